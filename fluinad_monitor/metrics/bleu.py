@@ -1,0 +1,34 @@
+"""BLEU from 0 to 100, by sacrebleu's formula, over statistics that add up across segments."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sacrebleu.metrics.bleu import BLEU
+
+from fluinad_monitor.metrics.ngrams import clipped_matches, ngram_totals
+from fluinad_monitor.text.ragged import Array, Ragged
+
+_ORDER = 4
+
+
+def bleu_statistics(output: Ragged, references: Sequence[Ragged]) -> Array:
+    """A row for each segment: its length, the closest reference length, matches and totals."""
+    lengths = np.sort([reference.lengths for reference in references], axis=0)
+    closest = lengths[np.abs(lengths - output.lengths).argmin(axis=0), np.arange(len(output))]
+    matches = clipped_matches(output, references, _ORDER)
+    return np.column_stack([output.lengths, closest, matches, ngram_totals(output, _ORDER)])
+
+
+def sentence_bleu(statistics: Array) -> Array:
+    """What `sacrebleu.sentence_bleu` gives: exponential smoothing and effective order."""
+    return np.array([_bleu(row, effective_order=True) for row in statistics.tolist()])
+
+
+def corpus_bleu(summed: Array) -> float:
+    return _bleu(summed.tolist(), effective_order=False)
+
+
+def _bleu(row: list[int], *, effective_order: bool) -> float:
+    matches, totals = row[2 : 2 + _ORDER], row[2 + _ORDER :]
+    bleu = BLEU.compute_bleu(matches, totals, row[0], row[1], "exp", None, effective_order)
+    return min(bleu.score, 100.0)

@@ -1,0 +1,57 @@
+"""Bag-of-Vectors Sentence Similarity: Martindale et al. (2019), equations 9 to 11."""
+
+import numpy as np
+
+from fluinad_monitor.models.table import VECTOR_LENGTH, WordTable
+from fluinad_monitor.text.ragged import Array, Ragged, distinct, ratio
+
+_WORDS_PER_STEP = 4096  # Keeps the gathered vectors in the processor's cache.
+
+
+def information(vectors: WordTable, *bags: Ragged) -> Array:
+    """I(X) of each row's pooled words: single-linkage clusters, integrated over the cut height.
+
+    That is 1 plus the weight of the minimum spanning tree over the distinct words, at distance
+    1 - cosine with the cosine clipped to [0, 1]. A word without a vector is at distance 1 from all.
+    """
+    words = distinct(bags)
+    table, places = vectors.gather(words.values)
+    result = words.lengths.astype(np.float64)
+    for size in np.unique(words.lengths[words.lengths > 1]):
+        alike = np.flatnonzero(words.lengths == size)
+        for rows in np.array_split(alike, -(-len(alike) // max(1, _WORDS_PER_STEP // size))):
+            points = table[places[words.starts[rows, None] + np.arange(size)]]
+            products = np.clip(points @ points.transpose(0, 2, 1), 0, VECTOR_LENGTH**2)
+            result[rows] -= _heaviest_tree(products) / VECTOR_LENGTH**2
+    return result
+
+
+def _heaviest_tree(similarity: Array) -> Array:
+    """The weight of each matrix's maximum spanning tree, by Prim's algorithm on all at once."""
+    count, size, _ = similarity.shape
+    each = np.arange(count)
+    outside = np.ones((count, size), np.float32)
+    nearest = np.zeros((count, size), np.float32)
+    newest = np.zeros(count, np.intp)
+    weight = np.zeros(count)
+    for _ in range(size - 1):
+        outside[each, newest] = 0
+        # Adding 1 keeps a word that resembles nothing ahead of those already in the tree.
+        np.maximum(nearest, similarity[each, newest] + 1, out=nearest)
+        nearest *= outside
+        newest = nearest.argmax(axis=1)
+        weight += nearest[each, newest] - 1
+    return weight
+
+
+def bvss(system: Array, reference: Array, union: Array) -> dict[str, Array]:
+    """The three similarities from I(S), I(R) and I(S and R pooled), each from 0 to 1.
+
+    >>> scores = bvss(np.array([2.0]), np.array([4.0]), np.array([4.0]))
+    >>> [float(score[0]) for score in scores.values()]
+    [0.5, 0.5, 1.0]
+    """
+    shared = system + reference - union
+    wholes = {"bvss": union, "bvss_reference": reference, "bvss_system": system}
+    # A new word can bridge two clusters, so that pooling loses information and a ratio passes 1.
+    return {name: np.clip(ratio(shared, whole), 0, 1) for name, whole in wholes.items()}

@@ -1,0 +1,52 @@
+"""The fluency scores of Martindale et al. (2019), equations 1 to 6, and SLOR. Higher is better."""
+
+import numpy as np
+
+from fluinad_monitor.text.ragged import Array, Ragged
+
+FLUENCY_SCORES = (
+    "mean_lp",
+    "norm_lp",
+    "word_lp_min_1",
+    "word_lp_min_2",
+    "word_lp_25",
+    "word_lp_50",
+    "word_lp_mean",
+    "word_lp_mid",
+    "slor",
+)
+
+
+def fluency_scores(ngram: Ragged, unigram: Array) -> dict[str, Array]:
+    """Every score for each sentence, from its words' log10 n-gram and unigram probabilities.
+
+    The WordLP scores are means over ranges of the sorted values of -log p5(w) / log p1(w).
+    NormLP is negated, so that it points the same way as the others.
+
+    >>> scores = fluency_scores(Ragged(np.array([-1., -3.]), np.array([2])), np.array([-2., -3.]))
+    >>> float(scores["mean_lp"][0]), float(scores["word_lp_mid"][0]), float(scores["slor"][0])
+    (-2.0, -0.75, 0.5)
+    """
+    n = ngram.lengths
+    unigram = np.minimum(unigram, -1e-6)
+    total, unigram_total = ngram.sums(ngram.values), ngram.sums(unigram)
+    word_lp = -ngram.values / unigram
+    word_lp = word_lp[np.lexsort((word_lp, ngram.rows))]
+
+    def mean_of_ranks(first: Array, stop: Array) -> Array:
+        inside = (ngram.positions >= first[ngram.rows]) & (ngram.positions < stop[ngram.rows])
+        mean: Array = ngram.sums(word_lp * inside) / (stop - first)
+        return mean
+
+    lowest = np.zeros_like(n)
+    return {
+        "mean_lp": total / n,
+        "norm_lp": -total / unigram_total,
+        "word_lp_min_1": word_lp[ngram.starts],
+        "word_lp_min_2": word_lp[ngram.starts + (n > 1)],
+        "word_lp_25": mean_of_ranks(lowest, (n + 3) // 4),
+        "word_lp_50": mean_of_ranks(lowest, (n + 1) // 2),
+        "word_lp_mean": mean_of_ranks(lowest, n),
+        "word_lp_mid": mean_of_ranks(n // 4, n - n // 4),
+        "slor": (total - unigram_total) / n,
+    }

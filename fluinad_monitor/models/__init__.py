@@ -1,0 +1,1 @@
+"""What is learned from text: language model, word vectors, LSI and the optional encoder."""

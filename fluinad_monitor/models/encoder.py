@@ -1,0 +1,51 @@
+"""The optional sentence-transformers model: as an encoder, or as a source of word vectors."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from fluinad_monitor.errors import FluinadError, describe, missing_extra
+from fluinad_monitor.models.table import WordTable, quantize
+from fluinad_monitor.text.pipeline import UNKNOWN, normalize
+from fluinad_monitor.text.ragged import Array
+
+
+class Encoder:
+    def __init__(self, name: str, device: str = "cpu") -> None:
+        try:
+            from sentence_transformers import SentenceTransformer
+            from transformers.utils.logging import disable_progress_bar
+        except ImportError as error:
+            raise missing_extra(f"the model {name}", "encoder") from error
+        disable_progress_bar()
+        try:
+            self._model: Any = SentenceTransformer(name, device=device)
+        except Exception as error:  # The hub, the disk and the device each fail in their own way.
+            raise FluinadError(f"cannot load the model {name}: {describe(error)[:300]}") from error
+
+    def encode(self, texts: Sequence[str]) -> Array:
+        texts = [text.replace(UNKNOWN, " ") for text in texts]
+        return np.asarray(self._model.encode(texts, show_progress_bar=False), np.float32)
+
+    def fingerprint(self) -> list[float]:
+        """A few numbers that tell whether a name still stands for the same weights."""
+        vector = self.encode(["A sentence to know the model by."])[0]
+        return [round(float(x), 4) for x in vector[:16] / np.linalg.norm(vector)]
+
+    def word_vectors(self, words: Iterable[str]) -> WordTable:
+        """Centred input embeddings, averaged over each word's pieces.
+
+        The table covers `words` and the model's own vocabulary, and needs no model afterwards.
+        """
+        tokenizer = self._model.tokenizer
+        if not hasattr(self._model[0], "auto_model"):
+            raise FluinadError("--vectors needs a transformer model with an input embedding table")
+        table = self._model[0].auto_model.get_input_embeddings().weight.detach().float().numpy()
+        table = table - table.mean(axis=0)
+        own = (normalize(piece.lstrip("▁Ġ")) for piece in tokenizer.get_vocab())
+        vocabulary = sorted({*words, *filter(str.isalpha, own)} - {UNKNOWN})
+        vectors = np.zeros((len(vocabulary), table.shape[1]), np.float32)
+        for row, pieces in enumerate(tokenizer(vocabulary, add_special_tokens=False)["input_ids"]):
+            vectors[row] = table[[p for p in pieces if p != tokenizer.unk_token_id]].sum(axis=0)
+        return WordTable.of(vocabulary, quantize(vectors))

@@ -1,0 +1,71 @@
+"""An n-gram model, queried through KenLM."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+
+import kenlm
+import numpy as np
+from xopen import xopen
+
+from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.options import KENLM_MAX_ORDER
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.lines import read_lines
+from fluinad_monitor.text.ragged import Array, Ragged
+
+
+@dataclass(frozen=True)
+class WordScores:
+    """Log10 probabilities of each sentence's tokens, the end-of-sentence token included."""
+
+    ngram: Ragged
+    unigram: Array
+    unknown: Array  # One flag for each token, without the end-of-sentence token.
+
+
+class LanguageModel:
+    def __init__(self, path: Path, origin: StrPath | None = None) -> None:
+        config = kenlm.Config()
+        config.show_progress = False
+        config.arpa_complain = kenlm.ARPALoadComplain.NONE
+        try:
+            self._model = kenlm.Model(str(path), config)
+        except (OSError, UnicodeDecodeError) as error:
+            cause = f"is not an ARPA or KenLM model: {describe(error.__cause__ or error)[-200:]}"
+            if "KENLM_MAX_ORDER" in str(error):
+                cause = (
+                    f"has an order above {KENLM_MAX_ORDER}, KenLM's build limit; use a lower one"
+                )
+            raise FluinadError(f"{origin or path} {cause}") from error
+        self._unigram = lru_cache(maxsize=2**17)(lambda word: self._model.score(word, False, False))
+
+    def score(self, sentences: Sequence[list[str]]) -> WordScores:
+        scores = chain.from_iterable(map(self._model.full_scores, map(" ".join, sentences)))
+        table = np.fromiter(chain.from_iterable(scores), np.float64).reshape(-1, 3)
+        lengths = np.fromiter(map(len, sentences), np.int64) + 1
+        is_token = np.ones(len(table), bool)
+        is_token[np.cumsum(lengths) - 1] = False
+        unigram = np.full(len(table), self._unigram("</s>"))
+        unigram[is_token] = np.fromiter(map(self._unigram, chain.from_iterable(sentences)), float)
+        return WordScores(Ragged(table[:, 0], lengths), unigram, table[is_token, 2] > 0)
+
+
+def import_model(path: StrPath, folder: Path) -> Path:
+    """Copy a user's ARPA or KenLM binary into a profile, uncompressed."""
+    try:
+        with xopen(Path(path), "rb", threads=0) as file:
+            is_binary = file.read(7) == b"mmap lm"
+    except (OSError, EOFError) as error:
+        raise FluinadError(f"cannot read the language model {path}: {describe(error)}") from error
+    copy = folder / ("lm.bin" if is_binary else "lm.arpa")
+    if is_binary:
+        with xopen(Path(path), "rb", threads=0) as source, copy.open("wb") as target:
+            shutil.copyfileobj(source, target)
+    else:
+        with copy.open("w", encoding="utf-8", newline="\n") as text:
+            text.writelines(line.rstrip(" \t") + "\n" for line in read_lines(path))
+    return copy

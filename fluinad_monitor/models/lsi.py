@@ -1,0 +1,46 @@
+"""Latent semantic indexing for AM, with the settings of the WAT shared tasks' scorer.
+
+One sentence is one document, terms are raw counts without punctuation, and a sentence is projected
+by U alone. So its projection is the sum of its words' rows of U.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from fluinad_monitor.models.table import WordTable
+from fluinad_monitor.text.corpus import Corpus
+from fluinad_monitor.text.ragged import Array
+
+SENTENCES = 15_000
+DIMENSIONS = 300
+
+
+def fit_lsi(languages: Sequence[Sequence[list[str]]], seed: int) -> list[WordTable]:
+    """One space over aligned sentences in one or two languages, as a table for each language."""
+    corpora = [
+        Corpus.of([t for t in tokens if any(map(str.isalnum, t))] for tokens in side)
+        for side in languages
+    ]
+    blocks = [
+        sparse.csr_matrix(
+            (np.ones(len(c.sentences.values), np.float32), (c.sentences.values, c.sentences.rows)),
+            shape=(len(c.words), len(c.sentences)),
+        )
+        for c in corpora
+    ]
+    u, _ = truncated_svd(sparse.vstack(blocks).tocsr(), DIMENSIONS, seed)
+    parts = np.split(u, np.cumsum([len(corpus.words) for corpus in corpora])[:-1])
+    return [WordTable.of(corpus.words, part) for corpus, part in zip(corpora, parts, strict=True)]
+
+
+def truncated_svd(matrix: sparse.csr_matrix, dimensions: int, seed: int) -> tuple[Array, Array]:
+    """U and the singular values. A small matrix keeps half its rank, or nothing would be shared."""
+    from sklearn.utils.extmath import randomized_svd  # Slow to import, and only `fit` needs it.
+
+    if not matrix.nnz:
+        return np.zeros((matrix.shape[0], 1), np.float32), np.zeros(1, np.float32)
+    rank = max(1, min(dimensions, min(matrix.shape) // 2))
+    u, values, _ = randomized_svd(matrix, rank, n_iter=4, random_state=seed)
+    return np.ascontiguousarray(u, np.float32), values

@@ -1,0 +1,79 @@
+"""A vector for each word, memory-mapped so that its size costs nothing at start-up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from fluinad_monitor.text.keys import word_key
+from fluinad_monitor.text.ragged import Array, Ragged
+
+
+@dataclass(frozen=True)
+class WordTable:
+    index: Array  # Sorted word keys, and under them the row of each.
+    matrix: Array
+
+    @classmethod
+    def of(cls, words: Sequence[str], matrix: Array) -> "WordTable":
+        """Give `words[i]` row `i`."""
+        return cls.of_rows({word: row for row, word in enumerate(words)}, matrix)
+
+    @classmethod
+    def of_rows(cls, rows: dict[str, int], matrix: Array) -> "WordTable":
+        keys = np.fromiter(map(word_key, rows), np.int64)
+        index = np.stack([keys, np.fromiter(rows.values(), np.int64)])
+        return cls(np.ascontiguousarray(index[:, np.argsort(keys)]), matrix)
+
+    @classmethod
+    def load(cls, folder: Path, name: str) -> "WordTable":
+        index, matrix = (
+            np.asarray(np.load(folder / f"{name}{part}.npy", mmap_mode="r"))
+            for part in (".index", "")
+        )
+        return cls(index, matrix)
+
+    def save(self, folder: Path, name: str) -> None:
+        np.save(folder / f"{name}.index.npy", self.index)
+        np.save(folder / f"{name}.npy", self.matrix)
+
+    def rows(self, keys: Array) -> Array:
+        """The row of each key, or -1."""
+        known, rows = self.index
+        if not len(known):
+            return np.full(len(keys), -1)
+        places = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+        return np.where(known[places] == keys, rows[places], -1)
+
+    def gather(self, keys: Array) -> tuple[Array, Array]:
+        """The vectors of the distinct keys, zero for an unknown one, and each key's place there."""
+        types, places = np.unique(keys, return_inverse=True)
+        rows = self.rows(types)
+        vectors = np.zeros((len(types), self.matrix.shape[1]), np.float32)
+        vectors[rows >= 0] = self.matrix[rows[rows >= 0]]
+        return vectors, places
+
+    def sums(self, sentences: Ragged) -> Array:
+        """The sum of each sentence's word vectors."""
+        vectors, places = self.gather(sentences.values)
+        bounds = np.append(sentences.starts, len(places))
+        ones = np.ones(len(places), np.float32)
+        counts = sparse.csr_matrix((ones, places, bounds), shape=(len(sentences), len(vectors)))
+        return np.asarray(counts @ vectors)
+
+
+# Word vectors are stored as integers of this length. Every partial sum of a dot product is then an
+# integer under 2**24, which float32 holds exactly, so no score depends on the BLAS or on batching.
+VECTOR_LENGTH = 4000
+
+
+def unit_length(vectors: Array) -> Array:
+    scaled: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return scaled
+
+
+def quantize(vectors: Array) -> Array:
+    integers: Array = np.rint(unit_length(vectors) * VECTOR_LENGTH).astype(np.int16)
+    return integers

@@ -1,0 +1,1 @@
+"""Fitting, calibrating and storing everything that scoring needs."""

@@ -1,0 +1,116 @@
+"""A profile on disk: a manifest, and the files whose checksums it lists."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.profiles.calibration import Calibration
+from fluinad_monitor.storage import check_format, pretty_json, read_json, write_bytes
+
+FORMAT = 1
+MANIFEST = "profile.json"
+# Larger files are checked by size alone, or memory-mapping them would save nothing.
+_CHECKSUM_LIMIT = 2**28
+
+
+@dataclass(frozen=True)
+class Manifest:
+    tokenizer: str
+    source_tokenizer: str
+    fluency: str
+    adequacy: str
+    fm: str
+    seed: int
+    encoder: dict[str, Any] | None
+    own_thresholds: dict[str, float]
+    calibration: Calibration
+    files: dict[str, dict[str, Any]]
+    origin: dict[str, Any]  # How the models were made. For people; scoring never reads it.
+
+    def to_json(self, signature: str) -> bytes:
+        return pretty_json({"format": FORMAT, "signature": signature, **asdict(self)}).encode()
+
+    def write(self, folder: Path, signature: str) -> None:
+        write_bytes(folder / MANIFEST, self.to_json(signature))
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        path = folder / MANIFEST
+        if not path.is_file():
+            cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
+            raise FluinadError(f"{folder} is not a profile: {cause}; `fluinad fit` builds one")
+        stored = read_json(path)
+        try:
+            check_format(stored, FORMAT, path)
+            fields = {name: stored[name] for name in cls.__dataclass_fields__}
+            manifest = cls(**fields | {"calibration": Calibration(**fields["calibration"])})
+            for name, expected in manifest.files.items():
+                _verify(folder / name, expected)
+        except (KeyError, TypeError, AttributeError) as error:
+            raise FluinadError(f"{path} is damaged ({describe(error)}); fit it again") from error
+        return manifest
+
+
+def _verify(path: Path, expected: dict[str, Any]) -> None:
+    if not path.is_file():
+        cause = "is missing"
+    elif path.stat().st_size != expected["bytes"]:
+        cause = f"has {path.stat().st_size} bytes, not {expected['bytes']}"
+    elif expected["bytes"] <= _CHECKSUM_LIMIT and checksum(path) != expected["sha256"]:
+        cause = "has changed"
+    else:
+        return
+    raise FluinadError(f"the profile {path.parent} is damaged: {path.name} {cause}; fit it again")
+
+
+def checksum(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def list_files(folder: Path) -> dict[str, dict[str, Any]]:
+    return {
+        path.name: {"bytes": path.stat().st_size, "sha256": checksum(path)}
+        for path in sorted(folder.iterdir())
+    }
+
+
+@contextmanager
+def building(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder, which takes the place of `folder` only if the block succeeds."""
+    folder = folder.resolve()
+    _refuse_foreign_files(folder)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    workspace = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", suffix=".tmp", dir=folder.parent))
+    try:
+        (draft := workspace / "new").mkdir()
+        yield draft
+        if folder.exists():
+            folder.rename(workspace / "old")
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(workspace, ignore_errors=True)
+
+
+def _refuse_foreign_files(folder: Path) -> None:
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise FluinadError(f"{folder} is a file; a profile is a folder")
+    tables = ("vectors", "lsi", "xlsi_source", "xlsi_target")
+    ours = {MANIFEST, "lm.arpa", "lm.bin"}
+    ours |= {f"{table}{part}.npy" for table in tables for part in ("", ".index")}
+    present = {path.name for path in folder.iterdir()}
+    if foreign := sorted(present - ours if MANIFEST in present else present):
+        raise FluinadError(
+            f"{folder} holds {foreign[0]}, which is no part of a profile; choose another folder"
+        )

@@ -1,0 +1,67 @@
+"""Training text in bounded memory: a seeded sample of the lines, and that sample as numbers."""
+
+import heapq
+import random
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from fluinad_monitor.text.ragged import Ragged
+
+T = TypeVar("T")
+
+
+class Sample(Generic[T]):
+    """A uniform sample of a stream that keeps the items' total weight within a budget."""
+
+    def __init__(self, budget: int, seed: int) -> None:
+        self._budget = budget
+        self._random = random.Random(seed).random
+        self._heap: list[tuple[float, int, int, T]] = []
+        self._cutoff = self._ticket = 0.0
+        self.weight = 0
+        self.offered = 0
+
+    def wants_next(self) -> bool:
+        """Draw the next item's lot, so that an unwanted item costs no work."""
+        self.offered += 1
+        self._ticket = self._random()
+        return self._ticket >= self._cutoff
+
+    def add(self, item: T, weight: int = 1) -> None:
+        heapq.heappush(self._heap, (self._ticket, self.offered, weight, item))
+        self.weight += weight
+        while self.weight > self._budget:
+            self._cutoff, _, dropped, _ = heapq.heappop(self._heap)
+            self.weight -= dropped
+
+    @property
+    def complete(self) -> bool:
+        return self._cutoff == 0
+
+    def in_order(self) -> list[T]:
+        return [entry[3] for entry in sorted(self._heap, key=lambda entry: entry[1])]
+
+    def shuffled(self) -> list[T]:
+        return [entry[3] for entry in sorted(self._heap)]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Sentences as indices into `words`."""
+
+    words: list[str]
+    sentences: Ragged
+
+    @classmethod
+    def of(cls, sentences: Iterable[list[str]]) -> "Corpus":
+        index: defaultdict[str, int] = defaultdict(lambda: len(index))
+        ids, lengths = array("i"), array("q")
+        for tokens in sentences:
+            ids.extend(map(index.__getitem__, tokens))
+            lengths.append(len(tokens))
+        return cls(list(index), Ragged(np.asarray(ids), np.asarray(lengths)))

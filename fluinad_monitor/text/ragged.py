@@ -1,0 +1,64 @@
+"""Rows of different lengths in one flat array, so that a whole batch is one numpy operation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Ragged:
+    values: Array
+    lengths: Array
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @cached_property
+    def starts(self) -> Array:
+        starts: Array = np.cumsum(self.lengths) - self.lengths
+        return starts
+
+    @cached_property
+    def rows(self) -> Array:
+        """The row of each value."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @cached_property
+    def positions(self) -> Array:
+        """The place of each value within its row."""
+        positions: Array = np.arange(len(self.values)) - self.starts[self.rows]
+        return positions
+
+    def __getitem__(self, rows: Array) -> "Ragged":
+        lengths = self.lengths[rows]
+        shift = np.repeat(self.starts[rows] - (np.cumsum(lengths) - lengths), lengths)
+        return Ragged(self.values[np.arange(len(shift)) + shift], lengths)
+
+    def sums(self, values: Array) -> Array:
+        """Each row's total of `values`, which is aligned with `self.values`."""
+        return np.bincount(self.rows, weights=values, minlength=len(self))
+
+    def where(self, keep: Array) -> "Ragged":
+        return Ragged(self.values[keep], np.bincount(self.rows[keep], minlength=len(self)))
+
+
+def distinct(parts: Sequence[Ragged]) -> Ragged:
+    """Each row's distinct values over all the parts, in ascending order."""
+    types, ids = np.unique(np.concatenate([part.values for part in parts]), return_inverse=True)
+    rows = np.concatenate([part.rows for part in parts])
+    cells = np.sort(rows * len(types) + ids)
+    rows, ids = np.divmod(cells[np.diff(cells, prepend=-1) > 0], max(len(types), 1))
+    return Ragged(types[ids], np.bincount(rows, minlength=len(parts[0])))
+
+
+def ratio(numerator: Array, denominator: Array) -> Array:
+    """The quotient, and 0 where there is nothing to divide by."""
+    zeros = np.zeros(np.shape(numerator))
+    quotient: Array = np.divide(numerator, denominator, out=zeros, where=denominator != 0)
+    return quotient
