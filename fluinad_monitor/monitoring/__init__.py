@@ -1,0 +1,1 @@
+"""Following a training run: launching, scoring each checkpoint and acting on it."""

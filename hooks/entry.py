@@ -1,0 +1,63 @@
+"""Chooses the adapter, parses Sockeye's arguments with Sockeye's parser, and trains."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import json
+import os
+import sys
+from typing import Any
+
+from .overwrite import survive_overwrite
+from .session import GUARDED, Session
+
+ADAPTERS = {"1": "sockeye1", "2": "sockeye2", "3": "sockeye3"}
+
+
+def main() -> None:
+    spec = json.loads(os.environ.pop("FLUINAD_HOOK"))
+    if spec.get("lock") is not None:
+        os.set_inheritable(spec["lock"], False)
+    if "probe" in spec and not importlib.util.find_spec("sockeye"):
+        _report(spec["probe"], {"missing": True})
+        return
+
+    import sockeye
+    import sockeye.train  # Each generation sets up its back end here, so it comes first.
+    from sockeye import arguments, constants
+
+    generation = sockeye.__version__.split(".")[0]
+    if generation not in ADAPTERS:
+        sys.exit(f"version {sockeye.__version__} is not supported; use 1.18.106, 2.3.24 or 3.1.34")
+    _offer_fi(constants)
+    parser = arguments.ConfigArgumentParser(prog="sockeye.train")
+    arguments.add_train_cli_args(parser)
+    args = parser.parse_args()
+    if args.optimized_metric == "fi":
+        args.optimized_metric = GUARDED
+
+    session = Session(spec, args)
+    importlib.import_module(f"{__package__}.{ADAPTERS[generation]}").install(session)
+    survive_overwrite(sockeye.train, spec.get("folder"))
+    if "probe" in spec:
+        _report(spec["probe"], {"generation": int(generation), "arguments": vars(args)})
+        return
+    try:
+        sockeye.train.train(args)
+    finally:
+        session.close()
+
+
+def _offer_fi(constants: Any) -> None:
+    """Let `--optimized-metric fi` through. Nothing changes for a run that does not ask for it."""
+    constants.METRICS.extend(["fi", GUARDED])
+    constants.METRICS_REQUIRING_DECODER.append(GUARDED)
+    constants.METRIC_MAXIMIZE[GUARDED] = False
+    constants.METRIC_WORST[GUARDED] = float("inf")
+
+
+def _report(path: str, findings: dict[str, Any]) -> None:
+    with open(path, "w", encoding="utf-8") as file:
+        # Through a first pass, because JSON proper has no infinity and some defaults do.
+        json.dump(json.loads(json.dumps(findings, default=str), parse_constant=str), file)

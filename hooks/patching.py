@@ -1,0 +1,42 @@
+"""Wrapping Sockeye's functions, and keeping the hook's own faults away from them."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import sys
+from contextlib import contextmanager
+from typing import Any, Callable, Iterator
+
+log = logging.getLogger("fluinad")
+
+
+def require(owner: Any, name: str) -> Any:
+    if not hasattr(owner, name):
+        sys.exit(
+            f"{owner.__name__} has no {name}, which the monitor needs; "
+            "use Sockeye 1.18.106, 2.3.24 or 3.1.34, or `fluinad watch`"
+        )
+    return getattr(owner, name)
+
+
+def around(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
+    """Put the decorated function in the place of `owner.name`. It gets the original first."""
+    original = require(owner, name)
+
+    def install(wrapper: Callable[..., Any]) -> None:
+        @functools.wraps(original)
+        def wrapped(*args: Any, **kwargs: Any) -> Any:
+            return wrapper(original, *args, **kwargs)
+
+        setattr(owner, name, wrapped)
+
+    return install
+
+
+@contextmanager
+def harmless(task: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        log.warning("could not %s: %s. Training goes on.", task, error)

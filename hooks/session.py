@@ -1,0 +1,74 @@
+"""The hook's work that is the same in every generation. None of it can raise into Sockeye."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .patching import harmless, log
+from .scorer_process import ScorerProcess
+
+GUARDED = "fi-guarded"
+_UNSCORED = 300.0  # Worse than any guarded FI.
+
+
+class Session:
+    def __init__(self, spec: dict[str, Any], args: Any) -> None:
+        self.spec = spec
+        self.args = args
+        self.trainer: Any = None
+        self.stop = False
+        self._scorer = None
+        if "scorer" in spec:  # Only the primary worker has one.
+            self._scorer = ScorerProcess(
+                spec["scorer"], spec["scorer_environment"], spec["timeout"]
+            )
+
+    def begin(self, trainer: Any) -> None:
+        self.trainer = trainer
+        if self._scorer:
+            with harmless("start the scorer"):
+                self._scorer.start()
+
+    def decoded(self, checkpoint: int, may_stop: bool = True) -> dict[str, float]:
+        """Have a checkpoint scored. Returns the validation metrics to add to Sockeye's."""
+        optimized = self.args.optimized_metric == GUARDED
+        metrics = {GUARDED: _UNSCORED} if optimized else {}
+        if not self._scorer:
+            return metrics
+        with harmless(f"score checkpoint {checkpoint}"):
+            may_stop = may_stop and checkpoint > 0 and self._past_minimums()
+            answer = self._scorer.ask(
+                {"event": "decoded", "checkpoint": checkpoint, "may_stop": may_stop}
+            )
+            metrics["fi"] = answer["fi"]
+            if optimized:
+                metrics[GUARDED] = answer["guarded"]
+            if answer["stop"]:
+                self.stop = True
+                log.info("stopping at checkpoint %d. %s.", checkpoint, answer["stop"])
+            for earlier, fi in answer["earlier"]:  # Mends the gaps in Sockeye's `metrics`.
+                if earlier > 0:
+                    self.trainer.state.metrics[earlier - 1]["fi-val"] = fi
+        return metrics
+
+    def saved(self) -> None:
+        if self._scorer and self._scorer.running:
+            with harmless("keep the best weights"):
+                self._scorer.ask({"event": "saved"})
+
+    def finished(self) -> None:
+        if self._scorer:
+            with harmless("complete the history"):
+                self._scorer.ask({"event": "finished", "checkpoint": self.trainer.state.checkpoint})
+
+    def close(self) -> None:
+        if self._scorer:
+            self._scorer.stop()
+
+    def _past_minimums(self) -> bool:
+        args, state = self.args, self.trainer.state
+        return bool(
+            state.updates >= max(args.min_updates or 0, args.learning_rate_warmup or 0)
+            and state.samples >= (args.min_samples or 0)
+            and state.epoch >= (args.min_num_epochs or 0)
+        )

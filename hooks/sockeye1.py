@@ -1,0 +1,78 @@
+"""The adapter for Sockeye 1, whose decode of checkpoint N is collected at checkpoint N + 1."""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any, Callable
+
+from sockeye import constants, training
+
+from .patching import around, harmless, log, require
+from .session import Session
+
+
+def install(session: Session) -> None:
+    trainer_class = require(training, "EarlyStoppingTrainer")
+    manager_class = require(training, "DecoderProcessManager")
+    ending = False
+
+    @around(trainer_class, "fit")
+    def fit(original: Callable[..., Any], trainer: Any, **kwargs: Any) -> Any:
+        session.begin(trainer)
+        state = original(trainer, **kwargs)
+        session.finished()
+        return state
+
+    @around(manager_class, "__init__")
+    def create(original: Callable[..., Any], manager: Any, *args: Any, **kwargs: Any) -> None:
+        original(manager, *args, **kwargs)
+        if session.args.stop_training_on_decoder_failure:
+            return  # Sockeye is about to decode checkpoint 0 itself.
+        state = session.trainer.state
+        interrupted = state.metrics and constants.BLEU_VAL not in state.metrics[-1]
+        if session.spec["baseline"] or interrupted:
+            with harmless(f"decode checkpoint {state.checkpoint}"):
+                manager.start_decoder(state.checkpoint)
+
+    @around(manager_class, "collect_results")
+    def collect(original: Callable[..., Any], manager: Any) -> Any:
+        expected = manager._results_pending
+        result = original(manager)
+        if result is None:
+            if expected:
+                log.warning("Sockeye's decoder process died, so FI has a gap; see its error above.")
+            return None
+        checkpoint, metrics = result
+        if checkpoint == 0:
+            if session.spec["baseline"]:
+                session.decoded(0)
+            return None
+        for name, value in session.decoded(checkpoint, may_stop=not ending).items():
+            metrics[f"{name}-val"] = value
+        session.saved()
+        if session.stop:
+            session.trainer.state.converged = True
+        return result
+
+    @around(trainer_class, "_cleanup")
+    def cleanup(original: Callable[..., Any], trainer: Any, *args: Any, **kwargs: Any) -> None:
+        nonlocal ending
+        ending = True
+        if session.stop:
+            # A converged run loses its training state, and would count as converged if resumed.
+            kwargs["keep_training_state"] = True
+            trainer.state.converged = False
+            state_file = os.path.join(trainer.training_state_dirname, constants.TRAINING_STATE_NAME)
+            trainer.state.save(state_file)
+        original(trainer, *args, **kwargs)
+
+    @around(trainer_class, "_load_training_state")
+    def resume(original: Callable[..., Any], *args: Any, **kwargs: Any) -> None:
+        # Sockeye 1 predates numpy's default against pickles, and its own state holds some.
+        load = training.np.load
+        training.np.load = functools.partial(load, allow_pickle=True)
+        try:
+            original(*args, **kwargs)
+        finally:
+            training.np.load = load
