@@ -18,7 +18,9 @@ def named_number(text: str) -> tuple[str, float]:
 def given(args: argparse.Namespace, options: type[Any]) -> dict[str, Any]:
     """The fields of a dataclass that the user has set. Its own defaults stand for the others."""
     values = {field.name: getattr(args, field.name, None) for field in fields(options)}
-    return {name: value for name, value in values.items() if value not in (None, [])}
+    for name in {"thresholds", "max_forgetting"} & values.keys():
+        values[name] = dict(values[name] or ())
+    return {name: value for name, value in values.items() if value not in (None, [], {})}
 
 
 def add_config(parser: argparse.ArgumentParser) -> None:
@@ -90,7 +92,7 @@ def add_fitting(parser: argparse.ArgumentParser) -> None:
 
 
 def fit_options(args: argparse.Namespace) -> FitOptions:
-    return FitOptions(**given(args, FitOptions) | {"thresholds": dict(args.thresholds)})
+    return FitOptions(**given(args, FitOptions))
 
 
 def add_selection(parser: argparse.ArgumentParser, *, while_training: bool) -> None:
@@ -107,8 +109,3 @@ def add_selection(parser: argparse.ArgumentParser, *, while_training: bool) -> N
     )
     if while_training:
         add("--keep", type=int, metavar="N", help=f"weights to keep (default: {SelectPolicy.keep})")
-
-
-def selection_changes(args: argparse.Namespace) -> dict[str, Any]:
-    limits = {"max_forgetting": dict(args.max_forgetting)} if args.max_forgetting else {}
-    return given(args, SelectPolicy) | limits

@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
         log.info(f"params.best {'is now' if undone else 'was already'} Sockeye's own choice")
         return
     stored = Settings.read(Layout(Path(args.model_dir))).select
-    policy = replace(stored, **flags.selection_changes(args))
+    policy = replace(stored, **flags.given(args, fluinad.SelectPolicy))
     selection = fluinad.select(args.model_dir, policy, top=args.top, apply=args.apply)
     if args.apply:
         log.info("params.best now points at the choice; use --undo before plain Sockeye resumes")

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         dev_sets=[DevSet(name, src.split(","), ref.split(",")) for name, src, ref in args.dev_set],
         fit=flags.fit_options(args),
         stop=StopPolicy(**flags.given(args, StopPolicy)),
-        select=SelectPolicy(**flags.selection_changes(args)),
+        select=SelectPolicy(**flags.given(args, SelectPolicy)),
         timeout=args.timeout,
         device=args.device,
     )

@@ -51,7 +51,7 @@ def bvss(system: Array, reference: Array, union: Array) -> dict[str, Array]:
     >>> [float(score[0]) for score in scores.values()]
     [0.5, 0.5, 1.0]
     """
-    shared = system + reference - union
+    shared: Array = system + reference - union
     wholes = {"bvss": union, "bvss_reference": reference, "bvss_system": system}
     # A new word can bridge two clusters, so that pooling loses information and a ratio passes 1.
     return {name: np.clip(ratio(shared, whole), 0, 1) for name, whole in wholes.items()}

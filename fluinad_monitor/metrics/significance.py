@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
-import numpy as np
-
 from fluinad_monitor.text.ragged import Array
 
 _Z = NormalDist().inv_cdf(0.975)
@@ -45,11 +43,10 @@ def paired_change(before: Array, after: Array) -> Change:
     return Change(100 * (broken - fixed) / len(before), fixed, broken, p_value)
 
 
-def p_value_of_rise(before: Array, after: Array) -> float:
-    """A one-sided sign-flip test on how often each segment is flagged in two stretches of a run.
+def p_value_of_excess(differences: Array) -> float:
+    """A one-sided sign-flip test that the segments' paired differences are above 0 on the whole.
 
-    It uses the normal approximation, and is McNemar's z test when each stretch is one checkpoint.
+    It uses the normal approximation. For two checkpoints' labels it is McNemar's z test.
     """
-    differences = np.asarray(after, float) - before
     spread = math.sqrt(differences @ differences)
     return NormalDist().cdf(-differences.sum() / spread) if spread > 1e-9 else 1.0

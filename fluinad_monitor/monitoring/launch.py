@@ -128,7 +128,7 @@ def _furnish(
     arguments = trainer.arguments
     settings = Settings(options.stop, options.select)
     stored = StoredDevSet.all_in(layout) if resuming else []
-    settings.check_dev_sets([dev_set.name for dev_set in (*stored, *options.dev_sets)])
+    settings.check_dev_sets([s.name for s in stored] + [s.name for s in options.dev_sets])
     validation = arguments["validation_source"], arguments["validation_target"]
     profile = furnish_run(layout, request, arguments, validation, resuming=resuming)
     for dev_set in options.dev_sets:

@@ -36,7 +36,8 @@ class Selection:
         """What `fluinad select --format json` prints."""
         fields = asdict(self)
         top = [{"checkpoint": n, "params": path and str(path)} for n, path in self.top.items()]
-        return fields | fields.pop("result") | top[0] | {"top": top}
+        result = fields.pop("result")
+        return {**fields, **result, **top[0], "top": top}
 
 
 def select(
@@ -87,7 +88,9 @@ def select_from(history: History, policy: SelectPolicy, top: int = 1) -> Selecti
     chosen = ranked[0]
     sockeye_best = SockeyeFolder(history.layout.model_dir).best_checkpoint()
     rival = history.get(sockeye_best) if sockeye_best else None
-    change = rival and paired_change(*map(history.flags, (rival.checkpoint, chosen.checkpoint)))
+    change = None
+    if rival:
+        change = paired_change(history.flags(rival.checkpoint), history.flags(chosen.checkpoint))
     explanation = explain(chosen, ideal[0], policy, history.parent, rival, change)
     if len(ranked) < top:
         explanation.append(

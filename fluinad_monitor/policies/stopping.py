@@ -9,12 +9,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fluinad_monitor.history.record import Record
-from fluinad_monitor.metrics.significance import p_value_of_rise
+from fluinad_monitor.metrics.significance import p_value_of_excess
 from fluinad_monitor.options import StopPolicy
 from fluinad_monitor.policies.guards import after_warmup, is_fluent
 from fluinad_monitor.text.ragged import Array
 
-STRETCH = 5
+STRETCH = 5  # The checkpoints that are averaged into "its best".
+TREND_SPAN = 3  # In multiples of the patience: more patience notices slower progress.
 # Both levels favour training on: a hint of progress counts, and a rise must be plain. The rise is
 # measured from the lowest of many stretches, which chance alone puts too low.
 IMPROVEMENT_LEVEL = 0.2
@@ -51,8 +52,8 @@ def _risen(records: list[Record], flags: Flags, policy: StopPolicy) -> str | Non
     width = min(STRETCH, len(earlier))
     rates = np.convolve([r.result.fi_percent for r in earlier], np.ones(width) / width, "valid")
     best = earlier[int(rates.argmin()) :][:width]
-    baseline = _pooled(best, flags)
-    if any(p_value_of_rise(baseline, flags(r.checkpoint)) > RISE_LEVEL for r in recent):
+    baseline = _labels(best, flags).mean(axis=0)
+    if any(p_value_of_excess(now - baseline) > RISE_LEVEL for now in _labels(recent, flags)):
         return None
     return (
         f"FI, now {recent[-1].result.fi_percent:.1f}%, has been significantly above its best "
@@ -61,20 +62,19 @@ def _risen(records: list[Record], flags: Flags, policy: StopPolicy) -> str | Non
 
 
 def _plateau(records: list[Record], flags: Flags, policy: StopPolicy) -> str | None:
-    if len(records) <= policy.patience:
+    if len(records) < 2 * policy.patience:
         return None
     for end in range(len(records) - policy.patience + 1, len(records) + 1):
-        # More patience also looks further back, and so notices slower progress.
-        width = min(max(STRETCH, policy.patience), end // 2)
-        before, after = records[end - 2 * width : end - width], records[end - width : end]
-        if p_value_of_rise(_pooled(after, flags), _pooled(before, flags)) < IMPROVEMENT_LEVEL:
+        window = records[:end][-TREND_SPAN * policy.patience :]
+        time = np.arange(len(window)) - (len(window) - 1) / 2
+        falls = -time @ _labels(window, flags)  # Each segment's downward slope, up to a factor.
+        if p_value_of_excess(falls) < IMPROVEMENT_LEVEL:
             return None
     return f"FI, now {records[-1].result.fi_percent:.1f}%, has not improved for {_span(policy)}"
 
 
-def _pooled(records: list[Record], flags: Flags) -> Array:
-    """How often each segment was flagged."""
-    return np.asarray(np.mean([flags(record.checkpoint) for record in records], axis=0))
+def _labels(records: list[Record], flags: Flags) -> Array:
+    return np.array([flags(record.checkpoint) for record in records], float)
 
 
 def _span(policy: StopPolicy) -> str:

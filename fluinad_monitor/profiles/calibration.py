@@ -53,9 +53,8 @@ def calibrate(models: Models, held_out: HeldOut, fluency: str, seed: int) -> Cal
         )
     threshold = np.percentile(targets.columns[fluency], FLUENCY_PERCENTILE)
     calibration.thresholds["fluency"] = float(threshold)
-    right = {"bvss_reference": 1.0, "chrf": 100.0, "encoder_reference": 1.0}
     for name in filter(wrong.__contains__, REFERENCE_PARTS):
-        calibration.anchors[name] = [right[name], float(wrong[name].mean())]
+        calibration.anchors[name] = [1.0, float(wrong[name].mean())]
     for name in filter(wrong.__contains__, _REFERENCE_TESTS):
         calibration.thresholds[name] = float(np.percentile(wrong[name], ADEQUACY_PERCENTILE))
     if held_out.pairs:

@@ -49,7 +49,8 @@ class Manifest:
         try:
             check_format(stored, FORMAT, path)
             fields = {name: stored[name] for name in cls.__dataclass_fields__}
-            manifest = cls(**fields | {"calibration": Calibration(**fields["calibration"])})
+            fields["calibration"] = Calibration(**fields["calibration"])
+            manifest = cls(**fields)
             for name, expected in manifest.files.items():
                 _verify(folder / name, expected)
         except (KeyError, TypeError, AttributeError) as error:

@@ -1,0 +1,136 @@
+"""CPU time and peak memory of the product, beside its peers in the same run."""
+
+import argparse
+import gzip
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from fluinad_monitor.history.sockeye_folder import SockeyeFolder
+from fluinad_monitor.history.store import History
+from fluinad_monitor.text.lines import read_lines
+from fluinad_monitor.text.pipeline import Pipeline
+
+FLUINAD = [sys.executable, "-m", "fluinad_monitor"]
+ESTIMATE = """
+import sys, pathlib
+from fluinad_monitor.models.kneser_ney import estimate
+from fluinad_monitor.text.corpus import Corpus
+corpus = Corpus.of(map(str.split, open(sys.argv[1], encoding="utf-8")))
+estimate(corpus, pathlib.Path(sys.argv[2]), order=5, prune=True)
+"""
+
+
+def cost(label, *command, path=""):
+    """Run a command alone and return its CPU seconds. An empty PATH hides lmplz from `fit`."""
+    timer = [shutil.which("time"), "-f", "%U %S %M"]  # GNU time: its child inherits no memory.
+    done = subprocess.run(
+        [*timer, *map(str, command)],
+        env=os.environ | {"PATH": path},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    user, system, kilobytes = map(float, done.stderr.split()[-3:])
+    print(f"{label}: {user + system:.1f} CPU s, {kilobytes / 1e3:.0f} MB", flush=True)
+    return user + system
+
+
+def write(path, lines):
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(f"{line}\n" for line in lines)
+    return path
+
+
+def garbled(line, rng, words):
+    """A stand-in for a translation: a third of the words replaced by other words of the text."""
+    return " ".join(rng.choice(words) if rng.random() < 1 / 3 else word for word in line.split())
+
+
+def score(args, news, work):
+    corpus = args.data / "corpora/news_de-en"
+    text = ["--target", corpus / "train.en", "--source", corpus / "train.de"]
+    cost("fit on news_de-en", *FLUINAD, "fit", *text, "-o", work / "profile")
+    rng, words = random.Random(1), " ".join(news[:20_000]).split()
+    seconds = {}
+    for size in (50_000, 500_000):
+        references = (news * 2)[:size]
+        ref = write(work / "ref", references)
+        hyp = write(work / "hyp", (garbled(line, rng, words) for line in references))
+        command = ["score", "--profile", work / "profile", "--hyp", hyp, "--ref", ref]
+        seconds[size] = cost(f"fluinad score, {size:,}", *FLUINAD, *command)
+        if size == 50_000:
+            peer = cost("sacrebleu -sl", sys.executable, "-m", "sacrebleu", ref, "-i", hyp, "-sl")
+            print(f"  ratio {seconds[size] / peer:.2f}")
+    print(f"  ten times the segments take {seconds[500_000] / seconds[50_000]:.1f} times as long")
+
+
+def estimator(args, news, work):
+    text = write(work / "tokens", (" ".join(tokens) for tokens in map(Pipeline("13a"), news)))
+    ours = cost("built-in estimator", sys.executable, "-c", ESTIMATE, text, work / "ours.arpa")
+    options = ["-o", 5, "--prune", 0, 0, 1, "-S", "1G", "-T", work, "--text", text]
+    print(
+        f"  ratio {ours / cost('lmplz', args.lmplz, *options, '--arpa', work / 'theirs.arpa'):.2f}"
+    )
+
+
+def fit(args, news, work):
+    cost("fit", *FLUINAD, "fit", "--target", args.data / "lm/news.en.gz", "-o", work / "profile")
+    rng, words = random.Random(1), " ".join(news[:20_000]).split()
+    large = work / "large.gz"
+    with gzip.open(large, "wt", encoding="utf-8", compresslevel=1) as file:
+        for _ in range(10):
+            file.writelines(f"{garbled(line, rng, words)}\n" for line in news)
+    command = [*FLUINAD, "fit", "--target", large, "-o", work / "profile"]
+    cost("fit on ten times the text, sampled", *command)
+    cost("fit on ten times the text, lmplz", *command, path=str(Path(args.lmplz).parent))
+
+
+def startup(args, news, work):
+    def seconds(*command):
+        started = time.perf_counter()
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        return time.perf_counter() - started
+
+    ours = statistics.median(seconds(*FLUINAD, "--help") for _ in range(11))
+    peer = statistics.median(seconds(sys.executable, "-m", "sacrebleu", "-h") for _ in range(11))
+    print(f"fluinad --help: {ours:.2f} s; sacrebleu --help: {peer:.2f} s; ratio {ours / peer:.2f}")
+
+
+def checkpoint(args, news, work):
+    """The scoring time that the history records, against the decoding time that Sockeye does."""
+    metrics = SockeyeFolder(args.run).metrics()
+    shares = [
+        100 * record.seconds / metrics[record.checkpoint]["decode-walltime-val"]
+        for record in History.of_run(args.run).records
+        if record.checkpoint in metrics
+    ]
+    print(
+        f"scoring: median {statistics.median(shares):.1f}% of decoding, at most {max(shares):.1f}%"
+    )
+
+
+PARTS = {part.__name__: part for part in (startup, score, estimator, fit, checkpoint)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds lm/news.en.gz and corpora/news_de-en")
+    parser.add_argument("--lmplz", default=shutil.which("lmplz"), help="KenLM's estimator")
+    parser.add_argument("--run", type=Path, help="a monitored model folder, for `checkpoint`")
+    parser.add_argument("--only", action="append", choices=PARTS)
+    args = parser.parse_args()
+    news = list(read_lines(args.data / "lm/news.en.gz"))
+    needs = {"estimator": "lmplz", "fit": "lmplz", "checkpoint": "run"}
+    for name in args.only or PARTS:
+        if name in needs and not getattr(args, needs[name]):
+            print(f"{name}: skipped without --{needs[name]}")
+            continue
+        with tempfile.TemporaryDirectory() as work:
+            PARTS[name](args, news, Path(work))

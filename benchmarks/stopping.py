@@ -1,0 +1,71 @@
+"""How the stopping rules behave on simulated runs whose true FI rate is known."""
+
+import argparse
+from types import SimpleNamespace
+
+import numpy as np
+from scipy.stats import norm
+from tabulate import tabulate
+
+from fluinad_monitor import StopPolicy
+from fluinad_monitor.history.record import Record
+from fluinad_monitor.metrics.significance import wilson_interval
+from fluinad_monitor.policies.stopping import stop_reason
+
+# The share of a segment's luck that is its own difficulty, and how much of the rest carries over
+# to the next checkpoint. With "sticky", about 25 of 500 labels change at each, as in real runs.
+NOISE = {"independent": (0.0, 0.0), "sticky": (0.85, 0.0), "drifting": (0.5, 0.8)}
+
+
+def simulate(rates, noise, random, segments=500):
+    """Each checkpoint's flags: a segment is flagged when its luck falls under the rate's quantile."""
+    own, carried = NOISE[noise]
+    difficulty, passing = random.standard_normal((2, segments))
+    flags = []
+    for limit in norm.ppf(rates):
+        passing = carried * passing + np.sqrt(1 - carried**2) * random.standard_normal(segments)
+        flags.append(np.sqrt(own) * difficulty + np.sqrt(1 - own) * passing < limit)
+    return flags
+
+
+def first_stop(flags, policy, fluent=None):
+    """The checkpoint, counted from 1, at which a rule first fires; None if none does."""
+    records = []
+    for checkpoint, flagged in enumerate(flags, 1):
+        result = SimpleNamespace(
+            fi_percent=100 * flagged.mean(),
+            fi_high=wilson_interval(int(flagged.sum()), len(flagged))[1],
+            inadequate_percent=100 * flagged.mean(),
+            fluent_percent=fluent[checkpoint - 1] if fluent else 95,
+        )
+        records.append(Record(checkpoint, result))
+        if stop_reason(records, lambda n: flags[n - 1], policy):
+            return checkpoint
+    return None
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=400)
+    runs = parser.parse_args().runs
+    cases = [
+        ("risen", "constant 8%", [0.08] * 50),
+        ("risen", "8%, doubled from checkpoint 21", [0.08] * 20 + [0.16] * 30),
+        ("risen", "2%, doubled from checkpoint 21", [0.02] * 20 + [0.04] * 30),
+        ("plateau", "constant 8%", [0.08] * 50),
+        ("plateau", "20% falling 0.3 points a checkpoint", 0.20 - 0.003 * np.arange(50)),
+    ]
+    random, rows = np.random.default_rng(1), []
+    for rule, truth, rates in cases:
+        rows.append([rule, truth])
+        for noise in NOISE:
+            policy = StopPolicy(rules=[rule])
+            stops = [first_stop(simulate(rates, noise, random), policy) for _ in range(runs)]
+            fired = [stop for stop in stops if stop]
+            median = f", median at {np.median(fired):.0f}" if fired else ""
+            rows[-1].append(f"{100 * len(fired) / runs:.1f}%{median}")
+    print(tabulate(rows, ["rule", "true rate", *NOISE], "github"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The detector against people's judgments, beside the published figures."""

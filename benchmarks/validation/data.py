@@ -1,0 +1,72 @@
+"""The rated sets, and the profiles that they are scored under."""
+
+import csv
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from tabulate import tabulate
+
+import fluinad_monitor as fluinad
+
+
+@dataclass
+class Data:
+    folder: Path
+    work: Path
+    encoder: str | None
+    _profiles: dict = field(default_factory=dict)
+
+    def rated(self, name):
+        with (self.folder / "rated" / f"{name}.tsv").open(encoding="utf-8", newline="\n") as file:
+            rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+        return {column: np.array([row[column] for row in rows], object) for column in rows[0]}
+
+    def profile(self, name):
+        if name not in self._profiles:
+            self._profiles[name] = self._load_or_fit(name)
+        return self._profiles[name]
+
+    def _load_or_fit(self, name):
+        if (self.work / name).exists():
+            return fluinad.Profile.load(self.work / name)
+        # The news dev and test sets hold rated references, so only its training text is used.
+        news, ted = self.folder / "corpora/news_de-en", self.folder / "corpora/ted_de-en"
+        on_news = {"target": news / "train.en", "source": news / "train.de"}
+        on_ted = {"target": ted / "train.en", "source": ted / "train.de"}
+        on_ted |= {"held_out": ted / "dev.en", "held_out_source": ted / "dev.de"}
+        text, options = {
+            "news": (on_news, {}),
+            "news+vectors": (on_news, {"vectors": self.folder / "vectors/en.vec.gz"}),
+            "news+hub-vectors": (on_news, {"vectors": self.encoder}),
+            "news+encoder": (on_news, {"encoder": self.encoder, "adequacy": "encoder"}),
+            "ted": (on_ted, {}),
+            "ted+encoder": (on_ted, {"encoder": self.encoder, "adequacy": "encoder"}),
+            "large": ({"target": self.folder / "lm/news.en.gz", "held_out": ted / "dev.en"}, {}),
+        }[name]
+        return fluinad.fit(output=self.work / name, options=fluinad.FitOptions(**options), **text)
+
+
+def score(profile, outputs, references=None, sources=None):
+    """Each segment score as an array."""
+    references, sources = (None if x is None else list(x) for x in (references, sources))
+    segments = fluinad.Scorer(profile, references, sources=sources).score(list(outputs)).segments
+    assert len(segments) == len(outputs), "a rated row has an empty reference or source"
+    return {name: np.array([segment[name] for segment in segments]) for name in segments[0]}
+
+
+def pearson(scores, ratings):
+    return np.corrcoef(scores, ratings.astype(float))[0, 1]
+
+
+def precision_recall_f1(predicted, actual):
+    hits = (predicted & actual).sum()
+    return [
+        100 * hits / n
+        for n in (predicted.sum(), actual.sum(), (predicted.sum() + actual.sum()) / 2)
+    ]
+
+
+def show(title, headers, rows, digits):
+    table = tabulate(rows, headers, "github", floatfmt=f".{digits}f", missingval="")
+    print(f"\n### {title}\n\n{table}", flush=True)

@@ -1,0 +1,62 @@
+"""Ranking the real hallucinations of Guerreiro, Voita and Martins (2023)."""
+
+from sklearn.metrics import precision_recall_curve, roc_auc_score
+
+from benchmarks.validation.data import precision_recall_f1, score, show
+
+# AUROC on the whole corpus, from Dale et al. (2023).
+PUBLISHED = {"COMET": (0.834, 0.877), "ALTI+": (0.849, 0.987), "LaBSE": (0.917, 0.985)}
+
+
+def run(data):
+    rated = data.rated("hallucinations_de-en")
+    truths = rated["hallucination"] == "1", rated["full_unsupport"] == "1"
+    rankings, flags = {}, []
+    for name, profile in [("no download", "news")] + [("encoder", "news+encoder")] * bool(
+        data.encoder
+    ):
+        profile = data.profile(profile)
+        full = score(profile, rated["mt"], rated["ref"], rated["src"])
+        bare = score(profile, rated["mt"], sources=rated["src"])
+        test = "encoder_source" if name == "encoder" else "xam"
+        singles = (
+            ("encoder_reference",)
+            if name == "encoder"
+            else ("bleu", "chrf", "bvss", "bvss_reference")
+        )
+        rankings |= {single: -full[single] for single in (*singles, test)}
+        rankings |= {f"risk, {name}": full["risk"], f"risk, {name}, no references": bare["risk"]}
+        for label, scores in ((name, full), (f"{name}, no references", bare)):
+            false_alarms = (
+                profile.manifest.calibration.false_alarms[test] if scores is bare else None
+            )
+            any_kind, detached = (precision_recall_f1(scores["fi"], truth) for truth in truths)
+            flags.append(
+                [label, 100 * scores["fi"].mean(), *any_kind[:2], detached[1], false_alarms]
+            )
+
+    rows = [[f"{name}, published", *auroc, None, None] for name, auroc in PUBLISHED.items()]
+    for name, ranking in rankings.items():
+        auroc = [roc_auc_score(truth, ranking) for truth in truths]
+        rows.append([name, *auroc, *(_precision_at_90(truth, ranking) for truth in truths)])
+    headers = ["score", "AUROC any", "AUROC detached", "P at 90% R, any", "P at 90% R, detached"]
+    show("Ranking real hallucinations", headers, rows, 3)
+    headers = [
+        "FI by",
+        "FI %",
+        "P any",
+        "R any",
+        "R detached",
+        "right news pairs called inadequate %",
+    ]
+    show(
+        f"The FI flag on that set, where {100 * truths[0].mean():.1f}% hallucinate",
+        headers,
+        flags,
+        1,
+    )
+
+
+def _precision_at_90(truth, ranking):
+    precision, recall, _ = precision_recall_curve(truth, ranking)
+    return precision[recall >= 0.9][-1]

@@ -1,0 +1,164 @@
+"""The four figures of Martindale et al. (2019), and each segment's fluency against its adequacy.
+
+Series differ by marker and line style as well as by colour.
+"""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from fluinad_monitor.outputs.page.series import SELECTED, SOCKEYE_BEST, STOPPED, Point, Series
+from fluinad_monitor.policies.guards import is_fluent
+from fluinad_monitor.scoring.result import Segment
+
+_COLOURS = ("#0b5cad", "#b8480b", "#16794f", "#8a3f8f", "#5c5c5c")
+_MARKERS = "os^DvP"
+_FI = "Fluently inadequate (%)"
+_MAX_DOTS = 3000
+_STYLE = {
+    "svg.fonttype": "none",  # The browser draws the text, in whatever script it is.
+    "svg.hashsalt": "fluinad",
+    "text.parse_math": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    note: str
+    uri: str
+
+
+def _picture(title: str, note: str, draw: Callable[[Axes], None], height: float = 3.6) -> Picture:
+    svg = io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph")
+        figure = Figure(figsize=(5.8, height), layout="constrained")
+        draw(axes := figure.subplots())
+        if axes.get_legend_handles_labels()[0]:
+            figure.legend(loc="outside lower center", ncols=3, fontsize=9)
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return Picture(
+        title, note, f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    )
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 26 else f"…{name[-25:]}"
+
+
+def by_checkpoint(series: Series) -> Picture:
+    def draw(axes: Axes) -> None:
+        steps = [point.checkpoint or 0 for point in series.points]
+        results = [point.result for point in series.points]
+        bounds = [r.fi_low for r in results], [r.fi_high for r in results]
+        axes.fill_between(steps, *bounds, color=_COLOURS[0], alpha=0.18, linewidth=0)
+        axes.plot(steps, [r.fi_percent for r in results], ".-", color=_COLOURS[0], label="FI")
+        names = dict.fromkeys(name for point in series.points for name in point.dev_sets)
+        for name, dashes, colour in zip(names, cycle(("--", ":", "-.")), cycle(_COLOURS[1:])):
+            points = [point for point in series.points if name in point.dev_sets]
+            curve = (
+                [p.checkpoint or 0 for p in points],
+                [p.dev_sets[name].fi_percent for p in points],
+            )
+            axes.plot(*curve, dashes, color=colour, label=f"FI on {_short(name)}")
+        marks = [
+            ("x", 8, "mostly disfluent", [p for p in series.points if not is_fluent(p.result)]),
+            ("s", 12, SOCKEYE_BEST, [p for p in series.points if SOCKEYE_BEST in p.roles]),
+            ("*", 15, SELECTED, [p for p in series.points if SELECTED in p.roles]),
+        ]
+        for marker, size, label, points in marks:
+            if points:
+                spots = [p.checkpoint or 0 for p in points], [p.result.fi_percent for p in points]
+                face = "gold" if label == SELECTED else "none"
+                axes.plot(
+                    *spots, marker, ms=size, mec="black", mfc=face, label=label, clip_on=False
+                )
+        for point in series.points:
+            if STOPPED in point.roles:
+                axes.axvline(point.checkpoint or 0, color="black", linewidth=1, label=STOPPED)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.set(xlabel="Checkpoint", ylabel=_FI, ylim=(0, None))
+
+    return _picture(f"FI by checkpoint: {series.name}", "The band is the 95% interval.", draw)
+
+
+def by_system(all_series: Sequence[Series]) -> Picture:
+    bars = [
+        (f"{_short(series.name)} {point.label}\n{', '.join(point.roles)}", point.result, colour)
+        if series.is_run
+        else (_short(point.label), point.result, colour)
+        for series, colour in zip(all_series, cycle(_COLOURS))
+        for point in series.notable
+    ]
+
+    def draw(axes: Axes) -> None:
+        for place, (_, result, colour) in enumerate(bars):
+            spread = [[result.fi_percent - result.fi_low], [result.fi_high - result.fi_percent]]
+            axes.barh(
+                place, result.fi_percent, 0.6, xerr=spread, color=colour, alpha=0.7, capsize=3
+            )
+            axes.text(result.fi_high, place, f"  {result.fi_percent:.1f}", va="center")
+        axes.set_yticks(range(len(bars)), [label for label, _, _ in bars], fontsize=9)
+        axes.invert_yaxis()
+        axes.margins(x=0.12)
+        axes.set(xlabel=_FI)
+
+    return _picture("FI by system", "With 95% intervals.", draw, max(3.6, 0.45 * len(bars) + 0.8))
+
+
+def against_bleu(all_series: Sequence[Series]) -> Iterator[Picture]:
+    groups: list[tuple[str, list[Point]]] = [(s.name, s.points) for s in all_series if s.is_run]
+    groups = groups or [(point.label, [point]) for point in all_series[0].points]
+    if groups[0][1][0].result.bleu is None:
+        return
+
+    def picture(title: str, note: str, field: str, label: str) -> Picture:
+        def draw(axes: Axes) -> None:
+            for (name, points), marker, colour in zip(groups, cycle(_MARKERS), cycle(_COLOURS)):
+                spots = (
+                    [p.result.bleu or 0 for p in points],
+                    [getattr(p.result, field) for p in points],
+                )
+                axes.plot(
+                    *spots, marker, color=colour, alpha=0.8, label=_short(name), clip_on=False
+                )
+            axes.set(xlabel="BLEU", ylabel=label, ylim=(0, None))
+
+        return _picture(title, note, draw)
+
+    yield picture("FI against BLEU", "At equal BLEU, lower is safer.", "fi_percent", _FI)
+    note = "Where little is fluent, a low FI is no good news."
+    yield picture("Percent fluent against BLEU", note, "fluent_percent", "Fluent (%)")
+
+
+def by_segment(name: str, point: Point, segments: Sequence[Segment]) -> Picture:
+    fluency, *others, adequacy = thresholds = point.result.thresholds
+    shown = segments[:: -(-len(segments) // _MAX_DOTS)]
+
+    def draw(axes: Axes) -> None:
+        for flagged, marker, colour in ((False, ".", "#7f93a8"), (True, "x", _COLOURS[1])):
+            group = [segment for segment in shown if segment["fi"] == flagged]
+            spots = [s[adequacy] for s in group], [s[fluency] for s in group]
+            axes.plot(*spots, marker, ms=4, color=colour, label="FI" if flagged else "not FI")
+        axes.axhline(thresholds[fluency], color="black", ls="--", lw=1, label="thresholds")
+        axes.axvline(thresholds[adequacy], color="black", ls="--", lw=1)
+        axes.set(xlabel=f"Adequacy ({adequacy})", ylabel=f"Fluency ({fluency})")
+
+    note = "FI lies in the upper left"
+    note += "".join(f", where {other} is also at most {thresholds[other]:.1f}" for other in others)
+    if len(shown) < len(segments):
+        note += f"; {len(shown):,} of {len(segments):,} segments are drawn"
+    return _picture(f"Fluency against adequacy: {name}", f"{note}.", draw)

@@ -1,0 +1,98 @@
+"""The demo: the commands that a user would run, on the toy task."""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.history.store import History
+from fluinad_monitor.outputs.page.report import report
+from fluinad_monitor.outputs.tables import selection_text
+from fluinad_monitor.policies.guards import is_fluent
+from fluinad_monitor.policies.selection import select
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.toy.language import write_task
+
+_MODEL = """--use-cpu --num-layers 1 --num-embed 64 --transformer-model-size 64
+    --transformer-attention-heads 4 --transformer-feed-forward-num-hidden 128 --max-seq-len 14
+    --batch-type sentence --batch-size 32 --shared-vocab --decode-and-evaluate -1 --overwrite-output
+    --transformer-dropout-attention 0 --transformer-dropout-act 0"""
+_NOTICE = "The text in this folder is synthetic: `fluinad demo` generated it.\n"
+
+
+def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> Path:
+    """Train, adapt, select and report in `folder`, saying what happens. Returns the report."""
+    root = Path(folder)
+    notice, data, general, medical = (root / n for n in ("SYNTHETIC", "data", "general", "medical"))
+    if root.exists() and any(root.iterdir()) and not notice.exists():
+        raise FluinadError(f"{root} holds other files; give the demo an empty folder")
+    write_task(data, {"general": 8000, "medical": 2000}, dev_size=400)
+    notice.write_text(_NOTICE)
+    own = ["--python", str(python)] if python else []
+
+    def text(domain: str) -> list[str]:
+        files = {"-s": "train.src", "-t": "train.trg", "-vs": "dev.src", "-vt": "dev.trg"}
+        return [
+            word for flag, end in files.items() for word in (flag, str(data / f"{domain}.{end}"))
+        ]
+
+    _say("The text here is synthetic: an invented language into English. Sockeye is real.")
+    _say("1. Train on the general domain. The model learns to write before it learns to translate.")
+    schedule = "--initial-learning-rate 0.001 --checkpoint-interval 40 --max-updates 560"
+    _train(own, [*text("general"), *schedule.split(), "-o", str(general)])
+    _show_flagged(History.of_run(general))
+
+    _say("2. Adapt to the medical domain. Checkpoint 0 is the parent; `general` shows forgetting.")
+    schedule = "--initial-learning-rate 0.001 --checkpoint-interval 20 --max-updates 200"
+    parent = ["--params", str(select(general).params)]
+    parent += ["--source-vocab", str(general / "vocab.src.0.json")]
+    parent += ["--target-vocab", str(general / "vocab.trg.0.json")]
+    dev_set = ["--dev-set", "general", str(data / "general.dev.src"), str(data / "general.dev.trg")]
+    _train([*own, *dev_set], [*text("medical"), *parent, *schedule.split(), "-o", str(medical)])
+
+    _say(f"3. Select a checkpoint: fluinad select {shlex.quote(str(medical))}")
+    print(selection_text(select(medical)))
+    page = report([general, medical], root / "report.html")
+    _say("4. Look closer.")
+    print(f"The curves:  {shlex.join([_beside_python('tensorboard'), '--logdir', str(root)])}")
+    print(f"The report:  {page}")
+    return page
+
+
+def _say(message: str) -> None:
+    print(f"\n{message}", flush=True)
+
+
+def _beside_python(program: str) -> str:
+    """So that the printed command works in a shell where the environment is not activated."""
+    path = Path(sys.executable).with_name(program)
+    return str(path) if path.exists() else program
+
+
+def _train(own: list[str], sockeye_args: list[str]) -> None:
+    """Run `fluinad train`, showing the monitor's lines and not Sockeye's."""
+    command = [sys.executable, "-m", "fluinad_monitor", "train", *own, "--", *_MODEL.split()]
+    line = ""
+    with subprocess.Popen(
+        [*command, *sockeye_args], stderr=subprocess.PIPE, encoding="utf-8", errors="replace"
+    ) as process:
+        assert process.stderr
+        try:
+            for line in process.stderr:
+                if line.startswith("[INFO:fluinad]"):
+                    print("  ", line.partition("] ")[2], end="", flush=True)
+        except BaseException:
+            process.terminate()
+            raise
+    if process.returncode:
+        raise FluinadError(line.strip().removeprefix("fluinad: error: "))
+
+
+def _show_flagged(history: History) -> None:
+    fluent = [record for record in history.records if is_fluent(record.result)]
+    worst = max(fluent or history.records, key=lambda record: record.result.fi_percent)
+    _say(f"   Flagged at checkpoint {worst.checkpoint}: they read well, and mean something else.")
+    flagged = (s for s in history.segments(worst.checkpoint) if s["fi"] and not s["looping"])
+    for segment in sorted(flagged, key=lambda segment: -segment["risk"])[:3]:
+        print(f"     reference: {segment['reference']}\n     output:    {segment['output']}\n")
