@@ -18,7 +18,7 @@ NOISE = {"independent": (0.0, 0.0), "sticky": (0.85, 0.0), "drifting": (0.5, 0.8
 
 
 def simulate(rates, noise, random, segments=500):
-    """Each checkpoint's flags: a segment is flagged when its luck falls under the rate's quantile."""
+    """Each checkpoint's flags: those whose luck falls under the true rate's quantile."""
     own, carried = NOISE[noise]
     difficulty, passing = random.standard_normal((2, segments))
     flags = []

@@ -76,7 +76,7 @@ def _synthetic(data, rated):
 
     dev_pairs, test_pairs = mismatched(dev), mismatched(test)
     figures = {name: list(published) for name, published in TABLE_4.items()}
-    for name in ("news", "news+vectors"):
+    for name in ("news", "large", "news+vectors"):
         profile = data.profile(name)._calibrated_on(HeldOut(list(dev)))
         averaged = score(profile, *dev_pairs)["averaged_embeddings"]
         limits = profile.thresholds | {
@@ -94,7 +94,7 @@ def _synthetic(data, rated):
             predicted = np.concatenate([bad, np.tile(good, SYNTHETIC_DRAWS)])
             row += precision_recall_f1(predicted, np.arange(len(predicted)) < len(bad))
     headers = [
-        f"{who} {what}" for who in ("paper", "default", "pretrained") for what in ("P", "R", "F1")
+        f"{who} {what}" for who in ("paper", "default", "large text", "pretrained") for what in ("P", "R", "F1")
     ]
     rows = [[name, *row] for name, row in figures.items()]
     show("Table 4: the synthetic low-adequacy test", ["test", *headers], rows, 2)

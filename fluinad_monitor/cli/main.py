@@ -16,14 +16,15 @@ COMMANDS = (train, watch, select, report, fit, score, compare, demo)
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         level = "warning: " if record.levelno >= logging.WARNING else ""
-        return f"fluinad: {level}{record.getMessage()}"
+        erase_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
+        return f"{erase_bar}fluinad: {level}{record.getMessage()}"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
     logger = logging.getLogger("fluinad_monitor")
-    logger.handlers, logger.propagate = [handler], False
+    logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     previous = signal.signal(signal.SIGTERM, _unwind)
     try:
@@ -38,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 128 + signal.SIGINT
     finally:
         signal.signal(signal.SIGTERM, previous)
+        logger.removeHandler(handler)
 
 
 def _unwind(number: int, _: FrameType | None) -> None:

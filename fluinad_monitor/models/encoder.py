@@ -1,5 +1,6 @@
 """The optional sentence-transformers model: as an encoder, or as a source of word vectors."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ class Encoder:
         except ImportError as error:
             raise missing_extra(f"the model {name}", "encoder") from error
         disable_progress_bar()
+        self.name = os.path.abspath(name) if os.path.isdir(name) else name
         try:
             self._model: Any = SentenceTransformer(name, device=device)
         except Exception as error:  # The hub, the disk and the device each fail in their own way.

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from fluinad_monitor.models.table import WordTable
 from fluinad_monitor.text.corpus import Corpus
@@ -42,5 +43,6 @@ def truncated_svd(matrix: sparse.csr_matrix, dimensions: int, seed: int) -> tupl
     if not matrix.nnz:
         return np.zeros((matrix.shape[0], 1), np.float32), np.zeros(1, np.float32)
     rank = max(1, min(dimensions, min(matrix.shape) // 2))
-    u, values, _ = randomized_svd(matrix, rank, n_iter=4, random_state=seed)
+    with threadpool_limits(1):  # More threads round differently, and fits must be repeatable.
+        u, values, _ = randomized_svd(matrix, rank, n_iter=4, random_state=seed)
     return np.ascontiguousarray(u, np.float32), values

@@ -49,7 +49,11 @@ class Board:
         folder = self._history.layout.events
         folder.mkdir(parents=True, exist_ok=True)
         for old in folder.glob("events.out.tfevents.*.fluinad"):
-            old.unlink()
+            # An open TensorBoard stalls for good if its file vanishes, so empty that one for now.
+            if old.stat().st_size:
+                old.write_bytes(b"")
+            else:
+                old.unlink()
         self._shown, self._selected = [], None
         opening = [
             events.text("signature", records[0].result.signature),

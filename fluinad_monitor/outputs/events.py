@@ -65,12 +65,13 @@ def flagged_table(
     flagged.sort(key=lambda pair: -pair[0]["risk"])
     if not flagged:
         return text("flagged", "No segment is flagged.")
-    rows = [["**line**", "**source**", "**reference**", "**output**", "**kind**", "**scores**"]]
+    # One column for all the short facts, because TensorBoard squeezes narrow ones to nothing.
+    rows = [["**line, kind and scores**", "**source**", "**reference**", "**output**"]]
     for segment, is_new in flagged[:EXAMPLES]:
         sentences = (_shortened(segment[name] or "") for name in ("source", "reference", "output"))
         scores = ", ".join(f"{name} {segment[name]:.2f}" for name in ("risk", *result.thresholds))
-        line = f"{segment['line']}{' **new**' if is_new else ''}"
-        rows.append([line, *map(literal, sentences), segment["kind"], scores])
+        facts = f"{'**new:** ' if is_new else ''}line {segment['line']}, {segment['kind']}; {scores}"
+        rows.append([facts, *map(literal, sentences)])
     return text_pb("fluinad/text/flagged", rows).value[0]
 
 

@@ -18,7 +18,7 @@ def p_value(change: Change) -> str:
 
 def verdict(change: Change) -> str:
     size = f"{abs(change.points):.1f} points {'lower' if change.points < 0 else 'higher'}"
-    counts = f"{change.fixed} segments fixed, {change.broken} broken, {p_value(change)}"
+    counts = f"segments: {change.fixed} fixed, {change.broken} broken; {p_value(change)}"
     reality = "a real difference" if change.significant else "within noise"
     return f"FI is {size if change.points else 'the same'}, which is {reality} ({counts})."
 

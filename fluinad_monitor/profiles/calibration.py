@@ -32,6 +32,11 @@ class Calibration:
     # The percentage of right translations that each test without references calls inadequate.
     false_alarms: dict[str, float] = field(default_factory=dict)
 
+    def check(self) -> None:
+        """Raise if a number that every profile has is missing."""
+        for name in ("fluency", "bleu", "bvss", "bvss_reference", "bvss_system"):
+            float(self.thresholds[name])
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -43,8 +48,8 @@ class HeldOut:
 
 def calibrate(models: Models, held_out: HeldOut, fluency: str, seed: int) -> Calibration:
     calibration = Calibration()
-    targets = analyse_target(models, held_out.targets)
-    targets = targets[np.flatnonzero(targets.tokens.lengths)]
+    analysed = analyse_target(models, held_out.targets)
+    targets = analysed[np.flatnonzero(analysed.tokens.lengths)]
     wrong = _mismatched(models, targets, None, seed)
     if len(targets.tokens) < _FEW_SENTENCES:
         log.warning(
@@ -58,15 +63,16 @@ def calibrate(models: Models, held_out: HeldOut, fluency: str, seed: int) -> Cal
     for name in filter(wrong.__contains__, _REFERENCE_TESTS):
         calibration.thresholds[name] = float(np.percentile(wrong[name], ADEQUACY_PERCENTILE))
     if held_out.pairs:
-        _calibrate_on_sources(calibration, models, held_out.pairs, seed)
+        sources, paired = map(list, zip(*held_out.pairs, strict=True))
+        if paired != held_out.targets:
+            analysed = analyse_target(models, paired)
+        _calibrate_on_sources(calibration, models, analyse_source(models, sources), analysed, seed)
     return calibration
 
 
 def _calibrate_on_sources(
-    calibration: Calibration, models: Models, pairs: Sequence[tuple[str, str]], seed: int
+    calibration: Calibration, models: Models, sources: Analysis, targets: Analysis, seed: int
 ) -> None:
-    sources = analyse_source(models, [source for source, _ in pairs])
-    targets = analyse_target(models, [target for _, target in pairs])
     wrong = _mismatched(models, targets, sources, seed)
     right = measure(models, targets, [], sources).scores
     for name in filter(wrong.__contains__, SOURCE_PARTS):

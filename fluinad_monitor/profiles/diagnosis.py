@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fluinad_monitor.metrics.analysis import Analysis, analyse_target
 from fluinad_monitor.profiles.labels import is_fluent
@@ -73,7 +74,7 @@ def source_warnings(profile: Profile, test: str) -> list[str]:
 
 
 def check_references(profile: Profile, lines: Sequence[str]) -> None:
-    counts = count_references(profile, analyse_target(profile.models, lines))
+    counts = count_references(profile, analyse_target(replace(profile.models, encoder=None), lines))
     fluent, unknown, coverage = reference_rates(counts).values()
     log.info(
         f"of {len(lines):,} calibration references {fluent:.0f}% are fluent; of their words "

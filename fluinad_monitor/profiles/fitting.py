@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.metrics.fluency import FLUENCY_SCORES
@@ -24,6 +22,7 @@ from fluinad_monitor.profiles.calibration import Calibration
 from fluinad_monitor.profiles.diagnosis import check_references
 from fluinad_monitor.profiles.folder import Manifest, building, list_files
 from fluinad_monitor.profiles.profile import Profile, open_models
+from fluinad_monitor.profiles.progress import stages
 from fluinad_monitor.profiles.training_text import TrainingText, read_held_out, read_training_text
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.corpus import Corpus
@@ -32,7 +31,6 @@ from fluinad_monitor.text.lines import Paths, path_list
 log = logging.getLogger(__name__)
 
 PRUNE_ABOVE_TOKENS = 1_000_000
-_STAGES = 5
 
 
 def fit(
@@ -60,55 +58,62 @@ def fit(
             "high and FI too low; give --held-out references that it has not seen"
         )
     unseen = read_held_out(path_list(held_out), held_out_source, options.seed) if held_out else None
-    bar = tqdm(total=_STAGES, bar_format="{bar:20} {n}/{total} [{elapsed}] {desc}", ascii=None)
-
-    def begin(stage: str) -> None:
-        bar.n += bool(bar.desc)
-        bar.set_description_str(stage)
-
-    # One thread: a BLAS rounds differently with more, and equal inputs must give equal files.
-    with building(Path(output)) as draft, bar, threadpool_limits(1):
-        begin("Reading")
-        language_model = None
-        if options.lm:  # The user's own parts come first, so that a bad one fails early.
-            language_model = LanguageModel(import_model(options.lm, draft), options.lm)
+    with building(Path(output)) as draft:
+        # All input is read before the slow work, so that a bad file fails at once.
+        own_lm = LanguageModel(import_model(options.lm, draft), options.lm) if options.lm else None
         encoder = Encoder(os.fspath(options.encoder), device) if options.encoder else None
         text = read_training_text(target, source, unseen, options)
         corpus = Corpus.of(map(str.split, text.sample))
+        if options.vectors:
+            _own_vectors(os.fspath(options.vectors), corpus).save(draft, "vectors")
         origin = _describe_text(text, corpus, options)
 
-        begin("Word vectors")
-        _word_vectors(corpus, options).save(draft, "vectors")
-        begin("Language model")
-        if not options.lm:
-            origin["lm"] = _estimate(text, corpus, draft / "lm.arpa", options)
-        begin("LSI")
-        fit_lsi(text.lsi_sides[-1:], options.seed)[0].save(draft, "lsi")
-        if source:
-            source_half, target_half = fit_lsi(text.lsi_sides, options.seed)
-            source_half.save(draft, "xlsi_source")
-            target_half.save(draft, "xlsi_target")
-
-        begin("Thresholds")
-        tokenizers = text.pipeline.tokenizer, text.source_pipeline.tokenizer
-        manifest = Manifest(
-            *tokenizers,
-            fluency=options.fluency,
-            adequacy=options.adequacy,
-            fm=options.fm,
-            seed=options.seed,
-            encoder=_describe_encoder(encoder, options),
-            own_thresholds={name: float(value) for name, value in options.thresholds.items()},
-            calibration=Calibration(),
-            files=list_files(draft),
-            origin=origin,
-        )
-        models = open_models(draft, *tokenizers, encoder, language_model)
-        profile = Profile(draft, manifest, models)._calibrated_on(text.held_out)
+        with stages(2 + (not options.vectors) + (not options.lm)) as begin:
+            if not options.vectors:
+                begin("learning word vectors")
+                learn_vectors(corpus, options.seed).save(draft, "vectors")
+            if not options.lm:
+                begin("estimating the language model")
+                origin["lm"] = _estimate(text, corpus, draft / "lm.arpa", options)
+            begin("fitting LSI")
+            _save_lsi(text, draft, options.seed)
+            begin("calibrating thresholds")
+            manifest = _manifest(text, options, encoder, draft, origin)
+            models = open_models(draft, manifest, encoder, own_lm)
+            profile = Profile(draft, manifest, models)._calibrated_on(text.held_out)
         profile.manifest.write(draft, profile.signature)
-        begin("Profile fitted")
     check_references(profile, text.held_out.targets)
     return replace(profile, path=Path(output))
+
+
+def _save_lsi(text: TrainingText, folder: Path, seed: int) -> None:
+    fit_lsi(text.lsi_sides[-1:], seed)[0].save(folder, "lsi")
+    if len(text.lsi_sides) == 2:
+        source_half, target_half = fit_lsi(text.lsi_sides, seed)
+        source_half.save(folder, "xlsi_source")
+        target_half.save(folder, "xlsi_target")
+
+
+def _manifest(
+    text: TrainingText,
+    options: FitOptions,
+    encoder: Encoder | None,
+    folder: Path,
+    origin: dict[str, Any],
+) -> Manifest:
+    return Manifest(
+        tokenizer=text.pipeline.tokenizer,
+        source_tokenizer=text.source_pipeline.tokenizer,
+        fluency=options.fluency,
+        adequacy=options.adequacy,
+        fm=options.fm,
+        seed=options.seed,
+        encoder={"name": encoder.name, "fingerprint": encoder.fingerprint()} if encoder else None,
+        own_thresholds={name: float(value) for name, value in options.thresholds.items()},
+        calibration=Calibration(),
+        files=list_files(folder),
+        origin=origin,
+    )
 
 
 def _describe_text(text: TrainingText, corpus: Corpus, options: FitOptions) -> dict[str, Any]:
@@ -129,18 +134,7 @@ def _describe_text(text: TrainingText, corpus: Corpus, options: FitOptions) -> d
     }
 
 
-def _describe_encoder(encoder: Encoder | None, options: FitOptions) -> dict[str, Any] | None:
-    if not (encoder and options.encoder):
-        return None
-    name = os.fspath(options.encoder)
-    name = os.path.abspath(name) if os.path.isdir(name) else name
-    return {"name": name, "fingerprint": encoder.fingerprint()}
-
-
-def _word_vectors(corpus: Corpus, options: FitOptions) -> WordTable:
-    if not options.vectors:
-        return learn_vectors(corpus, options.seed)
-    name = os.fspath(options.vectors)
+def _own_vectors(name: str, corpus: Corpus) -> WordTable:
     is_hub_name = re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name) and not os.path.exists(name)
     if os.path.isdir(name) or (is_hub_name and not re.search(r"\.[a-z]+2?$", name)):
         return Encoder(name).word_vectors(corpus.words)

@@ -51,9 +51,10 @@ class Manifest:
             fields = {name: stored[name] for name in cls.__dataclass_fields__}
             fields["calibration"] = Calibration(**fields["calibration"])
             manifest = cls(**fields)
+            manifest.calibration.check()
             for name, expected in manifest.files.items():
                 _verify(folder / name, expected)
-        except (KeyError, TypeError, AttributeError) as error:
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise FluinadError(f"{path} is damaged ({describe(error)}); fit it again") from error
         return manifest
 

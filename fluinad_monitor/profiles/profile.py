@@ -41,7 +41,7 @@ class Profile:
                     f"the model {manifest.encoder['name']} has changed since {folder} was "
                     "calibrated with it; fit the profile again"
                 )
-        models = open_models(folder, manifest.tokenizer, manifest.source_tokenizer, encoder)
+        models = open_models(folder, manifest, encoder)
         return cls(folder, manifest, models)
 
     @property
@@ -97,16 +97,16 @@ def as_profile(profile: "Profile | StrPath") -> Profile:
 
 def open_models(
     folder: Path,
-    tokenizer: str,
-    source_tokenizer: str,
+    manifest: Manifest,
     encoder: Encoder | None,
     language_model: LanguageModel | None = None,
 ) -> Models:
-    bilingual = (folder / "xlsi_source.npy").exists()
+    bilingual = "xlsi_source.npy" in manifest.files
     return Models(
-        Pipeline(tokenizer),
-        Pipeline(source_tokenizer),
-        language_model or LanguageModel(next(folder.glob("lm.*"))),
+        Pipeline(manifest.tokenizer),
+        Pipeline(manifest.source_tokenizer),
+        language_model
+        or LanguageModel(folder / ("lm.bin" if "lm.bin" in manifest.files else "lm.arpa")),
         WordTable.load(folder, "vectors"),
         WordTable.load(folder, "lsi"),
         WordTable.load(folder, "xlsi_source") if bilingual else None,

@@ -4,15 +4,13 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import TypeVar
-
-from tqdm import tqdm
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.metrics.analysis import MAX_CHARACTERS, MAX_TOKENS
 from fluinad_monitor.models import lsi
 from fluinad_monitor.options import FitOptions
 from fluinad_monitor.profiles.calibration import MAX_SENTENCES, HeldOut
+from fluinad_monitor.profiles.progress import counting
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.corpus import Sample
 from fluinad_monitor.text.lines import read_lines, read_parallel
@@ -20,7 +18,6 @@ from fluinad_monitor.text.pipeline import TOKENIZER_BY_LANGUAGE, UNKNOWN, Pipeli
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 MIN_LINES = 20
 _LINES_TO_INSPECT = 500
 
@@ -41,7 +38,7 @@ class TrainingText:
         """All sentences but those withheld, read again if the sample does not hold them."""
         sentences: Iterable[str] = self.sample
         if not self.complete:
-            lines = progress(read_lines(self.target), "Streaming to lmplz", self.lines)
+            lines = counting(read_lines(self.target), "Streaming to lmplz", self.lines)
             sentences = (_tokenized(self.pipeline, line) for line in lines)
         return (s.split() for s in sentences if s and s not in self.withheld)
 
@@ -58,7 +55,7 @@ def read_training_text(
 
     sentences = Sample[str](options.max_tokens, options.seed)
     pairs = Sample[tuple[str, ...]](lsi.SENTENCES + MAX_SENTENCES, options.seed)
-    for row in progress(chain(head, rows), "Reading the training text"):
+    for row in counting(chain(head, rows), "Reading the training text"):
         if pairs.wants_next() and all(map(str.strip, row)):
             pairs.add(row)
         if sentences.wants_next() and (sentence := _tokenized(pipeline, row[-1])):
@@ -125,7 +122,3 @@ def _tokenized(pipeline: Pipeline, line: str) -> str:
     if UNKNOWN in tokens:  # It means nothing, and counting it would make unknown words look likely.
         tokens = [token for token in tokens if token != UNKNOWN]
     return " ".join(tokens)
-
-
-def progress(lines: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
-    return tqdm(lines, label, total, unit=" lines", unit_scale=True, leave=False, disable=None)

@@ -110,7 +110,8 @@ def by_system(all_series: Sequence[Series]) -> Picture:
             axes.barh(
                 place, result.fi_percent, 0.6, xerr=spread, color=colour, alpha=0.7, capsize=3
             )
-            axes.text(result.fi_high, place, f"  {result.fi_percent:.1f}", va="center")
+            value, spot = f"{result.fi_percent:.1f}", (result.fi_high, place)
+            axes.annotate(value, spot, (6, 0), textcoords="offset points", va="center")
         axes.set_yticks(range(len(bars)), [label for label, _, _ in bars], fontsize=9)
         axes.invert_yaxis()
         axes.margins(x=0.12)

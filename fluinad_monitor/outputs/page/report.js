@@ -1,5 +1,5 @@
 // The segment table and each sentence's history. Users' text only ever becomes textContent.
-const PAGE_SIZE = 50;
+const PAGE_SIZE = 25;
 const byId = (id) => document.getElementById(id);
 
 const packed = atob(byId("payload").textContent);

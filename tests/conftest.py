@@ -1,0 +1,57 @@
+import os
+
+# Before numpy or torch load: one thread each keeps parallel tests quick and training repeatable.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+import pytest
+from hypothesis import settings
+
+import fluinad_monitor as fluinad
+from fluinad_monitor.cli.main import main
+from tests.toy_task import Task
+
+settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def task(tmp_path_factory):
+    return Task(tmp_path_factory.mktemp("task"))
+
+
+@pytest.fixture(scope="session")
+def profile(task):
+    return task.fit(task.folder / "profile")
+
+
+@pytest.fixture(scope="session")
+def lenient(task):
+    """Under this profile a barely trained model is fluent, so stopping rules may fire early."""
+    options = fluinad.FitOptions(thresholds={"fluency": -9, "bleu": 1})
+    return task.fit(task.folder / "lenient", options)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run `fluinad` in this process; returns the exit status, standard output and error."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main(list(map(str, arguments)))
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def refusal(cli):
+    """Run a command that must fail as a user's mistake does; returns its one line."""
+
+    def run(*arguments):
+        status, out, err = cli(*arguments)
+        assert (status, out) == (2, "")
+        (line,) = (line for line in err.splitlines() if not line.startswith("fluinad: warning: "))
+        assert line.startswith("fluinad: error: ")
+        return line
+
+    return run

@@ -1,0 +1,80 @@
+import json
+import shutil
+import sys
+
+import numpy as np
+import pytest
+
+import fluinad_monitor as fluinad
+from fluinad_monitor.models.encoder import Encoder
+from tests.toy_task import read, write
+
+MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+SOURCES = ["Der Bauer füttert die Ziege.", "Der Bauer füttert die Ziege."]
+REFERENCES = ["the farmer feeds the goat in the barn ."] * 2
+OUTPUTS = ["a shepherd gives food to goats .", "the teacher signs the letter in the office ."]
+
+
+@pytest.fixture(scope="module")
+def encoded(task, tmp_path_factory):
+    """The toy source language means nothing to the encoder, so English stands in for it."""
+    options = fluinad.FitOptions(encoder=MODEL, adequacy="encoder")
+    folder = tmp_path_factory.mktemp("encoded")
+    text = write(folder / "text", read(task.train_trg)[:1000])
+    return fluinad.fit(text, folder / "profile", source=text, options=options)
+
+
+def test_the_encoder_replaces_bleu_and_bvss_and_is_named(encoded):
+    scored = fluinad.Scorer(encoded, REFERENCES, sources=SOURCES).score(OUTPUTS)
+    paraphrase, unrelated = scored.segments
+    assert unrelated["inadequate"]
+    assert unrelated["risk"] > paraphrase["risk"] + 0.2
+    assert list(scored.result.thresholds) == ["word_lp_mid", "encoder_reference"]
+    assert "encoder:paraphrase-multilingual-MiniLM-L12-v2" in scored.result.signature
+    assert "adequacy:encoder_reference" in scored.result.signature
+    a, b = encoded.models.encoder._model.encode([OUTPUTS[0], SOURCES[0]], normalize_embeddings=True)
+    assert paraphrase["encoder_source"] == pytest.approx(float(a @ b), abs=1e-4)
+
+
+def test_without_references_the_encoder_compares_with_the_source(encoded):
+    scored = fluinad.Scorer(encoded, sources=SOURCES).score(
+        ["the farmer feeds the goat .", OUTPUTS[1]]
+    )
+    assert [segment["inadequate"] for segment in scored.segments] == [False, True]
+    assert "adequacy:encoder_source" in scored.result.signature
+
+
+def test_references_and_sources_are_encoded_once(encoded, monkeypatch):
+    seen, encode = [], Encoder.encode
+    monkeypatch.setattr(
+        Encoder, "encode", lambda self, texts: seen.extend(texts) or encode(self, texts)
+    )
+    scorer = fluinad.Scorer(encoded, REFERENCES[:1], sources=SOURCES[:1])
+    for output in OUTPUTS:
+        scorer.score([output])
+    assert seen == [REFERENCES[0], SOURCES[0], *OUTPUTS]
+
+
+def test_other_weights_under_the_same_name_are_noticed(encoded, tmp_path):
+    manifest = shutil.copytree(encoded.path, tmp_path / "copy") / "profile.json"
+    stored = json.loads(manifest.read_text())
+    stored["encoder"]["fingerprint"][0] += 0.1
+    manifest.write_text(json.dumps(stored))
+    with pytest.raises(fluinad.FluinadError, match="has changed"):
+        fluinad.Profile.load(tmp_path / "copy")
+
+
+def test_a_model_folder_gives_word_vectors_that_need_no_model_later(encoded, task, tmp_path):
+    encoded.models.encoder._model.save(str(tmp_path / "model"))
+    task.fit(tmp_path / "profile", fluinad.FitOptions(vectors=tmp_path / "model"))
+    shutil.rmtree(tmp_path / "model")
+    segments = (
+        fluinad.Scorer(tmp_path / "profile", ["car", "car"]).score(["cars", "justice"]).segments
+    )
+    assert np.subtract(*(segment["bvss"] for segment in segments)) > 0.15
+
+
+def test_a_missing_extra_names_the_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(fluinad.FluinadError, match=r"-m pip install .sentence-transformers"):
+        Encoder(MODEL)

@@ -1,0 +1,222 @@
+"""`fluinad train` on the real Sockeye 3."""
+
+import json
+import shutil
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import fluinad_monitor as fluinad
+from fluinad_monitor.history.sockeye_folder import SockeyeFolder
+from tests.sockeye_runs import STOP_SOON, Run, finish
+from tests.toy_task import history, read, write
+
+CONFIGS = Path(__file__).parents[2] / "configs"
+
+
+def checkpoints(run):
+    return [line["checkpoint"] for line in history(run.folder)]
+
+
+def curve(run):
+    events = EventAccumulator(str(run.folder / "tensorboard/fluinad")).Reload()
+    return [(point.step, point.value) for point in events.Scalars("fluinad/fi_percent")]
+
+
+@pytest.fixture(scope="module")
+def plain(task, tmp_path_factory):
+    run = Run(task, tmp_path_factory.mktemp("plain") / "model")
+    run.plain(4)
+    return run
+
+
+@pytest.fixture(scope="module")
+def monitored(task, tmp_path_factory):
+    run = Run(task, tmp_path_factory.mktemp("monitored") / "model")
+    run.log = run.monitored(4, "--config", CONFIGS / "monitor.yaml")
+    return run
+
+
+def test_the_weights_are_those_of_an_unmonitored_run(plain, monitored):
+    assert monitored.weights(4) == plain.weights(4) != plain.weights(3)
+    arguments = [
+        SockeyeFolder(run.folder).arguments() | {"output": None} for run in (plain, monitored)
+    ]
+    assert arguments[0] == arguments[1]
+
+
+def test_each_checkpoint_is_in_the_log_metrics_history_and_tensorboard(monitored):
+    rates = [line["fi_percent"] for line in history(monitored.folder)]
+    assert checkpoints(monitored) == [1, 2, 3, 4]
+    assert any(rates)
+    assert monitored.metrics("fi-val") == rates
+    assert curve(monitored) == list(enumerate(rates, 1))
+    assert (monitored.folder / "log").read_text().count(": FI ") == 4
+    assert monitored.log.count("decode more with Sockeye's --decode-and-evaluate") == 1
+    assert not monitored.scorers()
+
+
+def test_watch_fits_the_same_profile_and_writes_the_same_history(plain, monitored):
+    fluinad.watch(plain.folder)
+    untimed = [
+        [line | {"time": 0, "seconds": 0} for line in history(r.folder)] for r in (plain, monitored)
+    ]
+    assert untimed[0] == untimed[1]
+    assert fluinad.select(plain.folder).params.is_file()
+
+
+def test_resuming_refits_nothing_and_fills_what_plain_sockeye_trained(task, monitored, tmp_path):
+    run = Run(task, tmp_path / "model")
+    shutil.copytree(monitored.folder, run.folder, symlinks=True)
+    saved = run.folder / "args.yaml"
+    saved.write_text(saved.read_text().replace(str(monitored.folder), str(run.folder)))
+    run.plain(5)
+    assert "fitting a profile" not in run.monitored(6)
+    assert checkpoints(run) == [step for step, _ in curve(run)] == [1, 2, 3, 4, 5, 6]
+    assert None not in run.metrics("fi-val")
+
+    run.arguments.append("--overwrite-output")
+    assert "fitted on the same text" in run.monitored(2)
+    assert checkpoints(run) == [step for step, _ in curve(run)] == [1, 2]
+
+
+def test_a_stop_honours_the_minimum_is_final_and_leaves_a_resumable_run(task, lenient, tmp_path):
+    run = Run(task, tmp_path / "model", "--min-updates", 80)
+    assert "stopping at checkpoint 4. target:" in run.monitored(
+        9, "--profile", lenient.path, *STOP_SOON
+    )
+    assert [bool(line["stop"]) for line in history(run.folder)] == [False, False, False, True]
+    assert "ended at checkpoint 4" in run.monitored(9, *STOP_SOON)
+    assert len(run.metrics("epoch")) == 4
+    run.plain(6)
+    assert len(run.metrics("epoch")) == 6
+
+
+def test_kept_weights_are_the_scored_ones_through_pruning_and_reloads(task, profile, tmp_path):
+    # The length ratio soon stops improving, and each time Sockeye goes back to its best weights.
+    plateau = ["--optimized-metric", "ter", "--learning-rate-reduce-num-not-improved", 1]
+    run = Run(task, tmp_path / "model", *plateau, "--keep-last-params", 1)
+    log = run.monitored(10, "--profile", profile.path, "--keep", 3, "--margin", 100)
+    reloads = {
+        n
+        for n, part in enumerate(log.split("\tLearning-rate="), 1)
+        if "from best checkpoint" in part
+    }
+    assert SockeyeFolder(run.folder).reloaded_checkpoints() == reloads
+
+    selection = fluinad.select(run.folder, top=3)
+    assert (run.folder / "params.fi_best").samefile(selection.params)
+    assert len(list((run.folder / "fluinad/weights").iterdir())) == len(selection.top) == 3
+    assert reloads & set(selection.top), "this run no longer meets the trap that it is here to test"
+    finish(
+        [sys.executable, "-m", "sockeye.average", *selection.top.values(), "-o", tmp_path / "mean"]
+    )
+    trapped = min(reloads & set(selection.top))
+    (run.folder / "params.best").unlink()
+    (run.folder / "params.best").symlink_to(selection.top[trapped])
+    assert run.translate() == read(run.folder / f"decode.output.0.{trapped:05d}")
+
+
+def test_adaptation_scores_the_parent_and_further_dev_sets_without_harm(task, plain, tmp_path):
+    runs = [
+        Run(task, tmp_path / name, *plain.parent_arguments(), domain="medical") for name in "ab"
+    ]
+    runs[0].plain(3)
+    general = ["--dev-set", "general", task.dev_src, task.dev_trg]
+    runs[1].monitored(3, "--config", CONFIGS / "adapt.yaml", *general)
+    assert runs[0].weights(3) == runs[1].weights(3)
+    lines = history(runs[1].folder)
+    assert [line["checkpoint"] for line in lines] == [0, 1, 2, 3]
+    assert lines[3]["against_parent"]["points"] == lines[3]["fi_percent"] - lines[0]["fi_percent"]
+    assert lines[3]["bleu"] > lines[0]["bleu"]
+    before, after = (lines[n]["dev_sets"]["general"] for n in (0, 3))
+    assert before["bleu"] > after["bleu"]
+    assert before["thresholds"] != lines[0]["thresholds"]
+    assert before["reference_fluent_percent"] > 70
+
+
+def test_guarded_fi_can_be_sockeyes_own_metric(task, profile, tmp_path):
+    run = Run(task, tmp_path / "model", "--optimized-metric", "fi")
+    run.monitored(5, "--profile", profile.path)
+    guarded, raw = run.metrics("fi-guarded-val"), run.metrics("fi-val")
+    best = SockeyeFolder(run.folder).best_checkpoint()
+    assert best == guarded.index(min(guarded)) + 1
+    assert raw[0] == min(raw)
+    assert best > 1
+
+
+def test_prepared_data_a_config_file_factors_and_more_references(task, tmp_path):
+    def factor(path):
+        return write(
+            tmp_path / f"{path.name}.f", [" ".join(w[0] for w in s.split()) for s in read(path)]
+        )
+
+    command = [
+        sys.executable,
+        "-m",
+        "sockeye.prepare_data",
+        "-o",
+        tmp_path / "prepared",
+        "--max-seq-len",
+        14,
+    ]
+    command += ["-s", task.train_src, "-sf", factor(task.train_src)]
+    finish([*command, "-t", task.train_trg, "-tf", factor(task.train_trg)])
+    settings = {"prepared_data": str(tmp_path / "prepared")}
+    more = ["--source-factors-num-embed", 4, "--target-factors-num-embed", 4]
+    more += ["-vsf", factor(task.dev_src), "-vtf", factor(task.dev_trg)]
+    data = ["--config", write(tmp_path / "sockeye.yaml", [json.dumps(settings)])]
+    run = Run(task, tmp_path / "model", *more, "--max-updates", 40, data=data)
+    dev_set = fluinad.DevSet("again", [task.dev_src, factor(task.dev_src)], task.dev_trg)
+    second = write(tmp_path / "second", task.references[::-1])
+    assert (
+        fluinad.train(run.arguments, fluinad.TrainOptions(references=second, dev_sets=[dev_set]))
+        == 0
+    )
+    assert checkpoints(run) == [1, 2]
+    assert history(run.folder)[1]["signature"].endswith("refs:2")
+    assert history(run.folder)[1]["dev_sets"]["again"]["bleu"] > 0
+
+
+def test_two_ranks_have_one_scorer_and_stop_together(task, lenient, tmp_path):
+    run = Run(task, tmp_path / "model", "--dist")
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2]
+    torchrun += ["--master-addr", "127.0.0.1", "--master-port", _free_port()]
+    log = finish([*torchrun, *run.command(9, "--profile", lenient.path, *STOP_SOON)[1:]])
+    assert checkpoints(run) == [1, 2]
+    assert (log.count("checkpoint 1: FI"), log.count("Training finished")) == (1, 2)
+
+
+def _free_port():
+    import socket
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.mark.parametrize(
+    ("more", "remedy"),
+    [
+        (["--decode-and-evaluate", 0], "use 500, or -1"),
+        (["--local_rank", 0], "DeepSpeed"),
+        (["--prepared-data", "{prepared}"], "pass it as --profile"),
+        (["--no-such-flag"], "unrecognized arguments: --no-such-flag"),
+    ],
+)
+def test_what_could_not_be_monitored_is_refused_before_training(
+    task, tmp_path, refusal, more, remedy
+):
+    write(tmp_path / "data.info", ["!DataInfo", "sources: [/gone.de]", "targets: [/gone.en]"])
+    run = Run(task, tmp_path / "model", *(str(word).format(prepared=tmp_path) for word in more))
+    assert remedy in refusal("train", "--", *run.arguments)
+    assert not (run.folder / "log").exists()
+
+
+def test_an_interpreter_without_sockeye_gets_the_install_command(tmp_path, refusal):
+    venv.create(tmp_path / "bare", symlinks=True)
+    line = refusal("train", "--python", tmp_path / "bare/bin/python", "--", "-o", "x")
+    assert f"{tmp_path}/bare/bin/python -m pip install --no-deps sockeye==3.1.34" in line
+    assert "No such file" in refusal("train", "--python", tmp_path / "absent", "--", "-o", "x")

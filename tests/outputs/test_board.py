@@ -1,0 +1,92 @@
+"""The event files, as a real TensorBoard serves and draws them."""
+
+import json
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from urllib.request import urlopen
+
+import pytest
+from playwright.sync_api import expect
+
+import fluinad_monitor as fluinad
+from tests.sockeye_runs import wait_for
+
+
+@contextmanager
+def tensorboard(folder, log):
+    command = [sys.executable, "-m", "tensorboard.main", "--logdir", folder, "--port", "0"]
+    command += ["--host", "127.0.0.1", "--load_fast", "false", "--reload_interval", "1"]
+    with log.open("w") as file, subprocess.Popen(command, stderr=file) as server:
+        try:
+            url = wait_for(lambda: re.search(r"http://127.0.0.1:\d+", log.read_text()))[0]
+            wait_for(lambda: get(url, "scalars/tags"))
+            yield url
+        finally:
+            server.kill()
+
+
+def get(url, route):
+    with urlopen(f"{url}/data/plugin/{route}") as response:
+        return json.load(response)
+
+
+def points(url):
+    served = get(url, "scalars/scalars?run=tensorboard/fluinad&tag=fluinad/fi_percent")
+    return [(step, round(value, 1)) for _, step, value in served]
+
+
+@pytest.fixture(scope="module")
+def url(run):
+    with tensorboard(run, run.with_name("tensorboard.log")) as url:
+        yield url
+
+
+def test_curves_histograms_and_texts_are_served(url):
+    assert points(url) == [(0, 50), (1, 16.7), (2, 5.8)]
+    tags = {
+        kind: sorted(get(url, f"{kind}/tags")["tensorboard/fluinad"])
+        for kind in ("scalars", "histograms", "text")
+    }
+    headline = ["bleu", "fi_percent", "fluent_percent", "inadequate_percent"]
+    assert tags["scalars"][:4] == [f"fluinad/{name}" for name in headline]
+    assert {"fluinad/more/bvss", "fluinad/more/amfm", "fluinad/more/fi_low"} <= set(tags["scalars"])
+    assert len(tags["histograms"]) == 3
+    assert tags["text"] == [
+        f"fluinad/text/{name}" for name in ("flagged", "selection", "signature", "stop")
+    ]
+
+
+def test_flagged_sentences_show_markup_as_text_and_new_ones_marked(url, page, markup):
+    page.goto(f"{url}/#text")
+    row = page.locator("tr", has_text="alert(1)").first
+    expect(row).to_be_visible(timeout=60_000)
+    cells = row.locator("td").all_inner_texts()
+    assert cells[0].startswith("new: line 22, looping; risk")
+    assert cells[1] == f"- {markup}"
+    assert cells[3].endswith(markup)
+
+
+def test_the_interval_is_drawn_as_a_band(url, page):
+    page.goto(f"{url}/#custom_scalars")
+    band = page.locator("tf-custom-scalar-margin-chart-card path.area").first
+    expect(band).to_have_attribute("d", re.compile(r"^M[-\d.]+,[-\d.]+L"), timeout=60_000)
+
+
+def test_an_open_tensorboard_keeps_one_point_a_step_when_a_run_resumes(task, profile, tmp_path):
+    def train(*steps, wrong):
+        with fluinad.Monitor(tmp_path / "run", profile, task.references) as monitor:
+            for step in steps:
+                monitor.update(step, task.output(wrong))
+
+    train(1, 2, 3, wrong=60)
+    with tensorboard(tmp_path / "run", tmp_path / "log") as url:
+        train(3, 4, wrong=12)
+        wait_for(lambda: points(url)[-1:] == [(4, 10)], seconds=60)
+        assert points(url) == [(1, 50), (2, 50), (3, 10), (4, 10)]
+
+
+def test_a_checkpoint_adds_only_a_few_kilobytes(run):
+    (file,) = (run / "tensorboard/fluinad").iterdir()
+    assert file.stat().st_size / 3 < 7000

@@ -1,0 +1,112 @@
+"""The report, driven in headless Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+import fluinad_monitor as fluinad
+from fluinad_monitor.outputs.page import payload
+from tests.toy_task import write
+
+
+def show(page, file):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(file.as_uri())
+    expect(page.locator("#count")).not_to_contain_text("Loading")
+    assert [url for url in requests if not url.startswith("data:")] == [file.as_uri()]
+    return page
+
+
+def lines(page):
+    return list(map(int, page.locator("#segments tbody button").all_inner_texts()))
+
+
+@pytest.fixture(scope="module")
+def file(run):
+    return fluinad.report(run, run.with_name("report.html"))
+
+
+def test_the_top_says_what_was_chosen_and_whether_it_is_real(page, file):
+    summary = show(page, file).locator("#summary")
+    expect(summary).to_contain_text("Checkpoint 2 is selected: FI 5.8%")
+    expect(summary).to_contain_text("44.2 points lower, which is a real difference")
+    expect(summary).to_contain_text("Training stopped at checkpoint 2")
+    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 5
+
+
+def test_filters_search_and_paging(page, file):
+    assert sorted(lines(show(page, file))) == list(range(16, 23))
+    for status, expected in [
+        ("new", [21, 22]),
+        ("persistent", range(16, 21)),
+        ("fixed", range(1, 16)),
+    ]:
+        page.select_option("#status", status)
+        assert sorted(lines(page)) == list(expected)
+    page.select_option("#status", "flagged")
+    page.select_option("#kind", "looping")
+    assert lines(page) == [22]
+    page.select_option("#kind", "")
+    page.fill("#search", "你好")
+    assert lines(page) == [21]
+    page.fill("#search", "")
+    page.select_option("#point", "0")
+    page.click("#next")
+    expect(page.locator("#count")).to_contain_text("26 to 50 of 60")
+
+
+def test_sorting_and_a_sentences_history_by_keyboard(page, file, task):
+    by_line = show(page, file).get_by_role("button", name="line", exact=True)
+    by_line.press("Enter")
+    assert lines(page) == list(range(16, 23))
+    page.keyboard.press("Enter")
+    assert lines(page) == list(range(22, 15, -1))
+    page.get_by_label("History of line 21").press("Enter")
+    expect(page.locator("#history tbody td.text")).to_have_text(
+        [task.output(60)[20], task.references[20], task.output(60)[20]]
+    )
+    expect(page.locator("#history dd").first).to_have_css("direction", "rtl")
+    page.keyboard.press("Escape")
+    expect(page.get_by_label("History of line 21")).to_be_focused()
+
+
+def test_markup_is_shown_as_text(page, file, markup):
+    show(page, file).get_by_label("History of line 22").click()
+    for place in ("#segments", "#history tbody", "#history dl"):
+        assert markup in page.inner_text(place)
+    assert page.inner_text("#summary h2") == "<i>$run$"
+    assert page.locator("body b, body i").count() == 0
+
+
+def test_runs_that_do_not_compare_are_warned_of(page, run, task, profile, tmp_path):
+    with fluinad.Monitor(tmp_path / "other", profile, task.references[:50]) as monitor:
+        monitor.update(1, task.output(3)[:50])
+    show(page, fluinad.report([run, tmp_path / "other"], tmp_path / "both.html"))
+    expect(page.locator(".caution").first).to_contain_text("different dev sets and signatures")
+    assert sorted(lines(page)) == [1, 2, 3]
+    page.select_option("#run", "0")
+    assert len(lines(page)) == 7
+
+
+def test_a_comparison_has_a_report_too(page, task, profile, tmp_path, cli):
+    hyps = [write(tmp_path / f"system{n}", task.output(n)) for n in (30, 2)]
+    cli(
+        "compare",
+        "--profile",
+        profile.path,
+        "--ref",
+        task.dev_trg,
+        *hyps,
+        "-o",
+        tmp_path / "c.html",
+    )
+    expect(show(page, tmp_path / "c.html").locator("#summary")).to_contain_text("28 fixed")
+    page.select_option("#status", "fixed")
+    expect(page.locator("#count")).to_contain_text("of 28")
+
+
+def test_over_its_size_budget_it_keeps_every_label_and_says_so(page, run, tmp_path, monkeypatch):
+    monkeypatch.setattr(payload, "BUDGET_BYTES", 1)
+    show(page, fluinad.report(run, tmp_path / "thin.html")).select_option("#point", "1")
+    assert sorted(lines(page)) == list(range(1, 21))
+    expect(page.locator("#sentences")).to_contain_text("To keep this file small")

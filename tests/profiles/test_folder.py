@@ -1,0 +1,37 @@
+import shutil
+
+import pytest
+
+import fluinad_monitor as fluinad
+
+
+def rewrite(name, change):
+    return lambda folder: (folder / name).write_bytes(change((folder / name).read_bytes()))
+
+
+def test_a_profile_can_be_moved(profile, task, tmp_path):
+    moved = shutil.copytree(profile.path, tmp_path / "elsewhere")
+    results = [
+        fluinad.Scorer(p, task.references).score(task.output(9)).result for p in (moved, profile)
+    ]
+    assert results[0] == results[1]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (shutil.rmtree, "no such folder"),
+        (lambda folder: (folder / "profile.json").unlink(), "has no profile.json"),
+        (lambda folder: (folder / "lsi.npy").unlink(), "lsi.npy is missing"),
+        (rewrite("vectors.npy", lambda old: old[:-9]), r"vectors.npy has \d+ bytes"),
+        (rewrite("vectors.npy", lambda old: old[:-9] + b"corrupted"), "vectors.npy has changed"),
+        (rewrite("profile.json", lambda old: old[:99]), "profile.json is damaged"),
+        (rewrite("profile.json", lambda old: b"[]"), "profile.json is damaged"),
+        (rewrite("profile.json", lambda old: old.replace(b'"bleu":', b'"blue":')), "is damaged"),
+        (rewrite("profile.json", lambda old: b'{"format": 2}'), "newer fluinad-monitor"),
+    ],
+)
+def test_damage_is_named(profile, tmp_path, damage, cause):
+    damage(copy := shutil.copytree(profile.path, tmp_path / "copy"))
+    with pytest.raises(fluinad.FluinadError, match=cause):
+        fluinad.Profile.load(copy)

@@ -1,0 +1,162 @@
+import json
+import math
+import unicodedata
+
+import pytest
+import sacrebleu
+
+import fluinad_monitor as fluinad
+from fluinad_monitor.scoring import files, scorer
+from tests.toy_task import read, read_jsonl, write
+
+REFERENCE = "the farmer feeds a hungry goat in the barn after lunch ."
+SOURCE = "rofuna ketilo samuve dopira ."
+
+
+@pytest.fixture
+def one(profile):
+    def score(output, reference=REFERENCE, source=SOURCE):
+        return fluinad.Scorer(profile, [reference], sources=[source]).score([output]).segments[0]
+
+    return score
+
+
+def test_fluent_unrelated_sentences_are_flagged_and_no_others(profile, task):
+    scored = fluinad.Scorer(profile, task.references).score(task.output(wrong=30))
+    assert [segment["line"] for segment in scored.segments if segment["fi"]] == list(range(1, 31))
+    assert scored.result.fi_low < scored.result.fi_percent == 25 < scored.result.fi_high
+
+
+def test_corpus_scores_equal_sacrebleu_on_desegmented_text(profile, task):
+    output = task.output(wrong=30)
+    pieces = [line.title().replace("er ", "@@ er ") for line in output]
+    result = fluinad.Scorer(profile, task.references).score(pieces).result
+    assert result.bleu == pytest.approx(sacrebleu.corpus_bleu(output, [task.references]).score)
+    assert result.chrf == pytest.approx(
+        sacrebleu.corpus_chrf(output, [task.references], word_order=2).score
+    )
+
+
+def test_scores_do_not_depend_on_batching_or_neighbours(profile, task, tmp_path, monkeypatch):
+    output = task.output(wrong=40)
+    whole = fluinad.Scorer(profile, task.references, sources=task.sources).score(output)
+    for module in (files, scorer):
+        monkeypatch.setattr(module, "BATCH_SIZE", 7)
+    assert (
+        fluinad.Scorer(profile, task.references, sources=task.sources).score(output).segments
+        == whole.segments
+    )
+    hyp, segments = write(tmp_path / "hyp", output), tmp_path / "segments.jsonl"
+    streamed = fluinad.score(profile, hyp, ref=task.dev_trg, src=task.dev_src, segments=segments)
+    assert read_jsonl(segments) == whole.segments
+    assert streamed.means == pytest.approx(whole.result.means)
+    assert (streamed.bleu, streamed.test_set) == (whole.result.bleu, whole.result.test_set)
+
+
+def test_unicode_variants_score_like_the_clean_line(one):
+    clean = one("the café cook bakes a pie .", "the cook bakes a pie in the café .")
+    messy = unicodedata.normalize("NFD", "the\u00a0café\u2028cook\x0cbakes\u0085a pie .  ")
+    assert one(messy, "the cook bakes a pie in the café .") == clean
+
+
+def test_an_empty_output_is_inadequate_and_not_fluent(one):
+    segment = one("")
+    assert (segment["inadequate"], segment["fluent"], segment["kind"]) == (
+        True,
+        False,
+        "content dropped",
+    )
+    assert all(math.isfinite(value) for value in segment.values() if isinstance(value, float))
+
+
+def test_an_empty_reference_is_left_out_and_counted(profile, task):
+    references = ["", *task.references[1:4]]
+    scored = fluinad.Scorer(profile, references).score(task.output(wrong=2)[:4])
+    assert (scored.result.segments, scored.result.empty_references) == (3, 1)
+    assert scored.result.fi_percent == pytest.approx(100 / 3)
+    assert [segment["line"] for segment in scored.segments] == [2, 3, 4]
+    with pytest.raises(fluinad.FluinadError, match="every reference line is empty"):
+        fluinad.Scorer(profile, ["", " "]).score(["a", "b"])
+
+
+def test_unk_is_never_shared_meaning(one):
+    segment = one("<unk> <unk>", "<unk> <unk>")
+    assert [segment[name] for name in ("bleu", "chrf", "bvss", "mam")] == [0, 0, 0, 0]
+
+
+def test_unknown_words_and_copies_are_not_fluent_under_any_threshold(lenient, task):
+    sources = [SOURCE, task.references[5], "the goat"]
+    references = [REFERENCE, REFERENCE, "the goat"]
+    scored = fluinad.Scorer(lenient, references, sources=sources).score(
+        ["xyzzy plugh qux .", *sources[1:]]
+    )
+    assert [segment["fluent"] for segment in scored.segments] == [False, False, True]
+    assert [segment["copied"] for segment in scored.segments] == [False, True, False]
+
+
+def test_a_very_short_wrong_segment_cannot_be_flagged(one):
+    segment = one("Yes .", "No .")
+    assert (segment["bleu"], segment["inadequate"]) == (pytest.approx(50), False)
+
+
+@pytest.mark.parametrize(
+    ("output", "reference", "kind"),
+    [
+        (REFERENCE, REFERENCE, None),
+        ("our sailor ties this wet rope near the pier tonight .", REFERENCE, "unrelated"),
+        ("goat barn", REFERENCE, "content dropped"),
+        (REFERENCE, "goat barn", "content added"),
+        ("the farmer feeds a goat feeds a goat feeds a goat", REFERENCE, "looping"),
+        ("no no no no no", "no no no no no", None),
+        (SOURCE, REFERENCE, "source copied"),
+    ],
+)
+def test_the_likely_kind_is_named(one, output, reference, kind):
+    segment = one(output, reference)
+    assert segment["kind"] == kind
+    assert (
+        kind in (None, "content added") or segment["risk"] > one(reference, reference)["risk"] + 0.5
+    )
+
+
+def test_a_line_of_ten_thousand_tokens_is_cut_with_a_warning(profile):
+    line = " ".join(f"w{i}" for i in range(10_000))
+    scored = fluinad.Scorer(profile, [line, REFERENCE]).score([line, REFERENCE])
+    assert (scored.result.truncated, scored.segments[0]["length"]) == (1, 1000)
+    assert any("1,000 tokens" in warning for warning in scored.result.warnings)
+
+
+def test_any_of_several_references_can_clear_a_segment(profile, task):
+    output = task.output(wrong=10)
+    second = [*output[:4], *[""] * 116]
+    result = fluinad.Scorer(profile, [task.references, second]).score(output).result
+    assert (result.fi_percent, result.segments) == (5, 120)
+    assert result.signature.endswith("refs:2")
+
+
+def test_references_of_another_domain_are_warned_of(profile, task):
+    medical = read(task.files("medical")[3])
+    assert (
+        "pass the fluency threshold"
+        in fluinad.Scorer(profile, medical).score(medical).result.warnings[0]
+    )
+
+
+def test_without_references_xam_gives_the_rate_and_says_when_it_is_weak(
+    profile, task, tmp_path, cli
+):
+    hyp = write(tmp_path / "hyp", task.output(wrong=60))
+    status, out, _ = cli(
+        "score", "--profile", profile.path, "--hyp", hyp, "--src", task.dev_src, "--format", "json"
+    )
+    result = json.loads(out)
+    assert (status, result["bleu"]) == (0, None)
+    assert result["fi_percent"] >= 49
+    assert "adequacy:xam" in result["signature"]
+
+    unrelated = write(tmp_path / "shuffled", sorted(read(task.train_src)))
+    fluinad.fit(task.train_trg, tmp_path / "weak", source=unrelated)
+    assert (
+        "too weak"
+        in cli("score", "--profile", tmp_path / "weak", "--hyp", hyp, "--src", task.dev_src)[2]
+    )

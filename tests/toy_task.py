@@ -1,0 +1,60 @@
+"""The demo's synthetic text, and outputs with known faults made from it."""
+
+import json
+
+import fluinad_monitor as fluinad
+from fluinad_monitor.toy.language import write_task
+
+
+def write(path, lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+    return path
+
+
+def read(path):
+    return path.read_text("utf-8").split("\n")[:-1]
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in read(path)]
+
+
+def history(model_dir):
+    return read_jsonl(model_dir / "fluinad/history.jsonl")
+
+
+class Task:
+    def __init__(self, folder):
+        self.folder = folder
+        write_task(folder, {"general": 1500, "medical": 400}, dev_size=120)
+        self.train_src, self.train_trg, self.dev_src, self.dev_trg = self.files("general")
+        self.sources, self.references = read(self.dev_src), read(self.dev_trg)
+
+    def files(self, domain):
+        ends = ("train.src", "train.trg", "dev.src", "dev.trg")
+        return [self.folder / f"{domain}.{end}" for end in ends]
+
+    def fit(self, output, options=None):
+        held_out = {"held_out": self.dev_trg, "held_out_source": self.dev_src}
+        return fluinad.fit(
+            self.train_trg, output, source=self.train_src, options=options, **held_out
+        )
+
+    def output(self, wrong=0, start=0):
+        """The references, with `wrong` of them swapped for fluent sentences that share no topic."""
+        lines, fluent = list(self.references), read(self.train_trg)
+        for row in range(start, start + wrong):
+            words = set(lines[row].split())
+            lines[row] = min(fluent[:300], key=lambda line: len(words & set(line.split())))
+        return lines
+
+    def decode_folder(self, folder, outputs, first=1):
+        """What Sockeye 3 leaves of a run whose checkpoints wrote `outputs`."""
+        write(folder / "decode.source.0", self.sources)
+        write(folder / "decode.target.0", self.references)
+        for checkpoint, lines in enumerate(outputs, first):
+            write(folder / f"decode.output.0.{checkpoint:05d}", lines)
+        last = len(outputs) + first
+        write(folder / "metrics", [f"{n}\tperplexity-val={100 - n}" for n in range(1, last)])
+        return folder
