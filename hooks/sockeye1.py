@@ -51,7 +51,7 @@ def install(session: Session) -> None:
         for name, value in session.decoded(checkpoint, may_stop=not ending).items():
             metrics[f"{name}-val"] = value
         session.saved()
-        if session.stop:
+        if session.stop and not ending:
             session.trainer.state.converged = True
         return result
 

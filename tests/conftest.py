@@ -1,4 +1,5 @@
 import os
+import signal
 
 # Before numpy or torch load: one thread each keeps parallel tests quick and training repeatable.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
@@ -9,6 +10,9 @@ from hypothesis import settings
 import fluinad_monitor as fluinad
 from fluinad_monitor.cli.main import main
 from tests.toy_task import Task
+
+# A shell ignores SIGINT for its background jobs, and the processes under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

@@ -32,6 +32,12 @@ def finish(command, status=0):
     return done.stdout + done.stderr
 
 
+def prepare_data(task, folder, *more):
+    command = [sys.executable, "-m", "sockeye.prepare_data", "--shared-vocab", "--max-seq-len", 14]
+    finish([*command, "-s", task.train_src, "-t", task.train_trg, "-o", folder, *more])
+    return folder
+
+
 class Run:
     def __init__(self, task, folder, *more, domain="general", python=sys.executable, data=None):
         self.folder, self.python = folder, python

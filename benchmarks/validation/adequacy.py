@@ -94,7 +94,9 @@ def _synthetic(data, rated):
             predicted = np.concatenate([bad, np.tile(good, SYNTHETIC_DRAWS)])
             row += precision_recall_f1(predicted, np.arange(len(predicted)) < len(bad))
     headers = [
-        f"{who} {what}" for who in ("paper", "default", "large text", "pretrained") for what in ("P", "R", "F1")
+        f"{who} {what}"
+        for who in ("paper", "default", "large text", "pretrained")
+        for what in ("P", "R", "F1")
     ]
     rows = [[name, *row] for name, row in figures.items()]
     show("Table 4: the synthetic low-adequacy test", ["test", *headers], rows, 2)

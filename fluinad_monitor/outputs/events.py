@@ -70,7 +70,9 @@ def flagged_table(
     for segment, is_new in flagged[:EXAMPLES]:
         sentences = (_shortened(segment[name] or "") for name in ("source", "reference", "output"))
         scores = ", ".join(f"{name} {segment[name]:.2f}" for name in ("risk", *result.thresholds))
-        facts = f"{'**new:** ' if is_new else ''}line {segment['line']}, {segment['kind']}; {scores}"
+        facts = (
+            f"{'**new:** ' if is_new else ''}line {segment['line']}, {segment['kind']}; {scores}"
+        )
         rows.append([facts, *map(literal, sentences)])
     return text_pb("fluinad/text/flagged", rows).value[0]
 

@@ -67,6 +67,12 @@ def explain(
             f"The parent model has {figures(parent.result)}. "
             f"Against it, {verdict(chosen.against_parent)}"
         )
+        if not is_fluent(parent.result):
+            lines[-1] += (
+                f" Only {parent.result.fluent_percent:.0f}% of the parent's output is fluent, so "
+                f"its FI understates its errors: {parent.result.inadequate_percent:.0f}% was "
+                f"inadequate, and {chosen.result.inadequate_percent:.0f}% is now."
+            )
     for name, result in chosen.dev_sets.items():
         before = parent and parent.dev_sets.get(name)
         since = f"; the parent had {figures(before)}" if before else ""

@@ -91,8 +91,12 @@ def sentence_pair(domain: str, rng: random.Random) -> tuple[str, str]:
     )
 
 
-def write_task(folder: Path, sizes: dict[str, int], dev_size: int) -> None:
-    """Write DOMAIN.{train,dev}.{src,trg}. The first domain's training text sets the vocabulary."""
+def write_task(folder: Path, sizes: dict[str, int], dev_size: int, strays: int = 0) -> None:
+    """Write DOMAIN.{train,dev}.{src,trg}.
+
+    The first domain's training text lists every word, since it sets the vocabulary. It also gets
+    `strays` sentences of each domain: enough to learn its style, and too few to translate it.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     rng = random.Random(1)
     for place, (domain, size) in enumerate(sizes.items()):
@@ -104,6 +108,7 @@ def write_task(folder: Path, sizes: dict[str, int], dev_size: int) -> None:
                 word for topic in topics for group in vars(topic).values() for word in group.split()
             )
             train += [(_foreign(word), word) for word in words]
+            train += [sentence_pair(other, rng) for other in sizes for _ in range(strays)]
         for part, rows in (("train", train), ("dev", dev)):
             for end, lines in zip(("src", "trg"), zip(*rows, strict=True), strict=True):
                 (folder / f"{domain}.{part}.{end}").write_text("\n".join(lines) + "\n", "utf-8")

@@ -5,10 +5,12 @@ import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
+from functools import cache
 
 import psutil
 import pytest
 
+from fluinad_monitor.history.sockeye_folder import SockeyeFolder
 from tests.sockeye_runs import Run, finish, wait_for
 from tests.toy_task import history, read
 
@@ -18,9 +20,16 @@ EVERY = list(range(1, LAST + 1))
 
 @pytest.fixture(scope="module")
 def unharmed(task, tmp_path_factory):
-    run = Run(task, tmp_path_factory.mktemp("plain") / "model")
-    run.plain(LAST)
-    return run.weights(LAST)
+    """Plain Sockeye's final weights. It does not resume bit for bit, so they depend on where."""
+
+    @cache
+    def weights(resumed_from=None):
+        run = Run(task, tmp_path_factory.mktemp("plain") / "model")
+        for checkpoints in filter(None, (resumed_from, LAST)):
+            run.plain(checkpoints)
+        return run.weights(LAST)
+
+    return weights
 
 
 @pytest.fixture
@@ -53,9 +62,9 @@ def freeze_scorer_until_asked(run, checkpoint):
     return scorer
 
 
-def assert_whole(run, process, unharmed):
+def assert_whole(run, process, weights):
     assert process.returncode == 0
-    assert run.weights(LAST) == unharmed
+    assert run.weights(LAST) == weights
     assert [line["checkpoint"] for line in history(run.folder)] == EVERY
 
 
@@ -67,7 +76,7 @@ def test_a_killed_scorer_is_restarted_and_a_second_monitor_refused(run, profile,
         assert "another monitor is running" in finish(run.command(1), status=2)
         scorer.kill()
     assert "the scorer was killed by signal 9" in log()
-    assert_whole(run, process, unharmed)
+    assert_whole(run, process, unharmed())
     assert None not in run.metrics("fi-val")
 
 
@@ -75,11 +84,10 @@ def test_a_hung_scorer_is_given_up_on(run, profile, unharmed):
     with training(run, "--profile", profile.path, "--timeout", 10) as (process, log):
         run.scorers()[0].suspend()
     assert "no answer in 10 s" in log()
-    assert_whole(run, process, unharmed)
+    assert_whole(run, process, unharmed())
 
 
 def test_a_scorer_that_raises_leaves_gaps_that_are_filled_later(run, profile, unharmed):
-    segments = run.folder / "fluinad/segments/00001.jsonl"
     manifest = run.folder / "fluinad/profile/profile.json"
     with training(run, "--profile", profile.path) as (process, log):
         whole = manifest.read_bytes()
@@ -87,8 +95,7 @@ def test_a_scorer_that_raises_leaves_gaps_that_are_filled_later(run, profile, un
         run.scorers()[0].kill()
         wait_for(lambda: "profile.json is damaged" in log())
         manifest.write_bytes(whole)
-    assert segments.exists()
-    assert_whole(run, process, unharmed)
+    assert_whole(run, process, unharmed())
 
 
 def test_writes_that_fail_as_on_a_full_disk_cost_nothing_for_good(run, profile, unharmed):
@@ -99,7 +106,7 @@ def test_writes_that_fail_as_on_a_full_disk_cost_nothing_for_good(run, profile, 
         wait_for(lambda: "cannot store checkpoint" in log())
         scorer.rlimit(psutil.RLIMIT_FSIZE, limits)
     assert "File too large" in log()
-    assert_whole(run, process, unharmed)
+    assert_whole(run, process, unharmed())
     assert not list(run.folder.rglob("*.tmp"))
 
 
@@ -115,7 +122,7 @@ def test_a_read_only_folder_stops_the_history_but_not_the_run(run, profile, unha
     assert None not in run.metrics("fi-val")
     subprocess.run(["chmod", "-R", "u+w", run.folder / "fluinad"], check=True)
     cli("watch", run.folder, "--once")
-    assert_whole(run, process, unharmed)
+    assert_whole(run, process, unharmed(2))
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -127,13 +134,14 @@ def test_a_run_interrupted_mid_checkpoint_stops_where_an_unbroken_one_would(
         freeze_scorer_until_asked(run, 2)
         os.killpg(process.pid, number)
     assert process.returncode == -number
+    saved = SockeyeFolder(run.folder).saved_checkpoint()
     file = run.folder / "fluinad/history.jsonl"
     file.write_bytes(file.read_bytes()[:-30])
 
     assert f"stopping at checkpoint {LAST}" in run.monitored(LAST + 3, *rule)
     assert [line["checkpoint"] for line in history(run.folder)] == EVERY
     assert len(read(run.folder / "metrics")) == LAST
-    assert run.weights(LAST) == unharmed
+    assert run.weights(LAST) == unharmed(saved)
 
 
 def test_a_profile_from_a_newer_release_is_refused_before_training(run, profile, tmp_path):

@@ -71,8 +71,9 @@ def test_a_stopped_run_resumes_with_and_without_the_monitor(new_run, generation,
     assert len(run.metrics("epoch")) == len(history(run.folder)) == 3
     assert f"ended at checkpoint {decided}" in run.monitored(9, *STOP_SOON)
     run.plain(5, entry=("-c", PLAIN))
+    assert len(run.metrics("epoch")) == 5
     run.monitored(6)
-    assert [line["checkpoint"] for line in history(run.folder)][:6] == [1, 2, 3, 4, 5, 6]
+    assert [line["checkpoint"] for line in history(run.folder)] == [1, 2, 3, 4, 5, 6]
 
 
 def test_guarded_fi_can_be_sockeyes_own_metric(new_run, profile):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import socket
 import sys
 import venv
 from pathlib import Path
@@ -11,7 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.history.sockeye_folder import SockeyeFolder
-from tests.sockeye_runs import STOP_SOON, Run, finish
+from tests.sockeye_runs import STOP_SOON, Run, finish, prepare_data
 from tests.toy_task import history, read, write
 
 CONFIGS = Path(__file__).parents[2] / "configs"
@@ -95,11 +96,12 @@ def test_a_stop_honours_the_minimum_is_final_and_leaves_a_resumable_run(task, le
     assert len(run.metrics("epoch")) == 6
 
 
-def test_kept_weights_are_the_scored_ones_through_pruning_and_reloads(task, profile, tmp_path):
-    # The length ratio soon stops improving, and each time Sockeye goes back to its best weights.
-    plateau = ["--optimized-metric", "ter", "--learning-rate-reduce-num-not-improved", 1]
-    run = Run(task, tmp_path / "model", *plateau, "--keep-last-params", 1)
-    log = run.monitored(10, "--profile", profile.path, "--keep", 3, "--margin", 100)
+def test_kept_weights_are_the_scored_ones_through_pruning_and_reloads(task, lenient, tmp_path):
+    # Perplexity on another domain soon stops improving, and Sockeye goes back to its best weights.
+    more = ["--learning-rate-reduce-num-not-improved", 1, "--keep-last-params", 1]
+    general = ["-s", task.train_src, "-t", task.train_trg]
+    run = Run(task, tmp_path / "model", *more, domain="medical", data=general)
+    log = run.monitored(8, "--profile", lenient.path, "--keep", 5, "--margin", 100)
     reloads = {
         n
         for n, part in enumerate(log.split("\tLearning-rate="), 1)
@@ -107,17 +109,19 @@ def test_kept_weights_are_the_scored_ones_through_pruning_and_reloads(task, prof
     }
     assert SockeyeFolder(run.folder).reloaded_checkpoints() == reloads
 
-    selection = fluinad.select(run.folder, top=3)
+    selection = fluinad.select(run.folder, top=5)
     assert (run.folder / "params.fi_best").samefile(selection.params)
-    assert len(list((run.folder / "fluinad/weights").iterdir())) == len(selection.top) == 3
+    assert len(list((run.folder / "fluinad/weights").iterdir())) == len(selection.top) == 5
     assert reloads & set(selection.top), "this run no longer meets the trap that it is here to test"
     finish(
         [sys.executable, "-m", "sockeye.average", *selection.top.values(), "-o", tmp_path / "mean"]
     )
     trapped = min(reloads & set(selection.top))
+    scored = read(run.folder / f"decode.output.0.{trapped:05d}")
+    assert run.translate() != scored
     (run.folder / "params.best").unlink()
     (run.folder / "params.best").symlink_to(selection.top[trapped])
-    assert run.translate() == read(run.folder / f"decode.output.0.{trapped:05d}")
+    assert run.translate() == scored
 
 
 def test_adaptation_scores_the_parent_and_further_dev_sets_without_harm(task, plain, tmp_path):
@@ -154,18 +158,8 @@ def test_prepared_data_a_config_file_factors_and_more_references(task, tmp_path)
             tmp_path / f"{path.name}.f", [" ".join(w[0] for w in s.split()) for s in read(path)]
         )
 
-    command = [
-        sys.executable,
-        "-m",
-        "sockeye.prepare_data",
-        "-o",
-        tmp_path / "prepared",
-        "--max-seq-len",
-        14,
-    ]
-    command += ["-s", task.train_src, "-sf", factor(task.train_src)]
-    finish([*command, "-t", task.train_trg, "-tf", factor(task.train_trg)])
-    settings = {"prepared_data": str(tmp_path / "prepared")}
+    factors = ["-sf", factor(task.train_src), "-tf", factor(task.train_trg)]
+    settings = {"prepared_data": str(prepare_data(task, tmp_path / "prepared", *factors))}
     more = ["--source-factors-num-embed", 4, "--target-factors-num-embed", 4]
     more += ["-vsf", factor(task.dev_src), "-vtf", factor(task.dev_trg)]
     data = ["--config", write(tmp_path / "sockeye.yaml", [json.dumps(settings)])]
@@ -182,7 +176,9 @@ def test_prepared_data_a_config_file_factors_and_more_references(task, tmp_path)
 
 
 def test_two_ranks_have_one_scorer_and_stop_together(task, lenient, tmp_path):
-    run = Run(task, tmp_path / "model", "--dist")
+    run = Run(
+        task, tmp_path / "model", "--dist", data=["-d", prepare_data(task, tmp_path / "data")]
+    )
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2]
     torchrun += ["--master-addr", "127.0.0.1", "--master-port", _free_port()]
     log = finish([*torchrun, *run.command(9, "--profile", lenient.path, *STOP_SOON)[1:]])
@@ -191,8 +187,6 @@ def test_two_ranks_have_one_scorer_and_stop_together(task, lenient, tmp_path):
 
 
 def _free_port():
-    import socket
-
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
 
