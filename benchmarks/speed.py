@@ -12,8 +12,12 @@ import tempfile
 import time
 from pathlib import Path
 
+from playwright.sync_api import sync_playwright
+
+import fluinad_monitor as fluinad
+from fluinad_monitor.history.settings import Settings
 from fluinad_monitor.history.sockeye_folder import SockeyeFolder
-from fluinad_monitor.history.store import History
+from fluinad_monitor.monitoring.responder import Responder
 from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.pipeline import Pipeline
 
@@ -105,19 +109,52 @@ def startup(args, news, work):
 
 
 def checkpoint(args, news, work):
-    """The scoring time that the history records, against the decoding time that Sockeye does."""
-    metrics = SockeyeFolder(args.run).metrics()
-    shares = [
-        100 * record.seconds / metrics[record.checkpoint]["decode-walltime-val"]
-        for record in History.of_run(args.run).records
-        if record.checkpoint in metrics
-    ]
-    print(
-        f"scoring: median {statistics.median(shares):.1f}% of decoding, at most {max(shares):.1f}%"
+    """Replay all that the scorer does at each checkpoint of a run, against Sockeye's decoding."""
+    run = shutil.copytree(args.run, work / "run", symlinks=True)
+    responder, metrics = Responder(run, Settings().to_dict(), "cpu"), SockeyeFolder(run).metrics()
+    responder.prepare()
+    seconds = []
+    for number in metrics:
+        started = time.perf_counter()
+        responder.answer({"event": "decoded", "checkpoint": number, "may_stop": True})
+        responder.answer({"event": "saved"})
+        seconds.append(time.perf_counter() - started)
+    ours, fastest = (
+        statistics.median(seconds),
+        min(m["decode-walltime-val"] for m in metrics.values()),
     )
+    print(f"a checkpoint: {ours:.2f} s; Sockeye's fastest decode: {fastest:.1f} s")
+    print(f"  ratio {ours / fastest:.3f}")
 
 
-PARTS = {part.__name__: part for part in (startup, score, estimator, fit, checkpoint)}
+def report(args, news, work):
+    """The worst case for the report: no translation is ever repeated."""
+    rng, words = random.Random(1), " ".join(news[:20_000]).split()
+    profile = fluinad.fit(write(work / "text", news[4000:24_000]), work / "profile")
+    sources, references = news[:2000], news[2000:4000]
+    with fluinad.Monitor(work / "run", profile, references, sources=sources) as monitor:
+        for step in range(1, 201):
+            outputs = (rng.choice(news) if rng.random() < 0.1 else line for line in references)
+            monitor.update(step, [garbled(line, rng, words) for line in outputs])
+    page = work / "report.html"
+    cost(
+        "report on 200 checkpoints of 2,000 segments", *FLUINAD, "report", work / "run", "-o", page
+    )
+    events = sum(file.stat().st_size for file in (work / "run/tensorboard/fluinad").iterdir())
+    print(f"  {page.stat().st_size / 1e6:.1f} MB; events take {events / 200e3:.1f} kB a checkpoint")
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        for label, action in {
+            "opens": lambda: tab.goto(page.as_uri()) and tab.wait_for_selector("#segments td"),
+            "filters": lambda: tab.select_option("#status", "all"),
+            "sorts": lambda: tab.get_by_role("button", name="output").click(),
+        }.items():
+            started = time.perf_counter()
+            action()
+            print(f"  {label} in {time.perf_counter() - started:.2f} s")
+
+
+PARTS = {part.__name__: part for part in (startup, score, estimator, fit, checkpoint, report)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -9,6 +9,7 @@ from tabulate import tabulate
 
 from fluinad_monitor import StopPolicy
 from fluinad_monitor.history.record import Record
+from fluinad_monitor.history.store import History
 from fluinad_monitor.metrics.significance import wilson_interval
 from fluinad_monitor.policies.stopping import stop_reason
 
@@ -47,7 +48,28 @@ def first_stop(flags, policy, fluent=None):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=400)
-    runs = parser.parse_args().runs
+    parser.add_argument("--replay", metavar="MODEL_DIR", help="try the rules on a real run instead")
+    args = parser.parse_args()
+    replay(History.of_run(args.replay)) if args.replay else simulations(args.runs)
+
+
+def replay(history):
+    records = history.records
+    for policy in (
+        StopPolicy(rules="plateau"),
+        StopPolicy(rules="risen"),
+        *(StopPolicy(rules="target", target=target) for target in (5, 10, 20)),
+    ):
+        ends = range(1, len(records) + 1)
+        stops = (
+            records[n - 1].checkpoint
+            for n in ends
+            if stop_reason(records[:n], history.flags, policy)
+        )
+        print(f"{policy.rules[0]} {policy.target or ''}: {next(stops, 'never')}")
+
+
+def simulations(runs):
     cases = [
         ("risen", "constant 8%", [0.08] * 50),
         ("risen", "8%, doubled from checkpoint 21", [0.08] * 20 + [0.16] * 30),

@@ -84,6 +84,8 @@ def link_or_copy(source: StrPath, target: StrPath) -> None:
 
 
 def point_link(link: Path, target: str) -> None:
+    if link.is_symlink() and os.readlink(link) == target:
+        return
     with replacing(link) as draft:
         draft.symlink_to(target)
 

@@ -1,4 +1,4 @@
-"""Train, adapt, select and report on a synthetic toy task, in about four minutes."""
+"""Train, adapt, select and report on a synthetic toy task, in a few minutes."""
 
 import argparse
 

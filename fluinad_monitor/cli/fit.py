@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="references from the domain to be scored (default: lines kept out of --target)",
+        help="references of the domain to be scored, repeatable (default: lines kept out)",
     )
     add("--held-out-source", metavar="FILE", help="the source side of --held-out")
     add("-o", "--output", required=True, metavar="PROFILE", help="the folder to write")

@@ -29,20 +29,19 @@ class ShowVersion(argparse.Action):
 def parse_with_config(parser: argparse.ArgumentParser, argv: list[str]) -> argparse.Namespace:
     """Parse a command's arguments. A flag replaces the config file's value for that option."""
     passed_on: list[str] = []
-    if parser.get_default("sockeye_args") is not None and "--" in argv:
+    passes_on = parser.get_default("sockeye_args") is not None
+    if passes_on and "--" in argv:
         argv, passed_on = argv[: argv.index("--")], argv[argv.index("--") + 1 :]
+    if "--config" in parser._option_string_actions:
+        early = Parser(prog=parser.prog, add_help=False)
+        early.add_argument("--config", type=Path)
+        if config := early.parse_known_args(argv)[0].config:
+            flags = {argument.partition("=")[0] for argument in argv}
+            argv = argv + _config_arguments(parser, config, flags)
     args, unknown = parser.parse_known_args(argv)
     if unknown:
-        passes_on = parser.get_default("sockeye_args") is not None
         hint = "; Sockeye's own arguments go after --" if passes_on else ""
         parser.error(f"unknown argument {unknown[0]}{_suggestion(parser, unknown[0], '--')}{hint}")
-    if getattr(args, "config", None):
-        flags = {argument.partition("=")[0] for argument in argv}
-        from_file = _config_arguments(parser, Path(args.config), flags)
-        try:
-            args = parser.parse_args([*argv, *from_file])
-        except FluinadError as error:
-            raise FluinadError(f"{args.config}: {error}") from error
     args.sockeye_args = passed_on
     return args
 

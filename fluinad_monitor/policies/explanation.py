@@ -74,7 +74,9 @@ def explain(
                 f"inadequate, and {chosen.result.inadequate_percent:.0f}% is now."
             )
     for name, result in chosen.dev_sets.items():
-        before = parent and parent.dev_sets.get(name)
-        since = f"; the parent had {figures(before)}" if before else ""
-        lines.append(f"On {name} it has {figures(result)}{since}.")
+        parts = [f"On {name}, checkpoint {chosen.checkpoint} has {figures(result)}"]
+        for who, other in (("Sockeye's best", rival), ("the parent", parent)):
+            if other and other is not chosen and name in other.dev_sets:
+                parts.append(f"{who} has {figures(other.dev_sets[name])}")
+        lines.append(f"{'; '.join(parts)}.")
     return lines

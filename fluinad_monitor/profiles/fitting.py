@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.metrics.fluency import FLUENCY_SCORES
 from fluinad_monitor.models import kneser_ney, lmplz

@@ -13,7 +13,7 @@ from fluinad_monitor.profiles.calibration import MAX_SENTENCES, HeldOut
 from fluinad_monitor.profiles.progress import counting
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.corpus import Sample
-from fluinad_monitor.text.lines import read_lines, read_parallel
+from fluinad_monitor.text.lines import path_list, read_lines, read_parallel
 from fluinad_monitor.text.pipeline import TOKENIZER_BY_LANGUAGE, UNKNOWN, Pipeline, lacks_spaces
 
 log = logging.getLogger(__name__)
@@ -94,15 +94,17 @@ def read_training_text(
 
 
 def read_held_out(references: Sequence[StrPath], source: StrPath | None, seed: int) -> HeldOut:
-    """A sample of the first references. Others would make mismatched pairs of paraphrases."""
-    sample = Sample[tuple[str, ...]](MAX_SENTENCES, seed)
-    for row in read_parallel([*references, *([source] if source else [])]):
-        if sample.wants_next() and row[0].strip():
-            sample.add(row)
-    rows = sample.in_order()
-    if len({row[0] for row in rows}) < 2:
+    """A sample of segments. Several references take turns, so no two lines are paraphrases."""
+    sample = Sample[tuple[str, str]](MAX_SENTENCES, seed)
+    for number, row in enumerate(read_parallel([*references, *path_list(source)])):
+        choices = [line for line in row[: len(references)] if line.strip()]
+        if sample.wants_next() and choices:
+            sample.add((row[-1], choices[number % len(choices)]))
+    pairs = sample.in_order()
+    targets = [target for _, target in pairs]
+    if len(set(targets)) < 2:
         raise FluinadError(f"{references[0]} needs at least 2 different lines to calibrate on")
-    return HeldOut([row[0] for row in rows], [(row[-1], row[0]) for row in rows] if source else [])
+    return HeldOut(targets, pairs if source else [])
 
 
 def _target_tokenizer(path: StrPath, lines: list[str], options: FitOptions) -> str:

@@ -18,12 +18,12 @@ TOKENIZER_BY_LANGUAGE = {
 
 _BPE_JOINT = re.compile(r"@@(?:\s|$)")
 _BYTE_PIECES = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
-# Moses and Penn Treebank escapes, and Sockeye's own markers.
+_MARKERS = re.compile("</?s>|<pad>")
+# Moses and Penn Treebank escapes.
 _ESCAPES = {
     **{"&apos;": "'", "&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">", "&#39;": "'"},
     **{"&#91;": "[", "&#93;": "]", "&#124;": "|", " @-@ ": "-", "``": '"', "''": '"'},
     **{"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"},
-    **{"<s>": " ", "</s>": " ", "<pad>": " "},
 }
 _ESCAPED = re.compile("|".join(map(re.escape, _ESCAPES)))
 _PLAIN_CHARACTERS = str.maketrans(
@@ -74,7 +74,7 @@ def normalize(text: str) -> str:
     """
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN_CHARACTERS)
-    text = _ESCAPED.sub(lambda match: _ESCAPES[match[0]], text.lower())
+    text = _MARKERS.sub(" ", _ESCAPED.sub(lambda match: _ESCAPES[match[0]], text.lower()))
     if "'" in text:
         text = _SPLIT_CLITIC.sub("'", _SPLIT_NEGATION.sub("", text))
         text = _QUOTE_MARK.sub(" ' ", _SPLIT_ELISION.sub(r"\1'", text))

@@ -91,24 +91,24 @@ def sentence_pair(domain: str, rng: random.Random) -> tuple[str, str]:
     )
 
 
-def write_task(folder: Path, sizes: dict[str, int], dev_size: int, strays: int = 0) -> None:
+def write_task(folder: Path, sizes: dict[str, int], dev_size: int, noise: float = 0) -> None:
     """Write DOMAIN.{train,dev}.{src,trg}.
 
-    The first domain's training text lists every word, since it sets the vocabulary. It also gets
-    `strays` sentences of each domain: enough to learn its style, and too few to translate it.
+    The first domain's training text lists every word, since it sets the vocabulary. `noise` is the
+    share of training pairs that get another, general sentence as their target. Such misalignment
+    is what teaches real models to write without reading.
     """
     folder.mkdir(parents=True, exist_ok=True)
     rng = random.Random(1)
     for place, (domain, size) in enumerate(sizes.items()):
         pairs = list(dict.fromkeys(sentence_pair(domain, rng) for _ in range(size + dev_size)))
         dev, train = pairs[:dev_size], pairs[dev_size:]
+        for row in range(int(noise * size)):
+            train[row] = train[row][0], sentence_pair("general", rng)[1]
         if place == 0:
             topics = (topic for topics in DOMAINS.values() for topic in topics)
-            words = (
-                word for topic in topics for group in vars(topic).values() for word in group.split()
-            )
+            words = " ".join(group for topic in topics for group in vars(topic).values()).split()
             train += [(_foreign(word), word) for word in words]
-            train += [sentence_pair(other, rng) for other in sizes for _ in range(strays)]
         for part, rows in (("train", train), ("dev", dev)):
             for end, lines in zip(("src", "trg"), zip(*rows, strict=True), strict=True):
                 (folder / f"{domain}.{part}.{end}").write_text("\n".join(lines) + "\n", "utf-8")

@@ -27,7 +27,7 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
     notice, data, general, medical = (root / n for n in ("SYNTHETIC", "data", "general", "medical"))
     if root.exists() and any(root.iterdir()) and not notice.exists():
         raise FluinadError(f"{root} holds other files; give the demo an empty folder")
-    write_task(data, {"general": 8000, "medical": 2000}, dev_size=500, strays=500)
+    write_task(data, {"general": 8000, "medical": 4000}, dev_size=500, noise=0.3)
     notice.write_text(_NOTICE)
     own = ["--python", str(python)] if python else []
 
@@ -39,18 +39,18 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
 
     _say("The text here is synthetic: an invented language into English. Sockeye is real.")
     _say("1. Train on the general domain. The model learns to write before it learns to translate.")
-    schedule = "--initial-learning-rate 0.001 --checkpoint-interval 15 --max-updates 240"
+    schedule = "--initial-learning-rate 0.002 --checkpoint-interval 20 --max-updates 360"
     _train(own, [*text("general"), *schedule.split(), "-o", str(general)])
     _show_flagged(History.of_run(general))
 
     _say("2. Adapt to the medical domain. Checkpoint 0 is the parent; `general` shows forgetting.")
-    schedule = "--initial-learning-rate 0.001 --checkpoint-interval 10 --max-updates 140"
+    schedule = "--initial-learning-rate 0.001 --checkpoint-interval 15 --max-updates 210"
     parent = ["--params", str(select(general).params)]
     parent += ["--source-vocab", str(general / "vocab.src.0.json")]
     parent += ["--target-vocab", str(general / "vocab.trg.0.json")]
     dev_set = ["--dev-set", "general", str(data / "general.dev.src"), str(data / "general.dev.trg")]
     _train(
-        [*own, *dev_set, "--max-forgetting", "general=5"],
+        [*own, *dev_set, "--max-forgetting", "general=1"],
         [*text("medical"), *parent, *schedule.split(), "-o", str(medical)],
     )
 

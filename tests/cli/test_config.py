@@ -52,3 +52,13 @@ def test_a_bad_config_is_refused_before_training(tmp_path, refusal, line, cause)
 
 def test_sockeyes_arguments_before_the_dashes_get_a_hint(refusal):
     assert "go after --" in refusal("train", "--source", "x")
+
+
+def test_a_config_file_can_hold_required_options(task, tmp_path, cli):
+    lines = [
+        f"target: {task.train_trg}",
+        f"output: {tmp_path / 'p'}",
+        f"held-out: [{task.dev_trg}]",
+    ]
+    assert cli("fit", "--config", write(tmp_path / "c.yaml", lines))[0] == 0
+    assert (tmp_path / "p/profile.json").exists()

@@ -12,6 +12,7 @@ import pytest
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.models import kneser_ney
+from fluinad_monitor.profiles.training_text import read_held_out
 from fluinad_monitor.text.corpus import Corpus
 from tests.toy_task import read, write
 
@@ -156,3 +157,9 @@ def test_an_interrupted_fit_leaves_the_old_profile_whole(profile, tmp_path, numb
     assert process.returncode
     assert contents(folder) == contents(profile.path)
     assert number == signal.SIGKILL or os.listdir(folder.parent) == ["profile"]
+
+
+def test_several_held_out_references_all_count(task, tmp_path):
+    second = write(tmp_path / "second", [f"{line} !" for line in task.references])
+    targets = read_held_out([task.dev_trg, second], None, seed=1).targets
+    assert (len(targets), sum(line.endswith("!") for line in targets)) == (120, 60)
