@@ -5,7 +5,9 @@ import numpy as np
 from fluinad_monitor.models.table import VECTOR_LENGTH, WordTable
 from fluinad_monitor.text.ragged import Array, Ragged, distinct, ratio
 
-_WORDS_PER_STEP = 4096  # Keeps the gathered vectors in the processor's cache.
+# Sentences of similar length share a batch. Padding is similar to nothing, so it adds no weight.
+_SIZE_STEP = 8
+_CELLS_PER_STEP = 2**19
 
 
 def information(vectors: WordTable, *bags: Ragged) -> Array:
@@ -17,11 +19,15 @@ def information(vectors: WordTable, *bags: Ragged) -> Array:
     words = distinct(bags)
     table, places = vectors.gather(words.values)
     result = words.lengths.astype(np.float64)
-    for size in np.unique(words.lengths[words.lengths > 1]):
-        alike = np.flatnonzero(words.lengths == size)
-        for rows in np.array_split(alike, -(-len(alike) // max(1, _WORDS_PER_STEP // size))):
-            points = table[places[words.starts[rows, None] + np.arange(size)]]
-            products = np.clip(points @ points.transpose(0, 2, 1), 0, VECTOR_LENGTH**2)
+    padded = -(-words.lengths // _SIZE_STEP) * _SIZE_STEP
+    for size in np.unique(padded[words.lengths > 1]):
+        alike = np.flatnonzero((padded == size) & (words.lengths > 1))
+        for rows in np.array_split(alike, -(-len(alike) // max(1, _CELLS_PER_STEP // size**2))):
+            products = np.zeros((len(rows), size, size), np.float32)
+            for matrix, start, n in zip(products, words.starts[rows], words.lengths[rows], strict=True):
+                points = table.take(places[start : start + n], axis=0)
+                matrix[:n, :n] = points @ points.T
+            np.clip(products, 0, VECTOR_LENGTH**2, out=products)
             result[rows] -= _heaviest_tree(products) / VECTOR_LENGTH**2
     return result
 
@@ -29,19 +35,19 @@ def information(vectors: WordTable, *bags: Ragged) -> Array:
 def _heaviest_tree(similarity: Array) -> Array:
     """The weight of each matrix's maximum spanning tree, by Prim's algorithm on all at once."""
     count, size, _ = similarity.shape
-    each = np.arange(count)
+    # Adding 1 keeps a word that resembles nothing ahead of those already in the tree.
+    edges = (similarity + 1).reshape(count * size, size)
     outside = np.ones((count, size), np.float32)
     nearest = np.zeros((count, size), np.float32)
-    newest = np.zeros(count, np.intp)
+    newest = firsts = np.arange(count) * size
     weight = np.zeros(count)
     for _ in range(size - 1):
-        outside[each, newest] = 0
-        # Adding 1 keeps a word that resembles nothing ahead of those already in the tree.
-        np.maximum(nearest, similarity[each, newest] + 1, out=nearest)
+        outside.put(newest, 0)
+        np.maximum(nearest, edges.take(newest, axis=0), out=nearest)
         nearest *= outside
-        newest = nearest.argmax(axis=1)
-        weight += nearest[each, newest] - 1
-    return weight
+        newest = firsts + nearest.argmax(axis=1)
+        weight += nearest.take(newest)
+    return weight - (size - 1)
 
 
 def bvss(system: Array, reference: Array, union: Array) -> dict[str, Array]:

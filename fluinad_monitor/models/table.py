@@ -51,8 +51,10 @@ class WordTable:
         """The vectors of the distinct keys, zero for an unknown one, and each key's place there."""
         types, places = np.unique(keys, return_inverse=True)
         rows = self.rows(types)
-        vectors = np.zeros((len(types), self.matrix.shape[1]), np.float32)
-        vectors[rows >= 0] = self.matrix[rows[rows >= 0]]
+        if not len(self.matrix):
+            return np.zeros((len(types), self.matrix.shape[1]), np.float32), places
+        vectors = self.matrix.take(rows, axis=0).astype(np.float32, copy=False)
+        vectors[rows < 0] = 0
         return vectors, places
 
     def sums(self, sentences: Ragged) -> Array:
