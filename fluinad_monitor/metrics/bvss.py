@@ -24,7 +24,9 @@ def information(vectors: WordTable, *bags: Ragged) -> Array:
         alike = np.flatnonzero((padded == size) & (words.lengths > 1))
         for rows in np.array_split(alike, -(-len(alike) // max(1, _CELLS_PER_STEP // size**2))):
             products = np.zeros((len(rows), size, size), np.float32)
-            for matrix, start, n in zip(products, words.starts[rows], words.lengths[rows], strict=True):
+            for matrix, start, n in zip(
+                products, words.starts[rows], words.lengths[rows], strict=True
+            ):
                 points = table.take(places[start : start + n], axis=0)
                 matrix[:n, :n] = points @ points.T
             np.clip(products, 0, VECTOR_LENGTH**2, out=products)

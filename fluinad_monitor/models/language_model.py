@@ -1,5 +1,6 @@
 """An n-gram model, queried through KenLM."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from fluinad_monitor.options import KENLM_MAX_ORDER
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.ragged import Array, Ragged
+
+_CPP_CONTEXT = re.compile(r"^.* threw \w+(?: because `.*?'\.|\.)? ?")
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,8 @@ class LanguageModel:
         try:
             self._model = kenlm.Model(str(path), config)
         except (OSError, UnicodeDecodeError) as error:
-            cause = f"is not an ARPA or KenLM model: {describe(error.__cause__ or error)[-200:]}"
+            detail = _CPP_CONTEXT.sub("", describe(error.__cause__ or error))
+            cause = f"is not an ARPA or KenLM model: {detail[:200]}"
             if "KENLM_MAX_ORDER" in str(error):
                 cause = (
                     f"has an order above {KENLM_MAX_ORDER}, KenLM's build limit; use a lower one"

@@ -42,10 +42,12 @@ class Follower:
             raise FluinadError(f"Sockeye wrote no decode for checkpoint {checkpoint}")
         return self._score(checkpoint, self._read_whole(file), may_stop=may_stop)
 
-    def catch_up(self, before: float = float("inf"), *, live: bool = False) -> None:
+    def catch_up(self, before: float = float("inf"), *, live: bool = False) -> bool:
         """Score every finished decode that the history lacks. Others are left as gaps.
 
         In a `live` run the newest decode is often unfinished, which is no cause for a warning.
+        Gives up and returns False when results cannot be stored, or a full disk would have the
+        trainer wait for ever more of them at each checkpoint.
         """
         history, outputs = self.recorder.history, self._sockeye.outputs()
         for checkpoint in sorted({*outputs, *range(1, max(outputs, default=0))}):
@@ -62,6 +64,9 @@ class Follower:
                 self.recorder.warn_once(message, topic=f"gap {checkpoint}")
             else:
                 self._score(checkpoint, lines, may_stop=False)
+                if not history.get(checkpoint):
+                    return False
+        return True
 
     def forget_rewritten(self) -> None:
         """Notice checkpoints that a trainer, interrupted and resumed, has decoded anew."""

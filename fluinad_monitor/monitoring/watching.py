@@ -54,7 +54,10 @@ def watch(
         while True:
             last_pass = once or sockeye.is_finished()
             follower.forget_rewritten()
-            follower.catch_up(live=not last_pass)
+            if not follower.catch_up(live=not last_pass):
+                raise FluinadError(
+                    f"cannot write to {layout.root}; watch again once that is mended"
+                )
             follower.recorder.show()
             follower.keep_contenders()
             if last_pass:
@@ -65,7 +68,7 @@ def watch(
     finally:
         lock.release()
     if not (records := follower.recorder.history.records):
-        raise FluinadError(f"no checkpoint of {model_dir} could be scored and stored")
+        raise FluinadError(f"no checkpoint of {model_dir} could be scored")
     return {record.checkpoint: record.result for record in records}
 
 

@@ -3,7 +3,7 @@
 import os
 import zlib
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from xopen import xopen
 
@@ -38,9 +38,13 @@ def read_parallel(paths: Sequence[StrPath]) -> Iterator[tuple[str, ...]]:
     rows = zip_longest(*map(read_lines, paths))
     for done, row in enumerate(rows):
         if None in row:
-            counts = [done + (line is not None) for line in row]
-            for later in rows:
+            counts, all_blank = [done] * len(paths), True
+            for later in chain([row], rows):
+                all_blank &= not "".join(filter(None, later)).strip()
                 counts = [n + (line is not None) for n, line in zip(counts, later, strict=True)]
             sizes = ", ".join(f"{path} has {n}" for path, n in zip(paths, counts, strict=True))
-            raise FluinadError(f"the files must have the same number of lines: {sizes}")
+            hint = (
+                " (the extra lines are blank, and a blank line is a segment)" if all_blank else ""
+            )
+            raise FluinadError(f"the files must have the same number of lines: {sizes}{hint}")
         yield row

@@ -118,6 +118,7 @@ def test_a_read_only_folder_stops_the_history_but_not_the_run(run, profile, unha
     with training(run, prefix=prefix) as (process, log):
         pass
     assert "Permission denied" in log()
+    assert log().count("checkpoint 4: FI") == 1, "the backlog must not be scored again and again"
     assert (len(history(run.folder)), process.returncode) == (2, 0)
     assert None not in run.metrics("fi-val")
     subprocess.run(["chmod", "-R", "u+w", run.folder / "fluinad"], check=True)

@@ -55,3 +55,10 @@ def test_different_lengths_give_both_names_and_counts(tmp_path):
     (tmp_path / "long").write_text("x\n" * 7)
     with pytest.raises(FluinadError, match=r"short has 2, .*long has 7"):
         list(read_parallel([tmp_path / "short", tmp_path / "long"]))
+
+
+def test_surplus_blank_lines_are_pointed_out(tmp_path):
+    (tmp_path / "clean").write_text("x\n")
+    (tmp_path / "padded").write_text("x\n\n \n")
+    with pytest.raises(FluinadError, match=r"padded has 3 \(the extra lines are blank"):
+        list(read_parallel([tmp_path / "clean", tmp_path / "padded"]))
