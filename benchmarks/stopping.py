@@ -14,7 +14,7 @@ from fluinad_monitor.metrics.significance import wilson_interval
 from fluinad_monitor.policies.stopping import stop_reason
 
 # The share of a segment's luck that is its own difficulty, and how much of the rest carries over
-# to the next checkpoint. With "sticky", about 25 of 500 labels change at each, as in real runs.
+# to the next checkpoint. With "sticky", 30 of 500 labels change at each, much as in real runs.
 NOISE = {"independent": (0.0, 0.0), "sticky": (0.85, 0.0), "drifting": (0.5, 0.8)}
 
 

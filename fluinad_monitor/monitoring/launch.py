@@ -27,6 +27,7 @@ from fluinad_monitor.monitoring.probe import (
     refuse_unmonitorable,
 )
 from fluinad_monitor.monitoring.run_profile import ProfileRequest, furnish_run
+from fluinad_monitor.outputs.board import FIRST_SCREEN
 from fluinad_monitor.options import TrainOptions
 from fluinad_monitor.storage import StrPath
 
@@ -98,7 +99,8 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
         "timeout": options.timeout,
         **_scorer_process(layout, settings, options.device),
     }
-    log.info(f"for the curves, run: tensorboard --logdir {shlex.quote(arguments['output'])}")
+    tensorboard = shlex.join(["tensorboard", "--logdir", arguments["output"]])
+    log.info(f"for the curves, run `{tensorboard}` and open {FIRST_SCREEN}")
     return Launch(hook_command(python, sockeye_args), hook_environment(spec), lock)
 
 

@@ -16,6 +16,9 @@ from fluinad_monitor.outputs import events
 from fluinad_monitor.policies.explanation import rule
 from fluinad_monitor.policies.ranking import candidates, rank
 
+# Without the filter, Sockeye's own cards fill the first screen.
+FIRST_SCREEN = "http://localhost:6006/?tagFilter=fluinad&smoothing=0"
+
 
 class Board:
     """Appends while the history only grows, and otherwise starts the file again.

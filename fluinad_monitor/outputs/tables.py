@@ -37,7 +37,7 @@ def result_table(result: Result) -> str:
         "Segments": str(result.segments),
         "Left out as empty": str(result.empty_references or ""),
         "Fluently inadequate %": fi,
-        "Caution": "" if is_fluent(result) else "little of this is fluent, so FI hides errors",
+        "Caution": "" if is_fluent(result) else "much of this is disfluent, so FI hides errors",
         "Their kinds": ", ".join(f"{count} {kind}" for kind, count in result.kinds.items()),
         "Fluent %": _number(result.fluent_percent),
         "Inadequate %": _number(result.inadequate_percent),

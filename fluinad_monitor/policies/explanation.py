@@ -25,7 +25,7 @@ def verdict(change: Change) -> str:
 
 def rule(chosen: Record, policy: SelectPolicy) -> str:
     limits = "".join(
-        f", with FI on {name} up by at most {points:g} points"
+        f", with FI on {name} no more than {points:.1f} points above its start"
         for name, points in policy.max_forgetting.items()
     )
     return (

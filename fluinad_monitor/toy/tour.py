@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.history.store import History
+from fluinad_monitor.outputs.board import FIRST_SCREEN
 from fluinad_monitor.outputs.page.report import report
 from fluinad_monitor.outputs.tables import selection_text
 from fluinad_monitor.policies.guards import is_fluent
@@ -59,6 +60,7 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
     page = report([general, medical], root / "report.html")
     _say("4. Look closer.")
     print(f"The curves:  {shlex.join([_beside_python('tensorboard'), '--logdir', str(root)])}")
+    print(f"             and open {FIRST_SCREEN}")
     print(f"The report:  {page}")
     return page
 

@@ -16,12 +16,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fluinad_monitor.outputs.page.series import SELECTED, SOCKEYE_BEST, STOPPED, Point, Series
-from fluinad_monitor.policies.guards import is_fluent
+from fluinad_monitor.policies.guards import MIN_FLUENT_PERCENT, is_fluent
 from fluinad_monitor.scoring.result import Segment
 
 _COLOURS = ("#0b5cad", "#b8480b", "#16794f", "#8a3f8f", "#5c5c5c")
 _MARKERS = "os^DvP"
 _FI = "Fluently inadequate (%)"
+_DISFLUENT = f"under {MIN_FLUENT_PERCENT}% fluent"
 _MAX_DOTS = 3000
 _STYLE = {
     "svg.fonttype": "none",  # The browser draws the text, in whatever script it is.
@@ -75,7 +76,7 @@ def by_checkpoint(series: Series) -> Picture:
             )
             axes.plot(*curve, dashes, color=colour, label=f"FI on {_short(name)}")
         marks = [
-            ("x", 8, "mostly disfluent", [p for p in series.points if not is_fluent(p.result)]),
+            ("x", 8, _DISFLUENT, [p for p in series.points if not is_fluent(p.result)]),
             ("s", 12, SOCKEYE_BEST, [p for p in series.points if SOCKEYE_BEST in p.roles]),
             ("*", 15, SELECTED, [p for p in series.points if SELECTED in p.roles]),
         ]
