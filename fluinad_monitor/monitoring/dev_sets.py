@@ -64,9 +64,14 @@ def with_further_references(layout: Layout, decoded: list[tuple[str, ...]]) -> l
     """All references for Sockeye's (source, reference) rows, which are a shuffled sample."""
     if not layout.references.exists():
         return [[reference for _, reference in decoded]]
-    by_text = {tuple(row[:2]): row[1:] for row in read_json(layout.references)}
+
+    def key(row: Sequence[str]) -> tuple[str, ...]:
+        # Sockeye strips line ends, and shuffles a byte-order mark into the middle of its sample.
+        return tuple(line.lstrip("\ufeff").strip() for line in row[:2])
+
+    by_text = {key(row): row[1:] for row in read_json(layout.references)}
     try:
-        rows = [by_text[source.strip(), reference.strip()] for source, reference in decoded]
+        rows = [by_text[key(row)] for row in decoded]
     except KeyError as error:
         raise FluinadError(
             "the decoded sentences are not those that --ref was given for"

@@ -27,8 +27,8 @@ from fluinad_monitor.monitoring.probe import (
     refuse_unmonitorable,
 )
 from fluinad_monitor.monitoring.run_profile import ProfileRequest, furnish_run
-from fluinad_monitor.outputs.board import FIRST_SCREEN
 from fluinad_monitor.options import TrainOptions
+from fluinad_monitor.outputs.board import FIRST_SCREEN
 from fluinad_monitor.storage import StrPath
 
 log = logging.getLogger(__name__)

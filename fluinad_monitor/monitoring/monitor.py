@@ -1,6 +1,7 @@
 """The monitor for any training loop."""
 
 import logging
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,7 +58,7 @@ class Monitor:
         settings.check_dev_sets(dev_scorers)
         self._names = set(dev_scorers)
         layout = Layout(Path(model_dir))
-        self._lock = Lock.take(layout)
+        self._release = weakref.finalize(self, Lock.take(layout).release)
         try:
             self._recorder = Recorder(History(layout), scorer, dev_scorers, settings)
             settings.write(layout)
@@ -92,7 +93,7 @@ class Monitor:
         )
 
     def close(self) -> None:
-        self._lock.release()
+        self._release()
 
     def __enter__(self) -> "Monitor":
         return self

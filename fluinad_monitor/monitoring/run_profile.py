@@ -54,7 +54,7 @@ def furnish_run(
     `validation` is the run's source and reference file.
     """
     more = path_list(request.references)
-    rows = [list(map(str.strip, row)) for row in read_parallel([*validation, *more])]
+    rows = list(read_parallel([*validation, *more]))
     if resuming and not more and layout.references.exists():
         rows = read_json(layout.references)
     history = History(layout) if resuming else None

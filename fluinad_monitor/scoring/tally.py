@@ -65,6 +65,8 @@ class Tally:
             warnings = diagnosis.reference_warnings(counts)
         else:
             warnings = diagnosis.source_warnings(profile, tests[0])
+        if not counts["fluent"]:
+            warnings.append("none of the output is fluent, so its FI of 0% is no good news")
         if counts["truncated"]:
             warnings.append(
                 f"{counts['truncated']} segments pass the limit of {MAX_TOKENS:,} tokens or "

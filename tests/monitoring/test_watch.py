@@ -84,3 +84,20 @@ def test_what_cannot_be_watched_is_explained(run, tmp_path, profile, lenient, re
     assert "--profile" in refusal("watch", run, "--once")
     fluinad.watch(run, profile=profile.path, once=True)
     assert "another profile" in refusal("watch", run, "--once", "--profile", lenient.path)
+
+
+def test_further_references_follow_sockeyes_shuffled_sample(task, profile, tmp_path):
+    marked = ["\ufeff" + task.references[0], *task.references[1:]]
+    validation = write(tmp_path / "dev", marked)
+    wrong, sample = task.output(wrong=120), [7, 0, 3, 90]
+    for name, lines in {
+        "source.0": task.sources,
+        "target.0": marked,
+        "output.0.00001": wrong,
+    }.items():
+        write(tmp_path / f"run/decode.{name}", [lines[row] for row in sample])
+    arguments = [f"validation_source: {task.dev_src}", f"validation_target: {validation}"]
+    write(tmp_path / "run/args.yaml", arguments)
+    second = write(tmp_path / "second", wrong[:5] + task.references[5:])
+    results = fluinad.watch(tmp_path / "run", profile=profile.path, references=second, once=True)
+    assert results[1].inadequate_percent == 50

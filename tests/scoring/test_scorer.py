@@ -160,3 +160,9 @@ def test_without_references_xam_gives_the_rate_and_says_when_it_is_weak(
         "too weak"
         in cli("score", "--profile", tmp_path / "weak", "--hyp", hyp, "--src", task.dev_src)[2]
     )
+
+
+def test_output_of_nothing_but_blank_lines_does_not_pass_for_clean(profile, task):
+    result = fluinad.Scorer(profile, task.references).score([""] * 120).result
+    assert result.inadequate_percent == 100
+    assert "no good news" in result.warnings[0]
