@@ -27,8 +27,9 @@ from fluinad_monitor.monitoring.probe import (
     refuse_unmonitorable,
 )
 from fluinad_monitor.monitoring.run_profile import ProfileRequest, furnish_run
-from fluinad_monitor.options import TrainOptions
+from fluinad_monitor.options import StopPolicy, TrainOptions
 from fluinad_monitor.outputs.board import FIRST_SCREEN
+from fluinad_monitor.policies.stopping import stop_reason
 from fluinad_monitor.storage import StrPath
 
 log = logging.getLogger(__name__)
@@ -78,7 +79,7 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
     if not (resuming or arguments["overwrite_output"]) and sockeye.best.exists():
         return plain  # Sockeye refuses to train over a finished model, in its own words.
     settings = Settings(options.stop, options.select)
-    if resuming and _has_stopped(layout, settings, lag=int(trainer.generation == 1)):
+    if resuming and _has_stopped(layout, options.stop, lag=int(trainer.generation == 1)):
         return None
 
     spec: dict[str, Any] = {"stopping": bool(options.stop.rules)}
@@ -104,18 +105,21 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
     return Launch(hook_command(python, sockeye_args), hook_environment(spec), lock)
 
 
-def _has_stopped(layout: Layout, settings: Settings, lag: int) -> bool:
-    """So that a job that is started again, by a scheduler for one, does not train past its stop."""
+def _has_stopped(layout: Layout, policy: StopPolicy, lag: int) -> bool:
+    """So that a job that is started again, by a scheduler for one, does not train past its stop.
+
+    Every rank must answer alike, so this reads nothing that rank 0 writes before training.
+    """
     saved = SockeyeFolder(layout.model_dir).saved_checkpoint()
-    if saved is None or not settings.stop.rules or Settings.read(layout).stop != settings.stop:
+    if saved is None or not policy.rules:
         return False
-    record = History(layout).get(saved - lag)
-    if record and record.stop:
-        log.info(
-            f"this run ended at checkpoint {record.checkpoint} ({record.stop}); "
-            "change or drop --stop to train on"
-        )
-    return bool(record and record.stop)
+    history = History(layout)
+    records = [record for record in history.records if record.checkpoint <= saved - lag]
+    if not (records and records[-1].stop and records[-1].checkpoint == saved - lag):
+        return False
+    if reason := stop_reason(records, history.flags, policy):
+        log.info(f"this run ended at checkpoint {saved - lag} ({reason}); drop --stop to train on")
+    return bool(reason)
 
 
 def _furnish(

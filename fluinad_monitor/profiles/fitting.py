@@ -117,10 +117,12 @@ def _manifest(
 
 def _describe_text(text: TrainingText, corpus: Corpus, options: FitOptions) -> dict[str, Any]:
     if not text.complete:
-        models = "word vectors use" if options.lm or lmplz.available() else "models use"
+        models, advice = "models", "; with lmplz on the PATH, the language model takes them all"
+        if options.lm or lmplz.available():
+            models, advice = "word vectors", ""
         log.warning(
-            f"the {models} a seeded sample of {len(text.sample):,} of the {text.lines:,} training "
-            "lines (--max-tokens); with lmplz on the PATH, the language model takes them all"
+            f"the {models} use a seeded sample of {len(text.sample):,} of the {text.lines:,} "
+            f"training lines (--max-tokens){advice}"
         )
     return {
         "training_lines": text.lines,

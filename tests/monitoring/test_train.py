@@ -94,6 +94,7 @@ def test_a_stop_honours_the_minimum_is_final_and_leaves_a_resumable_run(task, le
     assert len(run.metrics("epoch")) == 4
     run.plain(6)
     assert len(run.metrics("epoch")) == 6
+    assert "stopping at checkpoint 7" in run.monitored(9, *STOP_SOON)
 
 
 def test_kept_weights_are_the_scored_ones_through_pruning_and_reloads(task, lenient, tmp_path):
