@@ -21,7 +21,7 @@ def vector(table, word):
         ROWS.encode(),
         f"7 2\n{ROWS}".encode(),
         f"\ufeff7 2\n{ROWS}\n".replace("\n", " \r\n").encode(),
-        gzip.compress(ROWS.encode()),
+        gzip.compress(ROWS.encode(), mtime=0),
     ],
 )
 def test_each_form_of_the_file_gives_the_same_vectors(tmp_path, content):

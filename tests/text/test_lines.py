@@ -14,7 +14,7 @@ from fluinad_monitor.text.lines import read_lines, read_parallel
         b"one\r\ntwo\r\n",
         b"one\rtwo\r",
         b"one\ntwo",
-        gzip.compress(b"\xef\xbb\xbfone\r\ntwo"),
+        gzip.compress(b"\xef\xbb\xbfone\r\ntwo", mtime=0),
     ],
 )
 def test_ordinary_ways_to_save_a_file_read_alike(tmp_path, content):
@@ -38,7 +38,7 @@ def test_segments_are_counted_as_sockeye_counts_them(tmp_path):
         ("café\n".encode("utf-16"), "not UTF-8"),
         (b"", "empty"),
         (b"\xef\xbb\xbf", "empty"),
-        (gzip.compress(b"line\n" * 100)[:-12], "cannot read"),
+        (gzip.compress(b"line\n" * 100, mtime=0)[:-12], "cannot read"),
         (None, "No such file"),
     ],
 )
