@@ -69,7 +69,7 @@ def test_a_model_folder_gives_word_vectors_that_need_no_model_later(encoded, tas
     task.fit(tmp_path / "profile", fluinad.FitOptions(vectors=tmp_path / "model"))
     shutil.rmtree(tmp_path / "model")
     segments = (
-        fluinad.Scorer(tmp_path / "profile", ["car", "car"]).score(["cars", "justice"]).segments
+        fluinad.Scorer(tmp_path / "profile", ["car", "car"]).score(["vehicle", "justice"]).segments
     )
     assert np.subtract(*(segment["bvss"] for segment in segments)) > 0.15
 

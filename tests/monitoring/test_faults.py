@@ -53,12 +53,12 @@ def training(run, *options, prefix=()):
     wait_for(lambda: not run.scorers(), seconds=10)
 
 
-def freeze_scorer_until_asked(run, checkpoint):
-    """Returns the scorer, stopped, once the trainer has decoded and is waiting for it."""
+def freeze_scorer_until_asked(run):
+    """Returns the scorer, stopped, once the trainer is mid-checkpoint and waiting for it."""
     (scorer,) = run.scorers()
     scorer.suspend()
-    decodes = lambda: sorted(run.folder.glob("decode.output.*"))  # noqa: E731
-    wait_for(lambda: len(decodes()) >= checkpoint and decodes()[-1].stat().st_size)
+    trainer = scorer.parent()
+    wait_for(lambda: trainer.cpu_percent(0.5) == 0)
     return scorer
 
 
@@ -70,7 +70,7 @@ def assert_whole(run, process, weights):
 
 def test_a_killed_scorer_is_restarted_and_a_second_monitor_refused(run, profile, unharmed):
     with training(run, "--profile", profile.path) as (process, log):
-        scorer = freeze_scorer_until_asked(run, 2)
+        scorer = freeze_scorer_until_asked(run)
         assert scorer.environ()["CUDA_VISIBLE_DEVICES"] == ""
         run.arguments.append("--overwrite-output")
         assert "another monitor is running" in finish(run.command(1), status=2)
@@ -132,7 +132,7 @@ def test_a_run_interrupted_mid_checkpoint_stops_where_an_unbroken_one_would(
 ):
     rule = ["--stop", "target", "--target-fi", 100, "--patience", 5, "--warmup", 1]
     with training(run, "--profile", lenient.path, *rule) as (process, _):
-        freeze_scorer_until_asked(run, 2)
+        freeze_scorer_until_asked(run)
         os.killpg(process.pid, number)
     assert process.returncode == -number
     saved = SockeyeFolder(run.folder).saved_checkpoint()
