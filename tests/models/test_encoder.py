@@ -2,7 +2,6 @@ import json
 import shutil
 import sys
 
-import numpy as np
 import pytest
 
 import fluinad_monitor as fluinad
@@ -68,10 +67,9 @@ def test_a_model_folder_gives_word_vectors_that_need_no_model_later(encoded, tas
     encoded.models.encoder._model.save(str(tmp_path / "model"))
     task.fit(tmp_path / "profile", fluinad.FitOptions(vectors=tmp_path / "model"))
     shutil.rmtree(tmp_path / "model")
-    segments = (
-        fluinad.Scorer(tmp_path / "profile", ["car", "car"]).score(["vehicle", "justice"]).segments
-    )
-    assert np.subtract(*(segment["bvss"] for segment in segments)) > 0.15
+    scorer = fluinad.Scorer(tmp_path / "profile", ["car", "car"])
+    related, unrelated = scorer.score(["vehicle", "justice"]).segments
+    assert related["bvss"] > 2 * unrelated["bvss"] > 0
 
 
 def test_a_missing_extra_names_the_command(monkeypatch):
