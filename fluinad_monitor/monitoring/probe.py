@@ -59,7 +59,7 @@ def probe(python: str, sockeye_args: Sequence[str]) -> Trainer | None:
         pip = shlex.join([python, "-m", "pip", "install"])
         raise FluinadError(
             f"{python} has no Sockeye; name an interpreter that does with --python, or run: "
-            f"{pip} torch 'numpy<2' pyyaml sacrebleu && {pip} --no-deps sockeye==3.1.34"
+            f"{pip} torch numpy pyyaml sacrebleu && {pip} --no-deps sockeye==3.1.34"
         )
     if done.returncode == 0:
         return None
