@@ -68,6 +68,12 @@ class Lock:
             os.close(self.descriptor)
             self.descriptor = None
 
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
 
 def _remove_drafts(layout: Layout) -> None:
     """Clear away what a killed monitor was writing."""

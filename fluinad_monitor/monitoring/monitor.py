@@ -12,7 +12,7 @@ from fluinad_monitor.history.settings import Settings
 from fluinad_monitor.history.store import History
 from fluinad_monitor.monitoring.recorder import Recorder
 from fluinad_monitor.options import SelectPolicy, StopPolicy, check_dev_set_name
-from fluinad_monitor.policies.ranking import candidates, rank
+from fluinad_monitor.policies.ranking import standings
 from fluinad_monitor.profiles.calibration import MAX_SENTENCES, HeldOut
 from fluinad_monitor.profiles.profile import Profile, as_profile
 from fluinad_monitor.scoring.result import Result
@@ -85,8 +85,7 @@ class Monitor:
         except OSError as error:
             log.warning(f"cannot discard the steps after {step}: {describe(error)}")
         recorder.show()
-        policy = recorder.settings.select
-        ranked = rank(candidates(recorder.history.records, policy), policy.margin)
+        ranked = standings(recorder.history.records, recorder.settings.select)
         selected = ranked[0].checkpoint if ranked else None
         return Update(
             result=record.result, dev_sets=record.dev_sets, stop=record.stop, selected=selected

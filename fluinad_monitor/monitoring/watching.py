@@ -46,8 +46,7 @@ def watch(
                 "with --decode-and-evaluate 0"
             )
         time.sleep(interval)
-    lock = Lock.take(layout)
-    try:
+    with Lock.take(layout):
         follower = _follower(layout, request)
         if not (once or sockeye.is_finished()):
             log.info("watching until Sockeye's log says that training has finished, or Ctrl-C")
@@ -65,8 +64,6 @@ def watch(
             time.sleep(interval)
             if not layout.profile.exists():
                 raise FluinadError(f"{model_dir} was emptied for a new run; start watching again")
-    finally:
-        lock.release()
     if not (records := follower.recorder.history.records):
         raise FluinadError(f"no checkpoint of {model_dir} could be scored")
     return {record.checkpoint: record.result for record in records}

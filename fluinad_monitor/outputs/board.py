@@ -14,7 +14,7 @@ from fluinad_monitor.history.store import History
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.outputs import events
 from fluinad_monitor.policies.explanation import rule
-from fluinad_monitor.policies.ranking import candidates, rank
+from fluinad_monitor.policies.ranking import standings
 
 # Without the filter, Sockeye's own cards fill the first screen.
 FIRST_SCREEN = "http://localhost:6006/?tagFilter=fluinad&smoothing=0"
@@ -85,7 +85,7 @@ class Board:
         yield events.flagged_table(record.result, segments, before.tolist())
         if record.stop:
             yield events.text("stop", record.stop)
-        ranked = rank(candidates(records, self._policy), self._policy.margin)
+        ranked = standings(records, self._policy)
         if ranked and ranked[0] is not self._selected:
             self._selected = ranked[0]
             yield events.text("selection", rule(ranked[0], self._policy))

@@ -14,7 +14,8 @@ def bleu(record: Record) -> float:
 def forgetting(records: Sequence[Record], name: str) -> dict[int, float]:
     """How many points FI on a further dev set has risen since it was first measured."""
     rates = {r.checkpoint: r.dev_sets[name].fi_percent for r in records if name in r.dev_sets}
-    return {checkpoint: rate - rates[min(rates)] for checkpoint, rate in rates.items()}
+    first = min(rates, default=PARENT)
+    return {checkpoint: rate - rates[first] for checkpoint, rate in rates.items()}
 
 
 def candidates(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
@@ -32,6 +33,11 @@ def rank(allowed: Sequence[Record], margin: float) -> list[Record]:
     close = [record for record in allowed if bleu(record) >= floor]
     close = [record for record in close if is_fluent(record.result)] or close
     return sorted(close, key=lambda r: (r.result.fi_percent, -bleu(r), -r.checkpoint))
+
+
+def standings(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
+    """The policy's order of preference, whether or not the weights still exist."""
+    return rank(candidates(records, policy), policy.margin)
 
 
 def contenders(ranked: Sequence[Record], keep: int) -> list[Record]:
@@ -55,7 +61,7 @@ def guarded_fi(records: Sequence[Record], policy: SelectPolicy) -> float:
     as its chrF++ grows. So it never beats a usable one, yet warm-up still counts as progress.
     """
     last = records[-1]
-    eligible = {record.checkpoint for record in rank(candidates(records, policy), policy.margin)}
+    eligible = {record.checkpoint for record in standings(records, policy)}
     if last.checkpoint in eligible and is_fluent(last.result):
         return last.result.fi_percent + (100 - bleu(last)) / 1e5  # Ties go to the higher BLEU.
     return 201 - (last.result.chrf or 0)

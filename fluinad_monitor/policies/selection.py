@@ -1,13 +1,11 @@
 """Choosing a run's checkpoint, with the reasons."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.history.layout import Layout, Lock
+from fluinad_monitor.history.layout import Lock
 from fluinad_monitor.history.record import Record
 from fluinad_monitor.history.settings import Settings
 from fluinad_monitor.history.sockeye_folder import SockeyeFolder
@@ -53,25 +51,17 @@ def select(
     if apply:
         if not selection.params:
             raise FluinadError(f"{model_dir} has no weights to point params.best at")
-        with _at_rest(history.layout) as folder:
-            apply_weights(folder, selection.params)
+        # Sockeye reloads from `params.best` while it trains, so no run may be under way.
+        with Lock.take(history.layout):
+            apply_weights(SockeyeFolder(history.layout.model_dir), selection.params)
     return selection
 
 
 def undo_selection(model_dir: StrPath) -> bool:
     """Give `params.best` back to Sockeye's choice. False if it already was."""
-    with _at_rest(History.of_run(model_dir).layout) as folder:
-        return restore_weights(folder)
-
-
-@contextmanager
-def _at_rest(layout: Layout) -> Iterator[SockeyeFolder]:
-    """Sockeye reloads from `params.best` while it trains, so no run may be under way."""
-    lock = Lock.take(layout)
-    try:
-        yield SockeyeFolder(layout.model_dir)
-    finally:
-        lock.release()
+    layout = History.of_run(model_dir).layout
+    with Lock.take(layout):
+        return restore_weights(SockeyeFolder(layout.model_dir))
 
 
 def select_from(history: History, policy: SelectPolicy, top: int = 1) -> Selection:
