@@ -12,7 +12,7 @@ test: .venv/.dev browser
 	$(BIN)/pytest -n 2 --dist loadfile
 
 test-mxnet: .venv/.dev .venv-sockeye1/.installed .venv-sockeye2/.installed
-	$(BIN)/pytest -n 2 -m mxnet tests/monitoring/test_mxnet.py
+	$(BIN)/pytest -n 2 -m mxnet tests/trainers/sockeye/test_mxnet.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

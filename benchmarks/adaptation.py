@@ -9,12 +9,11 @@ from sacrebleu.metrics import BLEU
 from tabulate import tabulate
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.history.store import History
-from fluinad_monitor.history.weights import scored_weights
-from fluinad_monitor.metrics.significance import paired_change
-from fluinad_monitor.policies.explanation import p_value
+from fluinad_monitor.runs.explanation import p_value
+from fluinad_monitor.scoring.significance import paired_change
 from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.pipeline import Pipeline
+from fluinad_monitor.trainers import scored_run
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("model", type=Path, help="an adapted run that kept all its weights")
@@ -22,8 +21,8 @@ parser.add_argument("source", type=Path, help="the test set, segmented like the 
 parser.add_argument("reference", type=Path)
 args = parser.parse_args()
 
-history, selection = History.of_run(args.model), fluinad.select(args.model)
-weights = scored_weights(history.layout)
+run, selection = scored_run(args.model), fluinad.select(args.model)
+history = run.history
 checkpoints = {
     "parent": 0,
     "Sockeye's best (perplexity)": selection.sockeye_best,
@@ -33,12 +32,12 @@ checkpoints = {
 }
 files = {n: args.model / f"test.output.{n:05d}" for n in checkpoints.values()}
 for checkpoint, file in files.items():
-    assert weights[checkpoint].parent == args.model, "the scored weights are not Sockeye's file"
+    assert run.weights.is_scored(run.trainer.weights_path(checkpoint)), "Sockeye saved others"
     command = [sys.executable, "-m", "sockeye.translate", "--use-cpu", "--quiet", "--batch-size=16"]
     command += ["-m", args.model, "-c", str(checkpoint), "-i", args.source, "-o", file]
     subprocess.run(command, check=True)
 compared = fluinad.compare(
-    history.layout.profile, list(files.values()), ref=args.reference, src=args.source
+    run.layout.profile, list(files.values()), ref=args.reference, src=args.source
 )
 systems = dict(zip(files, compared, strict=True))
 

@@ -10,16 +10,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import asdict
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.history.settings import Settings
-from fluinad_monitor.history.sockeye_folder import SockeyeFolder
-from fluinad_monitor.monitoring.responder import Responder
+from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.pipeline import Pipeline
+from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
+from fluinad_monitor.trainers.sockeye.responder import Responder
 
 FLUINAD = [sys.executable, "-m", "fluinad_monitor"]
 ESTIMATE = """
@@ -111,7 +112,7 @@ def startup(args, news, work):
 def checkpoint(args, news, work):
     """Replay all that the scorer does at each checkpoint of a run, against Sockeye's decoding."""
     run = shutil.copytree(args.run, work / "run", symlinks=True)
-    responder, metrics = Responder(run, Settings().to_dict(), "cpu"), SockeyeFolder(run).metrics()
+    responder, metrics = Responder(run, asdict(Settings()), "cpu"), SockeyeFolder(run).metrics()
     responder.prepare()
     seconds = []
     for number in metrics:

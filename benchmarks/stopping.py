@@ -1,17 +1,16 @@
 """How the stopping rules behave on simulated runs whose true FI rate is known."""
 
 import argparse
-from types import SimpleNamespace
 
 import numpy as np
 from scipy.stats import norm
 from tabulate import tabulate
 
-from fluinad_monitor import StopPolicy
-from fluinad_monitor.history.record import Record
-from fluinad_monitor.history.store import History
-from fluinad_monitor.metrics.significance import wilson_interval
-from fluinad_monitor.policies.stopping import stop_reason
+from fluinad_monitor import Result, StopPolicy
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.runs.stopping import stop_reason
+from fluinad_monitor.scoring.significance import wilson_interval
+from fluinad_monitor.trainers import scored_run
 
 # The share of a segment's luck that is its own difficulty, and how much of the rest carries over
 # to the next checkpoint. With "sticky", 30 of 500 labels change at each, much as in real runs.
@@ -29,18 +28,26 @@ def simulate(rates, noise, random, segments=500):
     return flags
 
 
+def made_up_result(**figures):
+    counts = dict.fromkeys(("segments", "looping_percent", "empty_references", "truncated"), 0)
+    rest = {"means": {}, "kinds": {}, "thresholds": {}, "warnings": []}
+    return Result(**counts, **rest, test_set="", signature="", **figures)
+
+
 def first_stop(flags, policy, fluent=None):
     """The checkpoint, counted from 1, at which a rule first fires; None if none does."""
     records = []
     for checkpoint, flagged in enumerate(flags, 1):
-        result = SimpleNamespace(
-            fi_percent=100 * flagged.mean(),
-            fi_high=wilson_interval(int(flagged.sum()), len(flagged))[1],
-            inadequate_percent=100 * flagged.mean(),
+        rate, (low, high) = 100 * flagged.mean(), wilson_interval(int(flagged.sum()), len(flagged))
+        result = made_up_result(
+            fi_percent=rate,
+            fi_low=low,
+            fi_high=high,
+            inadequate_percent=rate,
             fluent_percent=fluent[checkpoint - 1] if fluent else 95,
         )
-        records.append(Record(checkpoint, result))
-        if stop_reason(records, lambda n: flags[n - 1], policy):
+        records.append(Record(checkpoint, result, flags={"fi": flagged}))
+        if stop_reason(records, policy):
             return checkpoint
     return None
 
@@ -50,7 +57,7 @@ def main():
     parser.add_argument("--runs", type=int, default=400)
     parser.add_argument("--replay", metavar="MODEL_DIR", help="try the rules on a real run instead")
     args = parser.parse_args()
-    replay(History.of_run(args.replay)) if args.replay else simulations(args.runs)
+    replay(scored_run(args.replay).history) if args.replay else simulations(args.runs)
 
 
 def replay(history):
@@ -61,11 +68,7 @@ def replay(history):
         *(StopPolicy(rules="target", target=target) for target in (5, 10, 20)),
     ):
         ends = range(1, len(records) + 1)
-        stops = (
-            records[n - 1].checkpoint
-            for n in ends
-            if stop_reason(records[:n], history.flags, policy)
-        )
+        stops = (records[n - 1].checkpoint for n in ends if stop_reason(records[:n], policy))
         print(f"{policy.rules[0]} {policy.target or ''}: {next(stops, 'never')}")
 
 

@@ -26,10 +26,11 @@ stop = fluinad.StopPolicy(rules=["risen"], patience=3)
 
 with fluinad.Monitor(work / "loop", profile, references, stop=stop) as monitor:
     for step in range(1, 31):
-        update = monitor.update(step, translate_dev_set(step))
+        (weights := work / "loop/last.weights").write_text(f"the model at step {step}")
+        update = monitor.update(step, translate_dev_set(step), weights=weights)
         print(f"step {step}: FI {update.result.fi_percent:.1f}%")
-        if update.selected == step:
-            print("  the best so far: save the weights here")
         if update.stop:
             print(f"stopping ({update.stop}); use step {update.selected}")
             break
+
+print("its weights are kept in", fluinad.select(work / "loop").params)

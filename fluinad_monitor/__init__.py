@@ -10,28 +10,30 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.options import DevSet, FitOptions, SelectPolicy, StopPolicy, TrainOptions
 
 if TYPE_CHECKING:
-    from fluinad_monitor.metrics.significance import Change
-    from fluinad_monitor.monitoring.launch import train
-    from fluinad_monitor.monitoring.monitor import Monitor, Update
-    from fluinad_monitor.monitoring.watching import watch
-    from fluinad_monitor.outputs.page.report import comparison_report, report
-    from fluinad_monitor.policies.selection import Selection, select, undo_selection
+    from fluinad_monitor.actions.report import comparison_report, report
+    from fluinad_monitor.actions.select import select, undo_selection
+    from fluinad_monitor.actions.watch import watch
+    from fluinad_monitor.monitor.monitor import Monitor, Update
     from fluinad_monitor.profiles.fitting import fit
     from fluinad_monitor.profiles.profile import Profile
+    from fluinad_monitor.runs.selection import Selection
     from fluinad_monitor.scoring.comparison import System, compare
     from fluinad_monitor.scoring.files import score
     from fluinad_monitor.scoring.result import Result, Scored
     from fluinad_monitor.scoring.scorer import Scorer
+    from fluinad_monitor.scoring.significance import Change
     from fluinad_monitor.toy.tour import demo
+    from fluinad_monitor.trainers.sockeye.launch import train
 
 # Imported on first use, so that the command line starts at once.
 _MODULES = {
-    "metrics.significance": ("Change",),
-    "monitoring.launch": ("train",),
-    "monitoring.monitor": ("Monitor", "Update"),
-    "monitoring.watching": ("watch",),
-    "outputs.page.report": ("comparison_report", "report"),
-    "policies.selection": ("Selection", "select", "undo_selection"),
+    "scoring.significance": ("Change",),
+    "trainers.sockeye.launch": ("train",),
+    "monitor.monitor": ("Monitor", "Update"),
+    "actions.watch": ("watch",),
+    "actions.report": ("comparison_report", "report"),
+    "actions.select": ("select", "undo_selection"),
+    "runs.selection": ("Selection",),
     "profiles.fitting": ("fit",),
     "profiles.profile": ("Profile",),
     "scoring.comparison": ("System", "compare"),

@@ -1,9 +1,13 @@
-"""Users' settings, validated where they are made. Nothing heavy is imported here."""
+"""Users' settings. Each is declared once, here, and that gives its flag and its config key.
+
+Nothing heavy is imported.
+"""
 
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.storage import StrPath
@@ -11,6 +15,11 @@ from fluinad_monitor.storage import StrPath
 TOKENIZERS = ("13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none")
 STOP_RULES = ("plateau", "risen", "target")
 KENLM_MAX_ORDER = 6
+
+
+def flag(metavar: str, description: str, name: str | None = None) -> dict[str, Any]:
+    """How a field appears on the command line, where it goes by its own name or by `name`."""
+    return {"metavar": metavar, "help": description, "name": name}
 
 
 def check_choice(option: str, value: object, choices: Collection[object]) -> None:
@@ -29,20 +38,42 @@ def check_range(option: str, value: float, low: float, high: float = math.inf) -
 class FitOptions:
     """How a profile is built. Each field is the `fluinad fit` flag of the same name."""
 
-    language: str | None = None
-    tokenizer: str | None = None
-    source_tokenizer: str | None = None
-    lm: StrPath | None = None
-    order: int = 5
-    prune: bool | None = None
-    vectors: StrPath | None = None
-    encoder: StrPath | None = None
-    fluency: str = "word_lp_mid"
-    adequacy: str = "bleu+bvss"
-    fm: str = "absolute"
-    thresholds: Mapping[str, float] = field(default_factory=dict)
-    max_tokens: int = 10_000_000
-    seed: int = 1
+    language: str | None = field(
+        default=None, metadata=flag("CODE", "Target language; zh, ja, ko and th pick a tokeniser.")
+    )
+    tokenizer: str | None = field(
+        default=None, metadata=flag("NAME", f"One of {', '.join(TOKENIZERS)}; by default 13a.")
+    )
+    source_tokenizer: str | None = field(
+        default=None, metadata=flag("NAME", "By default 13a, or char for text without spaces.")
+    )
+    lm: StrPath | None = field(
+        default=None, metadata=flag("FILE", "Your own ARPA or KenLM binary, of lower-cased text.")
+    )
+    order: int = field(default=5, metadata=flag("N", "The language model's n-gram order."))
+    prune: bool | None = field(
+        default=None,
+        metadata=flag("", "Drop singletons of order 3 and up; by default above a million tokens."),
+    )
+    vectors: StrPath | None = field(
+        default=None, metadata=flag("X", "fastText or GloVe text file, or a hub model or folder.")
+    )
+    encoder: StrPath | None = field(
+        default=None, metadata=flag("X", "A sentence-transformers model, by hub name or folder.")
+    )
+    fluency: str = field(default="word_lp_mid", metadata=flag("SCORE", "The fluency test."))
+    adequacy: str = field(default="bleu+bvss", metadata=flag("TEST", "bleu+bvss or encoder."))
+    fm: str = field(
+        default="absolute", metadata=flag("FORM", "absolute, or relative to the reference.")
+    )
+    thresholds: Mapping[str, float] = field(
+        default_factory=dict,
+        metadata=flag("NAME=VALUE", "Your own threshold for fluency, bleu, bvss, ...", "threshold"),
+    )
+    max_tokens: int = field(
+        default=10_000_000, metadata=flag("N", "Sample a larger text down to this.")
+    )
+    seed: int = field(default=1, metadata=flag("N", "For all sampling."))
 
     def __post_init__(self) -> None:
         check_choice("tokenizer", self.tokenizer, (None, *TOKENIZERS))
@@ -56,20 +87,27 @@ class FitOptions:
         if self.adequacy == "encoder" and not self.encoder:
             raise FluinadError("--adequacy encoder needs a model: add --encoder")
         for name, value in self.thresholds.items():
-            known = ("fluency", "bleu", "bvss", "xam", "encoder_reference", "encoder_source")
-            check_choice("threshold", name, known)
             if not math.isfinite(value):
                 raise FluinadError(f"--threshold {name} must be a finite number, not {value}")
 
 
 @dataclass(frozen=True, kw_only=True)
 class StopPolicy:
-    """When to end training. With no rules, never."""
+    """When to end training. With no rules, never. `rate` names the label that the rules follow."""
 
-    rules: Sequence[str] = ()
-    patience: int = 5
-    target: float | None = None
-    warmup: int = 3
+    rules: Sequence[str] = field(
+        default=(),
+        metadata=flag("RULE", f"End training by {', '.join(STOP_RULES)}; repeatable.", "stop"),
+    )
+    patience: int = field(
+        default=5, metadata=flag("N", "Checkpoints in a row at which a rule must hold.")
+    )
+    target: float | None = field(
+        default=None,
+        metadata=flag("PERCENT", "The rate that --stop target waits for.", "target-fi"),
+    )
+    warmup: int = field(default=3, metadata=flag("N", "Checkpoints that the rules ignore."))
+    rate: str = "fi"
 
     def __post_init__(self) -> None:
         rules = (self.rules,) if isinstance(self.rules, str) else tuple(self.rules)
@@ -86,11 +124,18 @@ class StopPolicy:
 
 @dataclass(frozen=True, kw_only=True)
 class SelectPolicy:
-    """Which checkpoint to choose, and how many contenders' weights to keep while training."""
+    """Which checkpoint to choose, and how many contenders' weights to keep while training.
 
-    margin: float = 1.0
-    max_forgetting: Mapping[str, float] = field(default_factory=dict)
-    keep: int = 5
+    `rate` names the label whose lowest rate wins.
+    """
+
+    margin: float = field(default=1.0, metadata=flag("BLEU", "BLEU to give up for fewer errors."))
+    max_forgetting: Mapping[str, float] = field(
+        default_factory=dict,
+        metadata=flag("NAME=POINTS", "How far errors on a further dev set may rise."),
+    )
+    keep: int = field(default=5, metadata=flag("N", "Contenders whose weights are kept."))
+    rate: str = "fi"
 
     def __post_init__(self) -> None:
         check_range("margin", self.margin, 0, 100)
@@ -111,8 +156,8 @@ class DevSet:
         check_dev_set_name(self.name)
 
 
-def check_dev_set_name(name: str) -> None:
-    if not re.fullmatch(r"\w[\w-]{0,63}", name):
+def check_dev_set_name(name: object) -> None:
+    if not (isinstance(name, str) and re.fullmatch(r"\w[\w-]{0,63}", name)):
         raise FluinadError(f"a dev set's name takes only letters, digits, _ and -, not {name!r}")
 
 
@@ -120,16 +165,34 @@ def check_dev_set_name(name: str) -> None:
 class TrainOptions:
     """The monitor's side of `fluinad train`."""
 
-    python: StrPath | None = None
-    profile: StrPath | None = None
-    recalibrate: bool = False
-    references: StrPath | Sequence[StrPath] = ()
-    dev_sets: Sequence[DevSet] = ()
+    python: StrPath | None = field(
+        default=None, metadata=flag("EXE", "The interpreter that has Sockeye; by default this one.")
+    )
+    profile: StrPath | None = field(
+        default=None, metadata=flag("DIR", "Use this profile instead of fitting one on the run.")
+    )
+    recalibrate: bool = field(
+        default=False, metadata=flag("", "Reset its thresholds on the run's references.")
+    )
+    references: StrPath | Sequence[StrPath] = field(
+        default=(),
+        metadata=flag("FILE", "Further references for the validation set; repeatable.", "ref"),
+    )
+    dev_sets: Sequence[DevSet] = field(
+        default=(),
+        metadata=flag(
+            "NAME SOURCE REFERENCE",
+            "A further dev set; list source factors and more references with commas.",
+            "dev-set",
+        ),
+    )
     fit: FitOptions = field(default_factory=FitOptions)
     stop: StopPolicy = field(default_factory=StopPolicy)
     select: SelectPolicy = field(default_factory=SelectPolicy)
-    timeout: float = 300.0
-    device: str = "cpu"
+    timeout: float = field(
+        default=300.0, metadata=flag("SECONDS", "How long training waits for the scorer.")
+    )
+    device: str = field(default="cpu", metadata=flag("NAME", "Where an encoder runs."))
 
     def __post_init__(self) -> None:
         check_range("timeout", self.timeout, 1, 86_400)

@@ -1,27 +1,30 @@
 """Writing files so that a reader, or a crash, never meets half of one."""
 
+import hashlib
+import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import orjson
-import yaml
 
-from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.errors import FluinadError
 
 StrPath = str | os.PathLike[str]
+Move = tuple[Path, Path | None]  # From where, and to where; None deletes.
+
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name[:60]}.{os.getpid()}.tmp")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a name to write to, which takes the place of `path` if the block succeeds."""
-    if path.exists() and not path.is_file():
-        yield path  # A device or a pipe, such as /dev/stdout, must not be renamed over.
-        return
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    draft = draft_of(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield draft
@@ -31,52 +34,38 @@ def replacing(path: Path) -> Iterator[Path]:
             error.filename = str(path)
         raise
     finally:
-        if os.path.lexists(draft):
-            draft.unlink()
+        remove(draft)
 
 
 def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as draft, draft.open("wb") as file:
         file.write(content)
         file.flush()
-        if draft != path:
-            os.fsync(file.fileno())
+        os.fsync(file.fileno())
 
 
-def pretty_json(content: object) -> str:
-    return orjson.dumps(content, option=orjson.OPT_INDENT_2).decode()
+def remove(path: Path) -> None:
+    """Remove a file, link or folder, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        path.unlink()
 
 
-def write_json(path: Path, content: object) -> None:
-    write_bytes(path, pretty_json(content).encode())
+def move(source: Path, target: Path) -> None:
+    """Move a file, link or folder, if it is there."""
+    if os.path.lexists(source):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        os.replace(source, target)
 
 
-def read_json(path: Path) -> Any:
-    try:
-        return orjson.loads(path.read_bytes())
-    except orjson.JSONDecodeError as error:
-        raise FluinadError(f"{path} is damaged: {error}") from error
-
-
-def read_yaml(path: Path, *, ignore_tags: bool = False) -> Any:
-    try:
-        return yaml.load(path.read_bytes(), yaml.BaseLoader if ignore_tags else yaml.SafeLoader)
-    except OSError as error:
-        raise FluinadError(f"cannot read {describe(error)}") from error
-    except yaml.YAMLError as error:
-        raise FluinadError(f"{path} is not valid YAML: {describe(error)}") from error
-
-
-def check_format(stored: Mapping[str, Any], supported: int, path: Path) -> None:
-    if stored["format"] > supported:
-        raise FluinadError(
-            f"{path} has format version {stored['format']}, from a newer fluinad-monitor; "
-            f"this release reads up to version {supported}, so upgrade it"
-        )
+def carry_out(moves: Iterable[Move]) -> None:
+    for source, target in moves:
+        move(source, target) if target else remove(source)
 
 
 def link_or_copy(source: StrPath, target: StrPath) -> None:
-    """A second name for a large file, which outlives the first; a copy across file systems."""
+    """A second name for a large file that nothing rewrites; a copy across file systems."""
     try:
         os.link(os.path.realpath(source), target)
     except OSError:
@@ -86,10 +75,43 @@ def link_or_copy(source: StrPath, target: StrPath) -> None:
 def point_link(link: Path, target: str) -> None:
     if link.is_symlink() and os.readlink(link) == target:
         return
+    if link.is_dir() and not link.is_symlink():  # Copying a run can turn its links into folders.
+        remove(link)
     with replacing(link) as draft:
         draft.symlink_to(target)
 
 
-def refuse_to_overwrite(output: StrPath, *inputs: StrPath | None) -> None:
-    if any(path and Path(path).resolve() == Path(output).resolve() for path in inputs):
-        raise FluinadError(f"{output} is also an input; write the result to another file")
+def checksum(path: Path, length: int | None = None) -> str:
+    """The SHA-256 of a file, or of its first `length` bytes."""
+    sha = hashlib.sha256()
+    left = path.stat().st_size if length is None else length
+    with path.open("rb") as file:
+        while block := file.read(min(left, 2**20)):
+            sha.update(block)
+            left -= len(block)
+    return sha.hexdigest()
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()[:8]
+
+
+def pretty_json(content: object) -> str:
+    """The bytes of a file name that are not UTF-8 become escapes, which read back the same."""
+    text = json.dumps(content, indent=2, ensure_ascii=False)
+    return text.encode(errors="backslashreplace").decode()
+
+
+def json_lines(rows: Iterable[object]) -> bytes:
+    return b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+
+
+def write_json(path: Path, content: object) -> None:
+    write_bytes(path, pretty_json(content).encode())
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise FluinadError(f"{path} is damaged: {error}") from error

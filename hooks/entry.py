@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import importlib
 import importlib.util
 import json
@@ -9,7 +10,7 @@ import os
 import sys
 from typing import Any
 
-from .overwrite import survive_overwrite
+from .folder import spare_on_overwrite
 from .session import GUARDED, Session
 
 ADAPTERS = {"1": "sockeye1", "2": "sockeye2", "3": "sockeye3"}
@@ -24,12 +25,15 @@ def main() -> None:
         return
 
     import sockeye
+
+    generation = sockeye.__version__.split(".")[0]
+    # Sockeye 3.0 has both back ends, and its `sockeye.train` is the MXNet one.
+    if generation not in ADAPTERS or sockeye.__version__.startswith("3.0."):
+        sys.exit(f"version {sockeye.__version__} is not supported; use 1.18.106, 2.3.24 or 3.1.34")
+
     import sockeye.train  # Each generation sets up its back end here, so it comes first.
     from sockeye import arguments, constants
 
-    generation = sockeye.__version__.split(".")[0]
-    if generation not in ADAPTERS:
-        sys.exit(f"version {sockeye.__version__} is not supported; use 1.18.106, 2.3.24 or 3.1.34")
     _offer_fi(constants)
     parser = arguments.ConfigArgumentParser(prog="sockeye.train")
     arguments.add_train_cli_args(parser)
@@ -39,8 +43,12 @@ def main() -> None:
 
     session = Session(spec, args)
     importlib.import_module(f"{__package__}.{ADAPTERS[generation]}").install(session)
-    survive_overwrite(sockeye.train, spec.get("folder"))
+    spare_on_overwrite(sockeye.train, spec.get("folder"))
     if "probe" in spec:
+        try:
+            sockeye.train.check_arg_compatibility(copy.deepcopy(args))
+        except sockeye.utils.SockeyeError as error:
+            sys.exit(str(error))
         _report(spec["probe"], {"generation": int(generation), "arguments": vars(args)})
         return
     try:

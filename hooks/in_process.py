@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
-from contextlib import suppress
 from typing import Any, Callable, ContextManager, Sequence
 
 from sockeye import checkpoint_decoder, inference
 
+from .folder import read_json, remove, write_text
 from .patching import around, harmless, require
 from .session import Session
 
@@ -23,23 +22,17 @@ def install(
     require(inference, "make_input_from_multiple_strings")
 
     def translate(decoder: Any, sources: Sequence[Sequence[str]], path: str) -> None:
-        with suppress(FileNotFoundError):  # Left by weights that an interruption discarded.
-            os.remove(path)
+        remove(path)  # Left by weights that an interruption discarded.
         inputs = [inference.make_input_from_multiple_strings(*pair) for pair in enumerate(sources)]
         with evaluating(decoder.model):
             outputs = decoder.translator.translate(inputs)
-        folder, name = os.path.split(path)
-        draft = os.path.join(folder, f".{name}.tmp")
-        with open(draft, "w", encoding="utf-8") as file:
-            file.writelines(f"{output.translation}\n" for output in outputs)
-        os.replace(draft, path)
+        write_text(path, "".join(f"{output.translation}\n" for output in outputs))
 
     def decode_dev_sets(decoder: Any, checkpoint: int) -> None:
         for path in session.spec["dev_sets"]:
             folder = os.path.dirname(path)
             with harmless(f"decode the dev set {os.path.basename(folder)}"):
-                with open(path, encoding="utf-8") as file:
-                    sources = json.load(file)["sources"]
+                sources = read_json(path)["sources"]
                 translate(decoder, sources, os.path.join(folder, f"output.{checkpoint:05d}"))
 
     @around(trainer_class, "fit")

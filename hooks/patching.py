@@ -11,6 +11,18 @@ from typing import Any, Callable, Iterator
 log = logging.getLogger("fluinad")
 
 
+class _PastTheLogLevel(logging.Handler):
+    """Our warnings say that scoring has failed, which no `--loglevel` may hide."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        for handler in logging.root.handlers or [logging.StreamHandler()]:
+            if not logging.root.handlers or record.levelno < handler.level:
+                handler.handle(record)
+
+
+log.addHandler(_PastTheLogLevel(logging.WARNING))
+
+
 def require(owner: Any, name: str) -> Any:
     if not hasattr(owner, name):
         sys.exit(

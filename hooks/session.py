@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from .folder import carry_out
 from .patching import harmless, log
 from .scorer_process import ScorerProcess
 
@@ -24,7 +25,9 @@ class Session:
             )
 
     def begin(self, trainer: Any) -> None:
+        """Sockeye has accepted its arguments, loaded its data, and is about to train."""
         self.trainer = trainer
+        carry_out(self.spec.get("moves", ()))
         if self._scorer:
             with harmless("start the scorer"):
                 self._scorer.start()
@@ -62,6 +65,8 @@ class Session:
                 self._scorer.ask({"event": "finished", "checkpoint": self.trainer.state.checkpoint})
 
     def close(self) -> None:
+        if self.trainer is None and "staged" in self.spec:
+            carry_out([(self.spec["staged"], None)])
         if self._scorer:
             self._scorer.stop()
 

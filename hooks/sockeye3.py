@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, Callable, Iterator
 
 from sockeye import layers, model, training, utils
 
 from . import in_process
+from .folder import read_json, write_text, write_whole
 from .patching import around, harmless, require
 from .session import Session
 
@@ -20,9 +22,19 @@ def install(session: Session) -> None:
         require(layers, "separate_kv"),
     )
     adjusting = False
+    reloaded: set[int] = set()
 
     def broadcast(stop: bool) -> bool:
         return bool(broadcast_object(stop)) if utils.is_distributed() else stop
+
+    # This wrapper is the inner one, so the record is there when the scorer is told of the save.
+    @around(trainer_class, "_create_checkpoint")
+    def checkpoint(original: Callable[..., Any], trainer: Any, *args: Any, **kwargs: Any) -> None:
+        original(trainer, *args, **kwargs)
+        if "reloads" in session.spec:
+            number = trainer.state.checkpoint
+            with harmless("record whether Sockeye went back to its best weights"):
+                _record(session.spec["reloads"], number, number in reloaded)
 
     in_process.install(session, trainer_class, _evaluating, broadcast)
 
@@ -38,10 +50,12 @@ def install(session: Session) -> None:
         # On a plateau Sockeye goes back to its best weights before it saves this checkpoint's, so
         # this is the last chance to keep the ones that were scored.
         if adjusting and "weights" in session.spec:
-            name = f"params.{session.trainer.state.checkpoint:05d}"
+            number = session.trainer.state.checkpoint
+            reloaded.add(number)
+            path = os.path.join(session.spec["weights"], f"params.{number:05d}")
             with harmless("save the scored weights"):
                 try:
-                    _save(network, session.spec["weights"], name)
+                    write_whole(path, network.save_parameters)
                 finally:
                     network.apply(separate_kv)  # Saving reorders them, and may have stopped midway.
         original(network, *args, **kwargs)
@@ -57,12 +71,6 @@ def _evaluating(network: Any) -> Iterator[None]:
         network.train(was_training)
 
 
-def _save(network: Any, folder: str, name: str) -> None:
-    os.makedirs(folder, exist_ok=True)
-    draft = os.path.join(folder, f".{name}.tmp")
-    try:
-        network.save_parameters(draft)
-        os.replace(draft, os.path.join(folder, name))
-    finally:
-        with suppress(FileNotFoundError):
-            os.remove(draft)
+def _record(path: str, checkpoint: int, reloaded: bool) -> None:
+    known = read_json(path)["checkpoints"] if os.path.exists(path) else {}
+    write_text(path, json.dumps({"format": 1, "checkpoints": {**known, str(checkpoint): reloaded}}))

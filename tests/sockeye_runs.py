@@ -97,6 +97,9 @@ class Run:
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 line = " ".join(process.cmdline())
-                if "-m fluinad_monitor.monitoring.service" in line and f'"{self.folder}"' in line:
+                if (
+                    "-m fluinad_monitor.trainers.sockeye.service" in line
+                    and f'"{self.folder}"' in line
+                ):
                     found.append(process)
         return found

@@ -1,6 +1,7 @@
 import ast
 import doctest
 import importlib
+import re
 import sys
 from pathlib import Path
 
@@ -8,10 +9,13 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    *("errors", "storage", "options", "text", "models", "metrics", "profiles", "scoring"),
-    *("history", "policies", "outputs", "monitoring", "toy", "cli"),
+    *("errors", "standard_streams", "progress", "storage", "formats", "destinations", "options"),
+    *("text", "models", "metrics", "labels", "profiles", "scoring", "runs", "outputs", "monitor"),
+    *("trainers", "actions", "toy", "cli"),
 ]
-SOURCES = sorted((ROOT / "fluinad_monitor").glob("*/**/*.py"))
+SOURCES = sorted((ROOT / "fluinad_monitor").glob("**/[a-z]*.py")) + sorted(
+    ROOT.glob("fluinad_monitor/*/**/__init__.py")
+)
 
 
 def imports(path):
@@ -24,10 +28,16 @@ def imports(path):
 
 def test_imports_point_back_along_the_flow_of_data():
     for path in SOURCES:
-        allowed = LAYERS[: LAYERS.index(path.relative_to(ROOT).parts[1]) + 1]
+        allowed = LAYERS[: LAYERS.index(path.relative_to(ROOT).with_suffix("").parts[1]) + 1]
         for package, *rest in imports(path):
             assert package not in ("sockeye", "mxnet", "torch"), path
             assert package != "fluinad_monitor" or not rest or rest[0] in allowed, path
+
+
+def test_sockeyes_file_names_are_known_only_to_its_own_package():
+    names = re.compile(r"decode\.(output|source|target)|args\.yaml|training_state|params\.[0-9{]")
+    for path in SOURCES:
+        assert "sockeye" in path.parts[-2:] or not names.search(path.read_text("utf-8")), path
 
 
 def test_the_hook_needs_only_python_3_7_and_sockeye():

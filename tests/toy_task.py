@@ -24,6 +24,28 @@ def history(model_dir):
     return read_jsonl(model_dir / "fluinad/history.jsonl")
 
 
+def discarded(model_dir):
+    files = sorted(model_dir.glob("fluinad/discarded/*/history.jsonl"))
+    return [line for file in files for line in read_jsonl(file)]
+
+
+def snapshot(folder):
+    """Every name under a folder, with its content or where it points."""
+    return {
+        path.relative_to(folder): path.readlink()
+        if path.is_symlink()
+        else path.is_file() and path.read_bytes()
+        for path in folder.rglob("*")
+    }
+
+
+def curve(model_dir, tag="fi_percent"):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    events = EventAccumulator(str(model_dir / "tensorboard/fluinad")).Reload()
+    return [(point.step, point.value) for point in events.Scalars(f"fluinad/{tag}")]
+
+
 class Task:
     def __init__(self, folder):
         self.folder = folder

@@ -1,14 +1,12 @@
-"""Train, adapt, select and report on a synthetic toy task, in a few minutes."""
-
-import argparse
+import click
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.cli.options import declared
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", default="fluinad-demo", metavar="DIR")
-    parser.add_argument("--python", metavar="EXE", help="the interpreter that has Sockeye 3")
-
-
-def run(args: argparse.Namespace) -> None:
-    fluinad.demo(args.folder, python=args.python)
+@click.command("demo")
+@click.argument("folder", default="fluinad-demo", metavar="[DIR]")
+@declared(fluinad.TrainOptions, "python")
+def command(folder: str, python: str | None) -> None:
+    """Train, adapt, select and report on a synthetic toy task, in a few minutes."""
+    fluinad.demo(folder, python=python)

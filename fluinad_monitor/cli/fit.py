@@ -1,37 +1,33 @@
-"""Build a profile from training text: language model, word vectors, LSI and thresholds."""
+from typing import Any
 
-import argparse
+import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli import flags
+from fluinad_monitor.cli.config import config_file
+from fluinad_monitor.cli.options import declared, given
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--target", required=True, metavar="FILE", help="target side of the training text")
-    add("--source", metavar="FILE", help="its source side, for xAM and scoring without references")
-    add(
-        "--held-out",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="references of the domain to be scored, repeatable (default: lines kept out)",
-    )
-    add("--held-out-source", metavar="FILE", help="the source side of --held-out")
-    add("-o", "--output", required=True, metavar="PROFILE", help="the folder to write")
-    flags.add_config(parser)
-    flags.add_device(parser)
-    flags.add_fitting(parser)
-
-
-def run(args: argparse.Namespace) -> None:
+@click.command("fit")
+@click.option("--target", required=True, metavar="FILE", help="Target side of the training text.")
+@click.option("--source", metavar="FILE", help="Its source side, for scoring without references.")
+@click.option(
+    "--held-out",
+    multiple=True,
+    metavar="FILE",
+    help="References of the domain to be scored; repeatable. By default, lines kept out.",
+)
+@click.option("--held-out-source", metavar="FILE", help="The source side of --held-out.")
+@click.option("-o", "--output", required=True, metavar="PROFILE", help="The folder to write.")
+@config_file
+@declared(fluinad.TrainOptions, "device")
+@declared(fluinad.FitOptions)
+def command(target: str, output: str, **values: Any) -> None:
+    """Build a profile from training text: the models and thresholds that scoring needs."""
     profile = fluinad.fit(
-        args.target,
-        args.output,
-        source=args.source,
-        held_out=args.held_out,
-        held_out_source=args.held_out_source,
-        options=flags.fit_options(args),
-        device=args.device,
+        target,
+        output,
+        **{name: values[name] for name in ("source", "held_out", "held_out_source")},
+        **given(fluinad.TrainOptions, values),
+        options=fluinad.FitOptions(**given(fluinad.FitOptions, values)),
     )
     print(profile.signature)

@@ -1,26 +1,42 @@
 """Dispatch, logging and exit statuses."""
 
+import io
 import logging
 import signal
 import sys
 from collections.abc import Sequence
 from types import FrameType
 
+import click
+
 from fluinad_monitor.cli import compare, demo, fit, report, score, select, train, watch
-from fluinad_monitor.cli.parsing import Parser, ShowVersion, parse_with_config
-from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.errors import FluinadError, describe, printable
+from fluinad_monitor.standard_streams import fill_closed_streams
 
 COMMANDS = (train, watch, select, report, fit, score, compare, demo)
+
+
+@click.group(
+    commands=[module.command for module in COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="fluinad-monitor", message="fluinad %(version)s")
+def fluinad() -> None:
+    """Find translations that read well and mean something else (fluently inadequate, FI), and
+    track them while a model trains."""
 
 
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         level = "warning: " if record.levelno >= logging.WARNING else ""
         erase_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
-        return f"{erase_bar}fluinad: {level}{record.getMessage()}"
+        return f"{erase_bar}fluinad: {level}{printable(record.getMessage())}"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    fill_closed_streams()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A listed path must be the path, byte for byte.
+        sys.stdout.reconfigure(errors="surrogateescape")
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
     logger = logging.getLogger("fluinad_monitor")
@@ -48,21 +64,22 @@ def _unwind(number: int, _: FrameType | None) -> None:
 
 
 def _run(argv: list[str]) -> int:
-    parser = Parser(
-        prog="fluinad",
-        description="Find translations that read well and mean something else (fluently "
-        "inadequate, FI), and track them while a Sockeye model trains.",
-    )
-    parser.add_argument("--version", action=ShowVersion, nargs=0, help="show the version and exit")
-    choices = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for command in COMMANDS:
-        name = command.__name__.rpartition(".")[2]
-        own = choices.add_parser(name, help=command.__doc__, description=command.__doc__)
-        command.add_arguments(own)
-        own.set_defaults(run=command.run)
-    if argv and argv[0] in choices.choices:
-        args = parse_with_config(choices.choices[argv[0]], argv[1:])
-    else:
-        args = parser.parse_args(argv or ["--help"])
-    args.run(args)
+    """Click's own `main` is passed over: it answers Ctrl-C and a closed pipe with status 1."""
+    try:
+        with fluinad.make_context("fluinad", argv or ["--help"]) as context:
+            fluinad.invoke(context)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.UsageError as error:
+        raise FluinadError(_in_one_line(error)) from error
     return 0
+
+
+def _in_one_line(error: click.UsageError) -> str:
+    message, command = error.format_message().rstrip("."), error.ctx and error.ctx.command
+    if isinstance(error, click.NoSuchOption):
+        nearest = f" (did you mean {error.possibilities[0]}?)" if error.possibilities else ""
+        hint = "; Sockeye's own arguments go after --" * (command is train.command)
+        message = f"unknown argument {error.option_name}{nearest}{hint}"
+    path = error.ctx.command_path if error.ctx else "fluinad"
+    return f"{' '.join(message.split())}; see `{path} --help`"

@@ -1,14 +1,12 @@
-"""Write one HTML file, which opens offline, for one run or several."""
-
-import argparse
+import click
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.errors import printable
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model_dirs", nargs="+", metavar="MODEL_DIR")
-    parser.add_argument("-o", "--output", required=True, metavar="FILE.html")
-
-
-def run(args: argparse.Namespace) -> None:
-    print(fluinad.report(args.model_dirs, args.output))
+@click.command("report")
+@click.argument("model_dirs", nargs=-1, required=True, metavar="MODEL_DIR...")
+@click.option("-o", "--output", required=True, metavar="FILE.html", help="The file to write.")
+def command(model_dirs: tuple[str, ...], output: str) -> None:
+    """Write one HTML file, which opens offline, for one run or several."""
+    print(printable(str(fluinad.report(model_dirs, output))))

@@ -1,26 +1,32 @@
-"""Score any system's output file."""
-
-import argparse
 import logging
 
+import click
+
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli import flags
+from fluinad_monitor.cli.options import test_set
 from fluinad_monitor.storage import pretty_json
 
 log = logging.getLogger(__name__)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--hyp", required=True, metavar="FILE", help="the system's output")
-    flags.add_test_set(parser)
-    parser.add_argument("--segments", metavar="FILE.jsonl", help="write each segment's scores here")
-
-
-def run(args: argparse.Namespace) -> None:
+@click.command("score")
+@click.option("--hyp", required=True, metavar="FILE", help="The system's output.")
+@test_set
+@click.option("--segments", metavar="FILE.jsonl", help="Write each segment's scores here.")
+def command(
+    hyp: str,
+    profile: str,
+    ref: tuple[str, ...],
+    src: str | None,
+    form: str,
+    device: str | None,
+    segments: str | None,
+) -> None:
+    """Score any system's output file."""
     from fluinad_monitor.outputs.tables import result_table
 
-    profile = fluinad.Profile.load(args.profile, device=args.device)
-    result = fluinad.score(profile, args.hyp, ref=args.ref, src=args.src, segments=args.segments)
+    loaded = fluinad.Profile.load(profile, device=device or "cpu")
+    result = fluinad.score(loaded, hyp, ref=ref, src=src, segments=segments)
     for warning in result.warnings:
         log.warning(warning)
-    print(pretty_json(result.to_dict()) if args.format == "json" else result_table(result))
+    print(pretty_json(result.to_dict()) if form == "json" else result_table(result))

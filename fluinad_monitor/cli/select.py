@@ -1,48 +1,51 @@
-"""Choose the lowest-FI checkpoint among those near the best BLEU."""
-
-import argparse
 import logging
+import sys
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
+
+import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli import flags
+from fluinad_monitor.cli.options import declared, given, output_format
+from fluinad_monitor.errors import printable
 from fluinad_monitor.storage import pretty_json
 
 log = logging.getLogger(__name__)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model_dir", metavar="MODEL_DIR")
-    flags.add_format(parser, "paths")
-    parser.add_argument(
-        "--top", type=int, default=1, metavar="K", help="list the K best, for sockeye.average"
-    )
-    add = parser.add_mutually_exclusive_group().add_argument
-    add("--apply", action="store_true", help="point params.best at the choice")
-    add("--undo", action="store_true", help="give params.best back to Sockeye's choice")
-    flags.add_selection(parser, while_training=False)
+@click.command("select")
+@click.argument("model_dir")
+@output_format("paths")
+@click.option("--top", default=1, metavar="K", help="List the K best, for sockeye.average.")
+@click.option("--apply", is_flag=True, help="Point params.best at the choice.")
+@click.option("--undo", is_flag=True, help="Give params.best back to Sockeye's choice.")
+@declared(fluinad.SelectPolicy, "margin", "max_forgetting")
+def command(model_dir: str, form: str, top: int, apply: bool, undo: bool, **values: Any) -> None:
+    """Choose the checkpoint with the fewest errors among those near the best BLEU.
 
-
-def run(args: argparse.Namespace) -> None:
-    from fluinad_monitor.history.layout import Layout
-    from fluinad_monitor.history.settings import Settings
+    The options that the run was trained with take the place of the defaults.
+    """
     from fluinad_monitor.outputs.tables import selection_text
+    from fluinad_monitor.runs.layout import Layout
+    from fluinad_monitor.runs.settings import Settings
 
-    if args.undo:
-        undone = fluinad.undo_selection(args.model_dir)
+    if undo and apply:
+        raise fluinad.FluinadError("--apply and --undo do not go together")
+    if undo:
+        undone = fluinad.undo_selection(model_dir)
         log.info(f"params.best {'is now' if undone else 'was already'} Sockeye's own choice")
         return
-    stored = Settings.read(Layout(Path(args.model_dir))).select
-    policy = replace(stored, **flags.given(args, fluinad.SelectPolicy))
-    selection = fluinad.select(args.model_dir, policy, top=args.top, apply=args.apply)
-    if args.apply:
+    stored = Settings.read(Layout(model_dir)).select
+    policy = replace(stored, **given(fluinad.SelectPolicy, values))
+    selection = fluinad.select(model_dir, policy, top=top, apply=apply)
+    if apply:
         log.info("params.best now points at the choice; use --undo before plain Sockeye resumes")
-    if args.format == "json":
+    if form == "json":
         print(pretty_json(selection.to_dict()))
-    elif args.format == "table":
+    elif form == "table":
         print(selection_text(selection))
     elif selection.params:
-        print(*selection.top.values(), sep="\n")
+        shown = printable if sys.stdout.isatty() else str
+        print(*(shown(str(path)) for path in selection.top.values()), sep="\n")
     else:
-        raise fluinad.FluinadError(f"{args.model_dir} has no weights to list")
+        raise fluinad.FluinadError(f"{model_dir} has no weights to list")

@@ -1,28 +1,22 @@
-"""Score a Sockeye run that was started without the monitor, live or finished."""
+from typing import Any
 
-import argparse
+import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli import flags
+from fluinad_monitor.cli.config import config_file
+from fluinad_monitor.cli.options import declared, given
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model_dir", metavar="MODEL_DIR")
-    parser.add_argument("--once", action="store_true", help="score what is there now, then exit")
-    flags.add_run_profile(parser)
-    flags.add_fitting(parser)
-
-
-def run(args: argparse.Namespace) -> None:
+@click.command("watch")
+@click.argument("model_dir")
+@click.option("--once", is_flag=True, help="Score what is there now, then exit.")
+@config_file
+@declared(fluinad.TrainOptions, "profile", "recalibrate", "references", "device")
+@declared(fluinad.FitOptions)
+def command(model_dir: str, once: bool, **values: Any) -> None:
+    """Score a Sockeye run that was started without the monitor, live or finished."""
     from fluinad_monitor.outputs.tables import checkpoint_table
 
-    results = fluinad.watch(
-        args.model_dir,
-        profile=args.profile,
-        recalibrate=args.recalibrate,
-        references=args.ref,
-        options=flags.fit_options(args),
-        once=args.once,
-        device=args.device,
-    )
-    print(checkpoint_table(results))
+    options = fluinad.FitOptions(**given(fluinad.FitOptions, values))
+    shared = given(fluinad.TrainOptions, values)
+    print(checkpoint_table(fluinad.watch(model_dir, once=once, options=options, **shared)))

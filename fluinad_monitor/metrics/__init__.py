@@ -1,1 +1,29 @@
-"""Pure scoring functions: arrays in, arrays out."""
+"""Scores for each segment. A new metric is one file, and one line in this list."""
+
+from collections.abc import Sequence
+
+from fluinad_monitor.metrics import amfm, bleu, bvss, chrf, embeddings, fluency, repetition
+from fluinad_monitor.metrics.metric import Metric, Score, Segments
+from fluinad_monitor.metrics.sentences import Sentences
+
+METRICS: list[Metric] = [
+    fluency.FLUENCY,
+    bleu.BLEU,
+    chrf.CHRF,
+    bvss.BVSS,
+    embeddings.AVERAGED,
+    embeddings.ENCODER_REFERENCE,
+    embeddings.ENCODER_SOURCE,
+    repetition.REPETITION,
+    *amfm.AM_FM,
+]
+
+
+def measure(
+    output: Sentences, references: Sequence[Sentences] = (), source: Sentences | None = None
+) -> Segments:
+    return Segments(METRICS, output, references, source)
+
+
+def declared_scores() -> dict[str, Score]:
+    return {score.name: score for metric in METRICS for score in metric.scores}

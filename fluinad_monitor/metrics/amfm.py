@@ -1,20 +1,19 @@
 """AM-FM, from Li's WAT 2015 talk on Banchs, D'Haro and Li (2015). Every score is from 0 to 1."""
 
+from collections.abc import Container
+
 import numpy as np
 
+from fluinad_monitor.metrics.fluency import fluency_of
+from fluinad_monitor.metrics.metric import REFERENCE, SOURCE, Columns, Metric, Prominence, Score
+from fluinad_monitor.metrics.sentences import Sentences, feature
+from fluinad_monitor.models.kind import Models
+from fluinad_monitor.models.lsi import CROSS_LANGUAGE_LSI, LSI
+from fluinad_monitor.models.table import cosine
 from fluinad_monitor.text.ragged import Array, ratio
 
 # The talk's best weights on FM, for the harmonic mean, the weighted mean and the L2 norm.
 ALPHAS = {"mam": (0.10, 0.60, 0.86), "xam": (0.30, 0.60, 0.80)}
-
-
-def cosine(left: Array, right: Array) -> Array:
-    """Row by row, and 0 for a zero vector."""
-
-    def dot(a: Array, b: Array) -> Array:
-        return np.asarray((a * b).sum(axis=1), np.float64)
-
-    return np.clip(ratio(dot(left, right), np.sqrt(dot(left, left) * dot(right, right))), -1, 1)
 
 
 def am(output: Array, other: Array) -> Array:
@@ -23,9 +22,9 @@ def am(output: Array, other: Array) -> Array:
     return adequacy
 
 
-def absolute_fm(mean_lp: Array, is_empty: Array) -> Array:
+def absolute_fm(sentences: Sentences) -> Array:
     """The geometric mean of the words' n-gram probabilities."""
-    return np.where(is_empty, 0, 10.0**mean_lp)
+    return np.where(sentences.tokens.lengths == 0, 0, 10.0 ** fluency_of(sentences)["mean_lp"])
 
 
 def relative_fm(output_fm: Array, reference_fm: Array) -> Array:
@@ -33,7 +32,7 @@ def relative_fm(output_fm: Array, reference_fm: Array) -> Array:
     return ratio(np.minimum(output_fm, reference_fm), np.maximum(output_fm, reference_fm))
 
 
-def combinations(name: str, adequacy: Array, fm: Array) -> dict[str, Array]:
+def combinations(name: str, adequacy: Array, fm: Array) -> Columns:
     """The three ways to join `mam` or `xam` with FM.
 
     >>> round(float(combinations("mam", np.array([1.0]), np.array([0.5]))["mam_fm_mean"][0]), 2)
@@ -45,3 +44,54 @@ def combinations(name: str, adequacy: Array, fm: Array) -> dict[str, Array]:
         f"{name}_fm_mean": (1 - mean) * adequacy + mean * fm,
         f"{name}_fm_l2": np.sqrt((1 - l2) * adequacy**2 + l2 * fm**2),
     }
+
+
+@feature
+def _projected(sentences: Sentences) -> Array:
+    return sentences.models[LSI].sums(sentences.tokens)
+
+
+@feature
+def _projected_across(sentences: Sentences) -> Array:
+    halves = sentences.models[CROSS_LANGUAGE_LSI]
+    return (halves.source if sentences.role == "source" else halves.target).sums(sentences.tokens)
+
+
+def _form(models: Models, scores: Container[str]) -> str:
+    return models.fm_form if "fm_relative" in scores else "absolute"
+
+
+def _joined(name: str) -> list[Metric]:
+    ways = [Score(f"{name}_fm_{way}") for way in ("harmonic", "mean", "l2")]
+    overall = Score("amfm", "AM-FM", prominence=Prominence.SUMMARY)
+    return [
+        Metric(ways, lambda s: combinations(name, s[name], s["fm"]), needs=[name]),
+        Metric([overall], lambda s: {"amfm": s[f"{name}_fm_mean"]}, needs=[name]),
+    ]
+
+
+AM_FM = [
+    Metric(
+        [Score("mam", "mAM")],
+        lambda s: {"mam": am(_projected(s.output), _projected(s.reference))},
+        needs=[REFERENCE, LSI],
+    ),
+    Metric(
+        [Score("xam", "xAM", calibrated=True)],
+        lambda s: {"xam": am(_projected_across(s.output), _projected_across(s.source))},
+        needs=[SOURCE, CROSS_LANGUAGE_LSI],
+    ),
+    Metric([Score("fm_absolute")], lambda s: {"fm_absolute": absolute_fm(s.output)}),
+    Metric(
+        [Score("fm_relative")],
+        lambda s: {"fm_relative": relative_fm(absolute_fm(s.output), absolute_fm(s.reference))},
+        needs=[REFERENCE],
+    ),
+    Metric(
+        [Score("fm", "FM")],
+        lambda s: {"fm": s[f"fm_{_form(s.models, s)}"]},
+        signature=lambda models, scores: {"fm": _form(models, scores)},
+    ),
+    *_joined("mam"),
+    *_joined("xam"),  # Its AM-FM stands in when there are no references.
+]

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics import bleu
 
+from fluinad_monitor.metrics.metric import REFERENCE, Corpus, Metric, Prominence, Score, Segments
 from fluinad_monitor.metrics.ngrams import clipped_matches, ngram_totals
 from fluinad_monitor.text.ragged import Array, Ragged
 
@@ -30,5 +31,18 @@ def corpus_bleu(summed: Array) -> float:
 
 def _bleu(row: list[int], *, effective_order: bool) -> float:
     matches, totals = row[2 : 2 + _ORDER], row[2 + _ORDER :]
-    bleu = BLEU.compute_bleu(matches, totals, row[0], row[1], "exp", None, effective_order)
-    return min(bleu.score, 100.0)
+    result = bleu.BLEU.compute_bleu(matches, totals, row[0], row[1], "exp", None, effective_order)
+    return min(result.score, 100.0)
+
+
+def _statistics(segments: Segments) -> Array:
+    return bleu_statistics(segments.output.tokens, [side.tokens for side in segments.references])
+
+
+BLEU = Metric(
+    [Score("bleu", "BLEU", (0, 100), prominence=Prominence.HEADLINE, calibrated=True)],
+    lambda segments: {"bleu": sentence_bleu(segments.once(_statistics))},
+    needs=[REFERENCE],
+    references="together",
+    corpus=Corpus(_statistics, corpus_bleu),
+)

@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from fluinad_monitor.metrics.metric import REFERENCE, Columns, Metric, Prominence, Score, Segments
+from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.table import VECTOR_LENGTH, WordTable
+from fluinad_monitor.models.vectors import VECTORS
 from fluinad_monitor.text.ragged import Array, Ragged, distinct, ratio
 
 # Sentences of similar length share a batch. Padding is similar to nothing, so it adds no weight.
@@ -63,3 +66,25 @@ def bvss(system: Array, reference: Array, union: Array) -> dict[str, Array]:
     wholes = {"bvss": union, "bvss_reference": reference, "bvss_system": system}
     # A new word can bridge two clusters, so that pooling loses information and a ratio passes 1.
     return {name: np.clip(ratio(shared, whole), 0, 1) for name, whole in wholes.items()}
+
+
+@feature
+def _own_information(sentences: Sentences) -> Array:
+    return information(sentences.models[VECTORS], sentences.tokens)
+
+
+def _compute(segments: Segments) -> Columns:
+    output, reference = segments.output, segments.reference
+    union = information(segments.models[VECTORS], output.tokens, reference.tokens)
+    return bvss(_own_information(output), _own_information(reference), union)
+
+
+BVSS = Metric(
+    [
+        Score("bvss", "BVSS", prominence=Prominence.SUMMARY, calibrated=True),
+        Score("bvss_reference", "BVSS-reference", calibrated=True),
+        Score("bvss_system", "BVSS-system", calibrated=True),
+    ],
+    _compute,
+    needs=[REFERENCE, VECTORS],
+)

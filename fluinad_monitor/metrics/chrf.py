@@ -1,10 +1,16 @@
 """chrF++ from 0 to 100, as sacrebleu defines it: character 6-grams, word bigrams and beta 2."""
 
+import string
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
+from fluinad_monitor.metrics.metric import REFERENCE, Corpus, Metric, Score, Segments
 from fluinad_monitor.metrics.ngrams import clipped_matches, ngram_totals
+from fluinad_monitor.metrics.sentences import Sentences, feature
+from fluinad_monitor.text.keys import code_points, token_keys
+from fluinad_monitor.text.pipeline import UNKNOWN
 from fluinad_monitor.text.ragged import Array, Ragged, ratio
 
 CharactersAndWords = tuple[Ragged, Ragged]
@@ -14,12 +20,12 @@ _BETA = 2
 
 def chrf_statistics(output: CharactersAndWords, references: Sequence[CharactersAndWords]) -> Array:
     """Output, reference and matching n-gram counts by segment and order, for the best reference."""
-    candidates = np.stack([_statistics(output, reference) for reference in references])
+    candidates = np.stack([_against(output, reference) for reference in references])
     best: Array = candidates[chrf(candidates).argmax(axis=0), np.arange(len(output[0]))]
     return best
 
 
-def _statistics(output: CharactersAndWords, reference: CharactersAndWords) -> Array:
+def _against(output: CharactersAndWords, reference: CharactersAndWords) -> Array:
     parts = []
     for ours, theirs, order in zip(output, reference, _ORDERS, strict=True):
         wanted = ngram_totals(theirs, order)
@@ -35,3 +41,41 @@ def chrf(statistics: Array) -> Array:
     precision = ratio(ratio(matched, written).sum(axis=-1), orders)
     recall = ratio(ratio(matched, wanted).sum(axis=-1), orders)
     return 100 * ratio((1 + _BETA**2) * precision * recall, _BETA**2 * precision + recall)
+
+
+@lru_cache(maxsize=2**17)
+def _split_mark(token: str) -> tuple[str, ...]:
+    """chrF++ takes one mark off the end of a word or else off its start, as in `pre-`."""
+    if len(token) > 1 and token != UNKNOWN:
+        if token[-1] in string.punctuation:
+            return token[:-1], token[-1]
+        if token[0] in string.punctuation:
+            return token[0], token[1:]
+    return (token,)
+
+
+@feature
+def _words(sentences: Sentences) -> Ragged:
+    words = [[part for token in row for part in _split_mark(token)] for row in sentences.words]
+    return token_keys(words, output=sentences.role == "output")
+
+
+@feature
+def _characters(sentences: Sentences) -> Ragged:
+    return code_points(sentences.words, output=sentences.role == "output")
+
+
+def _statistics(segments: Segments) -> Array:
+    output, *references = (
+        (_characters(s), _words(s)) for s in (segments.output, *segments.references)
+    )
+    return chrf_statistics(output, references)
+
+
+CHRF = Metric(
+    [Score("chrf", "chrF++", (0, 100))],
+    lambda segments: {"chrf": chrf(segments.once(_statistics))},
+    needs=[REFERENCE],
+    references="together",
+    corpus=Corpus(_statistics, lambda summed: float(chrf(summed))),
+)

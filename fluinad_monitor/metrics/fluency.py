@@ -1,8 +1,14 @@
 """The fluency scores of Martindale et al. (2019), equations 1 to 6, and SLOR. Higher is better."""
 
+import math
+
 import numpy as np
 
-from fluinad_monitor.text.ragged import Array, Ragged
+from fluinad_monitor.metrics.metric import Columns, Metric, Score, Segments
+from fluinad_monitor.metrics.sentences import Sentences, feature
+from fluinad_monitor.models.language_model import LANGUAGE_MODEL
+from fluinad_monitor.text.keys import is_word
+from fluinad_monitor.text.ragged import Array, Ragged, ratio
 
 FLUENCY_SCORES = (
     "mean_lp",
@@ -50,3 +56,34 @@ def fluency_scores(ngram: Ragged, unigram: Array) -> dict[str, Array]:
         "word_lp_mid": mean_of_ranks(n // 4, n - n // 4),
         "slor": (total - unigram_total) / n,
     }
+
+
+@feature
+def fluency_of(sentences: Sentences) -> Array:
+    """A record for each sentence: its fluency scores, and how many of its words are unknown."""
+    scored = sentences.models[LANGUAGE_MODEL].score(sentences.words.tolist())
+    tokens, words = sentences.tokens, is_word(sentences.tokens.values)
+    columns = fluency_scores(scored.ngram, scored.unigram)
+    columns |= {"words": tokens.sums(words), "unknown_words": tokens.sums(words & scored.unknown)}
+    columns["unknown_share"] = ratio(columns["unknown_words"], columns["words"])
+    records = np.empty(len(sentences), [(name, float) for name in columns])
+    for name, column in columns.items():
+        records[name] = column
+    return records
+
+
+def _compute(segments: Segments) -> Columns:
+    records = fluency_of(segments.output)
+    scores = {name: records[name] for name in (*FLUENCY_SCORES, "unknown_share")}
+    return scores | {"length": segments.output.tokens.lengths}
+
+
+FLUENCY = Metric(
+    [
+        *(Score(name, bounds=(-math.inf, math.inf)) for name in FLUENCY_SCORES),
+        Score("unknown_share", higher_is_better=False),
+        Score("length", bounds=(0, math.inf)),
+    ],
+    _compute,
+    needs=[LANGUAGE_MODEL],
+)

@@ -1,1 +1,14 @@
-"""What is learned from text: language model, word vectors, LSI and the optional encoder."""
+"""What is fitted or downloaded. A new model is one file, and one line in this list."""
+
+from typing import Any
+
+from fluinad_monitor.models import encoder, language_model, lsi, vectors
+from fluinad_monitor.models.kind import ModelKind
+
+MODELS: list[ModelKind[Any]] = [
+    language_model.LANGUAGE_MODEL,
+    vectors.VECTORS,
+    lsi.LSI,
+    lsi.CROSS_LANGUAGE_LSI,
+    encoder.ENCODER,
+]

@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fluinad_monitor.errors import FluinadError, describe, missing_extra
+from fluinad_monitor.errors import FluinadError, describe, missing_extra, printable
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.models.table import WordTable, quantize
 from fluinad_monitor.text.pipeline import UNKNOWN, normalize
 from fluinad_monitor.text.ragged import Array
@@ -51,3 +54,29 @@ class Encoder:
         for row, pieces in enumerate(tokenizer(vocabulary, add_special_tokens=False)["input_ids"]):
             vectors[row] = table[[p for p in pieces if p != tokenizer.unk_token_id]].sum(axis=0)
         return WordTable.of(vocabulary, quantize(vectors))
+
+
+def _fit(fitting: Fitting) -> tuple[Encoder, Stored]:
+    encoder = Encoder(os.fspath(fitting.options.encoder or ""), fitting.device)
+    return encoder, {"name": encoder.name, "fingerprint": encoder.fingerprint()}
+
+
+def _load(folder: Path, settings: Stored, device: str) -> Encoder:
+    encoder = Encoder(settings["name"], device)
+    if not np.allclose(encoder.fingerprint(), settings["fingerprint"], rtol=0, atol=0.005):
+        raise FluinadError(
+            f"the model {settings['name']} has changed since {folder} was calibrated with it; "
+            "fit the profile again"
+        )
+    return encoder
+
+
+ENCODER = ModelKind(
+    "encoder",
+    "loading the encoder",
+    _fit,
+    _load,
+    wanted=lambda fitting: fitting.options.encoder,
+    supplied=lambda options: True,
+    signature=lambda settings, files: printable(Path(settings["name"]).name),
+)

@@ -1,5 +1,6 @@
 """An n-gram model, queried through KenLM."""
 
+import os
 import re
 import shutil
 from collections.abc import Sequence
@@ -13,11 +14,15 @@ import numpy as np
 from xopen import xopen
 
 from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.models import kneser_ney, lmplz
+from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.options import KENLM_MAX_ORDER
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.ragged import Array, Ragged
 
+PRUNE_ABOVE_TOKENS = 1_000_000
 _CPP_CONTEXT = re.compile(r"^.* threw \w+(?: because `.*?'\.|\.)? ?")
 
 
@@ -36,7 +41,7 @@ class LanguageModel:
         config.show_progress = False
         config.arpa_complain = kenlm.ARPALoadComplain.NONE
         try:
-            self._model = kenlm.Model(str(path), config)
+            self._model = kenlm.Model(os.fsencode(path), config)
         except (OSError, UnicodeDecodeError) as error:
             detail = _CPP_CONTEXT.sub("", describe(error.__cause__ or error))
             cause = f"is not an ARPA or KenLM model: {detail[:200]}"
@@ -58,7 +63,7 @@ class LanguageModel:
         return WordScores(Ragged(table[:, 0], lengths), unigram, table[is_token, 2] > 0)
 
 
-def import_model(path: StrPath, folder: Path) -> Path:
+def _import_model(path: StrPath, folder: Path) -> Path:
     """Copy a user's ARPA or KenLM binary into a profile, uncompressed."""
     try:
         with xopen(Path(path), "rb", threads=0) as file:
@@ -73,3 +78,32 @@ def import_model(path: StrPath, folder: Path) -> Path:
         with copy.open("w", encoding="utf-8", newline="\n") as text:
             text.writelines(line.rstrip(" \t") + "\n" for line in read_lines(path))
     return copy
+
+
+def _fit(fitting: Fitting) -> tuple[LanguageModel, Stored]:
+    text, options, path = fitting.text, fitting.options, fitting.folder / "lm.arpa"
+    if options.lm:
+        fitting.origin["lm"] = {"file": Path(options.lm).name}
+        return LanguageModel(_import_model(options.lm, fitting.folder), options.lm), {}
+    is_large = not text.complete or len(text.corpus.sentences.values) > PRUNE_ABOVE_TOKENS
+    prune = is_large if options.prune is None else options.prune
+    if use_lmplz := lmplz.available():
+        lmplz.estimate(text.everything(), path, order=options.order, prune=prune)
+    else:
+        kneser_ney.estimate(text.corpus, path, order=options.order, prune=prune)
+    fitting.origin["lm"] = {
+        "estimator": "lmplz" if use_lmplz else "built-in",
+        "order": options.order,
+        "pruned": prune,
+        "sampled": not (text.complete or use_lmplz),
+    }
+    return LanguageModel(lmplz.compile_in_place(path)), {}
+
+
+def _load(folder: Path, settings: Stored, device: str) -> LanguageModel:
+    return LanguageModel(folder / ("lm.bin" if (folder / "lm.bin").exists() else "lm.arpa"))
+
+
+LANGUAGE_MODEL = ModelKind(
+    "lm", "making the language model", _fit, _load, supplied=lambda options: options.lm
+)

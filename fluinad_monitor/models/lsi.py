@@ -5,16 +5,19 @@ by U alone. So its projection is the sum of its words' rows of U.
 """
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.models.table import WordTable
 from fluinad_monitor.text.corpus import Corpus
 from fluinad_monitor.text.ragged import Array
 
-SENTENCES = 15_000
 DIMENSIONS = 300
 
 
@@ -46,3 +49,41 @@ def truncated_svd(matrix: sparse.csr_matrix, dimensions: int, seed: int) -> tupl
     with threadpool_limits(1):  # More threads round differently, and fits must be repeatable.
         u, values, _ = randomized_svd(matrix, rank, n_iter=4, random_state=seed)
     return np.ascontiguousarray(u, np.float32), values
+
+
+class Halves(NamedTuple):
+    """A cross-language space."""
+
+    source: WordTable
+    target: WordTable
+
+
+def _fit_one(fitting: Fitting) -> tuple[WordTable, Stored]:
+    (table,) = fit_lsi(fitting.text.lsi_sides[-1:], fitting.options.seed)
+    return table.save(fitting.folder, "lsi"), {}
+
+
+def _fit_both(fitting: Fitting) -> tuple[Halves, Stored]:
+    tables = zip(fit_lsi(fitting.text.lsi_sides, fitting.options.seed), Halves._fields, strict=True)
+    return Halves(*(table.save(fitting.folder, f"xlsi_{side}") for table, side in tables)), {}
+
+
+def _load_both(folder: Path, settings: Stored, device: str) -> Halves:
+    return Halves(*(WordTable.load(folder, f"xlsi_{side}") for side in Halves._fields))
+
+
+LSI = ModelKind(
+    "lsi",
+    "fitting LSI",
+    _fit_one,
+    load=lambda folder, settings, device: WordTable.load(folder, "lsi"),
+    signature=lambda settings, files: files("lsi", "xlsi"),
+)
+CROSS_LANGUAGE_LSI = ModelKind(
+    "xlsi",
+    "fitting cross-language LSI",
+    _fit_both,
+    _load_both,
+    wanted=lambda fitting: len(fitting.text.lsi_sides) == 2,
+    signature=lambda settings, files: None,
+)

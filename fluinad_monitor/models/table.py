@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from fluinad_monitor.text.keys import word_key
-from fluinad_monitor.text.ragged import Array, Ragged
+from fluinad_monitor.text.ragged import Array, Ragged, ratio
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,11 @@ class WordTable:
         )
         return cls(index, matrix)
 
-    def save(self, folder: Path, name: str) -> None:
+    def save(self, folder: Path, name: str) -> "WordTable":
+        """Returns the stored table, which frees the memory of this one."""
         np.save(folder / f"{name}.index.npy", self.index)
         np.save(folder / f"{name}.npy", self.matrix)
+        return self.load(folder, name)
 
     def rows(self, keys: Array) -> Array:
         """The row of each key, or -1."""
@@ -79,3 +81,12 @@ def unit_length(vectors: Array) -> Array:
 def quantize(vectors: Array) -> Array:
     integers: Array = np.rint(unit_length(vectors) * VECTOR_LENGTH).astype(np.int16)
     return integers
+
+
+def cosine(left: Array, right: Array) -> Array:
+    """Row by row, and 0 for a zero vector."""
+
+    def dot(a: Array, b: Array) -> Array:
+        return np.asarray((a * b).sum(axis=1), np.float64)
+
+    return np.clip(ratio(dot(left, right), np.sqrt(dot(left, left) * dot(right, right))), -1, 1)

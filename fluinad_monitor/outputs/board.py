@@ -4,54 +4,67 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
 
-from fluinad_monitor.history.record import Record
-from fluinad_monitor.history.store import History
+from fluinad_monitor.labels import error_rates
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.outputs import events
-from fluinad_monitor.policies.explanation import rule
-from fluinad_monitor.policies.ranking import standings
+from fluinad_monitor.outputs.event_file import frame, read_frames
+from fluinad_monitor.runs.explanation import rule
+from fluinad_monitor.runs.ranking import standings
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.runs.run import Run
 
-# Without the filter, Sockeye's own cards fill the first screen.
+# Without the filter, a trainer's own cards fill the first screen.
 FIRST_SCREEN = "http://localhost:6006/?tagFilter=fluinad&smoothing=0"
+_FILES = "events.out.tfevents.*.fluinad"
+
+_Key = tuple[int, float]  # A record's step, and when it was scored.
 
 
 class Board:
     """Appends while the history only grows, and otherwise starts the file again.
 
-    So each step has one point, through resumed runs and gaps that are filled late.
+    So each step has one point, through resumed runs and gaps that are filled late. A new file
+    takes over the old one's events, so that no segments are read a second time.
     """
 
-    def __init__(self, history: History, policy: SelectPolicy) -> None:
-        self._history = history
+    def __init__(self, run: Run, policy: SelectPolicy) -> None:
+        self._run = run
         self._policy = policy
         self._file: Path | None = None
         self._shown: list[Record] = []
         self._selected: Record | None = None
 
     def sync(self) -> None:
-        records = self._history.records
+        records = self._run.history.records
         if not records or (self._file and records == self._shown):
             return
         file, self._file = self._file, None  # If writing fails, the next call starts again.
+        written: dict[_Key, bytes] = {}
         if not (file and file.exists() and records[: len(self._shown)] == self._shown):
+            written = self._written()
             file = self._start_file(records)
         with file.open("ab") as stream:
-            for end in range(len(self._shown) + 1, len(records) + 1):
-                record = records[end - 1]
-                summary = Summary(value=self._values(records[:end]))
-                event = Event(wall_time=record.time, step=record.checkpoint, summary=summary)
-                RecordWriter(stream).write(event.SerializeToString())
+            for place in range(len(self._shown), len(records)):
+                record = records[place]
+                if not (framed := written.get((record.checkpoint, record.time))):
+                    summary = Summary(value=self._values(records, place))
+                    event = Event(wall_time=record.time, step=record.checkpoint, summary=summary)
+                    framed = frame(event)
+                stream.write(framed)
         self._file, self._shown = file, records
 
+    def _written(self) -> dict[_Key, bytes]:
+        files = self._run.layout.events.glob(_FILES)
+        frames = (pair for file in files for pair in read_frames(file))
+        return {(event.step, event.wall_time): framed for event, framed in frames}
+
     def _start_file(self, records: list[Record]) -> Path:
-        folder = self._history.layout.events
+        folder = self._run.layout.events
         folder.mkdir(parents=True, exist_ok=True)
-        for old in folder.glob("events.out.tfevents.*.fluinad"):
+        for old in folder.glob(_FILES):
             # An open TensorBoard stalls for good if its file vanishes, so empty that one for now.
             if old.stat().st_size:
                 old.write_bytes(b"")
@@ -59,33 +72,32 @@ class Board:
                 old.unlink()
         self._shown, self._selected = [], None
         opening = [
-            events.text("signature", records[0].result.signature),
+            events.text("signature", records[-1].result.signature),
             events.interval_charts(list(records[-1].dev_sets)),
         ]
+        contents = (
+            {"file_version": "brain.Event:2"},
+            # Tells a TensorBoard that is already open to drop what it read from the old file.
+            {"session_log": SessionLog(status=SessionLog.START)},
+            {"summary": Summary(value=opening)},
+        )
+        began = records[0].time - 1  # So that none of these passes for that record's event.
         file = folder / f"events.out.tfevents.{time.time():.6f}.fluinad"
-        with file.open("wb") as stream:
-            for content in (
-                {"file_version": "brain.Event:2"},
-                # Tells a TensorBoard that is already open to drop what it read from the old file.
-                {"session_log": SessionLog(status=SessionLog.START)},
-                {"summary": Summary(value=opening)},
-            ):
-                event = Event(wall_time=records[0].time, **content)
-                RecordWriter(stream).write(event.SerializeToString())
+        file.write_bytes(b"".join(frame(Event(wall_time=began, **c)) for c in contents))
         return file
 
-    def _values(self, records: list[Record]) -> Iterator[Summary.Value]:
-        record = records[-1]
-        segments = self._history.segments(record.checkpoint)
-        before = np.zeros(len(segments), bool)
-        if len(records) > 1:
-            before = self._history.flags(records[-2].checkpoint)
+    def _values(self, records: list[Record], place: int) -> Iterator[Summary.Value]:
+        record = records[place]
         yield from events.scalars(record)
-        yield from events.histograms(record.result, segments)
-        yield events.flagged_table(record.result, segments, before.tolist())
+        if segments := self._run.segments.read(record):
+            yield from events.histograms(record.result, segments)
+            for label in error_rates():
+                if label.name in record.flags:
+                    before = records[place - 1].flags.get(label.name) if place else None
+                    yield events.examples(label.name, record.result, segments, before)
         if record.stop:
             yield events.text("stop", record.stop)
-        ranked = standings(records, self._policy)
+        ranked = standings(records, self._policy) if record is records[-1] else []
         if ranked and ranked[0] is not self._selected:
             self._selected = ranked[0]
             yield events.text("selection", rule(ranked[0], self._policy))

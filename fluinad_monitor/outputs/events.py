@@ -1,6 +1,6 @@
 """TensorBoard summaries for one checkpoint.
 
-TensorBoard sorts tags by name, so FI, its two halves and BLEU come before `more/` and `sets/`.
+TensorBoard sorts tags by name, so the headline figures come before `more/` and `sets/`.
 """
 
 import re
@@ -8,34 +8,37 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from tensorboard.compat.proto.summary_pb2 import HistogramProto, Summary
+from tensorboard.compat.proto.tensor_pb2 import TensorProto
 from tensorboard.plugins.custom_scalar import layout_pb2
 from tensorboard.plugins.custom_scalar import metadata as custom_scalars
-from tensorboard.plugins.text.summary_v2 import text_pb
-from tensorboard.util.tensor_util import make_tensor_proto
+from tensorboard.plugins.text import metadata as text_plugin
 
-from fluinad_monitor.history.record import Record
+from fluinad_monitor.labels import error_rate, error_rates
+from fluinad_monitor.metrics.metric import Prominence
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.scoring.figures import figures
 from fluinad_monitor.scoring.result import Result, Segment
+from fluinad_monitor.text.ragged import Array
 
 EXAMPLES = 8
 _CELL_CHARACTERS = 240
 _BINS = 20
-_HEADLINE = ("fi_percent", "fluent_percent", "inadequate_percent", "bleu")
-_MORE = ("fi_low", "fi_high", "looping_percent", "chrf", "reference_fluent_percent")
-_MEANS = ("bvss", "bvss_reference", "bvss_system", "amfm", "mam", "xam", "fm", "risk")
 # All that Markdown or HTML could act on: within a line, and at its start.
 _MARKUP = re.compile(r"[\\`*_{}\[\]()<>&#|!~]|^[-+=]|(?<=\d)\.(?= )")
 
 
 def scalars(record: Record) -> Iterator[Summary.Value]:
-    result = record.result
-    values = {name: getattr(result, name) for name in _HEADLINE}
-    values |= {f"more/{name}": getattr(result, name) for name in _MORE}
-    values |= {f"more/{name}": result.means.get(name) for name in _MEANS}
-    if record.against_parent:
-        values["more/fi_minus_parent"] = record.against_parent.points
-    for dev_set, scores in record.dev_sets.items():
-        names = (*_HEADLINE, "fi_low", "fi_high")
-        values |= {f"sets/{dev_set}/{name}": getattr(scores, name) for name in names}
+    values = {}
+    for figure in figures(Prominence.DETAIL):
+        group = "" if figure.prominence is Prominence.HEADLINE else "more/"
+        values[group + figure.key] = record.result._figure(figure.key)
+    bounds = [f"{label.name}_{end}" for label in error_rates() for end in ("low", "high")]
+    values |= {f"more/{key}": record.result._figure(key) for key in bounds}
+    for name, change in record.against_parent.items():
+        values[f"more/{name}_minus_parent"] = change.points
+    for dev_set, result in record.dev_sets.items():
+        keys = [*(figure.key for figure in figures(Prominence.HEADLINE)), *bounds]
+        values |= {f"sets/{dev_set}/{key}": result._figure(key) for key in keys}
     for name, value in values.items():
         if value is not None:
             yield Summary.Value(tag=f"fluinad/{name}", simple_value=value)
@@ -58,27 +61,40 @@ def histograms(result: Result, segments: Sequence[Segment]) -> Iterator[Summary.
         yield Summary.Value(tag=f"fluinad/spread/{kind}_{name}", histo=histogram)
 
 
-def flagged_table(
-    result: Result, segments: Sequence[Segment], was_flagged: Sequence[bool]
+def examples(
+    label: str, result: Result, segments: Sequence[Segment], before: Array | None
 ) -> Summary.Value:
-    flagged = [(s, not was) for s, was in zip(segments, was_flagged, strict=True) if s["fi"]]
+    """The riskiest segments that have the label. `before` says which had it at the last step."""
+    name = "flagged" if label == "fi" else label
+    flagged = [(s, before is None or not before[i]) for i, s in enumerate(segments) if s[label]]
     flagged.sort(key=lambda pair: -pair[0]["risk"])
     if not flagged:
-        return text("flagged", "No segment is flagged.")
+        return text(name, "No segment is flagged.")
     # One column for all the short facts, because TensorBoard squeezes narrow ones to nothing.
     rows = [["**line, kind and scores**", "**source**", "**reference**", "**output**"]]
     for segment, is_new in flagged[:EXAMPLES]:
-        sentences = (_shortened(segment[name] or "") for name in ("source", "reference", "output"))
-        scores = ", ".join(f"{name} {segment[name]:.2f}" for name in ("risk", *result.thresholds))
-        facts = (
-            f"{'**new:** ' if is_new else ''}line {segment['line']}, {segment['kind']}; {scores}"
-        )
+        sentences = (_shortened(segment[side] or "") for side in ("source", "reference", "output"))
+        scores = ", ".join(f"{key} {segment[key]:.2f}" for key in ("risk", *result.thresholds))
+        kind = segment["kind"] or error_rate(label).title
+        facts = f"{'**new:** ' * is_new}line {segment['line']}, {kind}; {scores}"
         rows.append([facts, *map(literal, sentences)])
-    return text_pb("fluinad/text/flagged", rows).value[0]
+    return _text_value(name, [cell for row in rows for cell in row], len(rows), len(rows[0]))
 
 
 def text(name: str, message: str) -> Summary.Value:
-    return text_pb(f"fluinad/text/{name}", literal(message)).value[0]
+    return _text_value(name, [literal(message)])
+
+
+def _text_value(name: str, cells: Sequence[str], *shape: int) -> Summary.Value:
+    tensor = _strings([cell.encode() for cell in cells], *shape)
+    metadata = text_plugin.create_summary_metadata(display_name=None, description=None)
+    return Summary.Value(tag=f"fluinad/text/{name}", metadata=metadata, tensor=tensor)
+
+
+def _strings(cells: Sequence[bytes], *shape: int) -> TensorProto:
+    """TensorBoard's helpers for this need TensorFlow, or a numpy that matches its release."""
+    dimensions = {"dim": [{"size": size} for size in shape]}
+    return TensorProto(dtype="DT_STRING", string_val=cells, tensor_shape=dimensions)
 
 
 def literal(message: str) -> str:
@@ -91,22 +107,28 @@ def _shortened(sentence: str) -> str:
 
 
 def interval_charts(dev_sets: Sequence[str]) -> Summary.Value:
-    """The layout that draws FI with its interval as a band, on the Custom Scalars tab."""
+    """The layout that draws each error rate with its interval, on the Custom Scalars tab."""
 
-    def chart(title: str, value: str, bounds: str) -> layout_pb2.Chart:
+    def chart(title: str, label: str, value: str, bounds: str) -> layout_pb2.Chart:
         series = layout_pb2.MarginChartContent.Series(
-            value=value, lower=f"{bounds}/fi_low", upper=f"{bounds}/fi_high"
+            value=f"{value}/{label}_percent",
+            lower=f"{bounds}/{label}_low",
+            upper=f"{bounds}/{label}_high",
         )
         return layout_pb2.Chart(title=title, margin=layout_pb2.MarginChartContent(series=[series]))
 
-    charts = [chart("FI % with its 95% interval", "fluinad/fi_percent", "fluinad/more")]
-    for name in dev_sets:
-        tags = f"fluinad/sets/{name}"
-        charts.append(chart(f"FI % on {name}", f"{tags}/fi_percent", tags))
+    charts = []
+    for label in error_rates():
+        group = "fluinad" if label.prominence is Prominence.HEADLINE else "fluinad/more"
+        charts.append(
+            chart(f"{label.title} % with its 95% interval", label.name, group, "fluinad/more")
+        )
+        for name in dev_sets:
+            tags = f"fluinad/sets/{name}"
+            charts.append(chart(f"{label.title} % on {name}", label.name, tags, tags))
     layout = layout_pb2.Layout(category=[layout_pb2.Category(title="fluinad", chart=charts)])
-    # The plugin's own helper for this needs TensorFlow.
     return Summary.Value(
         tag=custom_scalars.CONFIG_SUMMARY_TAG,
         metadata=custom_scalars.create_summary_metadata(),
-        tensor=make_tensor_proto(layout.SerializeToString()),
+        tensor=_strings([layout.SerializeToString()]),
     )

@@ -1,75 +1,93 @@
 """Results as text for a terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from tabulate import tabulate
 
-from fluinad_monitor.policies.explanation import p_value
-from fluinad_monitor.policies.guards import is_fluent
-from fluinad_monitor.policies.selection import Selection
+from fluinad_monitor.errors import printable
+from fluinad_monitor.labels import error_rate, error_rates
+from fluinad_monitor.metrics.metric import Prominence
+from fluinad_monitor.runs.explanation import in_brief, p_value
+from fluinad_monitor.runs.guards import is_fluent
+from fluinad_monitor.runs.record import PARENT, Record
+from fluinad_monitor.runs.selection import Selection
 from fluinad_monitor.scoring.comparison import System
+from fluinad_monitor.scoring.figures import Figure, figures
 from fluinad_monitor.scoring.result import Result
 
-COLUMNS = ("FI %", "95% interval", "fluent %", "inadequate %", "BLEU", "AM-FM")
+
+def grid(results: Sequence[Result], least: Prominence) -> tuple[list[str], list[list[str]]]:
+    """The headers of the figures that any of the results has, and a row for each result."""
+    columns: list[tuple[str, list[str]]] = []
+    for figure in figures(least):
+        columns.append((figure.title, list(map(figure.text, results))))
+        columns.append(("95% interval", list(map(figure.interval, results))))
+    headers, cells = zip(*(column for column in columns if any(column[1])), strict=True)
+    return list(headers), list(map(list, zip(*cells, strict=True)))
 
 
-def _number(value: float | None, digits: int = 1) -> str:
-    return "" if value is None else f"{value:.{digits}f}"
-
-
-def cells(result: Result) -> list[str]:
-    """A result under COLUMNS."""
-    rates = result.fluent_percent, result.inadequate_percent, result.bleu
-    interval = f"{result.fi_low:.1f} to {result.fi_high:.1f}"
-    amfm = _number(result.means.get("amfm"), 3)
-    return [_number(result.fi_percent), interval, *map(_number, rates), amfm]
-
-
-def _table(rows: Sequence[Sequence[object]], headers: Sequence[str]) -> str:
+def _table(names: Iterable[object], rows: Sequence[Sequence[object]], headers: list[str]) -> str:
+    named = [[printable(str(name)), *row] for name, row in zip(names, rows, strict=True)]
     alignment = ["left"] + ["right"] * (len(headers) - 1)
-    return tabulate(rows, headers, disable_numparse=True, colalign=alignment)
+    return tabulate(named, headers, disable_numparse=True, colalign=alignment)
 
 
 def result_table(result: Result) -> str:
-    fi = f"{result.fi_percent:.1f}  (95% interval {result.fi_low:.1f} to {result.fi_high:.1f})"
-    means = {"BVSS": "bvss", "mAM": "mam", "xAM": "xam", "FM": "fm", "AM-FM": "amfm"}
+    def value(figure: Figure) -> str:
+        interval = figure.interval(result)
+        return figure.text(result) + (interval and f"  (95% interval {interval})")
+
     rows = {
-        "Segments": str(result.segments),
-        "Left out as empty": str(result.empty_references or ""),
-        "Fluently inadequate %": fi,
-        "Caution": "" if is_fluent(result) else "much of this is disfluent, so FI hides errors",
-        "Their kinds": ", ".join(f"{count} {kind}" for kind, count in result.kinds.items()),
-        "Fluent %": _number(result.fluent_percent),
-        "Inadequate %": _number(result.inadequate_percent),
-        "Looping %": _number(result.looping_percent),
-        "References fluent %": _number(result.reference_fluent_percent),
-        "BLEU": _number(result.bleu),
-        "chrF++": _number(result.chrf),
-        **{label: _number(result.means.get(name), 3) for label, name in means.items()},
-        "Signature": result.signature,
+        "segments": str(result.segments),
+        "left out as empty": str(result.empty_references or ""),
+        **{figure.title: value(figure) for figure in figures(Prominence.DETAIL)},
+        "kinds of FI": ", ".join(f"{count} {kind}" for kind, count in result.kinds.items()),
+        "caution": "" if is_fluent(result) else "much of this is disfluent, so FI hides errors",
+        "signature": result.signature,
     }
-    return tabulate(
-        [row for row in rows.items() if row[1]], tablefmt="plain", disable_numparse=True
-    )
+    filled = [row for row in rows.items() if row[1]]
+    return tabulate(filled, tablefmt="plain", disable_numparse=True)
 
 
 def checkpoint_table(results: Mapping[int, Result]) -> str:
-    return _table([[n, *cells(result)] for n, result in results.items()], ["checkpoint", *COLUMNS])
+    headers, rows = grid(list(results.values()), Prominence.SUMMARY)
+    return _table(results, rows, ["checkpoint", *headers])
 
 
 def comparison_table(systems: Sequence[System]) -> str:
-    rows = []
-    for system in systems:
-        change = system.against_first
-        test = [change.fixed, change.broken, p_value(change)] if change else ["", "", ""]
-        rows.append([system.name, *cells(system.result), *test])
-    table = _table(rows, ["system", *COLUMNS, "fixed", "broken", "against the first"])
-    return f"{table}\n\n{systems[0].result.signature}"
+    headers, rows = grid([system.result for system in systems], Prominence.SUMMARY)
+    tables = [_table((system.name for system in systems), rows, ["system", *headers])]
+    tests = [
+        (system.name, [label.title, f"{c.points:+.1f}", c.fixed, c.broken, p_value(c)])
+        for system in systems
+        for label in error_rates()
+        if (c := system._changes.get(label.name))
+    ]
+    if tests:
+        headers = ["against the first", "rate", "points", "fixed", "broken", "paired test"]
+        tables.append(_table([name for name, _ in tests], [row for _, row in tests], headers))
+    return "\n\n".join([*tables, systems[0].result.signature])
 
 
 def selection_text(selection: Selection) -> str:
     weights = [
-        f"checkpoint {checkpoint}: {path or 'no weights in this folder'}"
+        f"checkpoint {checkpoint}: {printable(str(path or 'no weights in this folder'))}"
         for checkpoint, path in selection.top.items()
     ]
     return "\n".join([*selection.explanation, "", *weights])
+
+
+def log_line(record: Record, rate: str) -> str:
+    def part(figure: Figure) -> str:
+        name, percent, _ = figure.title.partition(" %")
+        interval = figure.interval(record.result)
+        return (
+            f"{name} {figure.text(record.result)}{percent.strip()}{interval and f' ({interval})'}"
+        )
+
+    parts = [part(f) for f in figures(Prominence.SUMMARY) if f.text(record.result)]
+    if change := record.against_parent.get(rate):
+        parts.append(f"{error_rate(rate).title} {change.points:+.1f} on the parent")
+    sets = "".join(f"; {name}: {in_brief(one, rate)}" for name, one in record.dev_sets.items())
+    name = f"{record.checkpoint}{' (parent)' if record.checkpoint == PARENT else ''}"
+    return f"checkpoint {name}: {', '.join(parts)}{sets}"

@@ -1,33 +1,32 @@
 """Thresholds and risk scales, from good sentences that the models have not seen."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.metrics.analysis import Analysis, Columns, analyse_source, analyse_target
-from fluinad_monitor.metrics.measure import measure
-from fluinad_monitor.metrics.risk import REFERENCE_PARTS, SOURCE_PARTS
-from fluinad_monitor.models.bundle import Models
+from fluinad_monitor.metrics import declared_scores, measure
+from fluinad_monitor.metrics.fluency import fluency_of
+from fluinad_monitor.metrics.metric import Columns, Score, Segments
+from fluinad_monitor.metrics.sentences import Sentences
+from fluinad_monitor.models.kind import Models
 from fluinad_monitor.text.ragged import Array
+from fluinad_monitor.text.training_text import HeldOut, TooLittleTextError
 
 log = logging.getLogger(__name__)
 
-MAX_SENTENCES = 2_000
 MISMATCHED_PAIRS = 10_000
 FLUENCY_PERCENTILE = 10
 ADEQUACY_PERCENTILE = 99
 _FEW_SENTENCES = 100
 _PAIRS_PER_STEP = 1_000
-_REFERENCE_TESTS = ("bleu", "bvss", "bvss_reference", "bvss_system", "encoder_reference")
 
 
 @dataclass(frozen=True)
 class Calibration:
     thresholds: dict[str, float] = field(default_factory=dict)
-    # Each risk part's mean on right pairs and on mismatched ones.
+    # Each score's mean on right pairs and on mismatched ones.
     anchors: dict[str, list[float]] = field(default_factory=dict)
     # The percentage of right translations that each test without references calls inadequate.
     false_alarms: dict[str, float] = field(default_factory=dict)
@@ -37,68 +36,67 @@ class Calibration:
         for name in ("fluency", "bleu", "bvss", "bvss_reference", "bvss_system"):
             float(self.thresholds[name])
 
-
-@dataclass(frozen=True)
-class HeldOut:
-    """Raw lines to calibrate on: target sentences, and (source, target) pairs if there are any."""
-
-    targets: Sequence[str]
-    pairs: Sequence[tuple[str, str]] = ()
+    def __or__(self, newer: "Calibration") -> "Calibration":
+        return Calibration(**{name: part | vars(newer)[name] for name, part in vars(self).items()})
 
 
 def calibrate(models: Models, held_out: HeldOut, fluency: str, seed: int) -> Calibration:
-    calibration = Calibration()
-    analysed = analyse_target(models, held_out.targets)
-    targets = analysed[np.flatnonzero(analysed.tokens.lengths)]
-    wrong = _mismatched(models, targets, None, seed)
-    if len(targets.tokens) < _FEW_SENTENCES:
+    everything = Sentences.read(models, "reference", held_out.targets)
+    targets = everything[np.flatnonzero(everything.tokens.lengths)]
+    wrong = _mismatched(targets, lambda a, b: measure(targets[a], [targets[b]]), seed)
+    if len(targets) < _FEW_SENTENCES:
         log.warning(
-            f"only {len(targets.tokens)} sentences set the thresholds, so they are rough; "
+            f"only {len(targets)} sentences set the thresholds, so they are rough; "
             f"{_FEW_SENTENCES} or more held-out references are better"
         )
-    threshold = np.percentile(targets.columns[fluency], FLUENCY_PERCENTILE)
-    calibration.thresholds["fluency"] = float(threshold)
-    for name in filter(wrong.__contains__, REFERENCE_PARTS):
-        calibration.anchors[name] = [1.0, float(wrong[name].mean())]
-    for name in filter(wrong.__contains__, _REFERENCE_TESTS):
-        calibration.thresholds[name] = float(np.percentile(wrong[name], ADEQUACY_PERCENTILE))
-    if held_out.pairs:
-        sources, paired = map(list, zip(*held_out.pairs, strict=True))
-        if paired != held_out.targets:
-            analysed = analyse_target(models, paired)
-        _calibrate_on_sources(calibration, models, analyse_source(models, sources), analysed, seed)
+    threshold = np.percentile(fluency_of(targets)[fluency], FLUENCY_PERCENTILE)
+    calibration = Calibration({"fluency": float(threshold)})
+    for name, values in wrong.items():
+        score = declared_scores()[name]
+        calibration.thresholds[name] = _chance_level(score, values)
+        calibration.anchors[name] = [float(score.best), float(values.mean())]
+    if not held_out.pairs:
+        return calibration
+    sources, paired = map(list, zip(*held_out.pairs, strict=True))
+    if paired != held_out.targets:
+        everything = Sentences.read(models, "reference", paired)
+    return calibration | _on_sources(Sentences.read(models, "source", sources), everything, seed)
+
+
+def _on_sources(sources: Sentences, targets: Sentences, seed: int) -> Calibration:
+    calibration, right = Calibration(), measure(targets, source=sources)
+    wrong = _mismatched(targets, lambda a, b: measure(targets[a], source=sources[b]), seed)
+    for name, values in wrong.items():
+        score = declared_scores()[name]
+        threshold = calibration.thresholds[name] = _chance_level(score, values)
+        calibration.anchors[name] = [float(right[name].mean()), float(values.mean())]
+        calibration.false_alarms[name] = 100 * float(score.fails(right[name], threshold).mean())
     return calibration
 
 
-def _calibrate_on_sources(
-    calibration: Calibration, models: Models, sources: Analysis, targets: Analysis, seed: int
-) -> None:
-    wrong = _mismatched(models, targets, sources, seed)
-    right = measure(models, targets, [], sources).scores
-    for name in filter(wrong.__contains__, SOURCE_PARTS):
-        threshold = float(np.percentile(wrong[name], ADEQUACY_PERCENTILE))
-        calibration.thresholds[name] = threshold
-        calibration.anchors[name] = [float(right[name].mean()), float(wrong[name].mean())]
-        calibration.false_alarms[name] = 100 * float((right[name] <= threshold).mean())
+def _chance_level(score: Score, unrelated: Array) -> float:
+    """The score that only one unrelated pair in a hundred beats."""
+    percentile = ADEQUACY_PERCENTILE if score.higher_is_better else 100 - ADEQUACY_PERCENTILE
+    return float(np.percentile(unrelated, percentile))
 
 
-def _mismatched(models: Models, targets: Analysis, sources: Analysis | None, seed: int) -> Columns:
-    """The scores of sentences against other sentences' references, or else their sources."""
+def _mismatched(targets: Sentences, pair: Callable[[Array, Array], Segments], seed: int) -> Columns:
+    """The scores that need a threshold, of sentences that `pair` sets against other rows."""
     firsts, seconds = mismatched_pairs(targets, MISMATCHED_PAIRS, seed)
+    wanted = [name for name, score in declared_scores().items() if score.calibrated]
     steps = []
     for start in range(0, len(firsts), _PAIRS_PER_STEP):
-        first, second = (rows[start : start + _PAIRS_PER_STEP] for rows in (firsts, seconds))
-        against = ([], sources[second]) if sources else ([targets[second]], None)
-        steps.append(measure(models, targets[first], *against).scores)
+        scores = pair(*(rows[start : start + _PAIRS_PER_STEP] for rows in (firsts, seconds)))
+        steps.append({name: scores[name] for name in wanted if name in scores})
     return {name: np.concatenate([step[name] for step in steps]) for name in steps[0]}
 
 
-def mismatched_pairs(sentences: Analysis, count: int, seed: int) -> tuple[Array, Array]:
+def mismatched_pairs(sentences: Sentences, count: int, seed: int) -> tuple[Array, Array]:
     """Random pairs of rows that hold different sentences."""
     rows = np.split(sentences.tokens.values, sentences.tokens.starts[1:])
     different = np.array(sorted({row.tobytes(): i for i, row in enumerate(rows)}.values()))
     if len(different) < 2:
-        raise FluinadError("calibration needs at least 2 different held-out sentences")
+        raise TooLittleTextError("calibration needs at least 2 different held-out sentences")
     random = np.random.RandomState(seed)  # Its stream is frozen across numpy versions.
     first = random.randint(len(different), size=count)
     second = (first + random.randint(1, len(different), size=count)) % len(different)

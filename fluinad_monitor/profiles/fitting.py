@@ -1,37 +1,29 @@
 """Building a profile."""
 
 import logging
-import os
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.metrics import declared_scores
 from fluinad_monitor.metrics.fluency import FLUENCY_SCORES
-from fluinad_monitor.models import kneser_ney, lmplz
-from fluinad_monitor.models.encoder import Encoder
-from fluinad_monitor.models.language_model import LanguageModel, import_model
-from fluinad_monitor.models.learned_vectors import learn_vectors
-from fluinad_monitor.models.lsi import fit_lsi
-from fluinad_monitor.models.table import WordTable
-from fluinad_monitor.models.vector_file import read_vectors
+from fluinad_monitor.models import MODELS, lmplz
+from fluinad_monitor.models.kind import Fitting
 from fluinad_monitor.options import FitOptions, check_choice
 from fluinad_monitor.profiles.calibration import Calibration
-from fluinad_monitor.profiles.diagnosis import check_references
 from fluinad_monitor.profiles.folder import Manifest, building, list_files
-from fluinad_monitor.profiles.profile import Profile, open_models
-from fluinad_monitor.profiles.progress import stages
-from fluinad_monitor.profiles.training_text import TrainingText, read_held_out, read_training_text
+from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.profiles.suitability import check_references
+from fluinad_monitor.progress import stages
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.corpus import Corpus
 from fluinad_monitor.text.lines import Paths, path_list
+from fluinad_monitor.text.training_text import TrainingText, read_held_out, read_training_text
 
 log = logging.getLogger(__name__)
 
-PRUNE_ABOVE_TOKENS = 1_000_000
 
-
+@naming_file_errors()
 def fit(
     target: StrPath,
     output: StrPath,
@@ -48,7 +40,7 @@ def fit(
     thresholds; without them, some training lines are kept out of the models for that.
     """
     options = options or FitOptions()
-    check_choice("fluency", options.fluency, FLUENCY_SCORES)
+    check_options(options)
     if held_out_source and not held_out:
         raise FluinadError("--held-out-source needs the references that go with it: add --held-out")
     if options.lm and not held_out and "fluency" not in options.thresholds:
@@ -58,64 +50,50 @@ def fit(
         )
     unseen = read_held_out(path_list(held_out), held_out_source, options.seed) if held_out else None
     with building(Path(output)) as draft:
-        # All input is read before the slow work, so that a bad file fails at once.
-        own_lm = LanguageModel(import_model(options.lm, draft), options.lm) if options.lm else None
-        encoder = Encoder(os.fspath(options.encoder), device) if options.encoder else None
         text = read_training_text(target, source, unseen, options)
-        corpus = Corpus.of(map(str.split, text.sample))
-        if options.vectors:
-            _own_vectors(os.fspath(options.vectors), corpus).save(draft, "vectors")
-        origin = _describe_text(text, corpus, options)
-
-        with stages(2 + (not options.vectors) + (not options.lm)) as begin:
-            if not options.vectors:
-                begin("learning word vectors")
-                learn_vectors(corpus, options.seed).save(draft, "vectors")
-            if not options.lm:
-                begin("estimating the language model")
-                origin["lm"] = _estimate(text, corpus, draft / "lm.arpa", options)
-            begin("fitting LSI")
-            _save_lsi(text, draft, options.seed)
-            begin("calibrating thresholds")
-            manifest = _manifest(text, options, encoder, draft, origin)
-            models = open_models(draft, manifest, encoder, own_lm)
-            profile = Profile(draft, manifest, models)._calibrated_on(text.held_out)
+        profile = _fit_models(Fitting(text, options, draft, device, _describe(text, options)))
         profile.manifest.write(draft, profile.signature)
     check_references(profile, text.held_out.targets)
     return replace(profile, path=Path(output))
 
 
-def _save_lsi(text: TrainingText, folder: Path, seed: int) -> None:
-    fit_lsi(text.lsi_sides[-1:], seed)[0].save(folder, "lsi")
-    if len(text.lsi_sides) == 2:
-        source_half, target_half = fit_lsi(text.lsi_sides, seed)
-        source_half.save(folder, "xlsi_source")
-        target_half.save(folder, "xlsi_target")
+def check_options(options: FitOptions) -> None:
+    """The checks that need the list of metrics, which `FitOptions` is too light to import."""
+    check_choice("fluency", options.fluency, FLUENCY_SCORES)
+    calibrated = [name for name, score in declared_scores().items() if score.calibrated]
+    for name in options.thresholds:
+        check_choice("threshold", name, ["fluency", *calibrated])
 
 
-def _manifest(
-    text: TrainingText,
-    options: FitOptions,
-    encoder: Encoder | None,
-    folder: Path,
-    origin: dict[str, Any],
-) -> Manifest:
-    return Manifest(
-        tokenizer=text.pipeline.tokenizer,
-        source_tokenizer=text.source_pipeline.tokenizer,
-        fluency=options.fluency,
-        adequacy=options.adequacy,
-        fm=options.fm,
-        seed=options.seed,
-        encoder={"name": encoder.name, "fingerprint": encoder.fingerprint()} if encoder else None,
-        own_thresholds={name: float(value) for name, value in options.thresholds.items()},
-        calibration=Calibration(),
-        files=list_files(folder),
-        origin=origin,
-    )
+def _fit_models(fitting: Fitting) -> Profile:
+    text, options = fitting.text, fitting.options
+    wanted = [kind for kind in MODELS if kind.wanted(fitting)]
+    own = [kind for kind in wanted if kind.supplied(options)]
+    fitted = {kind.name: kind.fit(fitting) for kind in own}
+    with stages(len(wanted) - len(own) + 1) as begin:
+        for kind in wanted:
+            if kind not in own:
+                begin(kind.stage)
+                fitted[kind.name] = kind.fit(fitting)
+        begin("calibrating thresholds")
+        manifest = Manifest(
+            tokenizer=text.pipeline.tokenizer,
+            source_tokenizer=text.source_pipeline.tokenizer,
+            fluency=options.fluency,
+            adequacy=options.adequacy,
+            fm=options.fm,
+            seed=options.seed,
+            models={name: settings for name, (_, settings) in fitted.items()},
+            own_thresholds={name: float(value) for name, value in options.thresholds.items()},
+            calibration=Calibration(),
+            files=list_files(fitting.folder),
+            origin=fitting.origin,
+        )
+        loaded = {name: model for name, (model, _) in fitted.items()}
+        return Profile._of(fitting.folder, manifest, loaded)._calibrated_on(text.held_out)
 
 
-def _describe_text(text: TrainingText, corpus: Corpus, options: FitOptions) -> dict[str, Any]:
+def _describe(text: TrainingText, options: FitOptions) -> dict[str, Any]:
     if not text.complete:
         models, advice = "models", "; with lmplz on the PATH, the language model takes them all"
         if options.lm or lmplz.available():
@@ -128,33 +106,6 @@ def _describe_text(text: TrainingText, corpus: Corpus, options: FitOptions) -> d
         "training_lines": text.lines,
         "sampled": not text.complete,
         "sample_lines": len(text.sample),
-        "sample_tokens": len(corpus.sentences.values),
+        "sample_tokens": len(text.corpus.sentences.values),
         "calibration_lines": len(text.held_out.targets),
-        "lm": {"file": Path(options.lm).name} if options.lm else None,
-        "vectors": Path(options.vectors).name if options.vectors else "learned",
-    }
-
-
-def _own_vectors(name: str, corpus: Corpus) -> WordTable:
-    is_hub_name = re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name) and not os.path.exists(name)
-    if os.path.isdir(name) or (is_hub_name and not re.search(r"\.[a-z]+2?$", name)):
-        return Encoder(name).word_vectors(corpus.words)
-    return read_vectors(name)
-
-
-def _estimate(
-    text: TrainingText, corpus: Corpus, path: Path, options: FitOptions
-) -> dict[str, Any]:
-    is_large = not text.complete or len(corpus.sentences.values) > PRUNE_ABOVE_TOKENS
-    prune = is_large if options.prune is None else options.prune
-    if use_lmplz := lmplz.available():
-        lmplz.estimate(text.everything(), path, order=options.order, prune=prune)
-    else:
-        kneser_ney.estimate(corpus, path, order=options.order, prune=prune)
-    lmplz.compile_in_place(path)
-    return {
-        "estimator": "lmplz" if use_lmplz else "built-in",
-        "order": options.order,
-        "pruned": prune,
-        "sampled": not (text.complete or use_lmplz),
     }

@@ -1,6 +1,5 @@
 """A profile on disk: a manifest, and the files whose checksums it lists."""
 
-import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -9,14 +8,27 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from fluinad_monitor.destinations import PROFILE_MANIFEST
 from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.formats import Format, Stored
+from fluinad_monitor.models import MODELS
 from fluinad_monitor.profiles.calibration import Calibration
-from fluinad_monitor.storage import check_format, pretty_json, read_json, write_bytes
+from fluinad_monitor.storage import checksum, read_json, write_json
 
-FORMAT = 1
-MANIFEST = "profile.json"
 # Larger files are checked by size alone, or memory-mapping them would save nothing.
 _CHECKSUM_LIMIT = 2**28
+
+
+def _list_the_models(stored: Stored) -> Stored:
+    models: Stored = {"lm": {}, "vectors": {}, "lsi": {}}
+    if "xlsi_source.npy" in stored["files"]:
+        models["xlsi"] = {}
+    if stored["encoder"]:
+        models["encoder"] = stored["encoder"]
+    return stored | {"models": models}
+
+
+FORMAT = Format(_list_the_models)
 
 
 @dataclass(frozen=True)
@@ -27,27 +39,27 @@ class Manifest:
     adequacy: str
     fm: str
     seed: int
-    encoder: dict[str, Any] | None
+    models: dict[str, Stored]  # The settings of each model that the profile has.
     own_thresholds: dict[str, float]
     calibration: Calibration
     files: dict[str, dict[str, Any]]
     origin: dict[str, Any]  # How the models were made. For people; scoring never reads it.
 
-    def to_json(self, signature: str) -> bytes:
-        return pretty_json({"format": FORMAT, "signature": signature, **asdict(self)}).encode()
-
     def write(self, folder: Path, signature: str) -> None:
-        write_bytes(folder / MANIFEST, self.to_json(signature))
+        write_json(
+            folder / PROFILE_MANIFEST, FORMAT.stamp({"signature": signature, **asdict(self)})
+        )
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
-        path = folder / MANIFEST
+        path = folder / PROFILE_MANIFEST
         if not path.is_file():
-            cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
+            cause = (
+                f"it has no {PROFILE_MANIFEST}" if folder.is_dir() else "there is no such folder"
+            )
             raise FluinadError(f"{folder} is not a profile: {cause}; `fluinad fit` builds one")
-        stored = read_json(path)
         try:
-            check_format(stored, FORMAT, path)
+            stored = FORMAT.upgrade(read_json(path), path)
             fields = {name: stored[name] for name in cls.__dataclass_fields__}
             fields["calibration"] = Calibration(**fields["calibration"])
             manifest = cls(**fields)
@@ -69,14 +81,6 @@ def _verify(path: Path, expected: dict[str, Any]) -> None:
     else:
         return
     raise FluinadError(f"the profile {path.parent} is damaged: {path.name} {cause}; fit it again")
-
-
-def checksum(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()
 
 
 def list_files(folder: Path) -> dict[str, dict[str, Any]]:
@@ -108,11 +112,14 @@ def _refuse_foreign_files(folder: Path) -> None:
         return
     if not folder.is_dir():
         raise FluinadError(f"{folder} is a file; a profile is a folder")
-    tables = ("vectors", "lsi", "xlsi_source", "xlsi_target")
-    ours = {MANIFEST, "lm.arpa", "lm.bin"}
-    ours |= {f"{table}{part}.npy" for table in tables for part in ("", ".index")}
     present = {path.name for path in folder.iterdir()}
-    if foreign := sorted(present - ours if MANIFEST in present else present):
+    if PROFILE_MANIFEST in present:
+        try:
+            present -= {PROFILE_MANIFEST, *read_json(folder / PROFILE_MANIFEST)["files"]}
+        except (FluinadError, KeyError, TypeError):  # A damaged profile may be fitted again.
+            ours = (PROFILE_MANIFEST, *(f"{kind.name}{mark}" for kind in MODELS for mark in "._"))
+            present = {name for name in present if not name.startswith(ours)}
+    if foreign := sorted(present):
         raise FluinadError(
             f"{folder} holds {foreign[0]}, which is no part of a profile; choose another folder"
         )

@@ -1,21 +1,25 @@
 """Everything that scoring needs, loaded from a profile's folder."""
 
-import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import orjson
-
-from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.models.bundle import Models
-from fluinad_monitor.models.encoder import Encoder
-from fluinad_monitor.models.language_model import LanguageModel
-from fluinad_monitor.models.table import WordTable
-from fluinad_monitor.profiles.calibration import Calibration, HeldOut, calibrate
-from fluinad_monitor.profiles.folder import FORMAT, Manifest, building
-from fluinad_monitor.storage import StrPath, link_or_copy
+from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.labels.label import Standard
+from fluinad_monitor.metrics import METRICS
+from fluinad_monitor.metrics.metric import at_hand
+from fluinad_monitor.models import MODELS
+from fluinad_monitor.models.kind import Models
+from fluinad_monitor.profiles import signature
+from fluinad_monitor.profiles.calibration import Calibration, calibrate
+from fluinad_monitor.profiles.folder import Manifest, building
+from fluinad_monitor.storage import StrPath, digest, link_or_copy
 from fluinad_monitor.text.pipeline import Pipeline
+from fluinad_monitor.text.training_text import HeldOut
+
+# Without references, adequacy is judged by the first of these that the profile has calibrated.
+_SOURCE_TESTS = ("encoder_source", "xam")
 
 
 @dataclass(frozen=True)
@@ -28,21 +32,22 @@ class Profile:
     models: Models
 
     @classmethod
+    @naming_file_errors()
     def load(cls, path: StrPath, *, device: str = "cpu") -> "Profile":
         """Open a profile. `device` is where its encoder runs, if it has one."""
         folder = Path(path)
         manifest = Manifest.read(folder)
-        encoder = None
-        if manifest.encoder:
-            encoder = Encoder(manifest.encoder["name"], device)
-            pairs = zip(encoder.fingerprint(), manifest.encoder["fingerprint"], strict=False)
-            if any(abs(now - then) > 0.005 for now, then in pairs):
-                raise FluinadError(
-                    f"the model {manifest.encoder['name']} has changed since {folder} was "
-                    "calibrated with it; fit the profile again"
-                )
-        models = open_models(folder, manifest, encoder)
-        return cls(folder, manifest, models)
+        loaded = {
+            kind.name: kind.load(folder, manifest.models[kind.name], device)
+            for kind in MODELS
+            if kind.name in manifest.models
+        }
+        return cls._of(folder, manifest, loaded)
+
+    @classmethod
+    def _of(cls, folder: Path, manifest: Manifest, loaded: Mapping[str, object]) -> "Profile":
+        pipelines = Pipeline(manifest.tokenizer), Pipeline(manifest.source_tokenizer)
+        return cls(folder, manifest, Models(*pipelines, manifest.fm, loaded))
 
     @property
     def thresholds(self) -> dict[str, float]:
@@ -56,64 +61,50 @@ class Profile:
         def files(*prefixes: str) -> str:
             return digest([v for name, v in manifest.files.items() if name.startswith(prefixes)])
 
-        parts = {
-            "fluinad": FORMAT,
-            "tok": manifest.tokenizer,
-            "lm": files("lm"),
-            "vectors": files("vectors"),
-            "lsi": files("lsi", "xlsi"),
-            "encoder": Path(manifest.encoder["name"]).name if manifest.encoder else None,
-            "fluency": manifest.fluency,
-            "thresholds": digest({name: round(v, 6) for name, v in self.thresholds.items()}),
-        }
-        return "|".join(f"{name}:{value}" for name, value in parts.items() if value)
+        parts: dict[str, str | None] = {"tok": manifest.tokenizer}
+        for kind in filter(self.models.__contains__, MODELS):
+            settings = manifest.models[kind.name]
+            parts[kind.name] = (
+                kind.signature(settings, files) if kind.signature else files(kind.name)
+            )
+        parts["fluency"] = manifest.fluency
+        parts["thresholds"] = digest({name: round(v, 6) for name, v in self.thresholds.items()})
+        return signature.join(parts)
+
+    def _signature_for(self, references: int, *, sources: bool) -> str:
+        """The signature of a result, which also depends on what the output was set against."""
+        parts = {"adequacy": "+".join(self._standard(references=references > 0).adequacy)}
+        scores = at_hand(METRICS, self.models, references=references > 0, source=sources)
+        for metric in dict.fromkeys(scores.values()):
+            parts |= metric.signature(self.models, scores)
+        parts |= {"src": "yes" if sources else "no", "refs": str(references)}
+        return f"{self.signature}|{signature.join(parts)}"
+
+    def _standard(self, *, references: bool) -> Standard:
+        manifest, anchors = self.manifest, self.manifest.calibration.anchors
+        if references:
+            tests = ["encoder_reference"] if manifest.adequacy == "encoder" else ["bleu", "bvss"]
+        elif not (tests := [name for name in _SOURCE_TESTS if name in anchors][:1]):
+            raise FluinadError(
+                f"{self.path} was fitted without source text, so it needs references: "
+                "add --ref, or fit it again with --source"
+            )
+        return Standard(manifest.fluency, tuple(tests), self.thresholds, anchors)
 
     def _calibrated_on(self, held_out: HeldOut) -> "Profile":
         """The same models with thresholds from other references, such as another domain's."""
-        old = self.manifest.calibration
         new = calibrate(self.models, held_out, self.manifest.fluency, self.manifest.seed)
-        return self._with_calibration(
-            Calibration(
-                old.thresholds | new.thresholds,
-                old.anchors | new.anchors,
-                old.false_alarms | new.false_alarms,
-            )
-        )
+        return self._with_calibration(self.manifest.calibration | new)
 
     def _with_calibration(self, calibration: Calibration) -> "Profile":
         return replace(self, manifest=replace(self.manifest, calibration=calibration))
 
-    def _copy_to(self, folder: Path) -> "Profile":
+    def _copy_to(self, folder: Path) -> None:
         with building(folder) as draft:
             for name in self.manifest.files:
                 link_or_copy(self.path / name, draft / name)
             self.manifest.write(draft, self.signature)
-        return replace(self, path=folder)
 
 
 def as_profile(profile: "Profile | StrPath") -> Profile:
     return profile if isinstance(profile, Profile) else Profile.load(profile)
-
-
-def open_models(
-    folder: Path,
-    manifest: Manifest,
-    encoder: Encoder | None,
-    language_model: LanguageModel | None = None,
-) -> Models:
-    bilingual = "xlsi_source.npy" in manifest.files
-    return Models(
-        Pipeline(manifest.tokenizer),
-        Pipeline(manifest.source_tokenizer),
-        language_model
-        or LanguageModel(folder / ("lm.bin" if "lm.bin" in manifest.files else "lm.arpa")),
-        WordTable.load(folder, "vectors"),
-        WordTable.load(folder, "lsi"),
-        WordTable.load(folder, "xlsi_source") if bilingual else None,
-        WordTable.load(folder, "xlsi_target") if bilingual else None,
-        encoder,
-    )
-
-
-def digest(content: object) -> str:
-    return hashlib.sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()[:8]

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fluinad_monitor.metrics.analysis import Columns, analyse_source, analyse_target
-from fluinad_monitor.metrics.measure import measure
-from fluinad_monitor.profiles.diagnosis import count_references
-from fluinad_monitor.profiles.labels import adequacy_tests, label
+from fluinad_monitor.labels import judge
+from fluinad_monitor.metrics import measure
+from fluinad_monitor.metrics.metric import Columns
+from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.profiles.suitability import count_references
 
 BATCH_SIZE = 1_000
 
 
 @dataclass(frozen=True)
-class ScoredBatch:
+class Measured:
     columns: Columns
-    statistics: Columns
+    statistics: Columns  # Added up over segments, these give the corpus scores.
     counts: Counter[str]
-    identity: bytes  # Stands for the references, or without them the sources.
 
 
 class Batch:
@@ -33,43 +33,37 @@ class Batch:
         sources: Sequence[str] | None,
         first_line: int,
     ) -> None:
-        self._profile = profile
-        self._tests = adequacy_tests(profile, references=bool(references))
-        filled = [analyse_target(profile.models, lines) for lines in _fill_gaps(references)]
-        source = None if sources is None else analyse_source(profile.models, sources)
-        basis = filled[0] if filled else source
-        assert basis is not None
-        self._rows = np.flatnonzero(basis.tokens.lengths)
+        self._models = models = profile.models
+        self._standard = profile._standard(references=bool(references))
+        sides = [Sentences.read(models, "reference", lines) for lines in _fill_gaps(references)]
+        if sources is not None:
+            sides.append(Sentences.read(models, "source", sources))
+        self._rows = np.flatnonzero(sides[0].tokens.lengths)
         self._lines = self._rows + first_line
-        self._counts = Counter(empty_references=len(basis.tokens) - len(self._rows))
+        self._counts = Counter(empty_references=len(sides[0]) - len(self._rows))
         if self._counts["empty_references"]:
-            filled = [reference[self._rows] for reference in filled]
-            source, basis = source and source[self._rows], basis[self._rows]
-        if filled:
-            self._counts += count_references(profile, filled[0])
-        self._references, self._source = filled, source
-        self._identity = basis.tokens.values.tobytes()
+            sides = [side[self._rows] for side in sides]
+        self.sides = sides  # The references, then the source.
+        self._references = sides[: len(references)]
+        self._source = None if sources is None else sides[-1]
+        if references:
+            self._counts += count_references(profile, sides[0])
 
-    def score(self, translations: Sequence[str]) -> ScoredBatch:
+    def score(self, translations: Sequence[str]) -> Measured:
         if not len(self._rows):
-            return ScoredBatch({}, {}, self._counts, self._identity)
-        models, source = self._profile.models, self._source
-        output = analyse_target(models, [translations[row] for row in self._rows], output=True)
-        measured = measure(models, output, self._references, source, self._profile.manifest.fm)
-        columns = {
-            "line": self._lines,
-            **label(self._profile, measured.scores, self._tests),
-            **measured.scores,
-            "output": output.columns["text"],
+            return Measured({}, {}, self._counts)
+        output = Sentences.read(self._models, "output", [translations[row] for row in self._rows])
+        scores = measure(output, self._references, self._source)
+        columns = {"line": self._lines, **judge(scores, self._standard), **scores}
+        for side in (output, *self.sides):
+            columns.setdefault(side.role, side.text)
+        statistics = {
+            metric.scores[0].name: scores.once(metric.corpus.statistics)
+            for metric in scores.metric_of.values()
+            if metric.corpus
         }
-        if self._references:
-            columns["reference"] = self._references[0].columns["text"]
-        if source:
-            columns["source"] = source.columns["text"]
-        sides = [output, *self._references, *([source] if source else [])]
-        truncated = int(np.any([side.columns["truncated"] for side in sides], axis=0).sum())
-        counts = self._counts + Counter(truncated=truncated)
-        return ScoredBatch(columns, measured.statistics, counts, self._identity)
+        truncated = np.any([side.truncated for side in (output, *self.sides)], axis=0)
+        return Measured(columns, statistics, self._counts + Counter(truncated=int(truncated.sum())))
 
 
 def _fill_gaps(references: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:

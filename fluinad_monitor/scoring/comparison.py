@@ -1,14 +1,14 @@
 """Several systems' outputs on one test set, under one profile."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.metrics.significance import Change, paired_change
+from fluinad_monitor.errors import FluinadError, naming_file_errors
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.scoring.result import Result, Scored, Segment
 from fluinad_monitor.scoring.scorer import Scorer
+from fluinad_monitor.scoring.significance import Change, changes_as_keys, paired_changes
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import Paths, path_list, read_parallel
 
@@ -16,8 +16,10 @@ from fluinad_monitor.text.lines import Paths, path_list, read_parallel
 @dataclass(frozen=True)
 class System:
     name: str
-    against_first: Change | None
+    against_first: Change | None  # In FI.
     _scored: Scored
+    _changes: dict[str, Change] = field(default_factory=dict)  # In each error rate.
+    _files: Sequence[StrPath] = ()  # What it was read from.
 
     @property
     def result(self) -> Result:
@@ -28,10 +30,11 @@ class System:
         return self._scored.segments
 
     def to_dict(self) -> dict[str, Any]:
-        change = self.against_first and asdict(self.against_first)
-        return {"name": self.name, **self.result.to_dict(), "against_first": change}
+        changes = changes_as_keys("against_first", self._changes)
+        return {"name": self.name, **self.result.to_dict(), **changes}
 
 
+@naming_file_errors()
 def compare(
     profile: Profile | StrPath,
     hyps: Sequence[StrPath],
@@ -43,10 +46,13 @@ def compare(
     hyps, references = path_list(hyps), path_list(ref)
     if not hyps:
         raise FluinadError("there are no systems to compare")
-    files = list(zip(*read_parallel([*hyps, *references, *path_list(src)]), strict=True))
+    paths = [*hyps, *references, *path_list(src)]
+    files = list(zip(*read_parallel(paths), strict=True))
     streams = files[len(hyps) : len(hyps) + len(references)]
     scorer = Scorer(profile, streams, sources=files[-1] if src else None)
-    scored = [scorer.score(lines) for lines in files[: len(hyps)]]
-    first, *others = (system._columns["fi"] for system in scored)
-    changes = [None, *(paired_change(first, other) for other in others)]
-    return list(map(System, map(str, hyps), changes, scored))
+    systems: list[System] = []
+    for name, lines in zip(hyps, files, strict=False):
+        scored = scorer.score(lines)
+        changes = paired_changes(systems[0]._scored._flags, scored._flags) if systems else {}
+        systems.append(System(str(name), changes.get("fi"), scored, changes, paths))
+    return systems

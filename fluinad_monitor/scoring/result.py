@@ -1,12 +1,22 @@
 """The result of scoring one file, summed up from its segments."""
 
-from collections import Counter
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, NamedTuple
 
-from fluinad_monitor.metrics.analysis import Columns
+from fluinad_monitor.labels import error_rates
+from fluinad_monitor.metrics.metric import Columns
+from fluinad_monitor.scoring.identity import Identity
 
 Segment = dict[str, Any]
+
+
+class Rate(NamedTuple):
+    """A label's share of the segments, and its 95% interval."""
+
+    percent: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,11 +45,37 @@ class Result:
     thresholds: dict[str, float]  # The fluency score's first, then those of the adequacy test.
     warnings: list[str]
     test_set: str
+    texts: str | None = None
     signature: str
+    # The figures of any label or metric that has no field above.
+    _further: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """What `fluinad score --format json` prints."""
-        return asdict(self)
+        figures = asdict(self)
+        further = figures.pop("_further")
+        return {**figures, **further}
+
+    @classmethod
+    def _from_dict(cls, figures: Mapping[str, Any]) -> "Result":
+        further = dict(figures)
+        own = {f.name: further.pop(f.name) for f in fields(cls) if f.name in further}
+        return cls(**own, _further=further)
+
+    def _figure(self, key: str) -> float | None:
+        """A rate or a score by its key, or None if this result has none."""
+        value: float | None = vars(self).get(key, self._further.get(key, self.means.get(key)))
+        return value
+
+    def _rate(self, label: str) -> Rate | None:
+        """None for a result that was stored before the label existed."""
+        parts = (self._figure(f"{label}_{part}") for part in Rate._fields)
+        known = [part for part in parts if part is not None]
+        return Rate(*known) if len(known) == len(Rate._fields) else None
+
+    @property
+    def _identity(self) -> Identity:
+        return Identity(self.signature, self.test_set, self.texts)
 
 
 @dataclass(frozen=True)
@@ -54,6 +90,10 @@ class Scored:
         """One dict for each segment, with the keys of `fluinad score --segments`."""
         return segment_rows(self._columns)
 
+    @property
+    def _flags(self) -> Columns:
+        return {label.name: self._columns[label.name] for label in error_rates()}
+
 
 # Present in every row, as null where they cannot be computed.
 _ALWAYS = ("bleu", "bvss", "bvss_reference", "bvss_system", "mam", "amfm", "source", "reference")
@@ -63,7 +103,3 @@ def segment_rows(columns: Columns) -> list[Segment]:
     missing = dict.fromkeys(name for name in _ALWAYS if name not in columns)
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True), **missing) for row in rows]
-
-
-def count_kinds(columns: Columns) -> Counter[str]:
-    return Counter(columns["kind"][columns["fi"]].tolist())

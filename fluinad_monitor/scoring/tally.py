@@ -1,89 +1,88 @@
 """Running totals over batches, so that a file of any length is scored in constant memory."""
 
-import hashlib
 from collections import Counter, defaultdict
+from dataclasses import asdict
 from typing import Any
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.metrics.analysis import MAX_CHARACTERS, MAX_TOKENS
-from fluinad_monitor.metrics.bleu import corpus_bleu
-from fluinad_monitor.metrics.chrf import chrf
-from fluinad_monitor.metrics.significance import wilson_interval
-from fluinad_monitor.profiles import diagnosis
-from fluinad_monitor.profiles.labels import adequacy_tests
+from fluinad_monitor.labels import LABELS
+from fluinad_monitor.metrics import METRICS
+from fluinad_monitor.profiles import suitability
 from fluinad_monitor.profiles.profile import Profile
-from fluinad_monitor.scoring.batch import ScoredBatch
-from fluinad_monitor.scoring.result import Result, count_kinds
-
-_LABELS = ("fi", "fluent", "inadequate", "looping")
-
-
-def full_signature(profile: Profile, references: int) -> str:
-    adequacy = "+".join(adequacy_tests(profile, references=references > 0))
-    fm = profile.manifest.fm if references else "absolute"
-    return f"{profile.signature}|adequacy:{adequacy}|fm:{fm}|refs:{references}"
+from fluinad_monitor.scoring.batch import Measured
+from fluinad_monitor.scoring.identity import Identity
+from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.significance import wilson_interval
+from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS
 
 
 class Tally:
-    def __init__(self, profile: Profile, references: int) -> None:
+    def __init__(self, profile: Profile, *, references: bool) -> None:
         self._profile = profile
         self._references = references
         self._counts: Counter[str] = Counter()
+        self._labels: Counter[str] = Counter()
         self._kinds: Counter[str] = Counter()
         self._sums: defaultdict[str, float] = defaultdict(float)
         self._statistics: defaultdict[str, Any] = defaultdict(int)
-        self._identity = hashlib.sha256()
 
-    def add(self, batch: ScoredBatch) -> None:
+    def add(self, batch: Measured) -> None:
         self._counts += batch.counts
-        self._identity.update(batch.identity)
-        if not batch.columns:
+        if not (columns := batch.columns):
             return
-        self._counts["segments"] += len(batch.columns["line"])
-        self._counts.update({name: int(batch.columns[name].sum()) for name in _LABELS})
-        self._kinds += count_kinds(batch.columns)
-        for name, column in batch.columns.items():
-            if column.dtype.kind == "f" and name not in batch.statistics:
+        self._counts["segments"] += len(columns["line"])
+        self._labels.update({label.name: int(columns[label.name].sum()) for label in LABELS})
+        self._kinds.update(columns["kind"][columns["fi"]].tolist())
+        for name, column in columns.items():
+            if name in batch.statistics:
+                self._statistics[name] += batch.statistics[name].sum(axis=0)
+            elif column.dtype.kind == "f":
                 self._sums[name] += float(column.sum())
-        for name, statistics in batch.statistics.items():
-            self._statistics[name] += statistics.sum(axis=0)
 
-    def result(self) -> Result:
-        profile, counts, total = self._profile, self._counts, self._counts["segments"]
+    def result(self, identity: Identity) -> Result:
+        counts, total = self._counts, self._counts["segments"]
         if not total:
             side = "reference" if self._references else "source"
             raise FluinadError(f"every {side} line is empty, so there is nothing to score")
-        tests = adequacy_tests(profile, references=self._references > 0)
-        figures: dict[str, Any] = {
-            f"{name}_percent": 100 * counts[name] / total for name in _LABELS
-        }
-        figures["fi_low"], figures["fi_high"] = wilson_interval(counts["fi"], total)
+        standard = self._profile._standard(references=self._references)
+        figures = self._rates() | self._corpus_scores()
         if self._references:
-            figures |= diagnosis.reference_rates(counts)
-            figures["bleu"] = corpus_bleu(self._statistics["bleu"])
-            figures["chrf"] = float(chrf(self._statistics["chrf"]))
-            warnings = diagnosis.reference_warnings(counts)
+            figures |= suitability.reference_rates(counts)
+            warnings = suitability.reference_warnings(counts)
         else:
-            warnings = diagnosis.source_warnings(profile, tests[0])
-        if not counts["fluent"]:
+            warnings = suitability.source_warnings(self._profile, standard.adequacy[0])
+        if not self._labels["fluent"]:
             warnings.append("none of the output is fluent, so its FI of 0% is no good news")
         if counts["truncated"]:
             warnings.append(
                 f"{counts['truncated']} segments pass the limit of {MAX_TOKENS:,} tokens or "
                 f"{MAX_CHARACTERS:,} characters, and were scored on their beginnings"
             )
-        return Result(
-            **figures,
-            segments=total,
-            empty_references=counts["empty_references"],
-            truncated=counts["truncated"],
-            means={name: value / total for name, value in self._sums.items()},
-            kinds=dict(self._kinds.most_common()),
-            thresholds={
-                profile.manifest.fluency: profile.thresholds["fluency"],
-                **{name: profile.thresholds[name] for name in tests},
-            },
-            warnings=warnings,
-            test_set=self._identity.hexdigest()[:8],
-            signature=full_signature(profile, self._references),
+        return Result._from_dict(
+            {
+                **figures,
+                **{name: counts[name] for name in ("segments", "empty_references", "truncated")},
+                "means": {name: value / total for name, value in self._sums.items()},
+                "kinds": dict(self._kinds.most_common()),
+                "thresholds": {
+                    standard.fluency: standard.thresholds["fluency"],
+                    **{name: standard.thresholds[name] for name in standard.adequacy},
+                },
+                "warnings": warnings,
+                **asdict(identity),
+            }
         )
+
+    def _rates(self) -> dict[str, float]:
+        rates, total = {}, self._counts["segments"]
+        for label in LABELS:
+            name, hits = label.name, self._labels[label.name]
+            if label.prominence is not None:
+                rates[f"{name}_percent"] = 100 * hits / total
+            if label.is_error_rate:
+                rates[f"{name}_low"], rates[f"{name}_high"] = wilson_interval(hits, total)
+        return rates
+
+    def _corpus_scores(self) -> dict[str, float]:
+        corpora = {metric.scores[0].name: metric.corpus for metric in METRICS if metric.corpus}
+        return {name: corpora[name].score(summed) for name, summed in self._statistics.items()}

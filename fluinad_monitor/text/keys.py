@@ -1,6 +1,6 @@
 """Words as 64-bit keys, which need no vocabulary and so mean the same in every batch and file."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain
@@ -22,7 +22,7 @@ def is_word(keys: Array) -> Array:
     return (keys & 1).astype(bool)
 
 
-def token_keys(sentences: Sequence[Sequence[str]], *, output: bool = False) -> Ragged:
+def token_keys(sentences: Collection[Sequence[str]], *, output: bool = False) -> Ragged:
     """The keys of each sentence. An output's `<unk>` gets its own, which matches nothing."""
     keys = np.fromiter(map(word_key, chain.from_iterable(sentences)), np.int64)
     if output:
@@ -30,7 +30,7 @@ def token_keys(sentences: Sequence[Sequence[str]], *, output: bool = False) -> R
     return Ragged(keys, np.fromiter(map(len, sentences), np.int64))
 
 
-def code_points(sentences: Sequence[Sequence[str]], *, output: bool = False) -> Ragged:
+def code_points(sentences: Collection[Sequence[str]], *, output: bool = False) -> Ragged:
     """Each sentence's characters without spaces. `<unk>` is one, again unmatched in output."""
     texts = ["".join(tokens).replace(UNKNOWN, "\x01" if output else "\x02") for tokens in sentences]
     points = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)

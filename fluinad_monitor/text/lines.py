@@ -1,8 +1,10 @@
 """Reading segments from files, counted the way Sockeye counts them."""
 
+import logging
 import os
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from xopen import xopen
@@ -10,7 +12,22 @@ from xopen import xopen
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.storage import StrPath
 
+log = logging.getLogger(__name__)
+
 Paths = StrPath | Sequence[StrPath] | None
+
+
+@dataclass
+class TrainerFile:
+    """Text that a trainer reads with U+FFFD for each invalid byte, so that we must as well."""
+
+    path: StrPath
+    warned: bool = False
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    __str__ = __fspath__
 
 
 def path_list(paths: Paths) -> list[StrPath]:
@@ -19,10 +36,12 @@ def path_list(paths: Paths) -> list[StrPath]:
 
 def read_lines(path: StrPath) -> Iterator[str]:
     """The lines of a UTF-8 file, compressed or not, without their line ends."""
-    line = None
+    line, spoilt = None, 0
+    errors = "replace" if isinstance(path, TrainerFile) else "strict"
     try:
-        with xopen(os.fspath(path), "rt", encoding="utf-8-sig", threads=0) as file:
+        with xopen(os.fspath(path), "rt", encoding="utf-8-sig", errors=errors, threads=0) as file:
             for line in file:
+                spoilt += "\ufffd" in line
                 yield line.rstrip("\n")
     except UnicodeDecodeError as error:
         raise FluinadError(f"{path} is not UTF-8 text; convert it, for one with iconv") from error
@@ -31,6 +50,12 @@ def read_lines(path: StrPath) -> Iterator[str]:
         raise FluinadError(f"cannot read {path}: {cause}") from error
     if line is None:
         raise FluinadError(f"{path} is empty")
+    if spoilt and isinstance(path, TrainerFile) and not path.warned:
+        path.warned = True
+        log.warning(
+            f"{path} has bytes that are not UTF-8 in {spoilt:,} of its lines; like the trainer, "
+            "the monitor reads each as U+FFFD"
+        )
 
 
 def read_parallel(paths: Sequence[StrPath]) -> Iterator[tuple[str, ...]]:

@@ -11,6 +11,9 @@ from sacrebleu.metrics.bleu import BLEU
 from fluinad_monitor.errors import missing_extra
 
 UNKNOWN = "<unk>"
+# BVSS is quadratic in a segment's length, so a longer segment is scored on its beginning.
+MAX_TOKENS = 1_000
+MAX_CHARACTERS = 20_000
 TOKENIZER_BY_LANGUAGE = {
     **{"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"},
     **dict.fromkeys(("th", "lo", "km", "my"), "char"),

@@ -57,6 +57,11 @@ def distinct(parts: Sequence[Ragged]) -> Ragged:
     return Ragged(types[ids], np.bincount(rows, minlength=len(parts[0])))
 
 
+def objects(items: Sequence[object]) -> Array:
+    """An array with one cell for each item, even where the items are lists."""
+    return np.fromiter(items, object, len(items))
+
+
 def ratio(numerator: Array, denominator: Array) -> Array:
     """The quotient, and 0 where there is nothing to divide by."""
     zeros = np.zeros(np.shape(numerator))

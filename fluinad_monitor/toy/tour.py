@@ -5,15 +5,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.history.store import History
+from fluinad_monitor.actions.report import report
+from fluinad_monitor.actions.select import select
+from fluinad_monitor.errors import FluinadError, naming_file_errors
 from fluinad_monitor.outputs.board import FIRST_SCREEN
-from fluinad_monitor.outputs.page.report import report
 from fluinad_monitor.outputs.tables import selection_text
-from fluinad_monitor.policies.guards import is_fluent
-from fluinad_monitor.policies.selection import select
+from fluinad_monitor.runs.guards import is_fluent
+from fluinad_monitor.runs.run import Run
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.toy.language import write_task
+from fluinad_monitor.trainers import scored_run
 
 _MODEL = """--use-cpu --num-layers 1 --num-embed 64 --transformer-model-size 64
     --transformer-attention-heads 4 --transformer-feed-forward-num-hidden 128 --max-seq-len 14
@@ -22,6 +23,7 @@ _MODEL = """--use-cpu --num-layers 1 --num-embed 64 --transformer-model-size 64
 _NOTICE = "The text in this folder is synthetic: `fluinad demo` generated it.\n"
 
 
+@naming_file_errors()
 def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> Path:
     """Train, adapt, select and report in `folder`, saying what happens. Returns the report."""
     root = Path(folder)
@@ -42,7 +44,7 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
     _say("1. Train on the general domain. The model learns to write before it learns to translate.")
     schedule = "--initial-learning-rate 0.002 --checkpoint-interval 20 --max-updates 360"
     _train(own, [*text("general"), *schedule.split(), "-o", str(general)])
-    _show_flagged(History.of_run(general))
+    _show_flagged(scored_run(general))
 
     _say("2. Adapt to the medical domain. Checkpoint 0 is the parent; `general` shows forgetting.")
     schedule = "--initial-learning-rate 0.001 --checkpoint-interval 15 --max-updates 210"
@@ -94,10 +96,11 @@ def _train(own: list[str], sockeye_args: list[str]) -> None:
         raise FluinadError(line.strip().removeprefix("fluinad: error: "))
 
 
-def _show_flagged(history: History) -> None:
+def _show_flagged(run: Run) -> None:
+    history = run.history
     fluent = [record for record in history.records if is_fluent(record.result)]
     worst = max(fluent or history.records, key=lambda record: record.result.fi_percent)
     _say(f"   Flagged at checkpoint {worst.checkpoint}: they read well, and mean something else.")
-    flagged = (s for s in history.segments(worst.checkpoint) if s["fi"] and not s["looping"])
+    flagged = (s for s in run.segments.read(worst) if s["fi"] and not s["looping"])
     for segment in sorted(flagged, key=lambda segment: -segment["risk"])[:3]:
         print(f"     reference: {segment['reference']}\n     output:    {segment['output']}\n")

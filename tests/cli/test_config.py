@@ -1,13 +1,14 @@
 import pytest
 
 from fluinad_monitor.cli import train
-from fluinad_monitor.cli.parsing import Parser, parse_with_config
 from tests.toy_task import write
+
+LAUGHS = "ref: [&a0 [x, x]" + "".join(f", &a{n + 1} [{f'*a{n}, ' * 9}]" for n in range(30)) + "]"
 
 
 def parse(*arguments):
-    train.add_arguments(parser := Parser())
-    return vars(parse_with_config(parser, list(map(str, arguments)))) | {"config": None}
+    values = train.command.make_context("train", list(map(str, arguments))).params
+    return train.train_options(values), values["sockeye_args"]
 
 
 def test_a_config_file_equals_its_flags(tmp_path):
@@ -26,16 +27,38 @@ def test_a_config_file_equals_its_flags(tmp_path):
 
 def test_flags_replace_the_files_values_and_sockeyes_arguments_pass_untouched(tmp_path):
     config = write(tmp_path / "c.yaml", ["stop: [risen]", "patience: 9", "margin: 2"])
-    args = parse("--config", config, "--stop=plateau", "--patience", 3, "--", "--config", "x", "--")
-    assert (args["rules"], args["patience"], args["margin"]) == (["plateau"], 3, 2)
-    assert args["sockeye_args"] == ["--config", "x", "--"]
+    options, passed_on = parse(
+        "--config", config, "--stop=plateau", "--patience", 3, "--", "--config", "x", "--"
+    )
+    assert (options.stop.rules, options.stop.patience, options.select.margin) == (
+        ("plateau",),
+        3,
+        2,
+    )
+    assert passed_on == ("--config", "x", "--")
+
+
+def test_values_keep_their_spelling(tmp_path):
+    lines = ["language: no", "lm: 1.10", "ref: [007, on]", "vectors:", "encoder: null", "prune: no"]
+    options, _ = parse("--config", write(tmp_path / "c.yaml", [*lines, "warmup: 0"]))
+    fit = options.fit
+    assert (fit.language, fit.lm, options.references) == ("no", "1.10", ("007", "on"))
+    assert (fit.vectors, fit.encoder, fit.prune, options.stop.warmup) == (None, None, False, 0)
 
 
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
         ("pateince: 3", "unknown option 'pateince' (did you mean patience?)"),
-        ("patience: soon", "invalid int value"),
+        ("patience: soon", "not a valid integer"),
+        ("patience: 1\npatience: 2", "duplicate key"),
+        ("max-tokens: 1000\nmax_tokens: 2000", "given twice"),
+        ("threshold: {bleu: 1, bleu: 2}", "duplicate key"),
+        ("dev-set: [news, a, b]", "name: [source, reference]"),
+        ("ref: &loop [*loop]", "plain value"),
+        pytest.param("ref: " + "[" * 5000 + "]" * 5000, "too deeply", id="deep"),
+        pytest.param(LAUGHS, "plain value", id="aliases"),
+        pytest.param("# " + "x" * 70_000, "limit", id="large"),
         ("patience: 0", "at least 1"),
         ("patience: [1, 2]", "takes one value"),
         ("stop: target", "--target-fi"),

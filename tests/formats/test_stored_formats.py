@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import fluinad_monitor as fluinad
-from tests.toy_task import history, read_jsonl
+from tests.toy_task import history, read, read_jsonl
 
 
 @pytest.fixture
@@ -14,11 +14,16 @@ def run(tmp_path):
     return shutil.copytree(Path(__file__).with_name("version1"), tmp_path / "run")
 
 
+def signs_alike(now, then):
+    """Version 1 began a signature with its number."""
+    return set(then.split("|")) - set(now.split("|")) == {"fluinad:1"}
+
+
 def test_a_version_1_profile_gives_the_scores_that_it_gave(run, tmp_path):
     texts = {"ref": [run / "decode.target.0"] * 2, "src": run / "decode.source.0"}
     output, segments = run / "decode.output.0.00001", tmp_path / "segments.jsonl"
     result = fluinad.score(run / "fluinad/profile", output, **texts, segments=segments)
-    assert result.signature == history(run)[1]["signature"]
+    assert signs_alike(result.signature, history(run)[1]["signature"])
     stored = read_jsonl(run / "fluinad/segments/00001.jsonl")
     for now, then in zip(read_jsonl(segments), stored, strict=True):
         assert {name: now[name] for name in then} == pytest.approx(then, abs=1e-5)
@@ -37,4 +42,14 @@ def test_a_version_1_run_is_selected_from_reported_on_and_continued(run, tmp_pat
     *kept, added = history(run)
     assert kept == before
     assert added["fi_percent"] == before[2]["fi_percent"]
-    assert added["dev_sets"]["other"]["signature"] == before[2]["dev_sets"]["other"]["signature"]
+    assert signs_alike(*(line["dev_sets"]["other"]["signature"] for line in (added, before[2])))
+
+
+def test_a_monitor_takes_up_a_version_1_history_only_with_what_it_was_scored_with(run):
+    sources, references = read(run / "decode.source.0"), [read(run / "decode.target.0")] * 2
+    with pytest.raises(fluinad.FluinadError, match="differ in src"):
+        fluinad.Monitor(run, run / "fluinad/profile", references)
+    with fluinad.Monitor(run, run / "fluinad/profile", references, sources=sources) as monitor:
+        monitor.update(3, references[0])
+    assert [line["format"] for line in history(run)] == [1, 1, 1, 2]
+    assert history(run)[3]["against_parent"]["fixed"] == 4

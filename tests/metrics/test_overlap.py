@@ -4,11 +4,13 @@ import sacrebleu
 from hypothesis import given
 from hypothesis import strategies as st
 
+import fluinad_monitor as fluinad
 from fluinad_monitor.metrics.bleu import bleu_statistics, corpus_bleu, sentence_bleu
 from fluinad_monitor.metrics.chrf import chrf, chrf_statistics
 from fluinad_monitor.text.keys import code_points, token_keys
 
 words = st.sampled_from(["a", "b", "ab", "ba", "the", "then", ".", "猫", "😀"])
+marked = st.sampled_from(["pre-", "pre", "-war", "war", "-", "--", "-a-", "it's", "3.5"])
 sentence = st.lists(words, min_size=1, max_size=12)
 test_sets = st.integers(1, 3).flatmap(
     lambda n: st.lists(
@@ -53,3 +55,14 @@ def test_chrf_equals_sacrebleu_when_the_alphabet_overflows_a_sort_key():
     references = [[chr(0x4E00 + c) for c in random.integers(9000, size=40)] for _ in range(200)]
     rows = [(reference[5:] + reference[:9], reference) for reference in references]
     check(chrf_scores(rows), rows, *[sacrebleu.CHRF(word_order=2)] * 2)
+
+
+@given(st.lists(st.tuples(*[st.lists(marked, min_size=1, max_size=8)] * 2), min_size=1, max_size=4))
+def test_chrf_splits_marks_off_words_as_sacrebleu_does(profile, rows):
+    output, references = ([" ".join(words) for words in side] for side in zip(*rows, strict=True))
+    scored = fluinad.Scorer(profile, references).score(output)
+    tokenised = [
+        tuple(map(profile.models.pipeline, pair)) for pair in zip(output, references, strict=True)
+    ]
+    scores = [segment["chrf"] for segment in scored.segments], scored.result.chrf
+    check(scores, tokenised, *[sacrebleu.CHRF(word_order=2)] * 2)

@@ -1,5 +1,10 @@
 """The report, driven in headless Chromium."""
 
+import base64
+import re
+import shutil
+from xml.etree import ElementTree
+
 import pytest
 from playwright.sync_api import expect
 
@@ -110,3 +115,28 @@ def test_over_its_size_budget_it_keeps_every_label_and_says_so(page, run, tmp_pa
     show(page, fluinad.report(run, tmp_path / "thin.html")).select_option("#point", "1")
     assert sorted(lines(page)) == list(range(1, 21))
     expect(page.locator("#sentences")).to_contain_text("To keep this file small")
+
+
+def test_checkpoints_whose_segments_are_gone_keep_their_figures(page, run, tmp_path):
+    copy = shutil.copytree(run, tmp_path / "run")
+    (copy / "fluinad/segments/00002.jsonl").unlink()
+    assert len(lines(show(page, fluinad.report(copy, tmp_path / "some.html")))) == 20
+    shutil.rmtree(copy / "fluinad/segments")
+    expect(
+        show(page, fluinad.report(copy, tmp_path / "none.html")).locator("#count")
+    ).to_contain_text("deleted")
+    expect(page.locator("#summary")).to_contain_text("Checkpoint 2 is selected")
+
+
+def test_any_file_name_is_shown_harmlessly(task, profile, tmp_path, cli, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = ["_base", "red\x1b[31m", "caf\udce9"]
+    for name in names:
+        write(tmp_path / name, task.references)
+    command = ["compare", "--profile", profile.path, "--ref", task.dev_trg, *names]
+    assert "red\\x1b[31m" in cli(*command, "-o", "c.html")[1]
+    assert "\x1b" not in cli(*command, "absent\x1b[2J")[2]
+    pictures = re.findall('svg.xml;base64,([^"]+)', (tmp_path / "c.html").read_text("utf-8"))
+    texts = ["".join(ElementTree.fromstring(base64.b64decode(p)).itertext()) for p in pictures]
+    (legend,) = (text for text in texts if "Fluent (%)" in text)
+    assert all(name in legend for name in ("_base", "red\\x1b[31m", "caf\\udce9"))

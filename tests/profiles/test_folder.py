@@ -28,7 +28,7 @@ def test_a_profile_can_be_moved(profile, task, tmp_path):
         (rewrite("profile.json", lambda old: old[:99]), "profile.json is damaged"),
         (rewrite("profile.json", lambda old: b"[]"), "profile.json is damaged"),
         (rewrite("profile.json", lambda old: old.replace(b'"bleu":', b'"blue":')), "is damaged"),
-        (rewrite("profile.json", lambda old: b'{"format": 2}'), "newer fluinad-monitor"),
+        (rewrite("profile.json", lambda old: b'{"format": 99}'), "newer fluinad-monitor"),
     ],
 )
 def test_damage_is_named(profile, tmp_path, damage, cause):

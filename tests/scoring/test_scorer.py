@@ -2,6 +2,8 @@ import json
 import math
 import unicodedata
 
+import numpy as np
+import pandas as pd
 import pytest
 import sacrebleu
 
@@ -166,3 +168,37 @@ def test_output_of_nothing_but_blank_lines_does_not_pass_for_clean(profile, task
     result = fluinad.Scorer(profile, task.references).score([""] * 120).result
     assert result.inadequate_percent == 100
     assert "no good news" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "container", [iter, tuple, np.array, lambda lines: pd.Series(lines[::-1]).iloc[::-1]]
+)
+def test_any_iterable_of_strings_is_read_in_its_own_order(profile, task, container):
+    def score(wrap, references):
+        scorer = fluinad.Scorer(profile, references, sources=wrap(task.sources))
+        return scorer.score(wrap(task.output(6))).segments
+
+    expected = score(list, task.references)
+    assert score(container, container(task.references)) == expected
+    assert score(container, iter([container(task.references)])) == expected
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (["a", None], "number 2 is NoneType"),
+        (pd.Series(["a", np.nan]), "number 2 is NaN"),
+        ([b"a", b"b"], "number 1 is bytes"),
+        ([["a", "b"], ["c"]], "is list|whole sentences"),
+        (["a", "b\udcff"], "raw bytes"),
+        ({"a", "b"}, "not set"),
+        ({"a": "b", "c": "d"}, "not dict"),
+        ("ab", "not one string"),
+        (7, "not int"),
+    ],
+)
+def test_what_is_not_sentences_is_refused(profile, bad, cause):
+    good = ["a", "b"]
+    for references, sources, output in [(bad, good, good), (good, bad, good), (good, good, bad)]:
+        with pytest.raises(fluinad.FluinadError, match=cause):
+            fluinad.Scorer(profile, references, sources=sources).score(output)

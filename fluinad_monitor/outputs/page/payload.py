@@ -4,15 +4,26 @@ import base64
 import gzip
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
 
 import orjson
 
+from fluinad_monitor.labels import error_rates
 from fluinad_monitor.outputs.page.series import Series
+from fluinad_monitor.scoring.result import Segment
 
 BUDGET_BYTES = 9_500_000  # Base64 adds a third, and the figures about 1 MB.
 _MAX_CHARACTERS = 2_000
 _SAMPLE_EVERY = 10
+
+
+class _Facts(NamedTuple):
+    """The page's script takes these apart in this order."""
+
+    labels: list[str]
+    kind: str
+    risk: float
+    scores: list[float]
 
 
 @dataclass
@@ -22,8 +33,15 @@ class _Story:
     line: int
     source: str
     reference: str
-    versions: dict[str, tuple[int, list[Any]]] = field(default_factory=dict)
+    versions: dict[str, tuple[int, _Facts]] = field(default_factory=dict)
     picks: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Stories:
+    series: Series
+    places: list[int]  # The points whose segments still exist.
+    stories: list[_Story]
 
 
 def pack(all_series: Sequence[Series]) -> tuple[str, bool]:
@@ -31,64 +49,82 @@ def pack(all_series: Sequence[Series]) -> tuple[str, bool]:
 
     Labels and scores are always kept. Text is thinned to every n-th checkpoint, unflagged first.
     """
-    stories = [_stories(series) for series in all_series]
-    sample = [run[::_SAMPLE_EVERY] for run in stories]
-    scale = sum(map(len, stories)) / sum(map(len, sample))
+    runs = [run for run in map(_read, all_series) if run.places]
+    sample = [_Stories(run.series, run.places, run.stories[::_SAMPLE_EVERY]) for run in runs]
+    scale = sum(len(run.stories) for run in runs) / max(sum(len(r.stories) for r in sample), 1)
     stride, longest = 1, max(len(series.points) for series in all_series)
-    while stride < 4 * longest and scale * len(_encode(all_series, sample, stride)) > BUDGET_BYTES:
+    while stride < 4 * longest and scale * len(_encode(sample, stride)) > BUDGET_BYTES:
         stride *= 2
-    return base64.b64encode(_encode(all_series, stories, stride)).decode(), stride > 1
+    return base64.b64encode(_encode(runs, stride)).decode(), stride > 1
 
 
-def _stories(series: Series) -> list[_Story]:
-    stories: list[_Story] = []
+def _read(series: Series) -> _Stories:
+    run, labels = _Stories(series, [], []), ["fluent", "inadequate"]
+    labels += [label.name for label in error_rates()]
     for place, point in enumerate(series.points):
-        segments = series.segments(place)
-        stories = stories or [
-            _Story(s["line"], _cut(s["source"] or ""), _cut(s["reference"] or "")) for s in segments
-        ]
-        for story, s in zip(stories, segments, strict=True):
-            if s["output"] not in story.versions:
-                scores = [
-                    round(s[name], 1 if name == "bleu" else 2) for name in point.result.thresholds
-                ]
-                labels = 4 * s["fi"] + 2 * s["fluent"] + s["inadequate"]
-                facts = [labels, s["kind"] or "", round(s["risk"], 2), *scores]
-                story.versions[s["output"]] = len(story.versions), facts
-            story.picks.append(story.versions[s["output"]][0])
-    return stories
+        if not (segments := series.segments(place)):
+            continue
+        if not run.places:
+            run.stories.extend(
+                _Story(s["line"], _cut(s["source"] or ""), _cut(s["reference"] or ""))
+                for s in segments
+            )
+        run.places.append(place)
+        for story, segment in zip(run.stories, segments, strict=True):
+            facts = _facts(segment, labels, list(point.result.thresholds))
+            known = story.versions.setdefault(segment["output"], (len(story.versions), facts))
+            if known[1] != facts:  # A later release has added a label.
+                story.versions[segment["output"]] = known[0], facts
+            story.picks.append(known[0])
+    return run
+
+
+def _facts(segment: Segment, labels: Sequence[str], tests: Sequence[str]) -> _Facts:
+    return _Facts(
+        [label for label in labels if segment.get(label)],
+        segment["kind"] or "",
+        round(segment["risk"], 2),
+        [round(segment[name], 1 if name == "bleu" else 2) for name in tests],
+    )
 
 
 def _cut(text: str) -> str:
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:_MAX_CHARACTERS]}…"
 
 
-def _encode(all_series: Sequence[Series], stories: list[list[_Story]], stride: int) -> bytes:
-    runs = []
-    for series, run in zip(all_series, stories, strict=True):
-        notable = [place for place, p in enumerate(series.points) if p.roles or not series.is_run]
-        runs.append(
+def _encode(runs: Sequence[_Stories], stride: int) -> bytes:
+    packed = []
+    for run in runs:
+        series = run.series
+        points = [series.points[place] for place in run.places]
+        notable = [place for place, p in enumerate(points) if p.roles or not series.is_run]
+        packed.append(
             {
                 "name": series.name,
                 "isRun": series.is_run,
-                "points": [point.title for point in series.points],
-                "focus": series.focus,
-                "scores": list(series.points[0].result.thresholds),
+                "rate": series.rate,
+                "points": [point.title for point in points],
+                "focus": run.places.index(
+                    series.focus if series.focus in run.places else run.places[-1]
+                ),
+                "scores": list(points[0].result.thresholds),
                 "segments": [
-                    [s.line, s.source, s.reference, _texts(s, notable, stride)] for s in run
+                    [s.line, s.source, s.reference, _texts(s, notable, stride)] for s in run.stories
                 ],
                 # Apart from the text, since numbers beside numbers compress better.
-                "facts": [[facts for _, facts in story.versions.values()] for story in run],
-                "picks": [story.picks for story in run],
+                "facts": [[tuple(f) for _, f in story.versions.values()] for story in run.stories],
+                "picks": [story.picks for story in run.stories],
             }
         )
-    return gzip.compress(orjson.dumps(runs), compresslevel=5, mtime=0)
+    return gzip.compress(orjson.dumps(packed), compresslevel=5, mtime=0)
 
 
 def _texts(story: _Story, notable: list[int], stride: int) -> list[str | None]:
     always = {*story.picks[::stride], *(story.picks[place] for place in notable)}
-    if_flagged = set(story.picks[:: max(1, stride // 4)])
+    if_flagged, errors = set(story.picks[:: max(1, stride // 4)]), {r.name for r in error_rates()}
     return [
-        _cut(text) if number in always or (facts[0] >= 4 and number in if_flagged) else None
+        _cut(text)
+        if number in always or (number in if_flagged and errors & {*facts.labels})
+        else None
         for text, (number, facts) in story.versions.items()
     ]

@@ -21,13 +21,20 @@ function sentence(tag, text) {
   return element(tag, text === null ? "text not stored" : "empty", { className: "absent" });
 }
 
+/** The error rates that a translation counts towards, or else what is wrong with it. */
+function describe(labels) {
+  const errors = [...byId("rate").options].filter(({ value }) => labels.includes(value));
+  const faults = [!labels.includes("fluent") && "disfluent", labels.includes("inadequate") && "inadequate"];
+  return (errors.length ? errors.map(({ text }) => text) : faults.filter(Boolean)).join(", ") || "not flagged";
+}
+
 /** One segment at one checkpoint, keyed by column name. */
 function version(index, point) {
   const [line, source, reference, texts] = run.segments[index];
   const pick = run.picks[index][point];
-  const [labels, kind, risk, ...scores] = run.facts[index][pick];
-  const flagged = labels >= 4;
-  const label = flagged ? "FI" : ["disfluent", "disfluent, inadequate", "not flagged"][labels];
+  const [labels, kind, risk, scores] = run.facts[index][pick];
+  const flagged = labels.includes(byId("rate").value);
+  const label = describe(labels);
   const row = { index, line, source, reference, output: texts[pick], flagged, label, kind, risk };
   run.scores.forEach((name, place) => (row[name] = scores[place]));
   return row;
@@ -39,7 +46,7 @@ function compared(index) {
   if (row.flagged) row.change = before?.flagged ? "persistent" : "new";
   else if (before?.flagged) Object.assign(row, { change: "fixed", kind: before.kind });
   if (row.change === "fixed") row.label = row.label === "not flagged" ? "fixed" : `now ${row.label}`;
-  else if (row.flagged) row.label = `FI, ${row.change}`;
+  else if (row.flagged) row.label = `${row.label}, ${row.change}`;
   return row;
 }
 
@@ -147,6 +154,7 @@ function chooseRun() {
   byId("point").replaceChildren(...options());
   byId("baseline").replaceChildren(new Option("nothing", ""), ...options());
   byId("point").value = run.focus;
+  byId("rate").value = run.rate;
   const columns = ["line", ...textColumns(), "output", "label", "kind", "risk", ...run.scores];
   byId("segments").tHead.replaceChildren(tableRow(columns.map(sortButton)));
   if (!columns.includes(order.column)) order = { column: "risk", descending: true };
@@ -157,7 +165,8 @@ byId("run").replaceChildren(...runs.map(({ name }, place) => new Option(name, pl
 byId("run").value = runs.length - 1;
 byId("run").onchange = chooseRun;
 byId("point").onchange = choosePoint;
-for (const id of ["baseline", "status", "kind", "search"]) byId(id).oninput = () => show(0);
+for (const id of ["baseline", "rate", "status", "kind", "search"]) byId(id).oninput = () => show(0);
 byId("previous").onclick = () => show(page - 1);
 byId("next").onclick = () => show(page + 1);
-chooseRun();
+if (runs.length) chooseRun();
+else byId("count").textContent = "The segment files have been deleted, so there are no sentences to show.";

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.history.record import PARENT
-from fluinad_monitor.history.settings import Settings
-from fluinad_monitor.history.store import History
-from fluinad_monitor.policies.explanation import figures, verdict
-from fluinad_monitor.policies.selection import select_from
+from fluinad_monitor.errors import FluinadError, printable
+from fluinad_monitor.labels import error_rates
+from fluinad_monitor.profiles.signature import differences
+from fluinad_monitor.runs.explanation import in_brief, rate_text, verdict
+from fluinad_monitor.runs.record import PARENT
+from fluinad_monitor.runs.run import Run
+from fluinad_monitor.runs.selection import select_from
+from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.scoring.comparison import System
 from fluinad_monitor.scoring.result import Result, Segment
 
-SELECTED, SOCKEYE_BEST, STOPPED = "selected", "Sockeye's best", "stopped"
+SELECTED, STOPPED = "selected", "stopped"
 
 
 @dataclass(frozen=True)
@@ -35,25 +37,27 @@ class Series:
     points: list[Point]
     focus: int  # The point that the page opens on.
     summary: list[str]
-    segments: Callable[[int], list[Segment]]
+    segments: Callable[[int], list[Segment]]  # Of the point at that place; none if they are lost.
+    rate: str = "fi"  # The error rate that the page opens on.
+    trainers_best: str = ""  # The role of the trainer's own choice.
 
     @property
     def notable(self) -> list[Point]:
         return [point for point in self.points if point.roles or not self.is_run]
 
 
-def of_run(name: str, history: History) -> Series:
-    records = history.records
-    roles = {"parent": PARENT}
+def of_run(name: str, run: Run) -> Series:
+    records, policy = run.history.records, Settings.read(run.layout).select
+    roles, trainers_best = {"parent": PARENT}, f"{run.trainer.name}'s best"
     try:
-        selection = select_from(history, Settings.read(history.layout).select)
+        selection = select_from(run, policy)
     except FluinadError as error:
         summary, focus = [f"No checkpoint is selected: {error}."], records[-1].checkpoint
     else:
         summary, focus = selection.explanation, selection.checkpoint
         roles[SELECTED] = focus
         if selection.sockeye_best:
-            roles[SOCKEYE_BEST] = selection.sockeye_best
+            roles[trainers_best] = selection.sockeye_best
     for record in records:
         if record.stop:
             roles[STOPPED] = record.checkpoint
@@ -70,18 +74,24 @@ def of_run(name: str, history: History) -> Series:
         for record in records
     ]
     place = [record.checkpoint for record in records].index(focus)
+
+    def segments(place: int) -> list[Segment]:
+        return run.segments.read(records[place])
+
     return Series(
-        name, True, points, place, summary, lambda i: history.segments(records[i].checkpoint)
+        printable(name), True, points, place, summary, segments, policy.rate, trainers_best
     )
 
 
 def of_systems(systems: Sequence[System]) -> Series:
+    points = [Point(printable(system.name), system.result) for system in systems]
     summary = []
-    for system in systems:
-        change = system.against_first
-        test = f" Against {systems[0].name}, {verdict(change)}" if change else ""
-        summary.append(f"{system.name} has {figures(system.result)}.{test}")
-    points = [Point(system.name, system.result) for system in systems]
+    for point, system in zip(points, systems, strict=True):
+        first, *others = (label.name for label in error_rates())
+        parts = [*(rate_text(point.result, rate) for rate in others), in_brief(point.result, first)]
+        tests = " ".join(verdict(change, rate) for rate, change in system._changes.items())
+        against = tests and f" Against {points[0].label}, {tests}"
+        summary.append(f"{point.label} has {', '.join(parts)}.{against}")
     return Series("Systems", False, points, len(points) - 1, summary, lambda i: systems[i].segments)
 
 
@@ -91,11 +101,11 @@ def cautions(all_series: Sequence[Series]) -> list[str]:
     (first_name, first), *others = results.items()
     found = []
     for name, result in others:
-        differences = ["dev sets"] * (result.test_set != first.test_set)
-        differences += ["signatures"] * (result.signature != first.signature)
-        if differences:
+        unlike = ["dev sets"] * result._identity.other_text(first._identity)
+        unlike += ["signatures"] * bool(differences(result.signature, first.signature))
+        if unlike:
             found.append(
-                f"{first_name} and {name} have different {' and '.join(differences)}, so their "
+                f"{first_name} and {name} have different {' and '.join(unlike)}, so their "
                 "figures do not compare with each other. Read each run on its own; a run's "
                 "checkpoint 0 is its parent on the same footing."
             )

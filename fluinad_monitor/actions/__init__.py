@@ -1,0 +1,1 @@
+"""The calls that work on a model folder, whichever trainer made it."""

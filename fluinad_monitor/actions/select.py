@@ -1,0 +1,56 @@
+"""Choosing a run's checkpoint, and having the trainer translate with it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.options import SelectPolicy, check_range
+from fluinad_monitor.runs.lock import Lock
+from fluinad_monitor.runs.run import Run
+from fluinad_monitor.runs.selection import Selection, select_from
+from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.trainers import scored_run
+
+
+@naming_file_errors()
+def select(
+    model_dir: StrPath, policy: SelectPolicy | None = None, *, top: int = 1, apply: bool = False
+) -> Selection:
+    """The checkpoint with the fewest errors among those near the best BLEU.
+
+    The policy is by default the run's own. Weights are named only once they have been checked
+    against their checksum. `apply` points `params.best` at them, until `undo_selection`.
+    """
+    check_range("top", top, 1)
+    run = scored_run(model_dir)
+    policy = policy or Settings.read(run.layout).select
+    selection = _apply(run, policy, top) if apply else select_from(run, policy, top)
+
+    def as_given(path: Path | None) -> Path | None:
+        is_inside = path and path.is_relative_to(run.layout.model_dir)
+        return (
+            Path(model_dir) / path.relative_to(run.layout.model_dir) if path and is_inside else path
+        )
+
+    paths = {checkpoint: as_given(path) for checkpoint, path in selection.top.items()}
+    return replace(selection, params=as_given(selection.params), top=paths)
+
+
+def _apply(run: Run, policy: SelectPolicy, top: int) -> Selection:
+    with Lock(run.layout):  # A trainer may reload from these weights, so none may be under way.
+        run = Run(run.trainer)
+        selection = select_from(run, policy, top)
+        if not selection.params:
+            raise FluinadError(f"{run.layout.model_dir} has no weights to point params.best at")
+        run.weights.seal_new([r for r in run.history.records if r.checkpoint in selection.top])
+        run.trainer.apply(selection.params, run.weights.is_scored)
+    return selection
+
+
+@naming_file_errors()
+def undo_selection(model_dir: StrPath) -> bool:
+    """Give `params.best` back to the trainer's choice. False if it already was."""
+    run = scored_run(model_dir)
+    with Lock(run.layout):
+        return run.trainer.undo(run.weights.is_scored)

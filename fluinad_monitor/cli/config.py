@@ -1,0 +1,96 @@
+"""`--config FILE`: YAML that holds a command's options, under the names of their flags."""
+
+import difflib
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fluinad_monitor.cli.options import NamedNumber
+from fluinad_monitor.errors import FluinadError, describe
+
+_MAX_BYTES = 65_536
+_UNSET = ("", "~", "null", "Null", "NULL")
+
+
+def _apply(context: click.Context, _: click.Parameter, path: str | None) -> None:
+    """Make the file's values the command's defaults, which a flag then replaces."""
+    if path is None:
+        return
+    options = {
+        flag[2:]: option
+        for option in context.command.params
+        if isinstance(option, click.Option) and option.expose_value
+        for flag in option.opts
+        if flag.startswith("--")
+    }
+    defaults: dict[str, Any] = {}
+    for key, value in _read(Path(path)).items():
+        name = str(key).replace("_", "-") if isinstance(key, str) else "?"
+        if not (option := options.get(name)):
+            (nearest,) = difflib.get_close_matches(name, options, 1, 0)
+            raise FluinadError(f"{path}: unknown option {name!r} (did you mean {nearest}?)")
+        if str(option.name) in defaults:
+            raise FluinadError(f"{path}: {name} is given twice")
+        if value not in _UNSET:
+            defaults[str(option.name)] = _as_typed(option, value, f"{path}: {key}")
+    context.default_map = defaults
+
+
+def _read(path: Path) -> dict[Any, Any]:
+    """Every value stays a string, so `no` is still Norwegian and `1.10` still a folder."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    with path.open("rb") as file:
+        content = file.read(_MAX_BYTES + 1)
+    if len(content) > _MAX_BYTES:
+        raise FluinadError(f"{path} is over {_MAX_BYTES // 1024} kB, the limit for a config file")
+    try:
+        config = YAML(typ="base", pure=True).load(content) or {}
+    except RecursionError as error:
+        raise FluinadError(f"{path} is nested far too deeply for a config file") from error
+    except YAMLError as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
+        cause = f"line {mark.line + 1}: {problem}" if mark and problem else describe(error)
+        raise FluinadError(f"{path} is not valid YAML: {cause[:200]}") from error
+    if not isinstance(config, dict):
+        raise FluinadError(f"{path} must hold lines of the form `option: value`")
+    return config
+
+
+def _as_typed(option: click.Option, value: Any, where: str) -> Any:
+    """The value as it would have been typed after the flag."""
+
+    def words(items: Any) -> list[str]:
+        items = items if isinstance(items, list) else [items]
+        if not all(isinstance(item, str) for item in items):
+            raise FluinadError(f"{where} holds a list or mapping where a plain value belongs")
+        return list(items)
+
+    if not option.multiple:
+        if not isinstance(value, str):
+            raise FluinadError(f"{where} takes one value")
+        try:
+            return option.type(value)
+        except click.BadParameter as error:
+            cause = "must be true or false" if option.is_flag else f"is wrong: {error.message}"
+            raise FluinadError(f"{where} {cause}") from error
+    if option.nargs > 1:
+        rows: Any = value.items() if isinstance(value, dict) else [("", None)]
+        if not all(isinstance(row, list) and len(row) == option.nargs - 1 for _, row in rows):
+            raise FluinadError(f"{where} takes lines of the form `name: [source, reference]`")
+        return [[*words(name), *(",".join(words(part)) for part in row)] for name, row in rows]
+    if isinstance(value, dict) and isinstance(option.type, NamedNumber):
+        return ["=".join(words(list(pair))) for pair in value.items()]
+    return words(value)
+
+
+config_file = click.option(
+    "--config",
+    metavar="FILE",
+    callback=_apply,
+    is_eager=True,
+    expose_value=False,
+    help="A YAML file of these options; flags win.",
+)

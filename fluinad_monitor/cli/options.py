@@ -1,0 +1,96 @@
+"""Turning the declarations in `fluinad_monitor.options` into click's, and their values back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import MISSING, Field, fields
+from typing import Any, TypeVar
+
+import click
+
+from fluinad_monitor.options import DevSet, TrainOptions
+from fluinad_monitor.storage import StrPath
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class NamedNumber(click.ParamType):  # type: ignore[type-arg]
+    name = "NAME=NUMBER"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[str, float]:
+        name, _, number = value.partition("=")
+        try:
+            return name, float(number)
+        except ValueError:
+            self.fail(f"expected NAME=NUMBER, not {value!r}", param, ctx)
+
+
+def _dev_sets(rows: Sequence[tuple[str, str, str]]) -> list[DevSet]:
+    return [
+        DevSet(name, source.split(","), reference.split(",")) for name, source, reference in rows
+    ]
+
+
+# For each type of field: how click reads it, and what makes the field's value of that.
+_BY_TYPE: dict[object, tuple[dict[str, Any], Callable[[Any], Any]]] = {
+    **dict.fromkeys((str, str | None, StrPath | None), ({"type": str}, str)),
+    int: ({"type": int}, int),
+    **dict.fromkeys((float, float | None), ({"type": float}, float)),
+    **dict.fromkeys((bool, bool | None), ({"is_flag": True}, bool)),
+    **dict.fromkeys((Sequence[str], StrPath | Sequence[StrPath]), ({"multiple": True}, tuple)),
+    Mapping[str, float]: ({"type": NamedNumber(), "multiple": True}, dict),
+    Sequence[DevSet]: ({"nargs": 3, "multiple": True}, _dev_sets),
+}
+
+
+def declared(options: type[Any], *only: str) -> Callable[[Command], Command]:
+    """Give a command the flags of a dataclass's fields: all of them, or those named."""
+
+    def decorate(command: Command) -> Command:
+        for field in reversed(fields(options)):
+            if field.metadata and (field.name in only or not only):
+                command = _option(field)(command)
+        return command
+
+    return decorate
+
+
+def _option(field: Field[Any]) -> Callable[[Command], Command]:
+    flag = field.metadata["name"] or field.name.replace("_", "-")
+    names = f"--{flag}/--no-{flag}" if field.type == bool | None else f"--{flag}"
+    description = field.metadata["help"]
+    if field.default is not MISSING and field.default:
+        description += f"  [default: {field.default}]"
+    # Click gets no default, so that the dataclass's own, or a run's stored one, stands.
+    return click.option(
+        names,
+        field.name,
+        default=None,
+        metavar=field.metadata["metavar"],
+        help=description,
+        **_BY_TYPE[field.type][0],
+    )
+
+
+def given(options: type[Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a dataclass that the user has set."""
+    return {
+        field.name: _BY_TYPE[field.type][1](values[field.name])
+        for field in fields(options)
+        if field.type in _BY_TYPE and values.get(field.name) not in (None, ())
+    }
+
+
+def output_format(*more: str) -> Callable[[Command], Command]:
+    choices = click.Choice(("table", "json", *more))
+    return click.option("--format", "form", type=choices, default="table", help="What to print.")
+
+
+def test_set(command: Command) -> Command:
+    for option in (
+        declared(TrainOptions, "device"),
+        output_format(),
+        click.option("--src", metavar="FILE", help="Source text; enough without references."),
+        click.option("--ref", multiple=True, metavar="FILE", help="References; repeatable."),
+        click.option("--profile", required=True, metavar="DIR", help="What `fluinad fit` built."),
+    ):
+        command = option(command)
+    return command

@@ -1,0 +1,41 @@
+"""Two failures that a language model does not notice: loops, and a source copied through."""
+
+import numpy as np
+
+from fluinad_monitor.labels.label import Label, Verdicts
+from fluinad_monitor.metrics.metric import Prominence
+from fluinad_monitor.metrics.ngrams import clipped_matches
+from fluinad_monitor.metrics.repetition import excess_repeats
+from fluinad_monitor.text.keys import is_word
+from fluinad_monitor.text.ragged import Array, Ragged, ratio
+
+LOOP_SHARE = 0.25
+LOOP_REPEATS = 2
+COPY_SHARE = 0.8
+
+
+def _looping(verdicts: Verdicts) -> Array:
+    scores = verdicts.scores
+    return (scores["repetition"] >= LOOP_SHARE) & (excess_repeats(scores) >= LOOP_REPEATS)
+
+
+def _copied(verdicts: Verdicts) -> Array:
+    scores = verdicts.scores
+    if not scores.has_source:
+        return np.zeros(len(scores.output), bool)
+    source = scores.source.tokens
+    copied = _copies(scores.output.tokens, source)
+    for reference in scores.references:  # A name or a formula is rightly copied.
+        rows = np.flatnonzero(copied)
+        copied[rows] = ~_copies(reference.tokens[rows], source[rows])
+    return copied
+
+
+def _copies(tokens: Ragged, source: Ragged) -> Array:
+    """Whether nearly all of each sentence's words come straight from its source."""
+    words = tokens.where(is_word(tokens.values))
+    return ratio(clipped_matches(words, [source], 1)[:, 0], words.lengths) > COPY_SHARE
+
+
+LOOPING = Label("looping", "looping", _looping, Prominence.DETAIL, is_error_rate=False)
+COPIED = Label("copied", "copied", _copied, prominence=None, is_error_rate=False)

@@ -1,0 +1,35 @@
+"""Fluent, inadequate, and both at once: the labels of Martindale et al. (2019)."""
+
+import numpy as np
+
+from fluinad_monitor.labels.label import Label, Standard, Verdicts
+from fluinad_monitor.metrics.fluency import fluency_of
+from fluinad_monitor.metrics.sentences import Sentences
+from fluinad_monitor.text.ragged import Array
+
+# Unknown words score -1.0 on WordLP, which is often on the fluent side of the threshold.
+MAX_UNKNOWN_SHARE = 0.5
+
+
+def reads_well(sentences: Sentences, standard: Standard) -> Array:
+    scores = fluency_of(sentences)
+    passes = scores[standard.fluency] > standard.thresholds["fluency"]
+    has_words = (sentences.tokens.lengths > 0) & (scores["unknown_share"] <= MAX_UNKNOWN_SHARE)
+    fluent: Array = passes & has_words
+    return fluent
+
+
+def _fluent(verdicts: Verdicts) -> Array:
+    fluent: Array = reads_well(verdicts.scores.output, verdicts.standard) & ~verdicts["copied"]
+    return fluent
+
+
+def _inadequate(verdicts: Verdicts) -> Array:
+    fails = np.all([verdicts.fails(score) for score in verdicts.standard.adequacy], axis=0)
+    inadequate: Array = fails | (verdicts.scores["length"] == 0)
+    return inadequate
+
+
+FI = Label("fi", "FI", lambda verdicts: verdicts["fluent"] & verdicts["inadequate"])
+FLUENT = Label("fluent", "fluent", _fluent, is_error_rate=False)
+INADEQUATE = Label("inadequate", "inadequate", _inadequate, is_error_rate=False)

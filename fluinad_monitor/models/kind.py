@@ -1,0 +1,53 @@
+"""What each kind of model declares, and a profile's models once they are loaded."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar, cast
+
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.options import FitOptions
+from fluinad_monitor.text.pipeline import Pipeline
+from fluinad_monitor.text.training_text import TrainingText
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """What a model is fitted from. It writes its files to `folder`."""
+
+    text: TrainingText
+    options: FitOptions
+    folder: Path
+    device: str
+    origin: dict[str, Any] = field(default_factory=dict)  # Notes for people on how it was made.
+
+
+@dataclass(frozen=True, eq=False)
+class ModelKind(Generic[T]):
+    name: str  # Its files' names start with this.
+    stage: str  # What the progress bar calls fitting it.
+    # The model, and the settings that the profile stores for it and gives back to `load`.
+    fit: Callable[[Fitting], tuple[T, Stored]]
+    load: Callable[[Path, Stored, str], T]  # From the folder, the settings and the device.
+    wanted: Callable[[Fitting], object] = lambda fitting: True
+    # The user's own models are read before the slow work, so that a bad file fails at once.
+    supplied: Callable[[FitOptions], object] = lambda options: False
+    # Its part of the signature, from its settings and a function that digests files by prefix.
+    # By default, a digest of its own files.
+    signature: Callable[[Stored, Callable[..., str]], str | None] | None = None
+
+
+@dataclass(frozen=True)
+class Models:
+    pipeline: Pipeline
+    source_pipeline: Pipeline
+    fm_form: str
+    loaded: Mapping[str, object]
+
+    def __contains__(self, kind: ModelKind[Any]) -> bool:
+        return kind.name in self.loaded
+
+    def __getitem__(self, kind: ModelKind[T]) -> T:
+        return cast(T, self.loaded[kind.name])

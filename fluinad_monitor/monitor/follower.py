@@ -1,0 +1,156 @@
+"""Feeding the loop from the files of translations that a trainer writes."""
+
+import math
+from pathlib import Path
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.monitor.dev_sets import StoredDevSet, with_further_references
+from fluinad_monitor.monitor.loop import Loop, Scorers, Step
+from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.runs.guards import is_resolved
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.scoring.scorer import Scorer
+from fluinad_monitor.storage import digest, remove
+from fluinad_monitor.text.lines import TrainerFile, read_lines, read_parallel
+from fluinad_monitor.text.pipeline import desegment
+
+_GAPS_TO_NAME = 8
+
+
+class Follower:
+    def __init__(self, loop: Loop, profile: Profile) -> None:
+        self.loop, self._run, self._profile = loop, loop.run, profile
+        self._dev_sets = StoredDevSet.all_in(loop.run.layout)
+        self._dev_scorers = {dev_set.name: dev_set.scorer(profile) for dev_set in self._dev_sets}
+        self._decoded: list[tuple[str, ...]] = []
+        self._seen: dict[int, int] = {}  # When each recorded file had last been changed.
+        self._read_dev_set()
+
+    def on_decode(self, checkpoint: int, *, may_stop: bool) -> Record:
+        """Score the checkpoint that the trainer has just decoded, after any that were missed."""
+        self.catch_up(before=checkpoint)
+        if not (file := self._run.trainer.outputs().get(checkpoint)):
+            raise FluinadError(f"there are no translations for checkpoint {checkpoint}")
+        self._join_history(checkpoint)
+        step = self._score(checkpoint, self._read_whole(file))
+        return self.loop.record(step, live=True, may_stop=may_stop)
+
+    def catch_up(self, before: float = math.inf, *, live: bool = False) -> bool:
+        """Score every finished file that the history lacks. Others are left as gaps.
+
+        In a `live` run the newest file is often unfinished, which is no cause for a warning.
+        Gives up and returns False when results cannot be stored, or a full disk would have the
+        trainer wait for ever more of them at each checkpoint.
+        """
+        self.notice_retraining(before)
+        history, outputs = self._run.history, self._run.trainer.outputs()
+        for checkpoint, file in outputs.items():
+            if not self._is_wanted(checkpoint, before):
+                continue
+            try:
+                self._read_dev_set()
+                if not self._fits_history():
+                    self._check_written_since(checkpoint, file)
+                lines = self._read_whole(file)
+            except FluinadError as error:
+                if not (live and checkpoint == max(outputs)):
+                    message = f"checkpoint {checkpoint} is not scored: {error}"
+                    self.loop.warn_once(message, topic=f"gap {checkpoint}")
+                continue
+            self._join_history(checkpoint)
+            self.loop.record(self._score(checkpoint, lines), live=False)
+            if not history.get(checkpoint):
+                return False
+        if gaps := [n for n in self._run.trainer.missing_outputs() if self._is_wanted(n, before)]:
+            named = ", ".join(map(str, gaps[:_GAPS_TO_NAME])) + ", ..." * (
+                len(gaps) > _GAPS_TO_NAME
+            )
+            self.loop.warn_once(f"checkpoint {named} is not scored: it has no decode file")
+        return True
+
+    def notice_retraining(self, before: float = math.inf) -> None:
+        """Set aside the checkpoints that a trainer, interrupted and resumed, has made anew.
+
+        People also edit these files, for one to undo BPE. That is no news about the model.
+        """
+        for checkpoint, file in self._run.trainer.outputs().items():
+            record, changed = self._run.history.get(checkpoint), file.stat().st_mtime_ns
+            if not record or checkpoint >= before or self._seen.get(checkpoint) == changed:
+                continue
+            try:
+                lines = self._read_whole(file)
+            except FluinadError:
+                continue
+            self._seen[checkpoint] = changed
+            if not (self._says_the_same(record, lines) or self._run.weights.are_as_scored(record)):
+                with self.loop.harmless(f"score checkpoint {checkpoint} again"):
+                    for dev_set in self._dev_sets:
+                        remove(dev_set.output(checkpoint))
+                    self._run.discard([checkpoint], f"{file.name} has been written again")
+
+    def restore_segments(self) -> None:
+        """Write the segment files that were deleted. The records stay as they are."""
+        outputs, segments = self._run.trainer.outputs(), self._run.segments
+        for record in self._run.history.records if self._fits_history() else ():
+            checkpoint = record.checkpoint
+            if checkpoint in outputs and not segments.path(checkpoint).exists():
+                lines = list(read_lines(TrainerFile(outputs[checkpoint], warned=True)))
+                if digest(lines) == record.output:
+                    step = self._score(checkpoint, lines)
+                    segments.write(checkpoint, step.scored, step.dev_sets)
+
+    def _is_wanted(self, checkpoint: int, before: float) -> bool:
+        return self._run.first_step <= checkpoint < before and not self._run.history.get(checkpoint)
+
+    def _read_dev_set(self) -> None:
+        """A trainer writes these files again whenever it resumes, and perhaps with other text."""
+        files = self._run.trainer.decoded_text()
+        decoded = list(read_parallel([TrainerFile(file, warned=True) for file in files]))
+        if decoded != self._decoded:
+            references = with_further_references(self._run.layout, decoded)
+            scorer = Scorer(self._profile, references, sources=[source for source, _ in decoded])
+            self._scorers, self._decoded = Scorers(scorer, self._dev_scorers), decoded
+
+    def _fits_history(self) -> bool:
+        known = self._run.identity()
+        return not (known and known.other_text(self._scorers.main._identity))
+
+    def _check_written_since(self, checkpoint: int, file: Path) -> None:
+        """Only what was decoded after the dev set changed may be scored against the new one."""
+        changed = Path(self._run.trainer.decoded_text()[1]).stat().st_mtime_ns
+        last = self._run.history.records[-1].checkpoint
+        if checkpoint < last or file.stat().st_mtime_ns < changed:
+            raise FluinadError("the validation set has changed since it was decoded")
+
+    def _join_history(self, checkpoint: int) -> None:
+        self._read_dev_set()
+        self._run.check_settings(self._scorers.main.signature)
+        if not self._fits_history():
+            self._run.start_afresh(checkpoint)
+        self._scorers.check_against(self._run)
+
+    def _says_the_same(self, record: Record, lines: list[str]) -> bool:
+        if digest(lines) == record.output:
+            return True
+        rows = self._run.segments.read(record) if self._fits_history() else []
+        return bool(rows) and all(desegment(lines[r["line"] - 1]) == r["output"] for r in rows)
+
+    def _read_whole(self, file: Path) -> list[str]:
+        """A file is finished when its last line has its line end."""
+        is_ended = file.read_bytes().endswith(b"\n")
+        lines = list(read_lines(TrainerFile(file, warned=True))) if is_ended else []
+        if len(lines) != len(self._decoded):
+            raise FluinadError(f"{file} does not hold {len(self._decoded)} finished lines")
+        return lines
+
+    def _score(self, checkpoint: int, lines: list[str]) -> Step:
+        files = {dev_set.name: dev_set.output(checkpoint) for dev_set in self._dev_sets}
+        dev_lines = {name: list(read_lines(file)) for name, file in files.items() if file.exists()}
+        step = self._scorers.score(checkpoint, lines, dev_lines)
+        if not is_resolved(result := step.record.result):
+            self.loop.warn_once(
+                f"{result.segments} segments are too few to resolve FI of {result.fi_percent:.1f}% "
+                f"({result.fi_low:.1f} to {result.fi_high:.1f}); {self._run.trainer.larger_sample}",
+                topic="sample size",
+            )
+        return step

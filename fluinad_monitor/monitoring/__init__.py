@@ -1,1 +1,0 @@
-"""Following a training run: launching, scoring each checkpoint and acting on it."""

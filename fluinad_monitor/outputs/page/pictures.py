@@ -1,0 +1,202 @@
+"""The four figures of Martindale et al. (2019), and each segment's fluency against its adequacy.
+
+Series differ by marker and line style as well as by colour.
+"""
+
+import base64
+import io
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from fluinad_monitor.labels import error_rates
+from fluinad_monitor.labels.label import Label
+from fluinad_monitor.outputs.page.series import SELECTED, STOPPED, Point, Series
+from fluinad_monitor.runs.guards import MIN_FLUENT_PERCENT, is_fluent
+from fluinad_monitor.scoring.result import Rate, Result, Segment
+
+_COLOURS = ("#0b5cad", "#b8480b", "#16794f", "#8a3f8f", "#5c5c5c")
+_MARKERS = "os^DvP"
+_DISFLUENT = f"under {MIN_FLUENT_PERCENT}% fluent"
+_MAX_DOTS = 3000
+_STYLE = {
+    "svg.fonttype": "none",  # The browser draws the text, in whatever script it is.
+    "svg.hashsalt": "fluinad",
+    "text.parse_math": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    note: str
+    uri: str
+
+
+def draw_all(all_series: Sequence[Series]) -> Iterator[Picture]:
+    for label in error_rates():
+        measured = [s for s in all_series if any(p.result._rate(label.name) for p in s.points)]
+        yield from (_by_checkpoint(series, label) for series in measured if series.is_run)
+        if measured:
+            yield _by_system(measured, label)
+    yield from _against_bleu(all_series)
+    for series in all_series:
+        for place in [series.focus] if series.is_run else range(len(series.points)):
+            point = series.points[place]
+            name = f"{series.name}, checkpoint {point.label}" if series.is_run else point.label
+            if segments := series.segments(place):
+                yield _by_segment(name, point, segments)
+
+
+def _picture(title: str, note: str, draw: Callable[[Axes], None], height: float = 3.6) -> Picture:
+    svg = io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph")
+        figure = Figure(figsize=(5.8, height), layout="constrained")
+        draw(axes := figure.subplots())
+        if axes.get_legend_handles_labels()[0]:
+            figure.legend(loc="outside lower center", ncols=3, fontsize=9)
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return Picture(
+        title, note, f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    )
+
+
+def _short(name: str) -> str:
+    name = name if len(name) <= 26 else f"…{name[-25:]}"
+    return f"\u200b{name}" if name.startswith("_") else name  # A legend skips such labels.
+
+
+def _capitalised(label: Label) -> str:
+    return label.title[0].upper() + label.title[1:]
+
+
+def _rate(result: Result, label: Label) -> Rate:
+    """A result from before the label existed leaves a gap."""
+    return result._rate(label.name) or Rate(math.nan, math.nan, math.nan)
+
+
+def _by_checkpoint(series: Series, label: Label) -> Picture:
+    def spots(points: Sequence[Point], dev_set: str | None = None) -> tuple[list[int], list[float]]:
+        results = (point.dev_sets[dev_set] if dev_set else point.result for point in points)
+        return [p.checkpoint or 0 for p in points], [_rate(r, label).percent for r in results]
+
+    def draw(axes: Axes) -> None:
+        steps, percents = spots(series.points)
+        _, lows, highs = zip(*(_rate(point.result, label) for point in series.points), strict=True)
+        axes.fill_between(steps, lows, highs, color=_COLOURS[0], alpha=0.18, linewidth=0)
+        axes.plot(steps, percents, ".-", color=_COLOURS[0], label=label.title)
+        names = dict.fromkeys(name for point in series.points for name in point.dev_sets)
+        for name, dashes, colour in zip(names, cycle(("--", ":", "-.")), cycle(_COLOURS[1:])):
+            curve = spots([point for point in series.points if name in point.dev_sets], name)
+            axes.plot(*curve, dashes, color=colour, label=f"{label.title} on {_short(name)}")
+        best = series.trainers_best
+        marks = [
+            ("x", 8, _DISFLUENT, [p for p in series.points if not is_fluent(p.result)]),
+            ("s", 12, best, [p for p in series.points if best in p.roles]),
+            ("*", 15, SELECTED, [p for p in series.points if SELECTED in p.roles]),
+        ]
+        for marker, size, role, points in marks:
+            if points:
+                face = "gold" if role == SELECTED else "none"
+                axes.plot(
+                    *spots(points),
+                    marker,
+                    ms=size,
+                    mec="black",
+                    mfc=face,
+                    label=role,
+                    clip_on=False,
+                )
+        for point in series.points:
+            if STOPPED in point.roles:
+                axes.axvline(point.checkpoint or 0, color="black", linewidth=1, label=STOPPED)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.set(xlabel="Checkpoint", ylabel=f"{_capitalised(label)} (%)", ylim=(0, None))
+
+    title = f"{_capitalised(label)} by checkpoint: {series.name}"
+    return _picture(title, "The band is the 95% interval.", draw)
+
+
+def _by_system(all_series: Sequence[Series], label: Label) -> Picture:
+    def name(series: Series, point: Point) -> str:
+        if not series.is_run:
+            return _short(point.label)
+        return f"{_short(series.name)} {point.label}\n{', '.join(point.roles)}"
+
+    bars = [
+        (name(series, point), rate, colour)
+        for series, colour in zip(all_series, cycle(_COLOURS))
+        for point in series.notable
+        if (rate := point.result._rate(label.name))
+    ]
+
+    def draw(axes: Axes) -> None:
+        for place, (_, (percent, low, high), colour) in enumerate(bars):
+            spread = [[percent - low], [high - percent]]
+            axes.barh(place, percent, 0.6, xerr=spread, color=colour, alpha=0.7, capsize=3)
+            value, spot = f"{percent:.1f}", (high, place)
+            axes.annotate(value, spot, (6, 0), textcoords="offset points", va="center")
+        axes.set_yticks(range(len(bars)), [text for text, _, _ in bars], fontsize=9)
+        axes.invert_yaxis()
+        axes.margins(x=0.12)
+        axes.set(xlabel=f"{_capitalised(label)} (%)")
+
+    height = max(3.6, 0.45 * len(bars) + 0.8)
+    return _picture(f"{_capitalised(label)} by system", "With 95% intervals.", draw, height)
+
+
+def _against_bleu(all_series: Sequence[Series]) -> Iterator[Picture]:
+    groups: list[tuple[str, list[Point]]] = [(s.name, s.points) for s in all_series if s.is_run]
+    groups = groups or [(point.label, [point]) for point in all_series[0].points]
+    if groups[0][1][0].result.bleu is None:
+        return
+
+    def picture(title: str, note: str, field: str, label: str) -> Picture:
+        def draw(axes: Axes) -> None:
+            for (name, points), marker, colour in zip(groups, cycle(_MARKERS), cycle(_COLOURS)):
+                spots = (
+                    [p.result.bleu or 0 for p in points],
+                    [getattr(p.result, field) for p in points],
+                )
+                axes.plot(
+                    *spots, marker, color=colour, alpha=0.8, label=_short(name), clip_on=False
+                )
+            axes.set(xlabel="BLEU", ylabel=label, ylim=(0, None))
+
+        return _picture(title, note, draw)
+
+    yield picture("FI against BLEU", "At equal BLEU, lower is safer.", "fi_percent", "FI (%)")
+    note = "Where little is fluent, a low FI is no good news."
+    yield picture("Percent fluent against BLEU", note, "fluent_percent", "Fluent (%)")
+
+
+def _by_segment(name: str, point: Point, segments: Sequence[Segment]) -> Picture:
+    fluency, *others, adequacy = thresholds = point.result.thresholds
+    shown = segments[:: -(-len(segments) // _MAX_DOTS)]
+
+    def draw(axes: Axes) -> None:
+        for flagged, marker, colour in ((False, ".", "#7f93a8"), (True, "x", _COLOURS[1])):
+            group = [segment for segment in shown if segment["fi"] == flagged]
+            spots = [s[adequacy] for s in group], [s[fluency] for s in group]
+            axes.plot(*spots, marker, ms=4, color=colour, label="FI" if flagged else "not FI")
+        axes.axhline(thresholds[fluency], color="black", ls="--", lw=1, label="thresholds")
+        axes.axvline(thresholds[adequacy], color="black", ls="--", lw=1)
+        axes.set(xlabel=f"Adequacy ({adequacy})", ylabel=f"Fluency ({fluency})")
+
+    note = "FI lies in the upper left"
+    note += "".join(f", where {other} is also at most {thresholds[other]:.1f}" for other in others)
+    if len(shown) < len(segments):
+        note += f"; {len(shown):,} of {len(segments):,} segments are drawn"
+    return _picture(f"Fluency against adequacy: {name}", f"{note}.", draw)

@@ -1,1 +1,0 @@
-"""Pure decisions over a run's history: when to stop and what to select."""

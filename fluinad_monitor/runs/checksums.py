@@ -1,0 +1,34 @@
+"""The size and checksum of weights, whether they are one file or a folder."""
+
+import hashlib
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from fluinad_monitor.storage import checksum
+
+
+def size_of(weights: Path) -> int:
+    return sum(file.stat().st_size for file in _files(weights))
+
+
+def checksum_of(weights: Path, length: int | None = None) -> str:
+    """A file's SHA-256, or that of a list of a folder's files and theirs."""
+    if not weights.is_dir():
+        status = weights.stat()
+        return _of_file(weights, length, (status.st_ino, status.st_size, status.st_ctime_ns))
+    rows = (f"{checksum_of(file)}  {file.relative_to(weights)}\n" for file in _files(weights))
+    return hashlib.sha256(os.fsencode("".join(rows))).hexdigest()
+
+
+@lru_cache(maxsize=4096)
+def _of_file(path: Path, length: int | None, state: object) -> str:
+    """Weights are large, so a file is read again only once its `state` has changed."""
+    return checksum(path, length)
+
+
+def _files(weights: Path) -> list[Path]:
+    if not weights.is_dir():
+        return [weights]
+    walk = os.walk(weights, followlinks=True)
+    return sorted(Path(folder, name) for folder, _, names in walk for name in names)

@@ -1,0 +1,125 @@
+"""A selection in plain words, for the terminal, TensorBoard and the report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fluinad_monitor.labels import error_rate
+from fluinad_monitor.options import SelectPolicy
+from fluinad_monitor.runs.forgetting import forgetting
+from fluinad_monitor.runs.guards import is_fluent
+from fluinad_monitor.runs.ranking import candidates
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.significance import Change
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A checkpoint that the choice is set against."""
+
+    title: str
+    record: Record
+    change: Change | None  # From it to the choice. None if its segments' labels are lost.
+
+
+def rate_text(result: Result, rate: str) -> str:
+    title, measured = error_rate(rate).title, result._rate(rate)
+    if not measured:
+        return f"{title} not measured"
+    return f"{title} {measured.percent:.1f}% ({measured.low:.1f} to {measured.high:.1f})"
+
+
+def in_brief(result: Result, rate: str) -> str:
+    bleu = "" if result.bleu is None else f", BLEU {result.bleu:.1f}"
+    return rate_text(result, rate) + bleu
+
+
+def p_value(change: Change) -> str:
+    return "p < 0.001" if change.p_value < 0.001 else f"p = {change.p_value:.2g}"
+
+
+def verdict(change: Change, rate: str) -> str:
+    size = f"{abs(change.points):.1f} points {'lower' if change.points < 0 else 'higher'}"
+    counts = f"segments: {change.fixed} fixed, {change.broken} broken; {p_value(change)}"
+    reality = "a real difference" if change.significant else "within noise"
+    title = error_rate(rate).title
+    return f"{title} is {size if change.points else 'the same'}, which is {reality} ({counts})."
+
+
+def rule(chosen: Record, policy: SelectPolicy) -> str:
+    limits = "".join(
+        f", with errors on {name} no more than {points:.1f} points above their start"
+        for name, points in policy.max_forgetting.items()
+    )
+    unit = "points of adequacy" if chosen.result.bleu is None else "BLEU"
+    return (
+        f"{_selected(chosen, policy)} It has the lowest {error_rate(policy.rate).title} rate "
+        f"within {policy.margin:g} {unit} of the best{limits}."
+    )
+
+
+def _selected(chosen: Record, policy: SelectPolicy) -> str:
+    return f"Checkpoint {chosen.checkpoint} is selected: {in_brief(chosen.result, policy.rate)}."
+
+
+def explain(
+    chosen: Record, ideal: Record, policy: SelectPolicy, best: Rival | None, parent: Rival | None
+) -> list[str]:
+    """`ideal` is the choice if no weights had been lost; `best` is the trainer's own."""
+    rate, lines = policy.rate, [rule(chosen, policy)]
+    if ideal is not chosen:
+        lines = [
+            f"{_selected(chosen, policy)} It is the best of those with weights: checkpoint "
+            f"{ideal.checkpoint}, with {in_brief(ideal.result, rate)}, would win, but the weights "
+            "that were scored there are gone, unfinished or changed."
+        ]
+    if not is_fluent(chosen.result):
+        lines.append(
+            f"Only {chosen.result.fluent_percent:.0f}% of its output is fluent, so its FI hides "
+            "errors: the model is undertrained, or the profile does not suit this domain."
+        )
+    if best and best.record is chosen:
+        lines.append(f"It is also {best.title}.")
+    elif best:
+        lines.append(f"{best.title} is checkpoint {best.record.checkpoint}: {_against(best, rate)}")
+    if parent:
+        lines.append(f"The parent model has {_against(parent, rate)}")
+        if not is_fluent(before := parent.record.result):
+            lines[-1] += (
+                f" Only {before.fluent_percent:.0f}% of the parent's output is fluent, so its FI "
+                f"understates its errors: {before.inadequate_percent:.0f}% was inadequate, and "
+                f"{chosen.result.inadequate_percent:.0f}% is now."
+            )
+    rivals = [rival for rival in (best, parent) if rival and rival.record is not chosen]
+    return lines + [_on_dev_set(name, chosen, rivals, rate) for name in chosen.dev_sets]
+
+
+def _against(rival: Rival, rate: str) -> str:
+    test = f" Against it, {verdict(rival.change, rate)}" if rival.change else ""
+    return f"{in_brief(rival.record.result, rate)}.{test}"
+
+
+def _on_dev_set(name: str, chosen: Record, rivals: Sequence[Rival], rate: str) -> str:
+    records = {f"checkpoint {chosen.checkpoint}": chosen, **{r.title: r.record for r in rivals}}
+    results = {who: r.dev_sets[name] for who, r in records.items() if name in r.dev_sets}
+    parts = (
+        f"{who} has {in_brief(result, rate)}, {result.inadequate_percent:.1f}% inadequate"
+        for who, result in results.items()
+    )
+    return f"On {name}, {'; '.join(parts)}."
+
+
+def why_none(records: Sequence[Record], policy: SelectPolicy) -> str:
+    if not candidates(records, SelectPolicy()):
+        return "only the parent model has been scored; the run has no checkpoint of its own yet"
+    if not candidates(records, SelectPolicy(rate=policy.rate)):
+        return f"the run was scored before the {policy.rate} rate existed; select by --rate fi"
+    known, least = sorted({name for record in records for name in record.dev_sets}), []
+    for name in policy.max_forgetting:
+        if name not in known:
+            return f"the run has no dev set named {name!r}; it has {', '.join(known) or 'none'}"
+        if rises := [rise for n, rise in forgetting(records, name, policy.rate).items() if n]:
+            least.append(f"the least rise on {name} is {min(rises):.1f} points")
+        else:
+            least.append(f"none has usable translations of {name}")
+    return f"no checkpoint is within --max-forgetting: {', '.join(least)}"

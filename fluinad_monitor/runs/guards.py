@@ -1,0 +1,40 @@
+"""When a rate means something. A model that cannot write has 0% FI, and is no good."""
+
+from collections.abc import Sequence
+
+from fluinad_monitor.runs.record import PARENT, Record
+from fluinad_monitor.scoring.result import Result
+
+MIN_FLUENT_PERCENT = 70
+MAX_INADEQUATE_PERCENT = 50
+
+
+def is_fluent(result: Result) -> bool:
+    return result.fluent_percent >= MIN_FLUENT_PERCENT
+
+
+def translates(result: Result) -> bool:
+    return result.inadequate_percent <= MAX_INADEQUATE_PERCENT
+
+
+def is_junk(result: Result) -> bool:
+    """Blank lines, word salad or a copy of the source."""
+    return not (is_fluent(result) or translates(result))
+
+
+def after_warmup(records: Sequence[Record], warmup: int) -> list[Record]:
+    """The records from the first one at which the model both writes and translates.
+
+    Before a model attends to its source it is fluent and wrong throughout, and FI is flat for that.
+    """
+    trained = [record for record in records if record.checkpoint != PARENT][warmup:]
+    for place, record in enumerate(trained):
+        if is_fluent(record.result) and translates(record.result):
+            return trained[place:]
+    return []
+
+
+def is_resolved(result: Result) -> bool:
+    """Whether there are enough segments to tell this rate from half of it."""
+    too_few_flags = is_fluent(result) and result.fi_high - result.fi_low > result.fi_percent
+    return result.segments >= 100 and not too_few_flags

@@ -1,0 +1,79 @@
+"""Ordering checkpoints by an error rate, among those that translate about as well as the best."""
+
+from collections.abc import Container, Sequence
+
+from fluinad_monitor.options import SelectPolicy
+from fluinad_monitor.runs.forgetting import forgetting
+from fluinad_monitor.runs.guards import is_fluent, is_junk
+from fluinad_monitor.runs.record import PARENT, Record
+
+_NEVER_USABLE = 201  # Less a chrF++ of up to 100, this is still above any percentage.
+
+
+def quality(record: Record) -> float:
+    """BLEU. Without references it is percent adequate, which blank or broken lines also lower."""
+    result = record.result
+    return 100 - result.inadequate_percent if result.bleu is None else result.bleu
+
+
+def percent(record: Record, rate: str) -> float:
+    measured = record.result._rate(rate)
+    assert measured, "records without this rate are left out first"
+    return measured.percent
+
+
+def candidates(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
+    """The trained checkpoints that have the policy's rate, and are within its limits."""
+    allowed = [r for r in records if r.checkpoint != PARENT and r.result._rate(policy.rate)]
+    for name, limit in policy.max_forgetting.items():
+        rises = forgetting(records, name, policy.rate)
+        allowed = [r for r in allowed if rises.get(r.checkpoint, float("inf")) <= limit + 1e-9]
+    return allowed
+
+
+def rank(allowed: Sequence[Record], policy: SelectPolicy) -> list[Record]:
+    """Those within the margin of the best BLEU, by rate and then BLEU; fluent ones, if any are."""
+    allowed = [record for record in allowed if not is_junk(record.result)] or allowed
+    floor = max(map(quality, allowed), default=0) - policy.margin
+    close = [record for record in allowed if quality(record) >= floor]
+    close = [record for record in close if is_fluent(record.result)] or close
+    return sorted(close, key=lambda r: (percent(r, policy.rate), -quality(r), -r.checkpoint))
+
+
+def standings(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
+    """The policy's order of preference, whether or not the weights still exist."""
+    return rank(candidates(records, policy), policy)
+
+
+def standings_among(
+    records: Sequence[Record], policy: SelectPolicy, with_weights: Container[int]
+) -> list[Record]:
+    """The same order, of those that have weights; if none has, the best of those that do."""
+    allowed = candidates(records, policy)
+    ideal = [record for record in rank(allowed, policy) if record.checkpoint in with_weights]
+    return ideal or rank([r for r in allowed if r.checkpoint in with_weights], policy)
+
+
+def contenders(ranked: Sequence[Record], policy: SelectPolicy) -> list[Record]:
+    """The checkpoints most worth their disk space, the current choice first.
+
+    As the best BLEU rises, the choice passes along the checkpoints that nothing beats on both rate
+    and BLEU. The last of those stays in the margin longest, so it is kept before the middle ones.
+    """
+    front: list[Record] = []
+    for record in ranked:
+        if not front or quality(record) > quality(front[-1]):
+            front.append(record)
+    return list(dict.fromkeys((*front[:1], *front[-1:], *front, *ranked)))[: policy.keep]
+
+
+def guarded_rate(records: Sequence[Record], policy: SelectPolicy) -> float:
+    """The last checkpoint's rate, in a form that is safe for a trainer to minimise.
+
+    A checkpoint that is disfluent, or that selection would pass over, scores above 100, and lower
+    as its chrF++ grows. So it never beats a usable one, yet warm-up still counts as progress.
+    """
+    last = records[-1]
+    if last in standings(records, policy) and is_fluent(last.result):
+        return percent(last, policy.rate) + (100 - quality(last)) / 1e5  # Ties go to BLEU.
+    return _NEVER_USABLE - (last.result.chrf or 0)

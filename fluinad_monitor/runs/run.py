@@ -1,0 +1,123 @@
+"""The state of a run. It is read here, once, and every change to it is made here."""
+
+import logging
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.formats import Format
+from fluinad_monitor.options import SelectPolicy
+from fluinad_monitor.profiles import signature
+from fluinad_monitor.runs.history import History
+from fluinad_monitor.runs.ranking import contenders, standings_among
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.runs.segments import SegmentFiles
+from fluinad_monitor.runs.trainer import Saved, Trainer
+from fluinad_monitor.runs.weights import Weights
+from fluinad_monitor.scoring.identity import Identity
+from fluinad_monitor.scoring.result import Scored
+from fluinad_monitor.storage import read_json, write_json
+
+log = logging.getLogger(__name__)
+
+_FIRST_STEP = Format()
+
+
+class Run:
+    """Changes are made in such an order that a kill between any two writes loses nothing."""
+
+    def __init__(self, trainer: Trainer) -> None:
+        self.trainer, self.layout = trainer, trainer.layout
+        self.history = History(self.layout)
+        self.segments = SegmentFiles(self.layout)
+        self.weights = Weights(trainer)
+        path = self.layout.first_step
+        # Translations from before this step belong to another dev set.
+        self.first_step: int = 0
+        if path.exists():
+            self.first_step = _FIRST_STEP.upgrade(read_json(path), path)["checkpoint"]
+
+    def identity(self) -> Identity | None:
+        """What the history was measured with."""
+        if not (records := self.history.records):
+            return None
+        identity = records[-1].result._identity
+        # Format 1 did not sign whether sources were used, but its segments hold them.
+        is_signed = "src" in signature.split(identity.signature)
+        if is_signed or not (rows := self.segments.read(records[-1])):
+            return identity
+        used = "no" if rows[0]["source"] is None else "yes"
+        return replace(identity, signature=f"{identity.signature}|src:{used}")
+
+    def check_settings(self, new_signature: str) -> None:
+        if (known := self.identity()) and (
+            parts := signature.differences(known.signature, new_signature)
+        ):
+            raise self._mixed(
+                f"another profile or other inputs (they differ in {', '.join(parts)})"
+            )
+
+    def check_measurement(self, main: Identity, dev_sets: Mapping[str, Identity]) -> None:
+        """Refuse results that would not compare with those in the history."""
+        self.check_settings(main.signature)
+        if (known := self.identity()) and known.other_text(main):
+            raise self._mixed("other text (the sources or references differ)")
+        latest = {name: one for r in self.history.records for name, one in r.dev_sets.items()}
+        for name in latest.keys() & dev_sets.keys():
+            known = latest[name]._identity
+            if known.other_text(dev_sets[name]) or known.other_settings(dev_sets[name]):
+                raise self._mixed(f"another dev set named {name}")
+
+    def _mixed(self, cause: str) -> FluinadError:
+        return FluinadError(
+            f"{self.layout.history} was scored with {cause}, so new results would not compare; "
+            f"give what it had, or move {self.layout.root} away to start a new history"
+        )
+
+    def add(
+        self, record: Record, scored: Scored, dev_sets: Mapping[str, Scored], weights: Saved | None
+    ) -> None:
+        self.segments.write(record.checkpoint, scored, dev_sets)
+        if weights:
+            self.weights.seal(record, weights)
+        self.history.add(record)
+
+    def discard(self, checkpoints: Collection[int], why: str) -> None:
+        """Move these steps' records, segments and kept weights aside."""
+        aside = self.layout.aside()
+        records = [record for n in sorted(checkpoints) if (record := self.history.get(n))]
+        recorded = [record.checkpoint for record in records]
+        if records:
+            self.history.copy_to(aside, recorded)
+        for record in records:
+            self.segments.move_to(SegmentFiles(aside), record)
+        self.weights.move_to(aside, checkpoints)
+        if records:
+            self.history.drop(recorded)
+            span = f"{recorded[0]} to {recorded[-1]}" if len(recorded) > 1 else recorded[0]
+            log.warning(f"{why}, so what was scored at checkpoint {span} is now in {aside.root}")
+
+    def start_afresh(self, first_step: int) -> None:
+        """Begin a new history, because the trainer has gone on with another dev set."""
+        write_json(self.layout.first_step, _FIRST_STEP.stamp({"checkpoint": first_step}))
+        self.first_step = first_step
+        self.discard([r.checkpoint for r in self.history.records], "the validation set has changed")
+
+    def best_with_weights(
+        self, policy: SelectPolicy, pick: Callable[[list[Record]], Sequence[Record]]
+    ) -> dict[Record, Saved]:
+        """What `pick` takes from the ranking of those checkpoints whose scored weights exist."""
+        records = self.history.records
+        present = self.weights.present(records)
+        while True:
+            picked = pick(standings_among(records, policy, present))
+            found = {record: saved for record in picked if (saved := self.weights.find(record))}
+            if len(found) == len(picked):
+                return found
+            present -= {record.checkpoint for record in picked if record not in found}
+
+    def keep_contenders(self, policy: SelectPolicy) -> None:
+        records = self.history.records
+        self.weights.seal_new(records)
+        wanted = self.best_with_weights(policy, lambda ranked: contenders(ranked, policy))
+        self.weights.keep(wanted, records)

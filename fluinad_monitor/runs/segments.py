@@ -1,0 +1,59 @@
+"""The segment scores behind each line of a history. They are for people, and can be lost."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.scoring.result import Scored, Segment
+from fluinad_monitor.storage import json_lines, move, write_bytes
+from fluinad_monitor.text.ragged import Array
+
+
+class SegmentFiles:
+    def __init__(self, layout: Layout) -> None:
+        self._folder = layout.segments
+
+    def path(self, checkpoint: int, dev_set: str = "") -> Path:
+        return self._folder / dev_set / f"{checkpoint:05d}.jsonl"
+
+    def write(self, checkpoint: int, scored: Scored, dev_sets: Mapping[str, Scored]) -> None:
+        for name, one in (*dev_sets.items(), ("", scored)):
+            write_bytes(self.path(checkpoint, name), json_lines(one.segments))
+
+    def read(self, record: Record) -> list[Segment]:
+        """All of a checkpoint's segments, or none if its file is gone or damaged."""
+        try:
+            rows = list(map(orjson.loads, self.path(record.checkpoint).read_bytes().splitlines()))
+        except (OSError, ValueError):
+            return []
+        return rows if len(rows) == record.result.segments else []
+
+    def move_to(self, other: "SegmentFiles", record: Record) -> None:
+        for name in ("", *record.dev_sets):
+            move(self.path(record.checkpoint, name), other.path(record.checkpoint, name))
+
+
+class FlagsInSegments(Mapping[str, Array]):
+    """The flags of a format 1 record, which are read from its segments if a decision needs them."""
+
+    def __init__(self, files: SegmentFiles, record: Record) -> None:
+        self._files, self._record = files, record
+
+    @cached_property
+    def _flags(self) -> dict[str, Array]:
+        rows = self._files.read(self._record)
+        return {"fi": np.array([row["fi"] for row in rows])} if rows else {}
+
+    def __getitem__(self, label: str) -> Array:
+        return self._flags[label]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._flags)
+
+    def __len__(self) -> int:
+        return len(self._flags)

@@ -1,0 +1,81 @@
+"""What the monitor may ask about a toolkit's model folder."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.storage import StrPath
+
+Texts = tuple[StrPath, StrPath]  # A source file and its target or reference file.
+
+
+@dataclass(frozen=True)
+class Saved:
+    """Whole weights, which as far as anyone knows are those behind a step's translations."""
+
+    path: Path
+    doubt: str | None = None  # What is not known about that, as a sentence.
+
+
+class Trainer:
+    """Each toolkit overrides what it can answer. As it stands, this is a program's own loop."""
+
+    name = "The trainer"
+    larger_sample = "use a larger dev set"  # The advice for a dev set that is too small.
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+
+    def is_at_home(self) -> bool:
+        """Whether the model folder is this toolkit's."""
+        return False
+
+    def outputs(self) -> dict[int, Path]:
+        """Each step's translations of the dev set, finished or not."""
+        return {}
+
+    def missing_outputs(self) -> list[int]:
+        """The steps that should have translations by now, and have none."""
+        return []
+
+    def decoded_text(self) -> Texts:
+        """The files that those translations line up with."""
+        raise FluinadError(f"{self.layout.model_dir} holds no trainer's translations")
+
+    def validation_text(self) -> Texts:
+        """The user's own dev files, of which the decoded text may be a sample."""
+        return self.decoded_text()
+
+    def training_text(self) -> Texts | None:
+        return None
+
+    def has_ended(self) -> bool:
+        """Whether no more translations will come. It is asked again and again."""
+        return False
+
+    def weights_path(self, step: int) -> Path | None:
+        """Where the toolkit saves a step's weights, a file or a folder."""
+        return None
+
+    def saved_weights(self, steps: Collection[int]) -> dict[int, Saved]:
+        """The weights of those steps that have any to offer."""
+        paths = {step: self.weights_path(step) for step in steps}
+        return {step: Saved(path) for step, path in paths.items() if path and path.exists()}
+
+    def kept_name(self, step: int, weights: Path) -> str:
+        """What the monitor's copy of these weights is called."""
+        return f"{step:05d}-{weights.name}"
+
+    def best_step(self) -> int | None:
+        """The toolkit's own choice."""
+        return None
+
+    def apply(self, weights: Path, is_scored: Callable[[Path], bool]) -> None:
+        """Have the toolkit translate with these weights, until `undo`."""
+        raise FluinadError(f"no known trainer loads weights from {self.layout.model_dir}")
+
+    def undo(self, is_scored: Callable[[Path], bool]) -> bool:
+        """False if there was nothing to undo. `is_scored` tells a copy that may be deleted."""
+        return False

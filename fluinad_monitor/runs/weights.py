@@ -1,0 +1,170 @@
+"""Each checkpoint's weights: their checksum, where they still are, and copies of the best.
+
+The copies are real ones. A hard link would change with the trainer's file, which a resumed run or
+a tool that averages weights rewrites in place.
+"""
+
+import shutil
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.formats import Format
+from fluinad_monitor.runs.checksums import checksum_of, size_of
+from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.runs.trainer import Saved, Trainer
+from fluinad_monitor.storage import move, point_link, read_json, remove, replacing, write_json
+
+FORMAT = Format()
+_UNSEALED = (
+    "No checksum was taken of its weights, so a change since they were scored would not show."
+)
+
+
+@dataclass(frozen=True)
+class Seal:
+    sha256: str
+    bytes: int
+    path: str  # Where the trainer wrote them; relative, if that is inside the model folder.
+    kept: str  # The name of the copy, should there be one.
+    output: str  # The digest of the translations that they gave.
+    doubt: str | None
+
+    def fits(self, path: Path) -> bool:
+        with suppress(OSError):
+            return size_of(path) == self.bytes and checksum_of(path) == self.sha256
+        return False
+
+
+class Weights:
+    def __init__(self, trainer: Trainer) -> None:
+        self._trainer, self._layout = trainer, trainer.layout
+        path, self._seals = self._layout.checksums, dict[int, Seal]()
+        try:
+            if path.exists():
+                stored = FORMAT.upgrade(read_json(path), path)["checkpoints"]
+                self._seals = {int(step): Seal(**seal) for step, seal in stored.items()}
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise FluinadError(f"{path} is damaged: {describe(error)}") from error
+
+    def seal(self, record: Record, saved: Saved) -> None:
+        """Take the checksum that these weights will be held to."""
+        path, home = saved.path, self._layout.model_dir
+        seal = Seal(
+            checksum_of(path),
+            size_of(path),
+            str(path.relative_to(home) if path.is_relative_to(home) else path),
+            self._trainer.kept_name(record.checkpoint, path),
+            record.output,
+            saved.doubt,
+        )
+        self._store(self._seals | {record.checkpoint: seal})
+
+    def seal_new(self, records: Sequence[Record]) -> None:
+        """Seal the weights that the trainer has saved since their translations were scored."""
+        waiting = {r.checkpoint: r for r in records if not self._seal_of(r)}
+        for step, saved in self._trainer.saved_weights(waiting).items():
+            with suppress(FileNotFoundError):  # The trainer pruned them just now.
+                self.seal(waiting[step], saved)
+        for record in records[-1:]:
+            if (seal := self._seal_of(record)) and self._was_unfinished(seal):
+                self.seal(record, Saved(self._origin(seal), seal.doubt))
+
+    def present(self, records: Sequence[Record]) -> set[int]:
+        """The checkpoints that seem to have weights. Only `find` reads them to make sure."""
+        unsealed = [r.checkpoint for r in records if not self._seal_of(r)]
+        sealed = (r.checkpoint for r in records if any(self._places(r)))
+        return {*sealed, *self._trainer.saved_weights(unsealed)}
+
+    def find(self, record: Record) -> Saved | None:
+        """The weights that were scored, if they still exist whole."""
+        if seal := self._seal_of(record):
+            found = (Saved(path, seal.doubt) for path in self._places(record) if seal.fits(path))
+            return next(found, None)
+        saved = self._trainer.saved_weights([record.checkpoint]).get(record.checkpoint)
+        return saved and Saved(saved.path, saved.doubt or _UNSEALED)
+
+    def are_as_scored(self, record: Record) -> bool:
+        """Whether this step's weights are known, and the trainer has not saved others since."""
+        if seal := self._seal_of(record):
+            return not self._origin(seal).exists() or seal.fits(self._origin(seal))
+        return any(copy.exists() for copy in self._copies(record.checkpoint))
+
+    def is_scored(self, path: Path) -> bool:
+        return any(seal.fits(path) for seal in self._seals.values())
+
+    def keep(self, wanted: Mapping[Record, Saved], records: Sequence[Record]) -> None:
+        """Copy `wanted`, name the first as the best, and only then let go of other copies."""
+        copies = [self._copy(record, saved.path) for record, saved in wanted.items()]
+        if not copies:
+            return remove(self._layout.fi_best)
+        try:
+            point_link(self._layout.fi_best, str(copies[0].relative_to(self._layout.model_dir)))
+        finally:  # Some file systems have no links, and their disks fill all the same.
+            for record in records:
+                if record not in wanted and (seal := self._seal_of(record)):
+                    remove(self._layout.weights / seal.kept)
+
+    def move_to(self, aside: Layout, checkpoints: Collection[int]) -> None:
+        if leaving := {n: seal for n, seal in self._seals.items() if n in checkpoints}:
+            _write(aside.checksums, leaving)
+        for checkpoint in checkpoints:
+            for copy in self._copies(checkpoint):
+                if self._layout.fi_best.resolve() == copy.resolve():
+                    remove(self._layout.fi_best)
+                move(copy, aside.weights / copy.name)
+        if leaving:
+            self._store({n: seal for n, seal in self._seals.items() if n not in leaving})
+
+    def _seal_of(self, record: Record) -> Seal | None:
+        seal = self._seals.get(record.checkpoint)
+        return seal if seal and seal.output == record.output else None
+
+    def _origin(self, seal: Seal) -> Path:
+        return self._layout.model_dir / seal.path
+
+    def _places(self, record: Record) -> Iterator[Path]:
+        if seal := self._seal_of(record):
+            own = self._trainer.weights_path(record.checkpoint)
+            places = (self._layout.weights / seal.kept, self._origin(seal), own)
+            yield from (path for path in places if path and path.exists())
+
+    def _copies(self, checkpoint: int) -> list[Path]:
+        """Format 1 kept copies without a seal, and a hook can save one before there is any."""
+        if seal := self._seals.get(checkpoint):
+            return [self._layout.weights / seal.kept]
+        own = self._trainer.weights_path(checkpoint)
+        return [self._layout.weights / self._trainer.kept_name(checkpoint, own)] if own else []
+
+    def _was_unfinished(self, seal: Seal) -> bool:
+        """Whether the trainer has gone on writing a file whose format could not show that."""
+        file = self._origin(seal)
+        has_grown = file.is_file() and file.stat().st_size > seal.bytes
+        return has_grown and checksum_of(file, seal.bytes) == seal.sha256
+
+    def _copy(self, record: Record, source: Path) -> Path:
+        if not self._seal_of(record):
+            self.seal(record, Saved(source))
+        seal = self._seals[record.checkpoint]
+        copy = self._layout.weights / seal.kept
+        if source != copy:
+            with replacing(copy) as draft:
+                if source.is_dir():
+                    shutil.copytree(source, draft)
+                else:
+                    shutil.copyfile(source, draft)
+                if not seal.fits(draft):
+                    raise OSError(f"{source} changed while it was being copied")
+                remove(copy)
+        return copy
+
+    def _store(self, seals: dict[int, Seal]) -> None:
+        _write(self._layout.checksums, seals)
+        self._seals = seals
+
+
+def _write(path: Path, seals: Mapping[int, Seal]) -> None:
+    write_json(path, FORMAT.stamp({"checkpoints": {n: asdict(seals[n]) for n in sorted(seals)}}))

@@ -1,0 +1,47 @@
+"""The figures that people are shown. Tables, TensorBoard and the report all ask here."""
+
+from dataclasses import dataclass
+
+from fluinad_monitor.labels import LABELS
+from fluinad_monitor.metrics import declared_scores
+from fluinad_monitor.metrics.metric import Prominence
+from fluinad_monitor.scoring.result import Result
+
+
+@dataclass(frozen=True)
+class Figure:
+    key: str
+    title: str
+    prominence: Prominence
+    digits: int = 1
+    rate: str | None = None  # The label, for an error rate.
+
+    def text(self, result: Result) -> str:
+        value = result._figure(self.key)
+        return "" if value is None else f"{value:.{self.digits}f}"
+
+    def interval(self, result: Result) -> str:
+        rate = result._rate(self.rate) if self.rate else None
+        return f"{rate.low:.1f} to {rate.high:.1f}" if rate else ""
+
+
+def figures(least: Prominence) -> list[Figure]:
+    """The rates, then the scores, that are at least this prominent."""
+    found = [
+        Figure(
+            f"{label.name}_percent",
+            f"{label.title} %",
+            label.prominence,
+            rate=label.name if label.is_error_rate else None,
+        )
+        for label in LABELS
+        if label.prominence is not None
+    ]
+    found += [
+        Figure(score.name, score.title, score.prominence, 1 if score.bounds[1] == 100 else 3)
+        for score in declared_scores().values()
+        if score.title
+    ]
+    found.append(Figure("risk", "mean risk", Prominence.DETAIL, 3))
+    found.append(Figure("reference_fluent_percent", "references fluent %", Prominence.DETAIL))
+    return [figure for figure in found if figure.prominence >= least]

@@ -1,0 +1,45 @@
+"""What two results must share before they can stand on one curve."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.profiles.signature import differences
+from fluinad_monitor.scoring.batch import Batch
+from fluinad_monitor.storage import digest
+
+
+@dataclass(frozen=True)
+class Identity:
+    signature: str
+    test_set: str  # A digest of the first references, or without them of the sources.
+    texts: str | None  # A digest of all references and the sources. Format 1 had none.
+
+    def other_settings(self, other: "Identity") -> list[str]:
+        return differences(self.signature, other.signature)
+
+    def other_text(self, other: "Identity") -> bool:
+        if self.texts and other.texts:
+            return self.texts != other.texts
+        return self.test_set != other.test_set
+
+
+class Identifier:
+    """Works out an identity batch by batch. It reads tokens, so segmentation changes nothing."""
+
+    def __init__(self, profile: Profile, references: int, *, sources: bool) -> None:
+        self._signature = profile._signature_for(references, sources=sources)
+        self._tokens: defaultdict[int, Any] = defaultdict(hashlib.sha256)
+        self._lengths: defaultdict[int, Any] = defaultdict(hashlib.sha256)
+
+    def add(self, batch: Batch) -> None:
+        for place, side in enumerate(batch.sides):
+            self._tokens[place].update(side.tokens.values.tobytes())
+            self._lengths[place].update(side.tokens.lengths.tobytes())
+
+    @property
+    def identity(self) -> Identity:
+        parts = [sha.hexdigest() for sha in (*self._tokens.values(), *self._lengths.values())]
+        return Identity(self._signature, parts[0][:8], digest(parts))

@@ -1,0 +1,112 @@
+"""Asking the trainer's interpreter what it would do, and refusing what could not be monitored."""
+
+import json
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.options import DevSet
+from fluinad_monitor.storage import read_json
+from fluinad_monitor.text.lines import path_list, read_parallel
+
+_DECODER_METRICS = ("bleu", "chrf", "rouge1", "ter", "fi-guarded")
+
+
+@dataclass(frozen=True)
+class Start:
+    """What Sockeye makes of its arguments."""
+
+    generation: int
+    arguments: dict[str, Any]
+
+
+def hook_command(python: str, sockeye_args: Sequence[str]) -> list[str]:
+    """The hook is run by its path, so that nothing else of ours is on the trainer's `sys.path`."""
+    spec = find_spec("fluinad_hooks")
+    assert spec and spec.origin
+    return [python, str(Path(spec.origin).with_name("__main__.py")), *sockeye_args]
+
+
+def hook_environment(spec: dict[str, Any]) -> dict[str, str]:
+    return os.environ | {"FLUINAD_HOOK": json.dumps(spec, default=str)}
+
+
+def probe(python: str, sockeye_args: Sequence[str]) -> Start | None:
+    """Have Sockeye parse and check the arguments. None if they only ask for its help."""
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder) / "probe.json"
+        try:
+            done = subprocess.run(
+                hook_command(python, sockeye_args),
+                env=hook_environment({"probe": str(report)}),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+            )
+        except OSError as error:
+            raise FluinadError(f"cannot run --python {describe(error)}") from error
+        found = read_json(report) if report.exists() else {}
+    if "arguments" in found:
+        return Start(found["generation"], found["arguments"])
+    if "missing" in found:
+        pip = shlex.join([python, "-m", "pip", "install"])
+        raise FluinadError(
+            f"{python} has no Sockeye; name an interpreter that does with --python, or run: "
+            f"{pip} torch numpy pyyaml sacrebleu && {pip} --no-deps sockeye==3.1.34"
+        )
+    if done.returncode == 0:
+        return None
+    cause = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
+    raise FluinadError(f"Sockeye in {python} cannot start: {cause.split(': error: ')[-1]}")
+
+
+def refuse_unmonitorable(start: Start, dev_sets: Sequence[DevSet]) -> None:
+    given = start.arguments
+    refusals = {
+        "DeepSpeed (--local_rank) turns off the checkpoint decoder; use torchrun and --dist": (
+            given.get("local_rank") is not None
+        ),
+        "Horovod is not supported; train with plain Sockeye and follow it with `fluinad watch`": (
+            given.get("horovod")
+        ),
+        "--decode-and-evaluate 0 leaves no translations to score; use 500, or -1 for all": (
+            given["decode_and_evaluate"] == 0 and not _decodes_anyway(start)
+        ),
+        "Sockeye 1 would prune weights before decoding them; use --keep-last-params 2 or more": (
+            start.generation == 1 and given["keep_last_params"] == 1
+        ),
+        "--cache-metric fi is not needed: the monitor keeps those weights itself (--keep)": (
+            given.get("cache_metric") in ("fi", "fi-guarded")
+        ),
+        "--dev-set needs Sockeye 2 or 3; Sockeye 1 decodes only its validation set": (
+            start.generation == 1 and dev_sets
+        ),
+    }
+    for message, applies in refusals.items():
+        if applies:
+            raise FluinadError(message)
+    if len({dev_set.name for dev_set in dev_sets}) < len(dev_sets):
+        raise FluinadError("each --dev-set needs a name of its own")
+    factors = len(given["validation_source_factors"])
+    for dev_set in dev_sets:
+        sources = path_list(dev_set.source)
+        if len(sources) != factors + 1 or not dev_set.references:
+            raise FluinadError(
+                f"--dev-set {dev_set.name} needs a reference, and a source with {factors} factor "
+                "files after it, separated by commas"
+            )
+        for _ in read_parallel([*sources, *path_list(dev_set.references)]):
+            pass
+
+
+def _decodes_anyway(start: Start) -> bool:
+    metrics = _DECODER_METRICS[:1] if start.generation == 1 else _DECODER_METRICS
+    return start.arguments["optimized_metric"] in metrics

@@ -1,0 +1,99 @@
+"""A Sockeye model folder, as the rest of the monitor sees it."""
+
+import os
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.trainer import Saved, Texts, Trainer
+from fluinad_monitor.storage import carry_out
+from fluinad_monitor.trainers.sockeye.activity import Activity
+from fluinad_monitor.trainers.sockeye.best_link import BestLink
+from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder, params_name, read_yaml
+from fluinad_monitor.trainers.sockeye.params import saved_params
+
+
+class Sockeye(Trainer):
+    """`arguments` are those of a start that has yet to write them to the folder."""
+
+    name = "Sockeye"
+    larger_sample = (
+        "in a new run, decode more with Sockeye's --decode-and-evaluate (-1 takes the whole "
+        "validation set); Sockeye will not resume this one with another value"
+    )
+
+    def __init__(self, layout: Layout, arguments: Mapping[str, Any] | None = None) -> None:
+        super().__init__(layout)
+        self.folder = SockeyeFolder(layout.model_dir)
+        self.best_link = BestLink(layout)
+        self._arguments = arguments
+        self._activity = Activity(self.folder)
+
+    def is_at_home(self) -> bool:
+        marks = ("decode.source.0", "decode.output.*", "params.[0-9][0-9][0-9][0-9][0-9]")
+        if any(any(self.folder.path.glob(mark)) for mark in marks):
+            return True
+        arguments = self.folder.arguments_file
+        has_ours = arguments.is_file() and b"decode_and_evaluate:" in arguments.read_bytes()
+        return has_ours or self._activity.is_running_here()
+
+    def outputs(self) -> dict[int, Path]:
+        return self.folder.outputs()
+
+    def missing_outputs(self) -> list[int]:
+        outputs = self.outputs()
+        return [n for n in range(1, max(outputs, default=0)) if n not in outputs]
+
+    def decoded_text(self) -> Texts:
+        return self.folder.source, self.folder.reference
+
+    def validation_text(self) -> Texts:
+        given = self._arguments or self.folder.arguments()
+        files = given.get("validation_source") or "", given.get("validation_target") or ""
+        return files if self._arguments or all(map(os.path.isfile, files)) else self.decoded_text()
+
+    def training_text(self) -> Texts | None:
+        given = self._arguments or self.folder.arguments()
+        source, target = given.get("source"), given.get("target")
+        if prepared := given.get("prepared_data"):
+            info = read_yaml(Path(prepared) / "data.info", yaml.BaseLoader)
+            source = next(iter(info.get("sources", ())), None)
+            target = info.get("target") or next(iter(info.get("targets", ())), None)
+        return (source, target) if source and target else None
+
+    def has_ended(self) -> bool:
+        given = self.folder.arguments()
+        by_perplexity = given.get("optimized_metric") == "perplexity"
+        return (
+            given.get("decode_and_evaluate") == 0 and by_perplexity
+        ) or self._activity.has_ended()
+
+    def weights_path(self, step: int) -> Path:
+        return self.folder.path / params_name(step)
+
+    def saved_weights(self, steps: Collection[int]) -> dict[int, Saved]:
+        return saved_params(self.layout, steps)
+
+    def kept_name(self, step: int, weights: Path) -> str:
+        return params_name(step)
+
+    def best_step(self) -> int | None:
+        linked = self.best_link.sockeyes_choice()
+        return (
+            max(self.folder.best_so_far().values(), default=0) or None if linked is None else linked
+        )
+
+    def apply(self, weights: Path, is_scored: Callable[[Path], bool]) -> None:
+        if self._activity.is_running_here():
+            raise FluinadError(
+                "Sockeye reloads from params.best while it trains; wait until it ends"
+            )
+        self.best_link.apply(weights, is_scored)
+
+    def undo(self, is_scored: Callable[[Path], bool]) -> bool:
+        carry_out(moves := self.best_link.undoing(is_scored))
+        return bool(moves)
