@@ -15,6 +15,7 @@ from fluinad_monitor.storage import StrPath
 TOKENIZERS = ("13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none")
 STOP_RULES = ("plateau", "risen", "target")
 KENLM_MAX_ORDER = 6
+DEFAULT_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 
 def flag(metavar: str, description: str, name: str | None = None) -> dict[str, Any]:
@@ -39,7 +40,10 @@ class FitOptions:
     """How a profile is built. Each field is the `fluinad fit` flag of the same name."""
 
     language: str | None = field(
-        default=None, metadata=flag("CODE", "Target language; zh, ja, ko and th pick a tokeniser.")
+        default=None,
+        metadata=flag(
+            "CODE", "Target language; by default detected. zh, ja, ko and th pick a tokeniser."
+        ),
     )
     tokenizer: str | None = field(
         default=None, metadata=flag("NAME", f"One of {', '.join(TOKENIZERS)}; by default 13a.")
@@ -61,7 +65,17 @@ class FitOptions:
     encoder: StrPath | None = field(
         default=None, metadata=flag("X", "A sentence-transformers model, by hub name or folder.")
     )
-    fluency: str = field(default="word_lp_mid", metadata=flag("SCORE", "The fluency test."))
+    judge: StrPath | None = field(
+        default=None,
+        metadata=flag("[MODEL]", "An entailment model, by hub name or folder, or alone for ours.")
+        | {"alone": DEFAULT_JUDGE},
+    )
+    glossary: StrPath | None = field(
+        default=None, metadata=flag("FILE", "Terms to check: source and target, as CSV or TSV.")
+    )
+    fluency: str = field(
+        default="word_lp_mid", metadata=flag("SCORE", "The fluency test: a score, or strict.")
+    )
     adequacy: str = field(default="bleu+bvss", metadata=flag("TEST", "bleu+bvss or encoder."))
     fm: str = field(
         default="absolute", metadata=flag("FORM", "absolute, or relative to the reference.")
@@ -76,6 +90,8 @@ class FitOptions:
     seed: int = field(default=1, metadata=flag("N", "For all sampling."))
 
     def __post_init__(self) -> None:
+        if isinstance(self.judge, bool):  # As the flag alone does, True asks for the default.
+            object.__setattr__(self, "judge", DEFAULT_JUDGE if self.judge else None)
         check_choice("tokenizer", self.tokenizer, (None, *TOKENIZERS))
         check_choice("source-tokenizer", self.source_tokenizer, (None, *TOKENIZERS))
         check_choice("adequacy", self.adequacy, ("bleu+bvss", "encoder"))
@@ -135,7 +151,7 @@ class SelectPolicy:
         metadata=flag("NAME=POINTS", "How far errors on a further dev set may rise."),
     )
     keep: int = field(default=5, metadata=flag("N", "Contenders whose weights are kept."))
-    rate: str = "fi"
+    rate: str = field(default="fi", metadata=flag("[fi|critical]", "The error rate to act on."))
 
     def __post_init__(self) -> None:
         check_range("margin", self.margin, 0, 100)
@@ -192,7 +208,7 @@ class TrainOptions:
     timeout: float = field(
         default=300.0, metadata=flag("SECONDS", "How long training waits for the scorer.")
     )
-    device: str = field(default="cpu", metadata=flag("NAME", "Where an encoder runs."))
+    device: str = field(default="cpu", metadata=flag("NAME", "Where an encoder or a judge runs."))
 
     def __post_init__(self) -> None:
         check_range("timeout", self.timeout, 1, 86_400)

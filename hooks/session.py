@@ -62,7 +62,8 @@ class Session:
     def finished(self) -> None:
         if self._scorer:
             with harmless("complete the history"):
-                self._scorer.ask({"event": "finished", "checkpoint": self.trainer.state.checkpoint})
+                last, seconds = self.trainer.state.checkpoint, self.spec["timeout"]
+                self._scorer.ask({"event": "finished", "checkpoint": last, "seconds": seconds})
 
     def close(self) -> None:
         if self.trainer is None and "staged" in self.spec:

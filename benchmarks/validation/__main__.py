@@ -5,17 +5,27 @@ import logging
 import tempfile
 from pathlib import Path
 
-from benchmarks.validation import adequacy, flags, fluency, hallucinations
+from benchmarks.validation import adequacy, critical, flags, fluency, hallucinations
 from benchmarks.validation.data import Data
 
+PARTS = {
+    p.__name__.rpartition(".")[2]: p for p in (adequacy, fluency, flags, hallucinations, critical)
+}
+
 parser = argparse.ArgumentParser(prog="python -m benchmarks.validation", description=__doc__)
-parser.add_argument("data", type=Path)
-parser.add_argument("--encoder", help="also measure this sentence-transformers model")
-parser.add_argument("--profiles", type=Path, help="keep the fitted profiles here, and reuse them")
+add = parser.add_argument
+add("data", type=Path)
+add("--encoder", help="also measure this sentence-transformers model")
+add("--judge", help="also measure this entailment model")
+add("--only", action="append", choices=PARTS)
+add("--half", choices=("dev", "test"), default="test", help="for `critical` and `hallucinations`")
+add("--share", type=float, help="sample those two, since a judge takes hours on a CPU")
+add("--profiles", type=Path, help="keep the fitted profiles here, and reuse them")
 args = parser.parse_args()
 logging.basicConfig(format="%(message)s")
 
 with tempfile.TemporaryDirectory() as scratch:
-    data = Data(args.data, args.profiles or Path(scratch), args.encoder)
-    for part in (adequacy, fluency, flags, hallucinations):
-        part.run(data)
+    work = args.profiles or Path(scratch)
+    data = Data(args.data, work, args.encoder, args.judge, args.half, args.share)
+    for name in args.only or PARTS:
+        PARTS[name].run(data)

@@ -32,6 +32,7 @@ def run(data):
     rated = {name: column[into_english] for name, column in rated.items()}
     _correlations(data, rated)
     _synthetic(data, rated)
+    _one_sided(data, rated)
 
 
 def _correlations(data, rated):
@@ -101,3 +102,33 @@ def _synthetic(data, rated):
     ]
     rows = [[name, *row] for name, row in figures.items()]
     show("Table 4: the synthetic low-adequacy test", ["test", *headers], rows, 2)
+
+
+def _one_sided(data, rated):
+    """Why BVSS-reference and BVSS-system fall short: random pairs of very unlike lengths."""
+    random, profile = np.random.RandomState(1), data.profile("news")
+    sentences, ratings = np.array(sorted(set(rated["ref"])), object), rated["human_z"].astype(float)
+    acceptable = ratings > np.percentile(ratings, 10)
+    good = score(profile, rated["mt"][acceptable], rated["ref"][acceptable])
+    lengths = np.array([len(sentence.split()) for sentence in sentences])
+    first, second = random.randint(len(sentences), size=(2, 20_000))
+    bad = score(profile, sentences[first], sentences[second])
+    longer, shorter = (side(lengths[first], lengths[second]) for side in (np.maximum, np.minimum))
+    rows = []
+    for pairs, kept in {
+        "all": first != second,
+        "neither under 10 words": (first != second) & (shorter >= 10),
+        "neither twice as long": (first != second) & (longer < 2 * shorter),
+        "lengths within a fifth": (first != second) & (longer <= 1.2 * shorter),
+    }.items():
+        rows.append([pairs])
+        for name in ("bvss", "bvss_reference", "bvss_system"):
+            threshold = np.percentile(bad[name][kept], ADEQUACY_PERCENTILE)
+            recall, alarms = (bad[name][kept] <= threshold).mean(), (good[name] <= threshold).mean()
+            rows[-1] += [threshold, 200 * recall / (1 + recall + alarms)]
+    headers = [
+        f"{name} {what}"
+        for name in ("bvss", "-reference", "-system")
+        for what in ("threshold", "F1")
+    ]
+    show("Table 4 by the lengths of the random pairs", ["random pairs", *headers], rows, 2)

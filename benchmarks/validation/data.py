@@ -1,6 +1,7 @@
 """The rated sets, and the profiles that they are scored under."""
 
 import csv
+import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +9,11 @@ import numpy as np
 from tabulate import tabulate
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.models.judge import JUDGE
+from fluinad_monitor.monitor.backlog import Backlog
+
+# The sets whose sources each have many rows are sampled more thinly.
+_THINNING = {"minimal_edits": 0.5, "mqm_ted": 0.3}
 
 
 @dataclass
@@ -15,6 +21,9 @@ class Data:
     folder: Path
     work: Path
     encoder: str | None
+    judge: str | None = None
+    half: str = "test"
+    share: float | None = None
     _profiles: dict = field(default_factory=dict)
 
     def rated(self, name):
@@ -22,9 +31,22 @@ class Data:
             rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
         return {column: np.array([row[column] for row in rows], object) for column in rows[0]}
 
+    def part(self, name):
+        """Half of a set, split by a hash of the source sentence. Settings were chosen on `dev`."""
+        rated = self.rated(name)
+        hashes = [hashlib.sha256(source.encode()).digest() for source in rated["src"]]
+        keep = np.array([sha[0] % 2 == (self.half == "test") for sha in hashes])
+        if self.share:  # A rare class is kept four times as often, which leaves an AUROC as it is.
+            lots = np.array([int.from_bytes(sha[1:5], "big") / 2**32 for sha in hashes])
+            is_rare = rated.get("hallucination", "") == "1"
+            keep &= lots < self.share * _THINNING.get(name, 1) * np.where(is_rare, 4, 1)
+        return {column: values[keep] for column, values in rated.items()}
+
     def profile(self, name):
         if name not in self._profiles:
             self._profiles[name] = self._load_or_fit(name)
+            if JUDGE in (models := self._profiles[name].models):  # Take up a run's answers.
+                Backlog(models[JUDGE], self.work / "judged.jsonl").close()
         return self._profiles[name]
 
     def _load_or_fit(self, name):
@@ -35,7 +57,14 @@ class Data:
         on_news = {"target": news / "train.en", "source": news / "train.de"}
         on_ted = {"target": ted / "train.en", "source": ted / "train.de"}
         on_ted |= {"held_out": ted / "dev.en", "held_out_source": ted / "dev.de"}
+        into_german = {"target": ted / "train.de", "source": ted / "train.en"}
+        into_german |= {"held_out": ted / "dev.de", "held_out_source": ted / "dev.en"}
         text, options = {
+            "news+judge": (on_news, {"judge": self.judge}),
+            "news+both": (on_news, {"judge": self.judge, "encoder": self.encoder}),
+            "ted+judge": (on_ted, {"judge": self.judge}),
+            "ted-de": (into_german, {}),
+            "ted-de+judge": (into_german, {"judge": self.judge}),
             "news": (on_news, {}),
             "news+vectors": (on_news, {"vectors": self.folder / "vectors/en.vec.gz"}),
             "news+hub-vectors": (on_news, {"vectors": self.encoder}),
@@ -52,7 +81,8 @@ def score(profile, outputs, references=None, sources=None):
     references, sources = (None if x is None else list(x) for x in (references, sources))
     segments = fluinad.Scorer(profile, references, sources=sources).score(list(outputs)).segments
     assert len(segments) == len(outputs), "a rated row has an empty reference or source"
-    return {name: np.array([segment[name] for segment in segments]) for name in segments[0]}
+    names = [name for name in segments[0] if name != "findings"]
+    return {name: np.array([segment[name] for segment in segments]) for name in names}
 
 
 def pearson(scores, ratings):

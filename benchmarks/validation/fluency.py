@@ -31,6 +31,15 @@ def run(data):
             precision_recall_f1(scores["fluent"][rows], fluent[rows]) for rows in subsets
         )
         labels.append([name, *(f1 for _, _, f1 in each), *pooled])
+    passing = []
+    for name in ("word_lp_mid", "strict"):
+        profile = replace(base, manifest=replace(base.manifest, fluency=name))._calibrated_on(
+            held_out
+        )
+        half = data.part("ted_fluency_adequacy")
+        passes = score(profile, half["mt"], half["ref_raw"])["fluent"]
+        passing.append([name, *(100 * passes[half["fluency_label"] == x].mean() for x in "01")])
+    show("Percent of TED segments that pass as fluent", ["test", "disfluent", "fluent"], passing, 1)
     labels.append(
         [
             "calling everything fluent",

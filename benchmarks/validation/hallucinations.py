@@ -7,24 +7,24 @@ from benchmarks.validation.data import precision_recall_f1, score, show
 # AUROC on the whole corpus, from Dale et al. (2023).
 PUBLISHED = {"COMET": (0.834, 0.877), "ALTI+": (0.849, 0.987), "LaBSE": (0.917, 0.985)}
 
+SINGLES = ("bleu", "bvss_reference", "xam", "lexicon", "encoder_source", "judge_source")
+
 
 def run(data):
-    rated = data.rated("hallucinations_de-en")
+    rated = data.part("hallucinations_de-en")
     truths = rated["hallucination"] == "1", rated["full_unsupport"] == "1"
+    profiles = {"no download": "news"}
+    profiles |= {"encoder": "news+encoder"} if data.encoder else {}
+    profiles |= {"judge": "news+judge"} if data.judge else {}
+    profiles |= {"encoder and judge": "news+both"} if data.encoder and data.judge else {}
     rankings, flags = {}, []
-    for name, profile in [("no download", "news")] + [("encoder", "news+encoder")] * bool(
-        data.encoder
-    ):
+    for name, profile in profiles.items():
         profile = data.profile(profile)
         full = score(profile, rated["mt"], rated["ref"], rated["src"])
         bare = score(profile, rated["mt"], sources=rated["src"])
-        test = "encoder_source" if name == "encoder" else "xam"
-        singles = (
-            ("encoder_reference",)
-            if name == "encoder"
-            else ("bleu", "chrf", "bvss", "bvss_reference")
-        )
-        rankings |= {single: -full[single] for single in (*singles, test)}
+        (test,) = profile._standard(references=False).adequacy
+        singles = [single for single in SINGLES if single in full]
+        rankings |= {single: -full[single] for single in singles}
         rankings |= {f"risk, {name}": full["risk"], f"risk, {name}, no references": bare["risk"]}
         for label, scores in ((name, full), (f"{name}, no references", bare)):
             false_alarms = (
@@ -40,7 +40,12 @@ def run(data):
         auroc = [roc_auc_score(truth, ranking) for truth in truths]
         rows.append([name, *auroc, *(_precision_at_90(truth, ranking) for truth in truths)])
     headers = ["score", "AUROC any", "AUROC detached", "P at 90% R, any", "P at 90% R, detached"]
-    show("Ranking real hallucinations", headers, rows, 3)
+    show(
+        f"Ranking {truths[0].sum()} hallucinations among {len(truths[0])} translations",
+        headers,
+        rows,
+        3,
+    )
     headers = [
         "FI by",
         "FI %",

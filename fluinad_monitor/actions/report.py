@@ -30,4 +30,4 @@ def comparison_report(systems: Sequence[System], output: StrPath) -> Path:
     """Write the report for what `compare` returned."""
     if not systems:
         raise FluinadError("there are no systems to report on")
-    return write_report([of_systems(systems)], output, inputs=systems[0]._files)
+    return write_report([of_systems(systems, systems[0]._rate)], output, inputs=systems[0]._files)

@@ -1,7 +1,9 @@
 """Following a run that was started without the monitor."""
 
 import logging
+import math
 import time
+from dataclasses import replace
 
 from fluinad_monitor.errors import FluinadError, naming_file_errors
 from fluinad_monitor.monitor.follower import Follower
@@ -31,17 +33,22 @@ def watch(
     once: bool = False,
     interval: float = 2.0,
     device: str = "cpu",
+    rate: str | None = None,
 ) -> dict[int, Result]:
-    """Score a run's decode files until it ends, or with `once` those that are there now."""
+    """Score a run's decode files until it ends, or with `once` those that are there now.
+
+    `rate` becomes the error rate that the run's weights are kept and selected by.
+    """
     check_range("interval", interval, 0.01)
     request = ProfileRequest(profile, recalibrate, references, options or FitOptions(), device)
     trainer = _await_first_output(model_dir, once, interval)
     layout = trainer.layout
     with Lock(layout) as lock:
-        follower = _follower(trainer, request, lock)
+        follower = _follower(trainer, request, rate, lock)
         if not (ended := once or trainer.has_ended()):
             log.info("watching until the trainer ends, or Ctrl-C")
         follower.restore_segments()
+        follower.complete(math.inf)
         while True:
             if not follower.catch_up(live=not ended):
                 raise FluinadError(
@@ -75,13 +82,19 @@ def _await_first_output(model_dir: StrPath, once: bool, interval: float) -> Trai
     return trainer
 
 
-def _follower(trainer: Trainer, request: ProfileRequest, lock: Lock) -> Follower:
+def _follower(trainer: Trainer, request: ProfileRequest, rate: str | None, lock: Lock) -> Follower:
     furnishing = Furnishing(trainer, resuming=True)
     try:
-        settings, profile = Settings.read(trainer.layout), furnishing.prepare(request)
+        settings = Settings.read(trainer.layout)
+        if rate:
+            settings = replace(settings, select=replace(settings.select, rate=rate))
+        profile = furnishing.prepare(request)
     except BaseException:
         remove(furnishing.staged.root)
         lock.withdraw()
         raise
     carry_out(furnishing.moves())
-    return Follower(Loop(Run(trainer), settings), profile)
+    loop = Loop(Run(trainer), settings)
+    if rate:
+        loop.store_settings()
+    return Follower(loop, profile, wait=math.inf)

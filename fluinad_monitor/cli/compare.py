@@ -3,7 +3,7 @@ import logging
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import test_set
+from fluinad_monitor.cli.options import declared, test_set
 from fluinad_monitor.storage import pretty_json
 
 log = logging.getLogger(__name__)
@@ -12,6 +12,7 @@ log = logging.getLogger(__name__)
 @click.command("compare")
 @click.argument("hyps", nargs=-1, required=True, metavar="HYP...")
 @test_set
+@declared(fluinad.SelectPolicy, "rate")
 @click.option("-o", "--output", metavar="FILE.html", help="Also write a report.")
 def command(
     hyps: tuple[str, ...],
@@ -20,13 +21,14 @@ def command(
     src: str | None,
     form: str,
     device: str | None,
+    rate: str | None,
     output: str | None,
 ) -> None:
     """Compare several systems' outputs on one test set, each against the first."""
     from fluinad_monitor.outputs.tables import comparison_table
 
     loaded = fluinad.Profile.load(profile, device=device or "cpu")
-    systems = fluinad.compare(loaded, hyps, ref=ref, src=src)
+    systems = fluinad.compare(loaded, hyps, ref=ref, src=src, rate=rate or "fi")
     for warning in dict.fromkeys(w for system in systems for w in system.result.warnings):
         log.warning(warning)
     if output:

@@ -71,6 +71,8 @@ def _as_typed(option: click.Option, value: Any, where: str) -> Any:
     if not option.multiple:
         if not isinstance(value, str):
             raise FluinadError(f"{where} takes one value")
+        if not option.is_flag and isinstance(option.flag_value, str):  # Its value is optional.
+            return {"true": option.flag_value, "false": None}.get(value.lower(), value)
         try:
             return option.type(value)
         except click.BadParameter as error:

@@ -59,6 +59,8 @@ def _option(field: Field[Any]) -> Callable[[Command], Command]:
     description = field.metadata["help"]
     if field.default is not MISSING and field.default:
         description += f"  [default: {field.default}]"
+    alone = field.metadata.get("alone")
+    value_is_optional = {"is_flag": False, "flag_value": alone} if alone else {}
     # Click gets no default, so that the dataclass's own, or a run's stored one, stands.
     return click.option(
         names,
@@ -66,7 +68,7 @@ def _option(field: Field[Any]) -> Callable[[Command], Command]:
         default=None,
         metavar=field.metadata["metavar"],
         help=description,
-        **_BY_TYPE[field.type][0],
+        **_BY_TYPE[field.type][0] | value_is_optional,
     )
 
 

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 @click.option("--top", default=1, metavar="K", help="List the K best, for sockeye.average.")
 @click.option("--apply", is_flag=True, help="Point params.best at the choice.")
 @click.option("--undo", is_flag=True, help="Give params.best back to Sockeye's choice.")
-@declared(fluinad.SelectPolicy, "margin", "max_forgetting")
+@declared(fluinad.SelectPolicy, "rate", "margin", "max_forgetting")
 def command(model_dir: str, form: str, top: int, apply: bool, undo: bool, **values: Any) -> None:
     """Choose the checkpoint with the fewest errors among those near the best BLEU.
 

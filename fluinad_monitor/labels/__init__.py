@@ -1,14 +1,15 @@
 """From scores to verdicts. A new label is one file, and one line in this list."""
 
-from fluinad_monitor.labels import degeneration, fi
+from fluinad_monitor.labels import critical, degeneration, fi
 from fluinad_monitor.labels.kinds import kinds
-from fluinad_monitor.labels.label import Label, Standard, Verdicts
+from fluinad_monitor.labels.label import Label, Verdicts
 from fluinad_monitor.labels.risk import risk
-from fluinad_monitor.metrics.metric import Columns, Segments
+from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.options import check_choice
 
 LABELS: list[Label] = [
     fi.FI,
+    critical.CRITICAL,
     fi.FLUENT,
     fi.INADEQUATE,
     degeneration.LOOPING,
@@ -16,11 +17,16 @@ LABELS: list[Label] = [
 ]
 
 
-def judge(scores: Segments, standard: Standard) -> Columns:
-    """Every label of each segment, its likely kind of error, and its risk."""
-    verdicts = Verdicts(LABELS, scores, standard)
-    labels = {label.name: verdicts[label.name] for label in LABELS}
-    return labels | {"kind": kinds(verdicts), "risk": risk(verdicts)}
+def label_segments(verdicts: Verdicts, *, judged: bool) -> Columns:
+    """Every label of each segment, its findings, its likely kind of error, and its risk.
+
+    Until a profile's judge has spoken, what is critical is not known, and is left out.
+    """
+    names = [label.name for label in LABELS if judged or label is not critical.CRITICAL]
+    columns = {name: verdicts[name] for name in names}
+    if judged:
+        columns["findings"] = verdicts.once(critical.findings)
+    return columns | {"kind": kinds(verdicts), "risk": risk(verdicts)}
 
 
 def error_rates() -> list[Label]:

@@ -9,11 +9,15 @@ from fluinad_monitor.text.ragged import Array
 
 # Unknown words score -1.0 on WordLP, which is often on the fluent side of the threshold.
 MAX_UNKNOWN_SHARE = 0.5
+# The strict test also asks this of the least likely words, which a mean over the middle leaves out.
+STRICT_SCORE = "word_lp_min_2"
 
 
 def reads_well(sentences: Sentences, standard: Standard) -> Array:
     scores = fluency_of(sentences)
     passes = scores[standard.fluency] > standard.thresholds["fluency"]
+    if standard.strict:
+        passes &= scores[STRICT_SCORE] > standard.thresholds["strict"]
     has_words = (sentences.tokens.lengths > 0) & (scores["unknown_share"] <= MAX_UNKNOWN_SHARE)
     fluent: Array = passes & has_words
     return fluent
@@ -21,7 +25,7 @@ def reads_well(sentences: Sentences, standard: Standard) -> Array:
 
 def _fluent(verdicts: Verdicts) -> Array:
     fluent: Array = reads_well(verdicts.scores.output, verdicts.standard) & ~verdicts["copied"]
-    return fluent
+    return fluent & ~verdicts["looping"] if verdicts.standard.strict else fluent
 
 
 def _inadequate(verdicts: Verdicts) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from fluinad_monitor.metrics import declared_scores
-from fluinad_monitor.metrics.metric import Columns, Prominence, Segments
+from fluinad_monitor.metrics.metric import Prominence, Segments
 from fluinad_monitor.text.ragged import Array
 
 
@@ -16,6 +16,7 @@ class Standard:
     adequacy: tuple[str, ...]  # A segment is inadequate when it fails on all of these scores.
     thresholds: Mapping[str, float]
     anchors: Mapping[str, Sequence[float]]  # Each score's mean on right and on unrelated pairs.
+    strict: bool = False  # Whether the fluency test is the stricter one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +35,24 @@ class Verdicts:
     def __init__(self, labels: Sequence[Label], scores: Segments, standard: Standard) -> None:
         self.scores, self.standard = scores, standard
         self._labels = {label.name: label for label in labels}
-        self._decided: Columns = {}
+        self._decided: dict[object, Array] = {}
 
     def __getitem__(self, name: str) -> Array:
-        if name not in self._decided:
-            self._decided[name] = self._labels[name].decide(self)
-        return self._decided[name]
+        return self.once(self._labels[name].decide)
+
+    def once(self, decide: Callable[["Verdicts"], Array]) -> Array:
+        if decide not in self._decided:
+            self._decided[decide] = decide(self)
+        return self._decided[decide]
+
+    def has_scale_for(self, score: str) -> bool:
+        return score in self.scores and score in self.standard.anchors
+
+    def shortfall(self, score: str) -> Array:
+        """A score on the scale from 0, for a right translation, to 1, for an unrelated sentence."""
+        right, mismatched = self.standard.anchors[score]
+        shortfall: Array = (right - self.scores[score]) / max(right - mismatched, 0.01)
+        return shortfall
 
     def fails(self, score: str) -> Array:
         """Whether each segment is at or past that score's threshold."""

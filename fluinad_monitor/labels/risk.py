@@ -7,6 +7,14 @@ from fluinad_monitor.text.ragged import Array
 
 # The share of repeated bigrams in a sentence said twice, which is as bad as an unrelated one.
 _SAID_TWICE = 0.5
+# Each part is the first of its scores that is at hand. A model looks at the source if it can, as a
+# second opinion that a bad reference spares.
+_PARTS = (
+    ("bvss_reference",),
+    ("lexicon",),
+    ("encoder_source", "encoder_reference"),
+    ("judge_source", "judge_reference"),
+)
 
 
 def risk(verdicts: Verdicts) -> Array:
@@ -16,15 +24,11 @@ def risk(verdicts: Verdicts) -> Array:
     sentence, whatever else is in the file.
     """
     scores, copied = verdicts.scores, verdicts["copied"]
-    # The encoder looks at the source if it can, as a second opinion that a bad reference spares.
-    encoder = "encoder_source" if "encoder_source" in scores else "encoder_reference"
-    names = [name for name in ("bvss_reference", encoder) if name in scores] or ["xam"]
-    shortfalls = []
-    for name in names:
-        right, mismatched = verdicts.standard.anchors[name]
-        shortfalls.append((right - scores[name]) / max(right - mismatched, 0.01))
+    chosen = (next(filter(verdicts.has_scale_for, choices), None) for choices in _PARTS)
+    shortfall = np.mean(
+        [verdicts.shortfall(n) for n in list(filter(None, chosen)) or ["xam"]], axis=0
+    )
     # A copy is a perfect match for its source, so no similarity can be relied on to catch it.
-    shortfall = np.mean(shortfalls, axis=0)
     shortfall[copied] = np.maximum(shortfall[copied], 1)
     total: Array = shortfall + scores["repetition"] / _SAID_TWICE
     return total

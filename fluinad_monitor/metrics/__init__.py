@@ -2,7 +2,17 @@
 
 from collections.abc import Sequence
 
-from fluinad_monitor.metrics import amfm, bleu, bvss, chrf, embeddings, fluency, repetition
+from fluinad_monitor.metrics import (
+    amfm,
+    bleu,
+    bvss,
+    chrf,
+    embeddings,
+    entailment,
+    fluency,
+    lexicon,
+    repetition,
+)
 from fluinad_monitor.metrics.metric import Metric, Score, Segments
 from fluinad_monitor.metrics.sentences import Sentences
 
@@ -14,15 +24,24 @@ METRICS: list[Metric] = [
     embeddings.AVERAGED,
     embeddings.ENCODER_REFERENCE,
     embeddings.ENCODER_SOURCE,
+    lexicon.COVERAGE,
+    entailment.TO_REFERENCE,
+    entailment.TO_SOURCE,
     repetition.REPETITION,
     *amfm.AM_FM,
 ]
 
 
 def measure(
-    output: Sentences, references: Sequence[Sentences] = (), source: Sentences | None = None
+    output: Sentences,
+    references: Sequence[Sentences] = (),
+    source: Sentences | None = None,
+    *,
+    without: object = None,
 ) -> Segments:
-    return Segments(METRICS, output, references, source)
+    """`without` is a model whose metrics are left out."""
+    metrics = [metric for metric in METRICS if without not in metric.needs]
+    return Segments(metrics, output, references, source)
 
 
 def declared_scores() -> dict[str, Score]:

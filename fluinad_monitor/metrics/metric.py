@@ -32,6 +32,8 @@ class Score:
     higher_is_better: bool = True
     prominence: Prominence = Prominence.DETAIL
     calibrated: bool = False  # Whether a profile holds its level on unrelated sentences.
+    # For a costly score: a profile holds only its scale, from this many right and unrelated pairs.
+    anchor_pairs: int = 0
 
     @property
     def best(self) -> float:
@@ -49,6 +51,14 @@ class Corpus:
     score: Callable[[Array], float]
 
 
+@dataclass(frozen=True)
+class Limit:
+    """The segments that a model reads only the beginning of, so that a result can say so."""
+
+    exceeded: Callable[["Segments"], Array]
+    warning: str  # It follows "12 segments".
+
+
 @dataclass(frozen=True, eq=False)
 class Metric:
     scores: Sequence[Score]
@@ -58,6 +68,7 @@ class Metric:
     # With "best", `compute` sees one reference at a time, and each score is its best over them.
     references: Literal["best", "together"] = "best"
     corpus: Corpus | None = None  # For its first score.
+    limit: Limit | None = None
     # The settings that decide its numbers, given the models and the names of the scores at hand.
     signature: Callable[[Models, Mapping[str, "Metric"]], Mapping[str, str]] = lambda *_: {}
 
@@ -105,6 +116,11 @@ class Segments(Mapping[str, Array]):
     def source(self) -> Sentences:
         assert self._source is not None, "a metric must declare that it needs the source"
         return self._source
+
+    @property
+    def sides(self) -> list[Sentences]:
+        """The output, the references, and the source if there is one."""
+        return [self.output, *self.references, *([self.source] if self.has_source else [])]
 
     def once(self, compute: Callable[["Segments"], Array]) -> Array:
         """The result of `compute`, which several parts of scoring may want."""

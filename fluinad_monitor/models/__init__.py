@@ -2,7 +2,16 @@
 
 from typing import Any
 
-from fluinad_monitor.models import encoder, language_model, lsi, vectors
+from fluinad_monitor.models import (
+    encoder,
+    glossary,
+    judge,
+    language_model,
+    languages,
+    lexicon,
+    lsi,
+    vectors,
+)
 from fluinad_monitor.models.kind import ModelKind
 
 MODELS: list[ModelKind[Any]] = [
@@ -10,5 +19,9 @@ MODELS: list[ModelKind[Any]] = [
     vectors.VECTORS,
     lsi.LSI,
     lsi.CROSS_LANGUAGE_LSI,
+    lexicon.LEXICON,
+    languages.LANGUAGES,
+    glossary.GLOSSARY,
     encoder.ENCODER,
+    judge.JUDGE,
 ]

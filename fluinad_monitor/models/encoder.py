@@ -33,6 +33,12 @@ class Encoder:
         texts = [text.replace(UNKNOWN, " ") for text in texts]
         return np.asarray(self._model.encode(texts, show_progress_bar=False), np.float32)
 
+    def would_cut(self, texts: Sequence[str]) -> Array:
+        pieces = self._model.tokenizer(list(texts), verbose=False)["input_ids"] if texts else []
+        return np.array(
+            [len(row) > (self._model.max_seq_length or len(row)) for row in pieces], bool
+        )
+
     def fingerprint(self) -> list[float]:
         """A few numbers that tell whether a name still stands for the same weights."""
         vector = self.encode(["A sentence to know the model by."])[0]

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.monitor.dev_sets import StoredDevSet, with_further_references
-from fluinad_monitor.monitor.loop import Loop, Scorers, Step
+from fluinad_monitor.monitor.loop import Loop
+from fluinad_monitor.monitor.scorers import Scorers, Step, backlog_for
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.runs.guards import is_resolved
 from fluinad_monitor.runs.record import Record
@@ -18,7 +19,10 @@ _GAPS_TO_NAME = 8
 
 
 class Follower:
-    def __init__(self, loop: Loop, profile: Profile) -> None:
+    """`wait` is how many seconds a checkpoint may wait for the profile's judge."""
+
+    def __init__(self, loop: Loop, profile: Profile, wait: float) -> None:
+        self._wait, self._backlog = wait, backlog_for(profile, loop.run.layout)
         self.loop, self._run, self._profile = loop, loop.run, profile
         self._dev_sets = StoredDevSet.all_in(loop.run.layout)
         self._dev_scorers = {dev_set.name: dev_set.scorer(profile) for dev_set in self._dev_sets}
@@ -88,6 +92,12 @@ class Follower:
                         remove(dev_set.output(checkpoint))
                     self._run.discard([checkpoint], f"{file.name} has been written again")
 
+    def complete(self, wait: float) -> int:
+        """Finish what waits for the judge, and return how many checkpoints still do."""
+        if self._fits_history():
+            self.loop.complete(self._scorers, wait)
+        return sum(record.pending for record in self._run.history.records)
+
     def restore_segments(self) -> None:
         """Write the segment files that were deleted. The records stay as they are."""
         outputs, segments = self._run.trainer.outputs(), self._run.segments
@@ -109,7 +119,10 @@ class Follower:
         if decoded != self._decoded:
             references = with_further_references(self._run.layout, decoded)
             scorer = Scorer(self._profile, references, sources=[source for source, _ in decoded])
-            self._scorers, self._decoded = Scorers(scorer, self._dev_scorers), decoded
+            self._scorers, self._decoded = (
+                Scorers(scorer, self._dev_scorers, self._backlog),
+                decoded,
+            )
 
     def _fits_history(self) -> bool:
         known = self._run.identity()
@@ -146,7 +159,7 @@ class Follower:
     def _score(self, checkpoint: int, lines: list[str]) -> Step:
         files = {dev_set.name: dev_set.output(checkpoint) for dev_set in self._dev_sets}
         dev_lines = {name: list(read_lines(file)) for name, file in files.items() if file.exists()}
-        step = self._scorers.score(checkpoint, lines, dev_lines)
+        step = self._scorers.score(checkpoint, lines, dev_lines, self._wait)
         if not is_resolved(result := step.record.result):
             self.loop.warn_once(
                 f"{result.segments} segments are too few to resolve FI of {result.fi_percent:.1f}% "

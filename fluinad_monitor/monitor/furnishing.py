@@ -112,7 +112,9 @@ class Furnishing:
             return Profile.load(own, device=request.device)
 
         source, target = map(TrainerFile, self._training_text())
-        recipe = _recipe(options, source, target, *validation, options.lm, options.vectors)
+        recipe = _recipe(
+            options, source, target, *validation, options.lm, options.vectors, options.glossary
+        )
         if has_own and self._layout.recipe.exists() and self._layout.recipe.read_bytes() == recipe:
             log.info(f"reusing {own}, which was fitted on the same text")
             return Profile.load(own, device=request.device)

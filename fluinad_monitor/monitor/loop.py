@@ -2,61 +2,22 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from fluinad_monitor.errors import describe
+from fluinad_monitor.monitor.scorers import Scorers, Step
 from fluinad_monitor.outputs.board import Board
-from fluinad_monitor.outputs.tables import log_line
+from fluinad_monitor.outputs.tables import checks_off_text, log_line
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.runs.stopping import stop_reason
 from fluinad_monitor.runs.trainer import Saved
-from fluinad_monitor.scoring.result import Scored
-from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.scoring.significance import paired_changes
-from fluinad_monitor.storage import digest
-from fluinad_monitor.text.in_memory import sentence_list
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Step:
-    """A step's translations, scored and not yet recorded."""
-
-    record: Record
-    scored: Scored
-    dev_sets: Mapping[str, Scored]
-
-
-@dataclass(frozen=True)
-class Scorers:
-    main: Scorer
-    dev_sets: Mapping[str, Scorer] = field(default_factory=dict)
-
-    def check_against(self, run: Run) -> None:
-        dev_sets = {name: scorer._identity for name, scorer in self.dev_sets.items()}
-        run.check_measurement(self.main._identity, dev_sets)
-
-    def score(
-        self, checkpoint: int, translations: Iterable[str], dev_sets: Mapping[str, Iterable[str]]
-    ) -> Step:
-        started, lines = time.perf_counter(), sentence_list(translations, "translations")
-        scored = self.main.score(lines)
-        others = {name: self.dev_sets[name].score(text) for name, text in dev_sets.items()}
-        record = Record(
-            checkpoint,
-            scored.result,
-            {name: one.result for name, one in others.items()},
-            scored._flags,
-            output=digest(lines),
-            seconds=round(time.perf_counter() - started, 4),
-            time=time.time(),
-        )
-        return Step(record, scored, others)
 
 
 class Loop:
@@ -76,20 +37,41 @@ class Loop:
         """
         history, checkpoint = self.run.history, step.record.checkpoint
         earlier = [record for record in history.records if record.checkpoint < checkpoint]
-        record = step.record
-        if earlier and earlier[0].checkpoint == PARENT:
-            record = replace(record, against_parent=paired_changes(earlier[0].flags, record.flags))
+        record = self._against_parent(step.record)
         if live and may_stop:
             record = replace(record, stop=stop_reason([*earlier, record], self.settings.stop))
-        log.info(log_line(record, self.settings.select.rate))
-        for warning in record.result.warnings:
-            self.warn_once(warning)
+        self._announce(record)
         with self.harmless(f"store checkpoint {checkpoint}"):
             if live:
                 later = [r.checkpoint for r in history.records if r.checkpoint > checkpoint]
                 self.run.discard([checkpoint, *later], f"the trainer is back at {checkpoint}")
             self.run.add(record, step.scored, step.dev_sets, weights)
         return record
+
+    def complete(self, scorers: Scorers, wait: float = 0) -> None:
+        """Finish the pending records that the judge catches up with in `wait` seconds."""
+        deadline = time.monotonic() + wait
+        for old in [record for record in self.run.history.records if record.pending]:
+            if step := scorers.score_again(self.run, old, deadline - time.monotonic()):
+                record = replace(
+                    self._against_parent(step.record), stop=old.stop, output=old.output
+                )
+                self._announce(record)
+                with self.harmless(f"store checkpoint {record.checkpoint}"):
+                    self.run.add(record, step.scored, step.dev_sets, None)
+
+    def _against_parent(self, record: Record) -> Record:
+        if record.checkpoint == PARENT or not (parent := self.run.history.get(PARENT)):
+            return record
+        return replace(record, against_parent=paired_changes(parent.flags, record.flags))
+
+    def _announce(self, record: Record) -> None:
+        log.info(log_line(record, self.settings.select.rate))
+        for warning in record.result.warnings:
+            self.warn_once(warning)
+        if (off := checks_off_text(record.result)) and off not in self._warned:
+            self._warned.add(off)
+            log.info(f"checks that are off: {off}")
 
     def publish(self) -> None:
         """Bring the kept weights and TensorBoard into line with the history."""

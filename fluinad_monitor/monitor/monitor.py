@@ -1,6 +1,7 @@
 """The monitor for any training loop."""
 
 import logging
+import math
 import weakref
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -8,8 +9,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from fluinad_monitor.errors import FluinadError, naming_file_errors
-from fluinad_monitor.monitor.loop import Loop, Scorers, Step
-from fluinad_monitor.options import SelectPolicy, StopPolicy, check_dev_set_name
+from fluinad_monitor.monitor.loop import Loop
+from fluinad_monitor.monitor.scorers import Scorers, Step, backlog_for
+from fluinad_monitor.options import SelectPolicy, StopPolicy, check_dev_set_name, check_range
 from fluinad_monitor.profiles.profile import Profile, as_profile
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.lock import Lock
@@ -41,6 +43,8 @@ class Monitor:
     """Scores each step's dev output, and keeps the same history and curves as `fluinad train`.
 
     `dev_sets` maps a name to the references of a further dev set, which gets its own thresholds.
+    An update waits up to `judge_wait` seconds for the profile's judge. Past that it returns with no
+    critical rate, which the history gets later, and at the latest from `close`.
     """
 
     @naming_file_errors()
@@ -54,15 +58,17 @@ class Monitor:
         dev_sets: Mapping[str, References] | None = None,
         stop: StopPolicy | None = None,
         select: SelectPolicy | None = None,
+        judge_wait: float = 30.0,
     ) -> None:
-        profile = as_profile(profile)
+        check_range("judge-wait", judge_wait, 0)
+        profile, layout, self._wait = as_profile(profile), Layout(model_dir), judge_wait
         settings = Settings(stop or StopPolicy(), select or SelectPolicy())
         self._scorers = Scorers(
             Scorer(profile, references, sources=sources),
             {name: _dev_scorer(profile, name, text) for name, text in _named(dev_sets).items()},
+            backlog_for(profile, layout),
         )
         settings.check_dev_sets(self._scorers.dev_sets)
-        layout = Layout(model_dir)
         self._lock = Lock(layout)
         self._release = weakref.finalize(self, self._lock.release)
         try:
@@ -97,7 +103,9 @@ class Monitor:
         if unknown := others.keys() - self._scorers.dev_sets.keys():
             raise FluinadError(f"the monitor was given no dev set named {unknown.pop()!r}")
         saved = None if weights is None else _saved(weights, loop.run.layout)
-        record = self._record(self._scorers.score(_whole(step), translations, others), saved)
+        scored = self._scorers.score(_whole(step), translations, others, self._wait)
+        loop.complete(self._scorers)
+        record = self._record(scored, saved)
         loop.publish()
         ranked = standings(loop.run.history.records, loop.settings.select)
         selected = ranked[0].checkpoint if ranked else None
@@ -122,13 +130,24 @@ class Monitor:
         return loop.record(step, weights, live=True)
 
     def close(self) -> None:
+        """Wait for the judge, if it is behind, and let go of the folder."""
+        try:
+            if self._lock.held and any(record.pending for record in self._loop.run.history.records):
+                self._loop.complete(self._scorers, math.inf)
+                self._loop.publish()
+        finally:
+            self._leave()
+
+    def _leave(self) -> None:
+        if self._scorers.backlog and self._lock.held:
+            self._scorers.backlog.close()
         self._release()
 
     def __enter__(self) -> "Monitor":
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        self._leave() if failure else self.close()
 
 
 def _named(dev_sets: Mapping[str, T] | None) -> dict[str, T]:

@@ -11,6 +11,7 @@ from fluinad_monitor.labels import error_rates
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.outputs import events
 from fluinad_monitor.outputs.event_file import frame, read_frames
+from fluinad_monitor.outputs.tables import checks_off_text
 from fluinad_monitor.runs.explanation import rule
 from fluinad_monitor.runs.ranking import standings
 from fluinad_monitor.runs.record import Record
@@ -95,6 +96,8 @@ class Board:
                 if label.name in record.flags:
                     before = records[place - 1].flags.get(label.name) if place else None
                     yield events.examples(label.name, record.result, segments, before)
+        if record.result.checks_off != (records[place - 1].result.checks_off if place else {}):
+            yield events.text("checks_off", checks_off_text(record.result) or "None.")
         if record.stop:
             yield events.text("stop", record.stop)
         ranked = standings(records, self._policy) if record is records[-1] else []

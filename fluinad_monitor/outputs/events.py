@@ -14,6 +14,7 @@ from tensorboard.plugins.custom_scalar import metadata as custom_scalars
 from tensorboard.plugins.text import metadata as text_plugin
 
 from fluinad_monitor.labels import error_rate, error_rates
+from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.figures import figures
@@ -34,6 +35,7 @@ def scalars(record: Record) -> Iterator[Summary.Value]:
         values[group + figure.key] = record.result._figure(figure.key)
     bounds = [f"{label.name}_{end}" for label in error_rates() for end in ("low", "high")]
     values |= {f"more/{key}": record.result._figure(key) for key in bounds}
+    values |= {f"more/findings/{kind}": count for kind, count in record.result.findings.items()}
     for name, change in record.against_parent.items():
         values[f"more/{name}_minus_parent"] = change.points
     for dev_set, result in record.dev_sets.items():
@@ -67,7 +69,8 @@ def examples(
     """The riskiest segments that have the label. `before` says which had it at the last step."""
     name = "flagged" if label == "fi" else label
     flagged = [(s, before is None or not before[i]) for i, s in enumerate(segments) if s[label]]
-    flagged.sort(key=lambda pair: -pair[0]["risk"])
+    # Findings come first where they count, since the rest are among FI's examples too.
+    flagged.sort(key=lambda pair: (not _findings(label, pair[0]), -pair[0]["risk"]))
     if not flagged:
         return text(name, "No segment is flagged.")
     # One column for all the short facts, because TensorBoard squeezes narrow ones to nothing.
@@ -75,10 +78,15 @@ def examples(
     for segment, is_new in flagged[:EXAMPLES]:
         sentences = (_shortened(segment[side] or "") for side in ("source", "reference", "output"))
         scores = ", ".join(f"{key} {segment[key]:.2f}" for key in ("risk", *result.thresholds))
-        kind = segment["kind"] or error_rate(label).title
+        causes = [*_findings(label, segment), *filter(None, [segment["kind"]])]
+        kind = literal(_shortened("; ".join(causes) or error_rate(label).title))
         facts = f"{'**new:** ' * is_new}line {segment['line']}, {kind}; {scores}"
         rows.append([facts, *map(literal, sentences)])
     return _text_value(name, [cell for row in rows for cell in row], len(rows), len(rows[0]))
+
+
+def _findings(label: str, segment: Segment) -> list[str]:
+    return list(map(in_words, segment["findings"])) if label == "critical" else []
 
 
 def text(name: str, message: str) -> Summary.Value:

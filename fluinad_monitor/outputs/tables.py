@@ -41,12 +41,20 @@ def result_table(result: Result) -> str:
         "segments": str(result.segments),
         "left out as empty": str(result.empty_references or ""),
         **{figure.title: value(figure) for figure in figures(Prominence.DETAIL)},
+        "findings": ", ".join(
+            f"{n} {kind}" for kind, n in result.findings.items() if n is not None
+        ),
+        "checks that are off": checks_off_text(result),
         "kinds of FI": ", ".join(f"{count} {kind}" for kind, count in result.kinds.items()),
         "caution": "" if is_fluent(result) else "much of this is disfluent, so FI hides errors",
         "signature": result.signature,
     }
     filled = [row for row in rows.items() if row[1]]
     return tabulate(filled, tablefmt="plain", disable_numparse=True)
+
+
+def checks_off_text(result: Result) -> str:
+    return "; ".join(f"{kind} ({why})" for kind, why in result.checks_off.items())
 
 
 def checkpoint_table(results: Mapping[int, Result]) -> str:
@@ -66,6 +74,8 @@ def comparison_table(systems: Sequence[System]) -> str:
     if tests:
         headers = ["against the first", "rate", "points", "fixed", "broken", "paired test"]
         tables.append(_table([name for name, _ in tests], [row for _, row in tests], headers))
+    if off := checks_off_text(systems[0].result):
+        tables.append(f"Checks that are off: {off}")
     return "\n\n".join([*tables, systems[0].result.signature])
 
 
@@ -86,6 +96,8 @@ def log_line(record: Record, rate: str) -> str:
         )
 
     parts = [part(f) for f in figures(Prominence.SUMMARY) if f.text(record.result)]
+    if record.pending:
+        parts.append("critical awaits the judge")
     if change := record.against_parent.get(rate):
         parts.append(f"{error_rate(rate).title} {change.points:+.1f} on the parent")
     sets = "".join(f"; {name}: {in_brief(one, rate)}" for name, one in record.dev_sets.items())

@@ -1,7 +1,7 @@
 """Thresholds and risk scales, from good sentences that the models have not seen."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,6 +20,7 @@ MISMATCHED_PAIRS = 10_000
 FLUENCY_PERCENTILE = 10
 ADEQUACY_PERCENTILE = 99
 _FEW_SENTENCES = 100
+_LEAST_SEPARATION = 0.8  # How often a right pair must outscore an unrelated one.
 _PAIRS_PER_STEP = 1_000
 
 
@@ -40,7 +41,10 @@ class Calibration:
         return Calibration(**{name: part | vars(newer)[name] for name, part in vars(self).items()})
 
 
-def calibrate(models: Models, held_out: HeldOut, fluency: str, seed: int) -> Calibration:
+def calibrate(
+    models: Models, held_out: HeldOut, fluency: Mapping[str, str], seed: int
+) -> Calibration:
+    """`fluency` names each fluency threshold, and the score that it is for."""
     everything = Sentences.read(models, "reference", held_out.targets)
     targets = everything[np.flatnonzero(everything.tokens.lengths)]
     wrong = _mismatched(targets, lambda a, b: measure(targets[a], [targets[b]]), seed)
@@ -49,8 +53,10 @@ def calibrate(models: Models, held_out: HeldOut, fluency: str, seed: int) -> Cal
             f"only {len(targets)} sentences set the thresholds, so they are rough; "
             f"{_FEW_SENTENCES} or more held-out references are better"
         )
-    threshold = np.percentile(fluency_of(targets)[fluency], FLUENCY_PERCENTILE)
-    calibration = Calibration({"fluency": float(threshold)})
+    levels = {
+        n: np.percentile(fluency_of(targets)[s], FLUENCY_PERCENTILE) for n, s in fluency.items()
+    }
+    calibration = Calibration({name: float(level) for name, level in levels.items()})
     for name, values in wrong.items():
         score = declared_scores()[name]
         calibration.thresholds[name] = _chance_level(score, values)
@@ -71,6 +77,34 @@ def _on_sources(sources: Sentences, targets: Sentences, seed: int) -> Calibratio
         threshold = calibration.thresholds[name] = _chance_level(score, values)
         calibration.anchors[name] = [float(right[name].mean()), float(values.mean())]
         calibration.false_alarms[name] = 100 * float(score.fails(right[name], threshold).mean())
+    return calibration
+
+
+def anchor_costly_scores(models: Models, held_out: HeldOut, seed: int) -> Calibration:
+    """The scales of the scores that are too slow for thousands of pairs, or for each dev set."""
+    calibration = Calibration()
+    sources, targets = (
+        zip(*held_out.pairs, strict=True) if held_out.pairs else ((), held_out.targets)
+    )
+    for score in declared_scores().values():
+        if not score.anchor_pairs:
+            continue
+        ours = Sentences.read(models, "reference", targets)
+        theirs = Sentences.read(models, "source", sources)
+        rows, others = mismatched_pairs(ours, score.anchor_pairs, seed)
+        right, wrong = (measure(ours[rows], [ours[against]]) for against in (rows, others))
+        if score.name not in right and sources:
+            right, wrong = (
+                measure(ours[rows], source=theirs[against]) for against in (rows, others)
+            )
+        if score.name not in right:
+            continue
+        if (right[score.name][:, None] > wrong[score.name]).mean() >= _LEAST_SEPARATION:
+            calibration.anchors[score.name] = [float(s[score.name].mean()) for s in (right, wrong)]
+        else:
+            log.warning(
+                f"{score.name} hardly tells right pairs from unrelated ones, so it decides nothing"
+            )
     return calibration
 
 

@@ -11,7 +11,7 @@ from fluinad_monitor.metrics.fluency import FLUENCY_SCORES
 from fluinad_monitor.models import MODELS, lmplz
 from fluinad_monitor.models.kind import Fitting
 from fluinad_monitor.options import FitOptions, check_choice
-from fluinad_monitor.profiles.calibration import Calibration
+from fluinad_monitor.profiles.calibration import Calibration, anchor_costly_scores
 from fluinad_monitor.profiles.folder import Manifest, building, list_files
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.suitability import check_references
@@ -36,8 +36,8 @@ def fit(
 ) -> Profile:
     """Build a profile in the folder `output` from the target side of the training text.
 
-    `source` adds xAM. `held_out` names references of the domain to be scored, which set the
-    thresholds; without them, some training lines are kept out of the models for that.
+    `source` adds the lexicon and xAM. `held_out` names references of the domain to be scored,
+    which set the thresholds; without them, some training lines are kept out of the models for that.
     """
     options = options or FitOptions()
     check_options(options)
@@ -59,10 +59,10 @@ def fit(
 
 def check_options(options: FitOptions) -> None:
     """The checks that need the list of metrics, which `FitOptions` is too light to import."""
-    check_choice("fluency", options.fluency, FLUENCY_SCORES)
+    check_choice("fluency", options.fluency, [*FLUENCY_SCORES, "strict"])
     calibrated = [name for name, score in declared_scores().items() if score.calibrated]
     for name in options.thresholds:
-        check_choice("threshold", name, ["fluency", *calibrated])
+        check_choice("threshold", name, ["fluency", "strict", "judge", *calibrated])
 
 
 def _fit_models(fitting: Fitting) -> Profile:
@@ -90,7 +90,9 @@ def _fit_models(fitting: Fitting) -> Profile:
             origin=fitting.origin,
         )
         loaded = {name: model for name, (model, _) in fitted.items()}
-        return Profile._of(fitting.folder, manifest, loaded)._calibrated_on(text.held_out)
+        profile = Profile._of(fitting.folder, manifest, loaded)._calibrated_on(text.held_out)
+        costly = anchor_costly_scores(profile.models, text.held_out, options.seed)
+        return profile._with_calibration(profile.manifest.calibration | costly)
 
 
 def _describe(text: TrainingText, options: FitOptions) -> dict[str, Any]:

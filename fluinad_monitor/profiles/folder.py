@@ -20,7 +20,7 @@ _CHECKSUM_LIMIT = 2**28
 
 
 def _list_the_models(stored: Stored) -> Stored:
-    models: Stored = {"lm": {}, "vectors": {}, "lsi": {}}
+    models: Stored = {"lm": {}, "vectors": {}, "lsi": {}, "languages": {}}
     if "xlsi_source.npy" in stored["files"]:
         models["xlsi"] = {}
     if stored["encoder"]:

@@ -6,11 +6,13 @@ from functools import cached_property
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.labels.fi import STRICT_SCORE
 from fluinad_monitor.labels.label import Standard
 from fluinad_monitor.metrics import METRICS
 from fluinad_monitor.metrics.metric import at_hand
 from fluinad_monitor.models import MODELS
 from fluinad_monitor.models.kind import Models
+from fluinad_monitor.options import FitOptions
 from fluinad_monitor.profiles import signature
 from fluinad_monitor.profiles.calibration import Calibration, calibrate
 from fluinad_monitor.profiles.folder import Manifest, building
@@ -19,7 +21,16 @@ from fluinad_monitor.text.pipeline import Pipeline
 from fluinad_monitor.text.training_text import HeldOut
 
 # Without references, adequacy is judged by the first of these that the profile has calibrated.
-_SOURCE_TESTS = ("encoder_source", "xam")
+_SOURCE_TESTS = ("encoder_source", "lexicon", "xam")
+# These are signed apart from any others, so that a history outlives a release that adds one.
+_FIRST_THRESHOLDS = {"fluency", "xam", "bleu"}
+_FIRST_THRESHOLDS |= {
+    "bvss",
+    "bvss_reference",
+    "bvss_system",
+    "encoder_reference",
+    "encoder_source",
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +45,7 @@ class Profile:
     @classmethod
     @naming_file_errors()
     def load(cls, path: StrPath, *, device: str = "cpu") -> "Profile":
-        """Open a profile. `device` is where its encoder runs, if it has one."""
+        """Open a profile. `device` is where its encoder and judge run, if it has them."""
         folder = Path(path)
         manifest = Manifest.read(folder)
         loaded = {
@@ -68,7 +79,10 @@ class Profile:
                 kind.signature(settings, files) if kind.signature else files(kind.name)
             )
         parts["fluency"] = manifest.fluency
-        parts["thresholds"] = digest({name: round(v, 6) for name, v in self.thresholds.items()})
+        levels = {name: round(value, 6) for name, value in self.thresholds.items()}
+        parts["thresholds"] = digest({n: levels.pop(n) for n in _FIRST_THRESHOLDS & levels.keys()})
+        # Always there, unlike the parts that it covers, so that adding a glossary or a judge shows.
+        parts["checks"] = digest([files("languages", "glossary"), parts.get("judge"), levels])
         return signature.join(parts)
 
     def _signature_for(self, references: int, *, sources: bool) -> str:
@@ -89,11 +103,21 @@ class Profile:
                 f"{self.path} was fitted without source text, so it needs references: "
                 "add --ref, or fit it again with --source"
             )
-        return Standard(manifest.fluency, tuple(tests), self.thresholds, anchors)
+        fluency = self._fluency_tests
+        return Standard(
+            fluency["fluency"], tuple(tests), self.thresholds, anchors, "strict" in fluency
+        )
+
+    @property
+    def _fluency_tests(self) -> dict[str, str]:
+        """Each fluency threshold, and the score that it is for."""
+        if self.manifest.fluency == "strict":
+            return {"fluency": FitOptions.fluency, "strict": STRICT_SCORE}
+        return {"fluency": self.manifest.fluency}
 
     def _calibrated_on(self, held_out: HeldOut) -> "Profile":
         """The same models with thresholds from other references, such as another domain's."""
-        new = calibrate(self.models, held_out, self.manifest.fluency, self.manifest.seed)
+        new = calibrate(self.models, held_out, self._fluency_tests, self.manifest.seed)
         return self._with_calibration(self.manifest.calibration | new)
 
     def _with_calibration(self, calibration: Calibration) -> "Profile":

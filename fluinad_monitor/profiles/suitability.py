@@ -66,8 +66,8 @@ def source_warnings(profile: Profile, test: str) -> list[str]:
     false_alarms = profile.manifest.calibration.false_alarms[test]
     if false_alarms <= MAX_FALSE_ALARMS:
         return []
-    remedy = "references or a profile with --encoder" if test == "xam" else "references"
-    name = "xAM" if test == "xam" else "the encoder"
+    name = {"xam": "xAM", "lexicon": "the lexicon"}.get(test, "the encoder")
+    remedy = "references" + " or a profile with --encoder" * (test != "encoder_source")
     return [
         f"{name} is too weak here to trust: it calls {false_alarms:.0f}% of right translations "
         f"inadequate, so FI without references is overstated; use {remedy}"

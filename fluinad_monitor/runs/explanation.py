@@ -12,6 +12,11 @@ from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.significance import Change
 
+WITHOUT_THE_RATE = (
+    "they lack this rate, because they wait for the judge (`fluinad watch --once` finishes that) "
+    "or were scored by an earlier release"
+)
+
 
 @dataclass(frozen=True)
 class Rival:
@@ -113,7 +118,7 @@ def why_none(records: Sequence[Record], policy: SelectPolicy) -> str:
     if not candidates(records, SelectPolicy()):
         return "only the parent model has been scored; the run has no checkpoint of its own yet"
     if not candidates(records, SelectPolicy(rate=policy.rate)):
-        return f"the run was scored before the {policy.rate} rate existed; select by --rate fi"
+        return f"no checkpoint can be ranked: {WITHOUT_THE_RATE}"
     known, least = sorted({name for record in records for name in record.dev_sets}), []
     for name in policy.max_forgetting:
         if name not in known:

@@ -46,7 +46,8 @@ class History:
         return self._entries[checkpoint][0] if checkpoint in self._entries else None
 
     def add(self, record: Record) -> None:
-        assert record.checkpoint not in self._entries, "a record is set aside, never overwritten"
+        known = self.get(record.checkpoint)
+        assert not known or known.pending, "a finished record is set aside, never overwritten"
         self._write(self._entries | {record.checkpoint: (record, json_lines([record.to_dict()]))})
 
     def copy_to(self, aside: Layout, checkpoints: Collection[int]) -> None:

@@ -24,6 +24,7 @@ class Layout:
         self.segments = self.root / "segments"
         self.weights = self.root / "weights"
         self.checksums = self.root / "weights.json"
+        self.judged = self.root / "judged.jsonl"
         self.dev_sets = self.root / "dev"
         self.discarded = self.root / "discarded"
         self.events = self.model_dir / "tensorboard" / "fluinad"

@@ -12,7 +12,7 @@ from fluinad_monitor.scoring.significance import Change, changes_as_keys
 from fluinad_monitor.text.ragged import Array
 
 PARENT = 0  # The checkpoint number of the model that a run started from.
-_PLAIN_FIELDS = ("stop", "output", "seconds", "time")
+_PLAIN_FIELDS = ("stop", "output", "seconds", "time", "pending")
 
 
 def _drop_version_from_signatures(line: Stored) -> Stored:
@@ -22,7 +22,7 @@ def _drop_version_from_signatures(line: Stored) -> Stored:
         return result | {"signature": result["signature"].removeprefix("fluinad:1|")}
 
     dev_sets = {name: upgraded(result) for name, result in line["dev_sets"].items()}
-    return upgraded(line) | {"dev_sets": dev_sets, "flags": {}}
+    return upgraded(line) | {"dev_sets": dev_sets, "flags": {}, "pending": False}
 
 
 FORMAT = Format(_drop_version_from_signatures)
@@ -39,6 +39,7 @@ class Record:
     output: str = ""  # A digest of the translations, to notice when a checkpoint is trained again.
     seconds: float = 0.0
     time: float = 0.0
+    pending: bool = False  # Whether the judge has yet to speak, and so what is critical is unknown.
 
     def to_dict(self) -> Stored:
         line = {

@@ -120,4 +120,12 @@ class Run:
         records = self.history.records
         self.weights.seal_new(records)
         wanted = self.best_with_weights(policy, lambda ranked: contenders(ranked, policy))
+        # What cannot be ranked until it is judged is kept meanwhile by its FI.
+        unranked = [r for r in records if r.pending and not r.result._rate(policy.rate)]
+        by_fi = SelectPolicy(margin=policy.margin, keep=policy.keep)
+        for record in contenders(
+            standings_among(unranked, by_fi, self.weights.present(unranked)), by_fi
+        ):
+            if saved := self.weights.find(record):
+                wanted[record] = saved
         self.weights.keep(wanted, records)

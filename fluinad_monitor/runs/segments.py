@@ -25,13 +25,24 @@ class SegmentFiles:
         for name, one in (*dev_sets.items(), ("", scored)):
             write_bytes(self.path(checkpoint, name), json_lines(one.segments))
 
-    def read(self, record: Record) -> list[Segment]:
+    def read(self, record: Record, dev_set: str = "") -> list[Segment]:
         """All of a checkpoint's segments, or none if its file is gone or damaged."""
+        path, result = (
+            self.path(record.checkpoint, dev_set),
+            record.dev_sets.get(dev_set, record.result),
+        )
         try:
-            rows = list(map(orjson.loads, self.path(record.checkpoint).read_bytes().splitlines()))
+            rows = list(map(orjson.loads, path.read_bytes().splitlines()))
         except (OSError, ValueError):
             return []
-        return rows if len(rows) == record.result.segments else []
+        return rows if len(rows) == result.segments else []
+
+    def translations(self, record: Record, dev_set: str = "") -> list[str]:
+        """The lines that were scored, with a blank for each that was left out; or none."""
+        result = record.dev_sets.get(dev_set, record.result)
+        by_line = {row["line"]: row["output"] for row in self.read(record, dev_set)}
+        numbers = range(1, 1 + result.segments + result.empty_references)
+        return [by_line.get(number, "") for number in numbers] if by_line else []
 
     def move_to(self, other: "SegmentFiles", record: Record) -> None:
         for name in ("", *record.dev_sets):

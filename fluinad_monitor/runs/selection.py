@@ -7,7 +7,7 @@ from typing import Any
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.labels import error_rate
 from fluinad_monitor.options import SelectPolicy
-from fluinad_monitor.runs.explanation import Rival, explain, why_none
+from fluinad_monitor.runs.explanation import WITHOUT_THE_RATE, Rival, explain, why_none
 from fluinad_monitor.runs.ranking import standings
 from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.run import Run
@@ -60,6 +60,8 @@ def select_from(run: Run, policy: SelectPolicy, top: int = 1) -> Selection:
         for record, saved in weights.items()
         if saved.doubt
     ]
+    if unrated := sum(not record.result._rate(policy.rate) for record in run.history.records):
+        explanation.append(f"{unrated} of the checkpoints were passed over: {WITHOUT_THE_RATE}.")
     if len(ranked) < top:
         explanation.append(
             f"Only {len(ranked)} qualify for the top {top}; a wider margin adds more."

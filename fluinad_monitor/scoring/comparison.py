@@ -1,10 +1,11 @@
 """Several systems' outputs on one test set, under one profile."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.labels import error_rate
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.scoring.result import Result, Scored, Segment
 from fluinad_monitor.scoring.scorer import Scorer
@@ -16,10 +17,11 @@ from fluinad_monitor.text.lines import Paths, path_list, read_parallel
 @dataclass(frozen=True)
 class System:
     name: str
-    against_first: Change | None  # In FI.
+    against_first: Change | None  # In the rate that was asked for.
     _scored: Scored
     _changes: dict[str, Change] = field(default_factory=dict)  # In each error rate.
     _files: Sequence[StrPath] = ()  # What it was read from.
+    _rate: str = "fi"
 
     @property
     def result(self) -> Result:
@@ -31,7 +33,8 @@ class System:
 
     def to_dict(self) -> dict[str, Any]:
         changes = changes_as_keys("against_first", self._changes)
-        return {"name": self.name, **self.result.to_dict(), **changes}
+        asked_for = self.against_first and asdict(self.against_first)
+        return {"name": self.name, **self.result.to_dict(), **changes, "against_first": asked_for}
 
 
 @naming_file_errors()
@@ -41,8 +44,13 @@ def compare(
     *,
     ref: Paths = None,
     src: StrPath | None = None,
+    rate: str = "fi",
 ) -> list[System]:
-    """Score each file in `hyps`, and test each against the first on the same segments."""
+    """Score each file in `hyps`, and test each against the first on the same segments.
+
+    `rate` names the error rate that `against_first` is about.
+    """
+    error_rate(rate)
     hyps, references = path_list(hyps), path_list(ref)
     if not hyps:
         raise FluinadError("there are no systems to compare")
@@ -54,5 +62,5 @@ def compare(
     for name, lines in zip(hyps, files, strict=False):
         scored = scorer.score(lines)
         changes = paired_changes(systems[0]._scored._flags, scored._flags) if systems else {}
-        systems.append(System(str(name), changes.get("fi"), scored, changes, paths))
+        systems.append(System(str(name), changes.get(rate), scored, changes, paths, rate))
     return systems

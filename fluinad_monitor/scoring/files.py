@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from fluinad_monitor.destinations import check_destination, writing
 from fluinad_monitor.errors import FluinadError, naming_file_errors
 from fluinad_monitor.models.encoder import ENCODER
+from fluinad_monitor.models.judge import JUDGE
 from fluinad_monitor.profiles.profile import Profile, as_profile
 from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch
 from fluinad_monitor.scoring.identity import Identifier
@@ -39,7 +40,8 @@ def score(
     identifier = Identifier(profile, len(references), sources=bool(src))
     tally = Tally(profile, references=bool(references))
     with ExitStack() as stack:
-        if ENCODER not in profile.models:  # BVSS's matrices are too small for threads to pay.
+        # BVSS's matrices are too small for threads to pay.
+        if not (ENCODER in profile.models or JUDGE in profile.models):
             stack.enter_context(threadpool_limits(1))
         if segments:
             check_destination(segments, b'{"line":', inputs)

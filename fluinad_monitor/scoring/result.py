@@ -30,6 +30,10 @@ class Result:
     fi_percent: float
     fi_low: float
     fi_high: float
+    # None in a record from before the label existed, or that still waits for the judge.
+    critical_percent: float | None = None
+    critical_low: float | None = None
+    critical_high: float | None = None
     fluent_percent: float
     inadequate_percent: float
     looping_percent: float
@@ -42,6 +46,9 @@ class Result:
     truncated: int
     means: dict[str, float]
     kinds: dict[str, int]
+    # The segments with each kind of finding. None for a check that is off; `checks_off` says why.
+    findings: dict[str, int | None] = field(default_factory=dict)
+    checks_off: dict[str, str] = field(default_factory=dict)
     thresholds: dict[str, float]  # The fluency score's first, then those of the adequacy test.
     warnings: list[str]
     test_set: str
@@ -92,7 +99,8 @@ class Scored:
 
     @property
     def _flags(self) -> Columns:
-        return {label.name: self._columns[label.name] for label in error_rates()}
+        names = (label.name for label in error_rates())
+        return {name: self._columns[name] for name in names if name in self._columns}
 
 
 # Present in every row, as null where they cannot be computed.

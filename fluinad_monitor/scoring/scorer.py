@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.models.judge import Question
 from fluinad_monitor.profiles.profile import Profile, as_profile
 from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch
 from fluinad_monitor.scoring.identity import Identifier
@@ -53,13 +54,24 @@ class Scorer:
         self.signature = self._identity.signature
 
     def score(self, translations: Iterable[str]) -> Scored:
+        return self._score(self._checked(translations), judged=True)
+
+    def _checked(self, translations: Iterable[str]) -> list[str]:
         lines = sentence_list(translations, "translations")
         if len(lines) != self._size:
             raise FluinadError(f"got {len(lines)} translations for {self._size} segments")
+        return lines
+
+    def _questions(self, lines: list[str]) -> list[Question]:
+        return [
+            question for part, batch in self._batches for question in batch.questions(lines[part])
+        ]
+
+    def _score(self, lines: list[str], *, judged: bool) -> Scored:
         tally = Tally(self._profile, references=self._has_references)
         parts = []
         for part, batch in self._batches:
-            tally.add(measured := batch.score(lines[part]))
+            tally.add(measured := batch.score(lines[part], judged=judged))
             if measured.columns:
                 parts.append(measured.columns)
         result = tally.result(self._identity)

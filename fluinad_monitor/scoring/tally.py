@@ -6,6 +6,7 @@ from typing import Any
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.labels import LABELS
+from fluinad_monitor.labels.checks import CHECKS
 from fluinad_monitor.metrics import METRICS
 from fluinad_monitor.profiles import suitability
 from fluinad_monitor.profiles.profile import Profile
@@ -23,6 +24,9 @@ class Tally:
         self._counts: Counter[str] = Counter()
         self._labels: Counter[str] = Counter()
         self._kinds: Counter[str] = Counter()
+        self._findings: Counter[str] = Counter()
+        self._cut: Counter[str] = Counter()
+        self._checks_off: dict[str, str] | None = None
         self._sums: defaultdict[str, float] = defaultdict(float)
         self._statistics: defaultdict[str, Any] = defaultdict(int)
 
@@ -31,7 +35,14 @@ class Tally:
         if not (columns := batch.columns):
             return
         self._counts["segments"] += len(columns["line"])
-        self._labels.update({label.name: int(columns[label.name].sum()) for label in LABELS})
+        self._labels.update(
+            {x.name: int(columns[x.name].sum()) for x in LABELS if x.name in columns}
+        )
+        for findings in filter(None, columns.get("findings", ())):
+            self._findings.update({finding["kind"] for finding in findings})
+        self._cut += Counter(batch.cut)
+        off = batch.checks_off if self._checks_off is None else self._checks_off
+        self._checks_off = {kind: why for kind, why in off.items() if kind in batch.checks_off}
         self._kinds.update(columns["kind"][columns["fi"]].tolist())
         for name, column in columns.items():
             if name in batch.statistics:
@@ -58,12 +69,17 @@ class Tally:
                 f"{counts['truncated']} segments pass the limit of {MAX_TOKENS:,} tokens or "
                 f"{MAX_CHARACTERS:,} characters, and were scored on their beginnings"
             )
+        warnings += [f"{count} segments {warning}" for warning, count in self._cut.items()]
+        off = self._checks_off or {}
+        kinds = [kind for check in CHECKS for kind in check.kinds if "critical" in self._labels]
         return Result._from_dict(
             {
                 **figures,
                 **{name: counts[name] for name in ("segments", "empty_references", "truncated")},
                 "means": {name: value / total for name, value in self._sums.items()},
                 "kinds": dict(self._kinds.most_common()),
+                "findings": {kind: None if kind in off else self._findings[kind] for kind in kinds},
+                "checks_off": off,
                 "thresholds": {
                     standard.fluency: standard.thresholds["fluency"],
                     **{name: standard.thresholds[name] for name in standard.adequacy},
@@ -75,7 +91,7 @@ class Tally:
 
     def _rates(self) -> dict[str, float]:
         rates, total = {}, self._counts["segments"]
-        for label in LABELS:
+        for label in (label for label in LABELS if label.name in self._labels):
             name, hits = label.name, self._labels[label.name]
             if label.prominence is not None:
                 rates[f"{name}_percent"] = 100 * hits / total

@@ -44,9 +44,9 @@ _SPLIT_NEGATION = re.compile(r" (?=n ?' ?t\b)")
 _SPLIT_CLITIC = re.compile(r"(?<=\w) ?' ?(?=(?:s|t|re|ve|ll|d|m|clock)(?![\w']))")
 _SPLIT_ELISION = re.compile(r"(?<![\w'])([cdjlmnst]|qu)' (?=\w)")
 _QUOTE_MARK = re.compile(r"'(?!\w)|(?<!\w)'")
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
-_UNSPACED_RUN = regex.compile(_UNSPACED + "+")
-_INNER_SPACE = regex.compile(rf"(?<={_UNSPACED}) +(?={_UNSPACED})")
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
+_UNSPACED_RUN = regex.compile(UNSPACED + "+")
+_INNER_SPACE = regex.compile(rf"(?<={UNSPACED}) +(?={UNSPACED})")
 
 
 def desegment(line: str) -> str:
@@ -82,6 +82,18 @@ def normalize(text: str) -> str:
         text = _SPLIT_CLITIC.sub("'", _SPLIT_NEGATION.sub("", text))
         text = _QUOTE_MARK.sub(" ' ", _SPLIT_ELISION.sub(r"\1'", text))
     return text
+
+
+def unescape(text: str) -> str:
+    """Undo a tokeniser's escapes, and keep the case."""
+    return (
+        _ESCAPED.sub(lambda match: _ESCAPES[match[0]], text) if "&" in text or "@" in text else text
+    )
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether it begins in a script that is written without spaces."""
+    return bool(_UNSPACED_RUN.match(word))
 
 
 def lacks_spaces(lines: Iterable[str]) -> bool:

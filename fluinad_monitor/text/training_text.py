@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 MIN_LINES = 20
 MAX_HELD_OUT = 2_000
 LSI_SENTENCES = 15_000
+MAX_ROWS = 100_000
 _LINES_TO_INSPECT = 500
 
 
@@ -52,10 +53,24 @@ class TrainingText:
     sample: list[str]  # Tokenised, without the calibration sentences.
     lsi_sides: list[list[list[str]]]  # The source side, if there is one, then the target side.
     withheld: frozenset[str]
+    rows: list[tuple[str, ...]]  # A shuffled sample of raw lines: (source, target), or (target,).
+    withheld_rows: frozenset[tuple[str, ...]]
 
     @cached_property
     def corpus(self) -> Corpus:
         return Corpus.of(map(str.split, self.sample))
+
+    def pairs(self, max_links: int) -> Iterator[tuple[list[str], list[str]]]:
+        """Tokenised rows that calibration does not use, up to so many pairs of their words."""
+        for row in self.rows:
+            source, target = (
+                _tokenized(self.source_pipeline, row[0]),
+                _tokenized(self.pipeline, row[1]),
+            )
+            if target not in self.withheld and row not in self.withheld_rows:
+                yield (pair := (source.split(), target.split()))
+                if (max_links := max_links - len(pair[0]) * len(pair[1])) < 0:
+                    return
 
     def everything(self) -> Iterator[list[str]]:
         """All sentences but those withheld, read again if the sample does not hold them."""
@@ -72,18 +87,19 @@ def read_training_text(
     rows = read_parallel([source, target] if source else [target])
     head = list(islice(rows, _LINES_TO_INSPECT))
     pipeline = Pipeline(_target_tokenizer(target, [row[-1] for row in head], options))
-    # The source side feeds only xAM, which single characters serve well enough.
+    # Single characters serve xAM and the lexicon well enough.
     unspaced_source = source and lacks_spaces(row[0] for row in head)
     source_pipeline = Pipeline(options.source_tokenizer or ("char" if unspaced_source else "13a"))
 
     sentences = Sample[str](options.max_tokens, options.seed)
-    pairs = Sample[tuple[str, ...]](LSI_SENTENCES + MAX_HELD_OUT, options.seed)
+    pairs = Sample[tuple[str, ...]](MAX_ROWS, options.seed)
     for row in counting(chain(head, rows), "Reading the training text"):
         if pairs.wants_next() and all(map(str.strip, row)):
             pairs.add(row)
         if sentences.wants_next() and (sentence := _tokenized(pipeline, row[-1])):
             sentences.add(sentence, sentence.count(" ") + 1)
-    sample, shuffled = sentences.in_order(), pairs.shuffled()
+    sample, drawn = sentences.in_order(), pairs.shuffled()
+    shuffled = drawn[-(LSI_SENTENCES + MAX_HELD_OUT) :]  # What a sample of that size would hold.
     if (different := len(set(sample))) < MIN_LINES or len(shuffled) < MIN_LINES:
         raise TooLittleTextError(
             f"{target} has {min(different, len(shuffled))} different non-empty lines; "
@@ -113,6 +129,8 @@ def read_training_text(
         sample=[sentence for sentence in sample if sentence not in withheld],
         lsi_sides=[*sides, [sentence.split() for _, sentence in documents]],
         withheld=withheld,
+        rows=drawn,
+        withheld_rows=frozenset((held_out or kept_out).pairs),
     )
 
 

@@ -112,3 +112,9 @@ def write_task(folder: Path, sizes: dict[str, int], dev_size: int, noise: float 
         for part, rows in (("train", train), ("dev", dev)):
             for end, lines in zip(("src", "trg"), zip(*rows, strict=True), strict=True):
                 (folder / f"{domain}.{part}.{end}").write_text("\n".join(lines) + "\n", "utf-8")
+
+
+def write_glossary(path: Path, domain: str) -> None:
+    """Each thing that the domain speaks of, as a source term and a target term."""
+    things = (thing for topic in DOMAINS[domain] for thing in topic.things.split())
+    path.write_text("".join(f"{_foreign(thing)},{thing}\n" for thing in things), "utf-8")

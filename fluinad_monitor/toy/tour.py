@@ -8,18 +8,21 @@ from pathlib import Path
 from fluinad_monitor.actions.report import report
 from fluinad_monitor.actions.select import select
 from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.outputs.board import FIRST_SCREEN
 from fluinad_monitor.outputs.tables import selection_text
 from fluinad_monitor.runs.guards import is_fluent
 from fluinad_monitor.runs.run import Run
+from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.toy.language import write_task
+from fluinad_monitor.toy.language import write_glossary, write_task
 from fluinad_monitor.trainers import scored_run
 
 _MODEL = """--use-cpu --num-layers 1 --num-embed 64 --transformer-model-size 64
     --transformer-attention-heads 4 --transformer-feed-forward-num-hidden 128 --max-seq-len 14
     --batch-type sentence --batch-size 32 --shared-vocab --decode-and-evaluate -1 --overwrite-output
     --transformer-dropout-attention 0 --transformer-dropout-act 0"""
+_DOSE = "the nurse measures {} mg of the serum in the pharmacy every morning ."
 _NOTICE = "The text in this folder is synthetic: `fluinad demo` generated it.\n"
 
 
@@ -51,11 +54,14 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
     parent = ["--params", str(select(general).params)]
     parent += ["--source-vocab", str(general / "vocab.src.0.json")]
     parent += ["--target-vocab", str(general / "vocab.trg.0.json")]
+    write_glossary(glossary := data / "medical.glossary.csv", "medical")
     dev_set = ["--dev-set", "general", str(data / "general.dev.src"), str(data / "general.dev.trg")]
     _train(
-        [*own, *dev_set, "--max-forgetting", "general=1"],
+        [*own, *dev_set, "--max-forgetting", "general=1", "--glossary", str(glossary)],
         [*text("medical"), *parent, *schedule.split(), "-o", str(medical)],
     )
+
+    _show_critical(scored_run(medical))
 
     _say(f"3. Select a checkpoint: fluinad select {shlex.quote(str(medical))}")
     print(selection_text(select(medical)))
@@ -104,3 +110,14 @@ def _show_flagged(run: Run) -> None:
     flagged = (s for s in run.segments.read(worst) if s["fi"] and not s["looping"])
     for segment in sorted(flagged, key=lambda segment: -segment["risk"])[:3]:
         print(f"     reference: {segment['reference']}\n     output:    {segment['output']}\n")
+
+
+def _show_critical(run: Run) -> None:
+    _say("   Critical errors that FI passes and BLEU hardly sees. The first is the model's own.")
+    found = (s for r in run.history.records for s in run.segments.read(r) if s["findings"])
+    own = max((s for s in found if not s["inadequate"]), key=lambda s: s["bleu"], default=None)
+    scorer = Scorer(run.layout.profile, [_DOSE.format(2)])
+    for segment in filter(None, (own, *scorer.score([_DOSE.format(20)]).segments)):
+        findings = "; ".join(map(in_words, segment["findings"]))
+        print(f"     reference: {segment['reference']}\n     output:    {segment['output']}")
+        print(f"     BLEU {segment['bleu']:.0f}, {'' if segment['fi'] else 'not '}FI; {findings}\n")

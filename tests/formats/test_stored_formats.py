@@ -53,3 +53,20 @@ def test_a_monitor_takes_up_a_version_1_history_only_with_what_it_was_scored_wit
         monitor.update(3, references[0])
     assert [line["format"] for line in history(run)] == [1, 1, 1, 2]
     assert history(run)[3]["against_parent"]["fixed"] == 4
+
+
+def test_a_version_1_profile_keeps_xam_and_says_which_checks_it_cannot_run(run):
+    sources, references = read(run / "decode.source.0"), read(run / "decode.target.0")
+    assert "adequacy:xam" in fluinad.Scorer(run / "fluinad/profile", sources=sources).signature
+    result = (
+        fluinad.Scorer(run / "fluinad/profile", [f"2 {references[0]}"])
+        .score([f"3 {references[0]}"])
+        .result
+    )
+    assert (result.critical_percent, result.findings["number"], result.findings["negation"]) == (
+        100,
+        1,
+        None,
+    )
+    with pytest.raises(fluinad.FluinadError, match="earlier release"):
+        fluinad.select(run, fluinad.SelectPolicy(rate="critical"))

@@ -61,6 +61,11 @@ def test_fm_and_its_combinations_with_am(segments, model):
 
 def test_risk(segments, profile):
     _, chance = profile.manifest.calibration.anchors["bvss_reference"]
+    right, wrong = profile.manifest.calibration.anchors["lexicon"]
     for segment in segments:
-        expected = (1 - segment["bvss_reference"]) / (1 - chance) + 2 * segment["repetition"]
+        parts = (
+            (1 - segment["bvss_reference"]) / (1 - chance),
+            (right - segment["lexicon"]) / (right - wrong),
+        )
+        expected = mean(parts) + 2 * segment["repetition"]
         assert segment["risk"] == pytest.approx(expected)

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.models.encoder import Encoder
+from fluinad_monitor.models.encoder import ENCODER, Encoder
 from tests.toy_task import read, write
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -31,7 +31,9 @@ def test_the_encoder_replaces_bleu_and_bvss_and_is_named(encoded):
     assert list(scored.result.thresholds) == ["word_lp_mid", "encoder_reference"]
     assert "encoder:paraphrase-multilingual-MiniLM-L12-v2" in scored.result.signature
     assert "adequacy:encoder_reference" in scored.result.signature
-    a, b = encoded.models.encoder._model.encode([OUTPUTS[0], SOURCES[0]], normalize_embeddings=True)
+    a, b = encoded.models[ENCODER]._model.encode(
+        [OUTPUTS[0], SOURCES[0]], normalize_embeddings=True
+    )
     assert paraphrase["encoder_source"] == pytest.approx(float(a @ b), abs=1e-4)
 
 
@@ -51,20 +53,25 @@ def test_references_and_sources_are_encoded_once(encoded, monkeypatch):
     scorer = fluinad.Scorer(encoded, REFERENCES[:1], sources=SOURCES[:1])
     for output in OUTPUTS:
         scorer.score([output])
-    assert seen == [REFERENCES[0], SOURCES[0], *OUTPUTS]
+    assert sorted(seen) == sorted([REFERENCES[0], SOURCES[0], *OUTPUTS])
+
+
+def test_a_segment_past_the_encoders_length_is_counted_in_a_warning(encoded):
+    result = fluinad.Scorer(encoded, REFERENCES).score([OUTPUTS[0], OUTPUTS[1] * 30]).result
+    assert any("1 segments are longer than the encoder reads" in w for w in result.warnings)
 
 
 def test_other_weights_under_the_same_name_are_noticed(encoded, tmp_path):
     manifest = shutil.copytree(encoded.path, tmp_path / "copy") / "profile.json"
     stored = json.loads(manifest.read_text())
-    stored["encoder"]["fingerprint"][0] += 0.1
+    stored["models"]["encoder"]["fingerprint"][0] += 0.1
     manifest.write_text(json.dumps(stored))
     with pytest.raises(fluinad.FluinadError, match="has changed"):
         fluinad.Profile.load(tmp_path / "copy")
 
 
 def test_a_model_folder_gives_word_vectors_that_need_no_model_later(encoded, task, tmp_path):
-    encoded.models.encoder._model.save(str(tmp_path / "model"))
+    encoded.models[ENCODER]._model.save(str(tmp_path / "model"))
     task.fit(tmp_path / "profile", fluinad.FitOptions(vectors=tmp_path / "model"))
     shutil.rmtree(tmp_path / "model")
     scorer = fluinad.Scorer(tmp_path / "profile", ["car", "car"])

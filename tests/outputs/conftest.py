@@ -33,11 +33,12 @@ def markup():
 
 @pytest.fixture(scope="module")
 def run(task, tmp_path_factory):
-    """Lines 1-20 are wrong at first, and lines 16-22 in the end. Line 22 holds markup."""
+    """Lines 1-20 are wrong at first, and lines 16-22 in the end. Lines 22 and 30 hold markup."""
     folder = tmp_path_factory.mktemp("runs")
     profile = task.fit(folder / "profile", fluinad.FitOptions(thresholds={"fluency": -9}))
     outputs = [task.output(60), task.output(20), task.output(7, start=15)]
     outputs[2][21] = f"{outputs[2][21]} {outputs[2][21]} {MARKUP}"
+    outputs[2][29] = f"<b> never {outputs[2][29]}"
     sources = [*task.sources[:20], "مرحبا بالعالم، 你好", f"- {MARKUP}", *task.sources[22:]]
     stop = fluinad.StopPolicy(rules="target", target=15, patience=1, warmup=0)
     with fluinad.Monitor(

@@ -49,23 +49,30 @@ def test_curves_histograms_and_texts_are_served(url):
         kind: sorted(get(url, f"{kind}/tags")["tensorboard/fluinad"])
         for kind in ("scalars", "histograms", "text")
     }
-    headline = ["bleu", "fi_percent", "fluent_percent", "inadequate_percent"]
-    assert tags["scalars"][:4] == [f"fluinad/{name}" for name in headline]
+    headline = ["bleu", "critical_percent", "fi_percent", "fluent_percent", "inadequate_percent"]
+    assert tags["scalars"][:5] == [f"fluinad/{name}" for name in headline]
     assert {"fluinad/more/bvss", "fluinad/more/amfm", "fluinad/more/fi_low"} <= set(tags["scalars"])
     assert len(tags["histograms"]) == 3
     assert tags["text"] == [
-        f"fluinad/text/{name}" for name in ("flagged", "selection", "signature", "stop")
+        f"fluinad/text/{name}"
+        for name in ("checks_off", "critical", "flagged", "selection", "signature", "stop")
     ]
 
 
 def test_flagged_sentences_show_markup_as_text_and_new_ones_marked(url, page, markup):
     page.goto(f"{url}/#text")
-    row = page.locator("tr", has_text="alert(1)").first
+    row = page.locator("tr", has_text="alert(1)").filter(has_text="line 22, looping; risk").first
     expect(row).to_be_visible(timeout=60_000)
     cells = row.locator("td").all_inner_texts()
     assert cells[0].startswith("new: line 22, looping; risk")
     assert cells[1] == f"- {markup}"
     assert cells[3].endswith(markup)
+
+
+def test_findings_are_shown_with_their_words_as_text(url, page):
+    page.goto(f"{url}/#text")
+    cell = page.locator("td", has_text="line 30,").first
+    expect(cell).to_contain_text("negation: “never” added; tag: “<b>” added", timeout=60_000)
 
 
 def test_the_interval_is_drawn_as_a_band(url, page):
@@ -89,4 +96,4 @@ def test_an_open_tensorboard_keeps_one_point_a_step_when_a_run_resumes(task, pro
 
 def test_a_checkpoint_adds_only_a_few_kilobytes(run):
     (file,) = (run / "tensorboard/fluinad").iterdir()
-    assert file.stat().st_size / 3 < 7000
+    assert file.stat().st_size / 3 < 12_000

@@ -36,7 +36,7 @@ def test_the_top_says_what_was_chosen_and_whether_it_is_real(page, file):
     expect(summary).to_contain_text("Checkpoint 2 is selected: FI 5.8%")
     expect(summary).to_contain_text("44.2 points lower, which is a real difference")
     expect(summary).to_contain_text("Training stopped at checkpoint 2")
-    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 5
+    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 7
 
 
 def test_filters_search_and_paging(page, file):
@@ -58,6 +58,15 @@ def test_filters_search_and_paging(page, file):
     page.select_option("#point", "0")
     page.click("#next")
     expect(page.locator("#count")).to_contain_text("26 to 50 of 60")
+
+
+def test_critical_errors_are_listed_by_kind_with_their_words(page, file):
+    show(page, file).select_option("#rate", "critical")
+    assert sorted(lines(page)) == [*range(16, 23), 30]
+    page.select_option("#kind", "negation")
+    expect(page.locator("#segments tbody tr")).to_contain_text(["negation: “never” added"])
+    expect(page.locator("#summary")).to_contain_text("critical 6.7%")
+    expect(page.locator("#summary")).to_contain_text("Checks that are off: name (")
 
 
 def test_sorting_and_a_sentences_history_by_keyboard(page, file, task):

@@ -9,10 +9,12 @@ import sacrebleu
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.scoring import files, scorer
+from fluinad_monitor.toy.language import _foreign
 from tests.toy_task import read, read_jsonl, write
 
 REFERENCE = "the farmer feeds a hungry goat in the barn after lunch ."
-SOURCE = "rofuna ketilo samuve dopira ."
+WORDS = ["after lunch", "the", "farmer", "barn", "in", "a", "hungry", "goat", "feeds"]
+SOURCE = " ".join([*map(_foreign, WORDS), "."])
 
 
 @pytest.fixture
@@ -144,7 +146,7 @@ def test_references_of_another_domain_are_warned_of(profile, task):
     )
 
 
-def test_without_references_xam_gives_the_rate_and_says_when_it_is_weak(
+def test_without_references_the_lexicon_gives_the_rate_and_says_when_it_is_weak(
     profile, task, tmp_path, cli
 ):
     hyp = write(tmp_path / "hyp", task.output(wrong=60))
@@ -154,7 +156,7 @@ def test_without_references_xam_gives_the_rate_and_says_when_it_is_weak(
     result = json.loads(out)
     assert (status, result["bleu"]) == (0, None)
     assert result["fi_percent"] >= 49
-    assert "adequacy:xam" in result["signature"]
+    assert "adequacy:lexicon" in result["signature"]
 
     unrelated = write(tmp_path / "shuffled", sorted(read(task.train_src)))
     fluinad.fit(task.train_trg, tmp_path / "weak", source=unrelated)

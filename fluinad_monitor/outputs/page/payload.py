@@ -9,6 +9,7 @@ from typing import NamedTuple
 import orjson
 
 from fluinad_monitor.labels import error_rates
+from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.outputs.page.series import Series
 from fluinad_monitor.scoring.result import Segment
 
@@ -24,6 +25,7 @@ class _Facts(NamedTuple):
     kind: str
     risk: float
     scores: list[float]
+    findings: list[tuple[str, str]]  # The kind of each, and what it is in words.
 
 
 @dataclass
@@ -85,6 +87,7 @@ def _facts(segment: Segment, labels: Sequence[str], tests: Sequence[str]) -> _Fa
         segment["kind"] or "",
         round(segment["risk"], 2),
         [round(segment[name], 1 if name == "bleu" else 2) for name in tests],
+        [(found["kind"], _cut(in_words(found))) for found in segment.get("findings", ())],
     )
 
 

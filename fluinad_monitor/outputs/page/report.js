@@ -32,10 +32,12 @@ function describe(labels) {
 function version(index, point) {
   const [line, source, reference, texts] = run.segments[index];
   const pick = run.picks[index][point];
-  const [labels, kind, risk, scores] = run.facts[index][pick];
+  const [labels, error, risk, scores, findings] = run.facts[index][pick];
   const flagged = labels.includes(byId("rate").value);
   const label = describe(labels);
-  const row = { index, line, source, reference, output: texts[pick], flagged, label, kind, risk };
+  const kinds = [error, ...findings.map(([name]) => name)];
+  const kind = [error, ...findings.map(([, words]) => words)].filter(Boolean).join("; ");
+  const row = { index, line, source, reference, output: texts[pick], flagged, label, kind, kinds, risk };
   run.scores.forEach((name, place) => (row[name] = scores[place]));
   return row;
 }
@@ -44,7 +46,7 @@ function compared(index) {
   const row = version(index, +byId("point").value);
   const before = byId("baseline").value ? version(index, +byId("baseline").value) : undefined;
   if (row.flagged) row.change = before?.flagged ? "persistent" : "new";
-  else if (before?.flagged) Object.assign(row, { change: "fixed", kind: before.kind });
+  else if (before?.flagged) Object.assign(row, { change: "fixed", kind: before.kind, kinds: before.kinds });
   if (row.change === "fixed") row.label = row.label === "not flagged" ? "fixed" : `now ${row.label}`;
   else if (row.flagged) row.label = `${row.label}, ${row.change}`;
   return row;
@@ -54,7 +56,7 @@ function matches(row, query) {
   const status = byId("status").value;
   const kind = byId("kind").value;
   if (status === "flagged" ? !row.flagged : status !== "all" && row.change !== status) return false;
-  if (kind && row.kind !== kind) return false;
+  if (kind && !row.kinds.includes(kind)) return false;
   return !query || [row.source, row.reference, row.output].some((t) => t?.toLowerCase().includes(query));
 }
 

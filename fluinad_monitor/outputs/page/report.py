@@ -7,12 +7,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fluinad_monitor.destinations import check_destination, writing
 from fluinad_monitor.labels import error_rates
+from fluinad_monitor.labels.checks import CHECKS
 from fluinad_monitor.labels.kinds import KINDS
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.outputs.page import pictures
 from fluinad_monitor.outputs.page.payload import pack
 from fluinad_monitor.outputs.page.series import Series, cautions
-from fluinad_monitor.outputs.tables import grid
+from fluinad_monitor.outputs.tables import checks_off_text, grid
 from fluinad_monitor.storage import StrPath
 
 
@@ -28,7 +29,8 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
         pictures=list(pictures.draw_all(all_series)),
         grid=lambda series: grid([point.result for point in series.points], Prominence.DETAIL),
         rates=error_rates(),
-        kinds=KINDS,
+        kinds=[*KINDS, *(kind for check in CHECKS for kind in check.kinds)],
+        checks_off=checks_off_text,
         payload=payload,
         thinned=thinned,
     )

@@ -55,6 +55,9 @@ def of_run(name: str, run: Run) -> Series:
         summary, focus = [f"No checkpoint is selected: {error}."], records[-1].checkpoint
     else:
         summary, focus = selection.explanation, selection.checkpoint
+        others = [label.name for label in error_rates() if label.name != policy.rate]
+        if rates := [rate_text(selection.result, n) for n in others if selection.result._rate(n)]:
+            summary.insert(1, f"It has {', '.join(rates)}.")
         roles[SELECTED] = focus
         if selection.sockeye_best:
             roles[trainers_best] = selection.sockeye_best
@@ -83,16 +86,18 @@ def of_run(name: str, run: Run) -> Series:
     )
 
 
-def of_systems(systems: Sequence[System]) -> Series:
+def of_systems(systems: Sequence[System], rate: str) -> Series:
     points = [Point(printable(system.name), system.result) for system in systems]
     summary = []
     for point, system in zip(points, systems, strict=True):
         first, *others = (label.name for label in error_rates())
-        parts = [*(rate_text(point.result, rate) for rate in others), in_brief(point.result, first)]
-        tests = " ".join(verdict(change, rate) for rate, change in system._changes.items())
+        parts = [*(rate_text(point.result, name) for name in others), in_brief(point.result, first)]
+        tests = " ".join(verdict(change, name) for name, change in system._changes.items())
         against = tests and f" Against {points[0].label}, {tests}"
         summary.append(f"{point.label} has {', '.join(parts)}.{against}")
-    return Series("Systems", False, points, len(points) - 1, summary, lambda i: systems[i].segments)
+    return Series(
+        "Systems", False, points, len(points) - 1, summary, lambda i: systems[i].segments, rate
+    )
 
 
 def cautions(all_series: Sequence[Series]) -> list[str]:

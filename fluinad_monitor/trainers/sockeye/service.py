@@ -50,8 +50,8 @@ def main() -> None:
             answer = responder.answer(json.loads(line))
         except Exception as error:
             answer = {"error": describe(error)}
-        answers.write(json.dumps(answer | {"log": outbox.lines}).encode() + b"\n")
-        outbox.lines.clear()
+        lines, outbox.lines = outbox.lines, []
+        answers.write(json.dumps(answer | {"log": lines}).encode() + b"\n")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,13 @@
+"""Checks for errors that leave nearly every word right. A new one is a file, and a line here."""
+
+from fluinad_monitor.labels.checks import copies, meaning, names, negation, numbers, terms
+from fluinad_monitor.labels.checks.check import Check
+
+CHECKS: list[Check] = [
+    numbers.NUMBERS,
+    negation.NEGATION,
+    names.NAMES,
+    copies.COPIES,
+    terms.TERMS,
+    meaning.MEANING,
+]

@@ -1,0 +1,76 @@
+"""What each check declares, and what it finds."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.metrics.metric import Segments
+from fluinad_monitor.metrics.sentences import Sentences, feature
+from fluinad_monitor.models.languages import LANGUAGES, Language
+from fluinad_monitor.text.pipeline import normalize, unescape
+from fluinad_monitor.text.ragged import Array, objects
+from fluinad_monitor.text.verbatim import split_verbatim
+
+NO_LANGUAGE = "the profile knows no target language; fit it again, with --language if need be"
+
+
+class Finding(TypedDict):
+    kind: str
+    words: list[str]  # Those that caused it: `written`, then `expected`.
+    written: list[str]  # The output's.
+    expected: list[str]  # The reference's, the source's or the glossary's.
+
+
+def finding(kind: str, written: Iterable[str], expected: Iterable[str]) -> Finding:
+    ours, theirs = list(dict.fromkeys(written)), list(dict.fromkeys(expected))
+    return {"kind": kind, "words": ours + theirs, "written": ours, "expected": theirs}
+
+
+def in_words(found: Finding) -> str:
+    written, expected = (
+        ", ".join(f"“{w}”" for w in found[side]) for side in ("written", "expected")
+    )
+    if written and expected:
+        return f"{found['kind']}: {written} for {expected}"
+    return f"{found['kind']}: {f'{written} added' if written else f'{expected} missing'}"
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    kinds: Sequence[str]  # Of its findings.
+    find: Callable[[Verdicts], Iterable[list[Finding]]]  # For each segment.
+    # Why it cannot run with these models and texts, or None if it can.
+    obstacle: Callable[[Verdicts], str | None] = lambda verdicts: None
+
+
+def against_each(
+    scores: Segments,
+    read: Callable[[Sentences], Array],
+    compare: Callable[[Any, Any, Any], list[Finding]],
+) -> Iterator[list[Finding]]:
+    """Call `compare(output, reference, source)` on what `read` gives. A missing text is None.
+
+    A segment is clear if any one of its references clears it.
+    """
+    absent = objects([None] * len(scores.output))
+    sources = read(scores.source) if scores.has_source else absent
+    references = [read(side) for side in scores.references] or [absent]
+    for output, source, *others in zip(read(scores.output), sources, *references, strict=True):
+        yield min((compare(output, reference, source) for reference in others), key=len)
+
+
+def language_of(sentences: Sentences) -> Language:
+    languages = sentences.models[LANGUAGES]
+    return languages.source if sentences.role == "source" else languages.target
+
+
+@feature
+def parted(sentences: Sentences) -> Array:
+    """Each sentence's prose, and the things in it that are copied and not translated."""
+    return objects([split_verbatim(unescape(text)) for text in sentences.text])
+
+
+@feature
+def plain_prose(sentences: Sentences) -> Array:
+    return objects([normalize(prose) for prose, _ in parted(sentences)])

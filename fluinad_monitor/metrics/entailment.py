@@ -1,0 +1,55 @@
+"""Whether two texts say the same: the log-odds that each entails the other, whichever is lower."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from fluinad_monitor.metrics.metric import REFERENCE, SOURCE, Limit, Metric, Score, Segments
+from fluinad_monitor.metrics.sentences import Sentences
+from fluinad_monitor.models.judge import JUDGE, Question
+from fluinad_monitor.text.ragged import Array
+
+_CALIBRATION_PAIRS = 100
+
+
+def questions(outputs: Iterable[str], others: Iterable[str]) -> list[Question]:
+    """Both directions of each pair, one after the other."""
+    return [q for pair in zip(outputs, others, strict=True) for q in (pair, pair[::-1])]
+
+
+def _answers(segments: Segments, other: Sentences) -> Array:
+    """By segment and direction: the log-odds, and whether the texts were cut."""
+    answers = segments.models[JUDGE].ask(questions(segments.output.text, other.text))
+    return np.array(answers, float).reshape(-1, 2, 2)
+
+
+def _entailment(segments: Segments, other: Sentences) -> Array:
+    worse: Array = _answers(segments, other)[..., 0].min(axis=1)
+    return worse
+
+
+def is_cut(segments: Segments) -> Array:
+    cut: Array = np.any(
+        [_answers(segments, side)[..., 1] for side in segments.sides[1:]], axis=(0, 2)
+    )
+    return cut
+
+
+def _score(name: str, title: str) -> Score:
+    return Score(name, title, (-math.inf, math.inf), anchor_pairs=_CALIBRATION_PAIRS)
+
+
+_LIMIT = Limit(is_cut, "are too long for the judge, which makes no finding on them")
+TO_REFERENCE = Metric(
+    [_score("judge_reference", "judge, to the reference")],
+    lambda s: {"judge_reference": _entailment(s, s.reference)},
+    needs=[REFERENCE, JUDGE],
+    limit=_LIMIT,
+)
+TO_SOURCE = Metric(
+    [_score("judge_source", "judge, to the source")],
+    lambda s: {"judge_source": _entailment(s, s.source)},
+    needs=[SOURCE, JUDGE],
+    limit=_LIMIT,
+)

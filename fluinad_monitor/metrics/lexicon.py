@@ -1,0 +1,51 @@
+"""How much of the source and of the output the other one accounts for, by the lexicon."""
+
+import numpy as np
+
+from fluinad_monitor.metrics.metric import SOURCE, Columns, Metric, Score, Segments
+from fluinad_monitor.metrics.sentences import Sentences, feature
+from fluinad_monitor.models.lexicon import LEXICON, Side, links, stems
+from fluinad_monitor.text.ragged import Array, Ragged, ratio
+
+# A word that stands on both sides, such as a name or a figure, is as good as a known translation.
+_COPY_PROBABILITY = 0.5
+_LINKS_PER_STEP = 2_000_000
+
+
+def coverage(words: Ragged, given: Ragged, ours: Side, theirs: Side) -> Array:
+    """The mean chance that a word is there because of `given`, and not by its own frequency.
+
+    A word that the lexicon does not know is no evidence either way, unless it is copied.
+    """
+    places, given_places = ours.places(words.values), theirs.places(given.values)
+    left, right = links(words, given)
+    explained = np.bincount(left, ours.probability(places[left], given_places[right]), len(places))
+    copied = np.bincount(left, words.values[left] == given.values[right], len(places)) > 0
+    sizes = np.maximum(given.lengths[words.rows], 1)
+    chance = np.maximum(explained, _COPY_PROBABILITY * copied) / sizes
+    frequency = np.where(places >= 0, ours.counts[places], 1) / ours.counts.sum()
+    counts = (places >= 0) | copied
+    return ratio(words.sums(counts * chance / (chance + frequency)), words.sums(counts))
+
+
+@feature
+def _stems(sentences: Sentences) -> Ragged:
+    return stems(sentences.words, output=sentences.role == "output")
+
+
+def _compute(segments: Segments) -> Columns:
+    sides, output, source = (
+        segments.models[LEXICON],
+        _stems(segments.output),
+        _stems(segments.source),
+    )
+    steps = 1 + int(output.lengths @ source.lengths) // _LINKS_PER_STEP
+    scores = [
+        coverage(output[rows], source[rows], sides["target"], sides["source"])
+        + coverage(source[rows], output[rows], sides["source"], sides["target"])
+        for rows in np.array_split(np.arange(len(output)), steps)
+    ]
+    return {"lexicon": np.concatenate(scores) / 2}
+
+
+COVERAGE = Metric([Score("lexicon", "lexicon", calibrated=True)], _compute, needs=[SOURCE, LEXICON])

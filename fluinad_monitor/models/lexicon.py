@@ -1,0 +1,108 @@
+"""Which words translate which: IBM model 1 in both directions, over the beginnings of words.
+
+Cutting words to five letters merges their inflections, in any language and with no word list.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.models.kind import Fitting, ModelKind
+from fluinad_monitor.text.keys import is_word, token_keys
+from fluinad_monitor.text.ragged import Array, Ragged, ratio
+from fluinad_monitor.text.training_text import TooLittleTextError
+
+STEM_LETTERS = 5
+_ITERATIONS = 5
+_MAX_LINKS = 16_000_000  # Pairs of a source word and a target word in one sentence pair.
+_LEAST_PROBABILITY = 1e-3
+_SIDES = ("source", "target")
+
+
+def stems(sentences: Collection[Sequence[str]], *, output: bool = False) -> Ragged:
+    keys = token_keys([[w[:STEM_LETTERS] for w in words] for words in sentences], output=output)
+    return keys.where(is_word(keys.values))
+
+
+def links(words: Ragged, given: Ragged) -> tuple[Array, Array]:
+    """The places in `words.values` and `given.values` of each two words that share a row."""
+    fans = given.lengths[words.rows]
+    ours = np.repeat(np.arange(len(words.values)), fans)
+    theirs = np.arange(len(ours)) + np.repeat(
+        given.starts[words.rows] - (np.cumsum(fans) - fans), fans
+    )
+    return ours, theirs
+
+
+@dataclass(frozen=True)
+class Side:
+    """One language's stems, and the probability of each given a stem of the other language."""
+
+    keys: Array  # Sorted.
+    counts: Array
+    pairs: Array  # Sorted. A stem's place here, times 2**32, plus the given stem's place there.
+    probabilities: Array
+
+    def places(self, keys: Array) -> Array:
+        """The place of each key, or -1."""
+        return _find(self.keys, keys)
+
+    def probability(self, places: Array, given: Array) -> Array:
+        found = _find(self.pairs, (places << 32) + given)
+        return np.where((found >= 0) & (places >= 0) & (given >= 0), self.probabilities[found], 0)
+
+
+def _find(known: Array, wanted: Array) -> Array:
+    """The place of each wanted value in the sorted array, or -1."""
+    places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
+    return np.where(known[places] == wanted, places, -1)
+
+
+def estimate(words: Ragged, given: Ragged) -> Side:
+    """By expectation maximisation. Each word may also come from nothing, by its own frequency."""
+    keys, places, counts = np.unique(words.values, return_inverse=True, return_counts=True)
+    given_places = np.unique(given.values, return_inverse=True)[1]
+    ours, theirs = links(words, given)
+    pairs, cells = np.unique((places[ours] << 32) + given_places[theirs], return_inverse=True)
+    owners, from_nothing = pairs & (2**32 - 1), (counts / counts.sum())[places]
+    probabilities = np.full(len(pairs), 1 / len(keys))
+    for _ in range(_ITERATIONS):
+        shares = probabilities[cells]
+        shares /= (np.bincount(ours, shares, len(places)) + from_nothing)[ours]
+        expected = np.bincount(cells, shares, len(pairs))
+        probabilities = ratio(expected, np.bincount(owners, expected)[owners])
+    kept = probabilities >= min(_LEAST_PROBABILITY, probabilities.max())
+    return Side(keys, counts, pairs[kept], probabilities[kept].astype(np.float32))
+
+
+def _fit(fitting: Fitting) -> tuple[dict[str, Side], Stored]:
+    source, target = map(stems, zip(*fitting.text.pairs(_MAX_LINKS), strict=True))
+    if not source.lengths @ target.lengths:
+        raise TooLittleTextError("no pair of training lines has words on both sides")
+    for name, side in zip(
+        _SIDES, (estimate(source, target), estimate(target, source)), strict=True
+    ):
+        for part, array in vars(side).items():
+            np.save(fitting.folder / f"lexicon_{name}.{part}.npy", array)
+    return _load(fitting.folder, {}, ""), {}
+
+
+def _load(folder: Path, settings: Stored, device: str) -> dict[str, Side]:
+    def side(name: str) -> Side:
+        return Side(
+            *(np.load(folder / f"lexicon_{name}.{part}.npy") for part in Side.__dataclass_fields__)
+        )
+
+    return {name: side(name) for name in _SIDES}
+
+
+LEXICON = ModelKind(
+    "lexicon",
+    "fitting the lexicon",
+    _fit,
+    _load,
+    wanted=lambda fitting: len(fitting.text.lsi_sides) == 2,
+)

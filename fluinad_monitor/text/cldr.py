@@ -1,0 +1,136 @@
+"""A language's words for numbers, dates, units and currencies, from Unicode's CLDR."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+
+import regex
+from babel import Locale, UnknownLocaleError
+from babel.numbers import format_compact_decimal, get_currency_name, get_decimal_symbol
+from babel.units import format_unit
+from unicode_rbnf import FormatPurpose, RbnfEngine
+
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.text.pipeline import normalize
+from fluinad_monitor.text.units import CURRENCIES, UNITS
+
+_WORD = regex.compile(r"(?:[\p{L}\p{M}]|'(?=\p{Cyrillic}))+")
+_HAN = regex.compile(r"\p{Han}")
+_FIGURE = regex.compile(r"[\d.,]*\d")
+_PLURALS = (1, 2, 5)  # Between them, these amounts bring out each form of a noun.
+_SCALES = (100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e12)
+
+
+def number_vocabulary(code: str | None, own: Stored) -> Stored:
+    """What `Quantities` needs. `own` holds the words that CLDR lacks."""
+    units: defaultdict[str, set[str]] = defaultdict(set)
+    for name, words in own.get("units", {}).items():
+        units[name] |= set(words.split())
+    scales = {
+        w: float(size) for size, words in own.get("scales", {}).items() for w in words.split()
+    }
+    found: Stored = {"cardinals": {}, "ordinals": {}, "months": {}, "weekdays": {}, "decimal": None}
+    for variety in sorted(RbnfEngine.get_supported_languages(), reverse=True):
+        if variety.split("_")[0] == code:  # Each region's words count, as `septante` does.
+            for part, words in _spelt_numbers(RbnfEngine.for_language(variety)).items():
+                found[part] |= words
+    for one in own.get("optional_one", "").split():  # As in `einhundert`, or `hundert`.
+        large = {word: value for word, value in found["cardinals"].items() if value >= 100}
+        found["cardinals"] |= {
+            word.removeprefix(one): value
+            for word, value in large.items()
+            if str(int(value))[0] == "1"
+        }
+    with suppress(ValueError, UnknownLocaleError):
+        locale = Locale.parse(code or "")
+        found |= _calendar(locale) | {"decimal": get_decimal_symbol(locale)}
+        scales |= _scale_words(locale)
+        for name, word in (*_unit_words(locale), *_currency_words(locale)):
+            units[name].add(word)
+    return found | {
+        "scales": scales,
+        "units": {name: sorted(units[name]) for name in sorted(units)},
+    }
+
+
+def _spellings(engine: RbnfEngine, number: float, purpose: FormatPurpose) -> list[list[str]]:
+    try:
+        texts = engine.format_number(int(number), purpose).text_by_ruleset.values()
+    except Exception:  # It has no such rules, or rules that the engine cannot follow.
+        return []
+    return [_HAN.findall(text) or _WORD.findall(normalize(text)) for text in texts]
+
+
+def _spelt_numbers(engine: RbnfEngine) -> Stored:
+    """The value of each single word. Longer spellings are put together when they are read."""
+    numbers = [*range(101), *range(200, 1000, 100)]
+    if any(len(words) == 1 for words in _spellings(engine, 123, FormatPurpose.CARDINAL)):
+        numbers += [*range(101, 1000), *range(1000, 10_000, 100), *range(10_000, 10**6, 10_000)]
+    cardinals: dict[str, float] = {}
+    ordinals: dict[str, float] = {}
+    for number in numbers:
+        for words in _spellings(engine, number, FormatPurpose.CARDINAL):
+            if len(words) == 1:
+                cardinals.setdefault(words[0], number)
+    # French counts 80 in twenties.
+    for count, scale in ((4, 20), *((count, scale) for scale in _SCALES for count in _PLURALS)):
+        for *first, last in _spellings(engine, count * scale, FormatPurpose.CARDINAL):
+            if not first or (len(first) == 1 and cardinals.get(first[0]) == count):
+                cardinals.setdefault(last, scale if first else count * scale)
+    for words in _spellings(engine, 102, FormatPurpose.CARDINAL):
+        if len(words) > 1:  # Spanish has `cien` alone, and `ciento` before more.
+            cardinals.setdefault(words[0], 100)
+    for number in range(1, 101):
+        for words in _spellings(engine, number, FormatPurpose.ORDINAL):
+            if len(words) == 1 and words[0] not in cardinals:
+                ordinals.setdefault(words[0], number)
+    return {"cardinals": cardinals, "ordinals": ordinals}
+
+
+def _calendar(locale: Locale) -> Stored:
+    def names(table: Stored, *widths: str) -> dict[str, int]:
+        forms = (table[use][width] for use in ("format", "stand-alone") for width in widths)
+        pairs = ((normalize(name), number) for form in forms for number, name in form.items())
+        return {
+            name.rstrip("."): n
+            for name, n in pairs
+            if not _FIGURE.search(name) and not _HAN.search(name)
+        }
+
+    return {
+        "months": names(dict(locale.months), "wide", "abbreviated"),
+        "weekdays": names(dict(locale.days), "wide"),
+    }
+
+
+def _without_figure(text: str) -> str:
+    return "_".join(normalize(_FIGURE.sub(" ", text)).strip(" .").split())
+
+
+def _scale_words(locale: Locale) -> dict[str, float]:
+    """As in `1.5 million`, `2 Mio.` and `5k`."""
+    found = {}
+    for count, scale, form in (
+        (c, s, f) for c in _PLURALS for s in _SCALES for f in ("long", "short")
+    ):
+        text = format_compact_decimal(count * scale, format_type=form, locale=locale)  # type: ignore[arg-type]
+        if _FIGURE.findall(text) == [str(count)] and (word := _without_figure(text)):
+            found[word] = float(scale)
+    return found
+
+
+def _unit_words(locale: Locale) -> Iterator[tuple[str, str]]:
+    for name, count, length in (
+        (n, c, f) for n in UNITS for c in _PLURALS for f in ("long", "short")
+    ):
+        text = format_unit(count, name, length, locale=locale)  # type: ignore[arg-type]
+        if text.startswith(str(count)) and (word := _without_figure(text)):
+            yield name, word
+
+
+def _currency_words(locale: Locale) -> Iterator[tuple[str, str]]:
+    for name, currency in CURRENCIES.items():
+        for count in _PLURALS:
+            yield name, _without_figure(get_currency_name(currency.code, count, locale))
+            longer = normalize(get_currency_name(currency.namesake or currency.code, count, locale))
+            yield name, min(_WORD.findall(longer), key=len)

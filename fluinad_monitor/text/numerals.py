@@ -1,0 +1,72 @@
+"""The values that digits, or a row of number words, can stand for."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([., '])\d{3}(?:\1\d{3})*|(?:,\d\d)+,\d{3})")
+_ARABIC_MARKS = str.maketrans("٫٬", ".'")
+_MAX_DIGITS = 15  # A float holds no more. Longer ones, such as account numbers, compare as text.
+
+Value = float | str
+
+
+def in_ascii(figure: str) -> str:
+    """Any script's digits."""
+    if figure.isascii():
+        return figure
+    return "".join(str(unicodedata.decimal(c, c)) for c in figure.translate(_ARABIC_MARKS))
+
+
+def readings(figure: str, decimal: str | None) -> list[Value]:
+    """What a figure can mean, the likeliest first. `decimal` is the language's decimal mark.
+
+    >>> readings("1,000.5", "."), readings("1.000,5", "."), readings("1 000,5", ".")
+    ([1000.5], [1000.5], [1000.5])
+    >>> readings("1,500", "."), readings("1.500", "."), readings("4.2.1", ".")
+    ([1500.0], [1.5, 1500.0], ['4.2.1'])
+    """
+    digits = re.sub(r"\D", "", figure)
+    if len(digits) > _MAX_DIGITS:
+        return [digits]
+    if digits == figure:
+        return [float(figure)]
+    found: list[Value] = [float(digits)] if _GROUPED.fullmatch(figure) else []
+    whole, mark, fraction = re.split(r"(\D)(?=\d*$)", figure)
+    is_whole = not whole or whole.isdecimal() or (mark not in whole and _GROUPED.fullmatch(whole))
+    if mark in ".," and is_whole and (not found or decimal in (mark, None)):
+        found.insert(0, float(f"{re.sub(r'[^0-9]', '', whole)}.{fraction}"))
+    return found or [figure]
+
+
+def is_scale(value: float) -> bool:
+    return value >= 100 and str(int(value)).rstrip("0") == "1"
+
+
+def compose(values: Sequence[float], *, counts_tens: bool = False) -> tuple[float, int]:
+    """The number that a row of words' values begins with, and how many of them it takes.
+
+    >>> compose([2, 100, 40, 1, 1000, 7]), compose([4, 20, 10, 7]), compose([2, 3])
+    ((241007.0, 6), (97.0, 4), (2.0, 1))
+    """
+    parts: list[float] = []
+    for taken, value in enumerate(values):
+        multiplies = (
+            is_scale(value) or (counts_tens and value == 10) or (value == 20 and parts[-1:] == [4])
+        )
+        if multiplies and parts[-1:] != [value]:
+            smaller = [part for part in parts if part < value]
+            parts = [*parts[: len(parts) - len(smaller)], (sum(smaller) or 1) * value]
+        elif not parts or value < _room_after(parts[-1]):
+            parts.append(value)
+        else:
+            return float(sum(parts)), taken
+    return float(sum(parts)), len(values)
+
+
+def _room_after(part: float) -> float:
+    """What may be added to it: under 10 after `twenty`, and under 100 after `two hundred`."""
+    if part in (60, 80):  # French goes on to `soixante-dix-neuf`.
+        return 20
+    zeros = len(digits := str(int(part))) - len(digits.rstrip("0"))
+    return 10**zeros if zeros and part else 0

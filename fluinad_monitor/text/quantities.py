@@ -1,0 +1,262 @@
+"""The numbers, dates, times and amounts in a sentence, however they are written."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.text.numerals import Value, compose, in_ascii, is_scale, readings
+from fluinad_monitor.text.pipeline import is_unspaced
+from fluinad_monitor.text.units import CURRENCIES, UNITS
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff〇"
+# All but spaces, digits, marks and signs, since `\w` leaves out the vowels of Indian scripts.
+_LETTER = rf"[^\s\d!-@\[-`{{-¿\u2000-\u303f।،{_UNSPACED}]"
+_LETTERS = re.compile(rf"{_LETTER}+(?:'[яюєї]{_LETTER}*)?")
+_PIECE = re.compile(
+    r"(?P<date>\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(?:\d{4}|\d\d))(?![\d]|[.,]\d)"
+    r"|(?P<time>[012]?\d(?: ?: ?| ?h ?)[0-5]\d)(?!\d)"
+    r"|(?P<figure>[1-9]\d{0,2}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?|(?:(?<![\w.])\.)?\d+(?:[.,٫٬]\d+)*)"
+    rf"|[{_UNSPACED}]|{_LETTERS.pattern}|\S"
+)
+_DIGIT = re.compile(r"\d")
+_HAN_DIGITS = re.compile("[〇零一二三四五六七八九]{3,}")
+_AS_DIGITS = str.maketrans("〇零一二三四五六七八九", "00123456789")
+_BESIDE_A_MONTH = frozenset("/月월")  # As in 3/5 and 3月5日.
+_HALF_DAY = 720
+_LONGEST_NAME = 8  # In pieces.
+_LEAST_FIRM_WORD = 3  # `one` and `two` come and go with `a`, `both` and `the second`.
+
+
+@dataclass
+class Quantity:
+    text: str
+    keys: set[Hashable]  # What it says. Two quantities are the same if they share one.
+    firm: bool  # Whether a translation is bound to keep it.
+    loose: set[Hashable] = field(default_factory=set)  # What else the other's keys may say.
+    units: frozenset[str] = frozenset()
+
+    def equals(self, other: "Quantity") -> bool:
+        return not (
+            self.keys.isdisjoint(other.keys)
+            and self.keys.isdisjoint(other.loose)
+            and self.loose.isdisjoint(other.keys)
+        )
+
+    def is_the_amount_of(self, other: "Quantity") -> bool:
+        """Whether an equal number is in the same unit, or converts to the same amount."""
+        return bool(self.units & other.units) or any(
+            isinstance(k, tuple) for k in self.keys & other.keys
+        )
+
+
+class _Names:
+    """Words and phrases with their meanings, found by their pieces."""
+
+    def __init__(self, entries: Iterable[tuple[str, Hashable]]) -> None:
+        self._meanings: defaultdict[tuple[str, ...], set[Hashable]] = defaultdict(set)
+        for name, meaning in entries:
+            self._meanings[tuple(m[0] for m in _PIECE.finditer(name.replace("_", " ")))].add(
+                meaning
+            )
+        self.firsts = {pieces[0] for pieces in self._meanings if pieces}
+
+    def at(self, pieces: list[str], start: int) -> tuple[set[Hashable], int]:
+        """The meanings of the longest name that starts there, and where it ends."""
+        if start < len(pieces) and pieces[start] in self.firsts:
+            for end in range(min(start + _LONGEST_NAME, len(pieces)), start, -1):
+                if meanings := self._meanings.get(tuple(pieces[start:end])):
+                    return meanings, end
+        return set(), start
+
+
+class Quantities:
+    """Reads normalised text with a language's word lists, or with none."""
+
+    def __init__(self, lists: Stored) -> None:
+        words = lists.get("quantities", {})
+        self._cardinals: dict[str, float] = words.get("cardinals", {})
+        self._scales: dict[str, float] = words.get("scales", {})
+        self._values = words.get("ordinals", {}) | self._cardinals
+        self.calendar = {
+            n: (part, v) for part in ("months", "weekdays") for n, v in words.get(part, {}).items()
+        }
+        self._decimal = words.get("decimal")
+        self._lists = {
+            name: set(lists.get(name, "").split())
+            for name in ("number_joiners", "decimal_point", "minus", "ambiguous_months")
+        }
+        symbols = [
+            (s, name) for name, unit in (UNITS | CURRENCIES).items() for s in unit.symbols.split()
+        ]
+        named = [(word, name) for name, some in words.get("units", {}).items() for word in some]
+        self._units = _Names([*symbols, *named])
+        self._leading = _Names(pair for pair in symbols if pair[1] in CURRENCIES)
+        self._clock = _Names(
+            (w, half) for half, some in lists.get("clock", {}).items() for w in some.split()
+        )
+        self._starters = {*self._values, *self.calendar}
+        self._is_unspaced = any(map(is_unspaced, self._cardinals))
+        self.knows_words = bool(self._cardinals)
+
+    def read(self, text: str) -> list[Quantity]:
+        if self._is_unspaced:
+            text = _HAN_DIGITS.sub(lambda match: match[0].translate(_AS_DIGITS), text)
+        elif not _DIGIT.search(text) and self._starters.isdisjoint(_LETTERS.findall(text)):
+            return []
+        matches = list(_PIECE.finditer(text))
+        pieces, found, place = [match[0] for match in matches], [], 0
+        for start, match in enumerate(matches):
+            if start < place or not (match.lastgroup or match[0] in self._starters):
+                continue
+            if match.lastgroup == "date":
+                found += _date(in_ascii(match[0]))
+            elif match[0] in self.calendar and match[0] not in self._values:
+                found += self._day_or_month(matches, start)
+            else:
+                quantity, first, place = self._amount(matches, pieces, start)
+                quantity.text = text[matches[first].start() : matches[place - 1].end()]
+                found.append(quantity)
+        return found
+
+    def _day_or_month(self, matches: list[re.Match[str]], place: int) -> Iterator[Quantity]:
+        name = matches[place][0]
+        in_date = any(match.lastgroup for match in matches[max(place - 1, 0) : place + 3])
+        if in_date or not (name in self._lists["ambiguous_months"] or len(name) <= 3):
+            yield Quantity(name, {self.calendar[name]}, firm=False)
+
+    def _amount(
+        self, matches: list[re.Match[str]], pieces: list[str], start: int
+    ) -> tuple[Quantity, int, int]:
+        """The quantity whose number is at `start`, and the pieces that it runs from and to."""
+        match = matches[start]
+        before = match.string[max(match.start() - 2, 0) : match.start()]
+        if match.lastgroup == "time":
+            hour, minute = map(int, re.findall(r"\d+", match[0]))
+            halves, end = self._clock.at(pieces, start + 1)
+            loose: set[Hashable] = {hour, minute, hour % 12 or 12, _round(hour + minute / 100)}
+            return Quantity("", _times(hour, minute, halves), True, loose), start, end
+        if match.lastgroup:
+            values, end = readings(in_ascii(match[0]), self._decimal), start + 1
+            # A figure inside a code, as in CO2, may well be spelt out of it.
+            firm = values != [1] and not re.search(r"[a-z]-?$", before)
+        else:
+            value, end = self._spelt(pieces, start)
+            values = [value]
+            firm = value >= _LEAST_FIRM_WORD and pieces[end - 1] in self._cardinals
+            firm &= not (self._is_unspaced or (is_scale(value) and end == start + 1))
+        quantity, first = Quantity("", set(values), firm), start
+        if isinstance(values[0], str):
+            return quantity, first, end
+        currencies, _ = self._leading.at(pieces, start - 1) if start else (set(), 0)
+        first -= bool(currencies)
+        numbers = [value for value in values if isinstance(value, float)]
+        numbers, end = self._scaled(quantity, numbers, pieces, end, has_currency=bool(currencies))
+        if re.fullmatch(r"[\s(]?[-−]", before) or (
+            start and pieces[start - 1] in self._lists["minus"]
+        ):
+            numbers, first = [-number for number in numbers], first - 1
+        elif before in ("- ", "− "):  # Tokenising leaves a sign and a dash alike.
+            quantity.loose |= {-number for number in numbers}
+        quantity.keys = set(map(_round, numbers))
+        return quantity, first, self._qualify(quantity, numbers[0], currencies, pieces, end)
+
+    def _spelt(self, pieces: list[str], start: int) -> tuple[float, int]:
+        places, gaps = [start], {"-", *self._lists["number_joiners"]}
+        while pieces[places[-1]] in self._cardinals:
+            following = places[-1] + 1
+            following += following < len(pieces) and pieces[following] in gaps
+            if following >= len(pieces) or pieces[following] not in self._values:
+                break
+            places.append(following)
+        values = [self._values[pieces[place]] for place in places]
+        value, taken = compose(values, counts_tens=self._is_unspaced)
+        if (
+            17 <= value <= 20
+            and values[taken:]
+            and 10 <= (year := compose(values[taken:]))[0] <= 99
+        ):
+            value, taken = 100 * value + year[0], taken + year[1]  # Nineteen eighty-four.
+        end = places[taken - 1] + 1
+        if pieces[end : end + 1] and pieces[end] in self._lists["decimal_point"]:
+            digits = list(takewhile(lambda piece: piece in self._cardinals, pieces[end + 1 :]))
+            if digits := list(takewhile(lambda piece: self._cardinals[piece] < 100, digits)):
+                fraction = "".join(str(int(self._cardinals[digit])) for digit in digits)
+                return float(f"{int(value)}.{fraction}"), end + 1 + len(digits)
+        return value, end
+
+    def _scaled(
+        self,
+        quantity: Quantity,
+        numbers: list[float],
+        pieces: list[str],
+        end: int,
+        *,
+        has_currency: bool,
+    ) -> tuple[list[float], int]:
+        """Take in `million` and its kin. A lone letter, as in `5m`, may be a unit instead."""
+        while end < len(pieces):
+            word = pieces[end]
+            scale = self._scales.get(word) or self._cardinals.get(word, 0)
+            if not is_scale(scale):
+                break
+            if len(word) == 1 and word.isascii() and not has_currency:
+                quantity.loose |= {_round(number * scale) for number in numbers}
+                break
+            numbers, end, quantity.firm = [number * scale for number in numbers], end + 1, True
+        return numbers, end
+
+    def _qualify(
+        self,
+        quantity: Quantity,
+        number: float,
+        currencies: set[Hashable],
+        pieces: list[str],
+        end: int,
+    ) -> int:
+        """Take in a unit, or a word for the time of day."""
+        hour, minute = divmod(round(100 * number), 100)
+        is_time = 0 <= hour <= 24 and minute < 60
+        halves, after_clock = self._clock.at(pieces, end)
+        units, after_unit = self._units.at(pieces, end + (pieces[end : end + 1] == ["-"]))
+        if halves and is_time and not (units and after_unit > after_clock):
+            quantity.loose, quantity.keys = quantity.keys, _times(hour, minute, halves)
+            return after_clock
+        if is_time:
+            quantity.loose |= _times(hour, minute, set())
+        if 1 <= number <= 12 and _BESIDE_A_MONTH.intersection(pieces[max(end - 2, 0) : end + 1]):
+            quantity.loose.add(("months", number))
+        if number > 1900 and pieces[end : end + 1] == ["s"]:
+            quantity.loose.add(number % 100)  # The 1990s are the 90s.
+        quantity.units = frozenset(map(str, currencies or units))
+        for unit in filter(None, map(UNITS.get, quantity.units)):
+            quantity.keys.add((unit.measures, _round(number * unit.size)))
+        return after_unit if units and not currencies else end
+
+
+def _round(number: float) -> Value:
+    return number if number == int(number) else float(f"{number:.12g}")
+
+
+def _times(hour: int, minute: int, halves: set[Hashable]) -> set[Hashable]:
+    """The minutes since midnight that a time can mean."""
+    morning = 60 * (hour % 12) + minute
+    if hour > 12 or not hour:
+        return {("time", (60 * hour + minute) % (2 * _HALF_DAY))}
+    shifts = [s for half, s in (("am", 0), ("pm", _HALF_DAY)) if half in halves] or [0, _HALF_DAY]
+    return {("time", morning + shift) for shift in shifts}
+
+
+def _date(text: str) -> list[Quantity]:
+    """Its day, month and year. With slashes or hyphens, day and month come in either order."""
+    parts = re.split(r"\D", text)
+    day, month, year = map(int, parts[::-1] if len(parts[0]) == 4 else parts)
+    is_certain = len(parts[0]) == 4 or "." in text
+    years: set[Hashable] = {year, 1900 + year, 2000 + year} if year < 100 else {year}
+    keys: list[set[Hashable]] = [{day}, {("months", month)}, years]
+    if not is_certain or month > 12:
+        keys[0].add(("months", day))
+        keys[1].add(month)
+    return [Quantity(text, some, firm=True) for some in keys]

@@ -1,0 +1,12 @@
+negators: non niente nulla nessun* neanche nemmeno neppure né
+weak_negators: no mai senza tranne eccetto appena poco poca pochi poche solo manc* rifiut* neg* evit* imped* viet* priv* assen* fals* contro
+negative_prefixes: in im il ir dis s
+not_negation: non_solo non_soltanto non_appena
+opposites: con/senza
+one_negation_a_clause: yes
+vague_numbers: mezz* metà quarto dozzin* decin* entramb* paio coppia doppi* tripl* decenni* secol* migliaia centinaia
+number_joiners: e
+decimal_point: virgola
+minus: meno
+clock: {am: del_mattino di_mattina, pm: del_pomeriggio di_sera}
+units: {percent: per_cento}
