@@ -29,3 +29,4 @@ with tempfile.TemporaryDirectory() as scratch:
     data = Data(args.data, work, args.encoder, args.judge, args.half, args.share)
     for name in args.only or PARTS:
         PARTS[name].run(data)
+        data.keep_answers()

@@ -11,6 +11,7 @@ from tabulate import tabulate
 import fluinad_monitor as fluinad
 from fluinad_monitor.models.judge import JUDGE
 from fluinad_monitor.monitor.backlog import Backlog
+from fluinad_monitor.storage import json_lines, write_bytes
 
 # The sets whose sources each have many rows are sampled more thinly.
 _THINNING = {"minimal_edits": 0.5, "mqm_ted": 0.3}
@@ -25,6 +26,7 @@ class Data:
     half: str = "test"
     share: float | None = None
     _profiles: dict = field(default_factory=dict)
+    _answers: dict = field(default_factory=dict)
 
     def rated(self, name):
         with (self.folder / "rated" / f"{name}.tsv").open(encoding="utf-8", newline="\n") as file:
@@ -45,9 +47,16 @@ class Data:
     def profile(self, name):
         if name not in self._profiles:
             self._profiles[name] = self._load_or_fit(name)
-            if JUDGE in (models := self._profiles[name].models):  # Take up a run's answers.
+            if JUDGE in (models := self._profiles[name].models):  # They share the judge's answers.
+                self._answers |= models[JUDGE].answers
+                models[JUDGE].answers = self._answers
                 Backlog(models[JUDGE], self.work / "judged.jsonl").close()
         return self._profiles[name]
+
+    def keep_answers(self):
+        if self._answers:
+            rows = ([key, *answer] for key, answer in self._answers.items())
+            write_bytes(self.work / "judged.jsonl", json_lines(rows))
 
     def _load_or_fit(self, name):
         if (self.work / name).exists():

@@ -2,14 +2,14 @@
 
 import string
 from collections.abc import Sequence
-from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
 from fluinad_monitor.metrics.metric import REFERENCE, Corpus, Metric, Score, Segments
 from fluinad_monitor.metrics.ngrams import clipped_matches, ngram_totals
 from fluinad_monitor.metrics.sentences import Sentences, feature
-from fluinad_monitor.text.keys import code_points, token_keys
+from fluinad_monitor.text.keys import code_points, word_key
 from fluinad_monitor.text.pipeline import UNKNOWN
 from fluinad_monitor.text.ragged import Array, Ragged, ratio
 
@@ -43,21 +43,24 @@ def chrf(statistics: Array) -> Array:
     return 100 * ratio((1 + _BETA**2) * precision * recall, _BETA**2 * precision + recall)
 
 
-@lru_cache(maxsize=2**17)
-def _split_mark(token: str) -> tuple[str, ...]:
+def _split_mark(token: str) -> list[str]:
     """chrF++ takes one mark off the end of a word or else off its start, as in `pre-`."""
-    if len(token) > 1 and token != UNKNOWN:
-        if token[-1] in string.punctuation:
-            return token[:-1], token[-1]
-        if token[0] in string.punctuation:
-            return token[0], token[1:]
-    return (token,)
+    if len(token) == 1 or token == UNKNOWN or token.strip(string.punctuation) == token:
+        return [token]
+    return [token[:-1], token[-1]] if token[-1] in string.punctuation else [token[0], token[1:]]
 
 
 @feature
 def _words(sentences: Sentences) -> Ragged:
-    words = [[part for token in row for part in _split_mark(token)] for row in sentences.words]
-    return token_keys(words, output=sentences.role == "output")
+    tokens = sentences.tokens
+    marked = [t for t in set(chain.from_iterable(sentences.words)) if not t.isalnum()]
+    halves = {
+        word_key(t): list(map(word_key, two)) for t in marked if len(two := _split_mark(t)) > 1
+    }
+    is_split = np.isin(tokens.values, list(halves))
+    keys, is_half = (np.repeat(column, 1 + is_split) for column in (tokens.values, is_split))
+    keys[is_half] = [key for whole in tokens.values[is_split].tolist() for key in halves[whole]]
+    return Ragged(keys, tokens.lengths + tokens.where(is_split).lengths)
 
 
 @feature

@@ -8,7 +8,7 @@ import numpy as np
 
 from fluinad_monitor.models.kind import Models
 from fluinad_monitor.text.keys import token_keys
-from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS, desegment
+from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS, desegment, normalize
 from fluinad_monitor.text.ragged import Array, Ragged, objects
 
 Role = Literal["output", "reference", "source"]
@@ -20,6 +20,7 @@ class Sentences:
     models: Models
     role: Role
     text: Array  # As a person would read it.
+    plain: Array  # Normalised and in lower case.
     words: Array  # Each sentence's list of tokens.
     tokens: Ragged  # The same, as keys.
     truncated: Array
@@ -30,21 +31,23 @@ class Sentences:
     def read(cls, models: Models, role: Role, lines: Sequence[str]) -> "Sentences":
         pipeline = models.source_pipeline if role == "source" else models.pipeline
         texts = [desegment(line[:MAX_CHARACTERS]) for line in lines]
-        whole = list(map(pipeline.tokens, texts))
+        plain = list(map(normalize, texts))
+        whole = list(map(pipeline.split, plain))
         truncated = [
             len(line) > MAX_CHARACTERS or len(tokens) > MAX_TOKENS
             for line, tokens in zip(lines, whole, strict=True)
         ]
         words = [tokens[:MAX_TOKENS] for tokens in whole]
         tokens = token_keys(words, output=role == "output")
-        return cls(models, role, objects(texts), objects(words), tokens, np.array(truncated, bool))
+        columns = objects(texts), objects(plain), objects(words)
+        return cls(models, role, *columns, tokens, np.array(truncated, bool))
 
     def __len__(self) -> int:
         return len(self.text)
 
     def __getitem__(self, rows: Array) -> "Sentences":
-        parts = self.text[rows], self.words[rows], self.tokens[rows], self.truncated[rows]
-        return Sentences(self.models, self.role, *parts, part_of=(self, rows))
+        parts = self.text[rows], self.plain[rows], self.words[rows], self.tokens[rows]
+        return Sentences(self.models, self.role, *parts, self.truncated[rows], part_of=(self, rows))
 
     def known(self, compute: "Callable[[Sentences], Rows]") -> Rows:
         if compute not in self.features:

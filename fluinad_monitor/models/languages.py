@@ -14,7 +14,7 @@ from pathlib import Path
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.storage import read_json, write_json
-from fluinad_monitor.text.capitals import Capitalised, capitalised_words, letter_runs
+from fluinad_monitor.text.capitals import capitalised_words, letter_runs
 from fluinad_monitor.text.language import language_of, word_lists
 from fluinad_monitor.text.pipeline import desegment
 from fluinad_monitor.text.quantities import Quantities
@@ -27,7 +27,7 @@ _FILE = "languages.json"
 _ORDINARY_SHARE = 0.1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Language:
     lists: Stored
 
@@ -54,12 +54,11 @@ class Languages:
     source: Language
     names: frozenset[str]  # Words that the target text has only, or nearly only, with a capital.
 
-    def may_be_name(self, word: Capitalised) -> bool:
-        if word.text.lower() in self.target.quantities.calendar:
+    def may_be_name(self, word: str) -> bool:
+        """Whether a capitalised word is no ordinary one. Lower-cased training text cannot tell."""
+        if (lower := word.lower()) in self.target.quantities.calendar:
             return False
-        if not self.names:  # Lower-cased training text cannot tell names from other words.
-            return not word.opens_sentence
-        return (lower := word.text.lower()) in self.names or lower not in self.target.vocabulary
+        return not self.names or lower in self.names or lower not in self.target.vocabulary
 
 
 def _fit(fitting: Fitting) -> tuple[Languages, Stored]:

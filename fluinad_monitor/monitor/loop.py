@@ -75,8 +75,14 @@ class Loop:
 
     def publish(self) -> None:
         """Bring the kept weights and TensorBoard into line with the history."""
+        self.keep_weights()
+        self.show()
+
+    def keep_weights(self) -> None:
         with self.harmless("keep the best weights"):
             self.run.keep_contenders(self.settings.select)
+
+    def show(self) -> None:
         with self.harmless("write to TensorBoard"):
             self._board.sync()
 

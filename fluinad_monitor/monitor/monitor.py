@@ -79,8 +79,7 @@ class Monitor:
             raise
         self._loop = Loop(run, settings)
         self._loop.store_settings()
-        with self._loop.harmless("keep the best weights"):  # In case a kill came just before that.
-            run.keep_contenders(settings.select)
+        self._loop.keep_weights()  # In case a kill came just before that.
         self._new_parent: Step | None = None
 
     @naming_file_errors()

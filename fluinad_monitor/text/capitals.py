@@ -1,11 +1,13 @@
 """The capitalised words of a sentence, which is where names are looked for."""
 
+import re
 from typing import NamedTuple
 
 import regex
 
 _LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 _CAPITALISED = regex.compile(r"(?<![\p{Cased}\p{M}])\p{Lu}[\p{Cased}\p{M}]+")
+_ASCII_CAPITALISED = re.compile(r"[A-Z](?<![A-Za-z].)[A-Za-z]+")
 _SENTENCE_BREAK = regex.compile(r"(?:^|[.!?:…。\"“„«‘¿¡(\[–—]|\s['-])[\W\d]*$")
 _LOOK_BACK = 8
 
@@ -18,6 +20,11 @@ class Capitalised(NamedTuple):
 
 def letter_runs(text: str) -> list[str]:
     return _LETTERS.findall(text)
+
+
+def capitals_in(text: str) -> list[str]:
+    """The capitalised words alone, which is much quicker than finding where each stands."""
+    return (_ASCII_CAPITALISED if text.isascii() else _CAPITALISED).findall(text)
 
 
 def capitalised_words(text: str) -> list[Capitalised]:

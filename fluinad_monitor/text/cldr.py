@@ -46,7 +46,7 @@ def number_vocabulary(code: str | None, own: Stored) -> Stored:
         found |= _calendar(locale) | {"decimal": get_decimal_symbol(locale)}
         scales |= _scale_words(locale)
         for name, word in (*_unit_words(locale), *_currency_words(locale)):
-            units[name].add(word)
+            units[name] |= {word} - {*own.get("not_units", "").split()}
     return found | {
         "scales": scales,
         "units": {name: sorted(units[name]) for name in sorted(units)},

@@ -2,29 +2,41 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
-from fluinad_monitor.text.pipeline import is_unspaced
+from fluinad_monitor.text.pipeline import has_unspaced
 
 
-@cache
-def phrase_pattern(entries: str) -> re.Pattern[str]:
-    """For entries separated by spaces, where `_` joins a phrase and `*` stands for any letters.
+class Phrases:
+    """Entries are separated by spaces; `_` joins a phrase, and `*` stands for any letters.
 
-    >>> phrase_pattern("no_one *n't fail*").findall("no one failed, nothing didn't")
+    >>> Phrases("no_one *n't fail*").find("no one failed, nothing didn't")
     ['no one', 'failed', "didn't"]
     """
+
+    def __init__(self, entries: str) -> None:
+        listed = sorted(entries.split(), key=len, reverse=True)
+        self.pattern = _pattern(listed)
+        first_words = _pattern([entry.partition("_")[0] for entry in listed])
+        # Asking about each word once is far quicker than searching every sentence.
+        self.may_start_in = lru_cache(2**17)(
+            lambda word: has_unspaced(word) or bool(first_words.search(word))
+        )
+
+    def find(self, text: str) -> list[str]:
+        return self.pattern.findall(text) if any(map(self.may_start_in, text.split())) else []
+
+
+phrases = cache(Phrases)
+
+
+def _pattern(entries: Iterable[str]) -> re.Pattern[str]:
     spaced, unspaced = [], []
-    for entry in sorted(entries.split(), key=len, reverse=True):
-        if is_unspaced(entry):
+    for entry in entries:
+        if has_unspaced(entry):
             unspaced.append(" ?".join(map(re.escape, entry)))
         else:
             pattern = re.escape(entry).replace("_", " ").replace(r"\*", r"\w*")
-            spaced.append(
-                pattern + r"(?!\w)" * entry[-1].isalnum() if entry[-1] != "*" else pattern
-            )
-    return re.compile(_either([rf"(?<!\w)(?:{_either(spaced)})"] * bool(spaced) + unspaced))
-
-
-def _either(patterns: Iterable[str]) -> str:
-    return "|".join(patterns) or "(?!)"
+            spaced.append(pattern + r"(?!\w)" * entry[-1].isalnum())
+    whole_words = [rf"(?<!\w)(?:{'|'.join(spaced)})"] if spaced else []
+    return re.compile("|".join(whole_words + unspaced) or "(?!)")

@@ -77,7 +77,9 @@ def normalize(text: str) -> str:
     """
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN_CHARACTERS)
-    text = _MARKERS.sub(" ", _ESCAPED.sub(lambda match: _ESCAPES[match[0]], text.lower()))
+    text = unescape(text.lower())
+    if "<" in text:
+        text = _MARKERS.sub(" ", text)
     if "'" in text:
         text = _SPLIT_CLITIC.sub("'", _SPLIT_NEGATION.sub("", text))
         text = _QUOTE_MARK.sub(" ' ", _SPLIT_ELISION.sub(r"\1'", text))
@@ -86,14 +88,14 @@ def normalize(text: str) -> str:
 
 def unescape(text: str) -> str:
     """Undo a tokeniser's escapes, and keep the case."""
-    return (
-        _ESCAPED.sub(lambda match: _ESCAPES[match[0]], text) if "&" in text or "@" in text else text
-    )
+    if "&" in text or "@" in text or "b-" in text or "``" in text or "''" in text:
+        return _ESCAPED.sub(lambda match: _ESCAPES[match[0]], text)
+    return text
 
 
-def is_unspaced(word: str) -> bool:
-    """Whether it begins in a script that is written without spaces."""
-    return bool(_UNSPACED_RUN.match(word))
+def has_unspaced(text: str) -> bool:
+    """Whether any of it is in a script that is written without spaces."""
+    return not text.isascii() and bool(_UNSPACED_RUN.search(text))
 
 
 def lacks_spaces(lines: Iterable[str]) -> bool:
@@ -116,7 +118,10 @@ class Pipeline:
         self._word = lru_cache(maxsize=2**17)(self._split_word)
 
     def tokens(self, text: str) -> list[str]:
-        text = normalize(text)
+        return self.split(normalize(text))
+
+    def split(self, text: str) -> list[str]:
+        """Tokenise text that is normalised already."""
         if self.tokenizer == "13a":
             # 13a never looks across a space, so each distinct word is tokenised only once.
             return " ".join(map(self._word, text.split())).split()

@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import takewhile
 
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.text.numerals import Value, compose, in_ascii, is_scale, readings
-from fluinad_monitor.text.pipeline import is_unspaced
+from fluinad_monitor.text.pipeline import has_unspaced
 from fluinad_monitor.text.units import CURRENCIES, UNITS
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff〇"
@@ -21,12 +22,16 @@ _PIECE = re.compile(
     r"|(?P<figure>[1-9]\d{0,2}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?|(?:(?<![\w.])\.)?\d+(?:[.,٫٬]\d+)*)"
     rf"|[{_UNSPACED}]|{_LETTERS.pattern}|\S"
 )
-_DIGIT = re.compile(r"\d")
+# A stretch is a row of words around a number. Each word is a number, may lead one, or may follow.
+_STRETCH = re.compile("l?n[nlf]*")
+_LEADING_MARKS, _FOLLOWING_MARKS = {"-", "−", "/"}, {":", ",", ".", "h", "s", "月", "월"}
 _HAN_DIGITS = re.compile("[〇零一二三四五六七八九]{3,}")
 _AS_DIGITS = str.maketrans("〇零一二三四五六七八九", "00123456789")
 _BESIDE_A_MONTH = frozenset("/月월")  # As in 3/5 and 3月5日.
 _HALF_DAY = 720
 _LONGEST_NAME = 8  # In pieces.
+_LONGEST_NUMBER = 24  # In words.
+_MOST_SCALES = 2  # As in `2 thousand million`.
 _LEAST_FIRM_WORD = 3  # `one` and `two` come and go with `a`, `both` and `the second`.
 
 
@@ -61,11 +66,12 @@ class _Names:
             self._meanings[tuple(m[0] for m in _PIECE.finditer(name.replace("_", " ")))].add(
                 meaning
             )
-        self.firsts = {pieces[0] for pieces in self._meanings if pieces}
+        self._firsts = {pieces[0] for pieces in self._meanings if pieces}
+        self.pieces = {piece for pieces in self._meanings for piece in pieces}
 
     def at(self, pieces: list[str], start: int) -> tuple[set[Hashable], int]:
         """The meanings of the longest name that starts there, and where it ends."""
-        if start < len(pieces) and pieces[start] in self.firsts:
+        if start < len(pieces) and pieces[start] in self._firsts:
             for end in range(min(start + _LONGEST_NAME, len(pieces)), start, -1):
                 if meanings := self._meanings.get(tuple(pieces[start:end])):
                     return meanings, end
@@ -98,14 +104,34 @@ class Quantities:
             (w, half) for half, some in lists.get("clock", {}).items() for w in some.split()
         )
         self._starters = {*self._values, *self.calendar}
-        self._is_unspaced = any(map(is_unspaced, self._cardinals))
+        self._is_unspaced = any(map(has_unspaced, self._cardinals))
         self.knows_words = bool(self._cardinals)
+        self._leaders = _LEADING_MARKS | self._leading.pieces | self._lists["minus"]
+        self._followers = (
+            _FOLLOWING_MARKS | self._units.pieces | self._clock.pieces | {*self._scales}
+        )
+        self._followers |= self._lists["number_joiners"] | self._lists["decimal_point"]
+        # Words and stretches both recur, and reading them is most of the cost of the check.
+        self._role = lru_cache(2**17)(self._find_role)
+        self.read = lru_cache(2**15)(self._read)
 
-    def read(self, text: str) -> list[Quantity]:
+    def stretches(self, text: str) -> list[str]:
+        """The parts of a sentence that hold numbers, each to be `read`."""
+        words = text.split()
+        roles = "".join(map(self._role, words))
+        spans = _STRETCH.finditer(roles) if "n" in roles else ()
+        return [" ".join(words[span.start() : span.end()]) for span in spans]
+
+    def _find_role(self, word: str) -> str:
+        matches = [] if word.isascii() and word.isalpha() else list(_PIECE.finditer(word))
+        pieces = [match[0] for match in matches] or [word]
+        if any(match.lastgroup for match in matches) or not self._starters.isdisjoint(pieces):
+            return "n"
+        return "l" if pieces[-1] in self._leaders else "f" if pieces[0] in self._followers else " "
+
+    def _read(self, text: str) -> list[Quantity]:
         if self._is_unspaced:
             text = _HAN_DIGITS.sub(lambda match: match[0].translate(_AS_DIGITS), text)
-        elif not _DIGIT.search(text) and self._starters.isdisjoint(_LETTERS.findall(text)):
-            return []
         matches = list(_PIECE.finditer(text))
         pieces, found, place = [match[0] for match in matches], [], 0
         for start, match in enumerate(matches):
@@ -165,7 +191,7 @@ class Quantities:
 
     def _spelt(self, pieces: list[str], start: int) -> tuple[float, int]:
         places, gaps = [start], {"-", *self._lists["number_joiners"]}
-        while pieces[places[-1]] in self._cardinals:
+        while pieces[places[-1]] in self._cardinals and len(places) < _LONGEST_NUMBER:
             following = places[-1] + 1
             following += following < len(pieces) and pieces[following] in gaps
             if following >= len(pieces) or pieces[following] not in self._values:
@@ -181,7 +207,11 @@ class Quantities:
             value, taken = 100 * value + year[0], taken + year[1]  # Nineteen eighty-four.
         end = places[taken - 1] + 1
         if pieces[end : end + 1] and pieces[end] in self._lists["decimal_point"]:
-            digits = list(takewhile(lambda piece: piece in self._cardinals, pieces[end + 1 :]))
+            digits = list(
+                takewhile(
+                    lambda piece: piece in self._cardinals, pieces[end + 1 : end + _LONGEST_NUMBER]
+                )
+            )
             if digits := list(takewhile(lambda piece: self._cardinals[piece] < 100, digits)):
                 fraction = "".join(str(int(self._cardinals[digit])) for digit in digits)
                 return float(f"{int(value)}.{fraction}"), end + 1 + len(digits)
@@ -197,8 +227,7 @@ class Quantities:
         has_currency: bool,
     ) -> tuple[list[float], int]:
         """Take in `million` and its kin. A lone letter, as in `5m`, may be a unit instead."""
-        while end < len(pieces):
-            word = pieces[end]
+        for word in pieces[end : end + _MOST_SCALES]:
             scale = self._scales.get(word) or self._cardinals.get(word, 0)
             if not is_scale(scale):
                 break

@@ -122,3 +122,8 @@ def test_numbers_spelt_by_another_library_equal_their_figures(findings, language
 )
 def test_any_text_agrees_with_itself(findings, pieces):
     assert findings(said("".join(pieces)), said("".join(pieces))) == []
+
+
+def test_a_loop_of_number_words_is_read_to_its_end(findings):
+    for loop in ("2" + " million" * 900, "one " * 900, "one point" + " nine" * 900):
+        assert findings(loop, "it is 7")[0][0] == "number"

@@ -56,8 +56,8 @@ def against_each(
     absent = objects([None] * len(scores.output))
     sources = read(scores.source) if scores.has_source else absent
     references = [read(side) for side in scores.references] or [absent]
-    for output, source, *others in zip(read(scores.output), sources, *references, strict=True):
-        yield min((compare(output, reference, source) for reference in others), key=len)
+    each = [map(compare, read(scores.output), reference, sources) for reference in references]
+    return each[0] if len(each) == 1 else (min(row, key=len) for row in zip(*each, strict=True))
 
 
 def language_of(sentences: Sentences) -> Language:
@@ -73,4 +73,5 @@ def parted(sentences: Sentences) -> Array:
 
 @feature
 def plain_prose(sentences: Sentences) -> Array:
-    return objects([normalize(prose) for prose, _ in parted(sentences)])
+    rows = zip(parted(sentences), sentences.plain, strict=True)
+    return objects([normalize(prose) if items else plain for (prose, items), plain in rows])

@@ -29,13 +29,13 @@ def _read(sentences: Sentences) -> Array:
 
 
 def _compare(output: _Side, reference: _Side | None, source: _Side | None) -> list[Finding]:
-    models = [side for side in (reference, source) if side]
-    if not (output.items or models[0].items):
+    model = reference or source
+    assert model
+    if output.items == model.items:
         return []
+    models = [side for side in (reference, source) if side]
     written = [(k, i) for k, i in output.items if all(output.count(i) > m.count(i) for m in models)]
-    expected = [
-        (k, i) for k, i in models[0].items if all(output.count(i) < m.count(i) for m in models)
-    ]
+    expected = [(k, i) for k, i in model.items if all(output.count(i) < m.count(i) for m in models)]
     return [
         finding(kind, *((item for k, item in side if k == kind) for side in (written, expected)))
         for kind in dict.fromkeys(kind for kind, _ in (*written, *expected))

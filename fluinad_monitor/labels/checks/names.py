@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Prefix
@@ -18,7 +19,7 @@ from fluinad_monitor.labels.checks.check import (
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import LANGUAGES, Languages
-from fluinad_monitor.text.capitals import Capitalised, capitalised_words, letter_runs
+from fluinad_monitor.text.capitals import capitalised_words, capitals_in
 from fluinad_monitor.text.ragged import Array, objects
 
 _ALIKE = 0.7
@@ -27,29 +28,34 @@ _SHARED_START = 4
 
 class _Side(NamedTuple):
     text: str
-    lower: str
-    capitalised: list[Capitalised]
+    capitals: list[str]
 
     def has(self, name: str) -> bool:
         """Whether the name is there in any case, form or transliteration."""
-        if name.lower() in self.lower and len(name) >= _SHARED_START:
+        if name in self.capitals:
             return True
-        bare = _bare(name)
-        words = [_bare(word.text) for word in self.capitalised]
-        if any(_is_near(bare, word) for word in words) or (
-            name.isupper() and self._spells_out(bare)
-        ):
+        bare, lower = _bare(name), self.text.lower()
+        if len(name) >= _SHARED_START and name.lower() in lower:
             return True
-        others = (word for word in letter_runs(self.lower) if word[0] in (bare[0], name[0].lower()))
-        return any(_is_near(bare, _bare(word)) for word in others)
+        if name.isupper() and self._spells_out(bare):
+            return True
+        others = _starting_with(name[0].lower()).findall(lower)
+        return any(_is_near(bare, _bare(word)) for word in (*self.capitals, *others))
 
     def _spells_out(self, letters: str) -> bool:
         """As `United States` and `U.S.` do for `USA`."""
-        initials = "".join(word.text[0] for word in self.capitalised).lower()
+        initials = "".join(word[0] for word in self.capitals).lower()
+        dotted = self.text.lower().replace(" ", "")
         return (
             letters[:2] in initials
-            or re.search(rf"\b{letters[0]}(\. ?)?{letters[1]}\b", self.lower) is not None
+            or f"{letters[0]}.{letters[1]}" in dotted
+            or letters[:2].upper() in self.capitals
         )
+
+
+@cache
+def _starting_with(letter: str) -> re.Pattern[str]:
+    return re.compile(rf"{re.escape(letter)}(?<!\w.)\w*")
 
 
 @lru_cache(maxsize=2**16)
@@ -69,47 +75,65 @@ def _is_near(one: str, other: str) -> bool:
 
 @feature
 def _read(sentences: Sentences) -> Array:
-    return objects([_Side(t, t.lower(), capitalised_words(t)) for t, _ in parted(sentences)])
+    return objects([_Side(text, capitals_in(text)) for text, _ in parted(sentences)])
 
 
 def _compare(
     languages: Languages, output: _Side, reference: _Side, source: _Side | None
 ) -> list[Finding]:
-    def is_copied(word: Capitalised) -> bool:
-        return bool(
-            source and any(word.text == w.text and not w.opens_sentence for w in source.capitalised)
-        )
+    def lacking(side: _Side, other: _Side) -> list[str]:
+        return [w for w in side.capitals if w not in other.capitals and languages.may_be_name(w)]
 
-    def is_sure(word: Capitalised) -> bool:
-        if languages.target.words("nouns_are_capitalised"):
-            return is_copied(word)
-        return not word.opens_sentence or word.text.lower() in languages.names or is_copied(word)
-
-    expected = [
-        w for w in reference.capitalised if languages.may_be_name(w) and not output.has(w.text)
-    ]
-    if not expected:
+    expected, written = lacking(reference, output), lacking(output, reference)
+    if not (expected and (written or source)):
         return []
-    written = [
-        w for w in output.capitalised if languages.may_be_name(w) and not reference.has(w.text)
-    ]
-    if source and len(unbacked := [w for w in written if not source.has(w.text)]) < len(written):
+    if not (expected := [name for name in expected if not output.has(name)]):
+        return []
+    written = [name for name in written if not reference.has(name)]
+    if source and len(unbacked := [name for name in written if not source.has(name)]) < len(
+        written
+    ):
         # The output follows the source's name for the thing, and the reference has another.
-        written, expected = unbacked, [word for word in expected if source.has(word.text)]
-    sure = expected if languages.target.words("nouns_are_capitalised") else [*written, *expected]
-    if written and expected and any(map(is_sure, sure)):
-        return [finding("name", (w.text for w in written), (w.text for w in expected))]
-    dropped = [w.text for w in expected if is_copied(w) and not _partly_kept(w, reference, output)]
+        written, expected = unbacked, list(filter(source.has, expected))
+    copied = [
+        name for name in expected if source and name in source.capitals and name in _inner(source)
+    ]
+    if (
+        written
+        and expected
+        and (copied or _any_is_sure(languages, written, expected, output, reference))
+    ):
+        return [finding("name", written, expected)]
+    dropped = [name for name in copied if not _is_partly_kept(name, reference, output)]
     return [finding("name", [], dropped)] if dropped else []
 
 
-def _partly_kept(word: Capitalised, reference: _Side, output: _Side) -> bool:
-    """As `Obama` is of `Barack Obama`."""
-    words = reference.capitalised
-    place = words.index(word)
-    before = [words[place - 1]] if word.continues else []
-    after = [other for other in words[place + 1 : place + 2] if other.continues]
-    return any(output.has(other.text) for other in (*before, *after))
+def _inner(side: _Side) -> set[str]:
+    """The words whose capital does not come from opening a sentence."""
+    return {word.text for word in capitalised_words(side.text) if not word.opens_sentence}
+
+
+def _any_is_sure(
+    languages: Languages, written: list[str], expected: list[str], output: _Side, reference: _Side
+) -> bool:
+    """Whether the capitals alone show a name among these words."""
+    if languages.target.words("nouns_are_capitalised"):
+        return False
+    inner = (
+        not _inner(side).isdisjoint(names)
+        for side, names in ((output, written), (reference, expected))
+    )
+    if not languages.names:  # Any word that opens a sentence would pass for the other name.
+        return all(inner)
+    return any(name.lower() in languages.names for name in (*written, *expected)) or any(inner)
+
+
+def _is_partly_kept(name: str, reference: _Side, output: _Side) -> bool:
+    """As `Barack Obama` is in `Obama`."""
+    joined = (
+        (a.text, b.text) for a, b in pairwise(capitalised_words(reference.text)) if b.continues
+    )
+    return any(output.has(other) for pair in joined if name in pair for other in pair)
 
 
 def _obstacle(verdicts: Verdicts) -> str | None:
@@ -122,7 +146,7 @@ def _obstacle(verdicts: Verdicts) -> str | None:
     if target.words("nouns_are_capitalised") and not scores.has_source:
         return f"every noun has a capital in {target.code}, so it needs the source"
     for side in (scores.references[0], scores.output):
-        if not any(one.capitalised for one in _read(side)):
+        if not any(one.capitals for one in _read(side)):
             return f"the {side.role} text has no capital letters"
     return None
 

@@ -1,6 +1,7 @@
 """A negation that is added or lost."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from fluinad_monitor.labels.checks.check import (
@@ -15,7 +16,7 @@ from fluinad_monitor.labels.checks.check import (
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import Language
-from fluinad_monitor.text.phrases import phrase_pattern
+from fluinad_monitor.text.phrases import phrases
 from fluinad_monitor.text.ragged import Array, objects
 
 _CLAUSE_BREAK = re.compile("[,;:.!?。、]")
@@ -24,64 +25,100 @@ _NUMBER_SIGN = re.compile(r"\bno ?\. ?(?=\d)")
 _SHORTEST_STEM = 4
 
 
+class _Words:
+    """A language's ways to deny."""
+
+    def __init__(self, language: Language) -> None:
+        words = language.words
+        self.negators, self.idioms = phrases(words("negators")), phrases(words("not_negation"))
+        self.weak = phrases(f"{words('weak_negators')} {words('not_negation')}")
+        self.prefixes = tuple(words("negative_prefixes").split())
+        self.suffixes = tuple(words("negative_suffixes").split())
+        self.opposites = dict(pair.split("/")[::-1] for pair in words("opposites").split())
+        self.one_a_clause = bool(words("one_negation_a_clause"))
+        self.vocabulary = language.vocabulary
+        self.is_cue = lru_cache(2**17)(self._is_cue)
+
+    def _is_cue(self, word: str) -> bool:
+        """Whether a word needs a closer look. Most sentences have none that does."""
+        may_be_denied = any(self.stems(w) or w in self.opposites for w in _WORD.findall(word))
+        return may_be_denied or self.negators.may_start_in(word)
+
+    def stems(self, word: str) -> list[str]:
+        """What is left of a word without each negative prefix that it may have."""
+        if word in self.opposites:
+            return [self.opposites[word]]
+        stems = (word[len(p) :].lstrip("-") for p in self.prefixes if word.startswith(p))
+        return [stem for stem in stems if len(stem) >= _SHORTEST_STEM]
+
+
 class _Side(NamedTuple):
     text: str
-    language: Language
     tokens: list[str]
-    negators: list[str]
+    words: _Words
+    cues: list[str]
+
+    def negators(self) -> list[str]:
+        pattern = self.words.negators.pattern
+        if not any(map(self.words.negators.may_start_in, self.cues)):
+            return []
+        meant = _NUMBER_SIGN.sub(" ", self.words.idioms.pattern.sub(" ", self.text))
+        if not self.words.one_a_clause:
+            return pattern.findall(meant)
+        return [match[0] for match in map(pattern.search, _CLAUSE_BREAK.split(meant)) if match]
+
+    def affixed(self) -> dict[str, list[str]]:
+        found = (word for cue in self.cues for word in _WORD.findall(cue))
+        return {word: stems for word in found if (stems := self.words.stems(word))}
 
     def weak_negators(self, other: "_Side") -> set[str]:
         """Every other word that may deny something: `hardly` and `unable`, but not `uncle`."""
-        words, known = self.language.words, self.language.vocabulary
-        prefixes = tuple(words("negative_prefixes").split())
-        suffixes = tuple(words("negative_suffixes").split())
-        found = set(
-            phrase_pattern(f"{words('weak_negators')} {words('not_negation')}").findall(self.text)
-        )
-        for word in _WORD.findall(self.text):
-            stems = _stems(word, prefixes) if word.startswith(prefixes) else []
-            if any(s in known or s in other.tokens for s in stems) or word[3:].endswith(suffixes):
+        words = self.words
+        found = {
+            *words.weak.find(self.text),
+            *(t for t in self.tokens if t[3:].endswith(words.suffixes)),
+        }
+        for word, stems in self.affixed().items():
+            if any(stem in words.vocabulary or stem in other.tokens for stem in stems):
                 found.add(word)
-        return found - {*self.negators}
+        return {word for word in found if not words.negators.pattern.fullmatch(word)}
 
 
-def _stems(word: str, prefixes: tuple[str, ...]) -> list[str]:
-    stems = (word[len(prefix) :].lstrip("-") for prefix in prefixes if word.startswith(prefix))
-    return [stem for stem in stems if len(stem) >= _SHORTEST_STEM]
+_words_of = lru_cache(8)(_Words)
 
 
 @feature
 def _read(sentences: Sentences) -> Array:
-    language = language_of(sentences)
-    negators, idioms = (phrase_pattern(language.words(n)) for n in ("negators", "not_negation"))
-
-    def read(text: str, tokens: list[str]) -> _Side:
-        if not negators.search(text):
-            return _Side(text, language, tokens, [])
-        meant = _NUMBER_SIGN.sub(" ", idioms.sub(" ", text))
-        if not language.words("one_negation_a_clause"):
-            return _Side(text, language, tokens, negators.findall(meant))
-        firsts = map(negators.search, _CLAUSE_BREAK.split(meant))
-        return _Side(text, language, tokens, [match[0] for match in firsts if match])
-
-    return objects(list(map(read, plain_prose(sentences), sentences.words)))
+    words, rows = (
+        _words_of(language_of(sentences)),
+        zip(plain_prose(sentences), sentences.words, strict=True),
+    )
+    return objects(
+        [_Side(t, tokens, words, list(filter(words.is_cue, t.split()))) for t, tokens in rows]
+    )
 
 
 def _compare(output: _Side, reference: _Side | None, source: _Side | None) -> list[Finding]:
     model = reference or source
     assert model
-    surplus = len(output.negators) - len(model.negators)
+    if output.cues == model.cues:
+        return []
+    ours, theirs = output.negators(), model.negators()
+    surplus = len(ours) - len(theirs)
     if not surplus:
         return _denied_words(output, reference) if reference else []
+    if not reference and ours and theirs:  # Languages count them differently.
+        return []
     more, fewer = (output, model) if surplus > 0 else (model, output)
     # Only as many weak negators as the other side lacks can be standing in for plain ones.
-    if len(fewer.weak_negators(more)) - len(more.weak_negators(fewer)) >= abs(surplus):
+    weak = len(fewer.weak_negators(more))
+    if weak and weak - len(more.weak_negators(fewer)) >= abs(surplus):
         return []
     if reference and _denied(more, fewer):  # As `not unsafe` against `safe`.
         return []
-    if reference and source and surplus > 0 and len(source.negators) >= len(output.negators):
+    if reference and source and surplus > 0 and len(source.negators()) >= len(ours):
         return []
-    return [finding("negation", output.negators, model.negators)]
+    return [finding("negation", ours, theirs)]
 
 
 def _denied_words(output: _Side, reference: _Side) -> list[Finding]:
@@ -92,23 +129,15 @@ def _denied_words(output: _Side, reference: _Side) -> list[Finding]:
 
 
 def _denied(side: _Side, other: _Side) -> dict[str, str]:
-    """The words of `side` that are words of `other` with a negative prefix, as `unsafe` is."""
-    ours, theirs = set(side.tokens), set(other.tokens)
-    lost = theirs - ours
-    prefixes = tuple(side.language.words("negative_prefixes").split())
+    """The words of `side` that deny a word which `other` has in their place, as `unsafe` does."""
     pairs = {
         word: stem
-        for word in sorted(word for word in ours - theirs if word.startswith(prefixes))
-        for stem in _stems(word, prefixes)
-        if stem in lost
+        for word, stems in side.affixed().items()
+        for stem in stems
+        if other.tokens.count(stem) > side.tokens.count(stem) and word not in other.tokens
     }
-    for plain, _, denial in (
-        pair.partition("/") for pair in side.language.words("opposites").split()
-    ):
-        replaces = denial in ours - theirs and side.tokens.count(plain) < other.tokens.count(plain)
-        if replaces and other.weak_negators(side) <= side.weak_negators(other):
-            pairs[denial] = plain
-    return pairs
+    is_said_otherwise = pairs and other.weak_negators(side) - side.weak_negators(other)
+    return {} if is_said_otherwise else pairs
 
 
 def _obstacle(verdicts: Verdicts) -> str | None:

@@ -1,5 +1,6 @@
 """Numbers that are changed, dropped or invented, and a changed unit or currency."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,55 +14,63 @@ from fluinad_monitor.labels.checks.check import (
 )
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import Language
-from fluinad_monitor.text.phrases import phrase_pattern
+from fluinad_monitor.text.phrases import phrases
 from fluinad_monitor.text.quantities import Quantity
 from fluinad_monitor.text.ragged import Array, objects
+
+_FIGURE = re.compile(r"\d")
 
 
 class _Side(NamedTuple):
     text: str
     language: Language
-    quantities: list[Quantity]
+    stretches: list[str]
+
+    def quantities(self) -> list[Quantity]:
+        return [q for stretch in self.stretches for q in self.language.quantities.read(stretch)]
 
     def vague_words(self) -> set[str]:
-        return set(phrase_pattern(self.language.words("vague_numbers")).findall(self.text))
+        return set(phrases(self.language.words("vague_numbers")).find(self.text))
 
 
 @feature
 def _read(sentences: Sentences) -> Array:
     language = language_of(sentences)
-    return objects(
-        [_Side(t, language, language.quantities.read(t)) for t in plain_prose(sentences)]
-    )
+    stretches = language.quantities.stretches
+    return objects([_Side(text, language, stretches(text)) for text in plain_prose(sentences)])
 
 
 def _compare(output: _Side, reference: _Side | None, source: _Side | None) -> list[Finding]:
     model = reference or source
     assert model
-    if not (output.quantities or model.quantities):
+    if output.stretches == model.stretches:
         return []
+    ours, theirs = output.quantities(), model.quantities()
     # What the source bears out is right, even where the reference converts or rounds it.
-    backing = source.quantities if reference and source else []
-    unlike = _unmatched(output.quantities, model.quantities)
-    written, expected = _unmatched(unlike, backing), _unmatched(model.quantities, output.quantities)
+    backing = source.quantities() if reference and source else []
+    unlike, expected = _unmatched(ours, theirs), _unmatched(theirs, ours)
+    written = _unmatched(unlike, backing)
     if len(written) < len(unlike):
-        expected = [quantity for quantity in expected if not _unmatched([quantity], backing)]
-    if not (
-        written and expected and (reference or all(_firm(side) for side in (written, expected)))
-    ):
-        written = _firm(written) if _would_show_it(model, output) else []
-        expected = _firm(expected) if _would_show_it(output, model) else []
+        expected = _matched(expected, backing)
+    # Another language may fold a number word into a compound.
+    is_changed = (written and expected) if reference else (_firm(written) and _firm(expected))
+    if not is_changed:
+        written = _surely_alone(written, output, model)
+        expected = _surely_alone(expected, model, output)
         if backing and source and source.language.quantities.knows_words:
-            expected = [quantity for quantity in expected if not _unmatched([quantity], backing)]
+            expected = _matched(expected, backing)
     pairs = [(written, expected)] if written or expected else []
-    pairs += _changed_units(output.quantities, model.quantities, backing)
-    return [
-        finding("number", (q.text for q in ours), (q.text for q in theirs))
-        for ours, theirs in pairs
-    ]
+    pairs += _changed_units(ours, theirs, backing)
+    return [finding("number", *([q.text for q in side] for side in pair)) for pair in pairs]
+
+
+def _matched(quantities: Sequence[Quantity], others: Sequence[Quantity]) -> list[Quantity]:
+    return [quantity for quantity in quantities if any(map(quantity.equals, others))]
 
 
 def _unmatched(quantities: Sequence[Quantity], others: Sequence[Quantity]) -> list[Quantity]:
+    if not (quantities and others):
+        return list(quantities)
     keys = {key for other in others for key in other.keys}
     loose = {key for other in others for key in other.loose}
     anything = Quantity("", keys, firm=True, loose=loose)
@@ -72,9 +81,15 @@ def _firm(quantities: Sequence[Quantity]) -> list[Quantity]:
     return [quantity for quantity in quantities if quantity.firm]
 
 
-def _would_show_it(side: _Side, other: _Side) -> bool:
-    """Whether a number that `side` seems to lack is really not there, in any words."""
-    return side.language.quantities.knows_words and side.vague_words() <= other.vague_words()
+def _surely_alone(quantities: Sequence[Quantity], side: _Side, other: _Side) -> list[Quantity]:
+    """Those of one side's unmatched quantities that the other cannot be saying in other words."""
+    firm = _firm(quantities)
+    if side.language is not other.language:
+        firm = [quantity for quantity in firm if _FIGURE.search(quantity.text)]
+    if not (firm and other.language.quantities.knows_words):
+        return []
+    vague = other.vague_words()
+    return firm if not vague or vague <= side.vague_words() else []
 
 
 def _changed_units(

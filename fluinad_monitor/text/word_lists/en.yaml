@@ -22,6 +22,7 @@ number_joiners: and
 decimal_point: point
 minus: minus negative
 ambiguous_months: may march mar sat sun wed
+not_units: in
 clock: {am: am a.m in_the_morning, pm: pm p.m in_the_afternoon in_the_evening, either: o'clock}
 scales: {1e6: mn mln, 1e9: bn}
 units:

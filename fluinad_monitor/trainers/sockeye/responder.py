@@ -42,7 +42,7 @@ class Responder:
         if request["event"] == "decoded":
             follower.complete(wait=0)
             record = follower.on_decode(request["checkpoint"], may_stop=request["may_stop"])
-            loop.publish()
+            loop.show()  # Until `saved`, a file under this checkpoint's name is an earlier run's.
             earlier = [r for r in loop.run.history.records if r.checkpoint < record.checkpoint]
             return {
                 "fi": record.result.fi_percent,
