@@ -13,6 +13,7 @@ from fluinad_monitor.runs.explanation import p_value
 from fluinad_monitor.scoring.significance import paired_change
 from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.pipeline import Pipeline
+from fluinad_monitor.text.reading import Reader
 from fluinad_monitor.trainers import scored_run
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -43,7 +44,7 @@ systems = dict(zip(files, compared, strict=True))
 
 
 def tokenized(path):
-    return [" ".join(tokens) for tokens in map(Pipeline("13a"), read_lines(path))]
+    return [" ".join(tokens) for tokens in map(Pipeline("13a"), Reader().text(read_lines(path)))]
 
 
 rows = []

@@ -42,7 +42,13 @@ class FitOptions:
     language: str | None = field(
         default=None,
         metadata=flag(
-            "CODE", "Target language; by default detected. zh, ja, ko and th pick a tokeniser."
+            "CODE", "The one target language, as in th or tha_Thai; by default detected."
+        ),
+    )
+    scheme: str | None = field(
+        default=None,
+        metadata=flag(
+            "NAME", "The subword or markup scheme to undo, or none; by default detected."
         ),
     )
     tokenizer: str | None = field(
@@ -60,7 +66,7 @@ class FitOptions:
         metadata=flag("", "Drop singletons of order 3 and up; by default above a million tokens."),
     )
     vectors: StrPath | None = field(
-        default=None, metadata=flag("X", "fastText or GloVe text file, or a hub model or folder.")
+        default=None, metadata=flag("X", "A fastText, GloVe or word2vec file, or a hub model.")
     )
     encoder: StrPath | None = field(
         default=None, metadata=flag("X", "A sentence-transformers model, by hub name or folder.")

@@ -18,7 +18,7 @@ def run(data):
     subsets = [rated["lp"] == pair for pair in pairs] + [rated["lp"] != ""]
     fluent = rated["fluency_label"] == "1"
     base = data.profile("large")
-    held_out = read_held_out([data.folder / "corpora/ted_de-en/dev.en"], None, 1)
+    held_out = read_held_out([data.folder / "corpora/ted_de-en/dev.en"], None, 1, base._reader())
     correlations, labels = [], [["word_lp_mid, paper (WMT16)", *[None] * len(pairs), *TABLE_2]]
     for name in FLUENCY_SCORES:
         profile = replace(base, manifest=replace(base.manifest, fluency=name))._calibrated_on(

@@ -19,6 +19,7 @@ def command(
     profile: str,
     ref: tuple[str, ...],
     src: str | None,
+    scheme: str | None,
     form: str,
     device: str | None,
     rate: str | None,
@@ -28,8 +29,10 @@ def command(
     from fluinad_monitor.outputs.tables import comparison_table
 
     loaded = fluinad.Profile.load(profile, device=device or "cpu")
-    systems = fluinad.compare(loaded, hyps, ref=ref, src=src, rate=rate or "fi")
-    for warning in dict.fromkeys(w for system in systems for w in system.result.warnings):
+    systems = fluinad.compare(loaded, hyps, ref=ref, src=src, rate=rate or "fi", scheme=scheme)
+    shared = set.intersection(*(set(system.result.warnings) for system in systems))
+    named = (w if w in shared else f"{s.name}: {w}" for s in systems for w in s.result.warnings)
+    for warning in dict.fromkeys(named):
         log.warning(warning)
     if output:
         fluinad.comparison_report(systems, output)

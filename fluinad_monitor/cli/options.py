@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from fluinad_monitor.options import DevSet, TrainOptions
+from fluinad_monitor.options import DevSet, FitOptions, TrainOptions
 from fluinad_monitor.storage import StrPath
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -90,6 +90,7 @@ def test_set(command: Command) -> Command:
     for option in (
         declared(TrainOptions, "device"),
         output_format(),
+        declared(FitOptions, "scheme"),
         click.option("--src", metavar="FILE", help="Source text; enough without references."),
         click.option("--ref", multiple=True, metavar="FILE", help="References; repeatable."),
         click.option("--profile", required=True, metavar="DIR", help="What `fluinad fit` built."),

@@ -18,6 +18,7 @@ def command(
     profile: str,
     ref: tuple[str, ...],
     src: str | None,
+    scheme: str | None,
     form: str,
     device: str | None,
     segments: str | None,
@@ -26,7 +27,7 @@ def command(
     from fluinad_monitor.outputs.tables import result_table
 
     loaded = fluinad.Profile.load(profile, device=device or "cpu")
-    result = fluinad.score(loaded, hyp, ref=ref, src=src, segments=segments)
+    result = fluinad.score(loaded, hyp, ref=ref, src=src, segments=segments, scheme=scheme)
     for warning in result.warnings:
         log.warning(warning)
     print(pretty_json(result.to_dict()) if form == "json" else result_table(result))

@@ -1,33 +1,72 @@
 """How much of an output is said again, which a language model does not notice."""
 
+import re
+from functools import lru_cache
+from itertools import chain
+
 import numpy as np
 
 from fluinad_monitor.metrics.metric import Columns, Metric, Score, Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
+from fluinad_monitor.text.keys import word_key
 from fluinad_monitor.text.ragged import Array, Ragged, distinct, ratio
+from fluinad_monitor.text.scripts import is_spelt_out
+
+_STUTTER = re.compile(r"(.{1,20}?)\1{4,}")
+_SHORTEST_STUTTER = 10  # In characters; twice that without letters, as in a large round number.
+_LETTERS_OF_TWO_WORDS = 8
+
+
+@lru_cache(2**17)
+def _pieces(token: str) -> list[str]:
+    """A token that loops, taken apart. Any other is one piece.
+
+    >>> _pieces("runningingingingingi"), _pieces("bananas")
+    (['runn', 'ing', 'ing', 'ing', 'ing', 'ing', 'i'], ['bananas'])
+    """
+
+    def apart(run: re.Match[str]) -> str:
+        if len(run[0]) < _SHORTEST_STUTTER * (1 if any(map(str.isalpha, run[1])) else 2):
+            return run[0]
+        return f" {run[1]}" * (len(run[0]) // len(run[1])) + " "
+
+    return _STUTTER.sub(apart, token).split()
+
+
+def _count(units: list[str], order: int) -> tuple[int, int]:
+    ngrams = list(zip(*(units[start:] for start in range(order)), strict=False))
+    return len(ngrams) - len(set(ngrams)), len(ngrams)
 
 
 @feature
-def _repeated_bigrams(sentences: Sentences) -> Array:
-    """How many of each sentence's bigrams have already occurred in it."""
+def _bigrams(sentences: Sentences) -> Array:
+    """How many of each sentence's word pairs have already occurred in it, and how many it has."""
     tokens = sentences.tokens
     types, ids = np.unique(tokens.values, return_inverse=True)
     pairs = Ragged(np.roll(ids, 1) * len(types) + ids, tokens.lengths).where(tokens.positions > 0)
-    repeats: Array = pairs.lengths - distinct([pairs]).lengths
-    return repeats
+    counts = np.column_stack([pairs.lengths - distinct([pairs]).lengths, pairs.lengths])
+
+    long = (t for t in set(chain.from_iterable(sentences.words)) if len(t) >= _SHORTEST_STUTTER)
+    looping = [word_key(token) for token in long if len(_pieces(token)) > 1]
+    for row in np.unique(tokens.rows[np.isin(tokens.values, looping)]):
+        counts[row] = _count([p for token in sentences.words[row] for p in _pieces(token)], 2)
+    by_character = sentences.models.pipeline.tokenizer == "char"
+    for row, text in enumerate(sentences.text):
+        may_be = by_character or not text.isascii()
+        if may_be and is_spelt_out(sentences.words[row], by_character=by_character):
+            counts[row] = _count(sentences.words[row], _LETTERS_OF_TWO_WORDS)
+    return counts
 
 
 def excess_repeats(segments: Segments) -> Array:
     """The output's repeated bigrams, beyond as many as a reference has."""
-    repeats = _repeated_bigrams(segments.output)
-    licensed = np.max([0 * repeats, *map(_repeated_bigrams, segments.references)], axis=0)
-    excess: Array = np.maximum(repeats - licensed, 0)
+    repeats, *others = (_bigrams(s)[:, 0] for s in (segments.output, *segments.references))
+    excess: Array = np.maximum(repeats - np.max([0 * repeats, *others], axis=0), 0)
     return excess
 
 
 def _compute(segments: Segments) -> Columns:
-    bigrams = np.maximum(segments.output.tokens.lengths - 1, 0)
-    return {"repetition": ratio(excess_repeats(segments), bigrams)}
+    return {"repetition": ratio(excess_repeats(segments), _bigrams(segments.output)[:, 1])}
 
 
 REPETITION = Metric([Score("repetition", higher_is_better=False)], _compute)

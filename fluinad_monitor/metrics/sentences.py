@@ -1,14 +1,14 @@
 """One side of a test set, and what has been worked out about it so far."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
 from fluinad_monitor.models.kind import Models
 from fluinad_monitor.text.keys import token_keys
-from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS, desegment, normalize
+from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS, normalize, tidy
 from fluinad_monitor.text.ragged import Array, Ragged, objects
 
 Role = Literal["output", "reference", "source"]
@@ -30,7 +30,7 @@ class Sentences:
     @classmethod
     def read(cls, models: Models, role: Role, lines: Sequence[str]) -> "Sentences":
         pipeline = models.source_pipeline if role == "source" else models.pipeline
-        texts = [desegment(line[:MAX_CHARACTERS]) for line in lines]
+        texts = [tidy(line[:MAX_CHARACTERS]) for line in lines]
         plain = list(map(normalize, texts))
         whole = list(map(pipeline.split, plain))
         truncated = [
@@ -48,6 +48,10 @@ class Sentences:
     def __getitem__(self, rows: Array) -> "Sentences":
         parts = self.text[rows], self.plain[rows], self.words[rows], self.tokens[rows]
         return Sentences(self.models, self.role, *parts, self.truncated[rows], part_of=(self, rows))
+
+    def under(self, models: Models) -> "Sentences":
+        """The same sentences, with nothing yet worked out about them."""
+        return replace(self, models=models, part_of=None, features={})
 
     def known(self, compute: "Callable[[Sentences], Rows]") -> Rows:
         if compute not in self.features:

@@ -1,5 +1,6 @@
 """An n-gram model, queried through KenLM."""
 
+import logging
 import os
 import re
 import shutil
@@ -20,9 +21,13 @@ from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.options import KENLM_MAX_ORDER
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import read_lines
+from fluinad_monitor.text.pipeline import UNKNOWN
 from fluinad_monitor.text.ragged import Array, Ragged
 
+log = logging.getLogger(__name__)
+
 PRUNE_ABOVE_TOKENS = 1_000_000
+_NO_PROBABILITY = -99  # SRILM's logarithm of 0.
 _CPP_CONTEXT = re.compile(r"^.* threw \w+(?: because `.*?'\.|\.)? ?")
 
 
@@ -84,7 +89,13 @@ def _fit(fitting: Fitting) -> tuple[LanguageModel, Stored]:
     text, options, path = fitting.text, fitting.options, fitting.folder / "lm.arpa"
     if options.lm:
         fitting.origin["lm"] = {"file": Path(options.lm).name}
-        return LanguageModel(_import_model(options.lm, fitting.folder), options.lm), {}
+        model = LanguageModel(_import_model(options.lm, fitting.folder), options.lm)
+        if model.score([[UNKNOWN]]).unigram[0] <= _NO_PROBABILITY:
+            log.warning(
+                f"{options.lm} has no probability for {UNKNOWN}, so KenLM gives each unknown word "
+                "-100, which distorts the fluency scores; make it with lmplz, or SRILM's -unk"
+            )
+        return model, {}
     is_large = not text.complete or len(text.corpus.sentences.values) > PRUNE_ABOVE_TOKENS
     prune = is_large if options.prune is None else options.prune
     if use_lmplz := lmplz.available():

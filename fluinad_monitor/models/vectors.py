@@ -19,7 +19,7 @@ def _fit(fitting: Fitting) -> tuple[WordTable, Stored]:
     elif os.path.isdir(name) or _is_hub_name(name):
         table = Encoder(name).word_vectors(corpus.words)
     else:
-        table = read_vectors(name)
+        table = read_vectors(name, fitting.text.pipeline.rules)
     fitting.origin["vectors"] = Path(name).name or "learned"
     return table.save(fitting.folder, "vectors"), {}
 

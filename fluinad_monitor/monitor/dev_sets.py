@@ -40,7 +40,7 @@ class StoredDevSet:
 
     def store(self, dev_set: DevSet, profile: Profile, size: int) -> None:
         source, references = path_list(dev_set.source)[0], path_list(dev_set.references)
-        held_out = read_held_out(references, source, profile.manifest.seed)
+        held_out = read_held_out(references, source, profile.manifest.seed, profile._reader())
         calibration = profile._calibrated_on(held_out).manifest.calibration
         write_json(self.file, _sample(dev_set, size) | {"calibration": asdict(calibration)})
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.monitor.dev_sets import StoredDevSet, with_further_references
 from fluinad_monitor.monitor.loop import Loop
-from fluinad_monitor.monitor.scorers import Scorers, Step, backlog_for
+from fluinad_monitor.monitor.scorers import Scorers, Step, backlog_for, profile_for
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.runs.guards import is_resolved
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.storage import digest, remove
 from fluinad_monitor.text.lines import TrainerFile, read_lines, read_parallel
-from fluinad_monitor.text.pipeline import desegment
+from fluinad_monitor.text.pipeline import tidy
 
 _GAPS_TO_NAME = 8
 
@@ -23,7 +23,8 @@ class Follower:
 
     def __init__(self, loop: Loop, profile: Profile, wait: float) -> None:
         self._wait, self._backlog = wait, backlog_for(profile, loop.run.layout)
-        self.loop, self._run, self._profile = loop, loop.run, profile
+        self.loop, self._run = loop, loop.run
+        self._profile = profile = profile_for(loop.run, profile)
         self._dev_sets = StoredDevSet.all_in(loop.run.layout)
         self._dev_scorers = {dev_set.name: dev_set.scorer(profile) for dev_set in self._dev_sets}
         self._decoded: list[tuple[str, ...]] = []
@@ -120,7 +121,7 @@ class Follower:
             references = with_further_references(self._run.layout, decoded)
             scorer = Scorer(self._profile, references, sources=[source for source, _ in decoded])
             self._scorers, self._decoded = (
-                Scorers(scorer, self._dev_scorers, self._backlog),
+                Scorers(self._run, scorer, self._dev_scorers, self._backlog),
                 decoded,
             )
 
@@ -140,13 +141,14 @@ class Follower:
         self._run.check_settings(self._scorers.main.signature)
         if not self._fits_history():
             self._run.start_afresh(checkpoint)
-        self._scorers.check_against(self._run)
+        self._scorers.check()
 
     def _says_the_same(self, record: Record, lines: list[str]) -> bool:
         if digest(lines) == record.output:
             return True
         rows = self._run.segments.read(record) if self._fits_history() else []
-        return bool(rows) and all(desegment(lines[r["line"] - 1]) == r["output"] for r in rows)
+        sentences = self._scorers.read(lines).sentences
+        return bool(rows) and all(tidy(sentences[r["line"] - 1]) == r["output"] for r in rows)
 
     def _read_whole(self, file: Path) -> list[str]:
         """A file is finished when its last line has its line end."""

@@ -7,7 +7,7 @@ this are carried out, so a start that is refused, by us or by the trainer, chang
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from fluinad_monitor.destinations import PROFILE_MANIFEST
@@ -37,7 +37,7 @@ class ProfileRequest:
 
     def __post_init__(self) -> None:
         check_options(self.options)
-        if self.given and self.options != FitOptions():
+        if self.given and self.options != FitOptions(scheme=self.options.scheme):
             raise FluinadError(
                 "--profile is used as it is; give the fitting options to `fluinad fit`"
             )
@@ -135,8 +135,11 @@ class Furnishing:
         """The run gets its own copy of the user's profile, which outlasts any change to that."""
         assert request.given
         profile = Profile.load(request.given, device=request.device)
+        if scheme := request.options.scheme:
+            profile = replace(profile, manifest=replace(profile.manifest, scheme=scheme))
         if request.recalibrate:
-            held_out = read_held_out(validation[1:], validation[0], profile.manifest.seed)
+            seed, reader = profile.manifest.seed, profile._reader()
+            held_out = read_held_out(validation[1:], validation[0], seed, reader)
             profile = profile._calibrated_on(held_out)
         try:
             has_it = Manifest.read(self._layout.profile) == profile.manifest

@@ -1,6 +1,7 @@
 """What happens at every checkpoint of any trainer: score, record, decide and publish."""
 
 import logging
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -52,10 +53,8 @@ class Loop:
         """Finish the pending records that the judge catches up with in `wait` seconds."""
         deadline = time.monotonic() + wait
         for old in [record for record in self.run.history.records if record.pending]:
-            if step := scorers.score_again(self.run, old, deadline - time.monotonic()):
-                record = replace(
-                    self._against_parent(step.record), stop=old.stop, output=old.output
-                )
+            if step := scorers.score_again(old, deadline - time.monotonic()):
+                record = replace(self._against_parent(step.record), stop=old.stop)
                 self._announce(record)
                 with self.harmless(f"store checkpoint {record.checkpoint}"):
                     self.run.add(record, step.scored, step.dev_sets, None)
@@ -68,10 +67,13 @@ class Loop:
     def _announce(self, record: Record) -> None:
         log.info(log_line(record, self.settings.select.rate))
         for warning in record.result.warnings:
-            self.warn_once(warning)
-        if (off := checks_off_text(record.result)) and off not in self._warned:
-            self._warned.add(off)
-            log.info(f"checks that are off: {off}")
+            self.warn_once(warning, topic=re.sub(r"\d+|, as in .*", "", warning))
+        notes = {"reading the output as": " + ".join(record.result.schemes)}
+        notes["checks that are off:"] = checks_off_text(record.result)
+        for note in (f"{topic} {text}" for topic, text in notes.items() if text):
+            if note not in self._warned:
+                self._warned.add(note)
+                log.info(note)
 
     def publish(self) -> None:
         """Bring the kept weights and TensorBoard into line with the history."""

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from fluinad_monitor.errors import FluinadError, naming_file_errors
 from fluinad_monitor.monitor.loop import Loop
-from fluinad_monitor.monitor.scorers import Scorers, Step, backlog_for
+from fluinad_monitor.monitor.scorers import Scorers, Step, backlog_for, profile_for
 from fluinad_monitor.options import SelectPolicy, StopPolicy, check_dev_set_name, check_range
 from fluinad_monitor.profiles.profile import Profile, as_profile
 from fluinad_monitor.runs.layout import Layout
@@ -63,17 +63,16 @@ class Monitor:
         check_range("judge-wait", judge_wait, 0)
         profile, layout, self._wait = as_profile(profile), Layout(model_dir), judge_wait
         settings = Settings(stop or StopPolicy(), select or SelectPolicy())
-        self._scorers = Scorers(
-            Scorer(profile, references, sources=sources),
-            {name: _dev_scorer(profile, name, text) for name, text in _named(dev_sets).items()},
-            backlog_for(profile, layout),
-        )
-        settings.check_dev_sets(self._scorers.dev_sets)
         self._lock = Lock(layout)
         self._release = weakref.finalize(self, self._lock.release)
         try:
             run = Run(Trainer(layout))
-            self._scorers.check_against(run)
+            profile = profile_for(run, profile)
+            main = Scorer(profile, references, sources=sources)
+            others = {n: _dev_scorer(profile, n, text) for n, text in _named(dev_sets).items()}
+            settings.check_dev_sets(others)
+            self._scorers = Scorers(run, main, others, backlog_for(profile, layout))
+            self._scorers.check()
         except BaseException:
             self._lock.withdraw()
             raise
@@ -159,7 +158,8 @@ def _dev_scorer(profile: Profile, name: str, references: References) -> Scorer:
     check_dev_set_name(name)
     if not (streams := reference_streams(references)):
         raise FluinadError(f"the dev set {name} has no references")
-    return Scorer(profile._calibrated_on(HeldOut(streams[0][:MAX_HELD_OUT])), streams)
+    sentences = profile._reader().in_step_with(streams[0]).sentences
+    return Scorer(profile._calibrated_on(HeldOut(sentences[:MAX_HELD_OUT])), streams)
 
 
 def _whole(step: int) -> int:

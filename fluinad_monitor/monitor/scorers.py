@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fluinad_monitor.models.judge import JUDGE
 from fluinad_monitor.monitor.backlog import Backlog
@@ -13,6 +13,9 @@ from fluinad_monitor.runs.run import Run
 from fluinad_monitor.scoring.result import Scored
 from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.storage import digest
+from fluinad_monitor.text.in_memory import sentence_list
+from fluinad_monitor.text.reading import Read
+from fluinad_monitor.text.schemes import LATER_SCHEMES
 
 
 @dataclass(frozen=True)
@@ -28,15 +31,28 @@ def backlog_for(profile: Profile, layout: Layout) -> Backlog | None:
     return Backlog(profile.models[JUDGE], layout.judged) if JUDGE in profile.models else None
 
 
+def profile_for(run: Run, profile: Profile) -> Profile:
+    """The profile as this run reads its text."""
+    records = run.history.records
+    if records and not records[0].result.texts:
+        return replace(profile, _unread_schemes=LATER_SCHEMES)
+    return profile
+
+
 @dataclass(frozen=True)
 class Scorers:
+    run: Run
     main: Scorer
     dev_sets: Mapping[str, Scorer]
     backlog: Backlog | None
 
-    def check_against(self, run: Run) -> None:
+    def check(self) -> None:
         dev_sets = {name: scorer._identity for name, scorer in self.dev_sets.items()}
-        run.check_measurement(self.main._identity, dev_sets)
+        self.run.check_measurement(self.main._identity, dev_sets)
+
+    def read(self, lines: list[str], dev_set: str | None = None) -> Read:
+        seen = {name for record in self.run.history.records for name in record.result.schemes}
+        return (self.dev_sets[dev_set] if dev_set else self.main)._read_in_run(lines, seen)
 
     def score(
         self,
@@ -46,41 +62,56 @@ class Scorers:
         wait: float,
     ) -> Step:
         """The step is pending unless a judge that is not behind answers in `wait` seconds."""
-        started, lines = time.perf_counter(), self.main._checked(translations)
-        others = {name: self.dev_sets[name]._checked(text) for name, text in dev_sets.items()}
+        started, lines = time.perf_counter(), sentence_list(translations, "translations")
+        others = {n: self.read(sentence_list(t, "translations"), n) for n, t in dev_sets.items()}
+        text = self.read(lines)
         is_behind = self.backlog and self.backlog.is_behind and wait < float("inf")
-        judged = self._are_judged(lines, others, 0 if is_behind else wait)
-        scored = self.main._score(lines, judged=judged)
-        more = {
-            name: self.dev_sets[name]._score(text, judged=judged) for name, text in others.items()
-        }
+        judged = self._are_judged(text, others, 0 if is_behind else wait)
+        return self._step(checkpoint, text, others, digest(lines), started, judged=judged)
+
+    def _step(
+        self,
+        checkpoint: int,
+        text: Read,
+        others: Mapping[str, Read],
+        output: str,
+        started: float,
+        *,
+        judged: bool,
+    ) -> Step:
+        scored = self.main._score(text, judged=judged)
+        more = {n: self.dev_sets[n]._score(other, judged=judged) for n, other in others.items()}
         record = Record(
             checkpoint,
             scored.result,
             {name: one.result for name, one in more.items()},
             scored._flags,
-            output=digest(lines),
+            output=output,
             seconds=round(time.perf_counter() - started, 4),
             time=time.time(),
             pending=not judged,
         )
         return Step(record, scored, more)
 
-    def score_again(self, run: Run, record: Record, wait: float) -> Step | None:
+    def score_again(self, record: Record, wait: float) -> Step | None:
         """A pending record with the judge's part in it, from the translations that it stored."""
         if not record.dev_sets.keys() <= self.dev_sets.keys():
             return None
-        texts = {name: run.segments.translations(record, name) for name in ("", *record.dev_sets)}
-        lines, others = texts[""], {name: texts[name] for name in record.dev_sets}
-        if all(texts.values()) and self._are_judged(lines, others, wait):
-            return self.score(record.checkpoint, lines, others, wait=0)
-        return None
+        others = {
+            name: Read(self.run.segments.translations(record, name), result.schemes)
+            for name, result in {"": record.result, **record.dev_sets}.items()
+        }
+        if not all(text.sentences for text in others.values()):
+            return None
+        text = others.pop("")
+        if not self._are_judged(text, others, wait):
+            return None
+        started = time.perf_counter()
+        return self._step(record.checkpoint, text, others, record.output, started, judged=True)
 
-    def _are_judged(self, lines: list[str], others: Mapping[str, list[str]], wait: float) -> bool:
+    def _are_judged(self, text: Read, others: Mapping[str, Read], wait: float) -> bool:
         if not self.backlog:
             return True
-        questions = self.main._questions(lines)
-        questions += [
-            q for name, text in others.items() for q in self.dev_sets[name]._questions(text)
-        ]
+        questions = self.main._questions(text)
+        questions += [q for n, other in others.items() for q in self.dev_sets[n]._questions(other)]
         return self.backlog.answer(questions, wait)

@@ -74,7 +74,7 @@ class Board:
         self._shown, self._selected = [], None
         opening = [
             events.text("signature", records[-1].result.signature),
-            events.interval_charts(list(records[-1].dev_sets)),
+            events.interval_charts(list(events.subsets(records[-1]))),
         ]
         contents = (
             {"file_version": "brain.Event:2"},

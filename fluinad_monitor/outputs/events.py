@@ -28,6 +28,12 @@ _BINS = 20
 _MARKUP = re.compile(r"[\\`*_{}\[\]()<>&#|!~]|^[-+=]|(?<=\d)\.(?= )")
 
 
+def subsets(record: Record) -> dict[str, Result]:
+    """Each target language's result and each further dev set's, by the group of its tags."""
+    languages = {f"languages/{code}": own for code, own in record.result.languages.items()}
+    return languages | {f"sets/{name}": result for name, result in record.dev_sets.items()}
+
+
 def scalars(record: Record) -> Iterator[Summary.Value]:
     values = {}
     for figure in figures(Prominence.DETAIL):
@@ -38,9 +44,9 @@ def scalars(record: Record) -> Iterator[Summary.Value]:
     values |= {f"more/findings/{kind}": count for kind, count in record.result.findings.items()}
     for name, change in record.against_parent.items():
         values[f"more/{name}_minus_parent"] = change.points
-    for dev_set, result in record.dev_sets.items():
+    for group, result in subsets(record).items():
         keys = [*(figure.key for figure in figures(Prominence.HEADLINE)), *bounds]
-        values |= {f"sets/{dev_set}/{key}": result._figure(key) for key in keys}
+        values |= {f"{group}/{key}": result._figure(key) for key in keys}
     for name, value in values.items():
         if value is not None:
             yield Summary.Value(tag=f"fluinad/{name}", simple_value=value)
@@ -114,7 +120,7 @@ def _shortened(sentence: str) -> str:
     return sentence if len(sentence) <= _CELL_CHARACTERS else f"{sentence[:_CELL_CHARACTERS]}…"
 
 
-def interval_charts(dev_sets: Sequence[str]) -> Summary.Value:
+def interval_charts(groups: Sequence[str]) -> Summary.Value:
     """The layout that draws each error rate with its interval, on the Custom Scalars tab."""
 
     def chart(title: str, label: str, value: str, bounds: str) -> layout_pb2.Chart:
@@ -131,8 +137,8 @@ def interval_charts(dev_sets: Sequence[str]) -> Summary.Value:
         charts.append(
             chart(f"{label.title} % with its 95% interval", label.name, group, "fluinad/more")
         )
-        for name in dev_sets:
-            tags = f"fluinad/sets/{name}"
+        for subset in groups:
+            tags, name = f"fluinad/{subset}", subset.partition("/")[2]
             charts.append(chart(f"{label.title} % on {name}", label.name, tags, tags))
     layout = layout_pb2.Layout(category=[layout_pb2.Category(title="fluinad", chart=charts)])
     return Summary.Value(

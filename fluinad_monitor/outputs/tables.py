@@ -39,6 +39,7 @@ def result_table(result: Result) -> str:
 
     rows = {
         "segments": str(result.segments),
+        "output read as": " + ".join(result.schemes),
         "left out as empty": str(result.empty_references or ""),
         **{figure.title: value(figure) for figure in figures(Prominence.DETAIL)},
         "findings": ", ".join(
@@ -50,11 +51,28 @@ def result_table(result: Result) -> str:
         "signature": result.signature,
     }
     filled = [row for row in rows.items() if row[1]]
-    return tabulate(filled, tablefmt="plain", disable_numparse=True)
+    table = tabulate(filled, tablefmt="plain", disable_numparse=True)
+    return "\n\n".join([table, *_language_tables({"": result})])
+
+
+def _language_tables(results: Mapping[str, Result]) -> list[str]:
+    """One table for those of the results that mix languages, if any do."""
+    each = {
+        f"{n} {code}".strip(): own for n, r in results.items() for code, own in r.languages.items()
+    }
+    if not each:
+        return []
+    headers, rows = grid(list(each.values()), Prominence.HEADLINE)
+    rows = [[str(own.segments), *row] for own, row in zip(each.values(), rows, strict=True)]
+    return [_table(each, rows, ["language", "segments", *headers])]
 
 
 def checks_off_text(result: Result) -> str:
-    return "; ".join(f"{kind} ({why})" for kind, why in result.checks_off.items())
+    parts = [f"{kind} ({why})" for kind, why in result.checks_off.items()]
+    for code, own in result.languages.items():
+        off = own.checks_off.items()
+        parts += [f"{kind} in {code} ({why})" for kind, why in off if kind not in result.checks_off]
+    return "; ".join(parts)
 
 
 def checkpoint_table(results: Mapping[int, Result]) -> str:
@@ -74,6 +92,13 @@ def comparison_table(systems: Sequence[System]) -> str:
     if tests:
         headers = ["against the first", "rate", "points", "fixed", "broken", "paired test"]
         tables.append(_table([name for name, _ in tests], [row for _, row in tests], headers))
+    tables += _language_tables({system.name: system.result for system in systems})
+    if read := [
+        f"{printable(s.name)} as {' + '.join(s.result.schemes)}"
+        for s in systems
+        if s.result.schemes
+    ]:
+        tables.append(f"Read {'; '.join(read)}.")
     if off := checks_off_text(systems[0].result):
         tables.append(f"Checks that are off: {off}")
     return "\n\n".join([*tables, systems[0].result.signature])
@@ -100,6 +125,7 @@ def log_line(record: Record, rate: str) -> str:
         parts.append("critical awaits the judge")
     if change := record.against_parent.get(rate):
         parts.append(f"{error_rate(rate).title} {change.points:+.1f} on the parent")
-    sets = "".join(f"; {name}: {in_brief(one, rate)}" for name, one in record.dev_sets.items())
+    others = (*record.result.languages.items(), *record.dev_sets.items())
+    sets = "".join(f"; {name}: {in_brief(one, rate)}" for name, one in others)
     name = f"{record.checkpoint}{' (parent)' if record.checkpoint == PARENT else ''}"
     return f"checkpoint {name}: {', '.join(parts)}{sets}"

@@ -2,15 +2,18 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from fluinad_monitor.formats import Stored
 from fluinad_monitor.metrics import declared_scores, measure
 from fluinad_monitor.metrics.fluency import fluency_of
 from fluinad_monitor.metrics.metric import Columns, Score, Segments
 from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.kind import Models
+from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.text.ragged import Array
 from fluinad_monitor.text.training_text import HeldOut, TooLittleTextError
 
@@ -21,6 +24,7 @@ FLUENCY_PERCENTILE = 10
 ADEQUACY_PERCENTILE = 99
 _FEW_SENTENCES = 100
 _LEAST_SEPARATION = 0.8  # How often a right pair must outscore an unrelated one.
+_LEAST_PAIRS = 2_000
 _PAIRS_PER_STEP = 1_000
 
 
@@ -31,6 +35,11 @@ class Calibration:
     anchors: dict[str, list[float]] = field(default_factory=dict)
     # The percentage of right translations that each test without references calls inadequate.
     false_alarms: dict[str, float] = field(default_factory=dict)
+    # In a mixture, the three above for each language that has enough sentences.
+    languages: dict[str, Stored] = field(default_factory=dict)
+
+    def of(self, language: str) -> "Calibration":
+        return self | Calibration(**self.languages.get(language, {}))
 
     def check(self) -> None:
         """Raise if a number that every profile has is missing."""
@@ -45,12 +54,25 @@ def calibrate(
     models: Models, held_out: HeldOut, fluency: Mapping[str, str], seed: int
 ) -> Calibration:
     """`fluency` names each fluency threshold, and the score that it is for."""
+    calibration = _calibrate(models, held_out, fluency, seed, MISMATCHED_PAIRS, "")
+    if shares := models[LANGUAGES].shares:
+        pairs = max(MISMATCHED_PAIRS // len(shares), _LEAST_PAIRS)
+        for code, part in held_out.by_language(shares).items():
+            with suppress(TooLittleTextError):
+                own = _calibrate(models, part, fluency, seed, pairs, f" for {code}")
+                calibration.languages[code] = vars(own)
+    return calibration
+
+
+def _calibrate(
+    models: Models, held_out: HeldOut, fluency: Mapping[str, str], seed: int, pairs: int, of: str
+) -> Calibration:
     everything = Sentences.read(models, "reference", held_out.targets)
     targets = everything[np.flatnonzero(everything.tokens.lengths)]
-    wrong = _mismatched(targets, lambda a, b: measure(targets[a], [targets[b]]), seed)
+    wrong = _mismatched(targets, lambda a, b: measure(targets[a], [targets[b]]), seed, pairs)
     if len(targets) < _FEW_SENTENCES:
         log.warning(
-            f"only {len(targets)} sentences set the thresholds, so they are rough; "
+            f"only {len(targets)} sentences set the thresholds{of}, so they are rough; "
             f"{_FEW_SENTENCES} or more held-out references are better"
         )
     levels = {
@@ -66,12 +88,13 @@ def calibrate(
     sources, paired = map(list, zip(*held_out.pairs, strict=True))
     if paired != held_out.targets:
         everything = Sentences.read(models, "reference", paired)
-    return calibration | _on_sources(Sentences.read(models, "source", sources), everything, seed)
+    theirs = Sentences.read(models, "source", sources)
+    return calibration | _on_sources(theirs, everything, seed, pairs)
 
 
-def _on_sources(sources: Sentences, targets: Sentences, seed: int) -> Calibration:
+def _on_sources(sources: Sentences, targets: Sentences, seed: int, pairs: int) -> Calibration:
     calibration, right = Calibration(), measure(targets, source=sources)
-    wrong = _mismatched(targets, lambda a, b: measure(targets[a], source=sources[b]), seed)
+    wrong = _mismatched(targets, lambda a, b: measure(targets[a], source=sources[b]), seed, pairs)
     for name, values in wrong.items():
         score = declared_scores()[name]
         threshold = calibration.thresholds[name] = _chance_level(score, values)
@@ -114,9 +137,11 @@ def _chance_level(score: Score, unrelated: Array) -> float:
     return float(np.percentile(unrelated, percentile))
 
 
-def _mismatched(targets: Sentences, pair: Callable[[Array, Array], Segments], seed: int) -> Columns:
+def _mismatched(
+    targets: Sentences, pair: Callable[[Array, Array], Segments], seed: int, count: int
+) -> Columns:
     """The scores that need a threshold, of sentences that `pair` sets against other rows."""
-    firsts, seconds = mismatched_pairs(targets, MISMATCHED_PAIRS, seed)
+    firsts, seconds = mismatched_pairs(targets, count, seed)
     wanted = [name for name, score in declared_scores().items() if score.calibrated]
     steps = []
     for start in range(0, len(firsts), _PAIRS_PER_STEP):

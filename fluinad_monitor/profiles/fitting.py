@@ -18,6 +18,7 @@ from fluinad_monitor.profiles.suitability import check_references
 from fluinad_monitor.progress import stages
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import Paths, path_list
+from fluinad_monitor.text.reading import Reader
 from fluinad_monitor.text.training_text import TrainingText, read_held_out, read_training_text
 
 log = logging.getLogger(__name__)
@@ -48,18 +49,20 @@ def fit(
             "if your language model was trained on this text, the fluency threshold will be too "
             "high and FI too low; give --held-out references that it has not seen"
         )
-    unseen = read_held_out(path_list(held_out), held_out_source, options.seed) if held_out else None
+    references, reader = path_list(held_out), Reader().expecting(options.scheme)
+    unseen = read_held_out(references, held_out_source, options.seed, reader) if held_out else None
     with building(Path(output)) as draft:
         text = read_training_text(target, source, unseen, options)
         profile = _fit_models(Fitting(text, options, draft, device, _describe(text, options)))
         profile.manifest.write(draft, profile.signature)
-    check_references(profile, text.held_out.targets)
+    check_references(profile, text.held_out)
     return replace(profile, path=Path(output))
 
 
 def check_options(options: FitOptions) -> None:
     """The checks that need the list of metrics, which `FitOptions` is too light to import."""
     check_choice("fluency", options.fluency, [*FLUENCY_SCORES, "strict"])
+    Reader().expecting(options.scheme)
     calibrated = [name for name, score in declared_scores().items() if score.calibrated]
     for name in options.thresholds:
         check_choice("threshold", name, ["fluency", "strict", "judge", *calibrated])
@@ -79,6 +82,9 @@ def _fit_models(fitting: Fitting) -> Profile:
         manifest = Manifest(
             tokenizer=text.pipeline.tokenizer,
             source_tokenizer=text.source_pipeline.tokenizer,
+            rules=text.pipeline.rules,
+            source_rules=text.source_pipeline.rules,
+            scheme=options.scheme,
             fluency=options.fluency,
             adequacy=options.adequacy,
             fm=options.fm,

@@ -14,6 +14,7 @@ from fluinad_monitor.formats import Format, Stored
 from fluinad_monitor.models import MODELS
 from fluinad_monitor.profiles.calibration import Calibration
 from fluinad_monitor.storage import checksum, read_json, write_json
+from fluinad_monitor.text.pipeline import Rules
 
 # Larger files are checked by size alone, or memory-mapping them would save nothing.
 _CHECKSUM_LIMIT = 2**28
@@ -25,7 +26,7 @@ def _list_the_models(stored: Stored) -> Stored:
         models["xlsi"] = {}
     if stored["encoder"]:
         models["encoder"] = stored["encoder"]
-    return stored | {"models": models}
+    return stored | {"models": models, "rules": {}, "source_rules": {}, "scheme": None}
 
 
 FORMAT = Format(_list_the_models)
@@ -35,6 +36,9 @@ FORMAT = Format(_list_the_models)
 class Manifest:
     tokenizer: str
     source_tokenizer: str
+    rules: Rules
+    source_rules: Rules
+    scheme: str | None
     fluency: str
     adequacy: str
     fm: str
@@ -62,6 +66,7 @@ class Manifest:
             stored = FORMAT.upgrade(read_json(path), path)
             fields = {name: stored[name] for name in cls.__dataclass_fields__}
             fields["calibration"] = Calibration(**fields["calibration"])
+            fields |= {name: Rules(**fields[name]) for name in ("rules", "source_rules")}
             manifest = cls(**fields)
             manifest.calibration.check()
             for name, expected in manifest.files.items():

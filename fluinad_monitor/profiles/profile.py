@@ -1,7 +1,7 @@
 """Everything that scoring needs, loaded from a profile's folder."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,12 +12,14 @@ from fluinad_monitor.metrics import METRICS
 from fluinad_monitor.metrics.metric import at_hand
 from fluinad_monitor.models import MODELS
 from fluinad_monitor.models.kind import Models
+from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.options import FitOptions
 from fluinad_monitor.profiles import signature
 from fluinad_monitor.profiles.calibration import Calibration, calibrate
 from fluinad_monitor.profiles.folder import Manifest, building
 from fluinad_monitor.storage import StrPath, digest, link_or_copy
 from fluinad_monitor.text.pipeline import Pipeline
+from fluinad_monitor.text.reading import Reader
 from fluinad_monitor.text.training_text import HeldOut
 
 # Without references, adequacy is judged by the first of these that the profile has calibrated.
@@ -39,8 +41,9 @@ class Profile:
     `thresholds`."""
 
     path: Path
-    manifest: Manifest
-    models: Models
+    manifest: Manifest = field(repr=False)
+    models: Models = field(repr=False)
+    _unread_schemes: frozenset[str] = field(default=frozenset(), repr=False)
 
     @classmethod
     @naming_file_errors()
@@ -57,8 +60,11 @@ class Profile:
 
     @classmethod
     def _of(cls, folder: Path, manifest: Manifest, loaded: Mapping[str, object]) -> "Profile":
-        pipelines = Pipeline(manifest.tokenizer), Pipeline(manifest.source_tokenizer)
-        return cls(folder, manifest, Models(*pipelines, manifest.fm, loaded))
+        target = Pipeline(manifest.tokenizer, manifest.rules)
+        source = Pipeline(manifest.source_tokenizer, manifest.source_rules)
+        # A format 1 profile's models have the words as Moses left them.
+        unread = frozenset(() if manifest.rules.splits_marks else ["moses"])
+        return cls(folder, manifest, Models(target, source, manifest.fm, loaded), unread)
 
     @property
     def thresholds(self) -> dict[str, float]:
@@ -73,6 +79,8 @@ class Profile:
             return digest([v for name, v in manifest.files.items() if name.startswith(prefixes)])
 
         parts: dict[str, str | None] = {"tok": manifest.tokenizer}
+        rules = [name.split("_")[1] for name, holds in vars(manifest.rules).items() if holds]
+        parts["text"] = "+".join(rules) or None
         for kind in filter(self.models.__contains__, MODELS):
             settings = manifest.models[kind.name]
             parts[kind.name] = (
@@ -81,6 +89,10 @@ class Profile:
         parts["fluency"] = manifest.fluency
         levels = {name: round(value, 6) for name, value in self.thresholds.items()}
         parts["thresholds"] = digest({n: levels.pop(n) for n in _FIRST_THRESHOLDS & levels.keys()})
+        if languages := manifest.calibration.languages:
+            parts["mixture"] = digest(
+                [[round(v, 6) for v in own["thresholds"].values()] for own in languages.values()]
+            )
         # Always there, unlike the parts that it covers, so that adding a glossary or a judge shows.
         parts["checks"] = digest([files("languages", "glossary"), parts.get("judge"), levels])
         return signature.join(parts)
@@ -114,6 +126,15 @@ class Profile:
         if self.manifest.fluency == "strict":
             return {"fluency": FitOptions.fluency, "strict": STRICT_SCORE}
         return {"fluency": self.manifest.fluency}
+
+    def _reader(self, scheme: str | None = None) -> Reader:
+        return Reader(ignored=self._unread_schemes).expecting(scheme or self.manifest.scheme)
+
+    def _into(self, language: str) -> "Profile":
+        """A mixture's thresholds and word lists for one of its languages."""
+        loaded = {**self.models.loaded, LANGUAGES.name: self.models[LANGUAGES].into(language)}
+        own = self._with_calibration(self.manifest.calibration.of(language))
+        return replace(own, models=replace(self.models, loaded=loaded))
 
     def _calibrated_on(self, held_out: HeldOut) -> "Profile":
         """The same models with thresholds from other references, such as another domain's."""

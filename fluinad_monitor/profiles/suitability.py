@@ -2,14 +2,15 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
 
 from fluinad_monitor.labels.fi import reads_well
 from fluinad_monitor.metrics.fluency import fluency_of
 from fluinad_monitor.metrics.sentences import Sentences
+from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.models.vectors import VECTORS
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.text.keys import is_word
+from fluinad_monitor.text.training_text import HeldOut
 
 log = logging.getLogger(__name__)
 
@@ -74,12 +75,16 @@ def source_warnings(profile: Profile, test: str) -> list[str]:
     ]
 
 
-def check_references(profile: Profile, lines: Sequence[str]) -> None:
-    counts = count_references(profile, Sentences.read(profile.models, "reference", lines))
+def check_references(profile: Profile, held_out: HeldOut) -> None:
+    counts = Counter[str]()
+    shares = profile.models[LANGUAGES].shares
+    parts = held_out.by_language(shares) if shares else {}
+    for own, part in [(profile._into(c), p) for c, p in parts.items()] or [(profile, held_out)]:
+        counts += count_references(own, Sentences.read(own.models, "reference", part.targets))
     fluent, unknown, coverage = reference_rates(counts).values()
     log.info(
-        f"of {len(lines):,} calibration references {fluent:.0f}% are fluent; of their words "
-        f"{unknown:.1f}% are unknown to the language model and {coverage:.1f}% have a vector"
+        f"of {counts['references']:,} calibration references {fluent:.0f}% are fluent; of their "
+        f"words {unknown:.1f}% are unknown to the language model and {coverage:.1f}% have a vector"
     )
     for warning in reference_warnings(counts):
         log.warning(warning)

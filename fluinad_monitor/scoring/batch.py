@@ -14,24 +14,52 @@ from fluinad_monitor.metrics.entailment import questions
 from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.judge import JUDGE, Question
+from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.suitability import count_references
-from fluinad_monitor.text.pipeline import MAX_CHARACTERS, desegment
+from fluinad_monitor.text.language import identify
+from fluinad_monitor.text.pipeline import MAX_CHARACTERS, tidy
+from fluinad_monitor.text.ragged import Array
+from fluinad_monitor.text.reading import with_tag_from
 
 BATCH_SIZE = 1_000
 
 
 @dataclass(frozen=True)
 class Measured:
+    """The segments of a batch that are in one language."""
+
+    language: str | None  # Named only in a mixture.
     columns: Columns
     statistics: Columns  # Added up over segments, these give the corpus scores.
     counts: Counter[str]
-    checks_off: dict[str, str] = field(default_factory=dict)
-    cut: dict[str, int] = field(default_factory=dict)  # By the warning of each model's limit.
+    checks_off: dict[str, str]
+    cut: dict[str, int]  # By the warning of each model's limit.
+
+
+@dataclass(frozen=True)
+class ScoredBatch:
+    batch: "Batch"
+    translations: Sequence[str]
+    output: Sentences
+    parts: list[Measured] = field(default_factory=list)
+
+    @property
+    def columns(self) -> Columns:
+        """Those of all languages, in the order of the file."""
+        if len(self.parts) < 2:
+            return self.parts[0].columns if self.parts else {}
+        whole = joined([part.columns for part in self.parts])
+        order = np.argsort(whole["line"])
+        return {name: column[order] for name, column in whole.items()}
+
+
+def joined(parts: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 class Batch:
-    """`references` holds one list of lines for each set of references, as in sacrebleu."""
+    """`references` holds one list of sentences for each set of references, as in sacrebleu."""
 
     def __init__(
         self,
@@ -40,42 +68,70 @@ class Batch:
         sources: Sequence[str] | None,
         first_line: int,
     ) -> None:
-        self._models = models = profile.models
-        self._standard = profile._standard(references=bool(references))
-        sides = [Sentences.read(models, "reference", lines) for lines in _fill_gaps(references)]
+        profile._standard(references=bool(references))  # It refuses what the profile cannot score.
+        self._profile, self._sources, references = profile, sources, _fill_gaps(references)
+        sides = [Sentences.read(profile.models, "reference", lines) for lines in references]
         if sources is not None:
-            sides.append(Sentences.read(models, "source", sources))
+            sides.append(Sentences.read(profile.models, "source", sources))
         self._rows = np.flatnonzero(sides[0].tokens.lengths)
-        self._lines = self._rows + first_line
-        self._counts = Counter(empty_references=len(sides[0]) - len(self._rows))
-        if self._counts["empty_references"]:
-            sides = [side[self._rows] for side in sides]
-        self.sides = sides  # The references, then the source.
-        self._references = sides[: len(references)]
-        self._source = None if sources is None else sides[-1]
-        if references:
-            self._counts += count_references(profile, sides[0])
+        self.lines = self._rows + first_line
+        self.empty = len(sides[0]) - len(self._rows)
+        # The references, then the source.
+        self.sides = [side[self._rows] for side in sides] if self.empty else sides
+        self._parts = self._by_language(references[0]) if references else None
+
+    def _by_language(self, sentences: Sequence[str]) -> list["_Part"]:
+        profile, everything = self._profile, np.arange(len(self._rows))
+        if not (shares := profile.models[LANGUAGES].shares):
+            return [_Part(profile, None, everything, self.sides)] if len(everything) else []
+        sources = self._sources or sentences
+        codes = [identify(with_tag_from(sources[n], sentences[n]), shares) for n in self._rows]
+        parts = []
+        for code in sorted(set(codes)):
+            own, rows = profile._into(code), everything[np.array(codes) == code]
+            parts.append(_Part(own, code, rows, [s[rows].under(own.models) for s in self.sides]))
+        return parts
 
     def questions(self, translations: Sequence[str]) -> list[Question]:
         """All that scoring these would ask a judge."""
-        texts = [desegment(translations[row][:MAX_CHARACTERS]) for row in self._rows]
+        texts = [tidy(translations[row][:MAX_CHARACTERS]) for row in self._rows]
         return [question for side in self.sides for question in questions(texts, side.text)]
 
-    def score(self, translations: Sequence[str], *, judged: bool = True) -> Measured:
-        if not len(self._rows):
-            return Measured({}, {}, self._counts)
-        output = Sentences.read(self._models, "output", [translations[row] for row in self._rows])
+    def score(self, translations: Sequence[str], *, judged: bool = True) -> ScoredBatch:
+        kept = [translations[row] for row in self._rows]
+        output = Sentences.read(self._profile.models, "output", kept)
+        # Without references, a line that no tag asks about is taken to be in the right language.
+        parts = self._by_language(translations) if self._parts is None else self._parts
+        return ScoredBatch(self, kept, output, [p.score(output, self.lines, judged) for p in parts])
+
+
+class _Part:
+    def __init__(
+        self, profile: Profile, language: str | None, rows: Array, sides: list[Sentences]
+    ) -> None:
+        self._models, self._language, self._rows = profile.models, language, rows
+        self._references = [side for side in sides if side.role == "reference"]
+        self._source = sides[-1] if sides[-1].role == "source" else None
+        self._standard = profile._standard(references=bool(self._references))
+        self._counts = count_references(profile, sides[0]) if self._references else Counter()
+
+    def score(self, output: Sentences, lines: Array, judged: bool) -> Measured:
+        columns = {"line": lines[self._rows]}
+        if self._language:
+            output = output[self._rows].under(self._models)
+            columns["language"] = np.full(len(output), self._language, object)
         scores = measure(output, self._references, self._source, without=None if judged else JUDGE)
         verdicts = Verdicts(LABELS, scores, self._standard)
-        columns = {"line": self._lines, **label_segments(verdicts, judged=judged), **scores}
+        columns |= {**label_segments(verdicts, judged=judged), **scores}
         for side in scores.sides:
             columns.setdefault(side.role, side.text)
         metrics = scores.metric_of.values()
         truncated = np.any([side.truncated for side in scores.sides], axis=0)
         return Measured(
+            self._language,
             columns,
             {m.scores[0].name: scores.once(m.corpus.statistics) for m in metrics if m.corpus},
-            self._counts + Counter(truncated=int(truncated.sum())),
+            self._counts + Counter(segments=len(output), truncated=int(truncated.sum())),
             checks_off(verdicts) if judged else {},
             {m.limit.warning: int(scores.once(m.limit.exceeded).sum()) for m in metrics if m.limit},
         )

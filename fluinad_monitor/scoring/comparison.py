@@ -6,12 +6,13 @@ from typing import Any
 
 from fluinad_monitor.errors import FluinadError, naming_file_errors
 from fluinad_monitor.labels import error_rate
-from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.profiles.profile import Profile, as_profile
 from fluinad_monitor.scoring.result import Result, Scored, Segment
 from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.scoring.significance import Change, changes_as_keys, paired_changes
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.lines import Paths, path_list, read_parallel
+from fluinad_monitor.text.lines import Paths, path_list
+from fluinad_monitor.text.reading import NO_SCHEME, Read
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ def compare(
     ref: Paths = None,
     src: StrPath | None = None,
     rate: str = "fi",
+    scheme: str | None = None,
 ) -> list[System]:
     """Score each file in `hyps`, and test each against the first on the same segments.
 
@@ -55,12 +57,14 @@ def compare(
     if not hyps:
         raise FluinadError("there are no systems to compare")
     paths = [*hyps, *references, *path_list(src)]
-    files = list(zip(*read_parallel(paths), strict=True))
-    streams = files[len(hyps) : len(hyps) + len(references)]
-    scorer = Scorer(profile, streams, sources=files[-1] if src else None)
+    profile = as_profile(profile)
+    files = profile._reader(scheme).files(paths, wrapped=True)
+    texts = list(map(list, zip(*files, strict=True)))
+    streams = texts[len(hyps) : len(hyps) + len(references)]
+    scorer = Scorer(profile, streams, sources=texts[-1] if src else None, scheme=NO_SCHEME)
     systems: list[System] = []
-    for name, lines in zip(hyps, files, strict=False):
-        scored = scorer.score(lines)
+    for name, sentences, text in zip(hyps, texts, files.texts, strict=False):
+        scored = scorer._score(Read(sentences, text.found), judged=True)
         changes = paired_changes(systems[0]._scored._flags, scored._flags) if systems else {}
         systems.append(System(str(name), changes.get(rate), scored, changes, paths, rate))
     return systems

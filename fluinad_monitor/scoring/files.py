@@ -16,7 +16,7 @@ from fluinad_monitor.scoring.result import Result, segment_rows
 from fluinad_monitor.scoring.scorer import NOTHING_TO_SCORE_AGAINST
 from fluinad_monitor.scoring.tally import Tally
 from fluinad_monitor.storage import StrPath, json_lines
-from fluinad_monitor.text.lines import Paths, path_list, read_parallel
+from fluinad_monitor.text.lines import Paths, path_list
 
 
 @naming_file_errors()
@@ -27,16 +27,18 @@ def score(
     ref: Paths = None,
     src: StrPath | None = None,
     segments: StrPath | None = None,
+    scheme: str | None = None,
 ) -> Result:
     """Score the output file `hyp` against reference files, its source file, or both.
 
-    `segments` names a JSON Lines file to write each segment's scores to.
+    `segments` names a JSON Lines file to write each segment's scores to. `scheme` names the
+    subword or markup scheme of the files, which is otherwise detected.
     """
     references = path_list(ref)
     if not (references or src):
         raise FluinadError(NOTHING_TO_SCORE_AGAINST)
     profile, inputs = as_profile(profile), [hyp, *references, *path_list(src)]
-    rows = read_parallel(inputs)
+    rows = iter(files := profile._reader(scheme).files(inputs, wrapped=True))
     identifier = Identifier(profile, len(references), sources=bool(src))
     tally = Tally(profile, references=bool(references))
     with ExitStack() as stack:
@@ -52,7 +54,7 @@ def score(
             outputs, *others = zip(*chunk, strict=True)
             sides = others[: len(references)], others[-1] if src else None
             identifier.add(batch := Batch(profile, *sides, first_line))
-            tally.add(measured := batch.score(outputs))
+            tally.add(scored := batch.score(outputs))
             if segments:
-                file.write(json_lines(segment_rows(measured.columns)))
-        return tally.result(identifier.identity)
+                file.write(json_lines(segment_rows(scored.columns)))
+        return tally.result(identifier.identity, files.texts[0].found)

@@ -50,6 +50,8 @@ class Result:
     findings: dict[str, int | None] = field(default_factory=dict)
     checks_off: dict[str, str] = field(default_factory=dict)
     thresholds: dict[str, float]  # The fluency score's first, then those of the adequacy test.
+    schemes: list[str] = field(default_factory=list)  # What was undone to read the output.
+    languages: dict[str, "Result"] = field(default_factory=dict)  # In a mixture, each one's own.
     warnings: list[str]
     test_set: str
     texts: str | None = None
@@ -61,12 +63,14 @@ class Result:
         """What `fluinad score --format json` prints."""
         figures = asdict(self)
         further = figures.pop("_further")
-        return {**figures, **further}
+        languages = {code: result.to_dict() for code, result in self.languages.items()}
+        return {**figures, "languages": languages, **further}
 
     @classmethod
     def _from_dict(cls, figures: Mapping[str, Any]) -> "Result":
         further = dict(figures)
         own = {f.name: further.pop(f.name) for f in fields(cls) if f.name in further}
+        own["languages"] = {k: cls._from_dict(v) for k, v in own.get("languages", {}).items()}
         return cls(**own, _further=further)
 
     def _figure(self, key: str) -> float | None:

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.models.judge import Question
 from fluinad_monitor.profiles.profile import Profile, as_profile
-from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch
+from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, joined
 from fluinad_monitor.scoring.identity import Identifier
 from fluinad_monitor.scoring.result import Scored
 from fluinad_monitor.scoring.tally import Tally
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.in_memory import References, reference_streams, sentence_list
+from fluinad_monitor.text.reading import Read
 
 NOTHING_TO_SCORE_AGAINST = "scoring needs references (--ref), sources (--src) or both"
 
@@ -21,7 +20,8 @@ class Scorer:
     """Prepares references and sources once, then scores any number of translations of them.
 
     `references` is a list of sentences, or several such lists. Without any, `sources` are needed.
-    Any iterable of strings will do for a list, and is read in its own order.
+    Any iterable of strings will do for a list, and is read in its own order. `scheme` names the
+    subword or markup scheme of the text, which is otherwise detected.
     """
 
     def __init__(
@@ -30,8 +30,10 @@ class Scorer:
         references: References | None = None,
         *,
         sources: Iterable[str] | None = None,
+        scheme: str | None = None,
     ) -> None:
         self._profile = as_profile(profile)
+        self._reader = reader = self._profile._reader(scheme)
         streams = reference_streams(references)
         given = None if sources is None else sentence_list(sources, "sources")
         sizes = [len(lines) for lines in (*streams, given) if lines is not None]
@@ -43,6 +45,12 @@ class Scorer:
                 f"references and sources must be equally many whole sentences, not {counts}"
             )
         self._size, self._has_references = sizes[0], bool(streams)
+        read = [reader.in_step_with(stream) for stream in streams]
+        streams, given = (
+            [text.sentences for text in read],
+            given and reader.in_step_with(given).sentences,
+        )
+        self._schemes = read[0].schemes if read else []
         identifier = Identifier(self._profile, len(streams), sources=given is not None)
         self._batches = []
         for start in range(0, self._size, BATCH_SIZE):
@@ -54,25 +62,30 @@ class Scorer:
         self.signature = self._identity.signature
 
     def score(self, translations: Iterable[str]) -> Scored:
-        return self._score(self._checked(translations), judged=True)
+        lines = sentence_list(translations, "translations")
+        if len(lines) == self._size:
+            return self._score(self._reader.in_step_with(lines), judged=True)
+        text = self._reader.text(lines, "the output")  # It may be an n-best list.
+        return self._score(Read(self._checked(text), text.found), judged=True)
 
     def _checked(self, translations: Iterable[str]) -> list[str]:
-        lines = sentence_list(translations, "translations")
+        lines = list(translations)
         if len(lines) != self._size:
             raise FluinadError(f"got {len(lines)} translations for {self._size} segments")
         return lines
 
-    def _questions(self, lines: list[str]) -> list[Question]:
-        return [
-            question for part, batch in self._batches for question in batch.questions(lines[part])
-        ]
+    def _read_in_run(self, lines: list[str], seen: Iterable[str]) -> Read:
+        """A run's schemes are those of its references and of its earlier output."""
+        return self._reader.expecting([*self._schemes, *seen]).in_step_with(self._checked(lines))
 
-    def _score(self, lines: list[str], *, judged: bool) -> Scored:
+    def _questions(self, text: Read) -> list[Question]:
+        return [q for part, batch in self._batches for q in batch.questions(text.sentences[part])]
+
+    def _score(self, text: Read, *, judged: bool) -> Scored:
         tally = Tally(self._profile, references=self._has_references)
         parts = []
         for part, batch in self._batches:
-            tally.add(measured := batch.score(lines[part], judged=judged))
-            if measured.columns:
-                parts.append(measured.columns)
-        result = tally.result(self._identity)
-        return Scored(result, {name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
+            tally.add(scored := batch.score(text.sentences[part], judged=judged))
+            if scored.parts:
+                parts.append(scored.columns)
+        return Scored(tally.result(self._identity, text.schemes), joined(parts))

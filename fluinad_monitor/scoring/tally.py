@@ -1,7 +1,8 @@
 """Running totals over batches, so that a file of any length is scored in constant memory."""
 
 from collections import Counter, defaultdict
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 from fluinad_monitor.errors import FluinadError
@@ -10,14 +11,52 @@ from fluinad_monitor.labels.checks import CHECKS
 from fluinad_monitor.metrics import METRICS
 from fluinad_monitor.profiles import suitability
 from fluinad_monitor.profiles.profile import Profile
-from fluinad_monitor.scoring.batch import Measured
+from fluinad_monitor.scoring.alignment import Alignment
+from fluinad_monitor.scoring.batch import Measured, ScoredBatch
 from fluinad_monitor.scoring.identity import Identity
+from fluinad_monitor.scoring.oddities import oddities
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.significance import wilson_interval
 from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS
 
 
 class Tally:
+    """A file's totals, those of each language in it, and what looks wrong with the file itself."""
+
+    def __init__(self, profile: Profile, *, references: bool) -> None:
+        self._profile, self._references = profile, references
+        self._whole, self._empty = _Totals(profile, references=references), 0
+        self._languages: dict[str, _Totals] = {}
+        self._alignment, self._oddities = Alignment(), list[str]()
+
+    def add(self, scored: ScoredBatch) -> None:
+        if scored.parts and self._whole.is_empty:
+            self._oddities = oddities(scored)
+        self._empty += scored.batch.empty
+        for part in scored.parts:
+            self._whole.add(part)
+            if (code := part.language) and code not in self._languages:
+                own = self._profile._into(code)
+                self._languages[code] = _Totals(own, references=self._references)
+            if code:
+                self._languages[code].add(part)
+        if scored.parts and self._references:
+            self._alignment.add(scored)
+
+    def result(self, identity: Identity, schemes: Sequence[str]) -> Result:
+        whole = self._whole.result(identity)
+        languages = {code: one.result(identity) for code, one in sorted(self._languages.items())}
+        warnings = [*self._alignment.warnings(), *self._oddities, *whole.warnings]
+        return replace(
+            whole,
+            empty_references=self._empty,
+            schemes=list(schemes),
+            languages=languages,
+            warnings=warnings,
+        )
+
+
+class _Totals:
     def __init__(self, profile: Profile, *, references: bool) -> None:
         self._profile = profile
         self._references = references
@@ -30,11 +69,13 @@ class Tally:
         self._sums: defaultdict[str, float] = defaultdict(float)
         self._statistics: defaultdict[str, Any] = defaultdict(int)
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._counts["segments"]
+
     def add(self, batch: Measured) -> None:
         self._counts += batch.counts
-        if not (columns := batch.columns):
-            return
-        self._counts["segments"] += len(columns["line"])
+        columns = batch.columns
         self._labels.update(
             {x.name: int(columns[x.name].sum()) for x in LABELS if x.name in columns}
         )

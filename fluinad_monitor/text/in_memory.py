@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.text.reading import Tagged
 
 References = Iterable[str] | Iterable[Iterable[str]]
 
@@ -21,7 +22,7 @@ def sentence_list(sentences: Iterable[str], what: str) -> list[str]:
             raise FluinadError(
                 f"{what} must be text, but number {number} holds raw bytes"
             ) from error
-    return list(map(str, lines))
+    return [line if isinstance(line, Tagged) else str(line) for line in lines]
 
 
 def reference_streams(references: References | None) -> list[list[str]]:

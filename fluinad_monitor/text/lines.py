@@ -3,7 +3,7 @@
 import logging
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -59,8 +59,12 @@ def read_lines(path: StrPath) -> Iterator[str]:
 
 
 def read_parallel(paths: Sequence[StrPath]) -> Iterator[tuple[str, ...]]:
+    return in_step(paths, list(map(read_lines, paths)))
+
+
+def in_step(paths: Sequence[StrPath], texts: Sequence[Iterable[str]]) -> Iterator[tuple[str, ...]]:
     """Rows of aligned lines. Files of different lengths are an error, not a shorter result."""
-    rows = zip_longest(*map(read_lines, paths))
+    rows = zip_longest(*texts)
     for done, row in enumerate(rows):
         if None in row:
             counts, all_blank = [done] * len(paths), True
@@ -68,8 +72,10 @@ def read_parallel(paths: Sequence[StrPath]) -> Iterator[tuple[str, ...]]:
                 all_blank &= not "".join(filter(None, later)).strip()
                 counts = [n + (line is not None) for n, line in zip(counts, later, strict=True)]
             sizes = ", ".join(f"{path} has {n}" for path, n in zip(paths, counts, strict=True))
-            hint = (
-                " (the extra lines are blank, and a blank line is a segment)" if all_blank else ""
-            )
+            hint = ""
+            if all_blank:
+                hint = " (the extra lines are blank, and a blank line is a segment)"
+            elif done > 2 and counts[0] > done and not counts[0] % done:
+                hint = f" (if the first is an n-best list, keep one line in {counts[0] // done})"
             raise FluinadError(f"the files must have the same number of lines: {sizes}{hint}")
         yield row

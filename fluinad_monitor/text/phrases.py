@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
-from fluinad_monitor.text.pipeline import has_unspaced
+from fluinad_monitor.text.scripts import has_unspaced
 
 
 class Phrases:

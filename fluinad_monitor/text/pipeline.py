@@ -1,26 +1,22 @@
-"""The one route from a line to tokens, for training text, references and output alike."""
+"""The one route from a sentence to tokens, for training text, references and output alike."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 
 import regex
 from sacrebleu.metrics.bleu import BLEU
 
 from fluinad_monitor.errors import missing_extra
+from fluinad_monitor.text.scripts import UNSPACED
 
 UNKNOWN = "<unk>"
+
 # BVSS is quadratic in a segment's length, so a longer segment is scored on its beginning.
 MAX_TOKENS = 1_000
 MAX_CHARACTERS = 20_000
-TOKENIZER_BY_LANGUAGE = {
-    **{"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"},
-    **dict.fromkeys(("th", "lo", "km", "my"), "char"),
-}
-
-_BPE_JOINT = re.compile(r"@@(?:\s|$)")
-_BYTE_PIECES = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
 _MARKERS = re.compile("</?s>|<pad>")
 # Moses and Penn Treebank escapes.
 _ESCAPES = {
@@ -44,27 +40,15 @@ _SPLIT_NEGATION = re.compile(r" (?=n ?' ?t\b)")
 _SPLIT_CLITIC = re.compile(r"(?<=\w) ?' ?(?=(?:s|t|re|ve|ll|d|m|clock)(?![\w']))")
 _SPLIT_ELISION = re.compile(r"(?<![\w'])([cdjlmnst]|qu)' (?=\w)")
 _QUOTE_MARK = re.compile(r"'(?!\w)|(?<!\w)'")
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
-_UNSPACED_RUN = regex.compile(UNSPACED + "+")
 _INNER_SPACE = regex.compile(rf"(?<={UNSPACED}) +(?={UNSPACED})")
+_UNSPACED_CHARACTER = regex.compile(UNSPACED)
+# 13a knows only ASCII's marks. Arabic's separators stay inside a figure, as ours do.
+_OTHER_MARK = regex.compile(r"(?V1)[[\p{P}\p{S}]--[\x00-\x7f٫٬]]")
 
 
-def desegment(line: str) -> str:
-    """Undo BPE or SentencePiece, leaving the text as a person would read it.
-
-    >>> desegment("hel@@ lo wor@@"), desegment("▁hel lo ▁world")
-    ('hello wor', 'hello world')
-    """
-    if "▁" in line:
-        line = "".join(line.split()).replace("▁", " ")
-        line = _BYTE_PIECES.sub(_decode_byte_pieces, line)
-    elif "@@" in line:
-        line = _BPE_JOINT.sub("", line)
-    return " ".join(unicodedata.normalize("NFC", line).split())
-
-
-def _decode_byte_pieces(match: re.Match[str]) -> str:
-    return bytes.fromhex(match[0].replace("<0x", "").replace(">", "")).decode(errors="replace")
+def tidy(line: str) -> str:
+    """One spelling of each accent and each space. SentencePiece's, left in plain text, is one."""
+    return " ".join(unicodedata.normalize("NFC", line).replace("▁", " ").split())
 
 
 def normalize(text: str) -> str:
@@ -93,32 +77,38 @@ def unescape(text: str) -> str:
     return text
 
 
-def has_unspaced(text: str) -> bool:
-    """Whether any of it is in a script that is written without spaces."""
-    return not text.isascii() and bool(_UNSPACED_RUN.search(text))
+@dataclass(frozen=True)
+class Rules:
+    """How a profile treats text, beside its tokeniser. A format 1 profile has none of them."""
 
+    splits_marks: bool = False  # Every script's punctuation and symbols are tokens of their own.
+    splits_unspaced: bool = False  # Under 13a, so is each character of a script without spaces.
+    folds_case: bool = False
 
-def lacks_spaces(lines: Iterable[str]) -> bool:
-    """Whether text is mostly in a script without spaces, and has not been split into words."""
-    text = " ".join(map(desegment, lines))
-    runs = _UNSPACED_RUN.findall(text)
-    characters = sum(map(len, runs))
-    return characters > 0.3 * len(text) and characters > 3.5 * len(runs)
+    def fold(self, lower: str) -> str:
+        """Merge the letters that have one capital between them.
+
+        >>> Rules(folds_case=True).fold("İYİ IŞIĞI ışığı Straße".lower())
+        'iyi işiği işiği strasse'
+        """
+        if lower.isascii() or not self.folds_case:
+            return lower
+        return lower.casefold().replace("i\u0307", "i").replace("ı", "i")
 
 
 class Pipeline:
-    """Normalises and tokenises desegmented text with one of sacrebleu's tokenisers."""
+    """Normalises and tokenises a sentence with one of sacrebleu's tokenisers."""
 
-    def __init__(self, tokenizer: str) -> None:
-        self.tokenizer = tokenizer
+    def __init__(self, tokenizer: str, rules: Rules | None = None) -> None:
+        self.tokenizer, self.rules = tokenizer, rules or Rules()
         try:
             self._sacrebleu: Callable[[str], str] = BLEU(tokenize=tokenizer).tokenizer
         except RuntimeError as error:
             raise missing_extra(f"the {tokenizer} tokeniser", tokenizer[:2]) from error
         self._word = lru_cache(maxsize=2**17)(self._split_word)
 
-    def tokens(self, text: str) -> list[str]:
-        return self.split(normalize(text))
+    def __call__(self, sentence: str) -> list[str]:
+        return self.split(normalize(tidy(sentence)))
 
     def split(self, text: str) -> list[str]:
         """Tokenise text that is normalised already."""
@@ -129,11 +119,14 @@ class Pipeline:
             text = _INNER_SPACE.sub("", text)
         return self._split(text).split()
 
-    def __call__(self, line: str) -> list[str]:
-        return self.tokens(desegment(line))
-
     def _split_word(self, word: str) -> str:
-        return word if word.isalnum() else self._split(word)
+        if word.isascii():
+            return word if word.isalnum() else self._split(word)
+        if self.rules.splits_unspaced:
+            word = _UNSPACED_CHARACTER.sub(r" \g<0> ", word)
+        return self._split(word)
 
     def _split(self, text: str) -> str:
-        return f" {UNKNOWN} ".join(map(self._sacrebleu, text.split(UNKNOWN)))
+        if self.rules.splits_marks and self.tokenizer != "none" and not text.isascii():
+            text = _OTHER_MARK.sub(r" \g<0> ", text)
+        return f" {UNKNOWN} ".join(map(self._sacrebleu, self.rules.fold(text).split(UNKNOWN)))

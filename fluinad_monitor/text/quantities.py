@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.text.numerals import Value, compose, in_ascii, is_scale, readings
-from fluinad_monitor.text.pipeline import has_unspaced
+from fluinad_monitor.text.scripts import has_unspaced
 from fluinad_monitor.text.units import CURRENCIES, UNITS
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff〇"

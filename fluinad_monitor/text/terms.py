@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 import regex
 from rapidfuzz.distance import Prefix
 
-from fluinad_monitor.text.pipeline import UNSPACED, normalize
+from fluinad_monitor.text.pipeline import normalize
+from fluinad_monitor.text.scripts import UNSPACED
 
 _WORD = regex.compile(rf"(?V1){UNSPACED}|[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]+")
 _STEM = 3  # An ending changes at most the last letter of a term, and never these first ones.

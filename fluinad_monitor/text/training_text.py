@@ -1,7 +1,8 @@
 """Reading training text once, and setting apart the sentences that calibration needs unseen."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -11,15 +12,11 @@ from fluinad_monitor.options import FitOptions
 from fluinad_monitor.progress import counting
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.corpus import Corpus, Sample
-from fluinad_monitor.text.lines import path_list, read_lines, read_parallel
-from fluinad_monitor.text.pipeline import (
-    MAX_CHARACTERS,
-    MAX_TOKENS,
-    TOKENIZER_BY_LANGUAGE,
-    UNKNOWN,
-    Pipeline,
-    lacks_spaces,
-)
+from fluinad_monitor.text.language import ENOUGH_LINES, identify, languages_in
+from fluinad_monitor.text.lines import path_list, read_lines
+from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS, UNKNOWN, Pipeline, Rules
+from fluinad_monitor.text.reading import Reader, with_tag_from
+from fluinad_monitor.text.scripts import lacks_spaces, tokenizer_for, unspaced_runs
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +24,10 @@ MIN_LINES = 20
 MAX_HELD_OUT = 2_000
 LSI_SENTENCES = 15_000
 MAX_ROWS = 100_000
-_LINES_TO_INSPECT = 500
+_LINES_TO_INSPECT = 2_000
+# A language that only the training text has needs this share of it, to be more than noise.
+_TRAINING_SHARE = 0.1
+_UNSEEN_SHARE = 1e-4
 
 
 class TooLittleTextError(FluinadError):
@@ -36,15 +36,30 @@ class TooLittleTextError(FluinadError):
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Raw lines to calibrate on: target sentences, and (source, target) pairs if there are any."""
+    """What to calibrate on: target sentences, and (source, target) pairs if there are any."""
 
     targets: Sequence[str]
     pairs: Sequence[tuple[str, str]] = ()
+
+    def by_language(self, shares: Mapping[str, float]) -> dict[str, "HeldOut"]:
+        """Those of a mixture's languages that have enough sentences."""
+        targets, pairs = defaultdict(list), defaultdict(list)
+        for target in self.targets:
+            targets[identify(target, shares)].append(target)
+        for pair in self.pairs:
+            pairs[identify(pair[1], shares)].append(pair)
+        return {
+            code: HeldOut(lines, pairs[code] if len(pairs[code]) >= ENOUGH_LINES else [])
+            for code, lines in sorted(targets.items())
+            if len(lines) >= ENOUGH_LINES
+        }
 
 
 @dataclass(frozen=True)
 class TrainingText:
     target: StrPath
+    reader: Reader
+    mixture: dict[str, float]  # Each target language's share, if there are several.
     pipeline: Pipeline
     source_pipeline: Pipeline
     held_out: HeldOut
@@ -53,7 +68,7 @@ class TrainingText:
     sample: list[str]  # Tokenised, without the calibration sentences.
     lsi_sides: list[list[list[str]]]  # The source side, if there is one, then the target side.
     withheld: frozenset[str]
-    rows: list[tuple[str, ...]]  # A shuffled sample of raw lines: (source, target), or (target,).
+    rows: list[tuple[str, ...]]  # A shuffled sample of sentences: (source, target), or (target,).
     withheld_rows: frozenset[tuple[str, ...]]
 
     @cached_property
@@ -76,7 +91,8 @@ class TrainingText:
         """All sentences but those withheld, read again if the sample does not hold them."""
         sentences: Iterable[str] = self.sample
         if not self.complete:
-            lines = counting(read_lines(self.target), "Streaming to lmplz", self.lines)
+            text = self.reader.text(read_lines(self.target))
+            lines = counting(text, "Streaming to lmplz", self.lines)
             sentences = (_tokenized(self.pipeline, line) for line in lines)
         return (s.split() for s in sentences if s and s not in self.withheld)
 
@@ -84,18 +100,24 @@ class TrainingText:
 def read_training_text(
     target: StrPath, source: StrPath | None, held_out: HeldOut | None, options: FitOptions
 ) -> TrainingText:
-    rows = read_parallel([source, target] if source else [target])
+    reader = Reader().expecting(options.scheme)
+    rows = iter(files := reader.files([source, target] if source else [target]))
     head = list(islice(rows, _LINES_TO_INSPECT))
-    pipeline = Pipeline(_target_tokenizer(target, [row[-1] for row in head], options))
+    sources, targets = [row[0] for row in head], [row[-1] for row in head]
+    tokenizer = options.tokenizer or tokenizer_for(options.language or "")
+    # A mixture may be sorted by language, so its first lines do not show that it is one.
+    is_unsplit = not tokenizer and lacks_spaces(targets)
+    pipeline = _pipeline(tokenizer or "13a", targets, folds_case=not options.lm)
     # Single characters serve xAM and the lexicon well enough.
-    unspaced_source = source and lacks_spaces(row[0] for row in head)
-    source_pipeline = Pipeline(options.source_tokenizer or ("char" if unspaced_source else "13a"))
-
+    source_tokenizer = options.source_tokenizer or (
+        "char" if source and lacks_spaces(sources) else "13a"
+    )
+    source_pipeline = _pipeline(source_tokenizer, sources, folds_case=not options.lm)
     sentences = Sample[str](options.max_tokens, options.seed)
     pairs = Sample[tuple[str, ...]](MAX_ROWS, options.seed)
     for row in counting(chain(head, rows), "Reading the training text"):
         if pairs.wants_next() and all(map(str.strip, row)):
-            pairs.add(row)
+            pairs.add((row[0], with_tag_from(*row)) if source else row)
         if sentences.wants_next() and (sentence := _tokenized(pipeline, row[-1])):
             sentences.add(sentence, sentence.count(" ") + 1)
     sample, drawn = sentences.in_order(), pairs.shuffled()
@@ -104,6 +126,16 @@ def read_training_text(
         raise TooLittleTextError(
             f"{target} has {min(different, len(shuffled))} different non-empty lines; "
             f"a profile needs at least {MIN_LINES}"
+        )
+
+    for path, text in zip(files.paths, files.texts, strict=True):
+        if text.found:
+            log.info(f"reading {path} as {' + '.join(text.found)}")
+    mixture = {} if options.language else _mixture([row[-1] for row in shuffled], held_out)
+    if is_unsplit and not mixture:
+        raise FluinadError(
+            f"{target} has no spaces between its words; name its language with --language "
+            "(zh, ja, th, ...) or choose a --tokenizer"
         )
 
     spare = shuffled[: min(MAX_HELD_OUT, max(len(shuffled) // 10, MIN_LINES // 4))]
@@ -121,6 +153,8 @@ def read_training_text(
     sides = [[_tokenized(source_pipeline, line).split() for line, _ in documents]] if source else []
     return TrainingText(
         target=target,
+        reader=reader,
+        mixture=mixture,
         pipeline=pipeline,
         source_pipeline=source_pipeline,
         held_out=held_out or kept_out,
@@ -134,13 +168,15 @@ def read_training_text(
     )
 
 
-def read_held_out(references: Sequence[StrPath], source: StrPath | None, seed: int) -> HeldOut:
+def read_held_out(
+    references: Sequence[StrPath], source: StrPath | None, seed: int, reader: Reader
+) -> HeldOut:
     """A sample of segments. Several references take turns, so no two lines are paraphrases."""
     sample = Sample[tuple[str, str]](MAX_HELD_OUT, seed)
-    for number, row in enumerate(read_parallel([*references, *path_list(source)])):
+    for number, row in enumerate(reader.files([*references, *path_list(source)])):
         choices = [line for line in row[: len(references)] if line.strip()]
         if sample.wants_next() and choices:
-            sample.add((row[-1], choices[number % len(choices)]))
+            sample.add((row[-1], with_tag_from(row[-1], choices[number % len(choices)])))
     pairs = sample.in_order()
     targets = [target for _, target in pairs]
     if len(set(targets)) < 2:
@@ -148,16 +184,18 @@ def read_held_out(references: Sequence[StrPath], source: StrPath | None, seed: i
     return HeldOut(targets, pairs if source else [])
 
 
-def _target_tokenizer(path: StrPath, lines: list[str], options: FitOptions) -> str:
-    language = (options.language or "").lower().replace("_", "-").split("-")[0]
-    if chosen := options.tokenizer or TOKENIZER_BY_LANGUAGE.get(language):
-        return chosen
-    if lacks_spaces(lines):
-        raise FluinadError(
-            f"{path} has no spaces between its words; name its language with --language "
-            "(zh, ja, th, ...) or choose a --tokenizer"
-        )
-    return "13a"
+def _pipeline(tokenizer: str, lines: list[str], *, folds_case: bool) -> Pipeline:
+    """Text in a script without spaces that someone has split into words stays as it is."""
+    is_split = unspaced_runs(lines) > 0 and not lacks_spaces(lines)
+    return Pipeline(tokenizer, Rules(True, tokenizer == "13a" and not is_split, folds_case))
+
+
+def _mixture(targets: list[str], held_out: HeldOut | None) -> dict[str, float]:
+    shares = languages_in(targets[:_LINES_TO_INSPECT])
+    if held_out:
+        others = {code: _UNSEEN_SHARE for code, share in shares.items() if share >= _TRAINING_SHARE}
+        shares = others | (languages_in(held_out.targets) or shares)
+    return dict(sorted(shares.items())) if len(shares) > 1 else {}
 
 
 def _tokenized(pipeline: Pipeline, line: str) -> str:

@@ -1,13 +1,17 @@
 import pytest
+from click import Context
 
 from fluinad_monitor.cli import train
+from fluinad_monitor.cli.main import fluinad
 from tests.toy_task import write
 
 LAUGHS = "ref: [&a0 [x, x]" + "".join(f", &a{n + 1} [{f'*a{n}, ' * 9}]" for n in range(30)) + "]"
 
 
 def parse(*arguments):
-    values = train.command.make_context("train", list(map(str, arguments))).params
+    values = train.command.make_context(
+        "train", list(map(str, arguments)), Context(fluinad, **fluinad.context_settings)
+    ).params
     return train.train_options(values), values["sockeye_args"]
 
 

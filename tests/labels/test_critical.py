@@ -28,8 +28,7 @@ def test_the_target_language_is_detected_and_signed(profile, task, tmp_path):
     german = [f"Der Arzt hat gestern {n} Patienten in der Klinik untersucht." for n in range(60)]
     assert "|languages:de|" in fluinad.fit(write(tmp_path / "de", german), tmp_path / "p").signature
     mixed = write(tmp_path / "mixed", german[:15] + read(task.train_trg)[:15])
-    result = fluinad.Scorer(fluinad.fit(mixed, tmp_path / "p"), german).score(german).result
-    assert "--language" in result.checks_off["negation"]
+    assert "|languages:de+en|" in fluinad.fit(mixed, tmp_path / "p").signature
 
 
 def test_stopping_and_selection_follow_the_rate_that_they_are_given(profile, task, tmp_path, cli):

@@ -105,8 +105,8 @@ def test_without_references_the_source_is_read_in_its_own_language(findings):
 
 
 def test_where_number_words_are_unknown_only_changed_figures_count(findings):
-    assert findings(said("kumi"), said("10"), language="xx") == []
-    assert findings(said("11"), said("10"), language="xx") == [("number", "11", "10")]
+    assert findings(said("kumi"), said("10"), language="qaa") == []
+    assert findings(said("11"), said("10"), language="qaa") == [("number", "11", "10")]
 
 
 @pytest.mark.parametrize("language", ["en", "es", "fr", "pt", "ru", "pl", "uk"])

@@ -13,6 +13,7 @@ import pytest
 import fluinad_monitor as fluinad
 from fluinad_monitor.models import kneser_ney
 from fluinad_monitor.text.corpus import Corpus
+from fluinad_monitor.text.reading import Reader
 from fluinad_monitor.text.training_text import read_held_out
 from tests.toy_task import read, write
 
@@ -161,5 +162,5 @@ def test_an_interrupted_fit_leaves_the_old_profile_whole(profile, tmp_path, numb
 
 def test_several_held_out_references_all_count(task, tmp_path):
     second = write(tmp_path / "second", [f"{line} !" for line in task.references])
-    targets = read_held_out([task.dev_trg, second], None, seed=1).targets
+    targets = read_held_out([task.dev_trg, second], None, 1, Reader()).targets
     assert (len(targets), sum(line.endswith("!") for line in targets)) == (120, 60)

@@ -1,6 +1,6 @@
 """Checks for errors that leave nearly every word right. A new one is a file, and a line here."""
 
-from fluinad_monitor.labels.checks import copies, meaning, names, negation, numbers, terms
+from fluinad_monitor.labels.checks import copies, language, meaning, names, negation, numbers, terms
 from fluinad_monitor.labels.checks.check import Check
 
 CHECKS: list[Check] = [
@@ -9,5 +9,6 @@ CHECKS: list[Check] = [
     names.NAMES,
     copies.COPIES,
     terms.TERMS,
+    language.LANGUAGE,
     meaning.MEANING,
 ]

@@ -54,9 +54,12 @@ class _Words:
 
 class _Side(NamedTuple):
     text: str
-    tokens: list[str]
     words: _Words
     cues: list[str]
+
+    @property
+    def tokens(self) -> list[str]:
+        return _WORD.findall(self.text)
 
     def negators(self) -> list[str]:
         pattern = self.words.negators.pattern
@@ -84,18 +87,13 @@ class _Side(NamedTuple):
         return {word for word in found if not words.negators.pattern.fullmatch(word)}
 
 
-_words_of = lru_cache(8)(_Words)
+_words_of = lru_cache(64)(_Words)
 
 
 @feature
 def _read(sentences: Sentences) -> Array:
-    words, rows = (
-        _words_of(language_of(sentences)),
-        zip(plain_prose(sentences), sentences.words, strict=True),
-    )
-    return objects(
-        [_Side(t, tokens, words, list(filter(words.is_cue, t.split()))) for t, tokens in rows]
-    )
+    words, texts = _words_of(language_of(sentences)), plain_prose(sentences)
+    return objects([_Side(t, words, list(filter(words.is_cue, t.split()))) for t in texts])
 
 
 def _compare(output: _Side, reference: _Side | None, source: _Side | None) -> list[Finding]:

@@ -89,7 +89,7 @@ def _rate(result: Result, label: Label) -> Rate:
 
 def _by_checkpoint(series: Series, label: Label) -> Picture:
     def spots(points: Sequence[Point], dev_set: str | None = None) -> tuple[list[int], list[float]]:
-        results = (point.dev_sets[dev_set] if dev_set else point.result for point in points)
+        results = (point.subsets[dev_set] if dev_set else point.result for point in points)
         return [p.checkpoint or 0 for p in points], [_rate(r, label).percent for r in results]
 
     def draw(axes: Axes) -> None:
@@ -97,9 +97,9 @@ def _by_checkpoint(series: Series, label: Label) -> Picture:
         _, lows, highs = zip(*(_rate(point.result, label) for point in series.points), strict=True)
         axes.fill_between(steps, lows, highs, color=_COLOURS[0], alpha=0.18, linewidth=0)
         axes.plot(steps, percents, ".-", color=_COLOURS[0], label=label.title)
-        names = dict.fromkeys(name for point in series.points for name in point.dev_sets)
+        names = dict.fromkeys(name for point in series.points for name in point.subsets)
         for name, dashes, colour in zip(names, cycle(("--", ":", "-.")), cycle(_COLOURS[1:])):
-            curve = spots([point for point in series.points if name in point.dev_sets], name)
+            curve = spots([point for point in series.points if name in point.subsets], name)
             axes.plot(*curve, dashes, color=colour, label=f"{label.title} on {_short(name)}")
         best = series.trainers_best
         marks = [

@@ -26,6 +26,11 @@ class Point:
     dev_sets: dict[str, Result] = field(default_factory=dict)
 
     @property
+    def subsets(self) -> dict[str, Result]:
+        """Each target language's result, and each further dev set's."""
+        return {f"{code} text": own for code, own in self.result.languages.items()} | self.dev_sets
+
+    @property
     def title(self) -> str:
         return f"{self.label} ({', '.join(self.roles)})" if self.roles else self.label
 
@@ -95,6 +100,7 @@ def of_systems(systems: Sequence[System], rate: str) -> Series:
         tests = " ".join(verdict(change, name) for name, change in system._changes.items())
         against = tests and f" Against {points[0].label}, {tests}"
         summary.append(f"{point.label} has {', '.join(parts)}.{against}")
+        summary += [f"In {c}: {in_brief(r, rate)}." for c, r in point.result.languages.items()]
     return Series(
         "Systems", False, points, len(points) - 1, summary, lambda i: systems[i].segments, rate
     )

@@ -13,6 +13,7 @@ import fluinad_monitor as fluinad
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 from tests.sockeye_runs import STOP_SOON, Run, finish, prepare_data
 from tests.toy_task import curve, discarded, history, read, write
+from tests.two_languages import TwoLanguages
 
 CONFIGS = Path(__file__).parents[3] / "configs"
 
@@ -214,3 +215,11 @@ def test_an_interpreter_without_sockeye_gets_the_install_command(tmp_path, refus
     line = refusal("train", "--python", tmp_path / "bare/bin/python", "--", "-o", "x")
     assert f"{tmp_path}/bare/bin/python -m pip install --no-deps sockeye==3.1.34" in line
     assert "No such file" in refusal("train", "--python", tmp_path / "absent", "--", "-o", "x")
+
+
+def test_two_target_languages_get_a_curve_each(task, tmp_path):
+    two = TwoLanguages(task, tmp_path, tags=True, spaced=True)
+    run = Run(two, tmp_path / "model", "--max-seq-len", 30)
+    assert "; zh: FI" in run.monitored(2)
+    for code in ("en", "zh"):
+        assert [step for step, _ in curve(run.folder, f"languages/{code}/fi_percent")] == [1, 2]

@@ -1,0 +1,146 @@
+"""From a file's lines to sentences as a person would read them.
+
+Which marks to undo is decided once for a file, from its beginning, and never for one line.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import NamedTuple
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.options import check_choice
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.language_codes import language_code
+from fluinad_monitor.text.lines import in_step, read_lines
+from fluinad_monitor.text.pipeline import MAX_CHARACTERS
+from fluinad_monitor.text.schemes import ALWAYS, LANGUAGE_TAG, SCHEMES, SIGN, Scheme
+from fluinad_monitor.text.wrappers import unwrapped, wrapper_of
+
+NO_SCHEME = "none"
+_HEAD = 2_000
+_IF_EXPECTED = 0.05  # Of the usual share. Not 0, since plain text can hold a stray mark.
+_SPELLINGS = {"spm": "sentencepiece", "subword-nmt": "bpe", "spacer": "sentencepiece"}
+
+
+class Tagged(str):
+    """A sentence that came with a language tag."""
+
+    language: str
+    names_the_target: bool  # Else, on the source side, it may well name the source.
+
+    @classmethod
+    def of(cls, sentence: str, language: str, *, names_the_target: bool) -> "Tagged":
+        tagged = cls(sentence)
+        tagged.language, tagged.names_the_target = language, names_the_target
+        return tagged
+
+
+def with_tag_from(source: str, target: str) -> str:
+    """The target sentence, with the language that its source asked for if it has no tag itself."""
+    if isinstance(source, Tagged) and source.names_the_target and not isinstance(target, Tagged):
+        return Tagged.of(target, source.language, names_the_target=True)
+    return target
+
+
+class Read(NamedTuple):
+    sentences: list[str]
+    schemes: list[str]
+
+
+@dataclass(frozen=True)
+class Reader:
+    expected: frozenset[str] = frozenset()  # A few marks are enough for a file to have these.
+    ignored: frozenset[str] = frozenset()
+
+    def expecting(self, names: str | Iterable[str] | None) -> "Reader":
+        """`names` may be what `--scheme` was given."""
+        if not isinstance(names, str):
+            return replace(self, expected=self.expected.union(names or ()))
+        given = [_SPELLINGS.get(name, name) for name in names.lower().replace(",", " ").split()]
+        for name in given:
+            check_choice("scheme", name, [*(scheme.name for scheme in SCHEMES), NO_SCHEME])
+        return replace(self, expected=frozenset(given))
+
+    def text(self, lines: Iterable[str], name: object = None) -> "Text":
+        """With a `name` to blame, a toolkit's wrapping is taken off too, or refused."""
+        return Text(self, lines, name)
+
+    def in_step_with(self, lines: Sequence[str]) -> Read:
+        """A sentence for each line. Nothing is refused.
+
+        In a run, text that looks like a format may be all that a young model can write.
+        """
+        with suppress(FluinadError):
+            if len(sentences := list(text := self.text(lines, "it"))) == len(lines):
+                return Read(sentences, text.found)
+        return Read(list(text := self.text(lines)), text.found)
+
+    def files(self, paths: Sequence[StrPath], *, wrapped: bool = False) -> "Files":
+        return Files(paths, [self.text(read_lines(p), p if wrapped else None) for p in paths])
+
+
+class Text:
+    """Can be gone through once. `found` names its schemes, and is complete at the end."""
+
+    def __init__(self, reader: Reader, lines: Iterable[str], name: object) -> None:
+        self.found: list[str] = []
+        self._schemes: list[Scheme] = []
+        self._lines = iter(lines)
+        if NO_SCHEME in reader.expected:
+            return
+        head = self._head()
+        if name is not None and (wrapper := wrapper_of(head)):
+            self.found.append(wrapper.name)
+            self._lines = unwrapped(wrapper, self._lines, name)
+            head = self._head()
+        for scheme in (scheme for scheme in SCHEMES if scheme.name not in reader.ignored):
+            marked = [line for line in head if scheme.mark.search(line)]
+            # A line of one piece needs no mark, and so says nothing.
+            telling = len({*marked, *(line for line in head if " " in line)})
+            share = scheme.share * (_IF_EXPECTED if scheme.name in reader.expected else 1)
+            if marked and len(set(marked)) >= share * telling:
+                self.found.append(scheme.name)
+                head = list(map(scheme.undo, head))
+            if scheme.name in self.found or scheme.share == ALWAYS:
+                self._schemes.append(scheme)
+
+    def _head(self) -> list[str]:
+        first = list(islice(self._lines, _HEAD))
+        self._lines = chain(first, self._lines)
+        return [line[:MAX_CHARACTERS].rstrip("\r\n ") for line in first if line.strip()]
+
+    def __iter__(self) -> Iterator[str]:
+        if not self._schemes:
+            return self._lines
+        if any(scheme.share != ALWAYS for scheme in self._schemes):
+            return map(self._undo, self._lines)
+        return (self._undo(line) if SIGN.search(line) else line for line in self._lines)
+
+    def _undo(self, line: str) -> str:
+        # The rest is never scored, but stays, so that the line is still known to be too long.
+        line, rest = line[:MAX_CHARACTERS], line[MAX_CHARACTERS:]
+        tag = None
+        for scheme in self._schemes:
+            if scheme.name == "language-tags":
+                tag = LANGUAGE_TAG.search(line)
+            if scheme.share != ALWAYS or scheme.mark.search(line):
+                line = scheme.undo(line)
+                if scheme.name not in self.found:
+                    self.found.append(scheme.name)
+        line = line.ljust(MAX_CHARACTERS + 1) if rest else line
+        if not tag:
+            return line
+        target = tag["to"] or tag["into"] or tag["opt"]
+        code = (target or tag["own"] or tag["last"]).strip("_<>[]｟｠")
+        return Tagged.of(line, language_code(code) or code, names_the_target=bool(target))
+
+
+@dataclass(frozen=True)
+class Files:
+    paths: Sequence[StrPath]
+    texts: list[Text]
+
+    def __iter__(self) -> Iterator[tuple[str, ...]]:
+        return in_step(self.paths, self.texts)

@@ -1,0 +1,62 @@
+"""The scripts that are written without spaces between words, and the tokenisers that suit them."""
+
+from collections.abc import Iterable
+
+import regex
+
+from fluinad_monitor.text.language_codes import script_of
+
+# By their ISO 15924 codes. In the first a character is about a word, and in the others a sound.
+_IDEOGRAPHIC = ("Hani", "Hira", "Kana", "Bopo", "Yiii", "Tang", "Nshu")
+_ALPHABETIC = (
+    *("Thai", "Laoo", "Khmr", "Mymr", "Tibt", "Java", "Bali", "Bugi", "Batk", "Lana", "Tale"),
+    *("Talu", "Tavt", "Ahom", "Phag"),
+)
+_TOKENIZER_BY_SCRIPT = {
+    **dict.fromkeys((*_IDEOGRAPHIC, *_ALPHABETIC), "char"),
+    **dict.fromkeys(("Hani", "Hans", "Hant"), "zh"),
+    **{"Jpan": "ja-mecab", "Kore": "ko-mecab", "Hang": "ko-mecab"},
+}
+
+
+def _any_of(scripts: Iterable[str], more: str = "") -> str:
+    return "[" + "".join(rf"\p{{sc={script}}}" for script in scripts) + more + "]"
+
+
+UNSPACED = _any_of((*_IDEOGRAPHIC, *_ALPHABETIC), "ー")
+_UNSPACED_RUN = regex.compile(UNSPACED + "+")
+_SYLLABLE = regex.compile(_any_of((*_IDEOGRAPHIC, "Hang")))
+_ALPHABETIC_RUN = regex.compile(_any_of(_ALPHABETIC) + "+")
+
+
+def tokenizer_for(language: str) -> str | None:
+    """None for a language that has spaces between its words."""
+    return _TOKENIZER_BY_SCRIPT.get(script_of(language) or "")
+
+
+def has_unspaced(text: str) -> bool:
+    """Whether any of it is in a script that is written without spaces."""
+    return not text.isascii() and bool(_UNSPACED_RUN.search(text))
+
+
+def is_spelt_out(tokens: list[str], *, by_character: bool) -> bool:
+    """Whether the tokens are mostly letters, as Thai's are, and not words or ideographs."""
+    text = "".join(tokens)
+    if by_character:
+        return 2 * len(_SYLLABLE.findall(text)) < len(text)
+    if text.isascii() or len(text) > 2 * len(tokens):
+        return False
+    return 2 * sum(map(len, _ALPHABETIC_RUN.findall(text))) > len(text)
+
+
+def unspaced_runs(lines: Iterable[str]) -> float:
+    """The mean length of the stretches in such scripts; 0 if they are a small part of the text."""
+    text = " ".join(lines)
+    runs = _UNSPACED_RUN.findall(text)
+    characters = sum(map(len, runs))
+    return characters / len(runs) if characters > 0.3 * len(text) else 0
+
+
+def lacks_spaces(lines: list[str]) -> bool:
+    """Whether text is mostly in a script without spaces, and has not been split into words."""
+    return unspaced_runs(lines) > 3.5

@@ -1,0 +1,136 @@
+"""Output with more in it than the translation: JSON, scores, alignments and n-best lists."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from fluinad_monitor.errors import FluinadError
+
+_SCORE = r"-?(?:\d+\.\d+(?:e[-+]?\d+)?|inf|nan)"
+_LINKS = r"\d+-\d+(?: \d+-\d+)*"
+_LEAST_TO_REFUSE = 3  # Lines.
+_JSON_KEYS = ("translation", "translation_text", "translations", "hypothesis", "prediction")
+
+
+class UnwrappingError(Exception):
+    """What is wrong, to follow the name of the file and its format."""
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    name: str
+    line: re.Pattern[str]  # How its lines begin.
+    unwrap: Callable[["Wrapper", Iterable[str]], Iterator[str]] | None  # With None, it is refused.
+    advice: str = ""
+    share: float = 0.9  # Of a file's lines.
+
+    def matches(self, lines: Iterable[str]) -> Iterator[re.Match[str] | None]:
+        """None for a blank line."""
+        for number, line in enumerate(lines, 1):
+            if not (match := self.line.match(line)) and line.strip():
+                raise UnwrappingError(f"but line {number} is not")
+            yield match
+
+
+def _each_line(wrapper: Wrapper, lines: Iterable[str]) -> Iterator[str]:
+    return (match["text"] or "" if match else "" for match in wrapper.matches(lines))
+
+
+def _best_of_each(wrapper: Wrapper, lines: Iterable[str]) -> Iterator[str]:
+    for _, candidates in groupby(filter(None, wrapper.matches(lines)), lambda match: match["id"]):
+        yield next(candidates)["text"]
+
+
+def _from_fairseq(wrapper: Wrapper, lines: Iterable[str]) -> Iterator[str]:
+    """It writes by length, the best hypothesis first, and each as `H-` and then detokenised."""
+    found: dict[str, dict[int, str]] = {"H": {}, "D": {}}
+    for match in filter(None, map(wrapper.line.match, lines)):
+        found[match["kind"]].setdefault(int(match["id"]), match["text"] or "")
+    return (text for _, text in sorted((found["H"] | found["D"]).items()))
+
+
+def _from_json(wrapper: Wrapper, lines: Iterable[str]) -> Iterator[str]:
+    def first(value: object) -> object:
+        return value[0] if isinstance(value, list) and value else value
+
+    for number, line in enumerate(lines, 1):
+        try:
+            fields = first(json.loads(line)) if line.strip() else {"translation": ""}
+        except (ValueError, RecursionError) as error:
+            raise UnwrappingError(f"but line {number} is not valid") from error
+        fields = fields if isinstance(fields, dict) else {}
+        texts = [first(fields[key]) for key in _JSON_KEYS if key in fields][:1]
+        texts = texts or [value for value in fields.values() if isinstance(value, str)]
+        if len(texts) != 1 or not isinstance(texts[0], str):
+            raise UnwrappingError(
+                f"and line {number} has no one translation among its keys "
+                f"({', '.join(fields)[:100]}); take it out with `jq -r .KEY`"
+            )
+        yield texts[0].encode(errors="replace").decode()
+
+
+def _read(name: str, line: str) -> Wrapper:
+    return Wrapper(name, re.compile(line), _each_line)
+
+
+def _refused(name: str, line: str, advice: str, share: float = 0.5) -> Wrapper:
+    return Wrapper(name, re.compile(line), None, advice, share)
+
+
+_TAKE_OUT = "write the translations one to a line"
+
+# The first that fits is taken.
+WRAPPERS = (
+    _refused("a JSON document", r'\s*[\[{]\s*$|\["[^"]*", ?"|\[\{".*\}, ?\{".*\]$', _TAKE_OUT, 0),
+    Wrapper("json", re.compile(r'\[?\{\s*"[^"]*"\s*:'), _from_json),
+    Wrapper(
+        "n-best", re.compile(r"(?P<id>\d+) \|\|\| ?(?P<text>.*?) ?(?:\|\|\||$)"), _best_of_each
+    ),
+    Wrapper(
+        "fairseq",
+        re.compile(rf"(?P<kind>[HD])-(?P<id>\d+)\t{_SCORE}(?:\t(?P<text>.*))?$"),
+        _from_fairseq,
+        share=0.02,
+    ),
+    _read("benchmark", r"input=[^\t]*\toutput=(?P<text>[^\t]*)\tinput_tokens="),
+    _read("score-first", rf"{_SCORE}(?:\t(?:[^\t]*\t)?| \|\|\| ?)(?P<text>[^\t]*)$"),
+    _read("score-last", rf"(?P<text>[^\t]*)\t{_SCORE}$"),
+    _read(
+        "alignments", rf"(?P<text>.*?)(?:\t| ?\|\|\| )(?:{_LINKS}|WordScores=.*|[\d.]+,[\d., ]+) *$"
+    ),
+    _read("numbered", r"\d+\t(?P<text>[^\t]*)$"),
+    _refused("scores without translations", rf"{_SCORE}$", "decode to translations", 0.9),
+    _refused("Python objects", r"\[?\{'\w+': |\['.*'\]$", _TAKE_OUT),
+    _refused("SGML or XML", r"\s*<seg id=", _TAKE_OUT, 0.2),
+    _refused("OpenNMT's log", r"(?:\[.*\] )?PRED \d+:", "give its -output file", 0.05),
+    _refused(
+        "Marian's factored pieces",
+        r"\S+\|(?:c[ian]|w[be]n?|g[lr][+-])\b",
+        "have Marian decode them",
+    ),
+)
+
+
+def wrapper_of(head: Sequence[str]) -> Wrapper | None:
+    """`head` is a file's first lines that are not blank. A share of 0 asks about the very first."""
+    for wrapper in WRAPPERS if head else ():
+        lines = head if wrapper.share else head[:1]
+        hits = sum(map(bool, map(wrapper.line.match, lines)))
+        is_chance = not wrapper.unwrap and wrapper.share and hits < _LEAST_TO_REFUSE
+        if hits and hits >= wrapper.share * len(lines) and not is_chance:
+            return wrapper
+    return None
+
+
+def unwrapped(wrapper: Wrapper, lines: Iterable[str], name: object) -> Iterator[str]:
+    try:
+        if not wrapper.unwrap:
+            raise UnwrappingError(f"so {wrapper.advice}")
+        yield from wrapper.unwrap(wrapper, lines)
+    except UnwrappingError as error:
+        kind = f"{wrapper.name} output" if wrapper.unwrap else wrapper.name
+        raise FluinadError(
+            f"{name} holds {kind}, {error} (or use --scheme none to score it as it stands)"
+        ) from error
