@@ -1,5 +1,6 @@
 """Dispatch, logging and exit statuses."""
 
+import gc
 import io
 import logging
 import signal
@@ -14,6 +15,8 @@ from fluinad_monitor.errors import FluinadError, describe, printable
 from fluinad_monitor.standard_streams import fill_closed_streams
 
 COMMANDS = (train, watch, select, report, fit, score, compare, demo)
+# Scoring makes many small lists and few cycles, so frequent collections only cost time.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @click.group(
@@ -42,6 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger = logging.getLogger("fluinad_monitor")
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     previous = signal.signal(signal.SIGTERM, _unwind)
     try:
         return _run(list(sys.argv[1:] if argv is None else argv))

@@ -6,10 +6,13 @@ from fluinad_monitor.metrics.metric import REFERENCE, Columns, Metric, Prominenc
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.table import VECTOR_LENGTH, WordTable
 from fluinad_monitor.models.vectors import VECTORS
+from fluinad_monitor.text.keys import word_key
 from fluinad_monitor.text.ragged import Array, Ragged, distinct, ratio
 
 # Sentences of similar length share a batch. Padding is similar to nothing, so it adds no weight.
 _SIZE_STEP = 8
+_PADDING = word_key("<padding without a vector>")
+_ROWS_IN_CACHE = 8
 _CELLS_PER_STEP = 2**19
 
 
@@ -20,21 +23,28 @@ def information(vectors: WordTable, *bags: Ragged) -> Array:
     1 - cosine with the cosine clipped to [0, 1]. A word without a vector is at distance 1 from all.
     """
     words = distinct(bags)
-    table, places = vectors.gather(words.values)
+    table, places = vectors.gather(np.append(words.values, _PADDING))
     result = words.lengths.astype(np.float64)
     padded = -(-words.lengths // _SIZE_STEP) * _SIZE_STEP
     for size in np.unique(padded[words.lengths > 1]):
         alike = np.flatnonzero((padded == size) & (words.lengths > 1))
         for rows in np.array_split(alike, -(-len(alike) // max(1, _CELLS_PER_STEP // size**2))):
-            products = np.zeros((len(rows), size, size), np.float32)
-            for matrix, start, n in zip(
-                products, words.starts[rows], words.lengths[rows], strict=True
-            ):
-                points = table.take(places[start : start + n], axis=0)
-                matrix[:n, :n] = points @ points.T
+            is_word = np.arange(size) < words.lengths[rows, None]
+            cells = np.where(is_word, words.starts[rows, None] + np.arange(size), -1)
+            products = _dot_products(table, places[cells])
             np.clip(products, 0, VECTOR_LENGTH**2, out=products)
             result[rows] -= _heaviest_tree(products) / VECTOR_LENGTH**2
     return result
+
+
+def _dot_products(table: Array, places: Array) -> Array:
+    products = np.empty((*places.shape, places.shape[1]), np.float32)
+    for start in range(0, len(places), _ROWS_IN_CACHE):
+        part = slice(start, start + _ROWS_IN_CACHE)
+        points = table.take(places[part], axis=0)
+        # For an array and its own transpose, the BLAS takes a slower way.
+        np.matmul(points, points.copy().transpose(0, 2, 1), out=products[part])
+    return products
 
 
 def _heaviest_tree(similarity: Array) -> Array:

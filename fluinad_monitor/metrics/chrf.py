@@ -2,7 +2,6 @@
 
 import string
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 
@@ -53,7 +52,7 @@ def _split_mark(token: str) -> list[str]:
 @feature
 def _words(sentences: Sentences) -> Ragged:
     tokens = sentences.tokens
-    marked = [t for t in set(chain.from_iterable(sentences.words)) if not t.isalnum()]
+    marked = [t for t in sentences.interned.types if not t.isalnum()]
     halves = {
         word_key(t): list(map(word_key, two)) for t in marked if len(two := _split_mark(t)) > 1
     }

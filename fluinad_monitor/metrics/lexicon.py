@@ -30,7 +30,7 @@ def coverage(words: Ragged, given: Ragged, ours: Side, theirs: Side) -> Array:
 
 @feature
 def _stems(sentences: Sentences) -> Ragged:
-    return stems(sentences.words, output=sentences.role == "output")
+    return stems(sentences.interned, output=sentences.role == "output")
 
 
 def _compute(segments: Segments) -> Columns:

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from itertools import chain
 
 import numpy as np
 
@@ -42,11 +41,11 @@ def _count(units: list[str], order: int) -> tuple[int, int]:
 def _bigrams(sentences: Sentences) -> Array:
     """How many of each sentence's word pairs have already occurred in it, and how many it has."""
     tokens = sentences.tokens
-    types, ids = np.unique(tokens.values, return_inverse=True)
+    types, ids = sentences.interned.types, sentences.interned.ids.values
     pairs = Ragged(np.roll(ids, 1) * len(types) + ids, tokens.lengths).where(tokens.positions > 0)
     counts = np.column_stack([pairs.lengths - distinct([pairs]).lengths, pairs.lengths])
 
-    long = (t for t in set(chain.from_iterable(sentences.words)) if len(t) >= _SHORTEST_STUTTER)
+    long = (t for t in sentences.interned.types if len(t) >= _SHORTEST_STUTTER)
     looping = [word_key(token) for token in long if len(_pieces(token)) > 1]
     for row in np.unique(tokens.rows[np.isin(tokens.values, looping)]):
         counts[row] = _count([p for token in sentences.words[row] for p in _pieces(token)], 2)

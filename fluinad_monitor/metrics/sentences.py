@@ -7,12 +7,13 @@ from typing import Any, Literal, TypeVar, cast
 import numpy as np
 
 from fluinad_monitor.models.kind import Models
+from fluinad_monitor.text.interned import Interned
 from fluinad_monitor.text.keys import token_keys
 from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS, normalize, tidy
 from fluinad_monitor.text.ragged import Array, Ragged, objects
 
 Role = Literal["output", "reference", "source"]
-Rows = TypeVar("Rows", Array, Ragged)
+Rows = TypeVar("Rows", Array, Ragged, Interned)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,9 @@ class Sentences:
     role: Role
     text: Array  # As a person would read it.
     plain: Array  # Normalised and in lower case.
-    words: Array  # Each sentence's list of tokens.
+    spaced: Interned  # What stands between its spaces.
+    interned: Interned  # Its tokens.
+    words: Array  # The same, as a list for each sentence.
     tokens: Ragged  # The same, as keys.
     truncated: Array
     part_of: "tuple[Sentences, Array] | None" = None
@@ -32,22 +35,21 @@ class Sentences:
         pipeline = models.source_pipeline if role == "source" else models.pipeline
         texts = [tidy(line[:MAX_CHARACTERS]) for line in lines]
         plain = list(map(normalize, texts))
-        whole = list(map(pipeline.split, plain))
-        truncated = [
-            len(line) > MAX_CHARACTERS or len(tokens) > MAX_TOKENS
-            for line, tokens in zip(lines, whole, strict=True)
-        ]
-        words = [tokens[:MAX_TOKENS] for tokens in whole]
-        tokens = token_keys(words, output=role == "output")
-        columns = objects(texts), objects(plain), objects(words)
-        return cls(models, role, *columns, tokens, np.array(truncated, bool))
+        spaced = Interned.of(map(str.split, plain))
+        whole = pipeline.split_all(plain, spaced)
+        truncated = np.fromiter(map(len, lines), int) > MAX_CHARACTERS
+        truncated |= whole.ids.lengths > MAX_TOKENS
+        kept = whole.where(whole.ids.positions < MAX_TOKENS) if truncated.any() else whole
+        tokens = kept, objects(kept.lists()), token_keys(kept, output=role == "output")
+        return cls(models, role, objects(texts), objects(plain), spaced, *tokens, truncated)
 
     def __len__(self) -> int:
         return len(self.text)
 
     def __getitem__(self, rows: Array) -> "Sentences":
-        parts = self.text[rows], self.plain[rows], self.words[rows], self.tokens[rows]
-        return Sentences(self.models, self.role, *parts, self.truncated[rows], part_of=(self, rows))
+        names = ("text", "plain", "spaced", "interned", "words", "tokens", "truncated")
+        parts = {name: getattr(self, name)[rows] for name in names}
+        return replace(self, **parts, part_of=(self, rows), features={})
 
     def under(self, models: Models) -> "Sentences":
         """The same sentences, with nothing yet worked out about them."""

@@ -4,9 +4,7 @@ import logging
 import os
 import re
 import shutil
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -20,6 +18,7 @@ from fluinad_monitor.models import kneser_ney, lmplz
 from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.options import KENLM_MAX_ORDER
 from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.interned import Interned, remembered
 from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.pipeline import UNKNOWN
 from fluinad_monitor.text.ragged import Array, Ragged
@@ -55,16 +54,19 @@ class LanguageModel:
                     f"has an order above {KENLM_MAX_ORDER}, KenLM's build limit; use a lower one"
                 )
             raise FluinadError(f"{origin or path} {cause}") from error
-        self._unigram = lru_cache(maxsize=2**17)(lambda word: self._model.score(word, False, False))
+        self.unigram = remembered(lambda word: self._model.score(word, False, False))
 
-    def score(self, sentences: Sequence[list[str]]) -> WordScores:
-        scores = chain.from_iterable(map(self._model.full_scores, map(" ".join, sentences)))
+    def is_unknown(self, word: str) -> bool:
+        return word not in self._model
+
+    def score(self, sentences: Interned) -> WordScores:
+        scores = chain.from_iterable(map(self._model.full_scores, map(" ".join, sentences.lists())))
         table = np.fromiter(chain.from_iterable(scores), np.float64).reshape(-1, 3)
-        lengths = np.fromiter(map(len, sentences), np.int64) + 1
+        lengths = sentences.ids.lengths + 1
         is_token = np.ones(len(table), bool)
         is_token[np.cumsum(lengths) - 1] = False
-        unigram = np.full(len(table), self._unigram("</s>"))
-        unigram[is_token] = np.fromiter(map(self._unigram, chain.from_iterable(sentences)), float)
+        unigram = np.full(len(table), self.unigram("</s>"))
+        unigram[is_token] = sentences.each(self.unigram, float)
         return WordScores(Ragged(table[:, 0], lengths), unigram, table[is_token, 2] > 0)
 
 
@@ -90,7 +92,7 @@ def _fit(fitting: Fitting) -> tuple[LanguageModel, Stored]:
     if options.lm:
         fitting.origin["lm"] = {"file": Path(options.lm).name}
         model = LanguageModel(_import_model(options.lm, fitting.folder), options.lm)
-        if model.score([[UNKNOWN]]).unigram[0] <= _NO_PROBABILITY:
+        if model.unigram(UNKNOWN) <= _NO_PROBABILITY:
             log.warning(
                 f"{options.lm} has no probability for {UNKNOWN}, so KenLM gives each unknown word "
                 "-100, which distorts the fluency scores; make it with lmplz, or SRILM's -unk"

@@ -3,7 +3,6 @@
 Cutting words to five letters merges their inflections, in any language and with no word list.
 """
 
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.models.kind import Fitting, ModelKind
+from fluinad_monitor.text.interned import Interned
 from fluinad_monitor.text.keys import is_word, token_keys
 from fluinad_monitor.text.ragged import Array, Ragged, ratio
 from fluinad_monitor.text.training_text import TooLittleTextError
@@ -22,8 +22,9 @@ _LEAST_PROBABILITY = 1e-3
 _SIDES = ("source", "target")
 
 
-def stems(sentences: Collection[Sequence[str]], *, output: bool = False) -> Ragged:
-    keys = token_keys([[w[:STEM_LETTERS] for w in words] for words in sentences], output=output)
+def stems(sentences: Interned, *, output: bool = False) -> Ragged:
+    beginnings = [word[:STEM_LETTERS] for word in sentences.types]
+    keys = token_keys(Interned(beginnings, sentences.ids), output=output)
     return keys.where(is_word(keys.values))
 
 
@@ -79,7 +80,9 @@ def estimate(words: Ragged, given: Ragged) -> Side:
 
 
 def _fit(fitting: Fitting) -> tuple[dict[str, Side], Stored]:
-    source, target = map(stems, zip(*fitting.text.pairs(_MAX_LINKS), strict=True))
+    source, target = (
+        stems(Interned.of(s)) for s in zip(*fitting.text.pairs(_MAX_LINKS), strict=True)
+    )
     if not source.lengths @ target.lengths:
         raise TooLittleTextError("no pair of training lines has words on both sides")
     for name, side in zip(

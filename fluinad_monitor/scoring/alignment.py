@@ -10,7 +10,7 @@ from scipy import sparse
 from fluinad_monitor.scoring.batch import ScoredBatch
 from fluinad_monitor.scoring.significance import p_value_of_excess
 from fluinad_monitor.text.keys import is_word
-from fluinad_monitor.text.ragged import Array, Ragged
+from fluinad_monitor.text.ragged import Array, Ragged, joined
 
 WINDOW = 50_000  # Lines are looked for among this many, so that memory stays level.
 _LEAST_LINES = 4
@@ -42,7 +42,7 @@ class Alignment:
         if self._window:
             outputs, references, flags, lines = zip(*self._window, strict=True)
             self._window, numbers = [], np.concatenate(lines)
-            if rows := misplaced(_joined(outputs), _joined(references), np.concatenate(flags)):
+            if rows := misplaced(joined(outputs), joined(references), np.concatenate(flags)):
                 first, ours, theirs = numbers[list(rows)]
                 self._found = [
                     f"these lines do not line up, from line {first} on: they match other "
@@ -101,11 +101,6 @@ def _has_clear_match(similarity: Array) -> Array:
     return clear
 
 
-def _joined(parts: tuple[Ragged, ...]) -> Ragged:
-    values, lengths = zip(*((part.values, part.lengths) for part in parts), strict=True)
-    return Ragged(np.concatenate(values), np.concatenate(lengths))
-
-
 def _heaviest_stretch(weights: Array) -> tuple[int, int]:
     """The slice with the greatest sum; of equal ones, the shortest."""
     sums = np.concatenate([[0], np.cumsum(weights)])
@@ -115,7 +110,7 @@ def _heaviest_stretch(weights: Array) -> tuple[int, int]:
 
 def _similarity(output: Ragged, reference: Ragged) -> Array:
     """The cosine of each output with each reference, over words and word pairs by their rarity."""
-    words = _joined((output, reference))
+    words = joined((output, reference))
     words = words.where(is_word(words.values))
     follows = words.positions > 0
     pairs = (np.roll(words.values, 1) * 31 + (words.values >> 1))[follows]

@@ -49,12 +49,12 @@ class ScoredBatch:
         """Those of all languages, in the order of the file."""
         if len(self.parts) < 2:
             return self.parts[0].columns if self.parts else {}
-        whole = joined([part.columns for part in self.parts])
+        whole = stacked([part.columns for part in self.parts])
         order = np.argsort(whole["line"])
         return {name: column[order] for name, column in whole.items()}
 
 
-def joined(parts: Sequence[Columns]) -> Columns:
+def stacked(parts: Sequence[Columns]) -> Columns:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 

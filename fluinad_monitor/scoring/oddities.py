@@ -46,7 +46,7 @@ def _strange_marks(scored: ScoredBatch) -> list[str]:
         # A letter or a word may be a favourite of the model's; a symbol is more likely a mark.
         is_telling = not mark.isalnum() and len(mark) == 1
         is_telling |= count >= _EVERYWHERE * len(output) and len(set(output.text)) > count / 2
-        is_unknown = mark == "\t" or output.models[LANGUAGE_MODEL].score([[mark]]).unknown[0]
+        is_unknown = mark == "\t" or output.models[LANGUAGE_MODEL].is_unknown(mark)
         return bool(is_unknown or (references and is_telling))
 
     if not (strange := [pair for pair in counts.most_common() if is_strange(*pair)]):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.models.judge import Question
 from fluinad_monitor.profiles.profile import Profile, as_profile
-from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, joined
+from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, stacked
 from fluinad_monitor.scoring.identity import Identifier
 from fluinad_monitor.scoring.result import Scored
 from fluinad_monitor.scoring.tally import Tally
@@ -88,4 +88,4 @@ class Scorer:
             tally.add(scored := batch.score(text.sentences[part], judged=judged))
             if scored.parts:
                 parts.append(scored.columns)
-        return Scored(tally.result(self._identity, text.schemes), joined(parts))
+        return Scored(tally.result(self._identity, text.schemes), stacked(parts))

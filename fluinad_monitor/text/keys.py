@@ -1,17 +1,16 @@
 """Words as 64-bit keys, which need no vocabulary and so mean the same in every batch and file."""
 
 from collections.abc import Collection, Sequence
-from functools import lru_cache
 from hashlib import blake2b
-from itertools import chain
 
 import numpy as np
 
+from fluinad_monitor.text.interned import Interned, remembered
 from fluinad_monitor.text.pipeline import UNKNOWN
 from fluinad_monitor.text.ragged import Array, Ragged
 
 
-@lru_cache(maxsize=2**17)
+@remembered
 def word_key(token: str) -> int:
     """A hash whose lowest bit tells words from punctuation. Stored profiles depend on it."""
     digest = int.from_bytes(blake2b(token.encode(), digest_size=8).digest(), "little", signed=True)
@@ -22,12 +21,12 @@ def is_word(keys: Array) -> Array:
     return (keys & 1).astype(bool)
 
 
-def token_keys(sentences: Collection[Sequence[str]], *, output: bool = False) -> Ragged:
+def token_keys(sentences: Interned, *, output: bool = False) -> Ragged:
     """The keys of each sentence. An output's `<unk>` gets its own, which matches nothing."""
-    keys = np.fromiter(map(word_key, chain.from_iterable(sentences)), np.int64)
+    keys = sentences.each(word_key, np.int64)
     if output:
         keys[keys == word_key(UNKNOWN)] = word_key("<unk in output>")
-    return Ragged(keys, np.fromiter(map(len, sentences), np.int64))
+    return Ragged(keys, sentences.ids.lengths)
 
 
 def code_points(sentences: Collection[Sequence[str]], *, output: bool = False) -> Ragged:

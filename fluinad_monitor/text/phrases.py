@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache
 
+from fluinad_monitor.text.interned import remembered
 from fluinad_monitor.text.scripts import has_unspaced
 
 
@@ -19,7 +20,7 @@ class Phrases:
         self.pattern = _pattern(listed)
         first_words = _pattern([entry.partition("_")[0] for entry in listed])
         # Asking about each word once is far quicker than searching every sentence.
-        self.may_start_in = lru_cache(2**17)(
+        self.may_start_in = remembered(
             lambda word: has_unspaced(word) or bool(first_words.search(word))
         )
 

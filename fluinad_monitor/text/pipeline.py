@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import chain
 
 import regex
 from sacrebleu.metrics.bleu import BLEU
 
 from fluinad_monitor.errors import missing_extra
+from fluinad_monitor.text.interned import Interned, remembered
 from fluinad_monitor.text.scripts import UNSPACED
 
 UNKNOWN = "<unk>"
@@ -48,6 +49,8 @@ _OTHER_MARK = regex.compile(r"(?V1)[[\p{P}\p{S}]--[\x00-\x7f٫٬]]")
 
 def tidy(line: str) -> str:
     """One spelling of each accent and each space. SentencePiece's, left in plain text, is one."""
+    if line.isascii() and line.isprintable() and "  " not in line:
+        return line.strip()
     return " ".join(unicodedata.normalize("NFC", line).replace("▁", " ").split())
 
 
@@ -105,7 +108,7 @@ class Pipeline:
             self._sacrebleu: Callable[[str], str] = BLEU(tokenize=tokenizer).tokenizer
         except RuntimeError as error:
             raise missing_extra(f"the {tokenizer} tokeniser", tokenizer[:2]) from error
-        self._word = lru_cache(maxsize=2**17)(self._split_word)
+        self._word = remembered(self._split_word)
 
     def __call__(self, sentence: str) -> list[str]:
         return self.split(normalize(tidy(sentence)))
@@ -113,18 +116,24 @@ class Pipeline:
     def split(self, text: str) -> list[str]:
         """Tokenise text that is normalised already."""
         if self.tokenizer == "13a":
-            # 13a never looks across a space, so each distinct word is tokenised only once.
-            return " ".join(map(self._word, text.split())).split()
+            return list(chain.from_iterable(map(self._word, text.split())))
         if self.tokenizer == "ja-mecab":
             text = _INNER_SPACE.sub("", text)
         return self._split(text).split()
 
-    def _split_word(self, word: str) -> str:
-        if word.isascii():
-            return word if word.isalnum() else self._split(word)
-        if self.rules.splits_unspaced:
+    def split_all(self, texts: Sequence[str], spaced: Interned) -> Interned:
+        """The same for a batch, of which `spaced` holds what stands between the spaces."""
+        if self.tokenizer == "13a":
+            return spaced.split(self._word)
+        return Interned.of(map(self.split, texts))
+
+    def _split_word(self, word: str) -> Sequence[str]:
+        """13a never looks across a space, so each distinct word is tokenised only once."""
+        if word.isascii() and word.isalnum():
+            return (word,)
+        if self.rules.splits_unspaced and not word.isascii():
             word = _UNSPACED_CHARACTER.sub(r" \g<0> ", word)
-        return self._split(word)
+        return tuple(self._split(word).split())
 
     def _split(self, text: str) -> str:
         if self.rules.splits_marks and self.tokenizer != "none" and not text.isascii():

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.text.interned import Interned, remembered
 from fluinad_monitor.text.numerals import Value, compose, in_ascii, is_scale, readings
 from fluinad_monitor.text.scripts import has_unspaced
 from fluinad_monitor.text.units import CURRENCIES, UNITS
@@ -23,7 +24,7 @@ _PIECE = re.compile(
     rf"|[{_UNSPACED}]|{_LETTERS.pattern}|\S"
 )
 # A stretch is a row of words around a number. Each word is a number, may lead one, or may follow.
-_STRETCH = re.compile("l?n[nlf]*")
+_STRETCH = re.compile(b"l?n[nlf]*")
 _LEADING_MARKS, _FOLLOWING_MARKS = {"-", "−", "/"}, {":", ",", ".", "h", "s", "月", "월"}
 _HAN_DIGITS = re.compile("[〇零一二三四五六七八九]{3,}")
 _AS_DIGITS = str.maketrans("〇零一二三四五六七八九", "00123456789")
@@ -112,15 +113,20 @@ class Quantities:
         )
         self._followers |= self._lists["number_joiners"] | self._lists["decimal_point"]
         # Words and stretches both recur, and reading them is most of the cost of the check.
-        self._role = lru_cache(2**17)(self._find_role)
+        self._role = remembered(self._find_role)
         self.read = lru_cache(2**15)(self._read)
 
-    def stretches(self, text: str) -> list[str]:
-        """The parts of a sentence that hold numbers, each to be `read`."""
-        words = text.split()
-        roles = "".join(map(self._role, words))
-        spans = _STRETCH.finditer(roles) if "n" in roles else ()
-        return [" ".join(words[span.start() : span.end()]) for span in spans]
+    def stretches(self, sentences: Interned) -> list[list[str]]:
+        """The parts of each sentence that hold numbers, each to be `read`."""
+        roles, ids = sentences.each(self._role, "S1").tobytes(), sentences.ids.values.tolist()
+        word = sentences.types.__getitem__
+        return [
+            [
+                " ".join(map(word, ids[span.start() : span.end()]))
+                for span in _STRETCH.finditer(roles, row.start, row.stop)
+            ]
+            for row in sentences.ids.slices()
+        ]
 
     def _find_role(self, word: str) -> str:
         matches = [] if word.isascii() and word.isalpha() else list(_PIECE.finditer(word))

@@ -1,6 +1,6 @@
 """Rows of different lengths in one flat array, so that a whole batch is one numpy operation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -40,12 +40,21 @@ class Ragged:
         shift = np.repeat(self.starts[rows] - (np.cumsum(lengths) - lengths), lengths)
         return Ragged(self.values[np.arange(len(shift)) + shift], lengths)
 
+    def slices(self) -> Iterator[slice]:
+        return map(slice, self.starts.tolist(), np.cumsum(self.lengths).tolist())
+
     def sums(self, values: Array) -> Array:
         """Each row's total of `values`, which is aligned with `self.values`."""
         return np.bincount(self.rows, weights=values, minlength=len(self))
 
     def where(self, keep: Array) -> "Ragged":
         return Ragged(self.values[keep], np.bincount(self.rows[keep], minlength=len(self)))
+
+
+def joined(parts: Sequence[Ragged]) -> Ragged:
+    """The rows of one part after another."""
+    values, lengths = zip(*((part.values, part.lengths) for part in parts), strict=True)
+    return Ragged(np.concatenate(values), np.concatenate(lengths))
 
 
 def distinct(parts: Sequence[Ragged]) -> Ragged:

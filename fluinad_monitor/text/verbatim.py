@@ -17,7 +17,7 @@ _KINDS = {
 _ANY = re.compile(
     "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()), re.A | re.I
 )
-_SIGN = re.compile(r"[<{@]|[%$][\w(@{]")
+_SIGN = re.compile(r": ?/|[%$][\w(]")
 _MODEL_MARKS = (UNKNOWN, "<s>", "</s>", "<pad>")
 KINDS = tuple(_KINDS)
 
@@ -28,7 +28,8 @@ def split_verbatim(text: str) -> tuple[str, list[tuple[str, str]]]:
     >>> split_verbatim("Mail <b>{name}</b> at jo@x.org, or see https://x.org/a.")[1][1:]
     [('placeholder', '{name}'), ('tag', '</b>'), ('email', 'jo@x.org'), ('url', 'https://x.org/a')]
     """
-    if not (":/" in text or ": /" in text or "www" in text or "WWW" in text or _SIGN.search(text)):
+    is_marked = "<" in text or "{" in text or "@" in text or "www" in text or "WWW" in text
+    if not (is_marked or (("/" in text or "%" in text or "$" in text) and _SIGN.search(text))):
         return text, []
     items = [(str(m.lastgroup), m[0]) for m in _ANY.finditer(text) if m[0] not in _MODEL_MARKS]
     return _ANY.sub(" ", text), items

@@ -7,6 +7,7 @@ from scipy.spatial.distance import squareform
 
 from fluinad_monitor.metrics.bvss import bvss, information
 from fluinad_monitor.models.table import WordTable, quantize
+from fluinad_monitor.text.interned import Interned
 from fluinad_monitor.text.keys import token_keys
 
 WORDS = [f"w{i}" for i in range(14)]
@@ -16,7 +17,7 @@ sentence = st.lists(st.sampled_from(WORDS), max_size=12)
 
 
 def scores(system, reference, table=TABLE):
-    s, r = token_keys([system]), token_keys([reference])
+    s, r = (token_keys(Interned.of([side])) for side in (system, reference))
     found = bvss(information(table, s), information(table, r), information(table, s, r))
     return {name: float(values[0]) for name, values in found.items()}
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import fluinad_monitor as fluinad
 from fluinad_monitor.metrics.bleu import bleu_statistics, corpus_bleu, sentence_bleu
 from fluinad_monitor.metrics.chrf import chrf, chrf_statistics
+from fluinad_monitor.text.interned import Interned
 from fluinad_monitor.text.keys import code_points, token_keys
 
 words = st.sampled_from(["a", "b", "ab", "ba", "the", "then", ".", "猫", "😀"])
@@ -31,7 +32,9 @@ def check(metric, rows, each, whole):
 
 
 def chrf_scores(rows):
-    output, *references = ((code_points(s), token_keys(s)) for s in zip(*rows, strict=True))
+    output, *references = (
+        (code_points(s), token_keys(Interned.of(s))) for s in zip(*rows, strict=True)
+    )
     statistics = chrf_statistics(output, references)
     return chrf(statistics), float(chrf(statistics.sum(axis=0)))
 

@@ -9,6 +9,7 @@ import pytest
 import fluinad_monitor as fluinad
 from fluinad_monitor.metrics.lexicon import coverage
 from fluinad_monitor.models.lexicon import estimate, stems
+from fluinad_monitor.text.interned import Interned
 from tests.toy_task import read
 
 
@@ -38,7 +39,7 @@ def test_estimation_and_coverage_equal_plain_loops(task):
             mean(p * (p >= 1e-3) for p in (table.get((w, g), 0) for g in given)) for w in words
         ]
         expected.append(mean(c / (c + frequency[w]) for c, w in zip(chances, words, strict=True)))
-    target, source = map(stems, sides)
+    target, source = map(stems, map(Interned.of, sides))
     fitted = estimate(target, source), estimate(source, target)
     assert coverage(target, source[np.arange(80) % 40], *fitted) == pytest.approx(
         expected, abs=1e-6

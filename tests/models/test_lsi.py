@@ -3,6 +3,7 @@ import pytest
 
 from fluinad_monitor.metrics.amfm import am
 from fluinad_monitor.models import lsi
+from fluinad_monitor.text.interned import Interned
 from fluinad_monitor.text.keys import token_keys
 
 SOURCE = ["hund bellt", "hund hund läuft", "in katze", "katze schläft in", "hund in", "katze"]
@@ -17,7 +18,9 @@ def counts(sentences, words):
 def test_am_equals_a_dense_svd_of_the_term_document_matrix(monkeypatch, sides):
     monkeypatch.setattr(lsi, "DIMENSIONS", 2)
     tables = lsi.fit_lsi([[line.split() for line in side] for side in sides], seed=1)
-    first, second = (tables[i].sums(token_keys([s.split() for s in sides[i]])) for i in (0, -1))
+    first, second = (
+        tables[i].sums(token_keys(Interned.of(map(str.split, sides[i])))) for i in (0, -1)
+    )
 
     words = [sorted({w for line in side for w in line.split() if w.isalpha()}) for side in sides]
     blocks = [counts(side, vocabulary) for side, vocabulary in zip(sides, words, strict=True)]

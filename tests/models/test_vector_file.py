@@ -8,6 +8,7 @@ import pytest
 from fluinad_monitor import FluinadError
 from fluinad_monitor.models.table import VECTOR_LENGTH, WordTable
 from fluinad_monitor.models.vector_file import read_vectors
+from fluinad_monitor.text.interned import Interned
 from fluinad_monitor.text.keys import token_keys
 from fluinad_monitor.text.pipeline import Rules
 
@@ -28,7 +29,7 @@ def zipped(**members):
 
 
 def vector(table, word):
-    return (table.sums(token_keys([[word]]))[0] / VECTOR_LENGTH).tolist()
+    return (table.sums(token_keys(Interned.of([[word]])))[0] / VECTOR_LENGTH).tolist()
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import LANGUAGES, Language
+from fluinad_monitor.text.interned import Interned
 from fluinad_monitor.text.pipeline import normalize, unescape
 from fluinad_monitor.text.ragged import Array, objects
 from fluinad_monitor.text.verbatim import split_verbatim
@@ -75,3 +76,12 @@ def parted(sentences: Sentences) -> Array:
 def plain_prose(sentences: Sentences) -> Array:
     rows = zip(parted(sentences), sentences.plain, strict=True)
     return objects([normalize(prose) if items else plain for (prose, items), plain in rows])
+
+
+@feature
+def prose_words(sentences: Sentences) -> Interned:
+    """What stands between the spaces of `plain_prose`."""
+    rows = [row for row, (_, items) in enumerate(parted(sentences)) if items]
+    return sentences.spaced.replacing(
+        rows, Interned.of(map(str.split, plain_prose(sentences)[rows]))
+    )

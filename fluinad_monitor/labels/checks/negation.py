@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
 from fluinad_monitor.labels.checks.check import (
@@ -12,10 +13,12 @@ from fluinad_monitor.labels.checks.check import (
     finding,
     language_of,
     plain_prose,
+    prose_words,
 )
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import Language
+from fluinad_monitor.text.interned import remembered
 from fluinad_monitor.text.phrases import phrases
 from fluinad_monitor.text.ragged import Array, objects
 
@@ -37,7 +40,7 @@ class _Words:
         self.opposites = dict(pair.split("/")[::-1] for pair in words("opposites").split())
         self.one_a_clause = bool(words("one_negation_a_clause"))
         self.vocabulary = language.vocabulary
-        self.is_cue = lru_cache(2**17)(self._is_cue)
+        self.is_cue = remembered(self._is_cue)
 
     def _is_cue(self, word: str) -> bool:
         """Whether a word needs a closer look. Most sentences have none that does."""
@@ -48,6 +51,8 @@ class _Words:
         """What is left of a word without each negative prefix that it may have."""
         if word in self.opposites:
             return [self.opposites[word]]
+        if not word.startswith(self.prefixes):
+            return []
         stems = (word[len(p) :].lstrip("-") for p in self.prefixes if word.startswith(p))
         return [stem for stem in stems if len(stem) >= _SHORTEST_STEM]
 
@@ -79,7 +84,7 @@ class _Side(NamedTuple):
         words = self.words
         found = {
             *words.weak.find(self.text),
-            *(t for t in self.tokens if t[3:].endswith(words.suffixes)),
+            *(t for t in self.tokens if t.endswith(words.suffixes, 3)),
         }
         for word, stems in self.affixed().items():
             if any(stem in words.vocabulary or stem in other.tokens for stem in stems):
@@ -93,7 +98,9 @@ _words_of = lru_cache(64)(_Words)
 @feature
 def _read(sentences: Sentences) -> Array:
     words, texts = _words_of(language_of(sentences)), plain_prose(sentences)
-    return objects([_Side(t, words, list(filter(words.is_cue, t.split()))) for t in texts])
+    prose = prose_words(sentences)
+    cues = prose.where(prose.each(words.is_cue, bool)).lists()
+    return objects(list(map(_Side, texts, repeat(words), cues)))
 
 
 def _compare(output: _Side, reference: _Side | None, source: _Side | None) -> list[Finding]:
@@ -132,7 +139,9 @@ def _denied(side: _Side, other: _Side) -> dict[str, str]:
         word: stem
         for word, stems in side.affixed().items()
         for stem in stems
-        if other.tokens.count(stem) > side.tokens.count(stem) and word not in other.tokens
+        if stem in other.text
+        and other.tokens.count(stem) > side.tokens.count(stem)
+        and word not in other.tokens
     }
     is_said_otherwise = pairs and other.weak_negators(side) - side.weak_negators(other)
     return {} if is_said_otherwise else pairs

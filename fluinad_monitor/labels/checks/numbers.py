@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from fluinad_monitor.labels.checks.check import (
@@ -11,6 +12,7 @@ from fluinad_monitor.labels.checks.check import (
     finding,
     language_of,
     plain_prose,
+    prose_words,
 )
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import Language
@@ -36,8 +38,8 @@ class _Side(NamedTuple):
 @feature
 def _read(sentences: Sentences) -> Array:
     language = language_of(sentences)
-    stretches = language.quantities.stretches
-    return objects([_Side(text, language, stretches(text)) for text in plain_prose(sentences)])
+    stretches = language.quantities.stretches(prose_words(sentences))
+    return objects(list(map(_Side, plain_prose(sentences), repeat(language), stretches)))
 
 
 def _compare(output: _Side, reference: _Side | None, source: _Side | None) -> list[Finding]:
