@@ -1,78 +1,48 @@
-"""Judge checkpoint selection after domain adaptation on a test set that nothing has seen."""
+"""Judge selection and blending after domain adaptation, on test sets that nothing has seen."""
 
 import argparse
-import subprocess
-import sys
+import tempfile
 from pathlib import Path
 
-from sacrebleu.metrics import BLEU
 from tabulate import tabulate
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.explanation import p_value
-from fluinad_monitor.scoring.significance import paired_change
-from fluinad_monitor.text.lines import read_lines
-from fluinad_monitor.text.pipeline import Pipeline
-from fluinad_monitor.text.reading import Reader
+from fluinad_monitor.runs.blends import stored_blend
+from fluinad_monitor.runs.reasons import p_value
 from fluinad_monitor.trainers import scored_run
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("model", type=Path, help="an adapted run that kept all its weights")
-parser.add_argument("source", type=Path, help="the test set, segmented like the training text")
-parser.add_argument("reference", type=Path)
+parser.add_argument("new", type=Path, nargs=2, help="the new domain's test source and reference")
+parser.add_argument("old", type=Path, nargs=2, help="the old domain's")
+parser.add_argument("--old-profile", type=Path, required=True, help="the parent run's")
 args = parser.parse_args()
 
-run, selection = scored_run(args.model), fluinad.select(args.model)
-history = run.history
-checkpoints = {
-    "parent": 0,
-    "Sockeye's best (perplexity)": selection.sockeye_best,
-    "best by BLEU": max(history.records[1:], key=lambda record: record.result.bleu).checkpoint,
-    "selected by FI": selection.checkpoint,
-    "last": history.records[-1].checkpoint,
-}
-files = {n: args.model / f"test.output.{n:05d}" for n in checkpoints.values()}
-for checkpoint, file in files.items():
-    assert run.weights.is_scored(run.trainer.weights_path(checkpoint)), "Sockeye saved others"
-    command = [sys.executable, "-m", "sockeye.translate", "--use-cpu", "--quiet", "--batch-size=16"]
-    command += ["-m", args.model, "-c", str(checkpoint), "-i", args.source, "-o", file]
-    subprocess.run(command, check=True)
-compared = fluinad.compare(
-    run.layout.profile, list(files.values()), ref=args.reference, src=args.source
-)
-systems = dict(zip(files, compared, strict=True))
+run = scored_run(args.model)
+checkpoints = {"Sockeye's best": run.trainer.best_step()}
+for rate in ("fi", "critical"):
+    selection = fluinad.select(args.model, fluinad.SelectPolicy(rate=rate))
+    checkpoints[f"selected by {rate}"] = selection.checkpoint
+checkpoints["parent"] = 0
+blend = stored_blend(run.layout) or fluinad.blend(args.model)
 
-
-def tokenized(path):
-    return [" ".join(tokens) for tokens in map(Pipeline("13a"), Reader().text(read_lines(path)))]
-
+with tempfile.TemporaryDirectory() as scratch:
+    bench, folders = run.trainer.workbench(None), {}
+    for number in dict.fromkeys(checkpoints.values()):
+        folders[number] = Path(scratch, str(number))
+        bench.mix([(run.weights.find(run.history.get(number)).path, 1)], folders[number])
+    folders["blend"] = blend.folder
+    new, old = (
+        dict(zip(folders, fluinad.compare(profile, folders.values(), src=s, ref=r), strict=True))
+        for profile, (s, r) in ((run.layout.profile, args.new), (args.old_profile, args.old))
+    )
 
 rows = []
-for name, checkpoint in checkpoints.items():
-    result, dev = systems[checkpoint].result, history.get(checkpoint).result
-    bleu = BLEU(tokenize="none", force=True).corpus_score(
-        tokenized(files[checkpoint]), [tokenized(args.reference)], n_bootstrap=1000
-    )
-    flags = (systems[n]._scored._columns["fi"] for n in (selection.sockeye_best, checkpoint))
-    change = paired_change(*flags)
-    rows.append(
-        [
-            name,
-            checkpoint,
-            f"{dev.fi_percent:.1f} / {dev.bleu:.1f}",
-            f"{result.fi_percent:.1f} ({result.fi_low:.1f} to {result.fi_high:.1f})",
-            f"{bleu.score:.1f} ± {bleu._ci:.1f}",
-            ""
-            if checkpoint == selection.sockeye_best
-            else f"{change.points:+.1f}, {p_value(change)}",
-        ]
-    )
-headers = [
-    "model",
-    "checkpoint",
-    "dev FI / BLEU",
-    "test FI %",
-    "test BLEU",
-    "FI against Sockeye's best",
-]
-print(tabulate(rows, headers, "github"))
+names = {f"{name} ({number})": number for name, number in checkpoints.items()}
+for name, key in (names | {f"blend, {blend.parent_share:.0%} parent": "blend"}).items():
+    ours, theirs, change = new[key].result, old[key].result, new[key]._changes.get("critical")
+    test = f"{change.points:+.1f}, {p_value(change.p_value)}" if change else ""
+    rows.append([name, ours.fi_percent, ours.critical_percent, test, ours.bleu])
+    rows[-1] += [theirs.fi_percent, theirs.inadequate_percent, theirs.bleu]
+headers = ["weights", "new: FI", "critical", "against Sockeye's best", "BLEU"]
+print(tabulate(rows, [*headers, "old: FI", "inadequate", "BLEU"], "github", floatfmt=".1f"))

@@ -10,15 +10,24 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.options import DevSet, FitOptions, SelectPolicy, StopPolicy, TrainOptions
 
 if TYPE_CHECKING:
+    from fluinad_monitor.actions.blend import blend
+    from fluinad_monitor.actions.compare import compare
+    from fluinad_monitor.actions.explain import explain
     from fluinad_monitor.actions.report import comparison_report, report
+    from fluinad_monitor.actions.review import read_review, review
     from fluinad_monitor.actions.select import select, undo_selection
     from fluinad_monitor.actions.watch import watch
+    from fluinad_monitor.diagnosis.cleaning import Cleaned, clean
+    from fluinad_monitor.diagnosis.explanation import Explanation
+    from fluinad_monitor.diagnosis.review import Review
     from fluinad_monitor.monitor.monitor import Monitor, Update
     from fluinad_monitor.profiles.fitting import fit
     from fluinad_monitor.profiles.profile import Profile
+    from fluinad_monitor.runs.blends import Blend
     from fluinad_monitor.runs.selection import Selection
-    from fluinad_monitor.scoring.comparison import System, compare
+    from fluinad_monitor.scoring.comparison import System
     from fluinad_monitor.scoring.files import score
+    from fluinad_monitor.scoring.gate import Gate, gate
     from fluinad_monitor.scoring.result import Result, Scored
     from fluinad_monitor.scoring.scorer import Scorer
     from fluinad_monitor.scoring.significance import Change
@@ -36,19 +45,60 @@ _MODULES = {
     "runs.selection": ("Selection",),
     "profiles.fitting": ("fit",),
     "profiles.profile": ("Profile",),
-    "scoring.comparison": ("System", "compare"),
+    "scoring.comparison": ("System",),
+    "actions.compare": ("compare",),
+    "scoring.gate": ("Gate", "gate"),
+    "actions.blend": ("blend",),
+    "runs.blends": ("Blend",),
+    "actions.explain": ("explain",),
+    "diagnosis.explanation": ("Explanation",),
+    "actions.review": ("read_review", "review"),
+    "diagnosis.review": ("Review",),
     "scoring.files": ("score",),
     "scoring.result": ("Result", "Scored"),
     "scoring.scorer": ("Scorer",),
+    "diagnosis.cleaning": ("Cleaned", "clean"),
     "toy.tour": ("demo",),
 }
 
 __all__ = [
-    "Change", "DevSet", "FitOptions", "FluinadError", "Monitor", "Profile", "Result", "Scored",
-    "Scorer", "SelectPolicy", "Selection", "StopPolicy", "System", "TrainOptions", "Update",
-    "compare", "comparison_report", "demo", "fit", "report", "score", "select", "train",
-    "undo_selection", "watch",
-]  # fmt: skip
+    "Blend",
+    "Change",
+    "Cleaned",
+    "DevSet",
+    "Explanation",
+    "FitOptions",
+    "FluinadError",
+    "Gate",
+    "Monitor",
+    "Profile",
+    "Result",
+    "Review",
+    "Scored",
+    "Scorer",
+    "SelectPolicy",
+    "Selection",
+    "StopPolicy",
+    "System",
+    "TrainOptions",
+    "Update",
+    "blend",
+    "clean",
+    "compare",
+    "comparison_report",
+    "demo",
+    "explain",
+    "fit",
+    "gate",
+    "read_review",
+    "report",
+    "review",
+    "score",
+    "select",
+    "train",
+    "undo_selection",
+    "watch",
+]
 
 
 def __getattr__(name: str) -> Any:

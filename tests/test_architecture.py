@@ -10,8 +10,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     *("errors", "standard_streams", "progress", "storage", "formats", "destinations", "options"),
-    *("text", "models", "metrics", "labels", "profiles", "scoring", "runs", "outputs", "monitor"),
-    *("trainers", "actions", "toy", "cli"),
+    *("text", "models", "metrics", "labels", "profiles", "scoring", "runs", "diagnosis"),
+    *("outputs", "monitor", "trainers", "actions", "toy", "cli"),
 ]
 SOURCES = sorted((ROOT / "fluinad_monitor").glob("**/[a-z]*.py")) + sorted(
     ROOT.glob("fluinad_monitor/*/**/__init__.py")
@@ -41,12 +41,12 @@ def test_sockeyes_file_names_are_known_only_to_its_own_package():
         assert "sockeye" in path.parts[-2:] or not names.search(path.read_text("utf-8")), path
 
 
-def test_the_hook_needs_only_python_3_7_and_sockeye():
+def test_the_hook_needs_only_python_3_7_and_what_sockeye_needs():
     paths = list((ROOT / "hooks").glob("*.py"))
     for path in paths:
         ast.parse(path.read_text("utf-8"), feature_version=(3, 7))
     assert {name[0] for path in paths for name in imports(path)} - sys.stdlib_module_names == {
-        "sockeye"
+        *("sockeye", "torch", "mxnet")
     }
 
 

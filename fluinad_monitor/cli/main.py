@@ -10,11 +10,24 @@ from types import FrameType
 
 import click
 
-from fluinad_monitor.cli import compare, demo, fit, report, score, select, train, watch
+from fluinad_monitor.cli import (
+    blend,
+    clean,
+    compare,
+    demo,
+    explain,
+    fit,
+    report,
+    review,
+    score,
+    select,
+    train,
+    watch,
+)
 from fluinad_monitor.errors import FluinadError, describe, printable
 from fluinad_monitor.standard_streams import fill_closed_streams
 
-COMMANDS = (train, watch, select, report, fit, score, compare, demo)
+COMMANDS = (train, watch, select, report, explain, review, blend, clean, fit, score, compare, demo)
 # Scoring makes many small lists and few cycles, so frequent collections only cost time.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 

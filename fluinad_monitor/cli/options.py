@@ -86,6 +86,9 @@ def output_format(*more: str) -> Callable[[Command], Command]:
     return click.option("--format", "form", type=choices, default="table", help="What to print.")
 
 
+checkpoint = click.option("--checkpoint", type=int, metavar="N", help="By default the selected.")
+
+
 def test_set(command: Command) -> Command:
     for option in (
         declared(TrainOptions, "device"),
@@ -93,7 +96,6 @@ def test_set(command: Command) -> Command:
         declared(FitOptions, "scheme"),
         click.option("--src", metavar="FILE", help="Source text; enough without references."),
         click.option("--ref", multiple=True, metavar="FILE", help="References; repeatable."),
-        click.option("--profile", required=True, metavar="DIR", help="What `fluinad fit` built."),
     ):
         command = option(command)
     return command

@@ -11,6 +11,7 @@ log = logging.getLogger(__name__)
 
 @click.command("score")
 @click.option("--hyp", required=True, metavar="FILE", help="The system's output.")
+@click.option("--profile", required=True, metavar="DIR", help="What `fluinad fit` built.")
 @test_set
 @click.option("--segments", metavar="FILE.jsonl", help="Write each segment's scores here.")
 def command(

@@ -13,10 +13,17 @@ _LINKS_PER_STEP = 2_000_000
 
 
 def coverage(words: Ragged, given: Ragged, ours: Side, theirs: Side) -> Array:
-    """The mean chance that a word is there because of `given`, and not by its own frequency.
+    """For each row, the summed chances that its words are there because of `given` and not by
+    their own frequency, and the number of words that count.
 
     A word that the lexicon does not know is no evidence either way, unless it is copied.
     """
+    steps = 1 + int(words.lengths @ given.lengths) // _LINKS_PER_STEP
+    parts = np.array_split(np.arange(len(words)), steps)
+    return np.concatenate([_coverage(words[rows], given[rows], ours, theirs) for rows in parts])
+
+
+def _coverage(words: Ragged, given: Ragged, ours: Side, theirs: Side) -> Array:
     places, given_places = ours.places(words.values), theirs.places(given.values)
     left, right = links(words, given)
     explained = np.bincount(left, ours.probability(places[left], given_places[right]), len(places))
@@ -25,7 +32,7 @@ def coverage(words: Ragged, given: Ragged, ours: Side, theirs: Side) -> Array:
     chance = np.maximum(explained, _COPY_PROBABILITY * copied) / sizes
     frequency = np.where(places >= 0, ours.counts[places], 1) / ours.counts.sum()
     counts = (places >= 0) | copied
-    return ratio(words.sums(counts * chance / (chance + frequency)), words.sums(counts))
+    return np.column_stack([words.sums(counts * chance / (chance + frequency)), words.sums(counts)])
 
 
 @feature
@@ -34,18 +41,11 @@ def _stems(sentences: Sentences) -> Ragged:
 
 
 def _compute(segments: Segments) -> Columns:
-    sides, output, source = (
-        segments.models[LEXICON],
-        _stems(segments.output),
-        _stems(segments.source),
-    )
-    steps = 1 + int(output.lengths @ source.lengths) // _LINKS_PER_STEP
-    scores = [
-        coverage(output[rows], source[rows], sides["target"], sides["source"])
-        + coverage(source[rows], output[rows], sides["source"], sides["target"])
-        for rows in np.array_split(np.arange(len(output)), steps)
-    ]
-    return {"lexicon": np.concatenate(scores) / 2}
+    sides = segments.models[LEXICON]
+    output, source = _stems(segments.output), _stems(segments.source)
+    forward = coverage(output, source, sides["target"], sides["source"])
+    backward = coverage(source, output, sides["source"], sides["target"])
+    return {"lexicon": (ratio(*forward.T) + ratio(*backward.T)) / 2}
 
 
 COVERAGE = Metric([Score("lexicon", "lexicon", calibrated=True)], _compute, needs=[SOURCE, LEXICON])

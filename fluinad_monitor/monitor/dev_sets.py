@@ -1,7 +1,9 @@
 """Further dev sets and references, stored with the run so that it resumes without them."""
 
 import random
+from collections import defaultdict, deque
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -12,10 +14,10 @@ from fluinad_monitor.profiles.calibration import Calibration
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.trainer import Texts
+from fluinad_monitor.runs.trainer import Texts, Trainer
 from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.storage import StrPath, read_json, write_json
-from fluinad_monitor.text.lines import path_list, read_parallel
+from fluinad_monitor.text.lines import TrainerFile, path_list, read_parallel
 from fluinad_monitor.text.training_text import read_held_out
 
 _SAMPLE_SEED = 42
@@ -42,32 +44,64 @@ class StoredDevSet:
         source, references = path_list(dev_set.source)[0], path_list(dev_set.references)
         held_out = read_held_out(references, source, profile.manifest.seed, profile._reader())
         calibration = profile._calibrated_on(held_out).manifest.calibration
-        write_json(self.file, _sample(dev_set, size) | {"calibration": asdict(calibration)})
+        lines, sample = _sample(dev_set, size)
+        write_json(self.file, sample | {"lines": lines, "calibration": asdict(calibration)})
 
     def check_is(self, dev_set: DevSet, size: int) -> None:
         stored = read_json(self.file)
-        if any(stored[name] != lines for name, lines in _sample(dev_set, size).items()):
+        if any(stored[name] != lines for name, lines in _sample(dev_set, size)[1].items()):
             raise FluinadError(f"this run has another dev set named {self.name}; rename yours")
+
+    def sources(self) -> Rows:
+        """Each sentence with its factors."""
+        rows: Rows = read_json(self.file)["sources"]
+        return rows
 
     def scorer(self, profile: Profile) -> Scorer:
         stored = read_json(self.file)
-        return Scorer(
+        scorer = Scorer(
             profile._with_calibration(Calibration(**stored["calibration"])),
             list(zip(*stored["references"], strict=True)),
             sources=[factors[0] for factors in stored["sources"]],
         )
+        scorer._dev_lines = stored.get("lines", [None] * len(stored["sources"]))
+        return scorer
 
 
-def _sample(dev_set: DevSet, size: int) -> Stored:
+def _sample(dev_set: DevSet, size: int) -> tuple[list[int], Stored]:
+    """The numbers of the chosen lines, and their text."""
     sources = path_list(dev_set.source)
     rows = list(read_parallel([*sources, *path_list(dev_set.references)]))
+    chosen: Sequence[int] = range(len(rows))
     if 0 < size < len(rows):
-        chosen = random.Random(_SAMPLE_SEED).sample(range(len(rows)), size)
-        rows = [rows[row] for row in sorted(chosen)]
-    return {
-        "sources": [list(row[: len(sources)]) for row in rows],
-        "references": [list(row[len(sources) :]) for row in rows],
+        chosen = sorted(random.Random(_SAMPLE_SEED).sample(chosen, size))
+    return [row + 1 for row in chosen], {
+        "sources": [list(rows[row][: len(sources)]) for row in chosen],
+        "references": [list(rows[row][len(sources) :]) for row in chosen],
     }
+
+
+def read_decoded(trainer: Trainer) -> list[tuple[str, ...]]:
+    """The source and reference of each line that the trainer translates."""
+    return list(read_parallel([TrainerFile(file, warned=True) for file in trainer.decoded_text()]))
+
+
+def decoded_scorer(trainer: Trainer, profile: Profile, decoded: Rows) -> Scorer:
+    references = _with_further_references(trainer.layout, decoded)
+    scorer = Scorer(profile, references, sources=[source for source, _ in decoded])
+    scorer._dev_lines = dev_lines(trainer, decoded)
+    return scorer
+
+
+def dev_lines(trainer: Trainer, decoded: Rows) -> list[int | None]:
+    """Where each row of the trainer's shuffled sample stands in the user's own files."""
+    places = defaultdict[tuple[str, ...], deque[int]](deque)
+    with suppress(FluinadError):
+        if (files := trainer.validation_text()) != trainer.decoded_text():
+            rows = read_parallel([TrainerFile(file, warned=True) for file in files])
+            for line, row in enumerate(rows, 1):
+                places[_key(row)].append(line)
+    return [found.popleft() if (found := places[_key(row)]) else None for row in decoded]
 
 
 def further_references(
@@ -91,7 +125,7 @@ def further_references(
     return rows, known != given
 
 
-def with_further_references(layout: Layout, decoded: Rows) -> Rows:
+def _with_further_references(layout: Layout, decoded: Rows) -> Rows:
     """Each set of references for the trainer's rows, which may be a shuffled sample."""
     if layout.references.exists():
         decoded = _complete(decoded, read_json(layout.references))

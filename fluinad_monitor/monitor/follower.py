@@ -4,15 +4,14 @@ import math
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.monitor.dev_sets import StoredDevSet, with_further_references
+from fluinad_monitor.monitor.dev_sets import StoredDevSet, decoded_scorer, read_decoded
 from fluinad_monitor.monitor.loop import Loop
 from fluinad_monitor.monitor.scorers import Scorers, Step, backlog_for, profile_for
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.runs.guards import is_resolved
 from fluinad_monitor.runs.record import Record
-from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.storage import digest, remove
-from fluinad_monitor.text.lines import TrainerFile, read_lines, read_parallel
+from fluinad_monitor.text.lines import TrainerFile, read_lines
 from fluinad_monitor.text.pipeline import tidy
 
 _GAPS_TO_NAME = 8
@@ -115,15 +114,10 @@ class Follower:
 
     def _read_dev_set(self) -> None:
         """A trainer writes these files again whenever it resumes, and perhaps with other text."""
-        files = self._run.trainer.decoded_text()
-        decoded = list(read_parallel([TrainerFile(file, warned=True) for file in files]))
-        if decoded != self._decoded:
-            references = with_further_references(self._run.layout, decoded)
-            scorer = Scorer(self._profile, references, sources=[source for source, _ in decoded])
-            self._scorers, self._decoded = (
-                Scorers(self._run, scorer, self._dev_scorers, self._backlog),
-                decoded,
-            )
+        if (decoded := read_decoded(self._run.trainer)) != self._decoded:
+            scorer = decoded_scorer(self._run.trainer, self._profile, decoded)
+            self._scorers = Scorers(self._run, scorer, self._dev_scorers, self._backlog)
+            self._decoded = decoded
 
     def _fits_history(self) -> bool:
         known = self._run.identity()

@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from fluinad_monitor.errors import describe
 from fluinad_monitor.monitor.scorers import Scorers, Step
 from fluinad_monitor.outputs.board import Board
 from fluinad_monitor.outputs.tables import checks_off_text, log_line
+from fluinad_monitor.runs.guards import translates
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.settings import Settings
@@ -28,6 +29,7 @@ class Loop:
         self.run, self.settings = run, settings
         self._board = Board(run, settings.select)
         self._warned: set[str] = set()
+        self._collapsed: set[object] = set()
 
     def record(
         self, step: Step, weights: Saved | None = None, *, live: bool, may_stop: bool = True
@@ -41,7 +43,8 @@ class Loop:
         record = self._against_parent(step.record)
         if live and may_stop:
             record = replace(record, stop=stop_reason([*earlier, record], self.settings.stop))
-        self._announce(record)
+        self._announce(record, step)
+        self._warn_of_collapse(step, earlier)
         with self.harmless(f"store checkpoint {checkpoint}"):
             if live:
                 later = [r.checkpoint for r in history.records if r.checkpoint > checkpoint]
@@ -55,7 +58,7 @@ class Loop:
         for old in [record for record in self.run.history.records if record.pending]:
             if step := scorers.score_again(old, deadline - time.monotonic()):
                 record = replace(self._against_parent(step.record), stop=old.stop)
-                self._announce(record)
+                self._announce(record, step)
                 with self.harmless(f"store checkpoint {record.checkpoint}"):
                     self.run.add(record, step.scored, step.dev_sets, None)
 
@@ -64,9 +67,9 @@ class Loop:
             return record
         return replace(record, against_parent=paired_changes(parent.flags, record.flags))
 
-    def _announce(self, record: Record) -> None:
+    def _announce(self, record: Record, step: Step) -> None:
         log.info(log_line(record, self.settings.select.rate))
-        for warning in record.result.warnings:
+        for warning in step.scored.result.warnings:
             self.warn_once(warning, topic=re.sub(r"\d+|, as in .*", "", warning))
         notes = {"reading the output as": " + ".join(record.result.schemes)}
         notes["checks that are off:"] = checks_off_text(record.result)
@@ -74,6 +77,19 @@ class Loop:
             if note not in self._warned:
                 self._warned.add(note)
                 log.info(note)
+
+    def _warn_of_collapse(self, step: Step, earlier: Sequence[Record]) -> None:
+        """Once when it begins. A new model starts out like that, which is worth only a note."""
+        is_young = len(earlier) < self.settings.stop.warmup
+        is_young &= not any(translates(record.result) for record in (*earlier, step.record))
+        begun = {(is_young, *kind): warning for kind, warning in step.collapses.items()}
+        for warning in (text for key, text in begun.items() if key not in self._collapsed):
+            message = f"at checkpoint {step.record.checkpoint} {warning}"
+            if is_young:
+                log.info(f"{message}; that is usual so early")
+            else:
+                log.warning(f"{message}; `fluinad explain` looks for the cause")
+        self._collapsed = set(begun)
 
     def publish(self) -> None:
         """Bring the kept weights and TensorBoard into line with the history."""

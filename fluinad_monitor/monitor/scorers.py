@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from fluinad_monitor.diagnosis.collapse import collapses
 from fluinad_monitor.models.judge import JUDGE
 from fluinad_monitor.monitor.backlog import Backlog
 from fluinad_monitor.profiles.profile import Profile
@@ -25,6 +26,7 @@ class Step:
     record: Record
     scored: Scored
     dev_sets: Mapping[str, Scored]
+    collapses: Mapping[tuple[str, str], str]  # Warnings, by dev set and kind.
 
 
 def backlog_for(profile: Profile, layout: Layout) -> Backlog | None:
@@ -81,9 +83,14 @@ class Scorers:
     ) -> Step:
         scored = self.main._score(text, judged=judged)
         more = {n: self.dev_sets[n]._score(other, judged=judged) for n, other in others.items()}
+        collapsed = {
+            (name, kind): f"on {name}, {warning}" if name else warning
+            for name, one in {"": scored, **more}.items()
+            for kind, warning in collapses(one.segments).items()
+        }
         record = Record(
             checkpoint,
-            scored.result,
+            replace(scored.result, warnings=[*scored.result.warnings, *collapsed.values()]),
             {name: one.result for name, one in more.items()},
             scored._flags,
             output=output,
@@ -91,7 +98,7 @@ class Scorers:
             time=time.time(),
             pending=not judged,
         )
-        return Step(record, scored, more)
+        return Step(record, scored, more, collapsed)
 
     def score_again(self, record: Record, wait: float) -> Step | None:
         """A pending record with the judge's part in it, from the translations that it stored."""

@@ -12,8 +12,8 @@ from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.outputs import events
 from fluinad_monitor.outputs.event_file import frame, read_frames
 from fluinad_monitor.outputs.tables import checks_off_text
-from fluinad_monitor.runs.explanation import rule
 from fluinad_monitor.runs.ranking import standings
+from fluinad_monitor.runs.reasons import rule
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
 

@@ -7,8 +7,8 @@ from tabulate import tabulate
 from fluinad_monitor.errors import printable
 from fluinad_monitor.labels import error_rate, error_rates
 from fluinad_monitor.metrics.metric import Prominence
-from fluinad_monitor.runs.explanation import in_brief, p_value
 from fluinad_monitor.runs.guards import is_fluent
+from fluinad_monitor.runs.reasons import in_brief, p_value, with_inadequate
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.selection import Selection
 from fluinad_monitor.scoring.comparison import System
@@ -26,7 +26,9 @@ def grid(results: Sequence[Result], least: Prominence) -> tuple[list[str], list[
     return list(headers), list(map(list, zip(*cells, strict=True)))
 
 
-def _table(names: Iterable[object], rows: Sequence[Sequence[object]], headers: list[str]) -> str:
+def named_rows(
+    names: Iterable[object], rows: Sequence[Sequence[object]], headers: list[str]
+) -> str:
     named = [[printable(str(name)), *row] for name, row in zip(names, rows, strict=True)]
     alignment = ["left"] + ["right"] * (len(headers) - 1)
     return tabulate(named, headers, disable_numparse=True, colalign=alignment)
@@ -64,7 +66,7 @@ def _language_tables(results: Mapping[str, Result]) -> list[str]:
         return []
     headers, rows = grid(list(each.values()), Prominence.HEADLINE)
     rows = [[str(own.segments), *row] for own, row in zip(each.values(), rows, strict=True)]
-    return [_table(each, rows, ["language", "segments", *headers])]
+    return [named_rows(each, rows, ["language", "segments", *headers])]
 
 
 def checks_off_text(result: Result) -> str:
@@ -77,21 +79,21 @@ def checks_off_text(result: Result) -> str:
 
 def checkpoint_table(results: Mapping[int, Result]) -> str:
     headers, rows = grid(list(results.values()), Prominence.SUMMARY)
-    return _table(results, rows, ["checkpoint", *headers])
+    return named_rows(results, rows, ["checkpoint", *headers])
 
 
 def comparison_table(systems: Sequence[System]) -> str:
     headers, rows = grid([system.result for system in systems], Prominence.SUMMARY)
-    tables = [_table((system.name for system in systems), rows, ["system", *headers])]
+    tables = [named_rows((system.name for system in systems), rows, ["system", *headers])]
     tests = [
-        (system.name, [label.title, f"{c.points:+.1f}", c.fixed, c.broken, p_value(c)])
+        (system.name, [label.title, f"{c.points:+.1f}", c.fixed, c.broken, p_value(c.p_value)])
         for system in systems
         for label in error_rates()
         if (c := system._changes.get(label.name))
     ]
     if tests:
         headers = ["against the first", "rate", "points", "fixed", "broken", "paired test"]
-        tables.append(_table([name for name, _ in tests], [row for _, row in tests], headers))
+        tables.append(named_rows([name for name, _ in tests], [row for _, row in tests], headers))
     tables += _language_tables({system.name: system.result for system in systems})
     if read := [
         f"{printable(s.name)} as {' + '.join(s.result.schemes)}"
@@ -125,7 +127,7 @@ def log_line(record: Record, rate: str) -> str:
         parts.append("critical awaits the judge")
     if change := record.against_parent.get(rate):
         parts.append(f"{error_rate(rate).title} {change.points:+.1f} on the parent")
-    others = (*record.result.languages.items(), *record.dev_sets.items())
-    sets = "".join(f"; {name}: {in_brief(one, rate)}" for name, one in others)
+    sets = "".join(f"; {n}: {in_brief(one, rate)}" for n, one in record.result.languages.items())
+    sets += "".join(f"; {n}: {with_inadequate(one, rate)}" for n, one in record.dev_sets.items())
     name = f"{record.checkpoint}{' (parent)' if record.checkpoint == PARENT else ''}"
     return f"checkpoint {name}: {', '.join(parts)}{sets}"

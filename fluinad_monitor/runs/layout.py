@@ -25,6 +25,8 @@ class Layout:
         self.weights = self.root / "weights"
         self.checksums = self.root / "weights.json"
         self.judged = self.root / "judged.jsonl"
+        self.blend = self.root / "blend.json"
+        self.explanation = self.root / "explanation.json"
         self.dev_sets = self.root / "dev"
         self.discarded = self.root / "discarded"
         self.events = self.model_dir / "tensorboard" / "fluinad"

@@ -7,8 +7,8 @@ from typing import Any
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.labels import error_rate
 from fluinad_monitor.options import SelectPolicy
-from fluinad_monitor.runs.explanation import WITHOUT_THE_RATE, Rival, explain, why_none
 from fluinad_monitor.runs.ranking import standings
+from fluinad_monitor.runs.reasons import WITHOUT_THE_RATE, Rival, reasons, why_none
 from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.scoring.result import Result
@@ -54,7 +54,7 @@ def select_from(run: Run, policy: SelectPolicy, top: int = 1) -> Selection:
     trainers_best = run.trainer.best_step()
     best = rival(f"{run.trainer.name}'s best", trainers_best or None)
     parent = rival("the parent", PARENT)
-    explanation = explain(chosen, ideal[0], policy, best, parent)
+    explanation = reasons(chosen, ideal[0], policy, best, parent)
     explanation += [
         f"Checkpoint {record.checkpoint}: {saved.doubt}"
         for record, saved in weights.items()

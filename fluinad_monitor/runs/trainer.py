@@ -1,8 +1,9 @@
 """What the monitor may ask about a toolkit's model folder."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.runs.layout import Layout
@@ -17,6 +18,16 @@ class Saved:
 
     path: Path
     doubt: str | None = None  # What is not known about that, as a sentence.
+
+
+class Workbench(Protocol):
+    """Work on a model's weights, which is done by the toolkit in its own interpreter."""
+
+    def mix(self, shares: Sequence[tuple[Path, float]], folder: Path) -> Path:
+        """Make `folder` a model with this weighted mean of weights, and return those."""
+
+    def translate(self, folder: Path, rows: Sequence[Sequence[str]]) -> list[str]:
+        """Each row is a source sentence, followed by its factors."""
 
 
 class Trainer:
@@ -44,6 +55,10 @@ class Trainer:
         """The files that those translations line up with."""
         raise FluinadError(f"{self.layout.model_dir} holds no trainer's translations")
 
+    def decoded_factors(self) -> list[Path]:
+        """The files of source factors that go with `decoded_text`."""
+        return []
+
     def validation_text(self) -> Texts:
         """The user's own dev files, of which the decoded text may be a sample."""
         return self.decoded_text()
@@ -67,6 +82,13 @@ class Trainer:
     def kept_name(self, step: int, weights: Path) -> str:
         """What the monitor's copy of these weights is called."""
         return f"{step:05d}-{weights.name}"
+
+    def parent_weights(self) -> Path | None:
+        """The weights that the run was told to start from, which may be gone by now."""
+        return None
+
+    def workbench(self, python: StrPath | None) -> Workbench:
+        raise FluinadError(f"no known trainer can translate with {self.layout.model_dir}")
 
     def best_step(self) -> int | None:
         """The toolkit's own choice."""

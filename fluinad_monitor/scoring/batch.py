@@ -116,7 +116,7 @@ class _Part:
         self._counts = count_references(profile, sides[0]) if self._references else Counter()
 
     def score(self, output: Sentences, lines: Array, judged: bool) -> Measured:
-        columns = {"line": lines[self._rows]}
+        columns = dict.fromkeys(("line", "dev_line"), lines[self._rows])
         if self._language:
             output = output[self._rows].under(self._models)
             columns["language"] = np.full(len(output), self._language, object)

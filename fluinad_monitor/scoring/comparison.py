@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from fluinad_monitor.errors import FluinadError, naming_file_errors
-from fluinad_monitor.labels import error_rate
-from fluinad_monitor.profiles.profile import Profile, as_profile
+from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.scoring.result import Result, Scored, Segment
 from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.scoring.significance import Change, changes_as_keys, paired_changes
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.lines import Paths, path_list
+from fluinad_monitor.text.lines import path_list
 from fluinad_monitor.text.reading import NO_SCHEME, Read
 
 
@@ -38,26 +36,15 @@ class System:
         return {"name": self.name, **self.result.to_dict(), **changes, "against_first": asked_for}
 
 
-@naming_file_errors()
-def compare(
-    profile: Profile | StrPath,
+def compare_files(
+    profile: Profile,
     hyps: Sequence[StrPath],
-    *,
-    ref: Paths = None,
-    src: StrPath | None = None,
-    rate: str = "fi",
-    scheme: str | None = None,
+    references: Sequence[StrPath],
+    src: StrPath | None,
+    rate: str,
+    scheme: str | None,
 ) -> list[System]:
-    """Score each file in `hyps`, and test each against the first on the same segments.
-
-    `rate` names the error rate that `against_first` is about.
-    """
-    error_rate(rate)
-    hyps, references = path_list(hyps), path_list(ref)
-    if not hyps:
-        raise FluinadError("there are no systems to compare")
     paths = [*hyps, *references, *path_list(src)]
-    profile = as_profile(profile)
     files = profile._reader(scheme).files(paths, wrapped=True)
     texts = list(map(list, zip(*files, strict=True)))
     streams = texts[len(hyps) : len(hyps) + len(references)]

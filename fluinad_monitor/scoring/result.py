@@ -95,6 +95,8 @@ class Scored:
 
     result: Result
     _columns: Columns
+    # What adds up to each corpus score. Its rows line up with those of another translation's.
+    _statistics: Columns = field(default_factory=dict)
 
     @property
     def segments(self) -> list[Segment]:

@@ -1,6 +1,6 @@
 """Scoring many outputs for one test set that is held in memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.models.judge import Question
@@ -11,6 +11,7 @@ from fluinad_monitor.scoring.result import Scored
 from fluinad_monitor.scoring.tally import Tally
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.in_memory import References, reference_streams, sentence_list
+from fluinad_monitor.text.ragged import objects
 from fluinad_monitor.text.reading import Read
 
 NOTHING_TO_SCORE_AGAINST = "scoring needs references (--ref), sources (--src) or both"
@@ -59,6 +60,8 @@ class Scorer:
             identifier.add(batch := Batch(self._profile, *lines, first_line=start + 1))
             self._batches.append((part, batch))
         self._identity = identifier.identity
+        # Each line's number in the user's own file, if the text is a trainer's sample of that.
+        self._dev_lines: Sequence[int | None] | None = None
         self.signature = self._identity.signature
 
     def score(self, translations: Iterable[str]) -> Scored:
@@ -83,9 +86,12 @@ class Scorer:
 
     def _score(self, text: Read, *, judged: bool) -> Scored:
         tally = Tally(self._profile, references=self._has_references)
-        parts = []
+        parts, statistics = [], []
         for part, batch in self._batches:
             tally.add(scored := batch.score(text.sentences[part], judged=judged))
-            if scored.parts:
-                parts.append(scored.columns)
-        return Scored(tally.result(self._identity, text.schemes), stacked(parts))
+            parts += [scored.columns] if scored.parts else []
+            statistics += [measured.statistics for measured in scored.parts]
+        result, columns = tally.result(self._identity, text.schemes), stacked(parts)
+        if self._dev_lines is not None:
+            columns["dev_line"] = objects(self._dev_lines)[columns["line"] - 1]
+        return Scored(result, columns, stacked(statistics))

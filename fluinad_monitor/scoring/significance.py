@@ -1,15 +1,19 @@
 """How sure a rate is, and whether two rates on the same segments differ."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from statistics import NormalDist
 from typing import Any
+
+import numpy as np
 
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.text.ragged import Array
 
 _Z = NormalDist().inv_cdf(0.975)
+_SHUFFLES = 10_000
+_SHUFFLES_A_STEP = 100
 
 
 def wilson_interval(hits: int, total: int) -> tuple[float, float]:
@@ -64,3 +68,18 @@ def p_value_of_excess(differences: Array) -> float:
     """
     spread = math.sqrt(differences @ differences)
     return NormalDist().cdf(-differences.sum() / spread) if spread > 1e-9 else 1.0
+
+
+def p_value_of_drop(before: Array, after: Array, score: Callable[[Array], float]) -> float:
+    """One-sided approximate randomisation, for a score of statistics that add up over segments.
+
+    If the systems were equal, swapping their translations of any segments would change nothing.
+    """
+    differences = (after - before)[(after != before).any(axis=1)].astype(float)
+    ours, theirs = before.sum(axis=0), after.sum(axis=0)
+    drop, random, as_large = score(ours) - score(theirs), np.random.RandomState(1), 0
+    for _ in range(_SHUFFLES // _SHUFFLES_A_STEP):
+        swaps = random.randint(2, size=(_SHUFFLES_A_STEP, len(differences)), dtype=bool)
+        for moved in (swaps @ differences).astype(int):
+            as_large += score(ours + moved) - score(theirs - moved) >= drop - 1e-9
+    return (as_large + 1) / (_SHUFFLES + 1)

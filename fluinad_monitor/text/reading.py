@@ -63,6 +63,11 @@ class Reader:
             check_choice("scheme", name, [*(scheme.name for scheme in SCHEMES), NO_SCHEME])
         return replace(self, expected=frozenset(given))
 
+    def settled_on(self, found: Sequence[str]) -> "Reader":
+        """For the other parts of a file in which these schemes were found."""
+        absent = {s.name for s in SCHEMES if s.share != ALWAYS and s.name not in found}
+        return replace(self.expecting(found), ignored=self.ignored | absent)
+
     def text(self, lines: Iterable[str], name: object = None) -> "Text":
         """With a `name` to blame, a toolkit's wrapping is taken off too, or refused."""
         return Text(self, lines, name)

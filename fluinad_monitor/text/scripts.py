@@ -25,6 +25,8 @@ def _any_of(scripts: Iterable[str], more: str = "") -> str:
 
 UNSPACED = _any_of((*_IDEOGRAPHIC, *_ALPHABETIC), "ー")
 _UNSPACED_RUN = regex.compile(UNSPACED + "+")
+_LETTERS_A_PIECE = 3
+_IDEOGRAPH = regex.compile(_any_of(_IDEOGRAPHIC))
 _SYLLABLE = regex.compile(_any_of((*_IDEOGRAPHIC, "Hang")))
 _ALPHABETIC_RUN = regex.compile(_any_of(_ALPHABETIC) + "+")
 
@@ -47,6 +49,20 @@ def is_spelt_out(tokens: list[str], *, by_character: bool) -> bool:
     if text.isascii() or len(text) > 2 * len(tokens):
         return False
     return 2 * sum(map(len, _ALPHABETIC_RUN.findall(text))) > len(text)
+
+
+def in_pieces(word: str) -> list[str]:
+    """Stand-ins for the words of any script, with no dictionary: ideographs, or runs of letters.
+
+    >>> in_pieces("iphone很好"), in_pieces("ไปตลาด")
+    (['iphone', '很', '好'], ['ไปต', 'ปตล', 'ตลา', 'ลาด'])
+    """
+
+    def overlapping(run: regex.Match[str]) -> str:
+        starts = range(max(len(run[0]) - _LETTERS_A_PIECE, 0) + 1)
+        return "".join(f" {run[0][start : start + _LETTERS_A_PIECE]} " for start in starts)
+
+    return _ALPHABETIC_RUN.sub(overlapping, _IDEOGRAPH.sub(r" \g<0> ", word)).split()
 
 
 def unspaced_runs(lines: Iterable[str]) -> float:

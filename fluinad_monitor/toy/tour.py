@@ -5,14 +5,20 @@ import subprocess
 import sys
 from pathlib import Path
 
+from fluinad_monitor.actions.blend import blend
+from fluinad_monitor.actions.compare import compare
+from fluinad_monitor.actions.explain import explain
 from fluinad_monitor.actions.report import report
 from fluinad_monitor.actions.select import select
 from fluinad_monitor.errors import FluinadError, naming_file_errors
 from fluinad_monitor.labels.checks.check import in_words
+from fluinad_monitor.outputs.accounts import blend_text, explanation_summary, gate_text
 from fluinad_monitor.outputs.board import FIRST_SCREEN
 from fluinad_monitor.outputs.tables import selection_text
 from fluinad_monitor.runs.guards import is_fluent
+from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.run import Run
+from fluinad_monitor.scoring.gate import gate
 from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.toy.language import write_glossary, write_task
@@ -28,7 +34,7 @@ _NOTICE = "The text in this folder is synthetic: `fluinad demo` generated it.\n"
 
 @naming_file_errors()
 def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> Path:
-    """Train, adapt, select and report in `folder`, saying what happens. Returns the report."""
+    """Train, adapt, explain, blend and gate in `folder`, with comments. Returns the report."""
     root = Path(folder)
     notice, data, general, medical = (root / n for n in ("SYNTHETIC", "data", "general", "medical"))
     if root.exists() and any(root.iterdir()) and not notice.exists():
@@ -65,8 +71,19 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
 
     _say(f"3. Select a checkpoint: fluinad select {shlex.quote(str(medical))}")
     print(selection_text(select(medical)))
+
+    _say(f"4. Ask why the rest fail: fluinad explain {shlex.quote(str(medical))}")
+    found = explain(medical)
+    print(*explanation_summary(found), f"Next step: {found.next_steps[0]}", sep="\n")
+
+    _say(f"5. Mix the parent back in: fluinad blend {shlex.quote(str(medical))}")
+    print(blend_text(blended := blend(medical, python=python)))
+
+    _say("6. Gate a release on medical text: fluinad compare --fail-if-worse PRESENT CANDIDATE")
+    _show_gate(general, blended.folder, Layout(medical).profile, data, python)
+
     page = report([general, medical], root / "report.html")
-    _say("4. Look closer.")
+    _say("7. Look closer.")
     print(f"The curves:  {shlex.join([_beside_python('tensorboard'), '--logdir', str(root)])}")
     print(f"             and open {FIRST_SCREEN}")
     print(f"The report:  {page}")
@@ -121,3 +138,13 @@ def _show_critical(run: Run) -> None:
         findings = "; ".join(map(in_words, segment["findings"]))
         print(f"     reference: {segment['reference']}\n     output:    {segment['output']}")
         print(f"     BLEU {segment['bleu']:.0f}, {'' if segment['fi'] else 'not '}FI; {findings}\n")
+
+
+def _show_gate(
+    parent: Path, blended: Path, profile: Path, data: Path, python: StrPath | None
+) -> None:
+    source, reference = (data / f"medical.dev.{end}" for end in ("src", "trg"))
+    systems = compare(profile, [parent, blended], src=source, ref=reference, python=python)
+    for present, candidate in (systems, systems[::-1]):
+        _say(f"   {candidate.name} in place of {present.name}:")
+        print(gate_text(gate([present, candidate])))

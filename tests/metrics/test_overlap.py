@@ -41,7 +41,7 @@ def chrf_scores(rows):
 
 @given(test_sets)
 def test_bleu_equals_sacrebleu(rows):
-    output, *references = map(token_keys, zip(*rows, strict=True))
+    output, *references = (token_keys(Interned.of(s)) for s in zip(*rows, strict=True))
     statistics = bleu_statistics(output, references)
     scores = sentence_bleu(statistics), corpus_bleu(statistics.sum(axis=0))
     smoothed = sacrebleu.BLEU(tokenize="none", effective_order=True)

@@ -1,4 +1,4 @@
-"""The four figures of Martindale et al. (2019), and each segment's fluency against its adequacy.
+"""The four figures of Martindale et al. (2019), segments' fluency against adequacy, and blends.
 
 Series differ by marker and line style as well as by colour.
 """
@@ -19,6 +19,7 @@ from matplotlib.ticker import MaxNLocator
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.label import Label
 from fluinad_monitor.outputs.page.series import SELECTED, STOPPED, Point, Series
+from fluinad_monitor.runs.blends import Blend, Mixture
 from fluinad_monitor.runs.guards import MIN_FLUENT_PERCENT, is_fluent
 from fluinad_monitor.scoring.result import Rate, Result, Segment
 
@@ -200,3 +201,29 @@ def _by_segment(name: str, point: Point, segments: Sequence[Segment]) -> Picture
     if len(shown) < len(segments):
         note += f"; {len(shown):,} of {len(segments):,} segments are drawn"
     return _picture(f"Fluency against adequacy: {name}", f"{note}.", draw)
+
+
+def trade_offs(blend: Blend) -> Iterator[Picture]:
+    """For each further dev set, what the mixtures give up on it against what they keep here."""
+
+    def picture(name: str) -> Picture:
+        def spot(one: Mixture) -> tuple[float, float]:
+            return one.dev_sets[name].inadequate_percent, one.result.bleu or 0
+
+        def draw(axes: Axes) -> None:
+            mixed = [one for one in blend.mixtures if one.parent_share is not None]
+            axes.plot(*zip(*map(spot, mixed), strict=True), "o-", label="share of the parent")
+            for one in mixed:
+                share = f"{one.parent_share:.0%}"
+                axes.annotate(share, spot(one), (4, -13), textcoords="offset points", fontsize=8)
+            others = (one for one in blend.mixtures if one.parent_share is None)
+            for one, marker, colour in zip(others, _MARKERS[1:], _COLOURS[1:], strict=False):
+                axes.plot(*spot(one), marker, color=colour, label=one.name)
+            axes.plot(*spot(blend.chosen), "*", ms=15, mec="black", mfc="gold", label="chosen")
+            axes.set(
+                xlabel=f"Inadequate on {_short(name)} (%)", ylabel="BLEU on the validation set"
+            )
+
+        return _picture(f"Adapting against forgetting {name}", "Up and left is better.", draw)
+
+    return map(picture, blend.chosen.dev_sets)

@@ -6,10 +6,12 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fluinad_monitor.destinations import check_destination, writing
+from fluinad_monitor.errors import printable
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.checks import CHECKS
 from fluinad_monitor.labels.kinds import KINDS
 from fluinad_monitor.metrics.metric import Prominence
+from fluinad_monitor.outputs import accounts
 from fluinad_monitor.outputs.page import pictures
 from fluinad_monitor.outputs.page.payload import pack
 from fluinad_monitor.outputs.page.series import Series, cautions
@@ -23,6 +25,7 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
     templates = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
+    templates.filters["printable"] = printable
     page = templates.get_template("report.html").render(
         all_series=all_series,
         cautions=cautions(all_series),
@@ -31,6 +34,8 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
         rates=error_rates(),
         kinds=[*KINDS, *(kind for check in CHECKS for kind in check.kinds)],
         checks_off=checks_off_text,
+        accounts=accounts,
+        trade_offs=pictures.trade_offs,
         payload=payload,
         thinned=thinned,
     )

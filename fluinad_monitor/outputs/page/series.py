@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from fluinad_monitor.diagnosis.explanation import Explanation, explanation_of, stored_explanation
 from fluinad_monitor.errors import FluinadError, printable
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.profiles.signature import differences
-from fluinad_monitor.runs.explanation import in_brief, rate_text, verdict
+from fluinad_monitor.runs.blends import Blend, stored_blend
+from fluinad_monitor.runs.reasons import in_brief, rate_text, verdict
 from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.selection import select_from
@@ -45,6 +47,8 @@ class Series:
     segments: Callable[[int], list[Segment]]  # Of the point at that place; none if they are lost.
     rate: str = "fi"  # The error rate that the page opens on.
     trainers_best: str = ""  # The role of the trainer's own choice.
+    explanation: Explanation | None = None
+    blend: Blend | None = None
 
     @property
     def notable(self) -> list[Point]:
@@ -86,9 +90,11 @@ def of_run(name: str, run: Run) -> Series:
     def segments(place: int) -> list[Segment]:
         return run.segments.read(records[place])
 
-    return Series(
-        printable(name), True, points, place, summary, segments, policy.rate, trainers_best
-    )
+    # Reading the training text can take hours, so that part is left to `explain`.
+    if not (explanation := stored_explanation(run)) and (rows := segments(place)):
+        explanation = explanation_of(run, records[place], rows, corpora=[])
+    basics = printable(name), True, points, place, summary, segments, policy.rate, trainers_best
+    return Series(*basics, explanation, stored_blend(run.layout))
 
 
 def of_systems(systems: Sequence[System], rate: str) -> Series:

@@ -27,11 +27,15 @@ class Start:
     arguments: dict[str, Any]
 
 
-def hook_command(python: str, sockeye_args: Sequence[str]) -> list[str]:
-    """The hook is run by its path, so that nothing else of ours is on the trainer's `sys.path`."""
+def hook_file(name: str) -> str:
+    """A hook is run by its path, so that nothing else of ours is on the trainer's `sys.path`."""
     spec = find_spec("fluinad_hooks")
     assert spec and spec.origin
-    return [python, str(Path(spec.origin).with_name("__main__.py")), *sockeye_args]
+    return str(Path(spec.origin).with_name(name))
+
+
+def hook_command(python: str, sockeye_args: Sequence[str]) -> list[str]:
+    return [python, hook_file("__main__.py"), *sockeye_args]
 
 
 def hook_environment(spec: dict[str, Any]) -> dict[str, str]:

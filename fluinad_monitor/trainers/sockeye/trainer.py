@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,13 @@ import yaml
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.trainer import Saved, Texts, Trainer
-from fluinad_monitor.storage import carry_out
+from fluinad_monitor.runs.trainer import Saved, Texts, Trainer, Workbench
+from fluinad_monitor.storage import StrPath, carry_out
 from fluinad_monitor.trainers.sockeye.activity import Activity
 from fluinad_monitor.trainers.sockeye.best_link import BestLink
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder, params_name, read_yaml
 from fluinad_monitor.trainers.sockeye.params import saved_params
+from fluinad_monitor.trainers.sockeye.workbench import SockeyeWorkbench
 
 
 class Sockeye(Trainer):
@@ -37,6 +39,8 @@ class Sockeye(Trainer):
         marks = ("decode.source.0", "decode.output.*", "params.[0-9][0-9][0-9][0-9][0-9]")
         if any(any(self.folder.path.glob(mark)) for mark in marks):
             return True
+        if self.folder.version and self.folder.best.exists():  # A model, without its run.
+            return True
         arguments = self.folder.arguments_file
         has_ours = arguments.is_file() and b"decode_and_evaluate:" in arguments.read_bytes()
         return has_ours or self._activity.is_running_here()
@@ -50,6 +54,10 @@ class Sockeye(Trainer):
 
     def decoded_text(self) -> Texts:
         return self.folder.source, self.folder.reference
+
+    def decoded_factors(self) -> list[Path]:
+        files = (self.folder.source.with_suffix(f".{factor}") for factor in count(1))
+        return list(takewhile(Path.exists, files))
 
     def validation_text(self) -> Texts:
         given = self._arguments or self.folder.arguments()
@@ -80,6 +88,13 @@ class Sockeye(Trainer):
 
     def kept_name(self, step: int, weights: Path) -> str:
         return params_name(step)
+
+    def parent_weights(self) -> Path | None:
+        given = self.folder.arguments().get("params")
+        return Path(given) if given else None
+
+    def workbench(self, python: StrPath | None) -> Workbench:
+        return SockeyeWorkbench(self.folder, python)
 
     def best_step(self) -> int | None:
         linked = self.best_link.sockeyes_choice()

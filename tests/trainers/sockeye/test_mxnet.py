@@ -15,6 +15,12 @@ import functools, numpy, sockeye.train
 numpy.load = functools.partial(numpy.load, allow_pickle=True)
 sockeye.train.main()
 """
+SAME = """
+import sys, mxnet, numpy
+ours, theirs = map(mxnet.nd.load, sys.argv[1:])
+assert ours.keys() == theirs.keys()
+assert all(numpy.allclose(ours[name].asnumpy(), theirs[name].asnumpy(), 0, 1e-6) for name in ours)
+"""
 
 
 @pytest.fixture(params=[1, 2], ids=["sockeye1", "sockeye2"])
@@ -88,3 +94,17 @@ def test_each_generations_own_trap_is_refused(new_run, generation):
         (["--keep-last-params", 1], "2 or more") if generation == 1 else (["--horovod"], "Horovod")
     )
     assert cause in finish(new_run("model", *more).command(1), status=2)
+
+
+def test_a_blend_is_sockeyes_own_average_and_translates(new_run, task, profile, tmp_path):
+    run = new_run("model")
+    run.monitored(3, "--profile", profile.path)
+    policy = fluinad.SelectPolicy(margin=100)
+    blend = fluinad.blend(run.folder, policy=policy, top=2, python=run.python)
+    files = [run.folder / f"params.{n:05d}" for n in blend.checkpoints]
+    finish([run.python, "-m", "sockeye.average", *files, "-o", tmp_path / "average"])
+    finish([run.python, "-c", SAME, blend.params, tmp_path / "average"])
+    texts = {"src": task.dev_src, "ref": task.dev_trg}
+    assert fluinad.compare(profile, [blend.folder], **texts, python=run.python)[0].result.chrf > 5
+    with pytest.raises(fluinad.FluinadError, match="has Sockeye 3"):
+        fluinad.blend(run.folder)

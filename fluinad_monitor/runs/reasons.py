@@ -1,6 +1,6 @@
 """A selection in plain words, for the terminal, TensorBoard and the report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from fluinad_monitor.labels import error_rate
@@ -10,7 +10,7 @@ from fluinad_monitor.runs.guards import is_fluent
 from fluinad_monitor.runs.ranking import candidates
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.result import Result
-from fluinad_monitor.scoring.significance import Change
+from fluinad_monitor.scoring.significance import Change, paired_changes
 
 WITHOUT_THE_RATE = (
     "they lack this rate, because they wait for the judge (`fluinad watch --once` finishes that) "
@@ -39,13 +39,18 @@ def in_brief(result: Result, rate: str) -> str:
     return rate_text(result, rate) + bleu
 
 
-def p_value(change: Change) -> str:
-    return "p < 0.001" if change.p_value < 0.001 else f"p = {change.p_value:.2g}"
+def with_inadequate(result: Result, rate: str) -> str:
+    """For a further dev set, where what is forgotten stops being fluent and so leaves FI."""
+    return f"{in_brief(result, rate)}, {result.inadequate_percent:.1f}% inadequate"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
 
 
 def verdict(change: Change, rate: str) -> str:
     size = f"{abs(change.points):.1f} points {'lower' if change.points < 0 else 'higher'}"
-    counts = f"segments: {change.fixed} fixed, {change.broken} broken; {p_value(change)}"
+    counts = f"segments: {change.fixed} fixed, {change.broken} broken; {p_value(change.p_value)}"
     reality = "a real difference" if change.significant else "within noise"
     title = error_rate(rate).title
     return f"{title} is {size if change.points else 'the same'}, which is {reality} ({counts})."
@@ -67,7 +72,7 @@ def _selected(chosen: Record, policy: SelectPolicy) -> str:
     return f"Checkpoint {chosen.checkpoint} is selected: {in_brief(chosen.result, policy.rate)}."
 
 
-def explain(
+def reasons(
     chosen: Record, ideal: Record, policy: SelectPolicy, best: Rival | None, parent: Rival | None
 ) -> list[str]:
     """`ideal` is the choice if no weights had been lost; `best` is the trainer's own."""
@@ -107,10 +112,7 @@ def _against(rival: Rival, rate: str) -> str:
 def _on_dev_set(name: str, chosen: Record, rivals: Sequence[Rival], rate: str) -> str:
     records = {f"checkpoint {chosen.checkpoint}": chosen, **{r.title: r.record for r in rivals}}
     results = {who: r.dev_sets[name] for who, r in records.items() if name in r.dev_sets}
-    parts = (
-        f"{who} has {in_brief(result, rate)}, {result.inadequate_percent:.1f}% inadequate"
-        for who, result in results.items()
-    )
+    parts = (f"{who} has {with_inadequate(result, rate)}" for who, result in results.items())
     return f"On {name}, {'; '.join(parts)}."
 
 
@@ -128,3 +130,29 @@ def why_none(records: Sequence[Record], policy: SelectPolicy) -> str:
         else:
             least.append(f"none has usable translations of {name}")
     return f"no checkpoint is within --max-forgetting: {', '.join(least)}"
+
+
+def blend_reasons(
+    chosen: Record,
+    checkpoints: Sequence[int],
+    parent_share: float | None,
+    rivals: Mapping[str, Record],
+    rate: str,
+) -> list[str]:
+    """`rivals` has first what the user would take without blending, and then any parent."""
+    numbers = ", ".join(map(str, checkpoints))
+    base = f"the average of checkpoints {numbers}" if checkpoints[1:] else f"checkpoint {numbers}"
+    mixed = "" if parent_share is None else f", with {parent_share:.0%} of the parent"
+    title, rival = next(iter(rivals.items()))
+    change = paired_changes(rival.flags, chosen.flags).get(rate)
+    lines = [
+        f"The blend is {base}{mixed}: {in_brief(chosen.result, rate)}.",
+        f"{title[0].upper()}{title[1:]} has {_against(Rival(title, rival, change), rate)}",
+    ]
+    for name in chosen.dev_sets:
+        results = {who: r.dev_sets[name] for who, r in {"the blend": chosen, **rivals}.items()}
+        parts = (f"{result.inadequate_percent:.1f}% for {who}" for who, result in results.items())
+        lines.append(f"On {name}, inadequate output is {', '.join(parts)}.")
+    if parent_share is not None and not chosen.dev_sets:
+        lines.append("Forgetting was not measured; give the parent's domain as a --dev-set.")
+    return [*lines, "It was chosen on these dev sets, so confirm it on a test set with `compare`."]

@@ -1,0 +1,61 @@
+"""How often the gate fails equal systems, and how small a fault it catches."""
+
+import argparse
+import random
+import re
+from pathlib import Path
+
+from tabulate import tabulate
+
+import fluinad_monitor as fluinad
+from fluinad_monitor.scoring.comparison import System
+from fluinad_monitor.trainers import scored_run
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("model", type=Path, help="a monitored run; its last checkpoints are used")
+parser.add_argument("--trials", type=int, default=400)
+args = parser.parse_args()
+
+run, rng = scored_run(args.model), random.Random(1)
+checkpoints = [run.segments.read(record) for record in run.history.records[-6:]]
+sources, references = ([row[side] for row in checkpoints[0]] for side in ("source", "reference"))
+outputs = [[row["output"] for row in rows] for rows in checkpoints]
+scorer = fluinad.Scorer(run.layout.profile, references, sources=sources)
+
+FAULTS = {
+    "blank": lambda line, source: "",
+    "source copied": lambda line, source: source,
+    "negated": lambda line, source: re.sub(r"^(\S+ \S+)", r"\1 not", line),
+    "number invented": lambda line, source: re.sub(r"^(\S+ \S+)", r"\1 37", line),
+}
+
+
+def equal_systems(count):
+    """Each segment's translations by different checkpoints, dealt out at random."""
+    rows = (rng.sample(row, count) for row in zip(*outputs, strict=True))
+    return list(map(list, zip(*rows, strict=True)))
+
+
+def fails(systems):
+    return not fluinad.gate([System("", None, scorer.score(lines)) for lines in systems]).passed
+
+
+def with_fault(fault, share):
+    present, candidate = equal_systems(2)
+    for row in rng.sample(range(len(sources)), round(share * len(sources))):
+        candidate[row] = fault(candidate[row], sources[row])
+    return present, candidate
+
+
+for count in (2, 4):
+    failed = sum(fails(equal_systems(count)) for _ in range(args.trials))
+    print(f"{count - 1} equal candidates: {100 * failed / args.trials:.1f}% of gates fail")
+shares, trials = (0.02, 0.05, 0.1), args.trials // 20
+rows = [
+    [
+        name,
+        *(100 * sum(fails(with_fault(fault, s)) for _ in range(trials)) / trials for s in shares),
+    ]
+    for name, fault in FAULTS.items()
+]
+print(tabulate(rows, ["% of gates that fail", *(f"{s:.0%} of lines" for s in shares)], "github"))

@@ -1,0 +1,37 @@
+"""Finding the checkpoint that a command is about."""
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.monitor.dev_sets import dev_lines, read_decoded
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.runs.run import Run
+from fluinad_monitor.runs.selection import select_from
+from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.scoring.result import Segment
+
+
+def checkpoint_of(run: Run, checkpoint: int | None) -> tuple[Record, list[Segment]]:
+    """That checkpoint with its segments. By default the selected one, or failing that the last."""
+    records, policy = run.history.records, Settings.read(run.layout).select
+    if checkpoint is None:
+        try:
+            checkpoint = select_from(run, policy).checkpoint
+        except FluinadError:
+            checkpoint = records[-1].checkpoint
+    if not (record := run.history.get(checkpoint)):
+        span = f"{records[0].checkpoint} to {records[-1].checkpoint}"
+        raise FluinadError(f"checkpoint {checkpoint} is not scored; the history runs from {span}")
+    if not (segments := run.segments.read(record)):
+        raise FluinadError(
+            f"{run.segments.path(checkpoint)} is gone or damaged; where the trainer's translations "
+            "remain, `fluinad watch --once` writes a deleted one again"
+        )
+    return record, segments if "dev_line" in segments[0] else _with_dev_lines(run, record, segments)
+
+
+def _with_dev_lines(run: Run, record: Record, segments: list[Segment]) -> list[Segment]:
+    """Format 1 did not store them."""
+    lines = []
+    if run.trainer.outputs():
+        lines = dev_lines(run.trainer, read_decoded(run.trainer))
+    is_known = len(lines) == record.result.segments + record.result.empty_references
+    return [s | {"dev_line": lines[s["line"] - 1] if is_known else None} for s in segments]

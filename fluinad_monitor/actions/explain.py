@@ -1,0 +1,66 @@
+"""Saying why a run's translations fail."""
+
+import logging
+import os
+from collections.abc import Iterator
+
+from fluinad_monitor.actions.checkpoints import checkpoint_of
+from fluinad_monitor.diagnosis.explanation import Explanation, explanation_of, store_explanation
+from fluinad_monitor.errors import FluinadError, describe, naming_file_errors
+from fluinad_monitor.runs.trainer import Texts, Trainer
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.trainers import scored_run, trainer_of
+
+log = logging.getLogger(__name__)
+
+_FOLDERS_ABOVE_WEIGHTS = 3  # As far as from a kept copy to its model folder.
+
+
+@naming_file_errors()
+def explain(
+    model_dir: StrPath,
+    *,
+    checkpoint: int | None = None,
+    source: StrPath | None = None,
+    target: StrPath | None = None,
+) -> Explanation:
+    """Break down the errors of a checkpoint, by default the selected one, and trace their causes.
+
+    `source` and `target` are the training text, if it is not where the run's arguments say.
+    """
+    if bool(source) != bool(target):
+        raise FluinadError("--source and --target go together")
+    run = scored_run(model_dir)
+    record, segments = checkpoint_of(run, checkpoint)
+    corpora = []
+    if own := (source, target) if source and target else _text_of(run.trainer):
+        corpora = list(dict.fromkeys([own, *_ancestors_text(run.trainer)]))
+    else:
+        log.warning("the training text is not to be found; give --source and --target to search it")
+    explanation = explanation_of(run, record, segments, corpora)
+    try:
+        store_explanation(explanation, run, record)
+    except OSError as error:
+        log.warning(f"cannot store this for the report: {describe(error)}")
+    return explanation
+
+
+def _text_of(trainer: Trainer) -> Texts | None:
+    try:
+        texts = trainer.training_text()
+    except FluinadError:  # Its prepared data is gone.
+        return None
+    return texts if texts and all(map(os.path.isfile, texts)) else None
+
+
+def _ancestors_text(trainer: Trainer) -> Iterator[Texts]:
+    """A word that the parent was trained on is not unseen."""
+    seen = {trainer.layout.model_dir.resolve()}
+    while weights := trainer.parent_weights():
+        above = (f.resolve() for f in weights.absolute().parents[:_FOLDERS_ABOVE_WEIGHTS])
+        parents = (trainer_of(folder) for folder in above if folder.is_dir() and folder not in seen)
+        if not (parent := next(filter(_text_of, parents), None)):
+            log.warning(f"the text that {weights} was trained on is not found, and is left out")
+            return
+        seen.add(parent.layout.model_dir)
+        yield from filter(None, [_text_of(trainer := parent)])

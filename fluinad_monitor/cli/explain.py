@@ -1,0 +1,21 @@
+from typing import Any
+
+import click
+
+import fluinad_monitor as fluinad
+from fluinad_monitor.cli.options import checkpoint, output_format
+from fluinad_monitor.storage import pretty_json
+
+
+@click.command("explain")
+@click.argument("model_dir")
+@checkpoint
+@click.option("--source", metavar="FILE", help="The training text; by default the run's own.")
+@click.option("--target", metavar="FILE", help="Its target side.")
+@output_format()
+def command(model_dir: str, form: str, **values: Any) -> None:
+    """Say where a checkpoint's errors come from, and what to do next."""
+    from fluinad_monitor.outputs.accounts import explanation_text
+
+    explanation = fluinad.explain(model_dir, **values)
+    print(pretty_json(explanation.to_dict()) if form == "json" else explanation_text(explanation))

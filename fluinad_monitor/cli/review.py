@@ -1,0 +1,37 @@
+import logging
+from typing import Any
+
+import click
+
+import fluinad_monitor as fluinad
+from fluinad_monitor.cli.options import checkpoint, output_format
+from fluinad_monitor.errors import printable
+from fluinad_monitor.storage import pretty_json
+
+log = logging.getLogger(__name__)
+
+
+@click.command("review")
+@click.argument("model_dir", required=False)
+@click.option("-o", "--output", metavar="FILE.xlsx", help="The sheet to write.")
+@click.option("--read", metavar="FILE.xlsx", help="A filled-in sheet; it needs no MODEL_DIR.")
+@checkpoint
+@click.option("--riskiest", default=50, metavar="N", show_default=True, help="Rows by risk.")
+@click.option("--sample", default=100, metavar="N", show_default=True, help="Rows of the rest.")
+@click.option("--seed", default=1, metavar="N", show_default=True, help="For the sample.")
+@output_format()
+def command(
+    model_dir: str | None, output: str | None, read: str | None, form: str, **values: Any
+) -> None:
+    """Write a sheet for a translator, or read it back to learn how far to trust the flags."""
+    from fluinad_monitor.outputs.accounts import review_text
+
+    if model_dir and output and not read:
+        print(printable(str(fluinad.review(model_dir, output, **values))))
+    elif read and not output:
+        review = fluinad.read_review(read)
+        for warning in review.warnings:
+            log.warning(warning)
+        print(pretty_json(review.to_dict()) if form == "json" else review_text(review))
+    else:
+        raise click.UsageError("give either MODEL_DIR and -o FILE.xlsx, or --read FILE.xlsx")

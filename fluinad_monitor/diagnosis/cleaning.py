@@ -1,0 +1,156 @@
+"""Writing a corpus again without the pairs that teach a model to hallucinate."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from joblib import Parallel, delayed, effective_n_jobs
+from xopen import xopen
+
+from fluinad_monitor.diagnosis.sieve import SAMPLE_PAIRS, Sieve, fit_sieve
+from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.options import check_range
+from fluinad_monitor.progress import counting
+from fluinad_monitor.storage import StrPath, json_lines, replacing
+from fluinad_monitor.text.corpus import Sample
+from fluinad_monitor.text.lines import TrainerFile, read_parallel
+from fluinad_monitor.text.reading import Reader
+
+log = logging.getLogger(__name__)
+
+_REMOVED = "removed.jsonl"
+_PAIRS_A_TASK = 10_000
+_TASKS_A_WORKER = 2
+_STRAY_BYTES = 0.01  # In more lines than this share, they are another encoding.
+_COMPRESSED = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
+_SUSPECT_SHARE = 0.5
+
+Pair = tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cleaned:
+    source: Path  # The kept pairs.
+    target: Path
+    removed_file: Path
+    kept: int
+    removed: int
+    reasons: dict[str, int]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `fluinad clean --format json` prints."""
+        return {k: str(v) if isinstance(v, Path) else v for k, v in asdict(self).items()}
+
+
+@naming_file_errors()
+def clean(
+    source: StrPath,
+    target: StrPath,
+    output: StrPath,
+    *,
+    encoder: StrPath | None = None,
+    jobs: int = 1,
+    scheme: str | None = None,
+    seed: int = 1,
+    device: str = "cpu",
+) -> Cleaned:
+    """Write the sound pairs to the folder `output`, under their files' names, and list the rest.
+
+    `jobs` goes to joblib, so -1 is every core, or every worker of the back end that is in use.
+    """
+    check_range("seed", seed, 0, 2**32 - 1)
+    if not jobs:
+        raise FluinadError("--jobs must be a number of processes, or -1 for all cores")
+    files, reader = [TrainerFile(source), TrainerFile(target)], Reader().expecting(scheme)
+    paths = _destinations(source, target, Path(output))
+    model = (os.fspath(encoder), device) if encoder else None
+    sieve, readers, total = _fitted(files, reader, seed, model)
+    reasons = Counter[str]()
+    with ExitStack() as stack:
+        drafts = [stack.enter_context(replacing(path)) for path in paths]
+        removed, *kept = (
+            stack.enter_context(xopen(draft, "wb", format=_COMPRESSED.get(path.suffix), threads=0))
+            for draft, path in zip(drafts, paths, strict=True)
+        )
+        judged = counting(_judged(read_parallel(files), sieve, readers, jobs), "Cleaning", total)
+        for line, ((ours, theirs), reason) in enumerate(judged, 1):
+            if reason:
+                reasons[reason] += 1
+                row = {"line": line, "reason": reason, "source": ours, "target": theirs}
+                removed.write(json_lines([row]))
+            else:
+                kept[0].write(f"{ours}\n".encode())
+                kept[1].write(f"{theirs}\n".encode())
+    return Cleaned(
+        source=paths[1],
+        target=paths[2],
+        removed_file=paths[0],
+        kept=total - reasons.total(),
+        removed=reasons.total(),
+        reasons=dict(reasons.most_common()),
+    )
+
+
+def _destinations(source: StrPath, target: StrPath, folder: Path) -> list[Path]:
+    names = [Path(source).name, Path(target).name]
+    if len({*names, _REMOVED}) < 3:
+        names = [f"source.{names[0]}", f"target.{names[1]}"]
+    paths = [folder / name for name in (_REMOVED, *names)]
+    for file in (source, target):
+        if os.path.exists(file) and not os.path.isfile(file):
+            raise FluinadError(f"{file} must be a plain file, because it is read twice")
+    if folder.exists() and not folder.is_dir():
+        raise FluinadError(f"{folder} is a file; the cleaned text goes to a folder")
+    for path in filter(Path.exists, paths):
+        if any(os.path.exists(file) and path.samefile(file) for file in (source, target)):
+            raise FluinadError(f"{path} is also an input; give -o another folder")
+        if not paths[0].exists():
+            raise FluinadError(f"{path} exists, and is no earlier result; give -o another folder")
+    return paths
+
+
+def _fitted(
+    files: Sequence[TrainerFile], reader: Reader, seed: int, encoder: tuple[str, str] | None
+) -> tuple[Sieve, list[Reader], int]:
+    """The sieve, a reader for each side, and the number of pairs."""
+    sample = Sample[Pair](SAMPLE_PAIRS, seed)
+    for pair in counting(read_parallel(files), "Sampling"):
+        if sample.wants_next():
+            sample.add(pair)
+    sides = list(zip(*sample.shuffled(), strict=True))
+    for file, lines in zip(files, sides, strict=True):
+        if sum("\ufffd" in line for line in lines) > _STRAY_BYTES * len(lines):
+            raise FluinadError(f"{file} is not UTF-8 text; convert it, for one with iconv")
+    texts = [reader.text(lines) for lines in sides]
+    sources, targets = map(list, texts)
+    log.info(f"learning from {len(sources):,} of the {sample.offered:,} pairs")
+    sieve = fit_sieve(sources, targets, seed, encoder)
+    if sieve.misaligned_share > _SUSPECT_SHARE:
+        log.warning(
+            "most pairs look no better than random ones, so the choice is unreliable: the files do "
+            "not line up, or are too small to learn from without an --encoder"
+        )
+    return sieve, [reader.settled_on(text.found) for text in texts], sample.offered
+
+
+def _judged(
+    pairs: Iterator[Pair], sieve: Sieve, readers: list[Reader], jobs: int
+) -> Iterator[tuple[Pair, str]]:
+    """A few tasks for each worker at a time, so that memory does not grow with the corpus."""
+    tasks = iter(lambda: list(islice(pairs, _PAIRS_A_TASK)), [])
+    with Parallel(jobs, batch_size=1) as parallel:
+        while wave := list(islice(tasks, _TASKS_A_WORKER * effective_n_jobs(jobs))):
+            answers = parallel(delayed(_reasons)(sieve, readers, task) for task in wave)
+            for task, reasons in zip(wave, answers, strict=True):
+                yield from zip(task, reasons, strict=True)
+
+
+def _reasons(sieve: Sieve, readers: list[Reader], pairs: list[Pair]) -> list[str]:
+    sides = zip(readers, zip(*pairs, strict=True), strict=True)
+    return list(sieve.reasons(*(list(reader.text(lines)) for reader, lines in sides)))

@@ -1,0 +1,101 @@
+"""Where a checkpoint's errors come from, and the stored account of that."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from fluinad_monitor.diagnosis import breakdown
+from fluinad_monitor.diagnosis.advice import next_steps
+from fluinad_monitor.diagnosis.breakdown import Row
+from fluinad_monitor.diagnosis.collapse import collapses
+from fluinad_monitor.diagnosis.origins import gather
+from fluinad_monitor.diagnosis.pairs import words_of
+from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.formats import Format
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.runs.run import Run
+from fluinad_monitor.runs.trainer import Texts
+from fluinad_monitor.scoring.result import Segment
+from fluinad_monitor.storage import read_json, write_json
+from fluinad_monitor.text.reading import Reader
+
+FORMAT = Format()
+_SEGMENTS_TO_TRACE = 300
+_SEGMENT_KEYS = ("line", "dev_line", "source", "reference", "output", "kind", "findings")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """What needs the training text is None or empty without it."""
+
+    checkpoint: int
+    rate: str  # The label that counts as failing.
+    segments: int
+    flagged: int
+    by_length: list[Row]
+    by_words: list[Row]
+    kinds: dict[str, int]
+    costly_words: list[Row]
+    origins: list[Row]  # Flagged segments, each with the training `pairs` behind it.
+    training_pairs: int | None
+    bad_pairs_percent: float | None
+    warnings: list[str]
+    next_steps: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `fluinad explain --format json` prints."""
+        return asdict(self)
+
+
+def explanation_of(
+    run: Run, record: Record, segments: Sequence[Segment], corpora: Sequence[Texts]
+) -> Explanation:
+    """`corpora` is the run's training text, and then that of the runs that it continues."""
+    rate = "critical" if "critical" in segments[0] else "fi"
+    flags = np.array([segment[rate] for segment in segments])
+    flagged = sorted((s for s in segments if s[rate]), key=lambda segment: -segment["risk"])
+    words = words_of([s["source"] or s["reference"] for s in segments]).lists()
+    traced, reader = flagged[:_SEGMENTS_TO_TRACE], Reader().expecting(record.result.schemes)
+    evidence = gather(corpora, reader, segments, traced) if corpora else None
+    counts = evidence.counts if evidence and segments[0]["source"] is not None else None
+    by_length = breakdown.length_groups(words)
+    by_words = {} if counts is None else breakdown.word_groups(words, counts)
+    return Explanation(
+        checkpoint=record.checkpoint,
+        rate=rate,
+        segments=len(segments),
+        flagged=len(flagged),
+        by_length=breakdown.rates(by_length, segments),
+        by_words=breakdown.rates(by_words, segments),
+        kinds=breakdown.kinds(flagged),
+        costly_words=breakdown.costly_words(words, flags, counts),
+        origins=[
+            {key: segment.get(key) for key in _SEGMENT_KEYS} | {"pairs": pairs}
+            for segment, pairs in zip(traced, evidence.origins if evidence else (), strict=False)
+            if pairs
+        ],
+        training_pairs=evidence.pairs if evidence else None,
+        bad_pairs_percent=evidence.bad_percent if evidence else None,
+        warnings=list(collapses(segments).values()),
+        next_steps=next_steps(run.history.records, record, flags, by_length, by_words, evidence),
+    )
+
+
+def store_explanation(explanation: Explanation, run: Run, record: Record) -> None:
+    stored = {"output": record.output, **explanation.to_dict()}
+    write_json(run.layout.explanation, FORMAT.stamp(stored))
+
+
+def stored_explanation(run: Run) -> Explanation | None:
+    """The last one, if the translations that it explains are still in the history."""
+    if not (path := run.layout.explanation).exists():
+        return None
+    try:
+        stored = FORMAT.upgrade(read_json(path), path)
+        output, explanation = stored.pop("output"), Explanation(**stored)
+    except (KeyError, TypeError) as error:
+        raise FluinadError(f"{path} is damaged ({describe(error)}); delete it") from error
+    record = run.history.get(explanation.checkpoint)
+    return explanation if record and record.output == output else None

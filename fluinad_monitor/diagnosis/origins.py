@@ -1,0 +1,87 @@
+"""The training pairs behind flagged translations, and how sound the training text is."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fluinad_monitor.diagnosis.pairs import words_of
+from fluinad_monitor.diagnosis.sieve import Sieve, fit_sieve
+from fluinad_monitor.diagnosis.training_scan import NEAR, Nearest, Pair, scan
+from fluinad_monitor.runs.trainer import Texts
+from fluinad_monitor.scoring.result import Segment
+from fluinad_monitor.text.reading import Reader
+from fluinad_monitor.text.training_text import TooLittleTextError
+
+RECITED = "the output recites this target"
+_RECITAL = 0.85
+_WORDS_OF_A_RECITAL = 3
+_LEAD = 0.15  # How much nearer to the output than to the reference a misleading target is.
+_PAIRS_TO_SHOW = 3
+_PAIRS_TO_RATE = 10_000
+
+Origin = dict[str, Any]  # A pair's fields, with `why`.
+
+
+@dataclass(frozen=True)
+class Evidence:
+    pairs: int
+    counts: Counter[str]  # How often the training sources have each of the dev sources' words.
+    bad_percent: float | None  # Of the run's own pairs. None if they are too few to tell.
+    origins: list[list[Origin]]  # For each flagged segment.
+
+
+def gather(
+    corpora: Sequence[Texts],
+    reader: Reader,
+    segments: Sequence[Segment],
+    flagged: Sequence[Segment],
+) -> Evidence:
+    def column(rows: Sequence[Segment], key: str) -> list[str]:
+        return [row[key] or "" for row in rows]
+
+    dev_sources = column(segments, "source")
+    dev_targets = [row["reference"] or row["output"] for row in segments]
+    sources = Nearest(column(flagged, "source"), dev_sources)
+    outputs = Nearest(column(flagged, "output"), dev_targets)
+    scanned = scan(corpora, reader, set(words_of(dev_sources).types), sources, outputs)
+    try:
+        sieve = fit_sieve(*_sides(scanned.sample), seed=1)
+    except TooLittleTextError:
+        sieve = None
+    origins = []
+    for segment, near, recited in zip(flagged, sources.found, outputs.found, strict=True):
+        found = dict(_behind(segment, [p for _, p in near], recited, dev_targets, sieve))
+        shown = sorted(found.items(), key=lambda item: not item[1].startswith(RECITED))
+        origins.append([pair._asdict() | {"why": why} for pair, why in shown[:_PAIRS_TO_SHOW]])
+    rated = _sides(scanned.sample[:_PAIRS_TO_RATE])
+    bad_percent = 100 * sieve.bad_share(*rated) if sieve else None
+    return Evidence(scanned.pairs, scanned.counts, bad_percent, origins)
+
+
+def _sides(pairs: Sequence[Pair]) -> tuple[list[str], list[str]]:
+    return [pair.source for pair in pairs], [pair.target for pair in pairs]
+
+
+def _behind(
+    segment: Segment,
+    near: list[Pair],
+    like_the_output: list[tuple[float, Pair]],
+    background: Sequence[str],
+    sieve: Sieve | None,
+) -> Iterator[tuple[Pair, str]]:
+    """Of two reasons for one pair, the later is the stronger."""
+    if not (pairs := [*near, *(pair for _, pair in like_the_output)]):
+        return
+    ours = Nearest([segment["output"], segment["reference"] or ""], background)
+    to_output, to_reference = ours.similarity(words_of(_sides(pairs)[1]))
+    faults = sieve.reasons(*_sides(pairs)) if sieve else [""] * len(pairs)
+    is_long = words_of([segment["output"]]).ids.lengths[0] >= _WORDS_OF_A_RECITAL
+    for place, pair in enumerate(pairs):
+        misleads = to_output[place] >= max(NEAR, to_reference[place] + _LEAD)
+        if place < len(near) and misleads:
+            yield pair, "a near source is translated like the output"
+        if place < len(near) and faults[place]:
+            yield pair, f"a near source's pair looks {faults[place]}"
+        if is_long and misleads and to_output[place] >= _RECITAL:
+            yield pair, RECITED + (f", and its pair looks {faults[place]}" if faults[place] else "")

@@ -1,0 +1,157 @@
+"""The results of blend, the gate, explain and review, as tables and text."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fluinad_monitor.diagnosis.breakdown import Row
+from fluinad_monitor.diagnosis.explanation import Explanation
+from fluinad_monitor.diagnosis.review import Review
+from fluinad_monitor.errors import printable
+from fluinad_monitor.labels import error_rate, error_rates
+from fluinad_monitor.labels.checks.check import in_words
+from fluinad_monitor.outputs.tables import named_rows
+from fluinad_monitor.runs.blends import Blend
+from fluinad_monitor.runs.reasons import p_value
+from fluinad_monitor.scoring.gate import Gate
+from fluinad_monitor.scoring.result import Result
+
+_ORIGINS_TO_PRINT = 5
+_CHARACTERS_TO_PRINT = 300
+
+
+class Table(NamedTuple):
+    """The first column names the rows."""
+
+    headers: list[str]
+    rows: list[list[str]]
+
+    def __str__(self) -> str:
+        return named_rows([r[0] for r in self.rows], [r[1:] for r in self.rows], self.headers)
+
+
+def blend_table(blend: Blend) -> Table:
+    def cells(result: Result) -> list[str]:
+        figures = result.inadequate_percent, result.fi_percent, result.bleu
+        return ["" if figure is None else f"{figure:.1f}" for figure in figures]
+
+    sets = ["", *(f"{name}\n" for name in blend.chosen.dev_sets)]
+    headers = [name + figure for name in sets for figure in ("inadequate %", "FI %", "BLEU")]
+    rows = [
+        [
+            mixture.name + " (chosen)" * (mixture is blend.chosen),
+            *(c for result in (mixture.result, *mixture.dev_sets.values()) for c in cells(result)),
+        ]
+        for mixture in blend.mixtures
+    ]
+    return Table(["weights", *headers], rows)
+
+
+def blend_text(blend: Blend) -> str:
+    place = f"model folder: {printable(str(blend.folder))}"
+    return "\n\n".join([str(blend_table(blend)), "\n".join(blend.explanation), place])
+
+
+def gate_text(gate: Gate) -> str:
+    if gate.passed:
+        return "PASS: no candidate is significantly worse than the first."
+    lines, shown = [], set()
+    for failure in gate.failures:
+        unit = "" if failure.test == "BLEU" else "%"
+        lines.append(
+            f"FAIL: {printable(failure.system)} is worse on {failure.test}: "
+            f"{failure.before:.1f}{unit} became {failure.after:.1f}{unit} "
+            f"({p_value(failure.p_value)})."
+        )
+        for segment in failure.broken:
+            if (failure.system, segment["line"]) not in shown:
+                shown.add((failure.system, segment["line"]))
+                lines += _segment(segment, ("source", "reference", "before", "output"))
+    return "\n".join(lines)
+
+
+def segment_title(segment: Row) -> str:
+    line = segment["dev_line"]
+    place = f"line {line}" if line else f"segment {segment['line']}"
+    causes = [*map(in_words, segment["findings"] or ()), *filter(None, [segment["kind"]])]
+    return ": ".join(filter(None, [place, "; ".join(causes)]))
+
+
+def _segment(segment: Row, sides: Sequence[str]) -> list[str]:
+    texts = (_labelled(side, segment[side]) for side in sides if segment[side] is not None)
+    return [f"  {printable(segment_title(segment))}", *texts]
+
+
+def _labelled(label: str, text: str) -> str:
+    cut = text[:_CHARACTERS_TO_PRINT] + "…" * (len(text) > _CHARACTERS_TO_PRINT)
+    return f"    {label + ':':<11}{printable(cut) or '(blank)'}"
+
+
+def explanation_summary(found: Explanation) -> list[str]:
+    lines = [
+        f"At checkpoint {found.checkpoint}, {found.flagged} of {found.segments} segments are "
+        f"{error_rate(found.rate).title}."
+    ]
+    if found.bad_pairs_percent is not None:
+        lines.append(
+            f"About {found.bad_pairs_percent:.0f}% of the training pairs look misaligned, "
+            "untranslated or empty."
+        )
+    return lines + [f"Warning: {warning}." for warning in found.warnings]
+
+
+def explanation_tables(found: Explanation) -> Iterator[Table]:
+    for title, groups in (("source length", found.by_length), ("source has", found.by_words)):
+        labels = [x for x in error_rates() if groups and f"{x.name}_percent" in groups[0]]
+        rows = [
+            [row["group"], str(row["segments"]), *(_rate(row, label.name) for label in labels)]
+            for row in groups
+        ]
+        if rows:
+            yield Table([title, "segments", *(f"{label.title} %" for label in labels)], rows)
+    if found.kinds:
+        yield Table(["kind of error", "segments"], [[k, str(n)] for k, n in found.kinds.items()])
+    if words := found.costly_words:
+        keys = [key for key in words[0] if words[0][key] is not None]
+        headers = ["costliest words", *(key.replace("_", " ") for key in keys[1:])]
+        yield Table(headers, [[str(row[key]) for key in keys] for row in words])
+
+
+def _rate(row: Row, name: str) -> str:
+    return "{:.1f} ({:.1f} to {:.1f})".format(
+        *(row[f"{name}_{p}"] for p in ("percent", "low", "high"))
+    )
+
+
+def explanation_text(found: Explanation) -> str:
+    parts = ["\n".join(explanation_summary(found)), *map(str, explanation_tables(found))]
+    if found.origins:
+        parts.append(
+            f"Training pairs may be behind {len(found.origins)} of the flagged segments. The "
+            "riskiest follow, and the report and --format json have more."
+        )
+    for origin in found.origins[:_ORIGINS_TO_PRINT]:
+        lines = _segment(origin, ("source", "reference", "output"))
+        for pair in origin["pairs"]:
+            lines.append(f"    {printable(pair['file'])}, line {pair['line']}: {pair['why']}")
+            lines += ["  " + _labelled(side, pair[side]) for side in ("source", "target")]
+        parts.append("\n".join(lines))
+    first, *others = found.next_steps
+    return "\n\n".join(
+        [*parts, "\n".join([f"Next step: {first}", *(f"Then: {s}" for s in others)])]
+    )
+
+
+def review_text(review: Review) -> str:
+    figures = review.to_dict()
+    titles = {"error": "true error rate", "precision": "precision of all flags"}
+    titles["fi_precision"] = "precision of FI"
+    rows = [
+        [title, _rate(figures, name)]
+        for name, title in titles.items()
+        if figures[f"{name}_percent"] is not None
+    ]
+    return (
+        f"{review.reviewed} of {review.segments} segments have a verdict, and {review.errors} of "
+        f"those are wrong. {review.flagged_percent:.1f}% of all are flagged.\n\n"
+        f"{Table(['for the whole dev set', 'percent (95% interval)'], rows)}"
+    )

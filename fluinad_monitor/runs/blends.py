@@ -1,0 +1,97 @@
+"""Mixtures of a run's weights: which to choose, and the stored account of that."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.formats import Format
+from fluinad_monitor.options import SelectPolicy
+from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.ranking import candidates, quality, rank
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.storage import read_json, write_json
+
+FORMAT = Format()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mixture:
+    """Some weights, and how they translate."""
+
+    name: str
+    parent_share: float | None  # From 0 to 1. None for weights that are only there to compare.
+    result: Result
+    dev_sets: dict[str, Result]
+
+    def to_dict(self) -> dict[str, Any]:
+        dev_sets = {name: result.to_dict() for name, result in self.dev_sets.items()}
+        return vars(self) | {"result": self.result.to_dict(), "dev_sets": dev_sets}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blend:
+    folder: Path  # A model folder that the trainer translates with.
+    params: Path  # The weights in it.
+    checkpoints: list[int]  # Those that were averaged.
+    parent_share: float
+    mixtures: list[Mixture]  # All that were tried.
+    explanation: list[str]
+
+    @property
+    def chosen(self) -> Mixture:
+        return next(one for one in self.mixtures if one.parent_share == self.parent_share)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `fluinad blend --format json` prints."""
+        paths = {"folder": str(self.folder), "params": str(self.params)}
+        return vars(self) | paths | {"mixtures": [one.to_dict() for one in self.mixtures]}
+
+
+def store_blend(blend: Blend, layout: Layout) -> None:
+    write_json(layout.blend, FORMAT.stamp(blend.to_dict()))
+
+
+def stored_blend(layout: Layout) -> Blend | None:
+    def mixture(result: Any, dev_sets: Any, **plain: Any) -> Mixture:
+        others = {name: Result._from_dict(one) for name, one in dev_sets.items()}
+        return Mixture(**plain, result=Result._from_dict(result), dev_sets=others)
+
+    if not (path := layout.blend).exists():
+        return None
+    try:
+        stored = FORMAT.upgrade(read_json(path), path)
+        stored |= {name: Path(stored[name]) for name in ("folder", "params")}
+        stored["mixtures"] = [mixture(**one) for one in stored["mixtures"]]
+        return Blend(**stored)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise FluinadError(f"{path} is damaged ({describe(error)}); delete it") from error
+
+
+def quality_floor(mixtures: Sequence[Record], rival: Record) -> float:
+    """What a mixture must keep of the new domain: the rival's BLEU, and half of any gain on it.
+
+    The other half is spent on the old domain. Spending all of it would leave nothing against the
+    dev set's noise.
+    """
+    best = max(map(quality, mixtures))
+    return min(best, (best + quality(rival)) / 2)
+
+
+def choose(
+    mixtures: Sequence[Record], parent: Record | None, rival: Record, policy: SelectPolicy
+) -> Record | None:
+    """Within the limits, the mixture that forgets least and keeps to the floor; else the best."""
+    allowed = candidates([*filter(None, [parent]), *mixtures], policy)
+    if not (parent and parent.dev_sets):
+        return next(iter(rank(allowed, policy)), None)
+    floor = quality_floor(mixtures, rival)
+    if good := [record for record in allowed if quality(record) >= floor]:
+        return min(good, key=lambda record: (_inadequate(record.dev_sets), -quality(record)))
+    return max(allowed, key=quality, default=None)
+
+
+def _inadequate(dev_sets: Mapping[str, Result]) -> float:
+    return sum(result.inadequate_percent for result in dev_sets.values())

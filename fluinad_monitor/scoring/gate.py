@@ -1,0 +1,105 @@
+"""Whether a candidate is significantly worse than the system that it would replace."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.labels import error_rates
+from fluinad_monitor.metrics.bleu import corpus_bleu
+from fluinad_monitor.scoring.comparison import System
+from fluinad_monitor.scoring.result import Scored, Segment
+from fluinad_monitor.scoring.significance import p_value_of_drop, paired_change
+from fluinad_monitor.text.ragged import Array
+
+LEVEL = 0.05  # How often equal systems may fail, over all tests and candidates together.
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    system: str
+    test: str  # An error rate, BLEU, or one kind of critical error.
+    before: float  # A percentage of the segments, or BLEU.
+    after: float
+    p_value: float  # One-sided.
+    broken: list[Segment]  # A few of the candidate's segments, with the first's output as `before`.
+
+
+@dataclass(frozen=True)
+class Gate:
+    failures: list[Failure]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"passed": self.passed, **asdict(self)}
+
+
+def gate(systems: Sequence[System]) -> Gate:
+    """Test each of the systems that `compare` returned against the first."""
+    if len(systems) < 2:
+        raise FluinadError("a gate needs the present system first, and then a candidate or more")
+    first, *candidates = systems
+    # Bonferroni's shares: one for each error rate, one for BLEU, and one for all the kinds.
+    level = LEVEL / len(candidates) / (len(error_rates()) + 2)
+    return Gate([failure for one in candidates for failure in _failures(first, one, level)])
+
+
+def _failures(first: System, candidate: System, level: float) -> Iterator[Failure]:
+    old, new = first._scored, candidate._scored
+
+    def failure(test: str, figures: Sequence[float], p_value: float, harm: Array) -> Failure:
+        rows = [row for row in np.argsort(-harm, kind="stable")[:_EXAMPLES] if harm[row] > 0]
+        segments, outputs = new.segments, old._columns["output"]
+        return Failure(
+            system=candidate.name,
+            test=test,
+            before=float(figures[0]),
+            after=float(figures[1]),
+            p_value=p_value,
+            broken=[segments[row] | {"before": outputs[row]} for row in rows],
+        )
+
+    rates = {
+        label.title: (old._flags[label.name], new._flags[label.name]) for label in error_rates()
+    }
+    kinds = _kinds(old, new)
+    # The best examples are those that the first system had most plainly right.
+    was_right = 1 / (1 + np.maximum(old._columns["risk"], 0))
+    for tests, share in ((rates, level), (kinds, level / max(len(kinds), 1))):
+        for name, (before, after) in tests.items():
+            change = paired_change(before, after)
+            if change.points > 0 and change.p_value / 2 <= share:
+                percents = 100 * before.mean(), 100 * after.mean()
+                yield failure(name, percents, change.p_value / 2, (after & ~before) * was_right)
+    before_bleu, after_bleu = old.result.bleu, new.result.bleu
+    if before_bleu is not None and after_bleu is not None and after_bleu < before_bleu:
+        p_value = p_value_of_drop(old._statistics["bleu"], new._statistics["bleu"], corpus_bleu)
+        if p_value <= level:
+            loss = old._columns["bleu"] - new._columns["bleu"]
+            yield failure("BLEU", (before_bleu, after_bleu), p_value, loss)
+
+
+def _kinds(old: Scored, new: Scored) -> dict[str, tuple[Array, Array]]:
+    """Each kind of critical error in which the two differ, so that no gain elsewhere hides it.
+
+    Findings count where both outputs are adequate: the checks have little to say about junk.
+    """
+    adequate = ~(old._columns["inadequate"] | new._columns["inadequate"])
+
+    def flags(scored: Scored) -> dict[str, Array]:
+        columns = scored._columns
+        found = [{finding["kind"] for finding in some} for some in columns["findings"]]
+        faults = {"blank": columns["length"] == 0, "source copied": columns["copied"]}
+        return faults | {
+            kind: adequate & np.array([kind in kinds for kinds in found])
+            for kind in scored.result.findings
+        }
+
+    before, after = flags(old), flags(new)
+    return {k: (before[k], after[k]) for k in after if (before[k] != after[k]).any()}

@@ -1,0 +1,128 @@
+import gzip
+import json
+import random
+import sys
+import tracemalloc
+from pathlib import Path
+
+import pytest
+
+import fluinad_monitor as fluinad
+from fluinad_monitor.diagnosis import cleaning
+from tests.sockeye_runs import finish
+from tests.toy_task import read, read_jsonl, snapshot, write
+
+
+def in_script(first):
+    """Writes the invented language without spaces: a syllable or a letter to each character."""
+
+    def ideographs(line):
+        return "".join(
+            chr(first + int(w[n : n + 2], 36)) for w in line.strip(".").split() for n in (0, 2)
+        )
+
+    def letters(line):
+        return "".join(chr(first + ord(c) - ord("a")) for c in line if c.isalpha())
+
+    return ideographs if first == 0x4E00 else letters
+
+
+@pytest.fixture
+def corpus(task, tmp_path):
+    """A tenth of its pairs are misaligned."""
+    sources, targets = read(task.train_src), read(task.train_trg)
+    rows = random.Random(1).sample(range(1400), 150)
+    for row, line in zip(rows, [targets[row] for row in rows[1:] + rows[:1]], strict=True):
+        targets[row] = line
+    files = write(tmp_path / "in/text.src", sources), write(tmp_path / "in/text.trg", targets)
+    return *files, {row + 1 for row in rows}
+
+
+@pytest.mark.parametrize("script", [str, in_script(0x4E00), in_script(0x0E01)], ids="lzt")
+def test_misaligned_pairs_go_and_every_line_is_accounted_for(corpus, tmp_path, script):
+    source, target, bad = corpus
+    write(source, map(script, read(source)))
+    before = snapshot(source.parent)
+    done = fluinad.clean(source, target, tmp_path / "out")
+    gone = {row["line"] for row in read_jsonl(tmp_path / "out/removed.jsonl")}
+    assert len(gone & bad) >= 0.9 * len(bad)
+    assert len(gone - bad) <= 0.1 * done.kept
+    for file in (source, target):
+        kept = [line for number, line in enumerate(read(file), 1) if number not in gone]
+        assert read(tmp_path / "out" / file.name) == kept
+    assert (done.kept, done.removed) == (len(kept), len(gone))
+    assert snapshot(source.parent) == before
+
+
+def test_a_sound_corpus_loses_only_its_plain_faults(task, tmp_path, cli):
+    sources, targets = read(task.train_src)[:1400], read(task.train_trg)[:1400]
+    targets[4], targets[9], sources[19] = sources[4], " ", sources[19] + "\ufffd"
+    sources[30] = targets[30] = "* * *"
+    files = write(tmp_path / "de/text", sources), write(tmp_path / "en/text", targets)
+    command = ["clean", "--source", files[0], "--target", files[1], "-o", tmp_path / "out"]
+    assert "kept 1,397 pairs" in cli(*command)[1]
+    assert [(row["line"], row["reason"]) for row in read_jsonl(tmp_path / "out/removed.jsonl")] == [
+        (5, "untranslated"),
+        (10, "empty"),
+        (20, "garbled"),
+    ]
+    assert json.loads(cli(*command, "--format", "json")[1])["source"].endswith("source.text")
+
+
+def test_subwords_compression_and_windows_line_ends_change_nothing(corpus, tmp_path):
+    source, target, _ = corpus
+    plain = fluinad.clean(source, target, tmp_path / "plain")
+    pieces = [line.replace("a", "a@@ ").replace("@@  ", " ") for line in read(source)]
+    (packed := tmp_path / "text.src.gz").write_bytes(gzip.compress("\n".join(pieces).encode()))
+    target.write_bytes(b"\xef\xbb\xbf" + target.read_bytes().replace(b"\n", b"\r\n"))
+    done = fluinad.clean(packed, target, tmp_path / "out")
+    assert read(done.target) == read(plain.target)
+    assert set(gzip.decompress(done.source.read_bytes()).decode().splitlines()) < set(pieces)
+
+
+def test_joblib_and_dask_give_the_same_result(corpus, tmp_path, monkeypatch):
+    source, target, _ = corpus
+    fluinad.clean(source, target, tmp_path / "one")
+    monkeypatch.setattr(cleaning, "_PAIRS_A_TASK", 170)
+    fluinad.clean(source, target, tmp_path / "two", jobs=2)
+    example = Path(__file__).parents[2] / "examples/clean_on_dask.py"
+    finish([sys.executable, example, source, target, tmp_path / "dask"])
+    assert snapshot(tmp_path / "one") == snapshot(tmp_path / "two") == snapshot(tmp_path / "dask")
+
+
+def test_memory_does_not_grow_with_the_corpus(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(cleaning, "SAMPLE_PAIRS", 500)
+    monkeypatch.setattr(cleaning, "_PAIRS_A_TASK", 500)
+
+    def peak(times):
+        files = [write(tmp_path / file.name, read(file) * times) for file in corpus[:2]]
+        tracemalloc.start()
+        try:
+            fluinad.clean(*files, tmp_path / "out")
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(1)  # It loads the libraries.
+    assert peak(10) < 1.2 * peak(2)
+
+
+def test_mistakes_are_refused_and_write_nothing(corpus, tmp_path, refusal):
+    source, target, _ = corpus
+
+    def refused(ours=source, theirs=target, output=tmp_path / "out"):
+        return refusal("clean", "--source", ours, "--target", theirs, "-o", output)
+
+    short = write(tmp_path / "short", read(target)[:30])
+    (wide := tmp_path / "wide").write_text(target.read_text().replace("a", "ä"), "latin-1")
+    write(tmp_path / "other/text.src", ["someone's work"])
+    before = snapshot(tmp_path)
+    assert "also an input" in refused(output=source.parent)
+    assert "no earlier result" in refused(output=tmp_path / "other")
+    assert "is a file" in refused(output=short)
+    assert "same number of lines" in refused(theirs=short)
+    assert "not UTF-8" in refused(theirs=wide)
+    assert "No such file" in refused(ours=tmp_path / "absent")
+    assert snapshot(tmp_path) == before
+    with pytest.raises(fluinad.FluinadError, match="at least 100"):
+        fluinad.clean(write(tmp_path / "few", read(source)[:30]), short, tmp_path / "out")
