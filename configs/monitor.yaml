@@ -5,11 +5,14 @@
 fluency: word_lp_mid  # the score that decides whether a segment is fluent
 adequacy: bleu+bvss   # or encoder, with `encoder:` below
 fm: absolute          # or relative to the reference
+rate: fi              # or critical: the error rate that stopping and selection act on
 margin: 1.0           # the BLEU that selection may give up for a lower FI
 keep: 5               # contenders whose weights outlast --keep-last-params
 timeout: 300          # seconds that training waits for the scorer
 
 # language: ja        # needed for target text without spaces
 # vectors: cc.en.300.vec.gz
-# encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+# encoder: sentence-transformers/LaBSE
+# judge: true         # or a model's name
+# glossary: terms.csv
 # threshold: {fluency: -0.9}

@@ -72,18 +72,14 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
     _say(f"3. Select a checkpoint: fluinad select {shlex.quote(str(medical))}")
     print(selection_text(select(medical)))
 
-    _say(f"4. Ask why the rest fail: fluinad explain {shlex.quote(str(medical))}")
-    found = explain(medical)
-    print(*explanation_summary(found), f"Next step: {found.next_steps[0]}", sep="\n")
-
-    _say(f"5. Mix the parent back in: fluinad blend {shlex.quote(str(medical))}")
+    _say(f"4. Mix the parent back in: fluinad blend {shlex.quote(str(medical))}")
     print(blend_text(blended := blend(medical, python=python)))
 
-    _say("6. Gate a release on medical text: fluinad compare --fail-if-worse PRESENT CANDIDATE")
+    _say("5. Gate a release on medical text: fluinad compare --fail-if-worse PRESENT CANDIDATE")
     _show_gate(general, blended.folder, Layout(medical).profile, data, python)
 
     page = report([general, medical], root / "report.html")
-    _say("7. Look closer.")
+    _say("6. Look closer.")
     print(f"The curves:  {shlex.join([_beside_python('tensorboard'), '--logdir', str(root)])}")
     print(f"             and open {FIRST_SCREEN}")
     print(f"The report:  {page}")
@@ -127,6 +123,10 @@ def _show_flagged(run: Run) -> None:
     flagged = (s for s in run.segments.read(worst) if s["fi"] and not s["looping"])
     for segment in sorted(flagged, key=lambda segment: -segment["risk"])[:3]:
         print(f"     reference: {segment['reference']}\n     output:    {segment['output']}\n")
+    print("   `fluinad explain` looks for the cause.")
+    found = explain(run.layout.model_dir, checkpoint=worst.checkpoint)
+    for line in (*explanation_summary(found), f"Next step: {found.next_steps[0]}"):
+        print(f"     {line}")
 
 
 def _show_critical(run: Run) -> None:
