@@ -3,7 +3,7 @@ PYTHON ?= python3
 MXNET_PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: demo test test-mxnet lint install browser
+.PHONY: demo test test-mxnet test-toolkits lint install browser
 
 demo: install
 	$(BIN)/fluinad demo
@@ -13,6 +13,9 @@ test: .venv/.dev browser
 
 test-mxnet: .venv/.dev .venv-sockeye1/.installed .venv-sockeye2/.installed
 	$(BIN)/pytest -n 2 -m mxnet tests/trainers/sockeye/test_mxnet.py
+
+test-toolkits: .venv/.dev .venv-marian/.installed .venv-joey/.installed
+	$(BIN)/pytest -n 2 -m toolkits tests/trainers/test_other_toolkits.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -36,6 +39,11 @@ install: .venv/.installed
 .venv-sockeye%/.installed: configs/sockeye%.txt
 	$(MXNET_PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --no-deps -r $<
+	touch $@
+
+.venv-marian/.installed .venv-joey/.installed: .venv-%/.installed: configs/%.txt
+	$(MXNET_PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
 	touch $@
 
 # The system's Chromium if there is one or we may install it, and otherwise Playwright's.

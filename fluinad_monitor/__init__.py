@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from fluinad_monitor.scoring.scorer import Scorer
     from fluinad_monitor.scoring.significance import Change
     from fluinad_monitor.toy.tour import demo
+    from fluinad_monitor.trainers.huggingface.callback import HuggingFaceCallback
+    from fluinad_monitor.trainers.marian import marian
     from fluinad_monitor.trainers.sockeye.launch import train
 
 # Imported on first use, so that the command line starts at once.
@@ -58,6 +60,8 @@ _MODULES = {
     "scoring.result": ("Result", "Scored"),
     "scoring.scorer": ("Scorer",),
     "diagnosis.cleaning": ("Cleaned", "clean"),
+    "trainers.marian": ("marian",),
+    "trainers.huggingface.callback": ("HuggingFaceCallback",),
     "toy.tour": ("demo",),
 }
 
@@ -70,6 +74,7 @@ __all__ = [
     "FitOptions",
     "FluinadError",
     "Gate",
+    "HuggingFaceCallback",
     "Monitor",
     "Profile",
     "Result",
@@ -90,6 +95,7 @@ __all__ = [
     "explain",
     "fit",
     "gate",
+    "marian",
     "read_review",
     "report",
     "review",

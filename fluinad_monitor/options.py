@@ -215,6 +215,9 @@ class TrainOptions:
         default=300.0, metadata=flag("SECONDS", "How long training waits for the scorer.")
     )
     device: str = field(default="cpu", metadata=flag("NAME", "Where an encoder or a judge runs."))
+    log_to: Sequence[str] = field(
+        default=(), metadata=flag("TRACKER", "Also log to mlflow or wandb; repeatable.")
+    )
 
     def __post_init__(self) -> None:
         check_range("timeout", self.timeout, 1, 86_400)

@@ -31,7 +31,9 @@ def test_imports_point_back_along_the_flow_of_data():
         allowed = LAYERS[: LAYERS.index(path.relative_to(ROOT).with_suffix("").parts[1]) + 1]
         for package, *rest in imports(path):
             assert package not in ("sockeye", "mxnet"), path
-            assert package != "torch" or path.name == "judge.py", path
+            assert (
+                package != "torch" or path.name == "judge.py" or "huggingface" in path.parts[-2:]
+            ), path
             assert package != "fluinad_monitor" or not rest or rest[0] in allowed, path
 
 

@@ -53,7 +53,7 @@ def blend(
         params = bench.mix(search.shares[chosen], scratch / "model")
         done = Blend(
             folder=folder,
-            params=folder / params.name,
+            params=folder / params.relative_to(scratch / "model"),
             checkpoints=checkpoints,
             parent_share=search.mixtures[chosen].parent_share or 0,
             mixtures=list(search.mixtures.values()),
@@ -81,8 +81,8 @@ def _scratch_beside(folder: Path) -> Iterator[Path]:
 
 def _parent_weights(run: Run, given: StrPath | None) -> Path | None:
     if given:
-        if not os.path.isfile(given):
-            raise FluinadError(f"--parent {given} is no file of weights")
+        if not os.path.exists(given):
+            raise FluinadError(f"--parent {given}: there are no such weights")
         return Path(given)
     if (record := run.history.get(PARENT)) and (saved := run.weights.find(record)):
         return saved.path

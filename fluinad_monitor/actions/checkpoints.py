@@ -1,7 +1,7 @@
 """Finding the checkpoint that a command is about."""
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.monitor.dev_sets import dev_lines, read_decoded
+from fluinad_monitor.monitor.dev_sets import read_decoded
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.selection import select_from
@@ -30,8 +30,6 @@ def checkpoint_of(run: Run, checkpoint: int | None) -> tuple[Record, list[Segmen
 
 def _with_dev_lines(run: Run, record: Record, segments: list[Segment]) -> list[Segment]:
     """Format 1 did not store them."""
-    lines = []
-    if run.trainer.outputs():
-        lines = dev_lines(run.trainer, read_decoded(run.trainer))
+    lines = run.trainer.dev_lines(read_decoded(run.trainer)) if run.trainer.outputs() else []
     is_known = len(lines) == record.result.segments + record.result.empty_references
     return [s | {"dev_line": lines[s["line"] - 1] if is_known else None} for s in segments]

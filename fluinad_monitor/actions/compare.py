@@ -12,7 +12,7 @@ from fluinad_monitor.labels import error_rate
 from fluinad_monitor.profiles.profile import Profile, as_profile
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.scoring.comparison import System, compare_files
-from fluinad_monitor.storage import StrPath
+from fluinad_monitor.storage import StrPath, write_lines
 from fluinad_monitor.text.lines import Paths, path_list, read_parallel
 from fluinad_monitor.trainers import trainer_of
 
@@ -57,7 +57,7 @@ def compare(
                 log.info(f"translating {len(rows):,} lines with {folder}")
                 lines = benches[place].translate(folder, rows)
                 files[place] = output = Path(scratch, str(place))
-                output.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+                write_lines(output, lines)
         systems = compare_files(loaded, files, references, src, rate, scheme)
     return [replace(system, name=str(hyp)) for system, hyp in zip(systems, hyps, strict=True)]
 

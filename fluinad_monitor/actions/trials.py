@@ -12,7 +12,7 @@ from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.trainer import Workbench
-from fluinad_monitor.text.lines import TrainerFile, read_parallel
+from fluinad_monitor.text.lines import TrainerFile, path_list, read_parallel
 
 
 class Trials:
@@ -28,7 +28,7 @@ class Trials:
         for dev_set in more:
             sets[dev_set.name] = StoredDevSet(scratch / dev_set.name)
             sets[dev_set.name].store(dev_set, profile, len(decoded))
-        files = [trainer.decoded_text()[0], *trainer.decoded_factors()]
+        files = [*path_list(trainer.decoded_text()[0]), *trainer.decoded_factors()]
         self._main = list(read_parallel([TrainerFile(file, warned=True) for file in files]))
         self.sources = {name: stored.sources() for name, stored in sets.items()}
         for name, rows in self.sources.items():

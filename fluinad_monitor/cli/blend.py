@@ -12,7 +12,7 @@ from fluinad_monitor.storage import pretty_json
 @click.argument("model_dir")
 @click.option("-o", "--output", metavar="DIR", help="A new folder; by default MODEL_DIR/blend.")
 @click.option("--top", default=5, metavar="K", show_default=True, help="Checkpoints to average.")
-@click.option("--parent", metavar="FILE", help="The parent's weights; by default the run's own.")
+@click.option("--parent", metavar="PATH", help="The parent's weights; by default the run's own.")
 @declared(fluinad.SelectPolicy, "max_forgetting", "rate", "margin")
 @declared(fluinad.TrainOptions, "dev_sets", "python", "device")
 @output_format()

@@ -17,6 +17,7 @@ from fluinad_monitor.cli import (
     demo,
     explain,
     fit,
+    marian,
     report,
     review,
     score,
@@ -27,7 +28,21 @@ from fluinad_monitor.cli import (
 from fluinad_monitor.errors import FluinadError, describe, printable
 from fluinad_monitor.standard_streams import fill_closed_streams
 
-COMMANDS = (train, watch, select, report, explain, review, blend, clean, fit, score, compare, demo)
+COMMANDS = (
+    train,
+    watch,
+    marian,
+    select,
+    report,
+    explain,
+    review,
+    blend,
+    clean,
+    fit,
+    score,
+    compare,
+    demo,
+)
 # Scoring makes many small lists and few cycles, so frequent collections only cost time.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 

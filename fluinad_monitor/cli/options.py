@@ -89,6 +89,24 @@ def output_format(*more: str) -> Callable[[Command], Command]:
 checkpoint = click.option("--checkpoint", type=int, metavar="N", help="By default the selected.")
 
 
+def own_text(command: Command) -> Command:
+    """For a trainer whose folder may not say what it was trained and validated on."""
+    for option in (
+        click.option("--target", metavar="FILE", help="Its target side."),
+        click.option("--source", metavar="FILE", help="The training text, to fit a profile on."),
+        click.option("--src", metavar="FILE", help="The dev set's source."),
+        click.option(
+            "--ref",
+            "references",
+            multiple=True,
+            metavar="FILE",
+            help="The dev set's references, beyond any that Sockeye has; repeatable.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
 def test_set(command: Command) -> Command:
     for option in (
         declared(TrainOptions, "device"),

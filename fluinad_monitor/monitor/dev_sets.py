@@ -1,10 +1,9 @@
 """Further dev sets and references, stored with the run so that it resumes without them."""
 
 import random
-from collections import defaultdict, deque
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
@@ -14,10 +13,10 @@ from fluinad_monitor.profiles.calibration import Calibration
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.trainer import Texts, Trainer
+from fluinad_monitor.runs.trainer import DevTexts, Trainer
 from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.storage import StrPath, read_json, write_json
-from fluinad_monitor.text.lines import TrainerFile, path_list, read_parallel
+from fluinad_monitor.text.lines import TrainerFile, path_list, read_parallel, row_key
 from fluinad_monitor.text.training_text import read_held_out
 
 _SAMPLE_SEED = 42
@@ -81,41 +80,38 @@ def _sample(dev_set: DevSet, size: int) -> tuple[list[int], Stored]:
     }
 
 
-def read_decoded(trainer: Trainer) -> list[tuple[str, ...]]:
-    """The source and reference of each line that the trainer translates."""
-    return list(read_parallel([TrainerFile(file, warned=True) for file in trainer.decoded_text()]))
+def read_dev(texts: DevTexts, more: Sequence[StrPath] = ()) -> list[list[str]]:
+    """Each segment's source, which is blank if there is no such file, and its references."""
+    source, reference = texts
+    rows = read_parallel([*path_list(source), reference, *more])
+    return [[*([] if source else [""]), *row] for row in rows]
+
+
+def read_decoded(trainer: Trainer) -> list[list[str]]:
+    source, reference = trainer.decoded_text()
+    quiet = partial(TrainerFile, warned=True)
+    return read_dev((quiet(source) if source else None, quiet(reference)))
 
 
 def decoded_scorer(trainer: Trainer, profile: Profile, decoded: Rows) -> Scorer:
-    references = _with_further_references(trainer.layout, decoded)
-    scorer = Scorer(profile, references, sources=[source for source, _ in decoded])
-    scorer._dev_lines = dev_lines(trainer, decoded)
+    sources = [source for source, _ in decoded] if trainer.decoded_text()[0] else None
+    scorer = Scorer(profile, _with_further_references(trainer.layout, decoded), sources=sources)
+    scorer._dev_lines = trainer.dev_lines(decoded)
     return scorer
 
 
-def dev_lines(trainer: Trainer, decoded: Rows) -> list[int | None]:
-    """Where each row of the trainer's shuffled sample stands in the user's own files."""
-    places = defaultdict[tuple[str, ...], deque[int]](deque)
-    with suppress(FluinadError):
-        if (files := trainer.validation_text()) != trainer.decoded_text():
-            rows = read_parallel([TrainerFile(file, warned=True) for file in files])
-            for line, row in enumerate(rows, 1):
-                places[_key(row)].append(line)
-    return [found.popleft() if (found := places[_key(row)]) else None for row in decoded]
-
-
 def further_references(
-    resumed: Run | None, validation: Texts, more: Sequence[StrPath]
+    resumed: Run | None, validation: DevTexts, more: Sequence[StrPath]
 ) -> tuple[Rows, bool]:
     """The validation set with all its references, and whether they have yet to be stored."""
-    rows = [list(row) for row in read_parallel([*validation, *more])]
+    rows = read_dev(validation, more)
     if not (resumed and resumed.layout.references.exists()):
         return rows, bool(more)
     stored: Rows = read_json(resumed.layout.references)
     if not more:
         _complete(rows, stored)
         return stored, False
-    known, given = ({_key(row): _key(row[2:], None) for row in side} for side in (stored, rows))
+    known, given = ({_key(row): row_key(row[2:]) for row in side} for side in (stored, rows))
     # If the trainer's own dev set is another too, a new history begins when it is decoded.
     if known.keys() == given.keys() and known != given and resumed.history.records:
         raise FluinadError(
@@ -142,6 +138,5 @@ def _complete(rows: Rows, stored: Rows) -> Rows:
     return [by_text[_key(row)] for row in rows]
 
 
-def _key(row: Sequence[str], columns: int | None = 2) -> tuple[str, ...]:
-    # A trainer strips line ends, and can shuffle a byte-order mark into the middle of its sample.
-    return tuple(line.lstrip("\ufeff").strip() for line in row[:columns])
+def _key(row: Sequence[str]) -> tuple[str, ...]:
+    return row_key(row[:2])

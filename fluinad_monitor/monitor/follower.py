@@ -1,6 +1,7 @@
 """Feeding the loop from the files of translations that a trainer writes."""
 
 import math
+import shlex
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
@@ -11,9 +12,10 @@ from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.runs.guards import is_resolved
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.storage import digest, remove
-from fluinad_monitor.text.lines import TrainerFile, read_lines
+from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.pipeline import tidy
 
+WAIT_FOR_JUDGE = 1.0  # Seconds, while a trainer waits too. A slower judge goes on beside it.
 _GAPS_TO_NAME = 8
 
 
@@ -26,7 +28,7 @@ class Follower:
         self._profile = profile = profile_for(loop.run, profile)
         self._dev_sets = StoredDevSet.all_in(loop.run.layout)
         self._dev_scorers = {dev_set.name: dev_set.scorer(profile) for dev_set in self._dev_sets}
-        self._decoded: list[tuple[str, ...]] = []
+        self._decoded: list[list[str]] = []
         self._seen: dict[int, int] = {}  # When each recorded file had last been changed.
         self._read_dev_set()
 
@@ -36,7 +38,7 @@ class Follower:
         if not (file := self._run.trainer.outputs().get(checkpoint)):
             raise FluinadError(f"there are no translations for checkpoint {checkpoint}")
         self._join_history(checkpoint)
-        step = self._score(checkpoint, self._read_whole(file))
+        step = self._score(checkpoint, self._read_whole(checkpoint, file))
         return self.loop.record(step, live=True, may_stop=may_stop)
 
     def catch_up(self, before: float = math.inf, *, live: bool = False) -> bool:
@@ -55,7 +57,7 @@ class Follower:
                 self._read_dev_set()
                 if not self._fits_history():
                     self._check_written_since(checkpoint, file)
-                lines = self._read_whole(file)
+                lines = self._read_whole(checkpoint, file)
             except FluinadError as error:
                 if not (live and checkpoint == max(outputs)):
                     message = f"checkpoint {checkpoint} is not scored: {error}"
@@ -82,7 +84,7 @@ class Follower:
             if not record or checkpoint >= before or self._seen.get(checkpoint) == changed:
                 continue
             try:
-                lines = self._read_whole(file)
+                lines = self._read_whole(checkpoint, file)
             except FluinadError:
                 continue
             self._seen[checkpoint] = changed
@@ -98,13 +100,30 @@ class Follower:
             self.loop.complete(self._scorers, wait)
         return sum(record.pending for record in self._run.history.records)
 
+    def finish(self, wait: float) -> None:
+        """Training has ended. The judge gets half of `wait` seconds, and trackers the rest."""
+        if waiting := self.complete(wait / 2):
+            folder = shlex.quote(str(self._run.layout.model_dir))
+            self.loop.warn_once(
+                f"{waiting} checkpoints still wait for the judge; to finish them, run "
+                f"`fluinad watch --once {folder}`"
+            )
+        self.leave(wait / 2)
+
+    def leave(self, wait: float = 60) -> None:
+        """Publish what there is, and wait so many seconds for the trackers alone."""
+        if self._backlog:
+            self._backlog.close()
+        self.loop.publish()
+        self.loop.close(wait)
+
     def restore_segments(self) -> None:
         """Write the segment files that were deleted. The records stay as they are."""
         outputs, segments = self._run.trainer.outputs(), self._run.segments
         for record in self._run.history.records if self._fits_history() else ():
             checkpoint = record.checkpoint
             if checkpoint in outputs and not segments.path(checkpoint).exists():
-                lines = list(read_lines(TrainerFile(outputs[checkpoint], warned=True)))
+                lines = self._run.trainer.read_output(checkpoint, outputs[checkpoint])
                 if digest(lines) == record.output:
                     step = self._score(checkpoint, lines)
                     segments.write(checkpoint, step.scored, step.dev_sets)
@@ -144,10 +163,8 @@ class Follower:
         sentences = self._scorers.read(lines).sentences
         return bool(rows) and all(tidy(sentences[r["line"] - 1]) == r["output"] for r in rows)
 
-    def _read_whole(self, file: Path) -> list[str]:
-        """A file is finished when its last line has its line end."""
-        is_ended = file.read_bytes().endswith(b"\n")
-        lines = list(read_lines(TrainerFile(file, warned=True))) if is_ended else []
+    def _read_whole(self, checkpoint: int, file: Path) -> list[str]:
+        lines = self._run.trainer.read_output(checkpoint, file)
         if len(lines) != len(self._decoded):
             raise FluinadError(f"{file} does not hold {len(self._decoded)} finished lines")
         return lines

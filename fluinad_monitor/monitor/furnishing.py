@@ -19,8 +19,17 @@ from fluinad_monitor.profiles.folder import Manifest
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.trainer import Texts, Trainer
-from fluinad_monitor.storage import Move, StrPath, digest, draft_of, write_bytes, write_json
+from fluinad_monitor.runs.trainer import DevTexts, Texts, Trainer
+from fluinad_monitor.storage import (
+    Move,
+    StrPath,
+    carry_out,
+    digest,
+    draft_of,
+    remove,
+    write_bytes,
+    write_json,
+)
 from fluinad_monitor.text.lines import Paths, TrainerFile, path_list
 from fluinad_monitor.text.training_text import read_held_out
 
@@ -55,12 +64,12 @@ class Furnishing:
 
     def prepare(self, request: ProfileRequest) -> Profile:
         """Stage the profile and further references, and check them against the run's history."""
-        source, reference = map(TrainerFile, self._trainer.validation_text())
-        more = path_list(request.references)
-        rows, are_new = further_references(self._run, (source, reference), more)
-        profile = self._obtain_profile(request, (source, reference))
+        source, reference = self._trainer.validation_text()
+        validation = TrainerFile(source) if source else None, TrainerFile(reference)
+        rows, are_new = further_references(self._run, validation, path_list(request.references))
+        profile = self._obtain_profile(request, validation)
         if self._run:
-            self._run.check_settings(profile._signature_for(len(rows[0]) - 1, sources=True))
+            self._run.check_settings(profile._signature_for(len(rows[0]) - 1, sources=bool(source)))
         if are_new:
             write_json(self.staged.references, rows)
         return profile
@@ -102,7 +111,7 @@ class Furnishing:
             moves.append((path, layout.root / path.relative_to(staged.root)))
         return [*moves, (staged.root, None)]
 
-    def _obtain_profile(self, request: ProfileRequest, validation: Texts) -> Profile:
+    def _obtain_profile(self, request: ProfileRequest, validation: DevTexts) -> Profile:
         own, options = self._layout.profile, request.options
         has_own = (own / PROFILE_MANIFEST).exists()
         if request.given:
@@ -131,7 +140,7 @@ class Furnishing:
         write_bytes(self.staged.recipe, recipe)
         return profile
 
-    def _adopt(self, request: ProfileRequest, validation: Texts) -> Profile:
+    def _adopt(self, request: ProfileRequest, validation: DevTexts) -> Profile:
         """The run gets its own copy of the user's profile, which outlasts any change to that."""
         assert request.given
         profile = Profile.load(request.given, device=request.device)
@@ -150,13 +159,32 @@ class Furnishing:
         return profile
 
     def _training_text(self) -> Texts:
-        remedy = "build a profile with `fluinad fit` and pass it as --profile"
+        remedy = self._trainer.without_training_text
         if not (texts := self._trainer.training_text()):
             raise FluinadError(f"the run's arguments name no training text to fit on; {remedy}")
         for path in texts:
             if not os.path.isfile(path):
                 raise FluinadError(f"the training text {path} is not there to fit on; {remedy}")
         return texts
+
+
+def furnish(
+    trainer: Trainer,
+    request: ProfileRequest,
+    dev_sets: Sequence[DevSet] = (),
+    *,
+    resuming: bool = True,
+) -> Profile:
+    """Prepare and move in at once, where no trainer has yet to accept the run."""
+    furnishing = Furnishing(trainer, resuming=resuming)
+    try:
+        profile = furnishing.prepare(request)
+        furnishing.add_dev_sets(dev_sets, profile, size=0)
+    except BaseException:
+        remove(furnishing.staged.root)
+        raise
+    carry_out(furnishing.moves())
+    return profile
 
 
 def _recipe(options: FitOptions, *paths: StrPath | None) -> bytes:

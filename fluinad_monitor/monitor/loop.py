@@ -11,6 +11,7 @@ from fluinad_monitor.errors import describe
 from fluinad_monitor.monitor.scorers import Scorers, Step
 from fluinad_monitor.outputs.board import Board
 from fluinad_monitor.outputs.tables import checks_off_text, log_line
+from fluinad_monitor.outputs.tracking import Tracking, tracker_names
 from fluinad_monitor.runs.guards import translates
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
@@ -25,9 +26,10 @@ log = logging.getLogger(__name__)
 class Loop:
     """A full or read-only disk costs it a warning and a gap, and never stops the trainer."""
 
-    def __init__(self, run: Run, settings: Settings) -> None:
+    def __init__(self, run: Run, settings: Settings, log_to: Sequence[str] = ()) -> None:
         self.run, self.settings = run, settings
         self._board = Board(run, settings.select)
+        self._trackers = [Tracking(name, run.layout) for name in tracker_names(log_to)]
         self._warned: set[str] = set()
         self._collapsed: set[object] = set()
 
@@ -103,6 +105,14 @@ class Loop:
     def show(self) -> None:
         with self.harmless("write to TensorBoard"):
             self._board.sync()
+        for tracker in self._trackers:
+            tracker.notify()
+
+    def close(self, wait: float = 60) -> None:
+        """Give the trackers so many seconds to catch up."""
+        deadline = time.monotonic() + wait
+        for tracker in self._trackers:
+            tracker.close(deadline - time.monotonic())
 
     def store_settings(self) -> None:
         with self.harmless("store the run's settings"):

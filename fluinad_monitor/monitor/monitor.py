@@ -3,7 +3,7 @@
 import logging
 import math
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -59,6 +59,7 @@ class Monitor:
         stop: StopPolicy | None = None,
         select: SelectPolicy | None = None,
         judge_wait: float = 30.0,
+        log_to: Sequence[str] = (),
     ) -> None:
         check_range("judge-wait", judge_wait, 0)
         profile, layout, self._wait = as_profile(profile), Layout(model_dir), judge_wait
@@ -73,10 +74,10 @@ class Monitor:
             settings.check_dev_sets(others)
             self._scorers = Scorers(run, main, others, backlog_for(profile, layout))
             self._scorers.check()
+            self._loop = Loop(run, settings, log_to)
         except BaseException:
             self._lock.withdraw()
             raise
-        self._loop = Loop(run, settings)
         self._loop.store_settings()
         self._loop.keep_weights()  # In case a kill came just before that.
         self._new_parent: Step | None = None
@@ -139,6 +140,8 @@ class Monitor:
     def _leave(self) -> None:
         if self._scorers.backlog and self._lock.held:
             self._scorers.backlog.close()
+        if self._lock.held:
+            self._loop.close()
         self._release()
 
     def __enter__(self) -> "Monitor":

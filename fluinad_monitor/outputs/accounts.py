@@ -8,7 +8,7 @@ from fluinad_monitor.diagnosis.explanation import Explanation
 from fluinad_monitor.diagnosis.review import Review
 from fluinad_monitor.errors import printable
 from fluinad_monitor.labels import error_rate, error_rates
-from fluinad_monitor.labels.checks.check import in_words
+from fluinad_monitor.labels.checks.check import causes
 from fluinad_monitor.outputs.tables import named_rows
 from fluinad_monitor.runs.blends import Blend
 from fluinad_monitor.runs.reasons import p_value
@@ -72,8 +72,7 @@ def gate_text(gate: Gate) -> str:
 def segment_title(segment: Row) -> str:
     line = segment["dev_line"]
     place = f"line {line}" if line else f"segment {segment['line']}"
-    causes = [*map(in_words, segment["findings"] or ()), *filter(None, [segment["kind"]])]
-    return ": ".join(filter(None, [place, "; ".join(causes)]))
+    return ": ".join(filter(None, [place, causes(segment)]))
 
 
 def _segment(segment: Row, sides: Sequence[str]) -> list[str]:

@@ -18,7 +18,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from fluinad_monitor.diagnosis.review import Stratum
 from fluinad_monitor.errors import FluinadError, printable
 from fluinad_monitor.formats import Format
-from fluinad_monitor.labels.checks.check import in_words
+from fluinad_monitor.labels.checks.check import causes
 from fluinad_monitor.scoring.result import Segment
 
 FORMAT = Format()
@@ -52,8 +52,7 @@ def workbook(
         sheet.column_dimensions[letter].width = _WIDTHS[name]
     for (part, flag), segment in rows:
         texts = [segment[side] for side in ("source", "reference", "output")]
-        findings = [*map(in_words, segment.get("findings", ())), *filter(None, [segment["kind"]])]
-        middle = ["; ".join(findings), None, None, flag, part]
+        middle = [causes(segment), None, None, flag, part]
         _append(sheet, [segment["dev_line"], *texts, *middle, segment["line"]])
     sheet.auto_filter.ref = sheet.dimensions
     choices = DataValidation("list", '"right,wrong"', allow_blank=True)

@@ -1,6 +1,6 @@
 """Mixtures of a run's weights: which to choose, and the stored account of that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -89,9 +89,12 @@ def choose(
         return next(iter(rank(allowed, policy)), None)
     floor = quality_floor(mixtures, rival)
     if good := [record for record in allowed if quality(record) >= floor]:
-        return min(good, key=lambda record: (_inadequate(record.dev_sets), -quality(record)))
+        return min(good, key=_forgetfulness)
     return max(allowed, key=quality, default=None)
 
 
-def _inadequate(dev_sets: Mapping[str, Result]) -> float:
-    return sum(result.inadequate_percent for result in dev_sets.values())
+def _forgetfulness(record: Record) -> tuple[float, float]:
+    """Inadequate output on the further dev sets; and of equals, the lower BLEU over all sets."""
+    others = record.dev_sets.values()
+    bleu = quality(record) + sum(result.bleu or 0 for result in others)
+    return sum(result.inadequate_percent for result in others), -bleu

@@ -2,10 +2,22 @@
 
 import hashlib
 import os
+import zipfile
 from functools import lru_cache
 from pathlib import Path
 
 from fluinad_monitor.storage import checksum
+
+_ARCHIVE = b"PK\x03\x04"
+
+
+def looks_whole(weights: Path) -> bool:
+    """PyTorch and numpy write zip archives, whose directory comes last. Others cannot tell."""
+    if not weights.is_file():
+        return False
+    with weights.open("rb") as file:
+        is_archive = _ARCHIVE.startswith(file.read(len(_ARCHIVE)))
+    return not is_archive or zipfile.is_zipfile(weights)
 
 
 def size_of(weights: Path) -> int:

@@ -27,6 +27,7 @@ class Layout:
         self.judged = self.root / "judged.jsonl"
         self.blend = self.root / "blend.json"
         self.explanation = self.root / "explanation.json"
+        self.trackers = self.root / "trackers"
         self.dev_sets = self.root / "dev"
         self.discarded = self.root / "discarded"
         self.events = self.model_dir / "tensorboard" / "fluinad"

@@ -7,7 +7,7 @@ from fluinad_monitor.runs.forgetting import forgetting
 from fluinad_monitor.runs.guards import is_fluent, is_junk
 from fluinad_monitor.runs.record import PARENT, Record
 
-_NEVER_USABLE = 201  # Less a chrF++ of up to 100, this is still above any percentage.
+NEVER_USABLE = 201  # Less a chrF++ of up to 100, this is still above any percentage.
 
 
 def quality(record: Record) -> float:
@@ -76,4 +76,4 @@ def guarded_rate(records: Sequence[Record], policy: SelectPolicy) -> float:
     last = records[-1]
     if last in standings(records, policy) and is_fluent(last.result):
         return percent(last, policy.rate) + (100 - quality(last)) / 1e5  # Ties go to BLEU.
-    return _NEVER_USABLE - (last.result.chrf or 0)
+    return NEVER_USABLE - (last.result.chrf or 0)

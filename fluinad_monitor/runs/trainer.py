@@ -8,8 +8,10 @@ from typing import Protocol
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.lines import TrainerFile, read_lines
 
 Texts = tuple[StrPath, StrPath]  # A source file and its target or reference file.
+DevTexts = tuple[StrPath | None, StrPath]  # A dev set may do without its source.
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Trainer:
 
     name = "The trainer"
     larger_sample = "use a larger dev set"  # The advice for a dev set that is too small.
+    without_training_text = "build a profile with `fluinad fit` and pass it as --profile"
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
@@ -47,11 +50,16 @@ class Trainer:
         """Each step's translations of the dev set, finished or not."""
         return {}
 
+    def read_output(self, step: int, file: Path) -> list[str]:
+        """Its lines; or none, if the last of them may be unfinished."""
+        is_ended = file.read_bytes().endswith(b"\n")
+        return list(read_lines(TrainerFile(file, warned=True))) if is_ended else []
+
     def missing_outputs(self) -> list[int]:
         """The steps that should have translations by now, and have none."""
         return []
 
-    def decoded_text(self) -> Texts:
+    def decoded_text(self) -> DevTexts:
         """The files that those translations line up with."""
         raise FluinadError(f"{self.layout.model_dir} holds no trainer's translations")
 
@@ -59,9 +67,13 @@ class Trainer:
         """The files of source factors that go with `decoded_text`."""
         return []
 
-    def validation_text(self) -> Texts:
+    def validation_text(self) -> DevTexts:
         """The user's own dev files, of which the decoded text may be a sample."""
         return self.decoded_text()
+
+    def dev_lines(self, decoded: Sequence[Sequence[str]]) -> Sequence[int | None]:
+        """Where each decoded source and reference stands in the user's own dev set, from 1."""
+        return range(1, len(decoded) + 1)
 
     def training_text(self) -> Texts | None:
         return None

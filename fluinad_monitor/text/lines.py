@@ -79,3 +79,8 @@ def in_step(paths: Sequence[StrPath], texts: Sequence[Iterable[str]]) -> Iterato
                 hint = f" (if the first is an n-best list, keep one line in {counts[0] // done})"
             raise FluinadError(f"the files must have the same number of lines: {sizes}{hint}")
         yield row
+
+
+def row_key(row: Sequence[str]) -> tuple[str, ...]:
+    """A trainer strips line ends, and can shuffle a byte-order mark into its sample."""
+    return tuple(line.lstrip("\ufeff").strip() for line in row)

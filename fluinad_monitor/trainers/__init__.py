@@ -7,9 +7,15 @@ from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.trainer import Trainer
 from fluinad_monitor.storage import StrPath
+from fluinad_monitor.trainers.files import Files
+from fluinad_monitor.trainers.huggingface.trainer import HuggingFace
+from fluinad_monitor.trainers.marian import Marian
 from fluinad_monitor.trainers.sockeye.trainer import Sockeye
 
 TRAINERS: list[type[Trainer]] = [
+    Files,
+    HuggingFace,
+    Marian,
     Sockeye,
 ]
 

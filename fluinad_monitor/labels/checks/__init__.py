@@ -1,6 +1,15 @@
 """Checks for errors that leave nearly every word right. A new one is a file, and a line here."""
 
-from fluinad_monitor.labels.checks import copies, language, meaning, names, negation, numbers, terms
+from fluinad_monitor.labels.checks import (
+    chatter,
+    copies,
+    language,
+    meaning,
+    names,
+    negation,
+    numbers,
+    terms,
+)
 from fluinad_monitor.labels.checks.check import Check
 
 CHECKS: list[Check] = [
@@ -10,5 +19,6 @@ CHECKS: list[Check] = [
     copies.COPIES,
     terms.TERMS,
     language.LANGUAGE,
+    chatter.CHATTER,
     meaning.MEANING,
 ]

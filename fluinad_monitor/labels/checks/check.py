@@ -1,6 +1,6 @@
 """What each check declares, and what it finds."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
@@ -85,3 +85,9 @@ def prose_words(sentences: Sentences) -> Interned:
     return sentences.spaced.replacing(
         rows, Interned.of(map(str.split, plain_prose(sentences)[rows]))
     )
+
+
+def causes(segment: Mapping[str, Any]) -> str:
+    """A segment's findings and its kind of error, in words."""
+    found = map(in_words, segment.get("findings") or ())
+    return "; ".join([*found, *filter(None, [segment["kind"]])])

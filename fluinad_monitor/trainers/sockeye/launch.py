@@ -15,6 +15,7 @@ from fluinad_monitor.monitor.dev_sets import StoredDevSet
 from fluinad_monitor.monitor.furnishing import Furnishing, ProfileRequest
 from fluinad_monitor.options import StopPolicy, TrainOptions
 from fluinad_monitor.outputs.board import FIRST_SCREEN
+from fluinad_monitor.outputs.tracking import tracker_names
 from fluinad_monitor.runs.history import History
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.lock import Lock
@@ -78,6 +79,7 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
         options.profile, options.recalibrate, options.references, options.fit, options.device
     )
     settings = Settings(options.stop, options.select)
+    tracker_names(options.log_to)
     python = os.fspath(options.python or sys.executable)
     plain = Launch([python, "-m", "sockeye.train", *sockeye_args])
     start = probe(python, sockeye_args)
@@ -107,7 +109,7 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
         return plain
     spec |= {
         "timeout": options.timeout,
-        **_scorer_process(sockeye.layout, settings, options.device),
+        **_scorer_process(sockeye.layout, settings, options),
     }
     tensorboard = shlex.join(["tensorboard", "--logdir", arguments["output"]])
     log.info(f"for the curves, run `{tensorboard}` and open {FIRST_SCREEN}")
@@ -166,10 +168,15 @@ def _furnish(
     }
 
 
-def _scorer_process(layout: Layout, settings: Settings, device: str) -> dict[str, Any]:
-    spec = {"model_dir": str(layout.model_dir), "settings": asdict(settings), "device": device}
+def _scorer_process(layout: Layout, settings: Settings, options: TrainOptions) -> dict[str, Any]:
+    spec = {
+        "model_dir": str(layout.model_dir),
+        "settings": asdict(settings),
+        "device": options.device,
+        "log_to": options.log_to,
+    }
     environment = dict.fromkeys(_THREAD_VARIABLES, "1")
-    if device == "cpu":
+    if options.device == "cpu":
         environment["CUDA_VISIBLE_DEVICES"] = ""
     command = [sys.executable, "-m", f"{__package__}.service", json.dumps(spec)]
     return {"scorer": command, "scorer_environment": environment}

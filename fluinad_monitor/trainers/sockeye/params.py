@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from fluinad_monitor.formats import Format
+from fluinad_monitor.runs.checksums import looks_whole
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.trainer import Saved
 from fluinad_monitor.storage import read_json
@@ -18,7 +19,6 @@ from fluinad_monitor.trainers.sockeye.folder import Metrics, SockeyeFolder, para
 
 RELOADS = "reloads.json"
 _FORMAT = Format()
-_ARCHIVE = b"PK\x03\x04"
 _UNKNOWN = (
     "Whether Sockeye went back to earlier weights before it saved these is not known, because it "
     "was not run by `fluinad train` and those weights are gone. Decode with them to make sure."
@@ -29,20 +29,11 @@ def saved_params(layout: Layout, checkpoints: Collection[int]) -> dict[int, Save
     reloads, found = _Reloads(layout), {}
     for checkpoint in checkpoints:
         kept, own = (f / params_name(checkpoint) for f in (layout.weights, layout.model_dir))
-        if _is_whole(kept) and not (own.exists() and own.samefile(kept)):
+        if looks_whole(kept) and not (own.exists() and own.samefile(kept)):
             found[checkpoint] = Saved(kept)
-        elif _is_whole(own) and (reloaded := reloads.at(checkpoint)) is not True:
+        elif looks_whole(own) and (reloaded := reloads.at(checkpoint)) is not True:
             found[checkpoint] = Saved(own, _UNKNOWN if reloaded is None else None)
     return found
-
-
-def _is_whole(params: Path) -> bool:
-    """PyTorch writes a zip archive, whose directory comes last."""
-    if not params.is_file():
-        return False
-    with params.open("rb") as file:
-        start = file.read(len(_ARCHIVE))
-    return _tensors(params) is not None if _ARCHIVE.startswith(start) else True
 
 
 def _tensors(params: Path) -> list[tuple[int, int]] | None:

@@ -1,10 +1,10 @@
 """What the scorer process does for each of the hook's requests."""
 
-import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from fluinad_monitor.monitor.follower import Follower
+from fluinad_monitor.monitor.follower import WAIT_FOR_JUDGE, Follower
 from fluinad_monitor.monitor.loop import Loop
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.runs.layout import Layout
@@ -14,22 +14,22 @@ from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers.sockeye.trainer import Sockeye
 
-_WAIT_FOR_JUDGE = 1.0  # Seconds. A slower judge goes on beside training.
-
 
 class Responder:
-    def __init__(self, model_dir: StrPath, settings: dict[str, Any], device: str) -> None:
+    def __init__(
+        self, model_dir: StrPath, settings: dict[str, Any], device: str, log_to: Sequence[str] = ()
+    ) -> None:
         self._layout = Layout(model_dir)
         self._settings = Settings.from_dict(settings)
-        self._device = device
+        self._device, self._log_to = device, log_to
         self._follower: Follower | None = None
 
     def prepare(self) -> Follower:
         if not self._follower:
-            loop = Loop(Run(Sockeye(self._layout)), self._settings)
+            loop = Loop(Run(Sockeye(self._layout)), self._settings, self._log_to)
             loop.store_settings()
             profile = Profile.load(self._layout.profile, device=self._device)
-            follower = Follower(loop, profile, _WAIT_FOR_JUDGE)
+            follower = Follower(loop, profile, WAIT_FOR_JUDGE)
             follower.notice_retraining()
             follower.complete(wait=0)
             loop.publish()
@@ -54,12 +54,8 @@ class Responder:
             }
         if request["event"] == "finished":
             follower.catch_up(before=request["checkpoint"] + 1)
-            if waiting := follower.complete(request["seconds"] / 2):
-                loop.warn_once(
-                    f"{waiting} checkpoints still wait for the judge; to finish them, run "
-                    f"`fluinad watch --once {shlex.quote(str(self._layout.model_dir))}`"
-                )
+            follower.finish(request["seconds"] * 0.8)
         else:
             follower.notice_retraining()
-        loop.publish()
+            loop.publish()
         return {}

@@ -41,7 +41,7 @@ def main() -> None:
     # Imported late, so that the guard above is in place during the slow part of start-up.
     from fluinad_monitor.trainers.sockeye.responder import Responder
 
-    responder = Responder(spec["model_dir"], spec["settings"], spec["device"])
+    responder = Responder(**spec)
     with suppress(Exception):  # Load while the trainer trains; a failure recurs, and is reported.
         responder.prepare()
     for line in sys.stdin.buffer:

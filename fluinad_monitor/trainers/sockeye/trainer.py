@@ -1,7 +1,9 @@
 """A Sockeye model folder, as the rest of the monitor sees it."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.trainer import Saved, Texts, Trainer, Workbench
 from fluinad_monitor.storage import StrPath, carry_out
+from fluinad_monitor.text.lines import TrainerFile, read_parallel, row_key
 from fluinad_monitor.trainers.sockeye.activity import Activity
 from fluinad_monitor.trainers.sockeye.best_link import BestLink
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder, params_name, read_yaml
@@ -63,6 +66,16 @@ class Sockeye(Trainer):
         given = self._arguments or self.folder.arguments()
         files = given.get("validation_source") or "", given.get("validation_target") or ""
         return files if self._arguments or all(map(os.path.isfile, files)) else self.decoded_text()
+
+    def dev_lines(self, decoded: Sequence[Sequence[str]]) -> Sequence[int | None]:
+        """Sockeye decodes a shuffled sample, so its rows are looked up by their text."""
+        places = defaultdict[tuple[str, ...], deque[int]](deque)
+        with suppress(FluinadError):
+            if (files := self.validation_text()) != self.decoded_text():
+                rows = read_parallel([TrainerFile(file, warned=True) for file in files])
+                for line, row in enumerate(rows, 1):
+                    places[row_key(row)].append(line)
+        return [found.popleft() if (found := places[row_key(row)]) else None for row in decoded]
 
     def training_text(self) -> Texts | None:
         given = self._arguments or self.folder.arguments()

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError, describe
-from fluinad_monitor.storage import StrPath
+from fluinad_monitor.storage import StrPath, write_lines
 from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 from fluinad_monitor.trainers.sockeye.probe import hook_file
@@ -46,7 +46,7 @@ class SockeyeWorkbench:
             output, inputs = Path(scratch, "output"), []
             for place, lines in enumerate(zip(*rows, strict=True)):
                 inputs.append(Path(scratch, f"input.{place}"))
-                inputs[-1].write_text("".join(f"{line}\n" for line in lines), "utf-8")
+                write_lines(inputs[-1], lines)
             options: list[StrPath] = ["--models", folder, "--input", inputs[0], "--output", output]
             options += ["--input-factors", *inputs[1:]] if inputs[1:] else []
             options += ["--use-cpu"] if self._folder.arguments().get("use_cpu") else []

@@ -85,7 +85,7 @@ def test_a_refused_blend_leaves_nothing(child, task, tmp_path, refusal):
     before = snapshot(child.folder)
     assert "no --dev-set does" in refusal(*command, "--max-forgetting", "news=1")
     assert "cannot run --python" in refusal(*command, "--python", tmp_path / "absent")
-    assert "is no file of weights" in refusal(*command, "--parent", tmp_path)
+    assert "no such weights" in refusal(*command, "--parent", tmp_path / "absent")
     torch.save({"layer": torch.ones(3)}, other := task.folder / "other.params")
     with pytest.raises(fluinad.FluinadError, match="another kind of model"):
         fluinad.blend(child.folder, tmp_path / "blend", top=1, parent=other)

@@ -1,0 +1,82 @@
+"""Fine-tune a hub model to translate English into German, under the monitor.
+
+    python examples/huggingface.py DATA runs/t5
+    python examples/huggingface.py DATA runs/chat --model HuggingFaceTB/SmolLM2-135M-Instruct
+
+DATA holds train.en, train.de, dev.en and dev.de. A decoder-only model needs `pip install trl`.
+"""
+
+import argparse
+from pathlib import Path
+
+import transformers as hf
+
+import fluinad_monitor as fluinad
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("data", type=Path)
+parser.add_argument("output")
+parser.add_argument("--model", default="google-t5/t5-small")
+parser.add_argument("--steps", type=int, default=120)
+parser.add_argument("--segments", type=int, default=200, help="of the dev set")
+args = parser.parse_args()
+
+PROMPT = "translate English to German: {}"
+tokenizer = hf.AutoTokenizer.from_pretrained(args.model)
+settings = {
+    "output_dir": args.output,
+    "max_steps": args.steps,
+    "learning_rate": 3e-4,
+    "eval_strategy": "steps",
+    "eval_steps": args.steps // 3,
+    "save_steps": args.steps // 3,
+    "save_total_limit": 1,
+    "per_device_eval_batch_size": 25,
+    "metric_for_best_model": "critical_percent",
+    "report_to": "tensorboard",
+}
+
+
+def examples(make, part, most=None):
+    sides = ((args.data / f"{part}.{end}").read_text("utf-8").split("\n") for end in ("en", "de"))
+    return [make(PROMPT.format(en), de) for en, de in list(zip(*sides, strict=True))[:most] if en]
+
+
+def encoder_decoder():
+    def tokenized(prompt, german):
+        return tokenizer(prompt, text_target=german, max_length=128, truncation=True)
+
+    return hf.Seq2SeqTrainer(
+        hf.AutoModelForSeq2SeqLM.from_pretrained(args.model),
+        hf.Seq2SeqTrainingArguments(**settings),
+        hf.DataCollatorForSeq2Seq(tokenizer),
+        examples(tokenized, "train"),
+        examples(tokenized, "dev", args.segments),
+        processing_class=tokenizer,
+    )
+
+
+def decoder_only():
+    import trl
+    from datasets import Dataset
+
+    def chat(prompt, german):
+        turns = [{"role": "user", "content": prompt}], [{"role": "assistant", "content": german}]
+        return dict(zip(("prompt", "completion"), turns, strict=True))
+
+    return trl.SFTTrainer(
+        hf.AutoModelForCausalLM.from_pretrained(args.model, dtype="float32"),
+        trl.SFTConfig(**settings, bf16=False, gradient_checkpointing=False),
+        train_dataset=Dataset.from_list(examples(chat, "train")),
+        eval_dataset=Dataset.from_list(examples(chat, "dev", args.segments)),
+        processing_class=tokenizer,
+    )
+
+
+is_seq2seq = hf.AutoConfig.from_pretrained(args.model).is_encoder_decoder
+trainer = encoder_decoder() if is_seq2seq else decoder_only()
+
+trainer.add_callback(fluinad.HuggingFaceCallback())  # This is the only line that is ours.
+
+trainer.train()
+print(*fluinad.select(args.output).explanation, sep="\n")

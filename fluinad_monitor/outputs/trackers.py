@@ -1,0 +1,135 @@
+"""The process that brings MLflow or W&B into line with a run's history. See `tracking`."""
+
+import os
+import secrets
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Protocol
+
+from fluinad_monitor.errors import describe
+from fluinad_monitor.formats import Format
+from fluinad_monitor.labels.checks.check import causes
+from fluinad_monitor.outputs.events import scalars
+from fluinad_monitor.runs.history import History
+from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.runs.segments import SegmentFiles
+from fluinad_monitor.storage import read_json, write_json
+
+FORMAT = Format()
+_WORST = 20
+_TEXTS = ("source", "reference", "output")
+_COLUMNS = ["step", "line", "risk", "findings", *_TEXTS]
+
+Table = list[list[Any]]
+
+
+class Tracker(Protocol):
+    run_id: str
+
+    def send(self, record: Record, curves: dict[str, float], worst: Table) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class MLflow:
+    def __init__(self, layout: Layout, run_id: str | None) -> None:
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")  # Its own take minutes.
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "20")
+        import mlflow
+
+        self._mlflow = mlflow
+        run_id = os.environ.get("MLFLOW_RUN_ID") or run_id
+        run = mlflow.start_run(run_id, run_name=None if run_id else layout.model_dir.name)
+        self.run_id: str = run.info.run_id
+
+    def send(self, record: Record, curves: dict[str, float], worst: Table) -> None:
+        if worst:
+            table = dict(zip(_COLUMNS, map(list, zip(*worst, strict=True)), strict=True))
+            self._mlflow.log_table(table, "fluinad/worst_segments.json")
+        self._mlflow.log_metrics(curves, step=record.checkpoint)
+
+    def close(self) -> None:
+        self._mlflow.end_run()
+
+
+class WeightsAndBiases:
+    def __init__(self, layout: Layout, run_id: str | None) -> None:
+        for name in ("WANDB_SERVICE", "WANDB_RUN_ID"):  # They are the trainer's own run's.
+            os.environ.pop(name, None)
+        import wandb
+
+        self._table, self.run_id = wandb.Table, run_id or secrets.token_hex(4)
+        self._run: Any = wandb.init(
+            id=self.run_id,
+            name=layout.model_dir.name,
+            resume="allow",
+            project=os.environ.get("WANDB_PROJECT", "fluinad"),
+            dir=os.environ.get("WANDB_DIR") or layout.model_dir,
+            settings=wandb.Settings(console="off", silent=True, init_timeout=30),
+        )
+        # W&B's own step may never go back, as a resumed run's does.
+        self._run.define_metric("fluinad/*", step_metric="checkpoint")
+
+    def send(self, record: Record, curves: dict[str, float], worst: Table) -> None:
+        table = {"fluinad/worst_segments": self._table(_COLUMNS, worst)} if worst else {}
+        self._run.log({"checkpoint": record.checkpoint, **curves, **table})
+
+    def close(self) -> None:
+        self._run.finish()
+
+
+_KINDS: dict[str, Callable[[Layout, str | None], Tracker]] = {
+    "mlflow": MLflow,
+    "wandb": WeightsAndBiases,
+}
+
+
+class Mirror:
+    """What has been sent is stored, so that nothing is sent twice and gaps are filled."""
+
+    def __init__(self, name: str, layout: Layout) -> None:
+        self._open = _KINDS[name]
+        self._layout, self._file = layout, layout.trackers / f"{name}.json"
+        self.tracker: Tracker | None = None
+
+    def sync(self) -> None:
+        path = self._file
+        state = (
+            FORMAT.upgrade(read_json(path), path) if path.exists() else {"run": None, "sent": []}
+        )
+        for record in History(self._layout).records:
+            if (key := [record.checkpoint, record.time]) not in state["sent"]:
+                self.tracker = self.tracker or self._open(self._layout, state["run"])
+                curves = {value.tag: value.simple_value for value in scalars(record)}
+                self.tracker.send(record, curves, self._worst(record))
+                state = {"run": self.tracker.run_id, "sent": [*state["sent"], key]}
+                write_json(path, FORMAT.stamp(state))
+
+    def _worst(self, record: Record) -> Table:
+        flagged = (s for s in SegmentFiles(self._layout).read(record) if s.get("critical", s["fi"]))
+        rows = []
+        for segment in sorted(flagged, key=lambda segment: -segment["risk"])[:_WORST]:
+            line, texts = segment.get("dev_line"), (segment[side] or "" for side in _TEXTS)
+            rows.append([record.checkpoint, line, segment["risk"], causes(segment), *texts])
+        return rows
+
+
+def main() -> None:
+    faults = os.dup(1)
+    os.dup2(2, 1)  # The libraries print.
+    mirror, is_open = Mirror(sys.argv[1], Layout(sys.argv[2])), True
+    while is_open:
+        is_open = bool(os.read(0, 2**16))
+        try:
+            mirror.sync()
+            if mirror.tracker and not is_open:
+                mirror.tracker.close()
+        except Exception as error:  # Each library has many errors of its own.
+            with suppress(OSError):
+                os.write(faults, f"{describe(error)[:300]}\n".encode())
+
+
+if __name__ == "__main__":
+    main()

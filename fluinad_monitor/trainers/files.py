@@ -1,0 +1,109 @@
+"""Any toolkit that writes its translations of the dev set to a file at each validation."""
+
+import os
+import statistics
+import time
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+import psutil
+import yaml
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.runs.checksums import looks_whole
+from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.trainer import Saved
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.lines import TrainerFile, read_lines
+from fluinad_monitor.text.wrappers import unwrapped, wrapper_of
+from fluinad_monitor.trainers.described import STEP, Described, Description, inside
+
+# In seconds. A file or a folder that has been still for so long is no longer being written.
+_STILL = 60
+_BEFORE_A_SECOND_OUTPUT = 1800
+_IN_VALIDATIONS = 3
+
+
+class Files(Described):
+    kind = "files"
+    without_training_text = "name it with --source and --target, or give a --profile"
+
+    @classmethod
+    def start(
+        cls,
+        layout: Layout,
+        outputs: StrPath,
+        weights: StrPath | None,
+        dev: tuple[StrPath | None, StrPath],
+        training: Sequence[StrPath] | None,
+    ) -> "Files":
+        """What is not given is as it was at the last start, or as Joey NMT's config has it."""
+        for flag, pattern in (("outputs", outputs), ("weights", weights)):
+            if pattern and STEP not in os.fspath(pattern):
+                raise FluinadError(
+                    f"--{flag} needs {STEP} where the number is, as in DIR/{STEP}.hyps"
+                )
+        known = cls(layout).description if cls(layout).is_at_home() else _from_joey(layout)
+        description = Description(
+            outputs=inside(outputs, layout),
+            weights=inside(weights, layout) if weights else known.weights,
+            training=[inside(file, layout) for file in training] if training else known.training,
+        )
+        return cls(layout, description, dev)
+
+    def read_output(self, step: int, file: Path) -> list[str]:
+        if not self._is_finished(step, file):
+            return []
+        lines = list(read_lines(TrainerFile(file, warned=True)))
+        # What has a line for each segment is unwrapped later, if it needs to be.
+        wrapper = wrapper_of([line for line in lines if line.strip()])
+        is_list = wrapper and wrapper.name in ("n-best", "fairseq")
+        return list(unwrapped(wrapper, lines, file)) if wrapper and is_list else lines
+
+    def _is_finished(self, step: int, file: Path) -> bool:
+        """By its last line end; or where a toolkit writes none, by what else it has done."""
+        if file.read_bytes().endswith(b"\n") or time.time() - file.stat().st_mtime > _STILL:
+            return True
+        outputs = self.outputs()
+        earlier = [other.read_bytes() for n, other in outputs.items() if n < step][-2:]
+        is_habit = earlier and not any(text.endswith(b"\n") for text in earlier)
+        return bool(is_habit or step < max(outputs))
+
+    def has_ended(self) -> bool:
+        if any(map(self._writes_here, psutil.process_iter())):
+            return False
+        times = sorted(file.stat().st_mtime for file in self.outputs().values())
+        gaps = [later - earlier for earlier, later in pairwise(times)]
+        patience = _IN_VALIDATIONS * statistics.median(gaps) if gaps else _BEFORE_A_SECOND_OUTPUT
+        last = max(times, default=self.layout.model_dir.stat().st_mtime)
+        return time.time() - last > max(patience, _STILL)
+
+    def _writes_here(self, process: psutil.Process) -> bool:
+        """As a trainer does to its log."""
+        with suppress(psutil.Error, OSError):
+            if process != psutil.Process() and process not in psutil.Process().parents():
+                written = (Path(file.path) for file in process.open_files() if file.mode != "r")
+                return self.layout.model_dir.resolve() in (file.parent for file in written)
+        return False
+
+    def weights_path(self, step: int) -> Path | None:
+        pattern = self.description.weights
+        return self.path(pattern, step) if pattern else None
+
+    def saved_weights(self, steps: Collection[int]) -> dict[int, Saved]:
+        def is_whole(path: Path) -> bool:
+            changes = (file.stat().st_mtime for file in (path, *path.rglob("*")))
+            return time.time() - max(changes) > _STILL if path.is_dir() else looks_whole(path)
+
+        return {n: one for n, one in super().saved_weights(steps).items() if is_whole(one.path)}
+
+
+def _from_joey(layout: Layout) -> Description:
+    """It copies its config into the model folder."""
+    with suppress(OSError, yaml.YAMLError, LookupError, TypeError):
+        data = yaml.load((layout.model_dir / "config.yaml").read_bytes(), yaml.BaseLoader)["data"]
+        files = (f"{data['train']}.{data[side]['lang']}" for side in ("src", "trg"))
+        return Description(weights=f"{STEP}.ckpt", training=[inside(f, layout) for f in files])
+    return Description()

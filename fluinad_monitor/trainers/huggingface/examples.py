@@ -1,0 +1,101 @@
+"""Reading a trainer's tokenised data set back into prompts and translations."""
+
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, islice, pairwise
+from typing import Any, NamedTuple
+
+from fluinad_monitor.errors import FluinadError
+
+IGNORED = -100  # The label of a token that is not trained on, such as padding.
+
+Row = Mapping[str, Any]
+
+
+class Example(NamedTuple):
+    prompt: list[int]
+    target: list[int]
+
+
+def sampled(dataset: Any, most: int | None) -> tuple[list[int], Iterator[Row]]:
+    """A seeded sample's line numbers, and its rows. Of a stream it is the beginning."""
+    if hasattr(dataset, "__len__") and hasattr(dataset, "__getitem__"):
+        places: Sequence[int] = range(len(dataset))
+        if most and most < len(places):
+            places = sorted(random.Random(1).sample(places, most))
+        return [place + 1 for place in places], (dataset[place] for place in places)
+    if not hasattr(dataset, "take"):  # Only the streams of `datasets` are sure to start again.
+        raise FluinadError("a data set is a stream, and reading it here might use it up")
+    return [], islice(dataset, most)
+
+
+@dataclass(frozen=True)
+class ExampleReader:
+    tokenizer: Any
+    collate: Callable[[list[Row]], Row]
+    is_seq2seq: bool
+    separator: str | None
+
+    def examples(self, row: Row) -> Iterator[Example]:
+        """A packed row holds several."""
+        if "input_ids" not in row or (self.is_seq2seq and "labels" not in row):
+            row = {key: value[0] for key, value in self.collate([row]).items()}
+        ids = _listed(row["input_ids"])
+        mask = _listed(row.get("attention_mask", [1] * len(ids)))
+        if self.is_seq2seq:
+            labels = [n for n in _listed(row["labels"]) if n not in (IGNORED, self._padding)]
+            yield Example([n for n, is_real in zip(ids, mask, strict=True) if is_real], labels)
+            return
+        is_trained = [True] * len(ids)
+        for key in row.keys() & {"labels", "completion_mask", "assistant_masks"}:
+            marks = (n != (IGNORED if key == "labels" else 0) for n in _listed(row[key]))
+            is_trained = [both and mark for both, mark in zip(is_trained, marks, strict=True)]
+        for start, end in pairwise([0, *accumulate(_listed(row.get("seq_lengths", [len(ids)])))]):
+            real = [place for place in range(start, end) if mask[place]]
+            yield self._split(row, [ids[n] for n in real], [is_trained[n] for n in real])
+
+    @property
+    def _padding(self) -> int:
+        pad = self.tokenizer.pad_token_id
+        return IGNORED if pad == self.tokenizer.eos_token_id else int(pad or 0)
+
+    def _split(self, row: Row, ids: list[int], is_trained: list[bool]) -> Example:
+        """A decoder's translation is the last stretch it is trained on, unless that is all."""
+        if True not in is_trained:  # It was cut off.
+            return Example(ids, [])
+        end = len(ids) - is_trained[::-1].index(True)
+        start = max((n + 1 for n in range(end) if not is_trained[n]), default=0)
+        if start <= 1:
+            prompt = self.tokenizer(self._prompt(row, ids), add_special_tokens=False)["input_ids"]
+            opening = ids[:1] if ids[0] == self.tokenizer.bos_token_id != prompt[0] else []
+            pairs = enumerate(zip([*opening, *prompt], ids, strict=False))
+            start = next((n for n, (a, b) in pairs if a != b), len(opening) + len(prompt))
+        return Example(ids[:start], ids[start:end])
+
+    def _prompt(self, row: Row, ids: list[int]) -> str:
+        if self.separator:
+            before, found, _ = decoded(self.tokenizer, ids, plain=False).rpartition(self.separator)
+            if not found:
+                raise FluinadError(f"an example lacks the separator {self.separator!r}")
+            return before + found
+        prompt = row.get("prompt") or row.get("messages", [])[:-1]
+        if not prompt:
+            raise FluinadError(
+                "the examples do not show where the translation begins; mask the prompt's labels "
+                "with -100, or give the callback the text that ends it, as in separator='German:'"
+            )
+        if isinstance(prompt, str):
+            return prompt
+        chat = self.tokenizer.apply_chat_template
+        return str(chat(prompt, tokenize=False, add_generation_prompt=True))
+
+
+def _listed(values: Any) -> list[int]:
+    return list(values.tolist() if hasattr(values, "tolist") else values)
+
+
+def decoded(tokenizer: Any, ids: Sequence[int], *, plain: bool = True) -> str:
+    """Plain text is one line, without special tokens."""
+    text = tokenizer.decode(ids, skip_special_tokens=plain, clean_up_tokenization_spaces=False)
+    return " ".join(text.split()) if plain else str(text)

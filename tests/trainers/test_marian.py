@@ -1,0 +1,49 @@
+"""The number that Marian reads. `test_other_toolkits` runs Marian itself."""
+
+import math
+
+import pytest
+
+import fluinad_monitor as fluinad
+from tests.toy_task import curve, discarded, history, write
+
+
+@pytest.fixture
+def validate(task, profile, tmp_path, cli):
+    def run(name, lines, *more):
+        texts = ["--ref", task.dev_trg, "--src", task.dev_src, "--profile", profile.path]
+        status, out, err = cli("marian", *texts, *more, write(tmp_path / name, lines))
+        assert status == 0
+        return float(out), err
+
+    return run
+
+
+def test_a_better_checkpoint_prints_more_and_junk_or_a_failure_least(validate, task, tmp_path):
+    outputs = [[""] * 120, task.sources, task.output(30), task.output(6), task.output(6)[:50]]
+    blank, copied, bad, good, failed = (
+        validate(f"valid.{100 * n}.out", lines)[0] for n, lines in enumerate(outputs, 1)
+    )
+    assert -math.inf == failed < blank == 0 < copied < 100 < bad < good
+    assert good == pytest.approx(201 - 5, abs=0.01)
+    assert curve(tmp_path) == [(100, 0), (200, 0), (300, 25), (400, 5)]
+    assert fluinad.select(tmp_path).checkpoint == 400
+
+    validate("valid.300.out", task.output(3))
+    fluinad.watch(tmp_path, once=True)
+    assert [line["checkpoint"] for line in history(tmp_path)] == [100, 200, 300]
+    assert len(discarded(tmp_path)) == 2
+
+
+def test_the_critical_rate_can_steer(validate, task):
+    negated = [f"never {line}" for line in task.references[:12]] + task.references[12:]
+    assert validate("a/1.out", negated)[0] == pytest.approx(201, abs=0.01)
+    assert validate("b/1.out", negated, "--rate", "critical")[0] == pytest.approx(191, abs=0.01)
+
+
+def test_marians_temporary_files_are_counted_and_need_a_folder(validate, task, tmp_path):
+    score, warning = validate("marian.a1b2c3", task.references)
+    assert (score, "--valid-translation-output" in warning) == (-math.inf, True)
+    for name in ("marian.a1b2c3", "marian.765432"):
+        validate(name, task.references, "--model-dir", tmp_path / "model")
+    assert [line["checkpoint"] for line in history(tmp_path / "model")] == [1, 2]
