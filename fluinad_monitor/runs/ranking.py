@@ -67,13 +67,16 @@ def contenders(ranked: Sequence[Record], policy: SelectPolicy) -> list[Record]:
     return list(dict.fromkeys((*front[:1], *front[-1:], *front, *ranked)))[: policy.keep]
 
 
-def guarded_rate(records: Sequence[Record], policy: SelectPolicy) -> float:
+def guarded_rate(
+    records: Sequence[Record], policy: SelectPolicy, bleu_points: float = 1e5
+) -> float:
     """The last checkpoint's rate, in a form that is safe for a trainer to minimise.
 
     A checkpoint that is disfluent, or that selection would pass over, scores above 100, and lower
     as its chrF++ grows. So it never beats a usable one, yet warm-up still counts as progress.
+    Ties go to BLEU, of which `bleu_points` weigh as much as one point of the rate.
     """
     last = records[-1]
     if last in standings(records, policy) and is_fluent(last.result):
-        return percent(last, policy.rate) + (100 - quality(last)) / 1e5  # Ties go to BLEU.
+        return percent(last, policy.rate) + (100 - quality(last)) / bleu_points
     return NEVER_USABLE - (last.result.chrf or 0)

@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 _TEMPORARY_NAME = re.compile(r"marian\.\w{6}")
 _CONFIG_END = ".npz.yml"
 _WAIT_FOR_TRACKERS = 30
+_BLEU_POINTS = 1e3  # Marian compares in single precision, which would lose a finer tie-break.
 
 
 class Marian(Described):
@@ -106,7 +107,7 @@ def marian(
         finally:
             follower.leave(_WAIT_FOR_TRACKERS)
     earlier = [other for other in loop.run.history.records if other.checkpoint < step]
-    return NEVER_USABLE - guarded_rate([*earlier, record], settings.select)
+    return NEVER_USABLE - guarded_rate([*earlier, record], settings.select, _BLEU_POINTS)
 
 
 def _start(

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 
 import fluinad_monitor as fluinad
@@ -25,7 +26,7 @@ def test_a_better_checkpoint_prints_more_and_junk_or_a_failure_least(validate, t
         validate(f"valid.{100 * n}.out", lines)[0] for n, lines in enumerate(outputs, 1)
     )
     assert -math.inf == failed < blank == 0 < copied < 100 < bad < good
-    assert good == pytest.approx(201 - 5, abs=0.01)
+    assert good == pytest.approx(201 - 5, abs=0.02)
     assert curve(tmp_path) == [(100, 0), (200, 0), (300, 25), (400, 5)]
     assert fluinad.select(tmp_path).checkpoint == 400
 
@@ -35,10 +36,18 @@ def test_a_better_checkpoint_prints_more_and_junk_or_a_failure_least(validate, t
     assert len(discarded(tmp_path)) == 2
 
 
+def test_a_tie_goes_to_bleu_even_in_single_precision(validate, task):
+    clumsy = [task.references[0].replace(" .", ""), *task.references[1:]]
+    scores = [
+        validate(f"{n}.out", lines)[0] for n, lines in enumerate([clumsy, task.references], 1)
+    ]
+    assert 200 < np.float32(scores[0]) < np.float32(scores[1])
+
+
 def test_the_critical_rate_can_steer(validate, task):
     negated = [f"never {line}" for line in task.references[:12]] + task.references[12:]
-    assert validate("a/1.out", negated)[0] == pytest.approx(201, abs=0.01)
-    assert validate("b/1.out", negated, "--rate", "critical")[0] == pytest.approx(191, abs=0.01)
+    assert validate("a/1.out", negated)[0] == pytest.approx(201, abs=0.02)
+    assert validate("b/1.out", negated, "--rate", "critical")[0] == pytest.approx(191, abs=0.02)
 
 
 def test_marians_temporary_files_are_counted_and_need_a_folder(validate, task, tmp_path):

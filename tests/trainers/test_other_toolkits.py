@@ -30,8 +30,9 @@ def test_marian_keeps_the_best_by_our_number(data, task, tmp_path):
     printed = [float(score) for score in re.findall(r"translation : (\S+) :", log)]
     assert [step for step, _ in curve(model)] == [line["checkpoint"] for line in lines]
     assert len(printed) == len(lines) > 3
-    best = lines[printed.index(max(printed))]
-    assert max(printed) == pytest.approx(201 - best["fi_percent"], abs=0.01)
+    step = int(re.findall(r"Up. (\d+) : translation : \S+ : new best", log)[-1])
+    (best,) = (line for line in lines if line["checkpoint"] == step)
+    assert max(printed) == pytest.approx(201 - best["fi_percent"], abs=0.1)
     assert best["bleu"] > lines[0]["bleu"] + 10
 
     def translation(weights):
