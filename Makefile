@@ -3,7 +3,7 @@ PYTHON ?= python3
 MXNET_PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: demo test test-mxnet test-toolkits lint install browser
+.PHONY: demo test test-mxnet test-toolkits lint install browser lmplz
 
 demo: install
 	$(BIN)/fluinad demo
@@ -45,6 +45,17 @@ install: .venv/.installed
 	$(MXNET_PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet -r $<
 	touch $@
+
+# KenLM's own estimator, which the tests compare ours with. It needs Boost.
+lmplz: .venv-kenlm/bin/lmplz
+
+.venv-kenlm/bin/lmplz: | .venv/.installed
+	[ "$$(id -u)" != 0 ] || { apt-get update -qq && apt-get install -y -qq --no-install-recommends \
+	  libboost-program-options-dev libboost-system-dev libboost-test-dev libboost-thread-dev; }
+	$(BIN)/pip download --quiet --no-deps --no-binary kenlm --no-build-isolation -d .venv-kenlm kenlm==0.3.0
+	tar -xf .venv-kenlm/kenlm-0.3.0.tar.gz -C .venv-kenlm
+	cmake -S .venv-kenlm/kenlm-0.3.0 -B .venv-kenlm -DCMAKE_BUILD_TYPE=Release -Wno-dev >/dev/null
+	cmake --build .venv-kenlm --parallel 2 --target lmplz build_binary >/dev/null 2>&1
 
 # The system's Chromium if there is one or we may install it, and otherwise Playwright's.
 browser: .venv/.dev

@@ -17,6 +17,7 @@ from fluinad_monitor.runs.ranking import quality
 from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.scoring.significance import paired_changes
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import scored_run
 
@@ -57,6 +58,8 @@ def blend(
             checkpoints=checkpoints,
             parent_share=search.mixtures[chosen].parent_share or 0,
             mixtures=list(search.mixtures.values()),
+            rate=(rate := settings.select.rate),
+            against_rival=paired_changes(search.rival.flags, chosen.flags).get(rate),
             explanation=search.reasons(chosen, checkpoints),
         )
         _new_folder(Path(model_dir), folder)

@@ -38,9 +38,9 @@ class Search:
 
     def run(self, best: dict[int, Path], origin: Path | None) -> tuple[Record, list[int]]:
         """The chosen trial, and the checkpoints that are averaged in it."""
-        self._rival = self._try_rival(best)
+        self.rival = self._try_rival(best)
         tried = [self._try_average(best)]
-        while len(best) > 1 and quality(tried[0]) < quality(self._rival) - self._policy.margin:
+        while len(best) > 1 and quality(tried[0]) < quality(self.rival) - self._policy.margin:
             log.info("these checkpoints are too far apart to average, so fewer are tried")
             del self.mixtures[tried[0]]
             best = dict(list(best.items())[: (len(best) + 1) // 2])
@@ -57,7 +57,7 @@ class Search:
         return self._choose(tried) or self._refuse(tried), sorted(best)
 
     def reasons(self, chosen: Record, checkpoints: list[int]) -> list[str]:
-        rivals = {self.mixtures[r].name: r for r in (self._rival, self._parent) if r}
+        rivals = {self.mixtures[r].name: r for r in (self.rival, self._parent) if r}
         share = self.mixtures[chosen].parent_share if self._parent else None
         return blend_reasons(chosen, checkpoints, share, rivals, self._policy.rate)
 
@@ -90,10 +90,10 @@ class Search:
 
     def _is_settled(self, tried: list[Record]) -> bool:
         """More of the parent would only cost more of the new domain."""
-        return bool(self._choose(tried)) and quality(tried[-1]) < quality_floor(tried, self._rival)
+        return bool(self._choose(tried)) and quality(tried[-1]) < quality_floor(tried, self.rival)
 
     def _choose(self, tried: list[Record]) -> Record | None:
-        return choose(tried, self._parent, self._rival, self._policy)
+        return choose(tried, self._parent, self.rival, self._policy)
 
     def _refuse(self, tried: list[Record]) -> Record:
         least = []

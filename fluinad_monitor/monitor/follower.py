@@ -173,10 +173,11 @@ class Follower:
         files = {dev_set.name: dev_set.output(checkpoint) for dev_set in self._dev_sets}
         dev_lines = {name: list(read_lines(file)) for name, file in files.items() if file.exists()}
         step = self._scorers.score(checkpoint, lines, dev_lines, self._wait)
-        if not is_resolved(result := step.record.result):
+        if (result := step.record.result).fi_percent and not is_resolved(result):
             self.loop.warn_once(
-                f"{result.segments} segments are too few to resolve FI of {result.fi_percent:.1f}% "
-                f"({result.fi_low:.1f} to {result.fi_high:.1f}); {self._run.trainer.larger_sample}",
+                f"with {result.segments} segments, FI of {result.fi_percent:.1f}% could be "
+                f"anything from {result.fi_low:.1f} to {result.fi_high:.1f}; to narrow that, "
+                f"{self._run.trainer.larger_sample}",
                 topic="sample size",
             )
         return step

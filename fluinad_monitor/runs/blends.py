@@ -1,7 +1,7 @@
 """Mixtures of a run's weights: which to choose, and the stored account of that."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.ranking import candidates, quality, rank
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.significance import Change
 from fluinad_monitor.storage import read_json, write_json
 
 FORMAT = Format()
@@ -38,6 +39,8 @@ class Blend:
     checkpoints: list[int]  # Those that were averaged.
     parent_share: float
     mixtures: list[Mixture]  # All that were tried.
+    rate: str
+    against_rival: Change | None  # In `rate`, from the first mixture: the trainer's own best.
     explanation: list[str]
 
     @property
@@ -47,7 +50,10 @@ class Blend:
     def to_dict(self) -> dict[str, Any]:
         """What `fluinad blend --format json` prints."""
         paths = {"folder": str(self.folder), "params": str(self.params)}
-        return vars(self) | paths | {"mixtures": [one.to_dict() for one in self.mixtures]}
+        mixtures, change = [one.to_dict() for one in self.mixtures], self.against_rival
+        return (
+            vars(self) | paths | {"mixtures": mixtures, "against_rival": change and asdict(change)}
+        )
 
 
 def store_blend(blend: Blend, layout: Layout) -> None:
@@ -65,6 +71,7 @@ def stored_blend(layout: Layout) -> Blend | None:
         stored = FORMAT.upgrade(read_json(path), path)
         stored |= {name: Path(stored[name]) for name in ("folder", "params")}
         stored["mixtures"] = [mixture(**one) for one in stored["mixtures"]]
+        stored["against_rival"] = stored["against_rival"] and Change(**stored["against_rival"])
         return Blend(**stored)
     except (KeyError, TypeError, AttributeError) as error:
         raise FluinadError(f"{path} is damaged ({describe(error)}); delete it") from error

@@ -7,6 +7,7 @@ from fluinad_monitor.scoring.result import Result
 
 MIN_FLUENT_PERCENT = 70
 MAX_INADEQUATE_PERCENT = 50
+_NARROW_POINTS = 3  # An interval within this says enough, however low the rate is.
 
 
 def is_fluent(result: Result) -> bool:
@@ -36,5 +37,6 @@ def after_warmup(records: Sequence[Record], warmup: int) -> list[Record]:
 
 def is_resolved(result: Result) -> bool:
     """Whether there are enough segments to tell this rate from half of it."""
-    too_few_flags = is_fluent(result) and result.fi_high - result.fi_low > result.fi_percent
+    is_wide = result.fi_high - result.fi_low > max(result.fi_percent, _NARROW_POINTS)
+    too_few_flags = is_fluent(result) and is_wide
     return result.segments >= 100 and not too_few_flags

@@ -91,7 +91,8 @@ def reasons(
     if best and best.record is chosen:
         lines.append(f"It is also {best.title}.")
     elif best:
-        lines.append(f"{best.title} is checkpoint {best.record.checkpoint}: {_against(best, rate)}")
+        number = best.record.checkpoint
+        lines.append(f"{_opening(best.title)} is checkpoint {number}: {_against(best, rate)}")
     if parent:
         lines.append(f"The parent model has {_against(parent, rate)}")
         if not is_fluent(before := parent.record.result):
@@ -102,6 +103,10 @@ def reasons(
             )
     rivals = [rival for rival in (best, parent) if rival and rival.record is not chosen]
     return lines + [_on_dev_set(name, chosen, rivals, rate) for name in chosen.dev_sets]
+
+
+def _opening(words: str) -> str:
+    return words[0].upper() + words[1:]
 
 
 def _against(rival: Rival, rate: str) -> str:
@@ -147,7 +152,7 @@ def blend_reasons(
     change = paired_changes(rival.flags, chosen.flags).get(rate)
     lines = [
         f"The blend is {base}{mixed}: {in_brief(chosen.result, rate)}.",
-        f"{title[0].upper()}{title[1:]} has {_against(Rival(title, rival, change), rate)}",
+        f"{_opening(title)} has {_against(Rival(title, rival, change), rate)}",
     ]
     for name in chosen.dev_sets:
         results = {who: r.dev_sets[name] for who, r in {"the blend": chosen, **rivals}.items()}

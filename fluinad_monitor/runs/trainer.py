@@ -35,7 +35,7 @@ class Workbench(Protocol):
 class Trainer:
     """Each toolkit overrides what it can answer. As it stands, this is a program's own loop."""
 
-    name = "The trainer"
+    name = "the trainer"
     larger_sample = "use a larger dev set"  # The advice for a dev set that is too small.
     without_training_text = "build a profile with `fluinad fit` and pass it as --profile"
 

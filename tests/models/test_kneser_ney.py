@@ -1,10 +1,13 @@
 import math
+import os
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import kenlm
 import numpy as np
 import pytest
 
+import fluinad_monitor as fluinad
 from fluinad_monitor.models import kneser_ney, lmplz
 from fluinad_monitor.text.corpus import Corpus
 
@@ -78,7 +81,14 @@ def test_a_closed_vocabulary_gets_fallback_discounts_and_a_warning(tmp_path, cap
     assert model.score("a b") > model.score("a a")
 
 
-@pytest.mark.skipif(not lmplz.available(), reason="lmplz is not on the PATH")
+@pytest.fixture
+def with_lmplz(monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(__file__).parents[2] / ".venv-kenlm/bin"), os.pathsep)
+    if not lmplz.available():
+        pytest.skip("`make lmplz` builds it")
+
+
+@pytest.mark.usefixtures("with_lmplz")
 @pytest.mark.parametrize("prune", [False, True])
 def test_agrees_with_lmplz(tmp_path, prune):
     text = zipf_text(20_000)
@@ -88,3 +98,12 @@ def test_agrees_with_lmplz(tmp_path, prune):
         np.testing.assert_allclose(
             list(ours.full_scores(line)), list(theirs.full_scores(line)), atol=1e-3
         )
+
+
+@pytest.mark.usefixtures("with_lmplz")
+def test_a_profile_from_kenlms_own_tools_scores_alike(task, profile, tmp_path):
+    theirs = task.fit(tmp_path / "profile")
+    assert (theirs.path / "lm.bin").exists()
+    scorers = (fluinad.Scorer(one, task.references) for one in (profile, theirs))
+    scores = [[s["word_lp_mid"] for s in one.score(task.output(30)).segments] for one in scorers]
+    np.testing.assert_allclose(*scores, atol=1e-3)

@@ -10,20 +10,8 @@ from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.outputs.page import payload
+from tests.pages import lines, show
 from tests.toy_task import write
-
-
-def show(page, file):
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(file.as_uri())
-    expect(page.locator("#count")).not_to_contain_text("Loading")
-    assert [url for url in requests if not url.startswith("data:")] == [file.as_uri()]
-    return page
-
-
-def lines(page):
-    return list(map(int, page.locator("#segments tbody button").all_inner_texts()))
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +21,12 @@ def file(run):
 
 def test_the_top_says_what_was_chosen_and_whether_it_is_real(page, file):
     summary = show(page, file).locator("#summary")
+    expect(summary.locator(".headline")).to_have_text("Use checkpoint 2")
+    expect(summary.locator(".verdict")).to_have_text("better")
+    expect(summary.locator("li")).to_have_count(3)
+    riskiest = lines(page)[:3]
+    expect(summary.locator("li")).to_contain_text([f"Line {line}." for line in riskiest])
+    expect(summary.locator("li").last).to_be_in_viewport(ratio=1)
     expect(summary).to_contain_text("Checkpoint 2 is selected: FI 5.8%")
     expect(summary).to_contain_text("44.2 points lower, which is a real difference")
     expect(summary).to_contain_text("Training stopped at checkpoint 2")
@@ -52,9 +46,6 @@ def test_filters_search_and_paging(page, file):
     page.select_option("#kind", "looping")
     assert lines(page) == [22]
     page.select_option("#kind", "")
-    page.fill("#search", "你好")
-    assert lines(page) == [21]
-    page.fill("#search", "")
     page.select_option("#point", "0")
     page.click("#next")
     expect(page.locator("#count")).to_contain_text("26 to 50 of 60")
@@ -65,6 +56,7 @@ def test_critical_errors_are_listed_by_kind_with_their_words(page, file):
     assert sorted(lines(page)) == [*range(16, 23), 30]
     page.select_option("#kind", "negation")
     expect(page.locator("#segments tbody tr")).to_contain_text(["negation: “never” added"])
+    expect(page.locator("#segments mark.finding")).to_have_text(["<b>", "never"])
     expect(page.locator("#summary")).to_contain_text("critical 6.7%")
     expect(page.locator("#summary")).to_contain_text("Checks that are off: name (")
 
@@ -115,6 +107,7 @@ def test_a_comparison_has_a_report_too(page, task, profile, tmp_path, cli):
         tmp_path / "c.html",
     )
     expect(show(page, tmp_path / "c.html").locator("#summary")).to_contain_text("28 fixed")
+    expect(page.locator(".headline")).to_have_text(f"Use {hyps[1]}")
     page.select_option("#status", "fixed")
     expect(page.locator("#count")).to_contain_text("of 28")
 

@@ -3,13 +3,15 @@
 import base64
 import gzip
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import starmap
 from typing import NamedTuple
 
 import orjson
 
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.checks.check import in_words
+from fluinad_monitor.outputs.page import terms
 from fluinad_monitor.outputs.page.series import Series
 from fluinad_monitor.scoring.result import Segment
 
@@ -23,9 +25,9 @@ class _Facts(NamedTuple):
 
     labels: list[str]
     kind: str
-    risk: float
-    scores: list[float]
-    findings: list[tuple[str, str]]  # The kind of each, and what it is in words.
+    scores: list[float]  # The risk comes first.
+    # Of each: its kind, what it is in words, and the words to mark in the output and elsewhere.
+    findings: list[tuple[str, str, list[str], list[str]]]
 
 
 @dataclass
@@ -42,6 +44,7 @@ class _Story:
 @dataclass(frozen=True)
 class _Stories:
     series: Series
+    dev_set: str  # Empty for the main one.
     places: list[int]  # The points whose segments still exist.
     stories: list[_Story]
 
@@ -51,8 +54,9 @@ def pack(all_series: Sequence[Series]) -> tuple[str, bool]:
 
     Labels and scores are always kept. Text is thinned to every n-th checkpoint, unflagged first.
     """
-    runs = [run for run in map(_read, all_series) if run.places]
-    sample = [_Stories(run.series, run.places, run.stories[::_SAMPLE_EVERY]) for run in runs]
+    sets = ((s, name) for s in all_series for name in ("", *s.points[-1].dev_sets))
+    runs = [run for run in starmap(_read, sets) if run.places]
+    sample = [replace(run, stories=run.stories[::_SAMPLE_EVERY]) for run in runs]
     scale = sum(len(run.stories) for run in runs) / max(sum(len(r.stories) for r in sample), 1)
     stride, longest = 1, max(len(series.points) for series in all_series)
     while stride < 4 * longest and scale * len(_encode(sample, stride)) > BUDGET_BYTES:
@@ -60,15 +64,16 @@ def pack(all_series: Sequence[Series]) -> tuple[str, bool]:
     return base64.b64encode(_encode(runs, stride)).decode(), stride > 1
 
 
-def _read(series: Series) -> _Stories:
-    run, labels = _Stories(series, [], []), ["fluent", "inadequate"]
+def _read(series: Series, dev_set: str) -> _Stories:
+    run, labels = _Stories(series, dev_set, [], []), ["fluent", "inadequate"]
     labels += [label.name for label in error_rates()]
     for place, point in enumerate(series.points):
-        if not (segments := series.segments(place)):
+        if not (segments := series.segments(place, dev_set)):
             continue
         if not run.places:
+            key = "dev_line" if all(segment.get("dev_line") for segment in segments) else "line"
             run.stories.extend(
-                _Story(s["line"], _cut(s["source"] or ""), _cut(s["reference"] or ""))
+                _Story(s[key], _cut(s["source"] or ""), _cut(s["reference"] or ""))
                 for s in segments
             )
         run.places.append(place)
@@ -85,9 +90,11 @@ def _facts(segment: Segment, labels: Sequence[str], tests: Sequence[str]) -> _Fa
     return _Facts(
         [label for label in labels if segment.get(label)],
         segment["kind"] or "",
-        round(segment["risk"], 2),
-        [round(segment[name], 1 if name == "bleu" else 2) for name in tests],
-        [(found["kind"], _cut(in_words(found))) for found in segment.get("findings", ())],
+        [round(segment[name], 1 if name == "bleu" else 2) for name in ("risk", *tests)],
+        [
+            (found["kind"], _cut(in_words(found)), found["written"], found["expected"])
+            for found in segment.get("findings", ())
+        ],
     )
 
 
@@ -101,16 +108,18 @@ def _encode(runs: Sequence[_Stories], stride: int) -> bytes:
         series = run.series
         points = [series.points[place] for place in run.places]
         notable = [place for place, p in enumerate(points) if p.roles or not series.is_run]
+        focus = series.focus if series.focus in run.places else run.places[-1]
         packed.append(
             {
-                "name": series.name,
+                "run": series.name,
+                "devSet": run.dev_set,
                 "isRun": series.is_run,
                 "rate": series.rate,
                 "points": [point.title for point in points],
-                "focus": run.places.index(
-                    series.focus if series.focus in run.places else run.places[-1]
+                "focus": run.places.index(focus),
+                "scores": terms.columns(
+                    points[0].dev_sets.get(run.dev_set, points[0].result).thresholds
                 ),
-                "scores": list(points[0].result.thresholds),
                 "segments": [
                     [s.line, s.source, s.reference, _texts(s, notable, stride)] for s in run.stories
                 ],

@@ -6,8 +6,9 @@ Series differ by marker and line style as well as by colour.
 import base64
 import io
 import math
+import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
@@ -19,6 +20,7 @@ from matplotlib.ticker import MaxNLocator
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.label import Label
 from fluinad_monitor.outputs.page.series import SELECTED, STOPPED, Point, Series
+from fluinad_monitor.outputs.page.terms import meaning
 from fluinad_monitor.runs.blends import Blend, Mixture
 from fluinad_monitor.runs.guards import MIN_FLUENT_PERCENT, is_fluent
 from fluinad_monitor.scoring.result import Rate, Result, Segment
@@ -27,6 +29,8 @@ _COLOURS = ("#0b5cad", "#b8480b", "#16794f", "#8a3f8f", "#5c5c5c")
 _MARKERS = "os^DvP"
 _DISFLUENT = f"under {MIN_FLUENT_PERCENT}% fluent"
 _MAX_DOTS = 3000
+_NAME_WIDTH = 28
+_LINE_INCHES = 0.16
 _STYLE = {
     "svg.fonttype": "none",  # The browser draws the text, in whatever script it is.
     "svg.hashsalt": "fluinad",
@@ -56,7 +60,7 @@ def draw_all(all_series: Sequence[Series]) -> Iterator[Picture]:
         for place in [series.focus] if series.is_run else range(len(series.points)):
             point = series.points[place]
             name = f"{series.name}, checkpoint {point.label}" if series.is_run else point.label
-            if segments := series.segments(place):
+            if segments := series.segments(place, ""):
                 yield _by_segment(name, point, segments)
 
 
@@ -66,21 +70,31 @@ def _picture(title: str, note: str, draw: Callable[[Axes], None], height: float 
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure(figsize=(5.8, height), layout="constrained")
         draw(axes := figure.subplots())
-        if axes.get_legend_handles_labels()[0]:
-            figure.legend(loc="outside lower center", ncols=3, fontsize=9)
+        if labels := axes.get_legend_handles_labels()[1]:
+            figure.set_figheight(height + _LINE_INCHES * _extra_lines(labels))
+            columns = 3 if max(map(len, labels)) < _NAME_WIDTH else 2
+            figure.legend(loc="outside lower center", ncols=columns, fontsize=9)
         figure.savefig(svg, format="svg", metadata={"Date": None})
     return Picture(
         title, note, f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
     )
 
 
-def _short(name: str) -> str:
-    name = name if len(name) <= 26 else f"…{name[-25:]}"
+def _wrapped(name: str) -> str:
+    name = "\n".join(textwrap.wrap(name, _NAME_WIDTH))
     return f"\u200b{name}" if name.startswith("_") else name  # A legend skips such labels.
+
+
+def _extra_lines(labels: Iterable[str]) -> int:
+    return sum(label.count("\n") for label in labels)
 
 
 def _capitalised(label: Label) -> str:
     return label.title[0].upper() + label.title[1:]
+
+
+def _meant(label: Label) -> str:
+    return f"{_capitalised(label)} means {words}. " if (words := meaning(label.name)) else ""
 
 
 def _rate(result: Result, label: Label) -> Rate:
@@ -101,7 +115,7 @@ def _by_checkpoint(series: Series, label: Label) -> Picture:
         names = dict.fromkeys(name for point in series.points for name in point.subsets)
         for name, dashes, colour in zip(names, cycle(("--", ":", "-.")), cycle(_COLOURS[1:])):
             curve = spots([point for point in series.points if name in point.subsets], name)
-            axes.plot(*curve, dashes, color=colour, label=f"{label.title} on {_short(name)}")
+            axes.plot(*curve, dashes, color=colour, label=f"{label.title} on {_wrapped(name)}")
         best = series.trainers_best
         marks = [
             ("x", 8, _DISFLUENT, [p for p in series.points if not is_fluent(p.result)]),
@@ -127,14 +141,14 @@ def _by_checkpoint(series: Series, label: Label) -> Picture:
         axes.set(xlabel="Checkpoint", ylabel=f"{_capitalised(label)} (%)", ylim=(0, None))
 
     title = f"{_capitalised(label)} by checkpoint: {series.name}"
-    return _picture(title, "The band is the 95% interval.", draw)
+    return _picture(title, f"{_meant(label)}The band is the 95% interval.", draw)
 
 
 def _by_system(all_series: Sequence[Series], label: Label) -> Picture:
     def name(series: Series, point: Point) -> str:
         if not series.is_run:
-            return _short(point.label)
-        return f"{_short(series.name)} {point.label}\n{', '.join(point.roles)}"
+            return _wrapped(point.label)
+        return f"{_wrapped(series.name)} {point.label}\n{', '.join(point.roles)}"
 
     bars = [
         (name(series, point), rate, colour)
@@ -154,8 +168,14 @@ def _by_system(all_series: Sequence[Series], label: Label) -> Picture:
         axes.margins(x=0.12)
         axes.set(xlabel=f"{_capitalised(label)} (%)")
 
-    height = max(3.6, 0.45 * len(bars) + 0.8)
-    return _picture(f"{_capitalised(label)} by system", "With 95% intervals.", draw, height)
+    lines = 1 + max(_extra_lines([text]) for text, _, _ in bars) if bars else 1
+    height = max(3.6, max(0.45, _LINE_INCHES * lines + 0.1) * len(bars) + 0.8)
+    return _picture(
+        f"{_capitalised(label)} by system",
+        "Lower is better. The whiskers are 95% intervals.",
+        draw,
+        height,
+    )
 
 
 def _against_bleu(all_series: Sequence[Series]) -> Iterator[Picture]:
@@ -172,13 +192,18 @@ def _against_bleu(all_series: Sequence[Series]) -> Iterator[Picture]:
                     [getattr(p.result, field) for p in points],
                 )
                 axes.plot(
-                    *spots, marker, color=colour, alpha=0.8, label=_short(name), clip_on=False
+                    *spots, marker, color=colour, alpha=0.8, label=_wrapped(name), clip_on=False
                 )
             axes.set(xlabel="BLEU", ylabel=label, ylim=(0, None))
 
         return _picture(title, note, draw)
 
-    yield picture("FI against BLEU", "At equal BLEU, lower is safer.", "fi_percent", "FI (%)")
+    yield picture(
+        "FI against BLEU",
+        "BLEU measures overlap with the reference. At equal BLEU, lower is safer.",
+        "fi_percent",
+        "FI (%)",
+    )
     note = "Where little is fluent, a low FI is no good news."
     yield picture("Percent fluent against BLEU", note, "fluent_percent", "Fluent (%)")
 
@@ -196,7 +221,7 @@ def _by_segment(name: str, point: Point, segments: Sequence[Segment]) -> Picture
         axes.axvline(thresholds[adequacy], color="black", ls="--", lw=1)
         axes.set(xlabel=f"Adequacy ({adequacy})", ylabel=f"Fluency ({fluency})")
 
-    note = "FI lies in the upper left"
+    note = "Each dot is a sentence. FI lies in the upper left"
     note += "".join(f", where {other} is also at most {thresholds[other]:.1f}" for other in others)
     if len(shown) < len(segments):
         note += f"; {len(shown):,} of {len(segments):,} segments are drawn"
@@ -221,7 +246,7 @@ def trade_offs(blend: Blend) -> Iterator[Picture]:
                 axes.plot(*spot(one), marker, color=colour, label=one.name)
             axes.plot(*spot(blend.chosen), "*", ms=15, mec="black", mfc="gold", label="chosen")
             axes.set(
-                xlabel=f"Inadequate on {_short(name)} (%)", ylabel="BLEU on the validation set"
+                xlabel=f"Inadequate on {_wrapped(name)} (%)", ylabel="BLEU on the validation set"
             )
 
         return _picture(f"Adapting against forgetting {name}", "Up and left is better.", draw)

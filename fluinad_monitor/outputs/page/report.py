@@ -12,10 +12,11 @@ from fluinad_monitor.labels.checks import CHECKS
 from fluinad_monitor.labels.kinds import KINDS
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.outputs import accounts
-from fluinad_monitor.outputs.page import pictures
+from fluinad_monitor.outputs.page import pictures, terms
 from fluinad_monitor.outputs.page.payload import pack
 from fluinad_monitor.outputs.page.series import Series, cautions
 from fluinad_monitor.outputs.tables import checks_off_text, grid
+from fluinad_monitor.scoring.figures import figures
 from fluinad_monitor.storage import StrPath
 
 
@@ -34,6 +35,8 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
         rates=error_rates(),
         kinds=[*KINDS, *(kind for check in CHECKS for kind in check.kinds)],
         checks_off=checks_off_text,
+        terms=terms,
+        figures=figures(Prominence.DETAIL),
         accounts=accounts,
         trade_offs=pictures.trade_offs,
         payload=payload,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fluinad_monitor.diagnosis.explanation import Explanation, explanation_of, stored_explanation
 from fluinad_monitor.errors import FluinadError, printable
 from fluinad_monitor.labels import error_rates
+from fluinad_monitor.outputs.page.answers import Answer, for_run, for_systems
 from fluinad_monitor.profiles.signature import differences
 from fluinad_monitor.runs.blends import Blend, stored_blend
 from fluinad_monitor.runs.reasons import in_brief, rate_text, verdict
@@ -43,8 +44,10 @@ class Series:
     is_run: bool
     points: list[Point]
     focus: int  # The point that the page opens on.
+    answer: Answer
     summary: list[str]
-    segments: Callable[[int], list[Segment]]  # Of the point at that place; none if they are lost.
+    # Of the point at that place, on the main dev set or a further one; none if they are lost.
+    segments: Callable[[int, str], list[Segment]]
     rate: str = "fi"  # The error rate that the page opens on.
     trainers_best: str = ""  # The role of the trainer's own choice.
     explanation: Explanation | None = None
@@ -58,11 +61,14 @@ class Series:
 def of_run(name: str, run: Run) -> Series:
     records, policy = run.history.records, Settings.read(run.layout).select
     roles, trainers_best = {"parent": PARENT}, f"{run.trainer.name}'s best"
+    blend = stored_blend(run.layout)
     try:
         selection = select_from(run, policy)
     except FluinadError as error:
-        summary, focus = [f"No checkpoint is selected: {error}."], records[-1].checkpoint
+        answer = Answer("No checkpoint is selected", verdicts=[("why", f"{error}.")])
+        summary, focus = [], records[-1].checkpoint
     else:
+        answer = for_run(run, selection, blend)
         summary, focus = selection.explanation, selection.checkpoint
         others = [label.name for label in error_rates() if label.name != policy.rate]
         if rates := [rate_text(selection.result, n) for n in others if selection.result._rate(n)]:
@@ -87,14 +93,14 @@ def of_run(name: str, run: Run) -> Series:
     ]
     place = [record.checkpoint for record in records].index(focus)
 
-    def segments(place: int) -> list[Segment]:
-        return run.segments.read(records[place])
+    def segments(place: int, dev_set: str) -> list[Segment]:
+        return run.segments.read(records[place], dev_set)
 
     # Reading the training text can take hours, so that part is left to `explain`.
-    if not (explanation := stored_explanation(run)) and (rows := segments(place)):
+    if not (explanation := stored_explanation(run)) and (rows := segments(place, "")):
         explanation = explanation_of(run, records[place], rows, corpora=[])
-    basics = printable(name), True, points, place, summary, segments, policy.rate, trainers_best
-    return Series(*basics, explanation, stored_blend(run.layout))
+    basics = printable(name), True, points, place, answer, summary, segments, policy.rate
+    return Series(*basics, trainers_best, explanation, blend)
 
 
 def of_systems(systems: Sequence[System], rate: str) -> Series:
@@ -107,9 +113,8 @@ def of_systems(systems: Sequence[System], rate: str) -> Series:
         against = tests and f" Against {points[0].label}, {tests}"
         summary.append(f"{point.label} has {', '.join(parts)}.{against}")
         summary += [f"In {c}: {in_brief(r, rate)}." for c, r in point.result.languages.items()]
-    return Series(
-        "Systems", False, points, len(points) - 1, summary, lambda i: systems[i].segments, rate
-    )
+    basics = "Systems", False, points, len(points) - 1, for_systems(systems), summary
+    return Series(*basics, lambda place, _: systems[place].segments, rate)
 
 
 def cautions(all_series: Sequence[Series]) -> list[str]:

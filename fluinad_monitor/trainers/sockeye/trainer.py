@@ -27,8 +27,8 @@ class Sockeye(Trainer):
 
     name = "Sockeye"
     larger_sample = (
-        "in a new run, decode more with Sockeye's --decode-and-evaluate (-1 takes the whole "
-        "validation set); Sockeye will not resume this one with another value"
+        "start a new run and decode more with Sockeye's --decode-and-evaluate (-1 takes the "
+        "whole validation set); Sockeye will not resume this one with another value"
     )
 
     def __init__(self, layout: Layout, arguments: Mapping[str, Any] | None = None) -> None:

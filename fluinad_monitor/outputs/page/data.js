@@ -1,0 +1,66 @@
+// The sentences that travel in the page, and which of them a view asks for.
+const byId = (id) => document.getElementById(id);
+
+async function unpack() {
+  const packed = atob(byId("payload").textContent);
+  const bytes = new Uint8Array(packed.length);
+  for (let i = 0; i < packed.length; i++) bytes[i] = packed.charCodeAt(i);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+/** One for each dev set of each run. */
+const sets = await unpack();
+
+/** One segment at one checkpoint. */
+function version(set, index, point) {
+  const [line, source, reference, texts] = set.segments[index];
+  const pick = set.picks[index][point];
+  const [labels, kind, scores, found] = set.facts[index][pick];
+  const findings = found.map(([name, words, written, expected]) => ({ name, words, written, expected }));
+  return { index, line, source, reference, output: texts[pick], labels, kind, scores, findings };
+}
+
+const versions = (set, point) => set.segments.map((_, index) => version(set, index, point));
+
+/** Each segment, with what it was `before` and how its flag has changed, if there is a baseline. */
+function compared({ set, point, baseline, rate }) {
+  return versions(set, point).map((row) => {
+    const flagged = row.labels.includes(rate);
+    if (baseline === null) return { ...row, flagged };
+    const before = version(set, row.index, baseline);
+    const was = before.labels.includes(rate);
+    const change = flagged ? (was ? "persistent" : "new") : was ? "fixed" : undefined;
+    return { ...row, flagged, before, change };
+  });
+}
+
+function matches(row, { status, kind, terms }) {
+  if (status === "flagged" ? !row.flagged : status !== "all" && row.change !== status) return false;
+  const faulty = row.change === "fixed" ? row.before : row;
+  if (kind && faulty.kind !== kind && !faulty.findings.some(({ name }) => name === kind)) return false;
+  if (!terms.length) return true;
+  const text = [row.source, row.reference, row.output, row.before?.output].join("\n").toLowerCase();
+  return terms.every((term) => term === String(row.line) || text.includes(term));
+}
+
+/** `sort` is "line", "output" or the place of a score, after a minus if the highest come first. */
+function sorted(rows, { sort, terms }) {
+  const column = sort.replace("-", "");
+  const ascending = {
+    line: (a, b) => a.line - b.line,
+    output: (a, b) => (a.output ?? "").localeCompare(b.output ?? ""),
+  }[column] ?? ((a, b) => a.scores[column] - b.scores[column]);
+  const isNamed = (row) => terms.includes(String(row.line));
+  return rows.sort((a, b) => isNamed(b) - isNamed(a) || (sort.startsWith("-") ? -1 : 1) * ascending(a, b));
+}
+
+/** McNemar's exact test, two-sided. */
+function pValue(fixed, broken) {
+  let logTerm = -(fixed + broken) * Math.LN2;
+  let sum = Math.exp(logTerm);
+  for (let k = 1; k <= Math.min(fixed, broken); k++) {
+    logTerm += Math.log((fixed + broken - k + 1) / k);
+    sum += Math.exp(logTerm);
+  }
+  return Math.min(1, 2 * sum);
+}

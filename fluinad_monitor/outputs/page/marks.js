@@ -1,0 +1,76 @@
+// Marking stretches of a sentence. Users' text only ever becomes text nodes.
+const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
+const SPACED_LETTER = "[\\p{sc=Latn}\\p{sc=Cyrl}\\p{sc=Grek}\\p{N}]";
+
+function element(tag, children = [], properties = {}) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...[children].flat());
+  return node;
+}
+
+const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+
+/** Where a pattern matches, as spans that `wrap` makes an element for. */
+function spans(text, pattern, wrap) {
+  const matches = [...(text ?? "").matchAll(new RegExp(pattern, "giu"))];
+  return matches.map(({ index, 0: found }) => ({ start: index, end: index + found.length, wrap }));
+}
+
+const searchSpans = (text, terms) => terms.flatMap((term) => spans(text, escaped(term), () => element("mark")));
+
+/** A finding's words are normalised, so their case, spaces and apostrophes may differ here. */
+function findingSpans(text, words) {
+  return words.filter(Boolean).flatMap((word) => {
+    const loose = [...word.replaceAll(" ", "")].map((sign) => (sign === "'" ? "['’]" : escaped(sign)));
+    const [first, last] = [word.at(0), word.at(-1)].map((sign) => new RegExp(SPACED_LETTER, "u").test(sign));
+    const pattern = `${first ? `(?<!${SPACED_LETTER})` : ""}${loose.join("\\s?")}${last ? `(?!${SPACED_LETTER})` : ""}`;
+    return spans(text, pattern, () => element("mark", [], { className: "finding" }));
+  });
+}
+
+/** The words of each text that are outside their longest common subsequence. */
+function changedSpans(before, after) {
+  if (before === null || after === null || before === after) return [[], []];
+  const [old, now] = [before, after].map((text) => [...WORDS.segment(text)].filter(({ segment }) => segment.trim()));
+  const same = (i, j) => old[i].segment === now[j].segment;
+  const longest = Array.from({ length: old.length + 1 }, () => new Uint16Array(now.length + 1));
+  for (let i = old.length - 1; i >= 0; i--) {
+    for (let j = now.length - 1; j >= 0; j--) {
+      longest[i][j] = same(i, j) ? longest[i + 1][j + 1] + 1 : Math.max(longest[i + 1][j], longest[i][j + 1]);
+    }
+  }
+  const [gone, added] = [new Set(old), new Set(now)];
+  for (let i = 0, j = 0; i < old.length && j < now.length; ) {
+    if (same(i, j)) {
+      gone.delete(old[i++]);
+      added.delete(now[j++]);
+    } else if (longest[i + 1][j] >= longest[i][j + 1]) i++;
+    else j++;
+  }
+  return [runsOf(old, gone, "del"), runsOf(now, added, "ins")];
+}
+
+function runsOf(words, chosen, tag) {
+  const runs = [];
+  words.forEach((word, place) => {
+    if (!chosen.has(word)) return;
+    if (!chosen.has(words[place - 1])) runs.push({ start: word.index, wrap: () => element(tag) });
+    runs.at(-1).end = word.index + word.segment.length;
+  });
+  return runs;
+}
+
+/** The text as nodes. Spans may overlap, and the first is the innermost. */
+function marked(text, allSpans) {
+  const cuts = [...new Set([0, text.length, ...allSpans.flatMap(({ start, end }) => [start, end])])];
+  cuts.sort((a, b) => a - b);
+  return cuts.slice(1).map((end, place) => {
+    let node = text.slice(cuts[place], end);
+    for (const span of allSpans.filter((one) => one.start <= cuts[place] && end <= one.end)) {
+      const wrapper = span.wrap();
+      wrapper.append(node);
+      node = wrapper;
+    }
+    return node;
+  });
+}
