@@ -1,6 +1,7 @@
 // Marking stretches of a sentence. Users' text only ever becomes text nodes.
 const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
-const SPACED_LETTER = "[\\p{sc=Latn}\\p{sc=Cyrl}\\p{sc=Grek}\\p{N}]";
+const LETTER = "[\\p{sc=Latn}\\p{sc=Cyrl}\\p{sc=Grek}]";
+const DIGIT = "\\p{N}";
 
 function element(tag, children = [], properties = {}) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -18,12 +19,15 @@ function spans(text, pattern, wrap) {
 
 const searchSpans = (text, terms) => terms.flatMap((term) => spans(text, escaped(term), () => element("mark")));
 
+/** What would make this sign part of a longer word. In scripts without spaces, nothing does. */
+const continuation = (sign) => [LETTER, DIGIT].find((kind) => new RegExp(kind, "u").test(sign)) ?? "[]";
+
 /** A finding's words are normalised, so their case, spaces and apostrophes may differ here. */
 function findingSpans(text, words) {
   return words.filter(Boolean).flatMap((word) => {
     const loose = [...word.replaceAll(" ", "")].map((sign) => (sign === "'" ? "['’]" : escaped(sign)));
-    const [first, last] = [word.at(0), word.at(-1)].map((sign) => new RegExp(SPACED_LETTER, "u").test(sign));
-    const pattern = `${first ? `(?<!${SPACED_LETTER})` : ""}${loose.join("\\s?")}${last ? `(?!${SPACED_LETTER})` : ""}`;
+    const [first, last] = [word.at(0), word.at(-1)].map(continuation);
+    const pattern = `(?<!${first})${loose.join("\\s?")}(?!${last})`;
     return spans(text, pattern, () => element("mark", [], { className: "finding" }));
   });
 }

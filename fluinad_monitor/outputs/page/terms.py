@@ -7,7 +7,7 @@ from fluinad_monitor.metrics import declared_scores
 from fluinad_monitor.metrics.fluency import FLUENCY_SCORES
 
 _MEANINGS = {
-    "fi": "fluently inadequate: it reads well, and has little to do with what it should say",
+    "fi": "fluently inadequate. It reads well, and has little to do with what it should say",
     "critical": "it would mislead: it is inadequate, loops, copies its source, or has a finding "
     "such as a wrong number",
     "fluent": "it reads about as well as the references do",
