@@ -21,6 +21,10 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
+
+docs/commands.md: docs/commands.py fluinad_monitor/options.py fluinad_monitor/cli/*.py | install
+	$(BIN)/python $< > $@
 
 install: .venv/.installed
 

@@ -8,11 +8,6 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = [
-    *("errors", "standard_streams", "progress", "storage", "formats", "destinations", "options"),
-    *("text", "models", "metrics", "labels", "profiles", "scoring", "runs", "diagnosis"),
-    *("outputs", "monitor", "trainers", "actions", "toy", "cli"),
-]
 SOURCES = sorted((ROOT / "fluinad_monitor").glob("**/[a-z]*.py")) + sorted(
     ROOT.glob("fluinad_monitor/*/**/__init__.py")
 )
@@ -24,17 +19,6 @@ def imports(path):
             yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and not node.level:
             yield node.module.split(".")
-
-
-def test_imports_point_back_along_the_flow_of_data():
-    for path in SOURCES:
-        allowed = LAYERS[: LAYERS.index(path.relative_to(ROOT).with_suffix("").parts[1]) + 1]
-        for package, *rest in imports(path):
-            assert package not in ("sockeye", "mxnet"), path
-            assert (
-                package != "torch" or path.name == "judge.py" or "huggingface" in path.parts[-2:]
-            ), path
-            assert package != "fluinad_monitor" or not rest or rest[0] in allowed, path
 
 
 def test_sockeyes_file_names_are_known_only_to_its_own_package():

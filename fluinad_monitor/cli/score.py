@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 @click.option("--profile", required=True, metavar="DIR", help="What `fluinad fit` built.")
 @test_set
 @click.option("--segments", metavar="FILE.jsonl", help="Write each segment's scores here.")
+@click.option("--jobs", default=1, metavar="N", show_default=True, help="Processes; -1 for all.")
 def command(
     hyp: str,
     profile: str,
@@ -23,12 +24,15 @@ def command(
     form: str,
     device: str | None,
     segments: str | None,
+    jobs: int,
 ) -> None:
     """Score any system's output file."""
     from fluinad_monitor.outputs.tables import result_table
 
     loaded = fluinad.Profile.load(profile, device=device or "cpu")
-    result = fluinad.score(loaded, hyp, ref=ref, src=src, segments=segments, scheme=scheme)
+    result = fluinad.score(
+        loaded, hyp, ref=ref, src=src, segments=segments, scheme=scheme, jobs=jobs
+    )
     for warning in result.warnings:
         log.warning(warning)
     print(pretty_json(result.to_dict()) if form == "json" else result_table(result))

@@ -24,26 +24,46 @@ def clipped_matches(output: Ragged, references: Sequence[Ragged], order: int) ->
         return matches
     sides = [output, *references]
     symbols = _number_from_one(np.concatenate([side.values for side in sides]))
-    rows = np.concatenate([side.rows for side in sides])
-    remaining = np.concatenate([side.lengths[side.rows] - side.positions for side in sides])
-    # Column n holds the symbol n places ahead, or 0 past the end of the sentence.
-    columns = [np.roll(symbols, -n) * (remaining > n) for n in range(order)]
+    lengths = np.concatenate([side.lengths for side in sides])
+    ends = np.cumsum(lengths)
+    owner = np.repeat(np.arange(len(sides)), [len(side.values) for side in sides])
+    symbol_bits, owner_bits = int(symbols.max()).bit_length(), len(references).bit_length()
+    row_ends = np.cumsum(sum(side.lengths for side in sides))
 
-    by_ngram = np.argsort(_sort_keys(rows, columns))
-    rows = rows[by_ngram]
-    owner = np.repeat(np.arange(len(sides), dtype=np.int16), [len(s.values) for s in sides])
-    seen = np.zeros((len(sides), len(rows) + 1), np.int32)
-    np.cumsum(owner[by_ngram] == np.arange(len(sides))[:, None], axis=1, out=seen[:, 1:])
-    is_bound = np.ones(len(rows) + 1, bool)
-    is_bound[1:-1] = rows[1:] != rows[:-1]
-    for n, column in enumerate(columns):
-        column = column[by_ngram]
-        is_bound[1:-1] |= column[1:] != column[:-1]
-        bounds = np.flatnonzero(is_bound)
-        counts = np.diff(seen.take(bounds, axis=1))
-        clipped = np.minimum(counts[0], counts[1:].max(axis=0)) * (column[bounds[:-1]] > 0)
-        matches[:, n] = np.bincount(rows[bounds[:-1]], clipped, len(output))
+    # A key packs a position's row and as many of its next symbols as fit, with 0 past the end.
+    keys, done = np.repeat(np.tile(np.arange(len(output)), len(sides)), lengths), 0
+    while done < order:
+        if done:
+            keys = np.unique(keys, return_inverse=True)[1]
+        room = (63 - int(keys.max()).bit_length() - owner_bits) // symbol_bits
+        orders = range(done, done := min(done + room, order))
+        for n in orders:
+            ahead = np.roll(symbols, -n)
+            for back in range(1, n + 1):
+                ahead[ends[lengths >= back] - back] = 0
+            keys <<= symbol_bits
+            keys |= ahead
+        ordered = np.sort(keys << owner_bits | owner)
+        seen = np.zeros((len(sides), len(keys) + 1), np.int32)
+        owners = ordered & ((1 << owner_bits) - 1)
+        np.cumsum(owners == np.arange(len(sides))[:, None], axis=1, out=seen[:, 1:])
+        ordered >>= owner_bits
+        for n in reversed(orders):
+            matches[:, n] = _shared(ordered, seen, row_ends, (1 << symbol_bits) - 1)
+            ordered >>= symbol_bits
     return matches
+
+
+def _shared(ngrams: Array, seen: Array, row_ends: Array, last_symbol: int) -> Array:
+    """Each row's clipped count, from its sorted n-grams and each side's running count of them."""
+    same = np.zeros(len(ngrams) + 1, bool)
+    np.equal(ngrams[1:], ngrams[:-1], out=same[1:-1])
+    # Only an n-gram that is there more than once can match.
+    first, last = np.flatnonzero(same[1:] != same[:-1]).reshape(-1, 2).T
+    counts = seen.take(last + 1, axis=1) - seen.take(first, axis=1)
+    clipped = np.minimum(counts[0], counts[1:].max(axis=0)) * (ngrams[first] & last_symbol > 0)
+    running = np.append(0, np.cumsum(clipped))
+    return np.diff(running[np.searchsorted(first, row_ends)], prepend=0)
 
 
 def _number_from_one(values: Array) -> Array:
@@ -51,14 +71,3 @@ def _number_from_one(values: Array) -> Array:
         numbers: Array = np.cumsum(np.bincount(values) > 0, dtype=np.int32)[values]
         return numbers
     return np.unique(values, return_inverse=True)[1].astype(np.int32) + 1
-
-
-def _sort_keys(rows: Array, columns: list[Array]) -> Array:
-    """One integer for each position that sorts like (row, symbol, next symbol, ...)."""
-    base = int(columns[0].max()) + 1
-    keys = rows.astype(np.int64)
-    for column in columns:
-        if (int(keys.max()) + 1) * base >= 2**63:
-            keys = np.unique(keys, return_inverse=True)[1]
-        keys = keys * base + column
-    return keys

@@ -31,10 +31,9 @@ class Alignment:
         self._found: list[str] = []
 
     def add(self, scored: ScoredBatch) -> None:
-        batch = scored.batch
         if not self._found:
             flags = scored.columns["inadequate"]
-            self._window.append((scored.output.tokens, batch.sides[0].tokens, flags, batch.lines))
+            self._window.append((scored.output, scored.sides[0], flags, scored.lines))
         if sum(len(part[0]) for part in self._window) >= WINDOW:
             self.warnings()
 

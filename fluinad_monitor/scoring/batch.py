@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,9 +17,10 @@ from fluinad_monitor.models.judge import JUDGE, Question
 from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.suitability import count_references
+from fluinad_monitor.scoring.oddities import oddities
 from fluinad_monitor.text.language import identify
 from fluinad_monitor.text.pipeline import MAX_CHARACTERS, tidy
-from fluinad_monitor.text.ragged import Array
+from fluinad_monitor.text.ragged import Array, Ragged
 from fluinad_monitor.text.reading import with_tag_from
 
 BATCH_SIZE = 1_000
@@ -39,10 +40,14 @@ class Measured:
 
 @dataclass(frozen=True)
 class ScoredBatch:
-    batch: "Batch"
-    translations: Sequence[str]
-    output: Sentences
-    parts: list[Measured] = field(default_factory=list)
+    """Plain data, so that it can pass between processes."""
+
+    lines: Array
+    empty: int  # How many segments were left out.
+    output: Ragged  # Its tokens.
+    sides: list[Ragged]  # Those of the references, then of the source.
+    parts: list[Measured]
+    oddities: list[str]
 
     @property
     def columns(self) -> Columns:
@@ -74,10 +79,11 @@ class Batch:
         if sources is not None:
             sides.append(Sentences.read(profile.models, "source", sources))
         self._rows = np.flatnonzero(sides[0].tokens.lengths)
-        self.lines = self._rows + first_line
-        self.empty = len(sides[0]) - len(self._rows)
+        self._lines, self._is_first = self._rows + first_line, first_line == 1
+        self._empty = len(sides[0]) - len(self._rows)
         # The references, then the source.
-        self.sides = [side[self._rows] for side in sides] if self.empty else sides
+        self.sides = [side[self._rows] for side in sides] if self._empty else sides
+        self.tokens = [side.tokens for side in self.sides]
         self._parts = self._by_language(references[0]) if references else None
 
     def _by_language(self, sentences: Sequence[str]) -> list["_Part"]:
@@ -102,7 +108,9 @@ class Batch:
         output = Sentences.read(self._profile.models, "output", kept)
         # Without references, a line that no tag asks about is taken to be in the right language.
         parts = self._by_language(translations) if self._parts is None else self._parts
-        return ScoredBatch(self, kept, output, [p.score(output, self.lines, judged) for p in parts])
+        measured = [part.score(output, self._lines, judged) for part in parts]
+        odd = oddities(output, self.sides, kept, self._lines) if parts and self._is_first else []
+        return ScoredBatch(self._lines, self._empty, output.tokens, self.tokens, measured, odd)
 
 
 class _Part:

@@ -1,5 +1,6 @@
 """Scoring a file as a stream."""
 
+import logging
 from contextlib import ExitStack
 from itertools import count, islice
 
@@ -10,13 +11,16 @@ from fluinad_monitor.errors import FluinadError, naming_file_errors
 from fluinad_monitor.models.encoder import ENCODER
 from fluinad_monitor.models.judge import JUDGE
 from fluinad_monitor.profiles.profile import Profile, as_profile
-from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch
+from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, ScoredBatch
 from fluinad_monitor.scoring.identity import Identifier
 from fluinad_monitor.scoring.result import Result, segment_rows
 from fluinad_monitor.scoring.scorer import NOTHING_TO_SCORE_AGAINST
 from fluinad_monitor.scoring.tally import Tally
+from fluinad_monitor.scoring.workers import in_order, process_count
 from fluinad_monitor.storage import StrPath, json_lines
 from fluinad_monitor.text.lines import Paths, path_list
+
+log = logging.getLogger(__name__)
 
 
 @naming_file_errors()
@@ -28,33 +32,46 @@ def score(
     src: StrPath | None = None,
     segments: StrPath | None = None,
     scheme: str | None = None,
+    jobs: int = 1,
 ) -> Result:
     """Score the output file `hyp` against reference files, its source file, or both.
 
     `segments` names a JSON Lines file to write each segment's scores to. `scheme` names the
-    subword or markup scheme of the files, which is otherwise detected.
+    subword or markup scheme of the files, which is otherwise detected. `jobs` is a number of
+    processes, or -1 for one on each core; it does not change the result.
     """
     references = path_list(ref)
     if not (references or src):
         raise FluinadError(NOTHING_TO_SCORE_AGAINST)
-    profile, inputs = as_profile(profile), [hyp, *references, *path_list(src)]
-    rows = iter(files := profile._reader(scheme).files(inputs, wrapped=True))
-    identifier = Identifier(profile, len(references), sources=bool(src))
-    tally = Tally(profile, references=bool(references))
+    processes = process_count(jobs)
+    loaded, inputs = as_profile(profile), [hyp, *references, *path_list(src)]
+    rows = iter(files := loaded._reader(scheme).files(inputs, wrapped=True))
+    identifier = Identifier(loaded, len(references), sources=bool(src))
+    tally = Tally(loaded, references=bool(references))
+
+    def work(task: tuple[int, list[tuple[str, ...]]]) -> tuple[ScoredBatch, bytes]:
+        first_line, chunk = task
+        outputs, *others = zip(*chunk, strict=True)
+        sides = others[: len(references)], others[-1] if src else None
+        scored = Batch(loaded, *sides, first_line).score(outputs)
+        return scored, json_lines(segment_rows(scored.columns)) if segments else b""
+
+    tasks = zip(
+        count(1, BATCH_SIZE), iter(lambda: list(islice(rows, BATCH_SIZE)), []), strict=False
+    )
     with ExitStack() as stack:
-        # BVSS's matrices are too small for threads to pay.
-        if not (ENCODER in profile.models or JUDGE in profile.models):
+        if ENCODER in loaded.models or JUDGE in loaded.models:
+            if processes > 1:
+                log.info("--jobs is not used: an encoder or a judge takes all cores by itself")
+            processes = 1
+        else:  # BVSS's matrices are too small for threads to pay.
             stack.enter_context(threadpool_limits(1))
         if segments:
             check_destination(segments, b'{"line":', inputs)
             file = stack.enter_context(writing(segments))
-        for first_line in count(1, BATCH_SIZE):
-            if not (chunk := list(islice(rows, BATCH_SIZE))):
-                break
-            outputs, *others = zip(*chunk, strict=True)
-            sides = others[: len(references)], others[-1] if src else None
-            identifier.add(batch := Batch(profile, *sides, first_line))
-            tally.add(scored := batch.score(outputs))
+        for scored, lines in in_order(work, tasks, processes):
+            identifier.add(scored.sides)
+            tally.add(scored)
             if segments:
-                file.write(json_lines(segment_rows(scored.columns)))
+                file.write(lines)
         return tally.result(identifier.identity, files.texts[0].found)

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.signature import differences
-from fluinad_monitor.scoring.batch import Batch
 from fluinad_monitor.storage import digest
+from fluinad_monitor.text.ragged import Ragged
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,10 @@ class Identifier:
         self._tokens: defaultdict[int, Any] = defaultdict(hashlib.sha256)
         self._lengths: defaultdict[int, Any] = defaultdict(hashlib.sha256)
 
-    def add(self, batch: Batch) -> None:
-        for place, side in enumerate(batch.sides):
-            self._tokens[place].update(side.tokens.values.tobytes())
-            self._lengths[place].update(side.tokens.lengths.tobytes())
+    def add(self, sides: Sequence[Ragged]) -> None:
+        for place, tokens in enumerate(sides):
+            self._tokens[place].update(tokens.values.tobytes())
+            self._lengths[place].update(tokens.lengths.tobytes())
 
     @property
     def identity(self) -> Identity:

@@ -2,15 +2,15 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from fluinad_monitor.metrics.fluency import fluency_of
 from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.language_model import LANGUAGE_MODEL
 from fluinad_monitor.models.languages import LANGUAGES
-from fluinad_monitor.scoring.batch import ScoredBatch
 from fluinad_monitor.text.language import ENOUGH_LINES, languages_in
 from fluinad_monitor.text.pipeline import UNKNOWN
+from fluinad_monitor.text.ragged import Array
 
 _LEAST_LINES = 5
 _FREQUENT = 0.1  # Of the lines.
@@ -19,10 +19,12 @@ _TO_SHOW = 3
 _MOSTLY_UNKNOWN = 0.5
 
 
-def oddities(scored: ScoredBatch) -> list[str]:
-    """Warnings, from a file's first batch."""
-    first = scored.batch.sides[0]
-    return _strange_marks(scored) + (_other_languages(first) if first.role == "reference" else [])
+def oddities(
+    output: Sentences, sides: Sequence[Sentences], written: Sequence[str], lines: Array
+) -> list[str]:
+    """Warnings, from a file's first batch. `written` is its output before it was tidied."""
+    languages = _other_languages(sides[0]) if sides[0].role == "reference" else []
+    return _strange_marks(output, sides, written, lines) + languages
 
 
 def _symbols(words: Iterable[str]) -> set[str]:
@@ -30,13 +32,14 @@ def _symbols(words: Iterable[str]) -> set[str]:
     return {c for word in marked for c in word if unicodedata.category(c)[0] in "PSC"}
 
 
-def _strange_marks(scored: ScoredBatch) -> list[str]:
-    output, sides = scored.output, scored.batch.sides
+def _strange_marks(
+    output: Sentences, sides: Sequence[Sentences], written: Sequence[str], lines: Array
+) -> list[str]:
     references = [side for side in sides if side.role == "reference"]
     theirs = {word for side in references or sides for words in side.words for word in words}
     theirs |= {*_symbols(theirs), UNKNOWN}
     holding = [{*words, *_symbols(words)} - theirs for words in output.words]
-    for marks, line in zip(holding, scored.translations, strict=True):
+    for marks, line in zip(holding, written, strict=True):
         marks.update("\t" * ("\t" in line.strip()))
     counts = Counter(mark for marks in holding for mark in sorted(marks))
 
@@ -55,7 +58,7 @@ def _strange_marks(scored: ScoredBatch) -> list[str]:
     shown = (f"{mark!r} in {count / len(output):.0%}" for mark, count in strange[:_TO_SHOW])
     return [
         f"the output has {', '.join(shown)} of its lines, and the {sides[0].role}s never do, as in "
-        f"line {scored.batch.lines[row]}: {scored.translations[row][:80]!r}; if a toolkit left "
+        f"line {lines[row]}: {written[row][:80]!r}; if a toolkit left "
         "that there, the scores are too low until you take it out or name its --scheme"
     ]
 

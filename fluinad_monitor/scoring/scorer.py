@@ -57,7 +57,8 @@ class Scorer:
         for start in range(0, self._size, BATCH_SIZE):
             part = slice(start, start + BATCH_SIZE)
             lines = [stream[part] for stream in streams], given and given[part]
-            identifier.add(batch := Batch(self._profile, *lines, first_line=start + 1))
+            batch = Batch(self._profile, *lines, first_line=start + 1)
+            identifier.add(batch.tokens)
             self._batches.append((part, batch))
         self._identity = identifier.identity
         # Each line's number in the user's own file, if the text is a trainer's sample of that.

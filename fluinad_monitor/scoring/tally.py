@@ -14,7 +14,6 @@ from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.scoring.alignment import Alignment
 from fluinad_monitor.scoring.batch import Measured, ScoredBatch
 from fluinad_monitor.scoring.identity import Identity
-from fluinad_monitor.scoring.oddities import oddities
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.significance import wilson_interval
 from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS
@@ -30,9 +29,8 @@ class Tally:
         self._alignment, self._oddities = Alignment(), list[str]()
 
     def add(self, scored: ScoredBatch) -> None:
-        if scored.parts and self._whole.is_empty:
-            self._oddities = oddities(scored)
-        self._empty += scored.batch.empty
+        self._oddities += scored.oddities
+        self._empty += scored.empty
         for part in scored.parts:
             self._whole.add(part)
             if (code := part.language) and code not in self._languages:
@@ -68,10 +66,6 @@ class _Totals:
         self._checks_off: dict[str, str] | None = None
         self._sums: defaultdict[str, float] = defaultdict(float)
         self._statistics: defaultdict[str, Any] = defaultdict(int)
-
-    @property
-    def is_empty(self) -> bool:
-        return not self._counts["segments"]
 
     def add(self, batch: Measured) -> None:
         self._counts += batch.counts
