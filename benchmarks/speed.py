@@ -12,6 +12,7 @@ import tempfile
 import time
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 from playwright.sync_api import sync_playwright
 
@@ -32,9 +33,14 @@ estimate(corpus, pathlib.Path(sys.argv[2]), order=5, prune=True)
 """
 
 
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+
+
 def cost(label, *command, path=""):
-    """Run a command alone and return its CPU seconds. An empty PATH hides lmplz from `fit`."""
-    timer = [shutil.which("time"), "-f", "%U %S %M"]  # GNU time: its child inherits no memory.
+    """Run a command alone and return its seconds. An empty PATH hides lmplz from `fit`."""
+    timer = [shutil.which("time"), "-f", "%U %S %e %M"]  # GNU time: its child inherits no memory.
     done = subprocess.run(
         [*timer, *map(str, command)],
         env=os.environ | {"PATH": path},
@@ -43,9 +49,11 @@ def cost(label, *command, path=""):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    user, system, kilobytes = map(float, done.stderr.split()[-3:])
-    print(f"{label}: {user + system:.1f} CPU s, {kilobytes / 1e3:.0f} MB", flush=True)
-    return user + system
+    user, system, wall, kilobytes = map(float, done.stderr.split()[-4:])
+    print(
+        f"{label}: {user + system:.1f} CPU s in {wall:.1f} s, {kilobytes / 1e3:.0f} MB", flush=True
+    )
+    return Cost(user + system, wall)
 
 
 def write(path, lines):
@@ -64,26 +72,32 @@ def score(args, news, work):
     text = ["--target", corpus / "train.en", "--source", corpus / "train.de"]
     cost("fit on news_de-en", *FLUINAD, "fit", *text, "-o", work / "profile")
     rng, words = random.Random(1), " ".join(news[:20_000]).split()
-    seconds = {}
-    for size in (50_000, 500_000):
+    command = [*FLUINAD, "score", "--profile", work / "profile"]
+
+    def files(size):
         references = (news * 2)[:size]
-        ref = write(work / "ref", references)
         hyp = write(work / "hyp", (garbled(line, rng, words) for line in references))
-        command = ["score", "--profile", work / "profile", "--hyp", hyp, "--ref", ref]
-        seconds[size] = cost(f"fluinad score, {size:,}", *FLUINAD, *command)
-        if size == 50_000:
-            peer = cost("sacrebleu -sl", sys.executable, "-m", "sacrebleu", ref, "-i", hyp, "-sl")
-            print(f"  ratio {seconds[size] / peer:.2f}")
-    print(f"  ten times the segments take {seconds[500_000] / seconds[50_000]:.1f} times as long")
+        return hyp, write(work / "ref", references)
+
+    hyp, ref = files(50_000)
+    command += ["--hyp", hyp, "--ref", ref]
+    ratios = []
+    for _ in range(args.rounds):
+        one, two = (cost(f"fluinad score --jobs {n}", *command, "--jobs", n) for n in (1, 2))
+        peer = cost("sacrebleu -sl", sys.executable, "-m", "sacrebleu", ref, "-i", hyp, "-sl")
+        ratios.append((one.cpu / peer.cpu, two.wall / peer.wall))
+    cpu, wall = map(statistics.median, zip(*ratios, strict=True))
+    print(f"  median ratio {cpu:.2f} in CPU time; with two jobs, {wall:.2f} in wall time")
+    files(500_000)
+    print(f"  ratio {cost('ten times the segments', *command).cpu / one.cpu:.1f}")
 
 
 def estimator(args, news, work):
     text = write(work / "tokens", (" ".join(tokens) for tokens in map(Pipeline("13a"), news)))
     ours = cost("built-in estimator", sys.executable, "-c", ESTIMATE, text, work / "ours.arpa")
     options = ["-o", 5, "--prune", 0, 0, 1, "-S", "1G", "-T", work, "--text", text]
-    print(
-        f"  ratio {ours / cost('lmplz', args.lmplz, *options, '--arpa', work / 'theirs.arpa'):.2f}"
-    )
+    peer = cost("lmplz", args.lmplz, *options, "--arpa", work / "theirs.arpa")
+    print(f"  ratio {ours.cpu / peer.cpu:.2f}")
 
 
 def fit(args, news, work):
@@ -162,6 +176,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="holds lm/news.en.gz and corpora/news_de-en")
     parser.add_argument("--lmplz", default=shutil.which("lmplz"), help="KenLM's estimator")
     parser.add_argument("--run", type=Path, help="a monitored model folder, for `checkpoint`")
+    parser.add_argument("--rounds", type=int, default=3, help="of `score` beside its peer")
     parser.add_argument("--only", action="append", choices=PARTS)
     args = parser.parse_args()
     news = list(read_lines(args.data / "lm/news.en.gz"))

@@ -17,7 +17,13 @@ log = logging.getLogger(__name__)
 @declared(fluinad.SelectPolicy, "rate")
 @click.option("--fail-if-worse", is_flag=True, help="Exit 1 if any is worse than the first.")
 @click.option("-o", "--output", metavar="FILE.html", help="Also write a report.")
-@click.option("--src-factor", "src_factors", multiple=True, metavar="FILE", help="Repeatable.")
+@click.option(
+    "--src-factor",
+    "src_factors",
+    multiple=True,
+    metavar="FILE",
+    help="A model folder's source factor; repeatable.",
+)
 @declared(fluinad.TrainOptions, "python")
 def command(
     hyps: tuple[str, ...],

@@ -1,6 +1,7 @@
 """BLEU from 0 to 100, by sacrebleu's formula, over statistics that add up across segments."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from sacrebleu.metrics import bleu
@@ -22,15 +23,16 @@ def bleu_statistics(output: Ragged, references: Sequence[Ragged]) -> Array:
 
 def sentence_bleu(statistics: Array) -> Array:
     """What `sacrebleu.sentence_bleu` gives: exponential smoothing and effective order."""
-    return np.array([_bleu(row, effective_order=True) for row in statistics.tolist()])
+    return np.array([_bleu(tuple(row), True) for row in statistics.tolist()])
 
 
 def corpus_bleu(summed: Array) -> float:
-    return _bleu(summed.tolist(), effective_order=False)
+    return _bleu(tuple(summed.tolist()), False)
 
 
-def _bleu(row: list[int], *, effective_order: bool) -> float:
-    matches, totals = row[2 : 2 + _ORDER], row[2 + _ORDER :]
+@lru_cache(2**15)
+def _bleu(row: tuple[int, ...], effective_order: bool) -> float:
+    matches, totals = list(row[2 : 2 + _ORDER]), list(row[2 + _ORDER :])
     result = bleu.BLEU.compute_bleu(matches, totals, row[0], row[1], "exp", None, effective_order)
     return min(result.score, 100.0)
 

@@ -3,38 +3,45 @@
 import numpy as np
 
 from fluinad_monitor.metrics.metric import REFERENCE, Columns, Metric, Prominence, Score, Segments
-from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.table import VECTOR_LENGTH, WordTable
 from fluinad_monitor.models.vectors import VECTORS
-from fluinad_monitor.text.keys import word_key
-from fluinad_monitor.text.ragged import Array, Ragged, distinct, ratio
+from fluinad_monitor.text.ragged import Array, Ragged, ratio
 
-# Sentences of similar length share a batch. Padding is similar to nothing, so it adds no weight.
-_SIZE_STEP = 8
-_PADDING = word_key("<padding without a vector>")
+_SIZE_STEP = 4  # Pairs of similar length share a batch.
 _ROWS_IN_CACHE = 8
 _CELLS_PER_STEP = 2**19
 
 
-def information(vectors: WordTable, *bags: Ragged) -> Array:
-    """I(X) of each row's pooled words: single-linkage clusters, integrated over the cut height.
+def information(vectors: WordTable, system: Ragged, reference: Ragged) -> Array:
+    """I(S), I(R) and I(S and R pooled): single-linkage clusters, integrated over the cut height.
 
-    That is 1 plus the weight of the minimum spanning tree over the distinct words, at distance
+    I(X) is 1 plus the weight of the minimum spanning tree over the distinct words, at distance
     1 - cosine with the cosine clipped to [0, 1]. A word without a vector is at distance 1 from all.
     """
-    words = distinct(bags)
-    table, places = vectors.gather(np.append(words.values, _PADDING))
-    result = words.lengths.astype(np.float64)
+    table, places = vectors.gather(np.concatenate([system.values, reference.values]))
+    words, is_in = _pooled(system, reference, places)
+    result = np.stack([words.sums(member) for member in is_in]).astype(float)
     padded = -(-words.lengths // _SIZE_STEP) * _SIZE_STEP
     for size in np.unique(padded[words.lengths > 1]):
         alike = np.flatnonzero((padded == size) & (words.lengths > 1))
         for rows in np.array_split(alike, -(-len(alike) // max(1, _CELLS_PER_STEP // size**2))):
             is_word = np.arange(size) < words.lengths[rows, None]
-            cells = np.where(is_word, words.starts[rows, None] + np.arange(size), -1)
-            products = _dot_products(table, places[cells])
-            np.clip(products, 0, VECTOR_LENGTH**2, out=products)
-            result[rows] -= _heaviest_tree(products) / VECTOR_LENGTH**2
+            cells = np.where(is_word, words.starts[rows, None] + np.arange(size), 0)
+            products = _dot_products(table, words.values[cells])
+            trees = _heaviest_trees(products, is_in[:, cells] & is_word)
+            result[:, rows] -= trees / VECTOR_LENGTH**2
     return result
+
+
+def _pooled(system: Ragged, reference: Ragged, numbers: Array) -> tuple[Ragged, Array]:
+    """Each pair's distinct words by `numbers`, and whether each is in S, in R and in either."""
+    base = numbers.max(initial=0) + 1
+    cells = np.concatenate([system.rows, reference.rows]) * base + numbers
+    cells, sides = np.divmod(np.sort(2 * cells + (np.arange(len(cells)) >= len(system.values))), 2)
+    is_first, is_last = np.diff(cells, prepend=-1) != 0, np.diff(cells, append=-1) != 0
+    rows, words = np.divmod(cells[is_first], base)
+    is_in = np.stack([sides[is_first] == 0, sides[is_last] == 1, np.ones(len(words), bool)])
+    return Ragged(words, np.bincount(rows, minlength=len(system))), is_in
 
 
 def _dot_products(table: Array, places: Array) -> Array:
@@ -47,22 +54,26 @@ def _dot_products(table: Array, places: Array) -> Array:
     return products
 
 
-def _heaviest_tree(similarity: Array) -> Array:
-    """The weight of each matrix's maximum spanning tree, by Prim's algorithm on all at once."""
-    count, size, _ = similarity.shape
-    # Adding 1 keeps a word that resembles nothing ahead of those already in the tree.
-    edges = (similarity + 1).reshape(count * size, size)
-    outside = np.ones((count, size), np.float32)
-    nearest = np.zeros((count, size), np.float32)
-    newest = firsts = np.arange(count) * size
-    weight = np.zeros(count)
+def _heaviest_trees(similarity: Array, members: Array) -> Array:
+    """For each set of `members` of each matrix, the weight of its maximum spanning tree.
+
+    This is Prim's algorithm on all at once. A word's `ceiling` clips its similarities, and is
+    negative once it is in the tree, so that even a word that resembles nothing comes before it.
+    """
+    sets, count, size = members.shape
+    edges, members = similarity.reshape(count * size, size), members.reshape(sets * count, size)
+    ceiling = np.where(members, np.float32(VECTOR_LENGTH**2), np.float32(-1))
+    nearest = np.zeros_like(ceiling)
+    cells, matrices = np.arange(sets * count) * size, np.tile(np.arange(count) * size, sets)
+    newest, weights = members.argmax(axis=1), []
     for _ in range(size - 1):
-        outside.put(newest, 0)
-        np.maximum(nearest, edges.take(newest, axis=0), out=nearest)
-        nearest *= outside
-        newest = firsts + nearest.argmax(axis=1)
-        weight += nearest.take(newest)
-    return weight - (size - 1)
+        ceiling.put(cells + newest, -1)
+        np.maximum(nearest, edges.take(matrices + newest, axis=0), out=nearest)
+        np.minimum(nearest, ceiling, out=nearest)
+        newest = nearest.argmax(axis=1)
+        weights.append(nearest.take(cells + newest))
+    totals: Array = np.maximum(weights, 0).sum(axis=0, dtype=np.float64)
+    return totals.reshape(sets, count)
 
 
 def bvss(system: Array, reference: Array, union: Array) -> dict[str, Array]:
@@ -78,15 +89,9 @@ def bvss(system: Array, reference: Array, union: Array) -> dict[str, Array]:
     return {name: np.clip(ratio(shared, whole), 0, 1) for name, whole in wholes.items()}
 
 
-@feature
-def _own_information(sentences: Sentences) -> Array:
-    return information(sentences.models[VECTORS], sentences.tokens)
-
-
 def _compute(segments: Segments) -> Columns:
-    output, reference = segments.output, segments.reference
-    union = information(segments.models[VECTORS], output.tokens, reference.tokens)
-    return bvss(_own_information(output), _own_information(reference), union)
+    pair = segments.output.tokens, segments.reference.tokens
+    return bvss(*information(segments.models[VECTORS], *pair))
 
 
 BVSS = Metric(

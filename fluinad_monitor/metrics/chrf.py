@@ -8,7 +8,7 @@ import numpy as np
 from fluinad_monitor.metrics.metric import REFERENCE, Corpus, Metric, Score, Segments
 from fluinad_monitor.metrics.ngrams import clipped_matches, ngram_totals
 from fluinad_monitor.metrics.sentences import Sentences, feature
-from fluinad_monitor.text.keys import code_points, word_key
+from fluinad_monitor.text.keys import code_points, token_keys
 from fluinad_monitor.text.pipeline import UNKNOWN
 from fluinad_monitor.text.ragged import Array, Ragged, ratio
 
@@ -51,15 +51,7 @@ def _split_mark(token: str) -> list[str]:
 
 @feature
 def _words(sentences: Sentences) -> Ragged:
-    tokens = sentences.tokens
-    marked = [t for t in sentences.interned.types if not t.isalnum()]
-    halves = {
-        word_key(t): list(map(word_key, two)) for t in marked if len(two := _split_mark(t)) > 1
-    }
-    is_split = np.isin(tokens.values, list(halves))
-    keys, is_half = (np.repeat(column, 1 + is_split) for column in (tokens.values, is_split))
-    keys[is_half] = [key for whole in tokens.values[is_split].tolist() for key in halves[whole]]
-    return Ragged(keys, tokens.lengths + tokens.where(is_split).lengths)
+    return token_keys(sentences.interned.split(_split_mark), output=sentences.role == "output")
 
 
 @feature

@@ -37,7 +37,7 @@ def fluency_scores(ngram: Ragged, unigram: Array) -> dict[str, Array]:
     unigram = np.minimum(unigram, -1e-6)
     total, unigram_total = ngram.sums(ngram.values), ngram.sums(unigram)
     word_lp = -ngram.values / unigram
-    word_lp = word_lp[np.lexsort((word_lp, ngram.rows))]
+    word_lp = Ragged(word_lp, n).sorted().values
 
     def mean_of_ranks(first: Array, stop: Array) -> Array:
         inside = (ngram.positions >= first[ngram.rows]) & (ngram.positions < stop[ngram.rows])

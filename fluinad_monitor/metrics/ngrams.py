@@ -11,6 +11,8 @@ import numpy as np
 
 from fluinad_monitor.text.ragged import Array, Ragged
 
+_SYMBOLS_IN_CACHE = 2**14
+
 
 def ngram_totals(sentences: Ragged, order: int) -> Array:
     totals: Array = np.maximum(sentences.lengths[:, None] - np.arange(order), 0)
@@ -19,6 +21,12 @@ def ngram_totals(sentences: Ragged, order: int) -> Array:
 
 def clipped_matches(output: Ragged, references: Sequence[Ragged], order: int) -> Array:
     """For each segment and order, the output's n-grams that a reference has as often."""
+    pieces = 1 + len(output.values) // _SYMBOLS_IN_CACHE
+    parts = np.array_split(np.arange(len(output)), pieces)
+    return np.concatenate([_matches(output[r], [s[r] for s in references], order) for r in parts])
+
+
+def _matches(output: Ragged, references: Sequence[Ragged], order: int) -> Array:
     matches = np.zeros((len(output), order), np.int64)
     if not len(output.values):
         return matches

@@ -1,13 +1,11 @@
 """How much of an output is said again, which a language model does not notice."""
 
 import re
-from functools import lru_cache
 
 import numpy as np
 
 from fluinad_monitor.metrics.metric import Columns, Metric, Score, Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
-from fluinad_monitor.text.keys import word_key
 from fluinad_monitor.text.ragged import Array, Ragged, distinct, ratio
 from fluinad_monitor.text.scripts import is_spelt_out
 
@@ -16,7 +14,6 @@ _SHORTEST_STUTTER = 10  # In characters; twice that without letters, as in a lar
 _LETTERS_OF_TWO_WORDS = 8
 
 
-@lru_cache(2**17)
 def _pieces(token: str) -> list[str]:
     """A token that loops, taken apart. Any other is one piece.
 
@@ -32,6 +29,10 @@ def _pieces(token: str) -> list[str]:
     return _STUTTER.sub(apart, token).split()
 
 
+def _loops(token: str) -> bool:
+    return len(token) >= _SHORTEST_STUTTER and len(_pieces(token)) > 1
+
+
 def _count(units: list[str], order: int) -> tuple[int, int]:
     ngrams = list(zip(*(units[start:] for start in range(order)), strict=False))
     return len(ngrams) - len(set(ngrams)), len(ngrams)
@@ -45,9 +46,7 @@ def _bigrams(sentences: Sentences) -> Array:
     pairs = Ragged(np.roll(ids, 1) * len(types) + ids, tokens.lengths).where(tokens.positions > 0)
     counts = np.column_stack([pairs.lengths - distinct([pairs]).lengths, pairs.lengths])
 
-    long = (t for t in sentences.interned.types if len(t) >= _SHORTEST_STUTTER)
-    looping = [word_key(token) for token in long if len(_pieces(token)) > 1]
-    for row in np.unique(tokens.rows[np.isin(tokens.values, looping)]):
+    for row in sentences.interned.rows_with(_loops):
         counts[row] = _count([p for token in sentences.words[row] for p in _pieces(token)], 2)
     by_character = sentences.models.pipeline.tokenizer == "char"
     for row, text in enumerate(sentences.text):

@@ -35,8 +35,7 @@ class Sentences:
         pipeline = models.source_pipeline if role == "source" else models.pipeline
         texts = [tidy(line[:MAX_CHARACTERS]) for line in lines]
         plain = list(map(normalize, texts))
-        spaced = Interned.of(map(str.split, plain))
-        whole = pipeline.split_all(plain, spaced)
+        spaced, whole = pipeline.split_all(plain)
         truncated = np.fromiter(map(len, lines), int) > MAX_CHARACTERS
         truncated |= whole.ids.lengths > MAX_TOKENS
         kept = whole.where(whole.ids.positions < MAX_TOKENS) if truncated.any() else whole

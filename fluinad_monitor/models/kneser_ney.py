@@ -84,20 +84,25 @@ def _count(corpus: Corpus, order: int) -> Iterator[_Ngrams]:
     )
     yield ngrams
     rank = text  # The rank of the n-gram that starts at each position.
-    starts = np.arange(len(text), dtype=np.int32)
+    starts = np.flatnonzero(text != _END).astype(np.int32)
+    contexts = text[starts]
+    # Each order stays in the sorted order of the one before, so its own sort stays in the cache.
     for n in range(2, order + 1):
-        starts = starts[text[starts + (n - 2)] != _END]
-        keys = rank[starts].astype(np.int64) * size + text[starts + (n - 1)]
-        by_key = np.argsort(keys)
-        is_new = np.diff(keys[by_key], prepend=-1) > 0
-        sorted_starts = starts[by_key]
-        first = sorted_starts[is_new]
-        count = np.diff(np.flatnonzero(is_new), append=len(starts)).astype(np.int32)
-        yield _Ngrams(
-            rank[first], rank[first + 1], text[first + (n - 1)], count, text[first] == _START
-        )
-        rank = np.zeros_like(text)
-        rank[sorted_starts] = np.cumsum(is_new, dtype=np.int32) - 1
+        keys = contexts.astype(np.int64) * size + text[n - 1 :].take(starts)
+        by_key = np.argsort(keys, kind="stable" if n > 2 else None)
+        keys, starts = keys.take(by_key), starts.take(by_key)
+        is_new = np.diff(keys, prepend=-1) > 0
+        firsts = np.flatnonzero(is_new)
+        context, word = (part.astype(np.int32) for part in np.divmod(keys.take(firsts), size))
+        count = np.diff(firsts, append=len(keys)).astype(np.int32)
+        suffix = rank[1:].take(starts.take(firsts))
+        ngrams = _Ngrams(context, suffix, word, count, ngrams.opens_sentence.take(context))
+        yield ngrams
+        if n < order:
+            contexts, rank = np.cumsum(is_new, dtype=np.int32) - 1, np.zeros_like(text)
+            rank[starts] = contexts
+            goes_on = np.repeat(word != _END, count)
+            starts, contexts = starts[goes_on], contexts[goes_on]
 
 
 def _adjusted_counts(ngrams: _Ngrams, longer: _Ngrams | None) -> Array:

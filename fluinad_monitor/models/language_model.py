@@ -6,6 +6,7 @@ import re
 import shutil
 from dataclasses import dataclass
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 
 import kenlm
@@ -18,7 +19,7 @@ from fluinad_monitor.models import kneser_ney, lmplz
 from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.options import KENLM_MAX_ORDER
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.interned import Interned, remembered
+from fluinad_monitor.text.interned import Interned
 from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.pipeline import UNKNOWN
 from fluinad_monitor.text.ragged import Array, Ragged
@@ -54,20 +55,19 @@ class LanguageModel:
                     f"has an order above {KENLM_MAX_ORDER}, KenLM's build limit; use a lower one"
                 )
             raise FluinadError(f"{origin or path} {cause}") from error
-        self.unigram = remembered(lambda word: self._model.score(word, False, False))
+
+    def unigram(self, word: str) -> float:
+        return float(self._model.score(word, False, False))
 
     def is_unknown(self, word: str) -> bool:
         return word not in self._model
 
     def score(self, sentences: Interned) -> WordScores:
         scores = chain.from_iterable(map(self._model.full_scores, map(" ".join, sentences.lists())))
-        table = np.fromiter(chain.from_iterable(scores), np.float64).reshape(-1, 3)
-        lengths = sentences.ids.lengths + 1
-        is_token = np.ones(len(table), bool)
-        is_token[np.cumsum(lengths) - 1] = False
-        unigram = np.full(len(table), self.unigram("</s>"))
-        unigram[is_token] = sentences.each(self.unigram, float)
-        return WordScores(Ragged(table[:, 0], lengths), unigram, table[is_token, 2] > 0)
+        ngram = Ragged(np.fromiter(map(itemgetter(0), scores), float), sentences.ids.lengths + 1)
+        ends = np.cumsum(sentences.ids.lengths)
+        unigram = np.insert(sentences.each(self.unigram, float), ends, self.unigram("</s>"))
+        return WordScores(ngram, unigram, sentences.each(self.is_unknown, bool))
 
 
 def _import_model(path: StrPath, folder: Path) -> Path:

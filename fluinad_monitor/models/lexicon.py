@@ -11,7 +11,7 @@ import numpy as np
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.text.interned import Interned
-from fluinad_monitor.text.keys import is_word, token_keys
+from fluinad_monitor.text.keys import is_word, token_keys, word_key
 from fluinad_monitor.text.ragged import Array, Ragged, ratio
 from fluinad_monitor.text.training_text import TooLittleTextError
 
@@ -22,9 +22,12 @@ _LEAST_PROBABILITY = 1e-3
 _SIDES = ("source", "target")
 
 
+def _stem_key(word: str) -> int:
+    return word_key(word[:STEM_LETTERS])
+
+
 def stems(sentences: Interned, *, output: bool = False) -> Ragged:
-    beginnings = [word[:STEM_LETTERS] for word in sentences.types]
-    keys = token_keys(Interned(beginnings, sentences.ids), output=output)
+    keys = token_keys(sentences, _stem_key, output=output)
     return keys.where(is_word(keys.values))
 
 
@@ -58,8 +61,9 @@ class Side:
 
 def _find(known: Array, wanted: Array) -> Array:
     """The place of each wanted value in the sorted array, or -1."""
+    wanted, each = np.unique(wanted, return_inverse=True)  # In order, they are found far sooner.
     places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
-    return np.where(known[places] == wanted, places, -1)
+    return np.where(known[places] == wanted, places, -1)[each]
 
 
 def estimate(words: Ragged, given: Ragged) -> Side:

@@ -61,10 +61,14 @@ class WordTable:
 
     def sums(self, sentences: Ragged) -> Array:
         """The sum of each sentence's word vectors."""
-        vectors, places = self.gather(sentences.values)
+        if self.matrix.dtype == np.float32 and len(self.matrix):  # It can be used where it lies.
+            types, places = np.unique(sentences.values, return_inverse=True)
+            vectors, places = self.matrix, self.rows(types)[places]
+        else:
+            vectors, places = self.gather(sentences.values)
+        cells = (places >= 0).astype(np.float32), np.maximum(places, 0)
         bounds = np.append(sentences.starts, len(places))
-        ones = np.ones(len(places), np.float32)
-        counts = sparse.csr_matrix((ones, places, bounds), shape=(len(sentences), len(vectors)))
+        counts = sparse.csr_matrix((*cells, bounds), shape=(len(sentences), len(vectors)))
         return np.asarray(counts @ vectors)
 
 

@@ -1,9 +1,10 @@
-"""Sentences as numbers, so that what is asked of a word is asked once for a whole batch."""
+"""Sentences as numbers, so that what is asked of a word is asked only once."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from fluinad_monitor.text.ragged import Array, Ragged, joined, objects
 
 T = TypeVar("T")
 _WORDS_TO_REMEMBER = 2**17
+_GROWING = threading.RLock()  # Threads may share a profile, and so its vocabulary.
 
 
 def remembered(ask: Callable[[str], T]) -> Callable[[str], T]:
@@ -27,6 +29,50 @@ def remembered(ask: Callable[[str], T]) -> Callable[[str], T]:
     return Answers().__getitem__
 
 
+class Vocabulary:
+    """Numbered words, with the answers that were given about them. Batches can share one."""
+
+    def __init__(self) -> None:
+        self.words = self._room = objects([])
+        self._numbers = defaultdict[str, int](count().__next__)
+        self._answers: dict[object, Array] = {}
+        self._pieces: dict[object, Interned] = {}
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.words) >= _WORDS_TO_REMEMBER
+
+    def intern(self, sentences: Iterable[Sequence[str]]) -> "Interned":
+        rows, numbers = list(sentences), self._numbers
+        with _GROWING:
+            ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(rows)), np.int64)
+            if new := list(islice(reversed(numbers), len(numbers) - len(self.words))):
+                self._add(new[::-1])
+        return Interned(self, Ragged(ids, np.fromiter(map(len, rows), np.int64)))
+
+    def _add(self, words: list[str]) -> None:
+        start, stop = len(self.words), len(self.words) + len(words)
+        if stop > len(self._room):
+            self._room = np.concatenate([self.words, np.empty(stop, object)])
+        self._room[start:stop] = objects(words)
+        self.words = self._room[:stop]
+
+    def answers(self, ask: Callable[[str], object], dtype: DTypeLike) -> Array:
+        """The answer for each word. They are kept under `ask`, so it should be no new function."""
+        known = self._answers.get(ask, np.empty(0, dtype))
+        if len(new := self.words[len(known) :]):
+            known = self._answers[ask] = np.append(known, np.fromiter(map(ask, new), dtype))
+        return known
+
+    def pieces(self, split: Callable[[str], Sequence[str]]) -> "Interned":
+        """A row for each word, in a vocabulary of their own."""
+        with _GROWING:
+            known = self._pieces.get(split) or Interned.of([])
+            more = known.vocabulary.intern(map(split, self.words[len(known.ids) :]))
+            table = self._pieces[split] = Interned(known.vocabulary, joined([known.ids, more.ids]))
+        return table
+
+
 @dataclass(frozen=True)
 class Interned:
     """
@@ -34,38 +80,44 @@ class Interned:
     [['a', 'b', 'c'], [], ['a', 'b']]
     """
 
-    types: list[str]
+    vocabulary: Vocabulary
     ids: Ragged
 
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]]) -> "Interned":
-        rows, index = list(sentences), defaultdict[str, int](count().__next__)
-        ids = np.fromiter(map(index.__getitem__, chain.from_iterable(rows)), np.int64)
-        return cls(list(index), Ragged(ids, np.fromiter(map(len, rows), np.int64)))
+        return Vocabulary().intern(sentences)
+
+    @property
+    def types(self) -> Array:
+        """The word of each number. A shared vocabulary has other sentences' words too."""
+        return self.vocabulary.words
 
     def __getitem__(self, rows: Array) -> "Interned":
-        return Interned(self.types, self.ids[rows])
+        return Interned(self.vocabulary, self.ids[rows])
 
     def each(self, ask: Callable[[str], object], dtype: DTypeLike) -> Array:
         """The answer for every word of every sentence, in one flat array."""
-        answers: Array = np.fromiter(map(ask, self.types), dtype, len(self.types))[self.ids.values]
-        return answers
+        return self.vocabulary.answers(ask, dtype).take(self.ids.values)
+
+    def rows_with(self, ask: Callable[[str], bool]) -> Array:
+        """The sentences that have a word for which the answer is yes."""
+        return np.flatnonzero(self.where(self.each(ask, bool)).ids.lengths)
 
     def where(self, keep: Array) -> "Interned":
-        return Interned(self.types, self.ids.where(keep))
+        return Interned(self.vocabulary, self.ids.where(keep))
 
     def split(self, pieces: Callable[[str], Sequence[str]]) -> "Interned":
         """Each word gives way to its pieces."""
-        table = Interned.of(map(pieces, self.types))
-        each = table.ids[self.ids.values]
-        return Interned(table.types, Ragged(each.values, self.ids.sums(each.lengths).astype(int)))
+        each = self.vocabulary.pieces(pieces)[self.ids.values]
+        lengths = self.ids.sums(each.ids.lengths).astype(int)
+        return Interned(each.vocabulary, Ragged(each.ids.values, lengths))
 
-    def replacing(self, rows: Sequence[int], other: "Interned") -> "Interned":
+    def replacing(self, rows: Sequence[int], sentences: Iterable[Sequence[str]]) -> "Interned":
         order = np.arange(len(self.ids))
         order[list(rows)] = len(self.ids) + np.arange(len(rows))
-        theirs = Ragged(other.ids.values + len(self.types), other.ids.lengths)
-        return Interned(self.types + other.types, joined([self.ids, theirs])[order])
+        whole = joined([self.ids, self.vocabulary.intern(sentences).ids])
+        return Interned(self.vocabulary, whole[order])
 
     def lists(self) -> list[list[str]]:
-        words = objects(self.types)[self.ids.values].tolist()
+        words = self.types.take(self.ids.values).tolist()
         return [words[part] for part in self.ids.slices()]

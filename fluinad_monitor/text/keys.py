@@ -1,6 +1,6 @@
 """Words as 64-bit keys, which need no vocabulary and so mean the same in every batch and file."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from hashlib import blake2b
 
 import numpy as np
@@ -21,9 +21,11 @@ def is_word(keys: Array) -> Array:
     return (keys & 1).astype(bool)
 
 
-def token_keys(sentences: Interned, *, output: bool = False) -> Ragged:
+def token_keys(
+    sentences: Interned, key: Callable[[str], int] = word_key, *, output: bool = False
+) -> Ragged:
     """The keys of each sentence. An output's `<unk>` gets its own, which matches nothing."""
-    keys = sentences.each(word_key, np.int64)
+    keys = sentences.each(key, np.int64)
     if output:
         keys[keys == word_key(UNKNOWN)] = word_key("<unk in output>")
     return Ragged(keys, sentences.ids.lengths)

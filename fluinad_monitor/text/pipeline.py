@@ -10,7 +10,7 @@ import regex
 from sacrebleu.metrics.bleu import BLEU
 
 from fluinad_monitor.errors import missing_extra
-from fluinad_monitor.text.interned import Interned, remembered
+from fluinad_monitor.text.interned import Interned, Vocabulary, remembered
 from fluinad_monitor.text.scripts import UNSPACED
 
 UNKNOWN = "<unk>"
@@ -26,21 +26,21 @@ _ESCAPES = {
     **{"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"},
 }
 _ESCAPED = re.compile("|".join(map(re.escape, _ESCAPES)))
-_PLAIN_CHARACTERS = str.maketrans(
-    {
-        **dict.fromkeys("‘’‚ʼ", "'"),
-        **dict.fromkeys("“”„«»", '"'),
-        **dict.fromkeys("\ufeff\u200b\u200e\u200f\u00ad"),
-        **dict.fromkeys([*map(chr, range(32)), "\x7f"], " "),
-        "\u2010": "-",
-        "–": " – ",
-        "—": " — ",
-    }
-)
-_SPLIT_NEGATION = re.compile(r" (?=n ?' ?t\b)")
-_SPLIT_CLITIC = re.compile(r"(?<=\w) ?' ?(?=(?:s|t|re|ve|ll|d|m|clock)(?![\w']))")
-_SPLIT_ELISION = re.compile(r"(?<![\w'])([cdjlmnst]|qu)' (?=\w)")
-_QUOTE_MARK = re.compile(r"'(?!\w)|(?<!\w)'")
+_PLAIN_CHARACTERS = {
+    **dict.fromkeys("‘’‚ʼ", "'"),
+    **dict.fromkeys("“”„«»", '"'),
+    **dict.fromkeys("\ufeff\u200b\u200e\u200f\u00ad", ""),
+    **dict.fromkeys([*map(chr, range(32)), "\x7f"], " "),
+    "\u2010": "-",
+    "–": " – ",
+    "—": " — ",
+}
+_NOT_PLAIN = re.compile(f"[{''.join(_PLAIN_CHARACTERS)}]")  # Far quicker than `str.translate`.
+# Each starts with a plain character, which lets a search skip ahead.
+_SPLIT_NEGATION = re.compile(r" n(?= ?' ?t\b)")
+_SPLIT_CLITIC = re.compile(r"(?: '(?<=\w..) ?|'(?<=\w.) )(?=(?:s|t|re|ve|ll|d|m|clock)(?![\w']))")
+_SPLIT_ELISION = re.compile(r"' (?:(?<=(?<![\w'])[cdjlmnst]..)|(?<=(?<![\w'])qu..))(?=\w)")
+_QUOTE_MARK = re.compile(r"'(?:(?!\w)|(?<!\w.))")
 _INNER_SPACE = regex.compile(rf"(?<={UNSPACED}) +(?={UNSPACED})")
 _UNSPACED_CHARACTER = regex.compile(UNSPACED)
 # 13a knows only ASCII's marks. Arabic's separators stay inside a figure, as ours do.
@@ -63,13 +63,15 @@ def normalize(text: str) -> str:
     True
     """
     if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFKC", text).translate(_PLAIN_CHARACTERS)
+        text = _NOT_PLAIN.sub(
+            lambda m: _PLAIN_CHARACTERS[m[0]], unicodedata.normalize("NFKC", text)
+        )
     text = unescape(text.lower())
     if "<" in text:
         text = _MARKERS.sub(" ", text)
     if "'" in text:
-        text = _SPLIT_CLITIC.sub("'", _SPLIT_NEGATION.sub("", text))
-        text = _QUOTE_MARK.sub(" ' ", _SPLIT_ELISION.sub(r"\1'", text))
+        text = _SPLIT_CLITIC.sub("'", _SPLIT_NEGATION.sub("n", text))
+        text = _QUOTE_MARK.sub(" ' ", _SPLIT_ELISION.sub("'", text))
     return text
 
 
@@ -109,6 +111,7 @@ class Pipeline:
         except RuntimeError as error:
             raise missing_extra(f"the {tokenizer} tokeniser", tokenizer[:2]) from error
         self._word = remembered(self._split_word)
+        self._vocabulary = Vocabulary()
 
     def __call__(self, sentence: str) -> list[str]:
         return self.split(normalize(tidy(sentence)))
@@ -121,11 +124,14 @@ class Pipeline:
             text = _INNER_SPACE.sub("", text)
         return self._split(text).split()
 
-    def split_all(self, texts: Sequence[str], spaced: Interned) -> Interned:
-        """The same for a batch, of which `spaced` holds what stands between the spaces."""
+    def split_all(self, texts: Sequence[str]) -> tuple[Interned, Interned]:
+        """The same for a batch: what stands between its spaces, and its tokens."""
+        if self._vocabulary.is_full:
+            self._vocabulary = Vocabulary()
+        spaced = self._vocabulary.intern(map(str.split, texts))
         if self.tokenizer == "13a":
-            return spaced.split(self._word)
-        return Interned.of(map(self.split, texts))
+            return spaced, spaced.split(self._split_word)
+        return spaced, spaced.vocabulary.intern(map(self.split, texts))
 
     def _split_word(self, word: str) -> Sequence[str]:
         """13a never looks across a space, so each distinct word is tokenised only once."""

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import takewhile
 
+import numpy as np
+
 from fluinad_monitor.formats import Stored
-from fluinad_monitor.text.interned import Interned, remembered
+from fluinad_monitor.text.interned import Interned
 from fluinad_monitor.text.numerals import Value, compose, in_ascii, is_scale, readings
 from fluinad_monitor.text.scripts import has_unspaced
 from fluinad_monitor.text.units import CURRENCIES, UNITS
@@ -112,23 +114,23 @@ class Quantities:
             _FOLLOWING_MARKS | self._units.pieces | self._clock.pieces | {*self._scales}
         )
         self._followers |= self._lists["number_joiners"] | self._lists["decimal_point"]
-        # Words and stretches both recur, and reading them is most of the cost of the check.
-        self._role = remembered(self._find_role)
+        # Stretches recur, and reading them is most of the cost of the check.
         self.read = lru_cache(2**15)(self._read)
 
     def stretches(self, sentences: Interned) -> list[list[str]]:
         """The parts of each sentence that hold numbers, each to be `read`."""
-        roles, ids = sentences.each(self._role, "S1").tobytes(), sentences.ids.values.tolist()
-        word = sentences.types.__getitem__
-        return [
-            [
-                " ".join(map(word, ids[span.start() : span.end()]))
-                for span in _STRETCH.finditer(roles, row.start, row.stop)
-            ]
-            for row in sentences.ids.slices()
-        ]
+        roles, ids = sentences.each(self._role, "S1"), sentences.ids
+        marked = np.insert(roles, ids.starts[1:], b" ").tobytes()  # So that none spans two rows.
+        places = np.insert(np.arange(len(roles)), ids.starts[1:], 0)
+        spans = [(match.start(), match.end() - 1) for match in _STRETCH.finditer(marked)]
+        firsts, lasts = places[np.array(spans, int).reshape(-1, 2).T]
+        words = sentences.types.take(ids.values).tolist()
+        found: list[list[str]] = [[] for _ in range(len(ids))]
+        for row, first, last in np.column_stack([ids.rows[firsts], firsts, lasts]).tolist():
+            found[row].append(" ".join(words[first : last + 1]))
+        return found
 
-    def _find_role(self, word: str) -> str:
+    def _role(self, word: str) -> str:
         matches = [] if word.isascii() and word.isalpha() else list(_PIECE.finditer(word))
         pieces = [match[0] for match in matches] or [word]
         if any(match.lastgroup for match in matches) or not self._starters.isdisjoint(pieces):

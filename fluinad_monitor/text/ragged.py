@@ -47,6 +47,12 @@ class Ragged:
         """Each row's total of `values`, which is aligned with `self.values`."""
         return np.bincount(self.rows, weights=values, minlength=len(self))
 
+    def sorted(self) -> "Ragged":
+        """Each row in ascending order. Narrow row numbers make this quicker than `np.lexsort`."""
+        by_value = np.argsort(self.values)
+        rows = self.rows.astype(np.min_scalar_type(len(self)))[by_value]
+        return Ragged(self.values[by_value[np.argsort(rows, kind="stable")]], self.lengths)
+
     def where(self, keep: Array) -> "Ragged":
         return Ragged(self.values[keep], np.bincount(self.rows[keep], minlength=len(self)))
 

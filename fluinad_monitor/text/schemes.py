@@ -137,6 +137,6 @@ SCHEMES = (
     _scheme("language-tags", LANGUAGE_TAG.pattern, " ", 0.3),
 )
 # Every mark of an ALWAYS scheme holds one of these, and most lines hold none.
-SIGN = re.compile(r"[@￭｟<⁇\[\\]|&lt;|UNKNOWNT")
+SIGN = re.compile(r"@|￭|｟|<|⁇|\[|\\|&lt;|UNKNOWNT")
 # A run that the first release began is read as it was to its end, so that its records compare.
 LATER_SCHEMES = frozenset(s.name for s in SCHEMES) - {"bpe", "sentencepiece", "byte-pieces"}

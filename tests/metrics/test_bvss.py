@@ -18,7 +18,7 @@ sentence = st.lists(st.sampled_from(WORDS), max_size=12)
 
 def scores(system, reference, table=TABLE):
     s, r = (token_keys(Interned.of([side])) for side in (system, reference))
-    found = bvss(information(table, s), information(table, r), information(table, s, r))
+    found = bvss(*information(table, s, r))
     return {name: float(values[0]) for name, values in found.items()}
 
 

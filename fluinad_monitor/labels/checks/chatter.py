@@ -1,7 +1,6 @@
 """A chat model's talk around its translation, and its refusals."""
 
 import re
-from collections.abc import Iterator
 
 from fluinad_monitor.labels.checks.check import Check, Finding, finding
 from fluinad_monitor.labels.label import Verdicts
@@ -40,20 +39,25 @@ _PHRASES = {
     ),
 }
 _PATTERNS = {kind: re.compile("|".join(phrases)) for kind, phrases in _PHRASES.items()}
-_SIGN = re.compile(rf"{_TRANSLATION}|:|：|\bi[' ]| me | helps|as a")
+# Every phrase has such a word, and few sentences do.
+_SIGN = re.compile(rf"{_TRANSLATION}|[:：]|перевести|\b(?:i|me|helps|ai|model)\b")
 _PIECE = re.compile(r"[^\W\d_]{1,5}")
 
 
-def _find(verdicts: Verdicts) -> Iterator[list[Finding]]:
+def _is_sign(word: str) -> bool:
+    return bool(_SIGN.search(word))
+
+
+def _find(verdicts: Verdicts) -> list[list[Finding]]:
     scores = verdicts.scores
-    for row, text in enumerate(scores.output.plain):
-        found = []
-        for kind, pattern in _PATTERNS.items() if _SIGN.search(text) else ():
-            if match := pattern.search(text):
+    found: list[list[Finding]] = [[] for _ in range(len(scores.output))]
+    for row in scores.output.spaced.rows_with(_is_sign):
+        for kind, pattern in _PATTERNS.items():
+            if match := pattern.search(scores.output.plain[row]):
                 others = (side.plain[row] for side in scores.sides[1:])
                 if not any(_may_say(match[0], other, pattern) for other in others):
-                    found.append(finding(kind, [match[0][:80].strip()], []))
-        yield found
+                    found[row].append(finding(kind, [match[0][:80].strip()], []))
+    return found
 
 
 def _may_say(phrase: str, text: str, pattern: re.Pattern[str]) -> bool:

@@ -82,9 +82,7 @@ def plain_prose(sentences: Sentences) -> Array:
 def prose_words(sentences: Sentences) -> Interned:
     """What stands between the spaces of `plain_prose`."""
     rows = [row for row, (_, items) in enumerate(parted(sentences)) if items]
-    return sentences.spaced.replacing(
-        rows, Interned.of(map(str.split, plain_prose(sentences)[rows]))
-    )
+    return sentences.spaced.replacing(rows, map(str.split, plain_prose(sentences)[rows]))
 
 
 def causes(segment: Mapping[str, Any]) -> str:

@@ -84,8 +84,9 @@ def _compare(
     def lacking(side: _Side, other: _Side) -> list[str]:
         return [w for w in side.capitals if w not in other.capitals and languages.may_be_name(w)]
 
-    expected, written = lacking(reference, output), lacking(output, reference)
-    if not (expected and (written or source)):
+    if not (expected := lacking(reference, output)):
+        return []
+    if not ((written := lacking(output, reference)) or source):
         return []
     if not (expected := [name for name in expected if not output.has(name)]):
         return []

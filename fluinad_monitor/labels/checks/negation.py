@@ -18,7 +18,6 @@ from fluinad_monitor.labels.checks.check import (
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import Language
-from fluinad_monitor.text.interned import remembered
 from fluinad_monitor.text.phrases import phrases
 from fluinad_monitor.text.ragged import Array, objects
 
@@ -40,12 +39,10 @@ class _Words:
         self.opposites = dict(pair.split("/")[::-1] for pair in words("opposites").split())
         self.one_a_clause = bool(words("one_negation_a_clause"))
         self.vocabulary = language.vocabulary
-        self.is_cue = remembered(self._is_cue)
 
-    def _is_cue(self, word: str) -> bool:
+    def is_cue(self, word: str) -> bool:
         """Whether a word needs a closer look. Most sentences have none that does."""
-        may_be_denied = any(self.stems(w) or w in self.opposites for w in _WORD.findall(word))
-        return may_be_denied or self.negators.may_start_in(word)
+        return any(map(self.stems, _WORD.findall(word))) or self.negators.may_start_in(word)
 
     def stems(self, word: str) -> list[str]:
         """What is left of a word without each negative prefix that it may have."""
@@ -66,6 +63,9 @@ class _Side(NamedTuple):
     def tokens(self) -> list[str]:
         return _WORD.findall(self.text)
 
+    def times(self, word: str) -> int:
+        return self.tokens.count(word) if word in self.text else 0
+
     def negators(self) -> list[str]:
         pattern = self.words.negators.pattern
         if not any(map(self.words.negators.may_start_in, self.cues)):
@@ -82,12 +82,11 @@ class _Side(NamedTuple):
     def weak_negators(self, other: "_Side") -> set[str]:
         """Every other word that may deny something: `hardly` and `unable`, but not `uncle`."""
         words = self.words
-        found = {
-            *words.weak.find(self.text),
-            *(t for t in self.tokens if t.endswith(words.suffixes, 3)),
-        }
+        found = set(words.weak.find(self.text))
+        if any(suffix in self.text for suffix in words.suffixes):
+            found.update(t for t in self.tokens if t.endswith(words.suffixes, 3))
         for word, stems in self.affixed().items():
-            if any(stem in words.vocabulary or stem in other.tokens for stem in stems):
+            if any(stem in words.vocabulary or other.times(stem) for stem in stems):
                 found.add(word)
         return {word for word in found if not words.negators.pattern.fullmatch(word)}
 
@@ -139,9 +138,7 @@ def _denied(side: _Side, other: _Side) -> dict[str, str]:
         word: stem
         for word, stems in side.affixed().items()
         for stem in stems
-        if stem in other.text
-        and other.tokens.count(stem) > side.tokens.count(stem)
-        and word not in other.tokens
+        if (theirs := other.times(stem)) and theirs > side.times(stem) and not other.times(word)
     }
     is_said_otherwise = pairs and other.weak_negators(side) - side.weak_negators(other)
     return {} if is_said_otherwise else pairs

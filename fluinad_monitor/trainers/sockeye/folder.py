@@ -64,6 +64,8 @@ class SockeyeFolder:
         found = sorted(
             (int(m[1]), self.path / m[0]) for m in matches if m and m[1] == f"{int(m[1]):05d}"
         )
+        if not found or found[-1][0] <= len(found):
+            return dict(found)
         last = max(self.metrics(), default=None)
         limit = 99_999 if last is None else last + len(found)
         return {checkpoint: file for checkpoint, file in found if checkpoint <= limit}
