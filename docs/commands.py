@@ -1,11 +1,14 @@
 """Print commands.md from the commands' own declarations: `make docs/commands.md`."""
 
 import inspect
+from dataclasses import fields
 
 import click
 
 from fluinad_monitor.cli.main import COMMANDS
+from fluinad_monitor.options import FitOptions
 
+FITTING = {field.name for field in fields(FitOptions)}
 PAGES = {
     "train": "monitoring.md",
     "watch": "monitoring.md#a-run-that-was-started-without-the-monitor",
@@ -38,10 +41,14 @@ def section(command):
     yield f"`{context.info_name} {' '.join(command.collect_usage_pieces(context))}`\n"
     yield f"{inspect.cleandoc(command.help)} [More]({PAGES[command.name]})\n"
     yield "| Option | Meaning |\n|---|---|"
-    for option in command.params:
-        if record := isinstance(option, click.Option) and option.get_help_record(context):
-            flags, meaning = record
-            yield f"| `{flags.replace('|', ', ')}` | {cell(' '.join(meaning.split()))} |"
+    options = [option for option in command.params if isinstance(option, click.Option)]
+    fits_too = command.name != "fit" and {option.name for option in options} >= FITTING
+    for option in options:
+        if not (fits_too and option.name in FITTING):
+            flags, meaning = option.get_help_record(context)
+            yield f"| `{flags.replace('|', ' or ')}` | {cell(' '.join(meaning.split()))} |"
+    if fits_too:
+        yield "\nIt also takes the options of [fit](#fit) from `--language` on."
 
 
 if __name__ == "__main__":

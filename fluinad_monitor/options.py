@@ -55,7 +55,7 @@ class FitOptions:
         default=None, metadata=flag("NAME", f"One of {', '.join(TOKENIZERS)}; by default 13a.")
     )
     source_tokenizer: str | None = field(
-        default=None, metadata=flag("NAME", "By default 13a, or char for text without spaces.")
+        default=None, metadata=flag("NAME", "The same for the source; char if it has no spaces.")
     )
     lm: StrPath | None = field(
         default=None, metadata=flag("FILE", "Your own ARPA or KenLM binary, of lower-cased text.")
@@ -63,10 +63,13 @@ class FitOptions:
     order: int = field(default=5, metadata=flag("N", "The language model's n-gram order."))
     prune: bool | None = field(
         default=None,
-        metadata=flag("", "Drop singletons of order 3 and up; by default above a million tokens."),
+        metadata=flag(
+            "", "Drop rare n-grams from the language model; by default for a large text."
+        ),
     )
     vectors: StrPath | None = field(
-        default=None, metadata=flag("X", "A fastText, GloVe or word2vec file, or a hub model.")
+        default=None,
+        metadata=flag("X", "Word vectors: a fastText, GloVe or word2vec file, or a hub model."),
     )
     encoder: StrPath | None = field(
         default=None, metadata=flag("X", "A sentence-transformers model, by hub name or folder.")
@@ -82,16 +85,20 @@ class FitOptions:
     fluency: str = field(
         default="word_lp_mid", metadata=flag("SCORE", "The fluency test: a score, or strict.")
     )
-    adequacy: str = field(default="bleu+bvss", metadata=flag("TEST", "bleu+bvss or encoder."))
+    adequacy: str = field(
+        default="bleu+bvss", metadata=flag("TEST", "The adequacy test: bleu+bvss or encoder.")
+    )
     fm: str = field(
-        default="absolute", metadata=flag("FORM", "absolute, or relative to the reference.")
+        default="absolute",
+        metadata=flag("FORM", "AM-FM's fluency: absolute, or relative to the reference."),
     )
     thresholds: Mapping[str, float] = field(
         default_factory=dict,
         metadata=flag("NAME=VALUE", "Your own threshold for fluency, bleu, bvss, ...", "threshold"),
     )
     max_tokens: int = field(
-        default=10_000_000, metadata=flag("N", "Sample a larger text down to this.")
+        default=10_000_000,
+        metadata=flag("N", "Fit on a sample of this size if the text is larger."),
     )
     seed: int = field(default=1, metadata=flag("N", "For all sampling."))
 
@@ -119,7 +126,9 @@ class StopPolicy:
 
     rules: Sequence[str] = field(
         default=(),
-        metadata=flag("RULE", f"End training by {', '.join(STOP_RULES)}; repeatable.", "stop"),
+        metadata=flag(
+            "RULE", f"A rule that ends training: {', '.join(STOP_RULES)}; repeatable.", "stop"
+        ),
     )
     patience: int = field(
         default=5, metadata=flag("N", "Checkpoints in a row at which a rule must hold.")
@@ -128,7 +137,7 @@ class StopPolicy:
         default=None,
         metadata=flag("PERCENT", "The rate that --stop target waits for.", "target-fi"),
     )
-    warmup: int = field(default=3, metadata=flag("N", "Checkpoints that the rules ignore."))
+    warmup: int = field(default=3, metadata=flag("N", "First checkpoints that the rules ignore."))
     rate: str = "fi"
 
     def __post_init__(self) -> None:
@@ -151,12 +160,16 @@ class SelectPolicy:
     `rate` names the label whose lowest rate wins.
     """
 
-    margin: float = field(default=1.0, metadata=flag("BLEU", "BLEU to give up for fewer errors."))
+    margin: float = field(
+        default=1.0, metadata=flag("BLEU", "How much BLEU may be given up for fewer errors.")
+    )
     max_forgetting: Mapping[str, float] = field(
         default_factory=dict,
         metadata=flag("NAME=POINTS", "How far errors on a further dev set may rise."),
     )
-    keep: int = field(default=5, metadata=flag("N", "Contenders whose weights are kept."))
+    keep: int = field(
+        default=5, metadata=flag("N", "How many of the best checkpoints' weights to keep.")
+    )
     rate: str = field(default="fi", metadata=flag("[fi|critical]", "The error rate to act on."))
 
     def __post_init__(self) -> None:
@@ -194,7 +207,7 @@ class TrainOptions:
         default=None, metadata=flag("DIR", "Use this profile instead of fitting one on the run.")
     )
     recalibrate: bool = field(
-        default=False, metadata=flag("", "Reset its thresholds on the run's references.")
+        default=False, metadata=flag("", "Set that profile's thresholds on this run's references.")
     )
     references: StrPath | Sequence[StrPath] = field(
         default=(),

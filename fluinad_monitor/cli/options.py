@@ -86,7 +86,9 @@ def output_format(*more: str) -> Callable[[Command], Command]:
     return click.option("--format", "form", type=choices, default="table", help="What to print.")
 
 
-checkpoint = click.option("--checkpoint", type=int, metavar="N", help="By default the selected.")
+checkpoint = click.option(
+    "--checkpoint", type=int, metavar="N", help="By default the selected checkpoint."
+)
 
 
 def own_text(command: Command) -> Command:

@@ -16,8 +16,20 @@ log = logging.getLogger(__name__)
 @click.option("-o", "--output", metavar="FILE.xlsx", help="The sheet to write.")
 @click.option("--read", metavar="FILE.xlsx", help="A filled-in sheet; it needs no MODEL_DIR.")
 @checkpoint
-@click.option("--riskiest", default=50, metavar="N", show_default=True, help="Rows by risk.")
-@click.option("--sample", default=100, metavar="N", show_default=True, help="Rows of the rest.")
+@click.option(
+    "--riskiest",
+    default=50,
+    metavar="N",
+    show_default=True,
+    help="How many of the riskiest segments.",
+)
+@click.option(
+    "--sample",
+    default=100,
+    metavar="N",
+    show_default=True,
+    help="How many random ones of the rest.",
+)
 @click.option("--seed", default=1, metavar="N", show_default=True, help="For the sample.")
 @output_format()
 def command(

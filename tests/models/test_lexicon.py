@@ -41,9 +41,8 @@ def test_estimation_and_coverage_equal_plain_loops(task):
         expected.append(mean(c / (c + frequency[w]) for c, w in zip(chances, words, strict=True)))
     target, source = map(stems, map(Interned.of, sides))
     fitted = estimate(target, source), estimate(source, target)
-    assert coverage(target, source[np.arange(80) % 40], *fitted) == pytest.approx(
-        expected, abs=1e-6
-    )
+    chances, words = coverage(target, source[np.arange(80) % 40], *fitted).T
+    assert chances / words == pytest.approx(expected, abs=1e-6)
 
 
 def test_unknown_words_are_no_evidence_unless_copied_and_unk_never_is(profile, task):
