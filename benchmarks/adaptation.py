@@ -25,6 +25,7 @@ for rate in ("fi", "critical"):
     checkpoints[f"selected by {rate}"] = selection.checkpoint
 checkpoints["parent"] = 0
 blend = stored_blend(run.layout) or fluinad.blend(args.model)
+others = [share for share in (0.1, 0.15) if share != blend.parent_share]
 
 with tempfile.TemporaryDirectory() as scratch:
     bench, folders = run.trainer.workbench(None), {}
@@ -32,6 +33,11 @@ with tempfile.TemporaryDirectory() as scratch:
         folders[number] = Path(scratch, str(number))
         bench.mix([(run.weights.find(run.history.get(number)).path, 1)], folders[number])
     folders["blend"] = blend.folder
+    paths = [run.weights.find(run.history.get(n)).path for n in (0, *blend.checkpoints)]
+    for share in others:
+        folders[share] = Path(scratch, str(share))
+        shares = [share, *[(1 - share) / len(blend.checkpoints)] * len(blend.checkpoints)]
+        bench.mix(list(zip(paths, shares, strict=True)), folders[share])
     new, old = (
         dict(zip(folders, fluinad.compare(profile, folders.values(), src=s, ref=r), strict=True))
         for profile, (s, r) in ((run.layout.profile, args.new), (args.old_profile, args.old))
@@ -39,7 +45,9 @@ with tempfile.TemporaryDirectory() as scratch:
 
 rows = []
 names = {f"{name} ({number})": number for name, number in checkpoints.items()}
-for name, key in (names | {f"blend, {blend.parent_share:.0%} parent": "blend"}).items():
+names[f"blend, {blend.parent_share:.0%} parent (chosen)"] = "blend"
+names |= {f"blend, {share:.0%} parent": share for share in others}
+for name, key in names.items():
     ours, theirs, change = new[key].result, old[key].result, new[key]._changes.get("critical")
     test = f"{change.points:+.1f}, {p_value(change.p_value)}" if change else ""
     rows.append([name, ours.fi_percent, ours.critical_percent, test, ours.bleu])

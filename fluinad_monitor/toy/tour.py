@@ -45,9 +45,8 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
 
     def text(domain: str) -> list[str]:
         files = {"-s": "train.src", "-t": "train.trg", "-vs": "dev.src", "-vt": "dev.trg"}
-        return [
-            word for flag, end in files.items() for word in (flag, str(data / f"{domain}.{end}"))
-        ]
+        paths = (str(data.absolute() / f"{domain}.{end}") for end in files.values())
+        return [word for pair in zip(files, paths, strict=True) for word in pair]
 
     _say("The text here is synthetic: an invented language into English. Sockeye is real.")
     _say("1. Train on the general domain. The model learns to write before it learns to translate.")
@@ -57,7 +56,7 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
 
     _say("2. Adapt to the medical domain. Checkpoint 0 is the parent; `general` shows forgetting.")
     schedule = "--initial-learning-rate 0.001 --checkpoint-interval 15 --max-updates 210"
-    parent = ["--params", str(select(general).params)]
+    parent = ["--params", str(Path(str(select(general).params)).absolute())]
     parent += ["--source-vocab", str(general / "vocab.src.0.json")]
     parent += ["--target-vocab", str(general / "vocab.trg.0.json")]
     write_glossary(glossary := data / "medical.glossary.csv", "medical")
