@@ -59,6 +59,12 @@ def test_the_python_example_runs(checkout):
     assert "True unrelated" in run(["python", "-c", program], checkout / "fluinad-demo")
 
 
+def test_the_example_of_any_training_loop_stops_and_keeps_weights(checkout):
+    printed = run(["python", "examples/any_training_loop.py"], checkout)
+    assert "stopping" in printed
+    assert "fluinad/weights" in printed
+
+
 def test_the_walk_through_runs_with_the_demos_text_and_model_in_place_of_the_real(checkout):
     demo = checkout / "fluinad-demo"
     for corpus, domain in (("multi30k", "general"), ("tatoeba", "medical")):

@@ -91,10 +91,8 @@ def explanation_summary(found: Explanation) -> list[str]:
         f"{error_rate(found.rate).title}."
     ]
     if found.bad_pairs_percent is not None:
-        lines.append(
-            f"About {found.bad_pairs_percent:.0f}% of the training pairs look misaligned, "
-            "untranslated or empty."
-        )
+        share = f"About {found.bad_pairs_percent:.0f}%".replace("About 0%", "Hardly any")
+        lines.append(f"{share} of the training pairs look misaligned, untranslated or empty.")
     return lines + [f"Warning: {warning}." for warning in found.warnings]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from fluinad_monitor.errors import printable
 from fluinad_monitor.labels import error_rate
@@ -31,13 +32,17 @@ def for_run(run: Run, selection: Selection, blend: Blend | None) -> Answer:
     assert chosen
     rate, best, verdicts = selection.rate, f"{run.trainer.name}'s best", []
     if blend:
-        headline, place, result = "Use the blend", str(blend.folder), blend.chosen.result
+        headline, place, result = (
+            "Use the blend",
+            _short_path(run, blend.folder),
+            blend.chosen.result,
+        )
         dev_sets = blend.chosen.dev_sets
         if blend.against_rival:
             verdicts.append(_tested(blend.mixtures[0].name, blend.against_rival, blend.rate))
     else:
         headline, result = f"Use checkpoint {selection.checkpoint}", selection.result
-        place, dev_sets = _short_path(run, selection), chosen.dev_sets
+        place, dev_sets = _short_path(run, selection.params), chosen.dev_sets
         if selection.sockeye_best == selection.checkpoint:
             verdicts.append(("same choice", f"It is also {best}."))
         elif selection.against_sockeye_best:
@@ -50,6 +55,9 @@ def for_run(run: Run, selection: Selection, blend: Blend | None) -> Answer:
         then, now = (sets[name].inadequate_percent for sets in (parent.dev_sets, dev_sets))
         if now - then >= _FORGOTTEN_POINTS:
             grounds = f"On {name}, inadequate output rose from {then:.0f}% to {now:.0f}%."
+            if blend and blend.against_rival:
+                rival, theirs = blend.mixtures[0].name, blend.mixtures[0].dev_sets[name]
+                grounds += f" {rival} has {theirs.inadequate_percent:.0f}%."
             verdicts.append(("forgets", grounds))
     if not translates(result):
         grounds = f"{result.inadequate_percent:.0f}% of its output is inadequate."
@@ -57,10 +65,10 @@ def for_run(run: Run, selection: Selection, blend: Blend | None) -> Answer:
     return Answer(headline, printable(place), verdicts)
 
 
-def _short_path(run: Run, selection: Selection) -> str:
-    path, above = selection.params, run.layout.model_dir.parent
+def _short_path(run: Run, path: Path | None) -> str:
     if not path:
         return ""
+    path, above = path.absolute(), run.layout.model_dir.absolute().parent
     return str(path.relative_to(above) if path.is_relative_to(above) else path)
 
 

@@ -238,13 +238,14 @@ def trade_offs(blend: Blend) -> Iterator[Picture]:
         def draw(axes: Axes) -> None:
             mixed = [one for one in blend.mixtures if one.parent_share is not None]
             axes.plot(*zip(*map(spot, mixed), strict=True), "o-", label="share of the parent")
-            for one in mixed:
-                share = f"{one.parent_share:.0%}"
-                axes.annotate(share, spot(one), (4, -13), textcoords="offset points", fontsize=8)
+            for place, one in enumerate(mixed):
+                share, offset = f"{one.parent_share:.0%}", (-14, 8) if place % 2 else (4, -13)
+                axes.annotate(share, spot(one), offset, textcoords="offset points", fontsize=8)
             others = (one for one in blend.mixtures if one.parent_share is None)
             for one, marker, colour in zip(others, _MARKERS[1:], _COLOURS[1:], strict=False):
                 axes.plot(*spot(one), marker, color=colour, label=one.name)
             axes.plot(*spot(blend.chosen), "*", ms=15, mec="black", mfc="gold", label="chosen")
+            axes.margins(y=0.12)
             axes.set(
                 xlabel=f"Inadequate on {_wrapped(name)} (%)", ylabel="BLEU on the validation set"
             )

@@ -1,9 +1,11 @@
 """Putting the page together."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from fluinad_monitor.destinations import check_destination, writing
 from fluinad_monitor.errors import printable
@@ -27,6 +29,7 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
     templates.filters["printable"] = printable
+    templates.filters["commands"] = _with_commands
     page = templates.get_template("report.html").render(
         all_series=all_series,
         cautions=cautions(all_series),
@@ -45,3 +48,8 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
     with writing(output) as file:
         file.write(page.encode())
     return Path(output)
+
+
+def _with_commands(text: str) -> Markup:
+    """What a message for the terminal puts in backticks is set as code."""
+    return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", escape(text)))
