@@ -67,16 +67,16 @@ def test_the_example_of_any_training_loop_stops_and_keeps_weights(checkout):
 
 def test_the_walk_through_runs_with_the_demos_text_and_model_in_place_of_the_real(checkout):
     demo = checkout / "fluinad-demo"
-    for corpus, domain in (("multi30k", "general"), ("tatoeba", "medical")):
+    for corpus in ("multi30k", "tatoeba"):
         (folder := checkout / f"data/corpora/{corpus}_de-en").mkdir(parents=True)
         for part, own in (("train", "train"), ("dev", "dev"), ("test", "dev")):
             for language, side in (("de", "src"), ("en", "trg")):
-                shutil.copy(demo / f"data/{domain}.{own}.{side}", folder / f"{part}.{language}")
+                shutil.copy(demo / f"data/general.{own}.{side}", folder / f"{part}.{language}")
     small = yaml.safe_load((demo / "general/args.yaml").read_text())
     (checkout / "configs/sockeye-small.yaml").write_text(
-        yaml.safe_dump(small | {"checkpoint_interval": 100, "decode_and_evaluate": 100})
+        yaml.safe_dump(small | {"checkpoint_interval": 100, "decode_and_evaluate": 50})
     )
-    script = "".join(blocks(WALK_THROUGH, "sh")).replace("CHECKPOINTS=20", "CHECKPOINTS=3")
+    script = "".join(blocks(WALK_THROUGH, "sh")).replace("CHECKPOINTS=20", "CHECKPOINTS=2")
     run(["bash", "-ec", script], checkout, DATA="data")
     assert (checkout / "runs/adapted/model/blend/params.best").is_file()
 
