@@ -14,7 +14,8 @@ from fluinad_monitor.text.terms import TermFinder, term_words
 
 _FILE = "glossary.json"
 _DELIMITERS = "\t;,"
-_HEADERS = {"source", "src", "target", "tgt", "trg", "term", "translation"}
+_SIDES = ({"source", "src"}, {"target", "tgt", "trg", "translation"})
+_HEADERS = {"term"}.union(*_SIDES)
 
 
 class Glossary:
@@ -30,7 +31,7 @@ class Glossary:
 
 
 def read_terms(path: StrPath) -> list[list[str]]:
-    """The first two columns of a CSV or TSV file. Each translation of a term has a row."""
+    """Two columns of a CSV or TSV file. Each translation of a term has a row."""
     lines = [f"{line}\n" for line in read_lines(path)]
     tables = [list(_rows(path, lines, delimiter)) for delimiter in _DELIMITERS]
     rows = max(tables, key=lambda table: sum(len(cells) > 1 for _, cells in table))
@@ -41,8 +42,8 @@ def read_terms(path: StrPath) -> list[list[str]]:
             "semicolon between them"
         )
     rows = rows[first:]  # What stands above the table is its title.
-    margin = min(next(n for n, cell in enumerate(cells) if cell) for _, cells in rows)
-    pairs = [(number, [*cells, ""][margin : margin + 2]) for number, cells in rows]
+    columns = _columns([cells for _, cells in rows])
+    pairs = [(number, [(cells[n:] or [""])[0] for n in columns]) for number, cells in rows]
     if _is_header(pairs[0][1]):
         del pairs[0]
     for number, pair in pairs:
@@ -64,6 +65,19 @@ def _rows(path: StrPath, lines: list[str], delimiter: str) -> Iterator[tuple[int
                 yield reader.line_num, cells
     except csv.Error as error:
         raise FluinadError(f"line {reader.line_num} of {path} is not CSV: {error}") from error
+
+
+def _columns(table: list[list[str]]) -> list[int]:
+    """Those that the header names as source and target, or else the first two that are in use."""
+    header = [set(term_words(cell.replace("_", " "))) for cell in table[0]]
+    named = [
+        [n for n, words in enumerate(header) if words & side and words <= _HEADERS | {"text"}]
+        for side in _SIDES
+    ]
+    if all(named) and named[0][0] != named[1][0]:
+        return [places[0] for places in named]
+    used = sorted({n for cells in table for n, cell in enumerate(cells) if cell})
+    return [*used, used[-1] + 1][:2]
 
 
 def _is_header(pair: list[str]) -> bool:

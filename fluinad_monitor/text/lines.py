@@ -63,7 +63,10 @@ def read_parallel(paths: Sequence[StrPath]) -> Iterator[tuple[str, ...]]:
 
 
 def in_step(paths: Sequence[StrPath], texts: Sequence[Iterable[str]]) -> Iterator[tuple[str, ...]]:
-    """Rows of aligned lines. Files of different lengths are an error, not a shorter result."""
+    """Rows of aligned lines. Files of different lengths are an error, not a shorter result.
+
+    Only blank lines, such as an editor leaves, may follow the end of the shortest.
+    """
     rows = zip_longest(*texts)
     for done, row in enumerate(rows):
         if None in row:
@@ -71,11 +74,11 @@ def in_step(paths: Sequence[StrPath], texts: Sequence[Iterable[str]]) -> Iterato
             for later in chain([row], rows):
                 all_blank &= not "".join(filter(None, later)).strip()
                 counts = [n + (line is not None) for n, line in zip(counts, later, strict=True)]
+            if all_blank:
+                return
             sizes = ", ".join(f"{path} has {n}" for path, n in zip(paths, counts, strict=True))
             hint = ""
-            if all_blank:
-                hint = " (the extra lines are blank, and a blank line is a segment)"
-            elif done > 2 and counts[0] > done and not counts[0] % done:
+            if done > 2 and counts[0] > done and not counts[0] % done:
                 hint = f" (if the first is an n-best list, keep one line in {counts[0] // done})"
             raise FluinadError(f"the files must have the same number of lines: {sizes}{hint}")
         yield row

@@ -186,3 +186,17 @@ def test_a_check_that_cannot_run_is_off_and_never_zero(profile_for, language, te
     result = fluinad.Scorer(profile_for(language), [text]).score([text]).result
     assert (result.findings[kind], result.findings["number"]) == (None, 0)
     assert why in result.checks_off[kind]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Target,Source", "tablet,Tablette"],
+        ["id;source term;note;translation", "1;Tablette;;tablet"],
+        [",Tablette,,tablet"],
+    ],
+)
+def test_a_glossarys_columns_are_those_that_its_header_names_or_that_are_in_use(tmp_path, lines):
+    from fluinad_monitor.models.glossary import read_terms
+
+    assert read_terms(write(tmp_path / "terms", lines)) == [["Tablette", "tablet"]]

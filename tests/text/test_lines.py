@@ -57,8 +57,11 @@ def test_different_lengths_give_both_names_and_counts(tmp_path):
         list(read_parallel([tmp_path / "short", tmp_path / "long"]))
 
 
-def test_surplus_blank_lines_are_pointed_out(tmp_path):
-    (tmp_path / "clean").write_text("x\n")
-    (tmp_path / "padded").write_text("x\n\n \n")
-    with pytest.raises(FluinadError, match=r"padded has 3 \(the extra lines are blank"):
-        list(read_parallel([tmp_path / "clean", tmp_path / "padded"]))
+def test_blank_lines_may_follow_the_end_but_not_push_text_past_it(tmp_path):
+    (clean := tmp_path / "clean").write_text("x\ny\n")
+    (padded := tmp_path / "padded").write_text("x\ny\n\n \n")
+    assert list(read_parallel([clean, padded])) == [("x", "x"), ("y", "y")]
+    assert list(read_parallel([padded, clean])) == [("x", "x"), ("y", "y")]
+    padded.write_text("x\n\ny\n")
+    with pytest.raises(FluinadError, match="padded has 3"):
+        list(read_parallel([clean, padded]))
