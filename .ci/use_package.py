@@ -58,7 +58,8 @@ def huggingface():
     words = hf.ByT5Tokenizer()
     sides = (Path(f"general.train.{end}").read_text().splitlines() for end in ("src", "trg"))
     rows = [words(source, text_target=target) for source, target in zip(*sides, strict=True)]
-    config = hf.T5Config(len(words), 16, 8, 32, 1, num_heads=2, decoder_start_token_id=0)
+    size = {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2}
+    config = hf.T5Config(vocab_size=len(words), decoder_start_token_id=0, **size)
     trainer = hf.Seq2SeqTrainer(
         hf.T5ForConditionalGeneration(config),
         hf.Seq2SeqTrainingArguments("model", max_steps=2, use_cpu=True, report_to="none"),
