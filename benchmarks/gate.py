@@ -47,15 +47,21 @@ def with_fault(fault, share):
     return present, candidate
 
 
-for count in (2, 4):
-    failed = sum(fails(equal_systems(count)) for _ in range(args.trials))
-    print(f"{count - 1} equal candidates: {100 * failed / args.trials:.1f}% of gates fail")
-shares, trials = (0.02, 0.05, 0.1), args.trials // 20
-rows = [
-    [
-        name,
-        *(100 * sum(fails(with_fault(fault, s)) for _ in range(trials)) / trials for s in shares),
+def false_alarms(trials):
+    rng.seed(1)
+    failed = sum(fails(equal_systems(2)) for _ in range(trials))
+    print(f"equal systems: {failed} of {trials} gates fail", flush=True)
+
+
+def power(shares=(0.02, 0.05), trials=10):
+    rng.seed(1)
+    rows = [
+        [name, *(sum(fails(with_fault(fault, s)) for _ in range(trials)) for s in shares)]
+        for name, fault in FAULTS.items()
     ]
-    for name, fault in FAULTS.items()
-]
-print(tabulate(rows, ["% of gates that fail", *(f"{s:.0%} of lines" for s in shares)], "github"))
+    headers = [f"gates that fail, of {trials}", *(f"{share:.0%} of lines" for share in shares)]
+    print(tabulate(rows, headers, "github"))
+
+
+false_alarms(args.trials)
+power()
