@@ -33,15 +33,22 @@ class Data:
             rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
         return {column: np.array([row[column] for row in rows], object) for column in rows[0]}
 
+    @property
+    def oversampling(self):
+        """How many times as often a sample keeps hallucinations, which are rare."""
+        return min(4, 1 / (self.share or 1))
+
     def part(self, name):
         """Half of a set, split by a hash of the source sentence. Settings were chosen on `dev`."""
         rated = self.rated(name)
         hashes = [hashlib.sha256(source.encode()).digest() for source in rated["src"]]
         keep = np.array([sha[0] % 2 == (self.half == "test") for sha in hashes])
-        if self.share:  # A rare class is kept four times as often, which leaves an AUROC as it is.
+        if self.share:
             lots = np.array([int.from_bytes(sha[1:5], "big") / 2**32 for sha in hashes])
             is_rare = rated.get("hallucination", "") == "1"
-            keep &= lots < self.share * _THINNING.get(name, 1) * np.where(is_rare, 4, 1)
+            keep &= lots < self.share * _THINNING.get(name, 1) * np.where(
+                is_rare, self.oversampling, 1
+            )
         return {column: values[keep] for column, values in rated.items()}
 
     def profile(self, name):

@@ -1,5 +1,6 @@
 """Ranking the real hallucinations of Guerreiro, Voita and Martins (2023)."""
 
+import numpy as np
 from sklearn.metrics import precision_recall_curve, roc_auc_score
 
 from benchmarks.validation.data import precision_recall_f1, score, show
@@ -13,6 +14,7 @@ SINGLES = ("bleu", "bvss_reference", "xam", "lexicon", "encoder_source", "judge_
 def run(data):
     rated = data.part("hallucinations_de-en")
     truths = rated["hallucination"] == "1", rated["full_unsupport"] == "1"
+    weights = np.where(truths[0] & bool(data.share), 1 / data.oversampling, 1)
     profiles = {"no download": "news"}
     profiles |= {"encoder": "news+encoder"} if data.encoder else {}
     profiles |= {"judge": "news+judge"} if data.judge else {}
@@ -37,8 +39,10 @@ def run(data):
 
     rows = [[f"{name}, published", *auroc, None, None] for name, auroc in PUBLISHED.items()]
     for name, ranking in rankings.items():
-        auroc = [roc_auc_score(truth, ranking) for truth in truths]
-        rows.append([name, *auroc, *(_precision_at_90(truth, ranking) for truth in truths)])
+        auroc = [roc_auc_score(truth, ranking, sample_weight=weights) for truth in truths]
+        rows.append(
+            [name, *auroc, *(_precision_at_90(truth, ranking, weights) for truth in truths)]
+        )
     headers = ["score", "AUROC any", "AUROC detached", "P at 90% R, any", "P at 90% R, detached"]
     show(
         f"Ranking {truths[0].sum()} hallucinations among {len(truths[0])} translations",
@@ -46,6 +50,8 @@ def run(data):
         rows,
         3,
     )
+    if data.share:  # These figures would be those of the sample, not of the set.
+        return
     headers = [
         "FI by",
         "FI %",
@@ -62,6 +68,6 @@ def run(data):
     )
 
 
-def _precision_at_90(truth, ranking):
-    precision, recall, _ = precision_recall_curve(truth, ranking)
+def _precision_at_90(truth, ranking, weights):
+    precision, recall, _ = precision_recall_curve(truth, ranking, sample_weight=weights)
     return precision[recall >= 0.9][-1]
