@@ -110,9 +110,8 @@ def _without_figure(text: str) -> str:
 def _scale_words(locale: Locale) -> dict[str, float]:
     """As in `1.5 million`, `2 Mio.` and `5k`."""
     found = {}
-    for count, scale, form in (
-        (c, s, f) for c in _PLURALS for s in _SCALES for f in ("long", "short")
-    ):
+    forms = [form for form in ("long", "short") if form in locale.compact_decimal_formats]
+    for count, scale, form in ((c, s, f) for c in _PLURALS for s in _SCALES for f in forms):
         text = format_compact_decimal(count * scale, format_type=form, locale=locale)  # type: ignore[arg-type]
         if _FIGURE.findall(text) == [str(count)] and (word := _without_figure(text)):
             found[word] = float(scale)
