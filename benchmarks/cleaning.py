@@ -63,8 +63,8 @@ def speed(args, work):
     from opusfilter.word_alignment import WordAlignFilter, make_priors
 
     sides = [list(read_lines(file)) for file in files(args.data, "news_de")]
-    large = [write(work / name, lines * 10) for name, lines in zip("st", sides, strict=True)]
-    count, seconds = 10 * len(sides[0]), {}
+    large = [write(work / name, lines * 2) for name, lines in zip("st", sides, strict=True)]
+    count, seconds = 2 * len(sides[0]), {}
     for jobs in (1, 2):
         started = time.perf_counter()
         fluinad.clean(*large, work / "out", jobs=jobs)
