@@ -44,7 +44,7 @@ def _bigrams(sentences: Sentences) -> Array:
     tokens = sentences.tokens
     types, ids = sentences.interned.types, sentences.interned.ids.values
     pairs = Ragged(np.roll(ids, 1) * len(types) + ids, tokens.lengths).where(tokens.positions > 0)
-    counts = np.column_stack([pairs.lengths - distinct([pairs]).lengths, pairs.lengths])
+    counts = np.column_stack([pairs.lengths - distinct(pairs).lengths, pairs.lengths])
 
     for row in sentences.interned.rows_with(_loops):
         counts[row] = _count([p for token in sentences.words[row] for p in _pieces(token)], 2)

@@ -63,13 +63,12 @@ def joined(parts: Sequence[Ragged]) -> Ragged:
     return Ragged(np.concatenate(values), np.concatenate(lengths))
 
 
-def distinct(parts: Sequence[Ragged]) -> Ragged:
-    """Each row's distinct values over all the parts, in ascending order."""
-    types, ids = np.unique(np.concatenate([part.values for part in parts]), return_inverse=True)
-    rows = np.concatenate([part.rows for part in parts])
-    cells = np.sort(rows * len(types) + ids)
+def distinct(whole: Ragged) -> Ragged:
+    """Each row's distinct values, in ascending order."""
+    types, ids = np.unique(whole.values, return_inverse=True)
+    cells = np.sort(whole.rows * len(types) + ids)
     rows, ids = np.divmod(cells[np.diff(cells, prepend=-1) > 0], max(len(types), 1))
-    return Ragged(types[ids], np.bincount(rows, minlength=len(parts[0])))
+    return Ragged(types[ids], np.bincount(rows, minlength=len(whole)))
 
 
 def objects(items: Sequence[object]) -> Array:
