@@ -61,7 +61,7 @@ def fluency_scores(ngram: Ragged, unigram: Array) -> dict[str, Array]:
 @feature
 def fluency_of(sentences: Sentences) -> Array:
     """A record for each sentence: its fluency scores, and how many of its words are unknown."""
-    scored = sentences.models[LANGUAGE_MODEL].score(sentences.interned)
+    scored = sentences.models[LANGUAGE_MODEL].score(sentences.interned, sentences.words)
     tokens, words = sentences.tokens, is_word(sentences.tokens.values)
     columns = fluency_scores(scored.ngram, scored.unigram)
     columns |= {"words": tokens.sums(words), "unknown_words": tokens.sums(words & scored.unknown)}

@@ -6,7 +6,7 @@ import numpy as np
 
 from fluinad_monitor.metrics.metric import Columns, Metric, Score, Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
-from fluinad_monitor.text.ragged import Array, Ragged, distinct, ratio
+from fluinad_monitor.text.ragged import Array, Ragged, ratio, repeats
 from fluinad_monitor.text.scripts import is_spelt_out
 
 _STUTTER = re.compile(r"(.{1,20}?)\1{4,}")
@@ -44,7 +44,7 @@ def _bigrams(sentences: Sentences) -> Array:
     tokens = sentences.tokens
     types, ids = sentences.interned.types, sentences.interned.ids.values
     pairs = Ragged(np.roll(ids, 1) * len(types) + ids, tokens.lengths).where(tokens.positions > 0)
-    counts = np.column_stack([pairs.lengths - distinct(pairs).lengths, pairs.lengths])
+    counts = np.column_stack([repeats(pairs), pairs.lengths])
 
     for row in sentences.interned.rows_with(_loops):
         counts[row] = _count([p for token in sentences.words[row] for p in _pieces(token)], 2)
@@ -58,8 +58,8 @@ def _bigrams(sentences: Sentences) -> Array:
 
 def excess_repeats(segments: Segments) -> Array:
     """The output's repeated bigrams, beyond as many as a reference has."""
-    repeats, *others = (_bigrams(s)[:, 0] for s in (segments.output, *segments.references))
-    excess: Array = np.maximum(repeats - np.max([0 * repeats, *others], axis=0), 0)
+    ours, *others = (_bigrams(s)[:, 0] for s in (segments.output, *segments.references))
+    excess: Array = np.maximum(ours - np.max([0 * ours, *others], axis=0), 0)
     return excess
 
 

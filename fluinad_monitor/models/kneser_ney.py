@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 
 from fluinad_monitor.text.corpus import Corpus
-from fluinad_monitor.text.ragged import Array, ratio
+from fluinad_monitor.text.ragged import Array, objects, ratio
 
 log = logging.getLogger(__name__)
 
 _MARKERS = ["<unk>", "<s>", "</s>"]
 _START, _END = 1, 2
 _FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)
-_LINES_PER_WRITE = 100_000
+_LINES_PER_WRITE = 10_000
 
 
 @dataclass
@@ -135,11 +135,26 @@ def _write_arpa(path: Path, words: list[str], orders: list[_Ngrams]) -> None:
             if n > 1:
                 contexts, names = names, np.empty(len(ngrams.kept), dtype=object)
                 names[kept] = contexts[ngrams.context[kept]] + last_words[ngrams.word[kept]]
+            cells = [*_logarithms(ngrams.probability[kept], "{}", "{}\t"), names[kept]]
+            if ngrams.backoff is None:
+                cells.append(np.full(len(kept), "\n", object))
+            else:
+                cells += _logarithms(ngrams.backoff[kept], "\t{}", "{}\n")
             for start in range(0, len(kept), _LINES_PER_WRITE):
-                rows = kept[start : start + _LINES_PER_WRITE]
-                columns = [np.log10(ngrams.probability[rows]).tolist(), names[rows].tolist()]
-                if ngrams.backoff is not None:
-                    columns.append(np.log10(ngrams.backoff[rows]).tolist())
-                line = "%.6f\t%s\n" if ngrams.backoff is None else "%.6f\t%s\t%.6f\n"
-                file.write("".join(map(line.__mod__, zip(*columns, strict=True))))
+                lines = np.column_stack([c[start : start + _LINES_PER_WRITE] for c in cells])
+                file.write("".join(lines.ravel().tolist()))
         file.write("\n\\end\\\n")
+
+
+def _logarithms(values: Array, head: str, tail: str) -> tuple[Array, Array]:
+    """Six decimals, in two pieces from small tables: far quicker than formatting each number.
+
+    >>> [a + b for a, b in zip(*_logarithms(np.array([0.5, 1, 1e-12]), "({}", "{})"))]
+    ['(-0.301030)', '(0.000000)', '(-12.000000)']
+    """
+    logarithms = np.log10(values)
+    high, low = np.divmod(np.rint(np.abs(logarithms) * 1e6).astype(np.int32), 1000)
+    thousandths = range(high.max(initial=0) + 1)
+    heads = [head.format(f"{sign}{n / 1000:.3f}") for n in thousandths for sign in ("", "-")]
+    tails = [tail.format(f"{n:03}") for n in range(1000)]
+    return objects(heads).take(2 * high + (logarithms < 0)), objects(tails).take(low)

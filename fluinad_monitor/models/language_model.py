@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import shutil
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from operator import itemgetter
@@ -62,8 +63,9 @@ class LanguageModel:
     def is_unknown(self, word: str) -> bool:
         return word not in self._model
 
-    def score(self, sentences: Interned) -> WordScores:
-        scores = chain.from_iterable(map(self._model.full_scores, map(" ".join, sentences.lists())))
+    def score(self, sentences: Interned, words: Iterable[Sequence[str]]) -> WordScores:
+        """`words` are the same sentences, as lists."""
+        scores = chain.from_iterable(map(self._model.full_scores, map(" ".join, words)))
         ngram = Ragged(np.fromiter(map(itemgetter(0), scores), float), sentences.ids.lengths + 1)
         ends = np.cumsum(sentences.ids.lengths)
         unigram = np.insert(sentences.each(self.unigram, float), ends, self.unigram("</s>"))

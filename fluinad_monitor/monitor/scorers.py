@@ -86,7 +86,7 @@ class Scorers:
         collapsed = {
             (name, kind): f"on {name}, {warning}" if name else warning
             for name, one in {"": scored, **more}.items()
-            for kind, warning in collapses(one.segments).items()
+            for kind, warning in collapses(one._rows).items()
         }
         record = Record(
             checkpoint,

@@ -23,7 +23,7 @@ class SegmentFiles:
 
     def write(self, checkpoint: int, scored: Scored, dev_sets: Mapping[str, Scored]) -> None:
         for name, one in (*dev_sets.items(), ("", scored)):
-            write_bytes(self.path(checkpoint, name), json_lines(one.segments))
+            write_bytes(self.path(checkpoint, name), json_lines(one._rows))
 
     def read(self, record: Record, dev_set: str = "") -> list[Segment]:
         """All of a checkpoint's segments, or none if its file is gone or damaged."""

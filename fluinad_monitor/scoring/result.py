@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from fluinad_monitor.labels import error_rates
@@ -102,6 +103,11 @@ class Scored:
     def segments(self) -> list[Segment]:
         """One dict for each segment, with the keys of `fluinad score --segments`."""
         return segment_rows(self._columns)
+
+    @cached_property
+    def _rows(self) -> list[Segment]:
+        """The same, shared by those who change nothing."""
+        return self.segments
 
     @property
     def _flags(self) -> Columns:

@@ -63,12 +63,15 @@ def joined(parts: Sequence[Ragged]) -> Ragged:
     return Ragged(np.concatenate(values), np.concatenate(lengths))
 
 
-def distinct(whole: Ragged) -> Ragged:
-    """Each row's distinct values, in ascending order."""
-    types, ids = np.unique(whole.values, return_inverse=True)
-    cells = np.sort(whole.rows * len(types) + ids)
-    rows, ids = np.divmod(cells[np.diff(cells, prepend=-1) > 0], max(len(types), 1))
-    return Ragged(types[ids], np.bincount(rows, minlength=len(whole)))
+def repeats(whole: Ragged) -> Array:
+    """How many of each row's values, which are not negative, have already occurred in it.
+
+    >>> repeats(Ragged(np.array([7, 0, 7, 7, 7, 0]), np.array([4, 0, 2]))).tolist()
+    [2, 0, 0]
+    """
+    base = int(whole.values.max(initial=0)) + 1
+    cells = np.sort(whole.rows * base + whole.values)
+    return np.bincount(cells[1:][cells[1:] == cells[:-1]] // base, minlength=len(whole))
 
 
 def objects(items: Sequence[object]) -> Array:

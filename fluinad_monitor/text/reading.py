@@ -101,11 +101,10 @@ class Text:
             self._lines = unwrapped(wrapper, self._lines, name)
             head = self._head()
         for scheme in (scheme for scheme in SCHEMES if scheme.name not in reader.ignored):
-            marked = [line for line in head if scheme.mark.search(line)]
-            # A line of one piece needs no mark, and so says nothing.
-            telling = len({*marked, *(line for line in head if " " in line)})
+            marked = set(filter(scheme.mark.search, head))
             share = scheme.share * (_IF_EXPECTED if scheme.name in reader.expected else 1)
-            if marked and len(set(marked)) >= share * telling:
+            # A line of one piece needs no mark, and so says nothing.
+            if marked and len(marked) >= share * len(marked.union(x for x in head if " " in x)):
                 self.found.append(scheme.name)
                 head = list(map(scheme.undo, head))
             if scheme.name in self.found or scheme.share == ALWAYS:

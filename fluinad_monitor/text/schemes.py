@@ -116,24 +116,24 @@ def _closing_up(undo: Callable[[str], str]) -> Callable[[str], str]:
     return lambda line: inside_a_word.sub(lambda match: match[0].strip(), undo(line))
 
 
-# In the order in which they are undone.
+# In the order in which they are undone. A mark that starts with a plain character is found sooner.
 SCHEMES = (
     _scheme("factors", r"^(?:\S[^\s|￨]*[|￨]\S+(?: |$))+$", _drop_factors, 0.9),
     _scheme("case-markup", _CASE_MARK, _apply_case_marks, ALWAYS),
     _scheme("joiner", "￭", _replacing(r" ?￭(?: ?￭)* ?", ""), ALWAYS),
     _scheme("at-joiner", r" @@[^\s@]", _replacing(r" ?@@(?: ?@@)* ?", ""), 0.2),
-    _scheme("bpe", r"\S@@(?:\s|$)", _replacing(r"@@(?:\s|$)", ""), ALWAYS),
-    _scheme("sentencepiece", r"(?:^|\s)▁|▁(?:\s|$)", _spaces_from("▁"), 0.5),
+    _scheme("bpe", r"@@(?<=\S..)(?!\S)", _replacing(r"@@(?:\s|$)", ""), ALWAYS),
+    _scheme("sentencepiece", r"▁(?:(?<!\S.)|(?!\S))", _spaces_from("▁"), 0.5),
     _scheme("byte-level", rf"Ġ.*Ġ|^(?: ?{_THREE_BYTES}){{2}}", _from_visible_bytes, 0.5),
     _scheme("end-of-word", r"(?:</w>|_EOW)(?: |$)", _closing_up(_spaces_from("</w>|_EOW")), 0.5),
-    _scheme("wordpiece", r"\S ##\w", _closing_up(_replacing(r" ##(?=\S)", "")), 0.03),
+    _scheme("wordpiece", r" ##(?<=\S...)\w", _closing_up(_replacing(r" ##(?=\S)", "")), 0.03),
     _scheme("byte-pieces", _BYTE, _from_byte_pieces, ALWAYS),
     _scheme(
         "moses", r"&apos;.* [.?!]$", _replacing(r"(?<=\w)(?: &apos;|&apos; )(?=\w)", "'"), 1e-9
     ),
     _scheme("special-tokens", _SPECIAL, " ", ALWAYS),
     _scheme("unknown-marks", _UNKNOWN, UNKNOWN, ALWAYS),
-    _scheme("bare-unk", r"\bUNK\b", UNKNOWN, 0.02),
+    _scheme("bare-unk", r"UNK(?<!\w...)\b", UNKNOWN, 0.02),
     _scheme("language-tags", LANGUAGE_TAG.pattern, " ", 0.3),
 )
 # Every mark of an ALWAYS scheme holds one of these, and most lines hold none.

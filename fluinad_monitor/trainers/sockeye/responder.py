@@ -1,5 +1,6 @@
 """What the scorer process does for each of the hook's requests."""
 
+import gc
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -34,6 +35,7 @@ class Responder:
             follower.complete(wait=0)
             loop.publish()
             self._follower = follower
+            gc.freeze()  # All this lasts, so no collection need go through it again.
         return self._follower
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
