@@ -2,9 +2,11 @@
 
 import argparse
 import json
+import os
 import random
 import tempfile
-import time
+from contextlib import contextmanager
+from itertools import cycle, islice
 from pathlib import Path
 
 from tabulate import tabulate
@@ -58,24 +60,36 @@ def accuracy(args, work):
     print(tabulate(rows, headers, "github", floatfmt=".1f"))
 
 
+@contextmanager
+def timed(label, pairs):
+    """CPU time counts children only once they have ended, which joblib's workers have not."""
+    before = os.times()
+    yield
+    *cpu, wall = (now - then for now, then in zip(os.times(), before, strict=True))
+    print(f"{label}: {sum(cpu):.0f} CPU s in {wall:.0f} s, {pairs / wall:,.0f} pairs/s", flush=True)
+
+
 def speed(args, work):
-    """OpusFilter's word-alignment filter is eflomal, with priors that are fitted beforehand."""
+    """OpusFilter's word-alignment filter is eflomal, with priors that are fitted beforehand.
+
+    Its default is to align 100,000 pairs at a time, so both get as many.
+    """
     from opusfilter.word_alignment import WordAlignFilter, make_priors
 
-    sides = [list(read_lines(file)) for file in files(args.data, "news_de")]
-    large = [write(work / name, lines * 2) for name, lines in zip("st", sides, strict=True)]
-    count, seconds = 2 * len(sides[0]), {}
-    for jobs in (1, 2):
-        started = time.perf_counter()
-        fluinad.clean(*large, work / "out", jobs=jobs)
-        seconds[f"clean --jobs {jobs}"] = time.perf_counter() - started
-    started = time.perf_counter()
-    make_priors(*map(str, files(args.data, "news_de")), str(work / "priors"))
-    peer = WordAlignFilter(priors=str(work / "priors"))
-    list(peer.score(zip(*map(read_lines, large), strict=True)))
-    seconds["OpusFilter's WordAlignFilter"] = time.perf_counter() - started
-    for name, taken in seconds.items():
-        print(f"{name}: {count / taken:,.0f} pairs a second, fitting included")
+    corpus, count = files(args.data, "news_de"), 100_000
+
+    def repeated(size):
+        return [write(work / f.name, islice(cycle(read_lines(f)), size)) for f in corpus]
+
+    with timed("OpusFilter's priors", len(list(read_lines(corpus[0])))):
+        make_priors(*map(str, corpus), str(work / "priors"))
+    pairs = zip(*map(read_lines, repeated(count)), strict=True)
+    with timed("OpusFilter's WordAlignFilter, without fitting", count):
+        list(WordAlignFilter(priors=str(work / "priors")).score(pairs))
+    for size, jobs in ((count, 1), (5 * count, 1), (5 * count, 2)):
+        sides = repeated(size)
+        with timed(f"clean --jobs {jobs} on {size:,} pairs, with fitting", size):
+            fluinad.clean(*sides, work / "out", jobs=jobs)
 
 
 def spoil(args, work):
