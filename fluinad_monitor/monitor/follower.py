@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from itertools import chain
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
@@ -123,7 +124,7 @@ class Follower:
         for record in self._run.history.records if self._fits_history() else ():
             checkpoint = record.checkpoint
             if checkpoint in outputs and not segments.path(checkpoint).exists():
-                lines = self._run.trainer.read_output(checkpoint, outputs[checkpoint])
+                lines = self._read(checkpoint, outputs[checkpoint])
                 if digest(lines) == record.output:
                     step = self._score(checkpoint, lines)
                     segments.write(checkpoint, step.scored, step.dev_sets)
@@ -163,8 +164,16 @@ class Follower:
         sentences = self._scorers.read(lines).sentences
         return bool(rows) and all(tidy(sentences[r["line"] - 1]) == r["output"] for r in rows)
 
+    def _read(self, checkpoint: int, file: Path) -> list[str]:
+        """Blank lines at the end of either the output or the dev set need no partner."""
+        lines, size = self._run.trainer.read_output(checkpoint, file), len(self._decoded)
+        unpaired = [*lines[size:], *chain.from_iterable(self._decoded[len(lines) :])]
+        if "".join(unpaired).strip():
+            return lines
+        return lines[:size] + [""] * (size - len(lines))
+
     def _read_whole(self, checkpoint: int, file: Path) -> list[str]:
-        lines = self._run.trainer.read_output(checkpoint, file)
+        lines = self._read(checkpoint, file)
         if len(lines) != len(self._decoded):
             raise FluinadError(f"{file} does not hold {len(self._decoded)} finished lines")
         return lines

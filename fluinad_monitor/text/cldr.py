@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 
 import regex
 from babel import Locale, UnknownLocaleError
@@ -110,8 +111,7 @@ def _without_figure(text: str) -> str:
 def _scale_words(locale: Locale) -> dict[str, float]:
     """As in `1.5 million`, `2 Mio.` and `5k`."""
     found = {}
-    forms = [form for form in ("long", "short") if form in locale.compact_decimal_formats]
-    for count, scale, form in ((c, s, f) for c in _PLURALS for s in _SCALES for f in forms):
+    for count, scale, form in product(_PLURALS, _SCALES, ("long", "short")):
         text = format_compact_decimal(count * scale, format_type=form, locale=locale)  # type: ignore[arg-type]
         if _FIGURE.findall(text) == [str(count)] and (word := _without_figure(text)):
             found[word] = float(scale)
@@ -119,9 +119,7 @@ def _scale_words(locale: Locale) -> dict[str, float]:
 
 
 def _unit_words(locale: Locale) -> Iterator[tuple[str, str]]:
-    for name, count, length in (
-        (n, c, f) for n in UNITS for c in _PLURALS for f in ("long", "short")
-    ):
+    for name, count, length in product(UNITS, _PLURALS, ("long", "short")):
         text = format_unit(count, name, length, locale=locale)  # type: ignore[arg-type]
         if text.startswith(str(count)) and (word := _without_figure(text)):
             yield name, word

@@ -47,6 +47,21 @@ def test_the_same_translations_give_sockeyes_numbers_in_any_wrapping(
     assert fluinad.explain(moved, checkpoint=50).flagged == 30
 
 
+@pytest.mark.parametrize(("after_output", "after_references"), [(2, 0), (0, 2), (1, 2)])
+def test_blank_lines_at_the_end_of_a_file_change_nothing(
+    task, profile, tmp_path, after_output, after_references
+):
+    write(tmp_path / "1.hyps", task.output(9) + [""] * after_output)
+    write(tmp_path / "2.hyps", task.output(9)[:-1])
+    write(tmp_path / "3.hyps", [*task.output(9), "", "", "one line too many"])
+    references = write(tmp_path / "dev", task.references + [""] * after_references)
+    options = {"outputs": tmp_path / "{step}.hyps", "references": references, "once": True}
+    results = fluinad.watch(tmp_path, profile=profile.path, **options)
+    clean = fluinad.Scorer(profile, task.references).score(task.output(9)).result
+    assert list(results) == [1]
+    assert (results[1].segments, results[1].means) == (clean.segments, clean.means)
+
+
 def test_a_live_run_is_followed_and_no_half_written_file_is_read(
     task, profile, tmp_path, monkeypatch
 ):
