@@ -2,14 +2,16 @@ PYTHON ?= python3
 # MXNet needs a numpy that has no build for Python 3.12 or later.
 MXNET_PYTHON ?= python3.11
 BIN := .venv/bin
+# The demo and the tests start hundreds of processes, which would each compile the same files.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-mxnet test-toolkits lint install browser lmplz
+.PHONY: demo test test-mxnet test-toolkits lint install browser chromium lmplz
 
 demo: install
 	$(BIN)/fluinad demo
 
 test: .venv/.dev browser
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 test-mxnet: .venv/.dev .venv-sockeye1/.installed .venv-sockeye2/.installed
 	$(BIN)/pytest -n 2 -m mxnet tests/trainers/sockeye/test_mxnet.py
@@ -34,15 +36,16 @@ install: .venv/.installed
 	$(BIN)/pip install --quiet --upgrade pip
 	$(BIN)/pip install --quiet -r configs/sockeye3.txt -e '.[examples]'
 	$(BIN)/pip install --quiet --no-deps sockeye==3.1.34
+	$(BIN)/python -m compileall -q fluinad_monitor hooks
 	touch $@
 
 .venv/.dev: .venv/.installed
-	$(BIN)/pip install --quiet --no-warn-conflicts -r configs/sockeye3.txt -e '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --no-warn-conflicts -r configs/sockeye3.txt -e '.[dev]'
 	touch $@
 
 .venv-sockeye%/.installed: configs/sockeye%.txt
 	$(MXNET_PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet --no-deps -r $<
+	$(@D)/bin/pip install --quiet --no-compile --no-deps -r $<
 	touch $@
 
 .venv-marian/.installed .venv-joey/.installed: .venv-%/.installed: configs/%.txt
@@ -53,16 +56,21 @@ install: .venv/.installed
 # KenLM's own estimator, which the tests compare ours with. It needs Boost.
 lmplz: .venv-kenlm/bin/lmplz
 
-.venv-kenlm/bin/lmplz: | .venv/.installed
+.venv-kenlm/bin/lmplz:
 	[ "$$(id -u)" != 0 ] || { apt-get update -qq && apt-get install -y -qq --no-install-recommends \
 	  libboost-program-options-dev libboost-system-dev libboost-test-dev libboost-thread-dev; }
-	$(BIN)/pip download --quiet --no-deps --no-binary kenlm --no-build-isolation -d .venv-kenlm kenlm==0.3.0
+	$(PYTHON) -m venv .venv-kenlm/pip
+	.venv-kenlm/pip/bin/pip download --quiet --no-deps --no-binary kenlm -d .venv-kenlm kenlm==0.3.0
 	tar -xf .venv-kenlm/kenlm-0.3.0.tar.gz -C .venv-kenlm
 	cmake -S .venv-kenlm/kenlm-0.3.0 -B .venv-kenlm -DCMAKE_BUILD_TYPE=Release -Wno-dev >/dev/null
 	cmake --build .venv-kenlm --parallel 2 --target lmplz build_binary >/dev/null 2>&1
 
 # The system's Chromium if there is one or we may install it, and otherwise Playwright's.
-browser: .venv/.dev
-	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
-	  || { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium; } \
-	  || $(BIN)/playwright install chromium
+HAS_CHROMIUM := command -v chromium >/dev/null || command -v chromium-browser >/dev/null
+
+browser: .venv/.dev chromium
+	@$(HAS_CHROMIUM) || $(BIN)/playwright install chromium
+
+chromium:
+	@$(HAS_CHROMIUM) || [ "$$(id -u)" != 0 ] \
+	  || { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; } || true

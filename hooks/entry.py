@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import copy
+import gc
 import importlib
 import importlib.util
 import json
@@ -20,9 +22,13 @@ def main() -> None:
     spec = json.loads(os.environ.pop("FLUINAD_HOOK"))
     if spec.get("lock") is not None:
         os.set_inheritable(spec["lock"], False)
-    if "probe" in spec and not importlib.util.find_spec("sockeye"):
-        _report(spec["probe"], {"missing": True})
-        return
+    if "probe" in spec:
+        if not importlib.util.find_spec("sockeye"):
+            _report(spec["probe"], {"missing": True})
+            return
+        # A probe only imports and exits, and the collector would take a third of that time.
+        gc.disable()
+        atexit.register(gc.freeze)
 
     import sockeye
 

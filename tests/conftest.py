@@ -18,6 +18,11 @@ settings.register_profile("quick", max_examples=60, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """The files that train go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: ("test_manual" not in item.nodeid, "trainers/" not in item.nodeid))
+
+
 @pytest.fixture(scope="session")
 def task(tmp_path_factory):
     return Task(tmp_path_factory.mktemp("task"))
