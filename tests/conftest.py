@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 
 # Before numpy or torch load: one thread each keeps parallel tests quick and training repeatable.
@@ -6,6 +7,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.cli.main import main
@@ -64,3 +66,21 @@ def refusal(cli):
         return line
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        system = shutil.which("chromium") or shutil.which("chromium-browser")
+        yield playwright.chromium.launch(executable_path=system)
+
+
+@pytest.fixture
+def page(browser):
+    """A page on which any script error or alert fails the test."""
+    page, problems = browser.new_page(viewport={"width": 1366, "height": 768}), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("dialog", lambda dialog: problems.append(dialog) or dialog.dismiss())
+    yield page
+    page.close()
+    assert not problems

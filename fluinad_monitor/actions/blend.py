@@ -61,6 +61,7 @@ def blend(
             rate=(rate := settings.select.rate),
             against_rival=paired_changes(search.rival.flags, chosen.flags).get(rate),
             explanation=search.reasons(chosen, checkpoints),
+            _worst=search.worst[chosen],
         )
         _new_folder(Path(model_dir), folder)
         (scratch / "model").rename(folder)

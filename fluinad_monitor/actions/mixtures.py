@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fluinad_monitor.actions.trials import Trials
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.labels import worst
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.runs.blends import Mixture, choose, quality_floor
 from fluinad_monitor.runs.forgetting import forgetting
@@ -13,6 +14,7 @@ from fluinad_monitor.runs.reasons import blend_reasons, with_inadequate
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.trainer import Workbench
+from fluinad_monitor.scoring.result import Segment
 from fluinad_monitor.storage import remove
 
 log = logging.getLogger(__name__)
@@ -34,6 +36,7 @@ class Search:
         self._model, self._policy = model, policy
         self.mixtures: dict[Record, Mixture] = {}
         self.shares: dict[Record, Shares] = {}
+        self.worst: dict[Record, list[Segment]] = {}
         self._parent: Record | None = None
 
     def run(self, best: dict[int, Path], origin: Path | None) -> tuple[Record, list[int]]:
@@ -77,12 +80,13 @@ class Search:
         self, name: str, share: float | None, shares: Shares, number: int | None = None
     ) -> Record:
         self._bench.mix(shares, self._model)
-        record = self._trials.of(self._model, len(self.shares) + 1 if number is None else number)
+        step = self._trials.of(self._model, len(self.shares) + 1 if number is None else number)
         remove(self._model)
+        record = step.record
         results = {"": record.result} | {f" {n}:": one for n, one in record.dev_sets.items()}
         figures = (f"{n} {with_inadequate(one, self._policy.rate)}" for n, one in results.items())
         log.info(f"{name}:{';'.join(figures)}")
-        self.shares[record] = shares
+        self.shares[record], self.worst[record] = shares, worst(step.scored._rows)
         self.mixtures[record] = Mixture(
             name=name, parent_share=share, result=record.result, dev_sets=record.dev_sets
         )

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.monitor.dev_sets import StoredDevSet, decoded_scorer, read_decoded
-from fluinad_monitor.monitor.scorers import Scorers, profile_for
+from fluinad_monitor.monitor.scorers import Scorers, Step, profile_for
 from fluinad_monitor.options import DevSet
 from fluinad_monitor.profiles.profile import Profile
-from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.trainer import Workbench
 from fluinad_monitor.text.lines import TrainerFile, path_list, read_parallel
@@ -37,10 +36,10 @@ class Trials:
         scorers = {name: stored.scorer(profile) for name, stored in sets.items()}
         self._scorers = Scorers(run, decoded_scorer(trainer, profile, decoded), scorers, None)
 
-    def of(self, model: Path, number: int) -> Record:
+    def of(self, model: Path, number: int) -> Step:
         """Starting a decoder is slow, so one translates all the sets."""
         rows = [row for part in (self._main, *self.sources.values()) for row in part]
         lines = iter(self._bench.translate(model, rows))
         main = list(islice(lines, len(self._main)))
         others = {name: list(islice(lines, len(part))) for name, part in self.sources.items()}
-        return self._scorers.score(number, main, others, wait=0).record
+        return self._scorers.score(number, main, others, wait=0)

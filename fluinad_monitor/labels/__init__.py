@@ -1,5 +1,9 @@
 """From scores to verdicts. A new label is one file, and one line in this list."""
 
+import heapq
+from collections.abc import Iterable
+from typing import Any
+
 from fluinad_monitor.labels import critical, degeneration, fi
 from fluinad_monitor.labels.kinds import kinds
 from fluinad_monitor.labels.label import Label, Verdicts
@@ -31,6 +35,13 @@ def label_segments(verdicts: Verdicts, *, judged: bool) -> Columns:
 
 def error_rates() -> list[Label]:
     return [label for label in LABELS if label.is_error_rate]
+
+
+def worst(segments: Iterable[dict[str, Any]], count: int = 3) -> list[dict[str, Any]]:
+    """The riskiest of the segments that count towards any error rate, by their risk as shown."""
+    rates = [label.name for label in error_rates()]
+    flagged = (segment for segment in segments if any(map(segment.get, rates)))
+    return heapq.nlargest(count, flagged, key=lambda segment: round(segment["risk"], 2))
 
 
 def error_rate(name: str) -> Label:

@@ -1,21 +1,30 @@
 """Mixtures of a run's weights: which to choose, and the stored account of that."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from fluinad_monitor.errors import FluinadError, describe
-from fluinad_monitor.formats import Format
+from fluinad_monitor.formats import Format, Stored
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.ranking import candidates, quality, rank
 from fluinad_monitor.runs.record import Record
-from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.result import Result, Segment
 from fluinad_monitor.scoring.significance import Change
 from fluinad_monitor.storage import read_json, write_json
 
-FORMAT = Format()
+_PATHS = ("folder", "params")
+
+
+def _from_version_1(stored: Stored) -> Stored:
+    """It has no sentences, and its paths start from the working directory."""
+    return stored | {name: os.path.abspath(stored[name]) for name in _PATHS} | {"worst": None}
+
+
+FORMAT = Format(_from_version_1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +51,7 @@ class Blend:
     rate: str
     against_rival: Change | None  # In `rate`, from the first mixture: the trainer's own best.
     explanation: list[str]
+    _worst: list[Segment] | None = field(default=None, repr=False)  # Of the chosen mixture.
 
     @property
     def chosen(self) -> Mixture:
@@ -49,15 +59,19 @@ class Blend:
 
     def to_dict(self) -> dict[str, Any]:
         """What `fluinad blend --format json` prints."""
-        paths = {"folder": str(self.folder), "params": str(self.params)}
+        plain = {name: value for name, value in vars(self).items() if name != "_worst"}
+        paths = {name: str(plain[name]) for name in _PATHS}
         mixtures, change = [one.to_dict() for one in self.mixtures], self.against_rival
-        return (
-            vars(self) | paths | {"mixtures": mixtures, "against_rival": change and asdict(change)}
-        )
+        return plain | paths | {"mixtures": mixtures, "against_rival": change and asdict(change)}
 
 
 def store_blend(blend: Blend, layout: Layout) -> None:
-    write_json(layout.blend, FORMAT.stamp(blend.to_dict()))
+    """Paths inside the model folder start from it, so that it can be moved."""
+    stored, home = blend.to_dict(), layout.model_dir
+    for name in _PATHS:
+        path = Path(stored[name]).absolute()
+        stored[name] = str(path.relative_to(home) if path.is_relative_to(home) else path)
+    write_json(layout.blend, FORMAT.stamp({**stored, "worst": blend._worst}))
 
 
 def stored_blend(layout: Layout) -> Blend | None:
@@ -69,7 +83,8 @@ def stored_blend(layout: Layout) -> Blend | None:
         return None
     try:
         stored = FORMAT.upgrade(read_json(path), path)
-        stored |= {name: Path(stored[name]) for name in ("folder", "params")}
+        stored |= {name: layout.model_dir / stored[name] for name in _PATHS}
+        stored["_worst"] = stored.pop("worst")
         stored["mixtures"] = [mixture(**one) for one in stored["mixtures"]]
         stored["against_rival"] = stored["against_rival"] and Change(**stored["against_rival"])
         return Blend(**stored)

@@ -45,6 +45,14 @@ def test_a_version_1_run_is_selected_from_reported_on_and_continued(run, tmp_pat
     assert signs_alike(*(line["dev_sets"]["other"]["signature"] for line in (added, before[2])))
 
 
+def test_a_version_1_blend_is_reported_on(run, tmp_path, monkeypatch):
+    shutil.copy(Path(__file__).with_name("version1.blend.json"), run / "fluinad/blend.json")
+    monkeypatch.chdir(tmp_path)
+    page = fluinad.report("run", "r.html").read_text("utf-8")
+    for part in ("Use the blend", "<code>run/blend</code>", "with 10% parent (chosen)"):
+        assert part in page
+
+
 def test_a_monitor_takes_up_a_version_1_history_only_with_what_it_was_scored_with(run):
     sources, references = read(run / "decode.source.0"), [read(run / "decode.target.0")] * 2
     with pytest.raises(fluinad.FluinadError, match="differ in src"):

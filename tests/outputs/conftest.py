@@ -1,29 +1,8 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 import fluinad_monitor as fluinad
 
 MARKUP = "*a* _b_ | `c` </pre></script><script>alert(1)</script> <b>d</b> [e](f) &amp; \\"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        system = shutil.which("chromium") or shutil.which("chromium-browser")
-        yield playwright.chromium.launch(executable_path=system)
-
-
-@pytest.fixture
-def page(browser):
-    """A page on which any script error or alert fails the test."""
-    page, problems = browser.new_page(viewport={"width": 1366, "height": 768}), []
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("dialog", lambda dialog: problems.append(dialog) or dialog.dismiss())
-    yield page
-    page.close()
-    assert not problems
 
 
 @pytest.fixture(scope="module")

@@ -66,21 +66,19 @@ function scoreCells(set, row) {
   });
 }
 
-/** The riskiest errors at the point that the page opens on. */
+/** The riskiest errors of the weights that the page recommends. */
 function showWorst(place) {
   const set = sets.find(({ run, devSet }) => run === place.dataset.run && !devSet);
   if (!set) return;
-  const errors = [...byId("rate").options].map(({ value }) => value);
-  const rows = versions(set, set.focus).filter(({ labels }) => errors.some((rate) => labels.includes(rate)));
-  rows.sort((a, b) => b.scores[0] - a.scores[0]);
-  const where = `${set.isRun ? "checkpoint " : ""}${set.points[set.focus]}`;
+  const [where, worst] = set.worst;
+  const rows = worst.map((parts) => translation(...parts));
   const item = (row) => element("li", [
     element("p", `Line ${row.line}. ${causes(row).join("; ")}`, { className: "cause" }),
     texts(row),
   ]);
   place.append(
     element("h3", rows.length ? `The worst sentences of ${where}` : `No sentence of ${where} is flagged`),
-    element("ol", rows.slice(0, 3).map(item)),
+    element("ol", rows.map(item)),
   );
 }
 

@@ -11,13 +11,16 @@ async function unpack() {
 /** One for each dev set of each run. */
 const sets = await unpack();
 
+function translation(line, source, reference, output, [labels, kind, scores, found]) {
+  const findings = found.map(([name, words, written, expected]) => ({ name, words, written, expected }));
+  return { line, source, reference, output, labels, kind, scores, findings };
+}
+
 /** One segment at one checkpoint. */
 function version(set, index, point) {
   const [line, source, reference, texts] = set.segments[index];
   const pick = set.picks[index][point];
-  const [labels, kind, scores, found] = set.facts[index][pick];
-  const findings = found.map(([name, words, written, expected]) => ({ name, words, written, expected }));
-  return { index, line, source, reference, output: texts[pick], labels, kind, scores, findings };
+  return { index, ...translation(line, source, reference, texts[pick], set.facts[index][pick]) };
 }
 
 const versions = (set, point) => set.segments.map((_, index) => version(set, index, point));

@@ -41,12 +41,21 @@ class _Story:
     picks: list[int] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Stories:
     series: Series
     dev_set: str  # Empty for the main one.
     places: list[int]  # The points whose segments still exist.
     stories: list[_Story]
+    numbering: str = "line"  # Or `dev_line`, if every segment has one.
+
+    @property
+    def focus(self) -> int:
+        return self.series.focus if self.series.focus in self.places else self.places[-1]
+
+    def context(self, segment: Segment) -> tuple[int, str, str]:
+        source, reference = (_cut(segment[side] or "") for side in ("source", "reference"))
+        return segment[self.numbering], source, reference
 
 
 def pack(all_series: Sequence[Series]) -> tuple[str, bool]:
@@ -65,17 +74,14 @@ def pack(all_series: Sequence[Series]) -> tuple[str, bool]:
 
 
 def _read(series: Series, dev_set: str) -> _Stories:
-    run, labels = _Stories(series, dev_set, [], []), ["fluent", "inadequate"]
-    labels += [label.name for label in error_rates()]
+    run, labels = _Stories(series, dev_set, [], []), _labels()
     for place, point in enumerate(series.points):
         if not (segments := series.segments(place, dev_set)):
             continue
         if not run.places:
-            key = "dev_line" if all(segment.get("dev_line") for segment in segments) else "line"
-            run.stories.extend(
-                _Story(s[key], _cut(s["source"] or ""), _cut(s["reference"] or ""))
-                for s in segments
-            )
+            if all(segment.get("dev_line") for segment in segments):
+                run.numbering = "dev_line"
+            run.stories.extend(_Story(*run.context(segment)) for segment in segments)
         run.places.append(place)
         for story, segment in zip(run.stories, segments, strict=True):
             facts = _facts(segment, labels, list(point.result.thresholds))
@@ -84,6 +90,16 @@ def _read(series: Series, dev_set: str) -> _Stories:
                 story.versions[segment["output"]] = known[0], facts
             story.picks.append(known[0])
     return run
+
+
+def _labels() -> list[str]:
+    return ["fluent", "inadequate", *(label.name for label in error_rates())]
+
+
+def _worst(run: _Stories) -> tuple[str, Sequence[object]]:
+    whose, segments = run.series.worst(run.focus)
+    rows = [(*run.context(s), _cut(s["output"]), tuple(_facts(s, _labels(), []))) for s in segments]
+    return whose, rows
 
 
 def _facts(segment: Segment, labels: Sequence[str], tests: Sequence[str]) -> _Facts:
@@ -108,7 +124,6 @@ def _encode(runs: Sequence[_Stories], stride: int) -> bytes:
         series = run.series
         points = [series.points[place] for place in run.places]
         notable = [place for place, p in enumerate(points) if p.roles or not series.is_run]
-        focus = series.focus if series.focus in run.places else run.places[-1]
         packed.append(
             {
                 "run": series.name,
@@ -116,7 +131,8 @@ def _encode(runs: Sequence[_Stories], stride: int) -> bytes:
                 "isRun": series.is_run,
                 "rate": series.rate,
                 "points": [point.title for point in points],
-                "focus": run.places.index(focus),
+                "focus": run.places.index(run.focus),
+                "worst": None if run.dev_set else _worst(run),
                 "scores": terms.columns(
                     points[0].dev_sets.get(run.dev_set, points[0].result).thresholds
                 ),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from fluinad_monitor.diagnosis.explanation import Explanation, explanation_of, stored_explanation
 from fluinad_monitor.errors import FluinadError, printable
-from fluinad_monitor.labels import error_rates
+from fluinad_monitor.labels import error_rates, worst
 from fluinad_monitor.outputs.page.answers import Answer, for_run, for_systems
 from fluinad_monitor.profiles.signature import differences
 from fluinad_monitor.runs.blends import Blend, stored_blend
@@ -52,6 +52,13 @@ class Series:
     trainers_best: str = ""  # The role of the trainer's own choice.
     explanation: Explanation | None = None
     blend: Blend | None = None
+
+    def worst(self, place: int) -> tuple[str, list[Segment]]:
+        """Whose worst sentences the page opens with: the blend's, or else those of that point."""
+        if self.blend and self.blend._worst is not None:
+            return "the blend", self.blend._worst
+        name = f"{'checkpoint ' * self.is_run}{self.points[place].title}"
+        return name, worst(self.segments(place, ""))
 
     @property
     def notable(self) -> list[Point]:

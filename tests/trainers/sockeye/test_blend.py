@@ -6,8 +6,10 @@ import sys
 
 import pytest
 import torch
+from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
+from tests.pages import show
 from tests.sockeye_runs import Run, finish
 from tests.toy_task import history, read, snapshot, write
 
@@ -39,7 +41,7 @@ def assert_is_mean(params, shares):
 
 
 def test_the_blend_is_the_mixture_that_was_scored_and_plain_sockeye_loads_it(
-    parent, child, tmp_path, cli
+    parent, child, tmp_path, cli, page
 ):
     before = snapshot(child.folder)
     command = ["blend", child.folder, "--top", 2, "--margin", 100, "--format", "json"]
@@ -58,11 +60,19 @@ def test_the_blend_is_the_mixture_that_was_scored_and_plain_sockeye_loads_it(
     source, reference = (child.folder / f"decode.{side}.0" for side in ("source", "target"))
     command = [sys.executable, "-m", "sockeye.translate", "--use-cpu", "-m", child.folder / "blend"]
     finish([*command, "-i", source, "-o", tmp_path / "output"])
-    result = fluinad.score(child.folder / "fluinad/profile", tmp_path / "output", ref=reference)
-    assert result.bleu == pytest.approx(chosen["result"]["bleu"], abs=0.5)
-    page = fluinad.report(child.folder, tmp_path / "page.html").read_text()
-    assert "Adapting against forgetting general" in page
-    assert "(chosen)" in page
+    scorer = fluinad.Scorer(child.folder / "fluinad/profile", read(reference), sources=read(source))
+    scored = scorer.score(read(tmp_path / "output"))
+    assert scored.result.bleu == pytest.approx(chosen["result"]["bleu"], abs=0.5)
+
+    moved = shutil.copytree(child.folder, tmp_path / "moved", symlinks=True)
+    summary = show(page, fluinad.report(moved, tmp_path / "page.html")).locator("#summary")
+    expect(summary.locator("code").first).to_have_text("moved/blend")
+    expect(summary.locator("h3")).to_have_text("The worst sentences of the blend")
+    flagged = (segment for segment in scored.segments if segment["critical"])
+    riskiest = sorted(flagged, key=lambda segment: -round(segment["risk"], 2))[:3]
+    expect(summary.locator("li dd:last-child")).to_have_text([s["output"] for s in riskiest])
+    expect(page.locator("main")).to_contain_text("Adapting against forgetting general")
+    expect(page.locator("main")).to_contain_text("(chosen)")
 
 
 def test_without_a_parent_it_averages_and_never_replaces(parent, tmp_path, cli, refusal):
