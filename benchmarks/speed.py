@@ -134,12 +134,11 @@ def checkpoint(args, news, work):
         responder.answer({"event": "decoded", "checkpoint": number, "may_stop": True})
         responder.answer({"event": "saved"})
         seconds.append(time.perf_counter() - started)
-    ours, fastest = (
-        statistics.median(seconds),
-        min(m["decode-walltime-val"] for m in metrics.values()),
-    )
-    print(f"a checkpoint: {ours:.2f} s; Sockeye's fastest decode: {fastest:.1f} s")
-    print(f"  ratio {ours / fastest:.3f}")
+    decodes = [values["decode-walltime-val"] for values in metrics.values()]
+    ours = statistics.median(seconds)
+    print(f"a checkpoint, the median of {len(seconds)}: {ours:.3f} s")
+    for name, peer in (("median", statistics.median(decodes)), ("fastest", min(decodes))):
+        print(f"  Sockeye's {name} decode: {peer:.1f} s; ratio {ours / peer:.3f}")
 
 
 def report(args, news, work):

@@ -4,6 +4,7 @@ Cutting words to five letters merges their inflections, in any language and with
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from fluinad_monitor.formats import Stored
 from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.text.interned import Interned
 from fluinad_monitor.text.keys import is_word, token_keys, word_key
+from fluinad_monitor.text.lookup import Hashed
 from fluinad_monitor.text.ragged import Array, Ragged, ratio
 from fluinad_monitor.text.training_text import TooLittleTextError
 
@@ -50,20 +52,18 @@ class Side:
     pairs: Array  # Sorted. A stem's place here, times 2**32, plus the given stem's place there.
     probabilities: Array
 
+    @cached_property
+    def _hashed(self) -> tuple[Hashed, Hashed]:
+        return Hashed(self.keys), Hashed(self.pairs)
+
     def places(self, keys: Array) -> Array:
         """The place of each key, or -1."""
-        return _find(self.keys, keys)
+        return self._hashed[0].find(keys)
 
     def probability(self, places: Array, given: Array) -> Array:
-        found = _find(self.pairs, (places << 32) + given)
-        return np.where((found >= 0) & (places >= 0) & (given >= 0), self.probabilities[found], 0)
-
-
-def _find(known: Array, wanted: Array) -> Array:
-    """The place of each wanted value in the sorted array, or -1."""
-    wanted, each = np.unique(wanted, return_inverse=True)  # In order, they are found far sooner.
-    places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
-    return np.where(known[places] == wanted, places, -1)[each]
+        """It is 0 where either place is -1, since that makes no pair's number."""
+        found = self._hashed[1].find((places << 32) + given)
+        return np.where(found >= 0, self.probabilities.take(found), 0)
 
 
 def estimate(words: Ragged, given: Ragged) -> Side:

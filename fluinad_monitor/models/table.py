@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
 from fluinad_monitor.text.keys import word_key
+from fluinad_monitor.text.lookup import Hashed
 from fluinad_monitor.text.ragged import Array, Ragged, ratio
 
 
@@ -41,13 +43,15 @@ class WordTable:
         np.save(folder / f"{name}.npy", self.matrix)
         return self.load(folder, name)
 
+    @cached_property
+    def _hashed(self) -> Hashed:
+        return Hashed(self.index[0])
+
     def rows(self, keys: Array) -> Array:
         """The row of each key, or -1."""
-        known, rows = self.index
-        if not len(known):
-            return np.full(len(keys), -1)
-        places = np.minimum(np.searchsorted(known, keys), len(known) - 1)
-        return np.where(known[places] == keys, rows[places], -1)
+        places = self._hashed.find(keys)
+        places[places >= 0] = self.index[1, places[places >= 0]]
+        return places
 
     def gather(self, keys: Array) -> tuple[Array, Array]:
         """The vectors of the distinct keys, zero for an unknown one, and each key's place there."""
@@ -62,8 +66,7 @@ class WordTable:
     def sums(self, sentences: Ragged) -> Array:
         """The sum of each sentence's word vectors."""
         if self.matrix.dtype == np.float32 and len(self.matrix):  # It can be used where it lies.
-            types, places = np.unique(sentences.values, return_inverse=True)
-            vectors, places = self.matrix, self.rows(types)[places]
+            vectors, places = self.matrix, self.rows(sentences.values)
         else:
             vectors, places = self.gather(sentences.values)
         cells = (places >= 0).astype(np.float32), np.maximum(places, 0)

@@ -36,11 +36,14 @@ def _strange_marks(
     output: Sentences, sides: Sequence[Sentences], written: Sequence[str], lines: Array
 ) -> list[str]:
     references = [side for side in sides if side.role == "reference"]
-    theirs = {word for side in references or sides for words in side.words for word in words}
+    theirs = {word for side in references or sides for word in side.interned.distinct}
     theirs |= {*_symbols(theirs), UNKNOWN}
-    holding = [{*words, *_symbols(words)} - theirs for words in output.words]
+    holding = list(map((output.interned.distinct - theirs).intersection, output.words))
     for marks, line in zip(holding, written, strict=True):
-        marks.update("\t" * ("\t" in line.strip()))
+        if marks:
+            marks |= _symbols(marks) - theirs
+        if "\t" in line.strip():
+            marks.add("\t")
     counts = Counter(mark for marks in holding for mark in sorted(marks))
 
     def is_strange(mark: str, count: int) -> bool:

@@ -92,6 +92,10 @@ class Interned:
         """The word of each number. A shared vocabulary has other sentences' words too."""
         return self.vocabulary.words
 
+    @property
+    def distinct(self) -> set[str]:
+        return set(self.types[np.unique(self.ids.values)])
+
     def __getitem__(self, rows: Array) -> "Interned":
         return Interned(self.vocabulary, self.ids[rows])
 
