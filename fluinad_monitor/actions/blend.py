@@ -62,6 +62,7 @@ def blend(
             against_rival=paired_changes(search.rival.flags, chosen.flags).get(rate),
             explanation=search.reasons(chosen, checkpoints),
             _worst=search.worst[chosen],
+            _last_checkpoint=run.history.records[-1].checkpoint,
         )
         _new_folder(Path(model_dir), folder)
         (scratch / "model").rename(folder)

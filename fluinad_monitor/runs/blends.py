@@ -17,11 +17,13 @@ from fluinad_monitor.scoring.significance import Change
 from fluinad_monitor.storage import read_json, write_json
 
 _PATHS = ("folder", "params")
+_FOR_THE_REPORT = ("worst", "last_checkpoint")  # Stored, and private in a Blend.
 
 
 def _from_version_1(stored: Stored) -> Stored:
-    """It has no sentences, and its paths start from the working directory."""
-    return stored | {name: os.path.abspath(stored[name]) for name in _PATHS} | {"worst": None}
+    """It lacks what only the report reads, and its paths start from the working directory."""
+    paths = {name: os.path.abspath(stored[name]) for name in _PATHS}
+    return stored | paths | dict.fromkeys(_FOR_THE_REPORT)
 
 
 FORMAT = Format(_from_version_1)
@@ -52,6 +54,7 @@ class Blend:
     against_rival: Change | None  # In `rate`, from the first mixture: the trainer's own best.
     explanation: list[str]
     _worst: list[Segment] | None = field(default=None, repr=False)  # Of the chosen mixture.
+    _last_checkpoint: int | None = field(default=None, repr=False)  # Of the run, at that time.
 
     @property
     def chosen(self) -> Mixture:
@@ -59,7 +62,7 @@ class Blend:
 
     def to_dict(self) -> dict[str, Any]:
         """What `fluinad blend --format json` prints."""
-        plain = {name: value for name, value in vars(self).items() if name != "_worst"}
+        plain = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         paths = {name: str(plain[name]) for name in _PATHS}
         mixtures, change = [one.to_dict() for one in self.mixtures], self.against_rival
         return plain | paths | {"mixtures": mixtures, "against_rival": change and asdict(change)}
@@ -71,7 +74,8 @@ def store_blend(blend: Blend, layout: Layout) -> None:
     for name in _PATHS:
         path = Path(stored[name]).absolute()
         stored[name] = str(path.relative_to(home) if path.is_relative_to(home) else path)
-    write_json(layout.blend, FORMAT.stamp({**stored, "worst": blend._worst}))
+    stored |= {name: getattr(blend, f"_{name}") for name in _FOR_THE_REPORT}
+    write_json(layout.blend, FORMAT.stamp(stored))
 
 
 def stored_blend(layout: Layout) -> Blend | None:
@@ -84,7 +88,7 @@ def stored_blend(layout: Layout) -> Blend | None:
     try:
         stored = FORMAT.upgrade(read_json(path), path)
         stored |= {name: layout.model_dir / stored[name] for name in _PATHS}
-        stored["_worst"] = stored.pop("worst")
+        stored |= {f"_{name}": stored.pop(name) for name in _FOR_THE_REPORT}
         stored["mixtures"] = [mixture(**one) for one in stored["mixtures"]]
         stored["against_rival"] = stored["against_rival"] and Change(**stored["against_rival"])
         return Blend(**stored)

@@ -25,12 +25,17 @@ class Answer:
     headline: str
     place: str = ""  # Where the weights are.
     verdicts: list[tuple[str, str]] = field(default_factory=list)  # A word, and its grounds.
+    blend: Blend | None = None  # If that is what to use.
 
 
 def for_run(run: Run, selection: Selection, blend: Blend | None) -> Answer:
     chosen, parent = run.history.get(selection.checkpoint), run.history.get(PARENT)
     assert chosen
     rate, best, verdicts = selection.rate, f"{run.trainer.name}'s best", []
+    if blend and blend._last_checkpoint not in (None, run.history.records[-1].checkpoint):
+        grounds = f"The blend dates from checkpoint {blend._last_checkpoint}, and training went on."
+        verdicts.append(("note", f"{grounds} Blend again to take in the later weights."))
+        blend = None
     if blend:
         headline, place, result = (
             "Use the blend",
@@ -38,6 +43,8 @@ def for_run(run: Run, selection: Selection, blend: Blend | None) -> Answer:
             blend.chosen.result,
         )
         dev_sets = blend.chosen.dev_sets
+        if not blend.params.exists():
+            verdicts.append(("note", "Its weights have since been moved or deleted."))
         if blend.against_rival:
             verdicts.append(_tested(blend.mixtures[0].name, blend.against_rival, blend.rate))
     else:
@@ -62,7 +69,7 @@ def for_run(run: Run, selection: Selection, blend: Blend | None) -> Answer:
     if not translates(result):
         grounds = f"{result.inadequate_percent:.0f}% of its output is inadequate."
         verdicts.insert(0, ("not ready", grounds))
-    return Answer(headline, printable(place), verdicts)
+    return Answer(headline, printable(place), verdicts, blend)
 
 
 def _short_path(run: Run, path: Path | None) -> str:

@@ -55,8 +55,8 @@ class Series:
 
     def worst(self, place: int) -> tuple[str, list[Segment]]:
         """Whose worst sentences the page opens with: the blend's, or else those of that point."""
-        if self.blend and self.blend._worst is not None:
-            return "the blend", self.blend._worst
+        if (blend := self.answer.blend) and blend._worst is not None:
+            return "the blend", blend._worst
         name = f"{'checkpoint ' * self.is_run}{self.points[place].title}"
         return name, worst(self.segments(place, ""))
 

@@ -1,6 +1,7 @@
 """`blend`, and `compare` and `explain` on model folders, with the real Sockeye 3."""
 
 import json
+import re
 import shutil
 import sys
 
@@ -88,6 +89,24 @@ def test_without_a_parent_it_averages_and_never_replaces(parent, tmp_path, cli, 
     assert read(theirs) == ["someone's weights"]
     shares = {folder / f"params.{n:05d}": 1 / 5 for n in range(1, 6)}
     assert_is_mean(folder / "blend-2/params.best", shares)
+
+
+def test_the_report_says_when_its_blend_is_gone_or_out_of_date(task, lenient, tmp_path, page):
+    run = Run(task, tmp_path / "model")
+    run.monitored(2, "--profile", lenient.path)
+
+    def summary():
+        return show(page, fluinad.report(run.folder, tmp_path / "page.html")).locator("#summary")
+
+    done = fluinad.blend(run.folder, top=1)
+    expect(summary()).not_to_contain_text("moved or deleted")
+    done.folder.rename(tmp_path / "released")
+    expect(summary()).to_contain_text(re.compile("Use the blend.*moved or deleted", re.DOTALL))
+    run.monitored(3)
+    later = summary()
+    expect(later).to_contain_text(f"Use checkpoint {fluinad.select(run.folder).checkpoint}")
+    expect(later).to_contain_text("The blend dates from checkpoint 2")
+    expect(later.locator("h3")).not_to_contain_text("blend")
 
 
 def test_a_refused_blend_leaves_nothing(child, task, tmp_path, refusal):
