@@ -1,4 +1,4 @@
-"""A vector for each word, memory-mapped so that its size costs nothing at start-up."""
+"""A vector for each word, memory-mapped so that only the vectors in use are read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
