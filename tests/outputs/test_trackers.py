@@ -43,6 +43,7 @@ def test_mlflow_gets_each_step_once_also_after_it_was_down(
 
 def test_wandb_gets_the_curves_and_the_table_offline(profile, task, tmp_path, monkeypatch, cli):
     monkeypatch.setenv("WANDB_MODE", "offline")
+    monkeypatch.setenv("WANDB_BASE_URL", "http://127.0.0.1:9")  # Some versions call it regardless.
     monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
     for name in ("DATA", "CACHE", "CONFIG"):
         monkeypatch.setenv(f"WANDB_{name}_DIR", str(tmp_path / name))
