@@ -48,6 +48,7 @@ class _Stories:
     places: list[int]  # The points whose segments still exist.
     stories: list[_Story]
     numbering: str = "line"  # Or `dev_line`, if every segment has one.
+    worst: tuple[str, Sequence[object]] | None = None  # Whose and which, on the main dev set.
 
     @property
     def focus(self) -> int:
@@ -74,7 +75,8 @@ def pack(all_series: Sequence[Series]) -> tuple[str, bool]:
 
 
 def _read(series: Series, dev_set: str) -> _Stories:
-    run, labels = _Stories(series, dev_set, [], []), _labels()
+    run = _Stories(series, dev_set, [], [])
+    labels = ["fluent", "inadequate", *(label.name for label in error_rates())]
     for place, point in enumerate(series.points):
         if not (segments := series.segments(place, dev_set)):
             continue
@@ -89,17 +91,11 @@ def _read(series: Series, dev_set: str) -> _Stories:
             if known[1] != facts:  # A later release has added a label.
                 story.versions[segment["output"]] = known[0], facts
             story.picks.append(known[0])
+    if run.places and not dev_set:
+        whose, worst = series.worst(run.focus)
+        rows = [(*run.context(s), _cut(s["output"]), tuple(_facts(s, labels, []))) for s in worst]
+        run.worst = whose, rows
     return run
-
-
-def _labels() -> list[str]:
-    return ["fluent", "inadequate", *(label.name for label in error_rates())]
-
-
-def _worst(run: _Stories) -> tuple[str, Sequence[object]]:
-    whose, segments = run.series.worst(run.focus)
-    rows = [(*run.context(s), _cut(s["output"]), tuple(_facts(s, _labels(), []))) for s in segments]
-    return whose, rows
 
 
 def _facts(segment: Segment, labels: Sequence[str], tests: Sequence[str]) -> _Facts:
@@ -132,7 +128,7 @@ def _encode(runs: Sequence[_Stories], stride: int) -> bytes:
                 "rate": series.rate,
                 "points": [point.title for point in points],
                 "focus": run.places.index(run.focus),
-                "worst": None if run.dev_set else _worst(run),
+                "worst": run.worst,
                 "scores": terms.columns(
                     points[0].dev_sets.get(run.dev_set, points[0].result).thresholds
                 ),
