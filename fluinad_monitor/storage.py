@@ -17,6 +17,11 @@ StrPath = str | os.PathLike[str]
 Move = tuple[Path, Path | None]  # From where, and to where; None deletes.
 
 
+def path_from(folder: StrPath, path: Path) -> str:
+    """Relative if it is inside the folder, so that it still holds when the folder is moved."""
+    return str(path.relative_to(folder) if path.is_relative_to(folder) else path)
+
+
 def draft_of(path: Path) -> Path:
     return path.with_name(f".{path.name[:60]}.{os.getpid()}.tmp")
 

@@ -14,7 +14,7 @@ from fluinad_monitor.runs.ranking import candidates, quality, rank
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.result import Result, Segment
 from fluinad_monitor.scoring.significance import Change
-from fluinad_monitor.storage import read_json, write_json
+from fluinad_monitor.storage import path_from, read_json, write_json
 
 _PATHS = ("folder", "params")
 _FOR_THE_REPORT = ("worst", "last_checkpoint")  # Stored, and private in a Blend.
@@ -69,11 +69,8 @@ class Blend:
 
 
 def store_blend(blend: Blend, layout: Layout) -> None:
-    """Paths inside the model folder start from it, so that it can be moved."""
-    stored, home = blend.to_dict(), layout.model_dir
-    for name in _PATHS:
-        path = Path(stored[name]).absolute()
-        stored[name] = str(path.relative_to(home) if path.is_relative_to(home) else path)
+    stored = blend.to_dict()
+    stored |= {name: path_from(layout.model_dir, Path(stored[name]).absolute()) for name in _PATHS}
     stored |= {name: getattr(blend, f"_{name}") for name in _FOR_THE_REPORT}
     write_json(layout.blend, FORMAT.stamp(stored))
 

@@ -16,7 +16,15 @@ from fluinad_monitor.runs.checksums import checksum_of, size_of
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.trainer import Saved, Trainer
-from fluinad_monitor.storage import move, point_link, read_json, remove, replacing, write_json
+from fluinad_monitor.storage import (
+    move,
+    path_from,
+    point_link,
+    read_json,
+    remove,
+    replacing,
+    write_json,
+)
 
 FORMAT = Format()
 _UNSEALED = (
@@ -52,11 +60,11 @@ class Weights:
 
     def seal(self, record: Record, saved: Saved) -> None:
         """Take the checksum that these weights will be held to."""
-        path, home = saved.path, self._layout.model_dir
+        path = saved.path
         seal = Seal(
             checksum_of(path),
             size_of(path),
-            str(path.relative_to(home) if path.is_relative_to(home) else path),
+            path_from(self._layout.model_dir, path),
             self._trainer.kept_name(record.checkpoint, path),
             record.output,
             saved.doubt,

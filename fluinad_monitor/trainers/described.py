@@ -17,7 +17,7 @@ from fluinad_monitor.options import DevSet
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.trainer import DevTexts, Texts, Trainer
-from fluinad_monitor.storage import StrPath, read_json, remove, write_json, write_lines
+from fluinad_monitor.storage import StrPath, path_from, read_json, remove, write_json, write_lines
 from fluinad_monitor.text.lines import row_key
 
 FORMAT = Format()
@@ -35,8 +35,7 @@ class Description:
 
 
 def inside(path: StrPath, layout: Layout) -> str:
-    whole, home = Path(os.path.abspath(path)), os.path.abspath(layout.model_dir)
-    return str(whole.relative_to(home) if whole.is_relative_to(home) else whole)
+    return path_from(os.path.abspath(layout.model_dir), Path(os.path.abspath(path)))
 
 
 class Described(Trainer):

@@ -15,6 +15,7 @@ from fluinad_monitor.scoring.comparison import System
 from fluinad_monitor.scoring.gate import gate
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.significance import Change
+from fluinad_monitor.storage import path_from
 
 BETTER, WORSE, EVEN, MIXED = "better", "worse", "no real difference", "mixed"
 _FORGOTTEN_POINTS = 5
@@ -73,10 +74,7 @@ def for_run(run: Run, selection: Selection, blend: Blend | None) -> Answer:
 
 
 def _short_path(run: Run, path: Path | None) -> str:
-    if not path:
-        return ""
-    path, above = path.absolute(), run.layout.model_dir.absolute().parent
-    return str(path.relative_to(above) if path.is_relative_to(above) else path)
+    return path_from(run.layout.model_dir.parent, path.absolute()) if path else ""
 
 
 def _against_parent(before: Result, after: Result, change: Change, rate: str) -> tuple[str, str]:
