@@ -29,6 +29,12 @@ def discarded(model_dir):
     return [line for file in files for line in read_jsonl(file)]
 
 
+def figures(line):
+    """A line of history, less what changes when it is scored again by other checks."""
+    sets = {name: one | {"signature": ""} for name, one in line["dev_sets"].items()}
+    return line | {"signature": "", "dev_sets": sets, "time": 0, "seconds": 0}
+
+
 def snapshot(folder):
     """Every name under a folder, with its content or where it points."""
     return {
@@ -42,7 +48,7 @@ def snapshot(folder):
 def curve(model_dir, tag="fi_percent"):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-    events = EventAccumulator(str(model_dir / "tensorboard/fluinad")).Reload()
+    events = EventAccumulator(str(next(model_dir.glob("*tensorboard/fluinad")))).Reload()
     return [(point.step, point.value) for point in events.Scalars(f"fluinad/{tag}")]
 
 

@@ -1,4 +1,4 @@
-"""What users stored under each released format version opens whole. The fixtures never change."""
+"""What users stored under format 1 opens whole and resumes. The fixtures never change."""
 
 import shutil
 from pathlib import Path

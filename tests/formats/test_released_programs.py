@@ -1,4 +1,4 @@
-"""Programs, command lines and runs from the first release keep working."""
+"""Programs, command lines and runs from each earlier release keep working."""
 
 import inspect
 import json
@@ -11,22 +11,30 @@ import pytest
 
 import fluinad_monitor as fluinad
 from tests.sockeye_runs import STOP_SOON, Run, finish
-from tests.toy_task import curve, history
+from tests.toy_task import curve, figures, history
 
-COMMIT = "35f772a"
-SURFACE = json.loads(Path(__file__).with_name("version1.surface.json").read_text())  # Its own.
+COMMITS = {1: "35f772a", 2: "a2db405"}  # By the version of their formats.
+SURFACES = {
+    version: json.loads(Path(__file__).with_name(f"version{version}.surface.json").read_text())
+    for version in COMMITS
+}
 
 
-def test_its_names_are_still_exported():
-    assert set(SURFACE["names"]) <= set(fluinad.__all__)
+def each(part):
+    return [(version, name) for version, surface in SURFACES.items() for name in surface[part]]
 
 
-@pytest.mark.parametrize("call", SURFACE["calls"])
-def test_its_calls_take_the_same_arguments_and_need_no_more(call):
+@pytest.mark.parametrize("version", COMMITS)
+def test_its_names_are_still_exported(version):
+    assert set(SURFACES[version]["names"]) <= set(fluinad.__all__)
+
+
+@pytest.mark.parametrize(("version", "call"), each("calls"))
+def test_its_calls_take_the_same_arguments_and_need_no_more(version, call):
     parameters = inspect.signature(attrgetter(call)(fluinad)).parameters.values()
     now, then = (
         [[p.name, p.kind.name, p.default is not p.empty] for p in parameters],
-        SURFACE["calls"][call],
+        SURFACES[version]["calls"][call],
     )
     assert [parameter for parameter in now if parameter in then] == then
     assert all(optional for _, _, optional in (p for p in now if p not in then))
@@ -34,20 +42,23 @@ def test_its_calls_take_the_same_arguments_and_need_no_more(call):
     assert now[: len(positional)] == positional
 
 
-@pytest.mark.parametrize("command", SURFACE["flags"])
-def test_its_flags_are_still_offered(command, cli):
-    assert set(SURFACE["flags"][command]) <= set(cli(command, "-h")[1].replace(",", " ").split())
+@pytest.mark.parametrize(("version", "command"), each("flags"))
+def test_its_flags_are_still_offered(version, command, cli):
+    offered = cli(command, "-h")[1].replace(",", " ").split()
+    assert set(SURFACES[version]["flags"][command]) <= set(offered)
 
 
-def test_a_sockeye_run_that_it_began_is_resumed_and_stopped(task, tmp_path, monkeypatch):
-    git = ["git", "-C", Path(__file__).parents[2], "archive", "-o", tmp_path / "old.tar", COMMIT]
+@pytest.mark.parametrize("version", COMMITS)
+def test_a_sockeye_run_that_it_began_is_resumed_and_stopped(version, task, tmp_path, monkeypatch):
+    git = ["git", "-C", Path(__file__).parents[2], "archive", "-o", tmp_path / "old.tar"]
+    git.append(COMMITS[version])
     if not shutil.which("git") or subprocess.run(git, capture_output=True).returncode:
         pytest.skip("this copy of the project has no git history")
     shutil.unpack_archive(tmp_path / "old.tar", old := tmp_path / "old")
     (old / "hooks").rename(old / "fluinad_hooks")
     run = Run(task, tmp_path / "model", "--keep-last-params", 1)
-    with monkeypatch.context() as first_release:
-        first_release.chdir(old)
+    with monkeypatch.context() as release:
+        release.chdir(old)
         run.monitored(2, "--threshold", "fluency=-9", "--threshold", "bleu=1", "--margin", 100)
         chosen = json.loads(
             finish([run.python, "-m", "fluinad_monitor", "select", run.folder, "--format", "json"])
@@ -57,7 +68,7 @@ def test_a_sockeye_run_that_it_began_is_resumed_and_stopped(task, tmp_path, monk
     assert selection.params.samefile(chosen["params"])
 
     assert "stopping at checkpoint 3" in run.monitored(5, *STOP_SOON, "--margin", 100)
-    assert history(run.folder)[:2] == before
-    assert [line["format"] for line in history(run.folder)] == [1, 1, 2]
+    assert list(map(figures, history(run.folder)[:2])) == list(map(figures, before))
+    assert [line["format"] for line in history(run.folder)] == [version, version, 2]
     assert [step for step, _ in curve(run.folder)] == [1, 2, 3]
     assert sorted(fluinad.select(run.folder, top=2).top) == [2, 3]

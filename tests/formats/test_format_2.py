@@ -1,0 +1,79 @@
+"""What users stored under format 2 opens whole and resumes."""
+
+import json
+import shutil
+
+import pytest
+
+import fluinad_monitor as fluinad
+from tests import format_2
+from tests.toy_task import curve, figures, history, read, read_jsonl, snapshot, write
+
+
+@pytest.fixture
+def runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(format_2.unpack(tmp_path))
+    return tmp_path
+
+
+def test_its_profile_gives_the_scores_that_it_gave(runs):
+    run = runs / "sockeye"
+    texts = {"ref": [run / "decode.target.0"] * 2, "src": run / "decode.source.0"}
+    profile = fluinad.Profile.load(run / "fluinad/profile")
+    result = fluinad.score(profile, run / "decode.output.0.00002", **texts, segments="now")
+    assert profile.signature == json.loads((profile.path / "profile.json").read_text())["signature"]
+    assert set(history(run)[2]["signature"].split("|")) <= set(result.signature.split("|"))
+    stored = read_jsonl(run / "fluinad/segments/00002.jsonl")
+    for now, then in zip(read_jsonl(runs / "now"), stored, strict=True):
+        assert now.pop("findings") == then.pop("findings")
+        assert now | {"dev_line": 0} == pytest.approx(then | {"dev_line": 0}, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["sockeye", "huggingface", "marian"])
+def test_each_run_is_read_with_its_settings_and_left_as_it_was(runs, name):
+    run, before = runs / name, snapshot(runs / name)
+    selection = fluinad.select(run)
+    (line,) = (line for line in history(run) if line["checkpoint"] == selection.checkpoint)
+    assert selection.result.to_dict().items() <= line.items()
+    assert selection.params.samefile(run / "params.fi_best")
+    assert "within 100 BLEU" in selection.explanation[0]
+    page = fluinad.report(run, "report.html").read_text("utf-8")
+    if name != "marian":
+        blend = json.loads((run / "fluinad/blend.json").read_text())
+        assert all(part in page for part in ("Use the blend", blend["explanation"][0]))
+    assert snapshot(run) == before
+
+
+def test_the_sockeye_run_goes_on(runs):
+    run, before = runs / "sockeye", history(runs / "sockeye")
+    for name in ("decode.output.0", "fluinad/dev/other/output"):
+        shutil.copy(run / f"{name}.00002", run / f"{name}.00003")
+    fluinad.watch(run, once=True)
+    *kept, added = map(figures, history(run))
+    assert kept == list(map(figures, before))
+    assert added == kept[2] | {"checkpoint": 3}
+    assert [step for step, _ in curve(run, "critical_percent")] == [0, 1, 2, 3]
+
+
+def test_the_hugging_face_run_goes_on_and_is_translated_with(runs):
+    run, before = runs / "huggingface", history(runs / "huggingface")
+    trainer = format_2.hugging_face_trainer(runs)
+    trainer.add_callback(fluinad.HuggingFaceCallback(select=fluinad.SelectPolicy(margin=100)))
+    trainer.train(True)
+    assert list(map(figures, history(run)[:3])) == list(map(figures, before))
+    assert [step for step, _ in curve(run, "critical_percent")] == [0, 40, 80, 120]
+    assert fluinad.explain(run).training_pairs == len(read(runs / "data/train.src"))
+    texts = {"src": run / "fluinad/dev.source", "ref": run / "fluinad/dev.reference"}
+    models = [run / "fluinad/parent", run / "checkpoint-80"]
+    systems = fluinad.compare(run / "fluinad/profile", models, **texts)
+    assert [system.result.bleu for system in systems] == [before[0]["bleu"], before[2]["bleu"]]
+    assert fluinad.blend(run, top=1).mixtures[-1].result.bleu == before[0]["bleu"]
+
+
+def test_the_marian_run_goes_on_and_its_waiting_records_are_completed(runs):
+    run, before = runs / "marian", history(runs / "marian")
+    assert [(line["pending"], line["critical_percent"]) for line in before] == [(True, None)] * 2
+    fluinad.marian(write(run / "valid.180.out", read(runs / "data/dev.trg")))
+    fluinad.watch(run, once=True)
+    assert [line["fi_percent"] for line in history(run)] == [*(x["fi_percent"] for x in before), 0]
+    assert [step for step, _ in curve(run, "critical_percent")] == [60, 120, 180]
