@@ -10,6 +10,8 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.storage import StrPath, replacing
 
 RUN_FOLDER = "fluinad"
+HIDDEN = "_"  # Hugging Face's Trainer uploads nothing whose name starts so.
+RUN_FOLDERS = (RUN_FOLDER, HIDDEN + RUN_FOLDER)
 RUN_LOCK = "lock"
 RUN_HISTORY = "history.jsonl"
 PROFILE_MANIFEST = "profile.json"
@@ -28,9 +30,11 @@ def check_destination(output: StrPath, opening: bytes, inputs: Iterable[StrPath 
         cause = "is also an input"
     elif _is_profile(path.parent):
         cause = "is inside a profile"
-    elif any(map(_is_run_folder, path.parents)):
+    elif any(map(is_run_folder, path.parents)):
         cause = "is inside a run's history"
-    elif is_foreign and any(_is_run_folder(folder / RUN_FOLDER) for folder in path.parents[:3]):
+    elif is_foreign and any(
+        is_run_folder(f / name) for f in path.parents[:3] for name in RUN_FOLDERS
+    ):
         cause = "is one of a run's files"
     elif b"\0" in start:
         cause = "holds something other than text, such as weights"
@@ -65,6 +69,6 @@ def _is_profile(folder: Path) -> bool:
     return (folder / PROFILE_MANIFEST).exists() and (folder / "vectors.npy").exists()
 
 
-def _is_run_folder(folder: Path) -> bool:
+def is_run_folder(folder: Path) -> bool:
     marks = (os.path.exists(folder / name) for name in (RUN_HISTORY, RUN_LOCK))
-    return folder.name == RUN_FOLDER and any(marks)
+    return folder.name in RUN_FOLDERS and any(marks)

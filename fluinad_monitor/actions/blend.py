@@ -12,6 +12,7 @@ from fluinad_monitor.actions.trials import Trials
 from fluinad_monitor.errors import FluinadError, naming_file_errors
 from fluinad_monitor.options import DevSet, SelectPolicy, check_range
 from fluinad_monitor.runs.blends import Blend, store_blend
+from fluinad_monitor.runs.layout import Layout, link_plain_name
 from fluinad_monitor.runs.lock import Lock
 from fluinad_monitor.runs.ranking import quality
 from fluinad_monitor.runs.record import PARENT
@@ -40,8 +41,8 @@ def blend(
     those that the run followed. `python` is the interpreter that has the trainer.
     """
     check_range("top", top, 1)
-    layout = scored_run(model_dir).layout
-    folder = _new_folder(Path(model_dir), output)
+    layout = scored_run(model_dir).trainer.for_writing().layout
+    folder = _new_folder(Path(model_dir), output, layout)
     with Lock(layout), _scratch_beside(folder) as scratch:  # A monitor would delete kept weights.
         run = scored_run(model_dir)
         settings = Settings(select=policy or Settings.read(layout).select)
@@ -64,17 +65,20 @@ def blend(
             _worst=search.worst[chosen],
             _last_checkpoint=run.history.records[-1].checkpoint,
         )
-        _new_folder(Path(model_dir), folder)
+        _new_folder(Path(model_dir), folder, layout)
         (scratch / "model").rename(folder)
+        if layout.is_hidden and not output:
+            link_plain_name(folder)
         store_blend(done, layout)
     return done
 
 
-def _new_folder(model_dir: Path, output: StrPath | None) -> Path:
+def _new_folder(model_dir: Path, output: StrPath | None, layout: Layout) -> Path:
     if output and os.path.lexists(output):
         raise FluinadError(f"{output} exists, and weights are never replaced; name a new folder")
-    names = (model_dir / (f"blend-{n}" if n > 1 else "blend") for n in count(1))
-    return Path(output) if output else next(name for name in names if not os.path.lexists(name))
+    names = (f"blend-{n}" if n > 1 else "blend" for n in count(1))
+    free = (n for n in names if not any(map(os.path.lexists, (model_dir / n, layout.top(n)))))
+    return Path(output) if output else model_dir / layout.top(next(free)).name
 
 
 @contextmanager

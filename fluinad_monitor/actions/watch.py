@@ -53,7 +53,11 @@ def watch(
     `references` and `src` are its dev set, and `source` and `target` its training text.
     """
     check_range("interval", interval, 0.01)
-    trainer, more, log_to = trainer_of(model_dir), path_list(references), tracker_names(log_to)
+    trainer, more, log_to = (
+        trainer_of(model_dir).for_writing(),
+        path_list(references),
+        tracker_names(log_to),
+    )
     if bool(source) != bool(target):
         raise FluinadError("--source and --target go together")
     if outputs and not more:

@@ -66,7 +66,8 @@ class WeightsAndBiases:
             name=layout.model_dir.name,
             resume="allow",
             project=os.environ.get("WANDB_PROJECT", "fluinad"),
-            dir=os.environ.get("WANDB_DIR") or str(layout.model_dir),
+            dir=os.environ.get("WANDB_DIR")
+            or str(layout.root if layout.is_hidden else layout.model_dir),
             settings=wandb.Settings(console="off", silent=True, init_timeout=30),
         )
         # W&B's own step may never go back, as a resumed run's does.

@@ -1,19 +1,28 @@
 """Where the monitor keeps things in a model folder."""
 
+import os
 import time
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from fluinad_monitor.destinations import RUN_FOLDER, RUN_HISTORY, RUN_LOCK
+from fluinad_monitor.destinations import HIDDEN, RUN_FOLDER, RUN_FOLDERS, RUN_HISTORY, RUN_LOCK
 from fluinad_monitor.storage import StrPath
 
 
 class Layout:
-    """With `root`, the same files in another folder: one that is being prepared, or set aside."""
+    """The paths of a run's files.
 
-    def __init__(self, model_dir: StrPath, root: Path | None = None) -> None:
+    With `root`, the same files in another folder: one that is being prepared, or set aside. In a
+    `hidden` layout, each name at the top of the model folder starts with an underscore.
+    """
+
+    def __init__(
+        self, model_dir: StrPath, root: Path | None = None, *, hidden: bool = False
+    ) -> None:
         self.model_dir = Path(model_dir).absolute()  # The program may change its directory.
-        self.root = root or self.model_dir / RUN_FOLDER
+        self.is_hidden = hidden or _is_hidden(self.model_dir)
+        self.root = root or self.top(RUN_FOLDER)
         self.lock = self.root / RUN_LOCK
         self.profile = self.root / "profile"
         self.recipe = self.root / "profile.recipe"
@@ -30,11 +39,33 @@ class Layout:
         self.trackers = self.root / "trackers"
         self.dev_sets = self.root / "dev"
         self.discarded = self.root / "discarded"
-        self.events = self.model_dir / "tensorboard" / "fluinad"
+        self.events = self.top("tensorboard") / "fluinad"
         self.fi_best = self.model_dir / "params.fi_best"
+
+    def top(self, name: str) -> Path:
+        """A file or folder of ours that stands directly in the model folder."""
+        return self.model_dir / (HIDDEN + name if self.is_hidden else name)
+
+    def find(self, stored: str) -> Path:
+        """Where a stored path leads today. It may date from before the layout was hidden."""
+        first, _, rest = stored.partition("/")
+        return self.root / rest if first in RUN_FOLDERS else self.model_dir / stored
 
     def aside(self) -> "Layout":
         """A new place for what would otherwise be lost. Nothing ever deletes it."""
         now = time.strftime("%Y%m%d-%H%M%S")
         folders = (self.discarded / f"{now}-{number}" for number in count(1))
         return Layout(self.model_dir, next(f for f in folders if not f.exists()))
+
+
+def link_plain_name(folder: Path) -> None:
+    """So that paths such as `output/fluinad/profile` still lead there, where links can be made."""
+    with suppress(OSError):
+        folder.with_name(folder.name.removeprefix(HIDDEN)).symlink_to(folder.name)
+
+
+def _is_hidden(model_dir: Path) -> bool:
+    plain, hidden = (model_dir / name for name in RUN_FOLDERS)
+    if os.path.islink(plain):
+        return os.readlink(plain) == hidden.name
+    return os.path.isdir(hidden) and not os.path.isdir(plain)

@@ -46,6 +46,10 @@ class Trainer:
         """Whether the model folder is this toolkit's."""
         return False
 
+    def for_writing(self) -> "Trainer":
+        """The same run, once its files are where new ones should go."""
+        return self
+
     def outputs(self) -> dict[int, Path]:
         """Each step's translations of the dev set, finished or not."""
         return {}

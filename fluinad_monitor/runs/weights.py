@@ -132,7 +132,7 @@ class Weights:
         return seal if seal and seal.output == record.output else None
 
     def _origin(self, seal: Seal) -> Path:
-        return self._layout.model_dir / seal.path
+        return self._layout.find(seal.path)
 
     def _places(self, record: Record) -> Iterator[Path]:
         if seal := self._seal_of(record):

@@ -101,11 +101,11 @@ class Described(Trainer):
 
     def path(self, pattern: str, step: int) -> Path:
         """The file of that step, with whatever leading zeros it has."""
-        own = self.layout.model_dir / pattern.replace(STEP, str(step))
+        own = self.layout.find(pattern.replace(STEP, str(step)))
         return own if own.exists() else self._matches(pattern).get(step, own)
 
     def _matches(self, pattern: str) -> dict[int, Path]:
-        parts = os.path.join(self.layout.model_dir, pattern).split(STEP)
+        parts = str(self.layout.find(pattern)).split(STEP)
         name = re.compile("([0-9]{1,18})".join(map(re.escape, parts)))
         matches = map(name.fullmatch, sorted(glob("*".join(map(escape, parts)))))
         return dict(sorted({int(match[1]): Path(match[0]) for match in matches if match}.items()))
@@ -125,7 +125,7 @@ class Described(Trainer):
     def training_text(self) -> Texts | None:
         if not (files := self.description.training):
             return None
-        return self.layout.model_dir / files[0], self.layout.model_dir / files[1]
+        return self.layout.find(files[0]), self.layout.find(files[1])
 
     def has_ended(self) -> bool:
         """A trainer that feeds the loop itself holds the lock while it runs."""

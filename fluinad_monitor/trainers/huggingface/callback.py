@@ -11,7 +11,7 @@ from fluinad_monitor.monitor.furnishing import ProfileRequest
 from fluinad_monitor.options import FitOptions, SelectPolicy, StopPolicy, check_range
 from fluinad_monitor.outputs.tracking import tracker_names
 from fluinad_monitor.profiles.profile import Profile
-from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.layout import Layout, link_plain_name
 from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.storage import StrPath
@@ -19,6 +19,7 @@ from fluinad_monitor.trainers.huggingface.data import Data
 from fluinad_monitor.trainers.huggingface.generation import translate, undisturbed
 from fluinad_monitor.trainers.huggingface.metrics import Metrics, guarded_name, metrics_of
 from fluinad_monitor.trainers.huggingface.session import Options, Session
+from fluinad_monitor.trainers.huggingface.uploads import hidden_layout
 
 try:
     from transformers import TrainerCallback
@@ -90,6 +91,10 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         if self._data and state.global_step == PARENT:
             self._score(state, control)
 
+    def on_push_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if state.is_world_process_zero:
+            hidden_layout(args.output_dir)
+
     def on_log(self, args: Any, state: Any, control: Any, logs: Any, **_: Any) -> None:
         """An evaluation logs the very dict that it then returns."""
         is_evaluation = any(key.startswith("eval_") and key.endswith("_runtime") for key in logs)
@@ -107,7 +112,8 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         self._end(finished=True)
 
     def _begin(self, args: Any, state: Any, guarded: str | None) -> None:
-        trainer, layout = self._trainer, Layout(args.output_dir)
+        trainer = self._trainer
+        layout = (hidden_layout if state.is_world_process_zero else Layout)(args.output_dir)
         plugin = getattr(trainer.accelerator.state, "deepspeed_plugin", None)
         if trainer.is_fsdp_enabled or getattr(plugin, "zero_stage", 0) == 3:
             raise FluinadError("no rank holds the whole model under FSDP or ZeRO stage 3")
@@ -120,6 +126,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
                 layout, data, self._options, resuming=state.global_step > 0, needs_judge=needs_judge
             )
             _open[layout.root] = self._session
+            link_plain_name(layout.root)
 
     def _score(self, state: Any, control: Any) -> Metrics:
         """Once for a step, however many dev sets the trainer evaluates at it."""

@@ -10,6 +10,7 @@ from fluinad_monitor.runs.history import History
 from fluinad_monitor.runs.trainer import Saved, Workbench
 from fluinad_monitor.storage import StrPath, read_json
 from fluinad_monitor.trainers.described import Described
+from fluinad_monitor.trainers.huggingface.uploads import hidden_layout
 from fluinad_monitor.trainers.huggingface.workbench import HuggingFaceWorkbench, is_model
 
 BLEU_KEY = "fluinad_bleu"
@@ -22,6 +23,9 @@ class HuggingFace(Described):
 
     def is_at_home(self) -> bool:
         return super().is_at_home() or is_model(self.layout.model_dir)
+
+    def for_writing(self) -> "HuggingFace":
+        return HuggingFace(hidden_layout(self.layout.model_dir))
 
     def outputs(self) -> dict[int, Path]:
         return super().outputs() if self._file.exists() else {}
