@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from tabulate import tabulate
@@ -9,6 +10,8 @@ from tabulate import tabulate
 import fluinad_monitor as fluinad
 from fluinad_monitor.runs.blends import stored_blend
 from fluinad_monitor.runs.reasons import p_value
+from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.scoring.public import comparison_of
 from fluinad_monitor.trainers import scored_run
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -24,20 +27,20 @@ for rate in ("fi", "critical"):
     selection = fluinad.select(args.model, fluinad.SelectPolicy(rate=rate))
     checkpoints[f"selected by {rate}"] = selection.checkpoint
 checkpoints["parent"] = 0
-blend = stored_blend(run.layout) or fluinad.blend(args.model)
+blend = stored.blend if (stored := stored_blend(run.layout)) else fluinad.blend(args.model)
 others = [share for share in (0.1, 0.15) if share != blend.parent_share]
 
 with tempfile.TemporaryDirectory() as scratch:
-    bench, folders = run.trainer.workbench(None), {}
+    mix, folders = partial(run.trainer.mix, options=ModelOptions()), {}
     for number in dict.fromkeys(checkpoints.values()):
         folders[number] = Path(scratch, str(number))
-        bench.mix([(run.weights.find(run.history.get(number)).path, 1)], folders[number])
+        mix([(run.weights.find(run.history.get(number)).path, 1)], folders[number])
     folders["blend"] = blend.folder
     paths = [run.weights.find(run.history.get(n)).path for n in (0, *blend.checkpoints)]
     for share in others:
         folders[share] = Path(scratch, str(share))
         shares = [share, *[(1 - share) / len(blend.checkpoints)] * len(blend.checkpoints)]
-        bench.mix(list(zip(paths, shares, strict=True)), folders[share])
+        mix(list(zip(paths, shares, strict=True)), folders[share])
     new, old = (
         dict(zip(folders, fluinad.compare(profile, folders.values(), src=s, ref=r), strict=True))
         for profile, (s, r) in ((run.layout.profile, args.new), (args.old_profile, args.old))
@@ -48,7 +51,11 @@ names = {f"{name} ({number})": number for name, number in checkpoints.items()}
 names[f"blend, {blend.parent_share:.0%} parent (chosen)"] = "blend"
 names |= {f"blend, {share:.0%} parent": share for share in others}
 for name, key in names.items():
-    ours, theirs, change = new[key].result, old[key].result, new[key]._changes.get("critical")
+    ours, theirs, change = (
+        new[key].result,
+        old[key].result,
+        comparison_of(new[key]).changes.get("critical"),
+    )
     test = f"{change.points:+.1f}, {p_value(change.p_value)}" if change else ""
     rows.append([name, ours.fi_percent, ours.critical_percent, test, ours.bleu])
     rows[-1] += [theirs.fi_percent, theirs.inadequate_percent, theirs.bleu]

@@ -10,18 +10,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
 from playwright.sync_api import sync_playwright
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.monitor.loop import Loop
+from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.pipeline import Pipeline
+from fluinad_monitor.trainers import trainer_of
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
-from fluinad_monitor.trainers.sockeye.responder import Responder
 
 FLUINAD = [sys.executable, "-m", "fluinad_monitor"]
 ESTIMATE = """
@@ -126,13 +127,13 @@ def startup(args, news, work):
 def checkpoint(args, news, work):
     """Replay all that the scorer does at each checkpoint of a run, against Sockeye's decoding."""
     run = shutil.copytree(args.run, work / "run", symlinks=True)
-    responder, metrics = Responder(run, asdict(Settings()), "cpu"), SockeyeFolder(run).metrics()
-    responder.prepare()
+    loop = Loop(trainer_of(run), Request(settings=Settings()))
+    metrics = SockeyeFolder(run).metrics()
     seconds = []
     for number in metrics:
         started = time.perf_counter()
-        responder.answer({"event": "decoded", "checkpoint": number, "may_stop": True})
-        responder.answer({"event": "saved"})
+        loop.step(number, is_saved=False)
+        loop.publish()
         seconds.append(time.perf_counter() - started)
     decodes = [values["decode-walltime-val"] for values in metrics.values()]
     ours = statistics.median(seconds)

@@ -7,7 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.options import DevSet, FitOptions, SelectPolicy, StopPolicy, TrainOptions
+from fluinad_monitor.options import (
+    Command,
+    DevSet,
+    FitOptions,
+    SelectPolicy,
+    StopPolicy,
+    TrainOptions,
+)
 
 if TYPE_CHECKING:
     from fluinad_monitor.actions.blend import blend
@@ -25,11 +32,10 @@ if TYPE_CHECKING:
     from fluinad_monitor.profiles.profile import Profile
     from fluinad_monitor.runs.blends import Blend
     from fluinad_monitor.runs.selection import Selection
-    from fluinad_monitor.scoring.comparison import System
     from fluinad_monitor.scoring.files import score
     from fluinad_monitor.scoring.gate import Gate, gate
-    from fluinad_monitor.scoring.result import Result, Scored
-    from fluinad_monitor.scoring.scorer import Scorer
+    from fluinad_monitor.scoring.public import Scored, Scorer, System
+    from fluinad_monitor.scoring.result import Result
     from fluinad_monitor.scoring.significance import Change
     from fluinad_monitor.toy.tour import demo
     from fluinad_monitor.trainers.huggingface.callback import HuggingFaceCallback
@@ -47,7 +53,7 @@ _MODULES = {
     "runs.selection": ("Selection",),
     "profiles.fitting": ("fit",),
     "profiles.profile": ("Profile",),
-    "scoring.comparison": ("System",),
+    "scoring.public": ("Scored", "Scorer", "System"),
     "actions.compare": ("compare",),
     "scoring.gate": ("Gate", "gate"),
     "actions.blend": ("blend",),
@@ -57,8 +63,7 @@ _MODULES = {
     "actions.review": ("read_review", "review"),
     "diagnosis.review": ("Review",),
     "scoring.files": ("score",),
-    "scoring.result": ("Result", "Scored"),
-    "scoring.scorer": ("Scorer",),
+    "scoring.result": ("Result",),
     "diagnosis.cleaning": ("Cleaned", "clean"),
     "trainers.marian": ("marian",),
     "trainers.huggingface.callback": ("HuggingFaceCallback",),
@@ -69,6 +74,7 @@ __all__ = [
     "Blend",
     "Change",
     "Cleaned",
+    "Command",
     "DevSet",
     "Explanation",
     "FitOptions",

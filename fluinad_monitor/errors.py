@@ -1,8 +1,15 @@
 """The one exception that users are meant to see, and messages that are safe to show."""
 
+import inspect
+import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
+from functools import wraps
+from typing import ParamSpec, TypeVar, get_args, get_origin
+
+T = TypeVar("T")
+Arguments = ParamSpec("Arguments")
 
 # Control characters, and the bytes of a file name that are not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -16,20 +23,43 @@ class FluinadError(Exception):
 
 
 class _FileError(FluinadError, OSError):
-    """Programs may catch it as either."""
+    """A file that is missing or in the way. Programs may catch it as either."""
 
 
-@contextmanager
-def naming_file_errors() -> Iterator[None]:
-    """Decorates each public call, so that a file that is in the way is a `FluinadError` too."""
-    try:
-        yield
-    except OSError as error:
-        if isinstance(error, FluinadError | BrokenPipeError):
+class _PathError(FluinadError, TypeError):
+    """An argument that is no path where one belongs. Programs may catch it as either."""
+
+
+def public(call: Callable[Arguments, T]) -> Callable[Arguments, T]:
+    """Decorates each public call, so that what the user can mend is always a `FluinadError`."""
+
+    @wraps(call)
+    def naming_errors(*arguments: Arguments.args, **named: Arguments.kwargs) -> T:
+        try:
+            return call(*arguments, **named)
+        except (FluinadError, BrokenPipeError):
             raise
-        named = _FileError(describe(error))
-        named.errno = error.errno
-        raise named from error
+        except OSError as error:
+            about_file = _FileError(describe(error))
+            about_file.errno = error.errno
+            raise about_file from error
+        except BrokenExecutor as error:
+            raise FluinadError("a worker was killed, perhaps for memory; lower --jobs") from error
+        except (TypeError, AttributeError) as error:
+            given = inspect.signature(call).bind_partial(*arguments).arguments | named
+            for name, value in given.items():
+                if _is_no_path(value, call.__annotations__.get(name)):
+                    raise _PathError(f"{name} takes a path, not {value!r:.60}") from error
+            if "PathLike" in str(error):  # Inside a list or an option.
+                raise _PathError(f"a path is needed: {error}") from error
+            raise
+
+    return naming_errors
+
+
+def _is_no_path(value: object, annotation: object) -> bool:
+    kinds = tuple(get_origin(kind) or kind for kind in get_args(annotation))
+    return os.PathLike in kinds and not isinstance(value, kinds)
 
 
 def printable(text: str) -> str:

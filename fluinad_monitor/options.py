@@ -29,6 +29,12 @@ def check_choice(option: str, value: object, choices: Collection[object]) -> Non
         raise FluinadError(f"--{option} must be one of {names}, not {value!r}")
 
 
+def check_jobs(jobs: int) -> None:
+    """As in joblib, -1 is every core, and -2 all but one."""
+    if not jobs:
+        raise FluinadError("--jobs must be a number of processes, or -1 for all cores")
+
+
 def check_range(option: str, value: float, low: float, high: float = math.inf) -> None:
     if not low <= value <= high:
         span = f"at least {low}" if high == math.inf else f"from {low} to {high}"
@@ -122,7 +128,10 @@ class FitOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class StopPolicy:
-    """When to end training. With no rules, never. `rate` names the label that the rules follow."""
+    """The rules that end training. With none, it never ends early.
+
+    `rate` names the label that the rules follow.
+    """
 
     rules: Sequence[str] = field(
         default=(),
@@ -155,10 +164,7 @@ class StopPolicy:
 
 @dataclass(frozen=True, kw_only=True)
 class SelectPolicy:
-    """Which checkpoint to choose, and how many contenders' weights to keep while training.
-
-    `rate` names the label whose lowest rate wins.
-    """
+    """The rule that chooses a checkpoint, and how many contenders' weights are kept."""
 
     margin: float = field(
         default=1.0, metadata=flag("BLEU", "How much BLEU may be given up for fewer errors.")
@@ -189,6 +195,16 @@ class DevSet:
 
     def __post_init__(self) -> None:
         check_dev_set_name(self.name)
+
+
+@dataclass(frozen=True)
+class Command:
+    """A system that is a shell command: it reads a sentence a line, and writes a line for each."""
+
+    line: str
+
+    def __str__(self) -> str:
+        return self.line
 
 
 def check_dev_set_name(name: object) -> None:
@@ -227,7 +243,9 @@ class TrainOptions:
     timeout: float = field(
         default=300.0, metadata=flag("SECONDS", "How long training waits for the scorer.")
     )
-    device: str = field(default="cpu", metadata=flag("NAME", "Where an encoder or a judge runs."))
+    device: str = field(
+        default="cpu", metadata=flag("NAME", "Where models run: cpu, cuda or cuda:N.")
+    )
     log_to: Sequence[str] = field(
         default=(), metadata=flag("TRACKER", "Also log to mlflow or wandb; repeatable.")
     )

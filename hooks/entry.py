@@ -22,11 +22,11 @@ def main() -> None:
     spec = json.loads(os.environ.pop("FLUINAD_HOOK"))
     if spec.get("lock") is not None:
         os.set_inheritable(spec["lock"], False)
-    if "probe" in spec:
+    if "preflight" in spec:
         if not importlib.util.find_spec("sockeye"):
-            _report(spec["probe"], {"missing": True})
+            _report(spec["preflight"], {"missing": True})
             return
-        # A probe only imports and exits, and the collector would take a third of that time.
+        # A preflight only imports and exits, and the collector would take a third of that time.
         gc.disable()
         atexit.register(gc.freeze)
 
@@ -50,12 +50,12 @@ def main() -> None:
     session = Session(spec, args)
     importlib.import_module(f"{__package__}.{ADAPTERS[generation]}").install(session)
     spare_on_overwrite(sockeye.train, spec.get("folder"))
-    if "probe" in spec:
+    if "preflight" in spec:
         try:
             sockeye.train.check_arg_compatibility(copy.deepcopy(args))
         except sockeye.utils.SockeyeError as error:
             sys.exit(str(error))
-        _report(spec["probe"], {"generation": int(generation), "arguments": vars(args)})
+        _report(spec["preflight"], {"generation": int(generation), "arguments": vars(args)})
         return
     try:
         sockeye.train.train(args)

@@ -8,7 +8,7 @@ import os
 import shutil
 from typing import Any, Callable, Iterable
 
-from .patching import around, harmless
+from .patching import around, warn_on_error
 
 
 def remove(path: str) -> None:
@@ -21,7 +21,7 @@ def remove(path: str) -> None:
 def carry_out(moves: Iterable[tuple[str, str | None]]) -> None:
     """Make the moves that the monitor planned. A target of None deletes."""
     for source, target in moves:
-        with harmless(f"move {source}"):
+        with warn_on_error(f"move {source}"):
             if target is None:
                 remove(source)
             elif os.path.lexists(source):

@@ -8,7 +8,7 @@ from typing import Any, Callable, ContextManager, Sequence
 from sockeye import checkpoint_decoder, inference
 
 from .folder import read_json, remove, write_text
-from .patching import around, harmless, require
+from .patching import around, require, warn_on_error
 from .session import Session
 
 
@@ -31,7 +31,7 @@ def install(
     def decode_dev_sets(decoder: Any, checkpoint: int) -> None:
         for path in session.spec["dev_sets"]:
             folder = os.path.dirname(path)
-            with harmless(f"decode the dev set {os.path.basename(folder)}"):
+            with warn_on_error(f"decode the dev set {os.path.basename(folder)}"):
                 sources = read_json(path)["sources"]
                 translate(decoder, sources, os.path.join(folder, f"output.{checkpoint:05d}"))
 
@@ -39,7 +39,7 @@ def install(
     def fit(original: Callable[..., Any], trainer: Any, **kwargs: Any) -> Any:
         session.begin(trainer)
         if session.spec.get("baseline"):
-            with harmless("decode with the parent model"):
+            with warn_on_error("decode with the parent model"):
                 decoder = kwargs["checkpoint_decoder"]
                 path = os.path.join(session.args.output, "decode.output.0.00000")
                 translate(decoder, decoder.inputs_sentences, path)

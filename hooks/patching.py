@@ -12,7 +12,7 @@ log = logging.getLogger("fluinad")
 
 
 class _PastTheLogLevel(logging.Handler):
-    """Our warnings say that scoring has failed, which no `--loglevel` may hide."""
+    """A way for our warnings to reach the user, which no `--loglevel` may hide."""
 
     def emit(self, record: logging.LogRecord) -> None:
         for handler in logging.root.handlers or [logging.StreamHandler()]:
@@ -47,7 +47,7 @@ def around(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
 
 
 @contextmanager
-def harmless(task: str) -> Iterator[None]:
+def warn_on_error(task: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:

@@ -14,10 +14,12 @@ from .patching import log
 
 
 class ScorerError(Exception):
-    pass
+    """The scorer's failure to answer."""
 
 
 class ScorerProcess:
+    """The child process that scores."""
+
     def __init__(self, command: list[str], environment: dict[str, str], timeout: float) -> None:
         self._command = command
         self._environment = environment

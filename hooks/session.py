@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .folder import carry_out
-from .patching import harmless, log
+from .patching import log, warn_on_error
 from .scorer_process import ScorerProcess
 
 GUARDED = "fi-guarded"
@@ -13,6 +13,8 @@ _UNSCORED = 300.0  # Worse than any guarded FI.
 
 
 class Session:
+    """The hook's state during one run of Sockeye."""
+
     def __init__(self, spec: dict[str, Any], args: Any) -> None:
         self.spec = spec
         self.args = args
@@ -29,7 +31,7 @@ class Session:
         self.trainer = trainer
         carry_out(self.spec.get("moves", ()))
         if self._scorer:
-            with harmless("start the scorer"):
+            with warn_on_error("start the scorer"):
                 self._scorer.start()
 
     def decoded(self, checkpoint: int, may_stop: bool = True) -> dict[str, float]:
@@ -38,7 +40,7 @@ class Session:
         metrics = {GUARDED: _UNSCORED} if optimized else {}
         if not self._scorer:
             return metrics
-        with harmless(f"score checkpoint {checkpoint}"):
+        with warn_on_error(f"score checkpoint {checkpoint}"):
             may_stop = may_stop and checkpoint > 0 and self._past_minimums()
             answer = self._scorer.ask(
                 {"event": "decoded", "checkpoint": checkpoint, "may_stop": may_stop}
@@ -56,12 +58,12 @@ class Session:
 
     def saved(self) -> None:
         if self._scorer and self._scorer.running:
-            with harmless("keep the best weights"):
+            with warn_on_error("keep the best weights"):
                 self._scorer.ask({"event": "saved"})
 
     def finished(self) -> None:
         if self._scorer:
-            with harmless("complete the history"):
+            with warn_on_error("complete the history"):
                 last, seconds = self.trainer.state.checkpoint, self.spec["timeout"]
                 self._scorer.ask({"event": "finished", "checkpoint": last, "seconds": seconds})
 

@@ -8,7 +8,7 @@ from typing import Any, Callable
 
 from sockeye import constants, training
 
-from .patching import around, harmless, log, require
+from .patching import around, log, require, warn_on_error
 from .session import Session
 
 
@@ -32,7 +32,7 @@ def install(session: Session) -> None:
         state = session.trainer.state
         interrupted = state.metrics and constants.BLEU_VAL not in state.metrics[-1]
         if session.spec["baseline"] or interrupted:
-            with harmless(f"decode checkpoint {state.checkpoint}"):
+            with warn_on_error(f"decode checkpoint {state.checkpoint}"):
                 manager.start_decoder(state.checkpoint)
 
     @around(manager_class, "collect_results")

@@ -11,7 +11,7 @@ from sockeye import layers, model, training, utils
 
 from . import in_process
 from .folder import read_json, write_text, write_whole
-from .patching import around, harmless, require
+from .patching import around, require, warn_on_error
 from .session import Session
 
 
@@ -33,7 +33,7 @@ def install(session: Session) -> None:
         original(trainer, *args, **kwargs)
         if "reloads" in session.spec:
             number = trainer.state.checkpoint
-            with harmless("record whether Sockeye went back to its best weights"):
+            with warn_on_error("record whether Sockeye went back to its best weights"):
                 _record(session.spec["reloads"], number, number in reloaded)
 
     in_process.install(session, trainer_class, _evaluating, broadcast)
@@ -53,7 +53,7 @@ def install(session: Session) -> None:
             number = session.trainer.state.checkpoint
             reloaded.add(number)
             path = os.path.join(session.spec["weights"], f"params.{number:05d}")
-            with harmless("save the scored weights"):
+            with warn_on_error("save the scored weights"):
                 try:
                     write_whole(path, network.save_parameters)
                 finally:

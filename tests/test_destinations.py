@@ -56,3 +56,25 @@ def test_standard_output_that_is_a_file_gets_the_segments_and_the_result(command
     lines = read(tmp_path / "out")
     assert [json.loads(line)["line"] for line in lines[:120]] == list(range(1, 121))
     assert lines[120].split() == ["segments", "120"]
+
+
+@pytest.mark.parametrize(
+    "content", ["my notes", "<!doctype html><title>Mine</title>", '{"line":1,"reason":"copy"}']
+)
+def test_a_file_that_is_no_earlier_result_is_refused_anywhere(commands, tmp_path, refusal, content):
+    mine = write(tmp_path / "elsewhere/far/away/mine", [content])
+    for command in commands:
+        assert "no earlier result" in refusal(*command, mine)
+    assert read(mine) == [content]
+
+
+def test_another_programs_folder_is_not_taken_for_ours(task, profile, tmp_path, refusal):
+    write(tmp_path / "a/profile.json", ['{"name": "mine"}'])
+    write(tmp_path / "b/SYNTHETIC", ["my own note"])
+    run = task.decode_folder(tmp_path / "c", [task.references])
+    write(run / "fluinad/notes.txt", ["mine"])
+    before = snapshot(tmp_path)
+    assert "profile.json" in refusal("fit", "--target", task.train_trg, "-o", tmp_path / "a")
+    assert "holds other files" in refusal("demo", tmp_path / "b")
+    assert "fluinad" in refusal("watch", run, "--once", "--profile", profile.path)
+    assert snapshot(tmp_path) == before

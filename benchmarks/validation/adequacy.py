@@ -79,7 +79,7 @@ def _synthetic(data, rated):
     dev_pairs, test_pairs = mismatched(dev), mismatched(test)
     figures = {name: list(published) for name, published in TABLE_4.items()}
     for name in ("news", "large", "news+vectors"):
-        profile = data.profile(name)._calibrated_on(HeldOut(list(dev)))
+        profile = data.profile(name).calibrated_on(HeldOut(list(dev)))
         averaged = score(profile, *dev_pairs)["averaged_embeddings"]
         limits = profile.thresholds | {
             "averaged_embeddings": np.percentile(averaged, ADEQUACY_PERCENTILE)

@@ -10,7 +10,8 @@ from tabulate import tabulate
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.models.judge import JUDGE
-from fluinad_monitor.monitor.backlog import Backlog
+from fluinad_monitor.monitor.slow_lane import SlowLane
+from fluinad_monitor.profiles.profile import as_fitted
 from fluinad_monitor.storage import json_lines, write_bytes
 
 # The sets whose sources each have many rows are sampled more thinly.
@@ -53,11 +54,11 @@ class Data:
 
     def profile(self, name):
         if name not in self._profiles:
-            self._profiles[name] = self._load_or_fit(name)
+            self._profiles[name] = as_fitted(self._load_or_fit(name))
             if JUDGE in (models := self._profiles[name].models):  # They share the judge's answers.
                 self._answers |= models[JUDGE].answers
                 models[JUDGE].answers = self._answers
-                Backlog(models[JUDGE], self.work / "judged.jsonl").close()
+                SlowLane(models.slow, self.work / "judged.jsonl").close()
         return self._profiles[name]
 
     def keep_answers(self):
@@ -95,6 +96,7 @@ class Data:
 def score(profile, outputs, references=None, sources=None):
     """Each segment score as an array."""
     references, sources = (None if x is None else list(x) for x in (references, sources))
+    profile = fluinad.Profile(profile.path, profile)
     segments = fluinad.Scorer(profile, references, sources=sources).score(list(outputs)).segments
     assert len(segments) == len(outputs), "a rated row has an empty reference or source"
     names = [name for name in segments[0] if name != "findings"]

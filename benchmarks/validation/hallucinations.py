@@ -24,7 +24,7 @@ def run(data):
         profile = data.profile(profile)
         full = score(profile, rated["mt"], rated["ref"], rated["src"])
         bare = score(profile, rated["mt"], sources=rated["src"])
-        (test,) = profile._standard(references=False).adequacy
+        (test,) = profile.standard(references=False).adequacy
         singles = [single for single in SINGLES if single in full]
         rankings |= {single: -full[single] for single in singles}
         rankings |= {f"risk, {name}": full["risk"], f"risk, {name}, no references": bare["risk"]}

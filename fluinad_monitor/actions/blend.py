@@ -8,22 +8,30 @@ from itertools import count
 from pathlib import Path
 
 from fluinad_monitor.actions.mixtures import Search
-from fluinad_monitor.actions.trials import Trials
-from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.monitor.evaluator import Evaluator
 from fluinad_monitor.options import DevSet, SelectPolicy, check_range
-from fluinad_monitor.runs.blends import Blend, store_blend
+from fluinad_monitor.profiles.profile import as_fitted
+from fluinad_monitor.runs.blends import Blend, StoredBlend, store_blend
+from fluinad_monitor.runs.evaluation_sets import (
+    calibrated_sample_of,
+    further_sets,
+    main_set,
+    read_decoded,
+)
 from fluinad_monitor.runs.layout import Layout, link_plain_name
 from fluinad_monitor.runs.lock import Lock
 from fluinad_monitor.runs.ranking import quality
 from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.runs.translator import ModelOptions
 from fluinad_monitor.scoring.significance import paired_changes
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import scored_run
 
 
-@naming_file_errors()
+@public
 def blend(
     model_dir: StrPath,
     output: StrPath | None = None,
@@ -33,26 +41,31 @@ def blend(
     parent: StrPath | None = None,
     dev_sets: Sequence[DevSet] = (),
     python: StrPath | None = None,
-    device: str = "cpu",
+    device: str | None = None,
 ) -> Blend:
     """Write the best mixture of a run's `top` checkpoints and its parent to a new model folder.
 
     The policy is by default the run's own, and so are the parent's weights. `dev_sets` adds to
-    those that the run followed. `python` is the interpreter that has the trainer.
+    those that the run followed. `python` is the interpreter that has the trainer. `device`
+    is where the mixtures translate, and where an encoder or a judge runs.
     """
     check_range("top", top, 1)
     layout = scored_run(model_dir).trainer.for_writing().layout
     folder = _new_folder(Path(model_dir), output, layout)
-    with Lock(layout), _scratch_beside(folder) as scratch:  # A monitor would delete kept weights.
+    with (
+        Lock(layout),
+        _scratch_beside(folder, layout) as scratch,
+    ):  # A monitor would delete kept weights.
         run = scored_run(model_dir)
         settings = Settings(select=policy or Settings.read(layout).select)
-        bench, origin = run.trainer.workbench(python), _parent_weights(run, parent)
-        best = _best_weights(run, top)
-        trials = Trials(run, bench, dev_sets, scratch / "dev", device)
-        settings.check_dev_sets(trials.sources)
-        search = Search(run, bench, trials, scratch / "model", settings.select)
+        options = ModelOptions(python=python, device=device)
+        run.trainer.translator(options)  # Whatever can be refused is refused before the slow part.
+        origin, best = _parent_weights(run, parent), _best_weights(run, top)
+        evaluator = _evaluator(run, dev_sets, device or "cpu")
+        settings.check_dev_sets(evaluator.scorers)
+        search = Search(run, evaluator, scratch / "model", settings.select, options)
         chosen, checkpoints = search.run(best, origin)
-        params = bench.mix(search.shares[chosen], scratch / "model")
+        params = run.trainer.mix(search.shares[chosen], scratch / "model", options)
         done = Blend(
             folder=folder,
             params=folder / params.relative_to(scratch / "model"),
@@ -62,15 +75,27 @@ def blend(
             rate=(rate := settings.select.rate),
             against_rival=paired_changes(search.rival.flags, chosen.flags).get(rate),
             explanation=search.reasons(chosen, checkpoints),
-            _worst=search.worst[chosen],
-            _last_checkpoint=run.history.records[-1].checkpoint,
         )
         _new_folder(Path(model_dir), folder, layout)
         (scratch / "model").rename(folder)
         if layout.is_hidden and not output:
             link_plain_name(folder)
-        store_blend(done, layout)
+        last = run.history.records[-1].checkpoint
+        store_blend(StoredBlend(done, search.worst[chosen], last), layout)
     return done
+
+
+def _evaluator(run: Run, more: Sequence[DevSet], device: str) -> Evaluator:
+    """Of the run's own evaluation sets, and `more` that it was trained without."""
+    evaluator = Evaluator(run, as_fitted(run.layout.profile, device))
+    main, sets = main_set(run.trainer, read_decoded(run.trainer)), further_sets(run.layout)
+    sets |= {one.name: calibrated_sample_of(one, len(main), evaluator.profile) for one in more}
+    factors = len(run.trainer.decoded_factors())
+    for name, text in sets.items():
+        if text.sources and len(text.sources[0]) != 1 + factors:
+            raise FluinadError(f"the dev set {name} needs {factors} source factor files")
+    evaluator.use([main, *sets.values()])
+    return evaluator
 
 
 def _new_folder(model_dir: Path, output: StrPath | None, layout: Layout) -> Path:
@@ -82,9 +107,13 @@ def _new_folder(model_dir: Path, output: StrPath | None, layout: Layout) -> Path
 
 
 @contextmanager
-def _scratch_beside(folder: Path) -> Iterator[Path]:
+def _scratch_beside(folder: Path, layout: Layout) -> Iterator[Path]:
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(".tmp", ".params.", folder.parent) as scratch:
+    is_inside = folder.parent.samefile(
+        layout.model_dir
+    )  # Then a kill leaves it where none uploads.
+    place = layout.root if is_inside and layout.is_hidden else folder.parent
+    with tempfile.TemporaryDirectory(".tmp", ".params.", place) as scratch:
         yield Path(scratch)
 
 

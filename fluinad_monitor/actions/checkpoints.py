@@ -1,12 +1,14 @@
 """Finding the checkpoint that a command is about."""
 
+from dataclasses import replace
+
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.monitor.dev_sets import read_decoded
+from fluinad_monitor.runs.evaluation_sets import read_decoded
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.selection import select_from
 from fluinad_monitor.runs.settings import Settings
-from fluinad_monitor.scoring.result import Segment
+from fluinad_monitor.scoring.segment import Segment
 
 
 def checkpoint_of(run: Run, checkpoint: int | None) -> tuple[Record, list[Segment]]:
@@ -25,11 +27,13 @@ def checkpoint_of(run: Run, checkpoint: int | None) -> tuple[Record, list[Segmen
             f"{run.segments.path(checkpoint)} is gone or damaged; where the trainer's translations "
             "remain, `fluinad watch --once` writes a deleted one again"
         )
-    return record, segments if "dev_line" in segments[0] else _with_dev_lines(run, record, segments)
+    return record, segments if "dev_line" in segments[0].row else _with_dev_lines(
+        run, record, segments
+    )
 
 
 def _with_dev_lines(run: Run, record: Record, segments: list[Segment]) -> list[Segment]:
     """Format 1 did not store them."""
     lines = run.trainer.dev_lines(read_decoded(run.trainer)) if run.trainer.outputs() else []
     is_known = len(lines) == record.result.segments + record.result.empty_references
-    return [s | {"dev_line": lines[s["line"] - 1] if is_known else None} for s in segments]
+    return [replace(s, dev_line=lines[s.line - 1] if is_known else None) for s in segments]

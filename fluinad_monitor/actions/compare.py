@@ -1,28 +1,32 @@
-"""Comparing systems, each given as its output or as a model folder to translate with."""
+"""Comparing systems, each given as its output or as something to translate with."""
 
 import logging
-import os
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.labels import error_rate
-from fluinad_monitor.profiles.profile import Profile, as_profile
+from fluinad_monitor.options import Command
+from fluinad_monitor.profiles.profile import Profile, as_fitted
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.scoring.comparison import System, compare_files
-from fluinad_monitor.storage import StrPath, write_lines
+from fluinad_monitor.runs.translator import ModelOptions, Translation, Translator, cut_off_warnings
+from fluinad_monitor.scoring.evaluation_set import EvaluationSet, Source
+from fluinad_monitor.scoring.public import Comparison, Scored, System
+from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
+from fluinad_monitor.scoring.significance import paired_changes
+from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import Paths, path_list, read_parallel
-from fluinad_monitor.trainers import trainer_of
+from fluinad_monitor.text.reading import NO_SCHEME, Read
+from fluinad_monitor.trainers import is_model, translator_of
 
 log = logging.getLogger(__name__)
 
 
-@naming_file_errors()
+@public
 def compare(
     profile: Profile | StrPath | None,
-    hyps: Sequence[StrPath],
+    hyps: Sequence[StrPath | Command],
     *,
     ref: Paths = None,
     src: StrPath | None = None,
@@ -30,41 +34,75 @@ def compare(
     scheme: str | None = None,
     src_factors: Paths = None,
     python: StrPath | None = None,
+    device: str | None = None,
+    prompt: str | None = None,
+    languages: Sequence[str] = (),
 ) -> list[System]:
-    """Score each file in `hyps`, and test each against the first on the same segments.
+    """Score each system in `hyps`, and test each against the first on the same segments.
 
-    `rate` names the error rate that `against_first` is about. A model folder among `hyps` first
-    translates `src`, in the interpreter `python`. With no `profile`, the first run's is used.
+    A system is a file of translations, or something that translates `src`: a model folder, the
+    name of a model on the hub, or a `Command`. `prompt` and `languages` are for a Hugging Face
+    model that no monitored run made, and `python` is the interpreter that has Sockeye. `rate`
+    names the error rate that `against_first` is about. With no `profile`, the first run's is used.
     """
     error_rate(rate)
-    hyps, references = path_list(hyps), path_list(ref)
-    if not hyps:
+    systems = [hyps] if isinstance(hyps, str | Path | Command) else list(hyps)
+    if not systems:
         raise FluinadError("there are no systems to compare")
-    loaded = as_profile(profile or profile_among(hyps))
-    with tempfile.TemporaryDirectory() as scratch:
-        files = list(hyps)
-        if folders := {place: Path(hyp) for place, hyp in enumerate(hyps) if os.path.isdir(hyp)}:
-            if not src:
-                raise FluinadError(f"{hyps[min(folders)]} is a folder; give --src to translate")
-            sources = [src, *path_list(src_factors)]
-            others = [*references, *(hyp for hyp in hyps if not os.path.isdir(hyp))]
-            # Whatever can be refused is refused before the slow part.
-            for _ in loaded._reader(scheme).files([src, *others], wrapped=True):
-                pass
-            rows = list(read_parallel(sources))
-            benches = {n: trainer_of(folder).workbench(python) for n, folder in folders.items()}
-            for place, folder in folders.items():
-                log.info(f"translating {len(rows):,} lines with {folder}")
-                lines = benches[place].translate(folder, rows)
-                files[place] = output = Path(scratch, str(place))
-                write_lines(output, lines)
-        systems = compare_files(loaded, files, references, src, rate, scheme)
-    return [replace(system, name=str(hyp)) for system, hyp in zip(systems, hyps, strict=True)]
+    fitted = as_fitted(profile or _profile_among(systems), device or "cpu")
+    models = {place: system for place, system in enumerate(systems) if is_model(system)}
+    if models and not src:
+        raise FluinadError(f"{models[min(models)]} is no file; give --src to translate with it")
+
+    # Whatever can be refused is refused before the slow part.
+    files = {n: s for n, s in enumerate(systems) if n not in models and not isinstance(s, Command)}
+    references, reader = path_list(ref), fitted.reader(scheme)
+    paths = [*files.values(), *references, *path_list(src)]
+    texts = list(map(list, zip(*(opened := reader.files(paths, wrapped=True)), strict=True)))
+    text = EvaluationSet.of(texts[len(files) :][: len(references)], texts[-1] if src else None)
+    scorer = SetScorer(fitted, text, NO_SCHEME)
+    options = ModelOptions(python=python, device=device, prompt=prompt, languages=languages)
+    translators = {place: translator_of(model, options) for place, model in models.items()}
+
+    outputs = zip(files, texts, opened.texts, strict=False)
+    scored = {place: scorer.score(Read(lines, file.found)) for place, lines, file in outputs}
+    if src and translators:
+        sources = list(read_parallel([src, *path_list(src_factors)]))[: len(text)]
+        for place, translations in _translated(translators, sources):
+            output = reader.in_step_with(scorer.checked(one.text for one in translations))
+            scored[place] = _with_warnings(scorer.score(output), cut_off_warnings(translations))
+
+    found = []
+    for place, system in enumerate(systems):
+        own = scored[place]
+        changes = paired_changes(scored[0].flags, own.flags) if place else {}
+        call = Comparison(changes, paths, rate)
+        found.append(System(str(system), changes.get(rate), Scored(own.result, own), call))
+    return found
 
 
-def profile_among(hyps: Sequence[StrPath]) -> Path:
-    """That of the first monitored run."""
-    for profile in (Layout(hyp).profile for hyp in hyps):
-        if profile.is_dir():
+def _translated(
+    translators: dict[int, Translator], sources: Sequence[Source]
+) -> Iterator[tuple[int, list[Translation]]]:
+    """One model is in memory at a time."""
+    for place, translator in translators.items():
+        log.info(f"translating {len(sources):,} lines with {translator.name}")
+        with translator:
+            translations = translator.translate(sources)
+        yield place, translations
+
+
+def _with_warnings(scored: ScoredSet, warnings: list[str]) -> ScoredSet:
+    result = replace(scored.result, warnings=[*warnings, *scored.result.warnings])
+    return replace(scored, result=result)
+
+
+def _profile_among(systems: Sequence[StrPath | Command]) -> Path:
+    """That of the first monitored run, or else of the run that the first checkpoint is in."""
+    folders = [
+        Path(s).absolute() for s in systems if not isinstance(s, Command) and Path(s).is_dir()
+    ]
+    for folder in (*folders, *(folder.parent for folder in folders)):
+        if (profile := Layout(folder).profile).is_dir():
             return profile
     raise FluinadError("give a --profile; only a monitored model folder brings its own")

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from fluinad_monitor.actions.checkpoints import checkpoint_of
 from fluinad_monitor.diagnosis.explanation import Explanation, explanation_of, store_explanation
-from fluinad_monitor.errors import FluinadError, describe, naming_file_errors
+from fluinad_monitor.errors import FluinadError, describe, public
 from fluinad_monitor.runs.trainer import Texts, Trainer
 from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.lines import parallel_text
 from fluinad_monitor.trainers import scored_run, trainer_of
 
 log = logging.getLogger(__name__)
@@ -16,7 +17,7 @@ log = logging.getLogger(__name__)
 _FOLDERS_ABOVE_WEIGHTS = 3  # As far as from a kept copy to its model folder.
 
 
-@naming_file_errors()
+@public
 def explain(
     model_dir: StrPath,
     *,
@@ -28,12 +29,10 @@ def explain(
 
     `source` and `target` are the training text, if it is not where the run's arguments say.
     """
-    if bool(source) != bool(target):
-        raise FluinadError("--source and --target go together")
-    run = scored_run(model_dir)
+    given, run = parallel_text(source, target), scored_run(model_dir)
     record, segments = checkpoint_of(run, checkpoint)
     corpora = []
-    if own := (source, target) if source and target else _text_of(run.trainer):
+    if own := given or _text_of(run.trainer):
         corpora = list(dict.fromkeys([own, *_ancestors_text(run.trainer)]))
     else:
         log.warning("the training text is not to be found; give --source and --target to search it")

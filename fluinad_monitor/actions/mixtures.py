@@ -3,9 +3,8 @@
 import logging
 from pathlib import Path
 
-from fluinad_monitor.actions.trials import Trials
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.labels import worst
+from fluinad_monitor.monitor.evaluator import Evaluator
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.runs.blends import Mixture, choose, quality_floor
 from fluinad_monitor.runs.forgetting import forgetting
@@ -13,8 +12,10 @@ from fluinad_monitor.runs.ranking import quality
 from fluinad_monitor.runs.reasons import blend_reasons, with_inadequate
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.trainer import Workbench
-from fluinad_monitor.scoring.result import Segment
+from fluinad_monitor.runs.trainer import Shares
+from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.scoring.segment import Segment, worst
 from fluinad_monitor.storage import remove
 
 log = logging.getLogger(__name__)
@@ -23,16 +24,22 @@ _SHARES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 _ALWAYS_UP_TO = 0.3  # So that the table shows the trade-off on both sides of the choice.
 _TRACE = 1e-12  # A share that only supplies the tensors that the parent lacks.
 
-Shares = list[tuple[Path, float]]
-
 
 class Search:
-    """Each trial is a `Record`, so that the rules for checkpoints apply to it."""
+    """The mixtures that are tried, each in the folder `model`, on a run's evaluation sets.
+
+    Each is a `Record`, so that the rules for checkpoints apply to it.
+    """
 
     def __init__(
-        self, run: Run, bench: Workbench, trials: Trials, model: Path, policy: SelectPolicy
+        self,
+        run: Run,
+        evaluator: Evaluator,
+        model: Path,
+        policy: SelectPolicy,
+        options: ModelOptions,
     ) -> None:
-        self._run, self._bench, self._trials = run, bench, trials
+        self._run, self._evaluator, self._options = run, evaluator, options
         self._model, self._policy = model, policy
         self.mixtures: dict[Record, Mixture] = {}
         self.shares: dict[Record, Shares] = {}
@@ -40,7 +47,7 @@ class Search:
         self._parent: Record | None = None
 
     def run(self, best: dict[int, Path], origin: Path | None) -> tuple[Record, list[int]]:
-        """The chosen trial, and the checkpoints that are averaged in it."""
+        """The chosen mixture, and the checkpoints that are averaged in it."""
         self.rival = self._try_rival(best)
         tried = [self._try_average(best)]
         while len(best) > 1 and quality(tried[0]) < quality(self.rival) - self._policy.margin:
@@ -79,14 +86,19 @@ class Search:
     def _try(
         self, name: str, share: float | None, shares: Shares, number: int | None = None
     ) -> Record:
-        self._bench.mix(shares, self._model)
-        step = self._trials.of(self._model, len(self.shares) + 1 if number is None else number)
+        trainer, scorers = self._run.trainer, self._evaluator.scorers
+        trainer.mix(shares, self._model, self._options)
+        with trainer.translator(self._options, self._model) as translator:
+            translator.name = name
+            found = translator.translate_sets({n: s.text.sources or () for n, s in scorers.items()})
         remove(self._model)
+        lines = {n: [one.text for one in translations] for n, translations in found.items()}
+        step = self._evaluator.score(len(self.shares) + 1 if number is None else number, lines)
         record = step.record
         results = {"": record.result} | {f" {n}:": one for n, one in record.dev_sets.items()}
         figures = (f"{n} {with_inadequate(one, self._policy.rate)}" for n, one in results.items())
         log.info(f"{name}:{';'.join(figures)}")
-        self.shares[record], self.worst[record] = shares, worst(step.scored._rows)
+        self.shares[record], self.worst[record] = shares, worst(step.scored[MAIN].segments)
         self.mixtures[record] = Mixture(
             name=name, parent_share=share, result=record.result, dev_sets=record.dev_sets
         )

@@ -4,16 +4,16 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.outputs.page.report import write_report
 from fluinad_monitor.outputs.page.series import of_run, of_systems
-from fluinad_monitor.scoring.comparison import System
+from fluinad_monitor.scoring.public import System, comparison_of
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import path_list
 from fluinad_monitor.trainers import scored_run
 
 
-@naming_file_errors()
+@public
 def report(model_dirs: StrPath | Sequence[StrPath], output: StrPath) -> Path:
     """Write the report for one monitored run, or for several, such as a parent and its children."""
     runs = {os.path.abspath(folder): scored_run(folder) for folder in path_list(model_dirs)}
@@ -25,9 +25,10 @@ def report(model_dirs: StrPath | Sequence[StrPath], output: StrPath) -> Path:
     return write_report(all_series, output, inputs=[])
 
 
-@naming_file_errors()
+@public
 def comparison_report(systems: Sequence[System], output: StrPath) -> Path:
     """Write the report for what `compare` returned."""
     if not systems:
         raise FluinadError("there are no systems to report on")
-    return write_report([of_systems(systems, systems[0]._rate)], output, inputs=systems[0]._files)
+    call = comparison_of(systems[0])
+    return write_report([of_systems(systems, call.rate)], output, inputs=call.files)

@@ -6,14 +6,14 @@ from pathlib import Path
 from fluinad_monitor.actions.checkpoints import checkpoint_of
 from fluinad_monitor.destinations import check_destination, writing
 from fluinad_monitor.diagnosis.review import Review, draw, estimate
-from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.options import check_range
 from fluinad_monitor.outputs.sheet import MAX_ROWS, read_workbook, workbook
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import scored_run
 
 
-@naming_file_errors()
+@public
 def review(
     model_dir: StrPath,
     output: StrPath,
@@ -28,7 +28,7 @@ def review(
     check_range("sample", sample, 3, MAX_ROWS // 2)
     if os.path.isfile(output):
         raise FluinadError(f"{output} exists, and may hold someone's verdicts; name a new file")
-    check_destination(output, b"", inputs=[])
+    check_destination(output)
     record, segments = checkpoint_of(scored_run(model_dir), checkpoint)
     facts = {"run": os.fspath(model_dir), "checkpoint": record.checkpoint}
     facts["signature"] = record.result.signature
@@ -38,7 +38,7 @@ def review(
     return Path(output)
 
 
-@naming_file_errors()
+@public
 def read_review(sheet: StrPath) -> Review:
     """The flags' precision and the true error rate, from a sheet with verdicts in it."""
     verdicts, sizes = read_workbook(Path(sheet))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.options import SelectPolicy, check_range
 from fluinad_monitor.runs.lock import Lock
 from fluinad_monitor.runs.run import Run
@@ -13,7 +13,7 @@ from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import scored_run
 
 
-@naming_file_errors()
+@public
 def select(
     model_dir: StrPath, policy: SelectPolicy | None = None, *, top: int = 1, apply: bool = False
 ) -> Selection:
@@ -48,7 +48,7 @@ def _apply(run: Run, policy: SelectPolicy, top: int) -> Selection:
     return selection
 
 
-@naming_file_errors()
+@public
 def undo_selection(model_dir: StrPath) -> bool:
     """Give `params.best` back to the trainer's choice. False if it already was."""
     run = scored_run(model_dir)

@@ -4,30 +4,24 @@ import logging
 import math
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 
-from fluinad_monitor.errors import FluinadError, naming_file_errors
-from fluinad_monitor.monitor.follower import Follower
-from fluinad_monitor.monitor.furnishing import ProfileRequest, furnish
+from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.monitor.loop import Loop
+from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import FitOptions, check_range
-from fluinad_monitor.outputs.tracking import tracker_names
-from fluinad_monitor.runs.lock import Lock
-from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.runs.trainer import Trainer
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.lines import Paths, path_list
+from fluinad_monitor.text.lines import Paths, parallel_text, path_list
 from fluinad_monitor.trainers import trainer_of
-from fluinad_monitor.trainers.described import Described
 from fluinad_monitor.trainers.files import Files
 
 log = logging.getLogger(__name__)
 
 
-@naming_file_errors()
+@public
 def watch(
     model_dir: StrPath,
     *,
@@ -50,46 +44,45 @@ def watch(
 
     `rate` becomes the error rate that the run's weights are kept and selected by. For a toolkit
     other than Sockeye, `outputs` and `weights` name its files, with `{step}` for the number;
-    `references` and `src` are its dev set, and `source` and `target` its training text.
+    `references` and `src` are its dev set. `source` and `target` are the training text, if the
+    run does not say where that is.
     """
     check_range("interval", interval, 0.01)
-    trainer, more, log_to = (
-        trainer_of(model_dir).for_writing(),
-        path_list(references),
-        tracker_names(log_to),
-    )
-    if bool(source) != bool(target):
-        raise FluinadError("--source and --target go together")
+    trainer, more = trainer_of(model_dir).for_writing(), path_list(references)
+    training = parallel_text(source, target)
     if outputs and not more:
         raise FluinadError("--outputs needs the references that they translate: add --ref")
     if outputs:
-        training = [source, target] if source and target else None
         trainer = Files.start(trainer.layout, outputs, weights, (src, more.pop(0)), training)
-    elif weights or src or source:
-        raise FluinadError("--weights, --src, --source and --target go with --outputs")
-    request = ProfileRequest(profile, recalibrate, more, options or FitOptions(), device)
+    elif weights or src:
+        raise FluinadError("--weights and --src go with --outputs")
+    layout, stored = trainer.layout, Settings.read(trainer.layout)
+    request = Request(
+        profile=profile,
+        recalibrate=recalibrate,
+        options=options or FitOptions(),
+        training=training,
+        references=more,
+        settings=replace(stored, select=replace(stored.select, rate=rate)) if rate else None,
+        device=device,
+        log_to=log_to,
+    )
     trainer = _await_first_output(trainer, outputs, once, interval)
-    layout = trainer.layout
-    with Lock(layout) as lock, ExitStack() as stack:
-        follower = _follower(trainer, request, rate, log_to, lock)
-        stack.callback(follower.loop.close)
+    with Loop(trainer, request, wait=math.inf) as loop:
         if not (ended := once or trainer.has_ended()):
             log.info("watching until the trainer ends, or Ctrl-C")
-        follower.restore_segments()
-        follower.complete(math.inf)
         while True:
-            if not follower.catch_up(live=not ended):
+            if not loop.catch_up(live=not ended):
                 raise FluinadError(
                     f"cannot write to {layout.root}; watch again once that is mended"
                 )
-            follower.loop.publish()
             if ended:
                 break
             time.sleep(interval)
             if not layout.profile.exists():
                 raise FluinadError(f"{model_dir} was emptied for a new run; start watching again")
             ended = trainer.has_ended()
-    if not (records := follower.loop.run.history.records):
+    if not (records := loop.run.history.records):
         raise FluinadError(f"no checkpoint of {model_dir} could be scored")
     return {record.checkpoint: record.result for record in records}
 
@@ -112,23 +105,3 @@ def _await_first_output(
         if type(trainer) is Trainer:  # No toolkit had written anything yet.
             trainer = trainer_of(model_dir)
     return trainer
-
-
-def _follower(
-    trainer: Trainer, request: ProfileRequest, rate: str | None, log_to: Sequence[str], lock: Lock
-) -> Follower:
-    try:
-        settings = Settings.read(trainer.layout)
-        if rate:
-            settings = replace(settings, select=replace(settings.select, rate=rate))
-        if isinstance(trainer, Described):
-            profile = trainer.furnish(request)
-        else:
-            profile = furnish(trainer, request)
-    except BaseException:
-        lock.withdraw()
-        raise
-    loop = Loop(Run(trainer), settings, log_to)
-    if rate:
-        loop.store_settings()
-    return Follower(loop, profile, wait=math.inf)

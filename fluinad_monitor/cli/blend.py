@@ -1,3 +1,5 @@
+"""The command `fluinad blend`."""
+
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +25,7 @@ def command(
 
     Each mixture translates the dev sets, and the best becomes a new model folder.
     """
-    from fluinad_monitor.outputs.accounts import blend_text
+    from fluinad_monitor.outputs.summaries import blend_text
     from fluinad_monitor.runs.layout import Layout
     from fluinad_monitor.runs.settings import Settings
 

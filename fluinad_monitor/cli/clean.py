@@ -1,3 +1,5 @@
+"""The command `fluinad clean`."""
+
 from typing import Any
 
 import click

@@ -1,35 +1,29 @@
+"""The command `fluinad compare`."""
+
 import logging
 from typing import Any
 
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import declared, test_set
+from fluinad_monitor.cli.options import TakesModels, declared, model_options, test_set
 from fluinad_monitor.storage import pretty_json
 
 log = logging.getLogger(__name__)
 
 
-@click.command("compare")
-@click.argument("hyps", nargs=-1, required=True, metavar="HYP...")
+@click.command("compare", cls=TakesModels)
+@click.argument("hyps", nargs=-1, required=True, metavar="HYP...", type=click.UNPROCESSED)
 @click.option("--profile", metavar="DIR", help="By default, that of the first monitored folder.")
 @test_set
 @declared(fluinad.SelectPolicy, "rate")
 @click.option("--fail-if-worse", is_flag=True, help="Exit 1 if any is worse than the first.")
 @click.option("-o", "--output", metavar="FILE.html", help="Also write a report.")
-@click.option(
-    "--src-factor",
-    "src_factors",
-    multiple=True,
-    metavar="FILE",
-    help="A model folder's source factor; repeatable.",
-)
-@declared(fluinad.TrainOptions, "python")
+@model_options
 def command(
-    hyps: tuple[str, ...],
+    hyps: tuple[str | fluinad.Command, ...],
     profile: str | None,
     form: str,
-    device: str | None,
     rate: str | None,
     fail_if_worse: bool,
     output: str | None,
@@ -37,14 +31,17 @@ def command(
 ) -> None:
     """Compare several systems on one test set, each against the first.
 
-    Each HYP is a file of translations, or a model folder to translate --src with.
+    Each HYP is a file of translations, or something to translate --src with: a model folder, or a
+    model's name on the Hugging Face hub. A --command counts as a HYP where it stands.
     """
-    from fluinad_monitor.actions.compare import profile_among
-    from fluinad_monitor.outputs.accounts import gate_text
+    from fluinad_monitor.outputs.page.report import check_report_file
+    from fluinad_monitor.outputs.summaries import gate_text
     from fluinad_monitor.outputs.tables import comparison_table
 
-    loaded = fluinad.Profile.load(profile or profile_among(hyps), device=device or "cpu")
-    systems = fluinad.compare(loaded, hyps, rate=rate or "fi", **values)
+    if output:
+        check_report_file(output)
+    values["languages"] = values["languages"] or ()
+    systems = fluinad.compare(profile, hyps, rate=rate or "fi", **values)
     gate = fluinad.gate(systems) if fail_if_worse else None
     shared = set.intersection(*(set(system.result.warnings) for system in systems))
     named = (w if w in shared else f"{s.name}: {w}" for s in systems for w in s.result.warnings)

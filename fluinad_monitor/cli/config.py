@@ -5,12 +5,30 @@ from pathlib import Path
 from typing import Any
 
 import click
+import yaml
 
 from fluinad_monitor.cli.options import NamedNumber
 from fluinad_monitor.errors import FluinadError, describe
 
 _MAX_BYTES = 65_536
 _UNSET = ("", "~", "null", "Null", "NULL")
+
+
+class _Loader(yaml.BaseLoader):
+    """A YAML loader that makes nothing but strings, lists and mappings, and takes each key once."""
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> object:
+        """What holds itself is refused later, as any nested list is."""
+        return [] if node in self.recursive_objects else super().construct_object(node, deep)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        found, seen = super().construct_mapping(node, deep), set()
+        for key, _ in node.value:
+            if key.value in seen:
+                twice = f"duplicate key {key.value}"
+                raise yaml.MarkedYAMLError(problem=twice, problem_mark=key.start_mark)
+            seen.add(key.value)
+        return found
 
 
 def _apply(context: click.Context, _: click.Parameter, path: str | None) -> None:
@@ -39,18 +57,15 @@ def _apply(context: click.Context, _: click.Parameter, path: str | None) -> None
 
 def _read(path: Path) -> dict[Any, Any]:
     """Every value stays a string, so `no` is still Norwegian and `1.10` still a folder."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
     with path.open("rb") as file:
         content = file.read(_MAX_BYTES + 1)
     if len(content) > _MAX_BYTES:
         raise FluinadError(f"{path} is over {_MAX_BYTES // 1024} kB, the limit for a config file")
     try:
-        config = YAML(typ="base", pure=True).load(content) or {}
+        config = yaml.load(content, _Loader) or {}
     except RecursionError as error:
         raise FluinadError(f"{path} is nested far too deeply for a config file") from error
-    except YAMLError as error:
+    except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
         cause = f"line {mark.line + 1}: {problem}" if mark and problem else describe(error)
         raise FluinadError(f"{path} is not valid YAML: {cause[:200]}") from error

@@ -1,3 +1,5 @@
+"""The command `fluinad demo`."""
+
 import click
 
 import fluinad_monitor as fluinad

@@ -1,3 +1,5 @@
+"""The command `fluinad explain`."""
+
 from typing import Any
 
 import click
@@ -15,7 +17,7 @@ from fluinad_monitor.storage import pretty_json
 @output_format()
 def command(model_dir: str, form: str, **values: Any) -> None:
     """Say where a checkpoint's errors come from, and what to do next."""
-    from fluinad_monitor.outputs.accounts import explanation_text
+    from fluinad_monitor.outputs.summaries import explanation_text
 
     explanation = fluinad.explain(model_dir, **values)
     print(pretty_json(explanation.to_dict()) if form == "json" else explanation_text(explanation))

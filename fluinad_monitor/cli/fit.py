@@ -1,3 +1,5 @@
+"""The command `fluinad fit`."""
+
 from typing import Any
 
 import click

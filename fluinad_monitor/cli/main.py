@@ -5,6 +5,7 @@ import io
 import logging
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from types import FrameType
 
@@ -58,6 +59,8 @@ def fluinad() -> None:
 
 
 class _Formatter(logging.Formatter):
+    """A log record as one line for the terminal."""
+
     def format(self, record: logging.LogRecord) -> str:
         level = "warning: " if record.levelno >= logging.WARNING else ""
         erase_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
@@ -76,11 +79,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     previous = signal.signal(signal.SIGTERM, _unwind)
     try:
-        return _run(list(sys.argv[1:] if argv is None else argv))
+        status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+        return status
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
-    except (FluinadError, OSError) as error:
-        print(f"fluinad: error: {describe(error)}", file=sys.stderr)
+    except Exception as error:  # Left to Python it would be status 1, which means a worse model.
+        is_foreseen = isinstance(error, FluinadError | OSError)
+        if sys.flags.dev_mode:
+            traceback.print_exc()
+        hint = "" if is_foreseen or sys.flags.dev_mode else "; PYTHONDEVMODE=1 shows where"
+        print(f"fluinad: error: {describe(error)[:2000]}{hint}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("fluinad: interrupted", file=sys.stderr)

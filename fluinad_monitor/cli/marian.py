@@ -1,3 +1,5 @@
+"""The command `fluinad marian`."""
+
 import logging
 from typing import Any
 

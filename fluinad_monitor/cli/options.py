@@ -6,13 +6,15 @@ from typing import Any, TypeVar
 
 import click
 
-from fluinad_monitor.options import DevSet, FitOptions, TrainOptions
+from fluinad_monitor.options import Command, DevSet, FitOptions, TrainOptions
 from fluinad_monitor.storage import StrPath
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Callback = TypeVar("Callback", bound=Callable[..., Any])
 
 
 class NamedNumber(click.ParamType):  # type: ignore[type-arg]
+    """An argument of the form NAME=NUMBER."""
+
     name = "NAME=NUMBER"
 
     def convert(self, value: Any, param: Any, ctx: Any) -> tuple[str, float]:
@@ -41,10 +43,10 @@ _BY_TYPE: dict[object, tuple[dict[str, Any], Callable[[Any], Any]]] = {
 }
 
 
-def declared(options: type[Any], *only: str) -> Callable[[Command], Command]:
+def declared(options: type[Any], *only: str) -> Callable[[Callback], Callback]:
     """Give a command the flags of a dataclass's fields: all of them, or those named."""
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: Callback) -> Callback:
         for field in reversed(fields(options)):
             if field.metadata and (field.name in only or not only):
                 command = _option(field)(command)
@@ -53,7 +55,7 @@ def declared(options: type[Any], *only: str) -> Callable[[Command], Command]:
     return decorate
 
 
-def _option(field: Field[Any]) -> Callable[[Command], Command]:
+def _option(field: Field[Any]) -> Callable[[Callback], Callback]:
     flag = field.metadata["name"] or field.name.replace("_", "-")
     names = f"--{flag}/--no-{flag}" if field.type == bool | None else f"--{flag}"
     description = field.metadata["help"]
@@ -81,7 +83,7 @@ def given(options: type[Any], values: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def output_format(*more: str) -> Callable[[Command], Command]:
+def output_format(*more: str) -> Callable[[Callback], Callback]:
     choices = click.Choice(("table", "json", *more))
     return click.option("--format", "form", type=choices, default="table", help="What to print.")
 
@@ -91,7 +93,7 @@ checkpoint = click.option(
 )
 
 
-def own_text(command: Command) -> Command:
+def own_text(command: Callback) -> Callback:
     """For a trainer whose folder may not say what it was trained and validated on."""
     for option in (
         click.option("--target", metavar="FILE", help="Its target side."),
@@ -109,7 +111,70 @@ def own_text(command: Command) -> Command:
     return command
 
 
-def test_set(command: Command) -> Command:
+class TakesModels(click.Command):
+    """A command whose systems may be shell commands, which keep their place among the others."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        words, rest = list[Any](), iter(args)
+        for word in rest:
+            flag, has_value, value = word.partition("=")
+            if flag == "--command" and (line := value if has_value else next(rest, None)):
+                words.append(_CommandWord(line))
+            else:
+                words += [word, *rest] if word == "--" else [word]
+        left = super().parse_args(ctx, words)
+        name = next(str(one.name) for one in self.params if isinstance(one, click.Argument))
+        given = ctx.params[name]
+        ctx.params[name] = [Command(w.line) if isinstance(w, _CommandWord) else w for w in given]
+        return left
+
+
+class _CommandWord(str):
+    """A shell command, in a form that click's parser takes for an argument."""
+
+    line: str
+
+    def __new__(cls, line: str) -> "_CommandWord":
+        word = super().__new__(cls, "command")
+        word.line = line
+        return word
+
+
+def model_options(command: Callback) -> Callback:
+    """For a command that translates with any model."""
+    for option in (
+        declared(TrainOptions, "python"),
+        click.option(
+            "--src-factor",
+            "src_factors",
+            multiple=True,
+            metavar="FILE",
+            help="A Sockeye model's source factor; repeatable.",
+        ),
+        click.option(
+            "--languages",
+            nargs=2,
+            metavar="SOURCE TARGET",
+            help="For a multilingual model, in its own codes.",
+        ),
+        click.option(
+            "--prompt",
+            metavar="TEXT",
+            help="For a model of no monitored run; the source follows it, or replaces {source}.",
+        ),
+        click.option(
+            "--command",
+            multiple=True,
+            expose_value=False,
+            metavar="COMMAND",
+            help="A shell command that reads lines and writes their translations; repeatable.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+def test_set(command: Callback) -> Callback:
     for option in (
         declared(TrainOptions, "device"),
         output_format(),

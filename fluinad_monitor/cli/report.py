@@ -1,3 +1,5 @@
+"""The command `fluinad report`."""
+
 import click
 
 import fluinad_monitor as fluinad

@@ -1,3 +1,5 @@
+"""The command `fluinad review`."""
+
 import logging
 from typing import Any
 
@@ -36,7 +38,7 @@ def command(
     model_dir: str | None, output: str | None, read: str | None, form: str, **values: Any
 ) -> None:
     """Write a sheet for a translator, or read it back to learn how far to trust the flags."""
-    from fluinad_monitor.outputs.accounts import review_text
+    from fluinad_monitor.outputs.summaries import review_text
 
     if model_dir and output and not read:
         print(printable(str(fluinad.review(model_dir, output, **values))))

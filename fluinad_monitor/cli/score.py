@@ -1,3 +1,5 @@
+"""The command `fluinad score`."""
+
 import logging
 
 import click

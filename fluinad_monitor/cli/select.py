@@ -1,3 +1,5 @@
+"""The command `fluinad select`."""
+
 import logging
 import sys
 from dataclasses import replace

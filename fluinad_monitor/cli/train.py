@@ -1,3 +1,5 @@
+"""The command `fluinad train`."""
+
 import os
 import sys
 from contextlib import suppress

@@ -1,3 +1,5 @@
+"""The command `fluinad watch`."""
+
 from typing import Any
 
 import click

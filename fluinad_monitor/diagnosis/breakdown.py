@@ -2,17 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from scipy.special import bdtrc
 
+from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import error_rates
-from fluinad_monitor.scoring.result import Segment
+from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.scoring.significance import wilson_interval
 from fluinad_monitor.text.ragged import Array
 
-Row = dict[str, Any]
 UNSEEN, RARE, COMMON = "an unseen word", "a rare word", "only common words"
 RARE_COUNT = 5  # A word that training has fewer times than this is rare.
 _WORDS_TO_LIST = 12
@@ -39,13 +38,13 @@ def word_groups(words: Sequence[list[str]], counts: Mapping[str, int]) -> dict[s
     return {UNSEEN: rarest == 0, RARE: (rarest > 0) & ~is_common, COMMON: is_common}
 
 
-def rates(groups: Mapping[str, Array], segments: Sequence[Segment]) -> list[Row]:
+def rates(groups: Mapping[str, Array], segments: Sequence[Segment]) -> list[Stored]:
     rows = []
     for name, members in groups.items():
         if size := int(members.sum()):
-            row: Row = {"group": name, "segments": size}
-            for label in (label.name for label in error_rates() if label.name in segments[0]):
-                hits = sum(segments[n][label] for n in np.flatnonzero(members))
+            row: Stored = {"group": name, "segments": size}
+            for label in (label.name for label in error_rates() if label.name in segments[0].row):
+                hits = sum(segments[n].has(label) for n in np.flatnonzero(members))
                 row[f"{label}_percent"] = 100 * hits / size
                 row[f"{label}_low"], row[f"{label}_high"] = wilson_interval(hits, size)
             rows.append(row)
@@ -54,7 +53,7 @@ def rates(groups: Mapping[str, Array], segments: Sequence[Segment]) -> list[Row]
 
 def kinds(flagged: Sequence[Segment]) -> dict[str, int]:
     """A segment counts under each of its kinds."""
-    each = ([s["kind"], *(found["kind"] for found in s.get("findings", ()))] for s in flagged)
+    each = ([s.kind, *(found["kind"] for found in s.findings)] for s in flagged)
     return dict(
         Counter(kind for some in each for kind in dict.fromkeys(some) if kind).most_common()
     )
@@ -62,7 +61,7 @@ def kinds(flagged: Sequence[Segment]) -> dict[str, int]:
 
 def costly_words(
     words: Sequence[list[str]], flags: Array, counts: Mapping[str, int] | None
-) -> list[Row]:
+) -> list[Stored]:
     """The words whose sentences fail more often than chance explains, by the errors in excess."""
     holding = Counter(word for row in words for word in dict.fromkeys(row))
     failing = Counter(word for n in np.flatnonzero(flags) for word in dict.fromkeys(words[n]))

@@ -4,20 +4,21 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import orjson
 from joblib import Parallel, delayed, effective_n_jobs
-from xopen import xopen
 
-from fluinad_monitor.diagnosis.sieve import SAMPLE_PAIRS, Sieve, fit_sieve
-from fluinad_monitor.errors import FluinadError, naming_file_errors
-from fluinad_monitor.options import check_range
+from fluinad_monitor.destinations import ResultFolder
+from fluinad_monitor.diagnosis.pair_filter import SAMPLE_PAIRS, PairFilter, fit_filter
+from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.options import check_jobs, check_range
 from fluinad_monitor.progress import counting
-from fluinad_monitor.storage import StrPath, json_lines, replacing
+from fluinad_monitor.storage import StrPath, json_lines
 from fluinad_monitor.text.corpus import Sample
 from fluinad_monitor.text.lines import TrainerFile, read_parallel
 from fluinad_monitor.text.reading import Reader
@@ -28,7 +29,6 @@ _REMOVED = "removed.jsonl"
 _PAIRS_A_TASK = 10_000
 _TASKS_A_WORKER = 2
 _STRAY_BYTES = 0.01  # In more lines than this share, they are another encoding.
-_COMPRESSED = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
 _SUSPECT_SHARE = 0.5
 
 Pair = tuple[str, ...]
@@ -36,6 +36,8 @@ Pair = tuple[str, ...]
 
 @dataclass(frozen=True, kw_only=True)
 class Cleaned:
+    """What `clean` wrote, and how many pairs it removed for each reason."""
+
     source: Path  # The kept pairs.
     target: Path
     removed_file: Path
@@ -48,7 +50,7 @@ class Cleaned:
         return {k: str(v) if isinstance(v, Path) else v for k, v in asdict(self).items()}
 
 
-@naming_file_errors()
+@public
 def clean(
     source: StrPath,
     target: StrPath,
@@ -65,20 +67,17 @@ def clean(
     `jobs` goes to joblib, so -1 is every core, or every worker of the back end that is in use.
     """
     check_range("seed", seed, 0, 2**32 - 1)
-    if not jobs:
-        raise FluinadError("--jobs must be a number of processes, or -1 for all cores")
+    check_jobs(jobs)
     files, reader = [TrainerFile(source), TrainerFile(target)], Reader().expecting(scheme)
-    paths = _destinations(source, target, Path(output))
+    folder, paths = ResultFolder(output), _destinations(source, target, Path(output))
+    folder.check(paths, files, lambda path: _is_earlier_result(path, paths, files))
     model = (os.fspath(encoder), device) if encoder else None
-    sieve, readers, total = _fitted(files, reader, seed, model)
+    pair_filter, readers, total = _fitted(files, reader, seed, model)
     reasons = Counter[str]()
-    with ExitStack() as stack:
-        drafts = [stack.enter_context(replacing(path)) for path in paths]
-        removed, *kept = (
-            stack.enter_context(xopen(draft, "wb", format=_COMPRESSED.get(path.suffix), threads=0))
-            for draft, path in zip(drafts, paths, strict=True)
+    with folder.writing(paths) as (removed, *kept):
+        judged = counting(
+            _judged(read_parallel(files), pair_filter, readers, jobs), "Cleaning", total
         )
-        judged = counting(_judged(read_parallel(files), sieve, readers, jobs), "Cleaning", total)
         for line, ((ours, theirs), reason) in enumerate(judged, 1):
             if reason:
                 reasons[reason] += 1
@@ -105,20 +104,26 @@ def _destinations(source: StrPath, target: StrPath, folder: Path) -> list[Path]:
     for file in (source, target):
         if os.path.exists(file) and not os.path.isfile(file):
             raise FluinadError(f"{file} must be a plain file, because it is read twice")
-    if folder.exists() and not folder.is_dir():
-        raise FluinadError(f"{folder} is a file; the cleaned text goes to a folder")
-    for path in filter(Path.exists, paths):
-        if any(os.path.exists(file) and path.samefile(file) for file in (source, target)):
-            raise FluinadError(f"{path} is also an input; give -o another folder")
-        if not paths[0].exists():
-            raise FluinadError(f"{path} exists, and is no earlier result; give -o another folder")
     return paths
+
+
+def _is_earlier_result(path: Path, paths: Sequence[Path], files: Sequence[TrainerFile]) -> bool:
+    """Without a checksum, kept pairs count only if they are this corpus less its removed lines."""
+    with (
+        suppress(OSError, ValueError, KeyError, TypeError, FluinadError),
+        paths[0].open("rb") as file,
+    ):
+        removed = {row["line"] for row in map(orjson.loads, file) if row["reason"]}
+        rest = (pair for n, pair in enumerate(read_parallel(files), 1) if n not in removed)
+        pairs = zip(rest, read_parallel(list(map(TrainerFile, paths[1:]))), strict=True)
+        return path == paths[0] or all(given == kept for given, kept in pairs)
+    return False
 
 
 def _fitted(
     files: Sequence[TrainerFile], reader: Reader, seed: int, encoder: tuple[str, str] | None
-) -> tuple[Sieve, list[Reader], int]:
-    """The sieve, a reader for each side, and the number of pairs."""
+) -> tuple[PairFilter, list[Reader], int]:
+    """The filter, a reader for each side, and the number of pairs."""
     sample = Sample[Pair](SAMPLE_PAIRS, seed)
     for pair in counting(read_parallel(files), "Sampling"):
         if sample.wants_next():
@@ -130,27 +135,27 @@ def _fitted(
     texts = [reader.text(lines) for lines in sides]
     sources, targets = map(list, texts)
     log.info(f"learning from {len(sources):,} of the {sample.offered:,} pairs")
-    sieve = fit_sieve(sources, targets, seed, encoder)
-    if sieve.misaligned_share > _SUSPECT_SHARE:
+    pair_filter = fit_filter(sources, targets, seed, encoder)
+    if pair_filter.misaligned_share > _SUSPECT_SHARE:
         log.warning(
             "most pairs look no better than random ones, so the choice is unreliable: the files do "
             "not line up, or are too small to learn from without an --encoder"
         )
-    return sieve, [reader.settled_on(text.found) for text in texts], sample.offered
+    return pair_filter, [reader.settled_on(text.found) for text in texts], sample.offered
 
 
 def _judged(
-    pairs: Iterator[Pair], sieve: Sieve, readers: list[Reader], jobs: int
+    pairs: Iterator[Pair], pair_filter: PairFilter, readers: list[Reader], jobs: int
 ) -> Iterator[tuple[Pair, str]]:
     """A few tasks for each worker at a time, so that memory does not grow with the corpus."""
     tasks = iter(lambda: list(islice(pairs, _PAIRS_A_TASK)), [])
     with Parallel(jobs, batch_size=1) as parallel:
         while wave := list(islice(tasks, _TASKS_A_WORKER * effective_n_jobs(jobs))):
-            answers = parallel(delayed(_reasons)(sieve, readers, task) for task in wave)
+            answers = parallel(delayed(_reasons)(pair_filter, readers, task) for task in wave)
             for task, reasons in zip(wave, answers, strict=True):
                 yield from zip(task, reasons, strict=True)
 
 
-def _reasons(sieve: Sieve, readers: list[Reader], pairs: list[Pair]) -> list[str]:
+def _reasons(pair_filter: PairFilter, readers: list[Reader], pairs: list[Pair]) -> list[str]:
     sides = zip(readers, zip(*pairs, strict=True), strict=True)
-    return list(sieve.reasons(*(list(reader.text(lines)) for reader, lines in sides)))
+    return list(pair_filter.reasons(*(list(reader.text(lines)) for reader, lines in sides)))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from fluinad_monitor.scoring.result import Segment
+from fluinad_monitor.scoring.segment import Segment
 
 _LEAST_SEGMENTS = 5
 _SAME_SHARE = 0.01
@@ -15,8 +15,8 @@ def collapses(segments: Sequence[Segment]) -> dict[str, str]:
     """A warning for each kind of collapse that these translations show."""
     found, total = {}, len(segments)
     counts = {
-        "is blank": sum(not segment["length"] for segment in segments),
-        "copies the source": sum(segment["copied"] for segment in segments),
+        "is blank": sum(not segment.score("length") for segment in segments),
+        "copies the source": sum(segment.has("copied") for segment in segments),
     }
     for fault, count in counts.items():
         if count >= max(_LEAST_SEGMENTS, _COLLAPSED_SHARE * total):
@@ -24,8 +24,8 @@ def collapses(segments: Sequence[Segment]) -> dict[str, str]:
     # Many sources rightly give "Thank you.", so only wrong output counts.
     sources = defaultdict(set)
     for segment in segments:
-        if segment["length"] and segment["inadequate"]:
-            sources[segment["output"]].add(segment["source"] or segment["reference"])
+        if segment.score("length") and segment.has("inadequate"):
+            sources[segment.output].add(segment.source or segment.reference)
     output = max(sources, key=lambda text: len(sources[text]), default="")
     if (count := len(sources[output])) >= max(_LEAST_SEGMENTS, _SAME_SHARE * total):
         found["repeats"] = (

@@ -2,22 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import numpy as np
 
 from fluinad_monitor.diagnosis import breakdown
 from fluinad_monitor.diagnosis.advice import next_steps
-from fluinad_monitor.diagnosis.breakdown import Row
 from fluinad_monitor.diagnosis.collapse import collapses
 from fluinad_monitor.diagnosis.origins import gather
 from fluinad_monitor.diagnosis.pairs import words_of
 from fluinad_monitor.errors import FluinadError, describe
-from fluinad_monitor.formats import Format
+from fluinad_monitor.formats import Format, Stored
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.trainer import Texts
-from fluinad_monitor.scoring.result import Segment
+from fluinad_monitor.scoring.segment import Segment, riskiest_first
 from fluinad_monitor.storage import read_json, write_json
 from fluinad_monitor.text.reading import Reader
 
@@ -34,17 +32,17 @@ class Explanation:
     rate: str  # The label that counts as failing.
     segments: int
     flagged: int
-    by_length: list[Row]
-    by_words: list[Row]
+    by_length: list[Stored]
+    by_words: list[Stored]
     kinds: dict[str, int]
-    costly_words: list[Row]
-    origins: list[Row]  # Flagged segments, each with the training `pairs` behind it.
+    costly_words: list[Stored]
+    origins: list[Stored]  # Flagged segments, each with the training `pairs` behind it.
     training_pairs: int | None
     bad_pairs_percent: float | None
     warnings: list[str]
     next_steps: list[str]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Stored:
         """What `fluinad explain --format json` prints."""
         return asdict(self)
 
@@ -53,13 +51,13 @@ def explanation_of(
     run: Run, record: Record, segments: Sequence[Segment], corpora: Sequence[Texts]
 ) -> Explanation:
     """`corpora` is the run's training text, and then that of the runs that it continues."""
-    rate = "critical" if "critical" in segments[0] else "fi"
-    flags = np.array([segment[rate] for segment in segments])
-    flagged = sorted((s for s in segments if s[rate]), key=lambda segment: -segment["risk"])
-    words = words_of([s["source"] or s["reference"] for s in segments]).lists()
+    rate = segments[0].broadest_rate
+    flags = np.array([segment.has(rate) for segment in segments])
+    flagged = riskiest_first(s for s in segments if s.has(rate))
+    words = words_of([s.source or s.reference or "" for s in segments]).lists()
     traced, reader = flagged[:_SEGMENTS_TO_TRACE], Reader().expecting(record.result.schemes)
     evidence = gather(corpora, reader, segments, traced) if corpora else None
-    counts = evidence.counts if evidence and segments[0]["source"] is not None else None
+    counts = evidence.counts if evidence and segments[0].source is not None else None
     by_length = breakdown.length_groups(words)
     by_words = {} if counts is None else breakdown.word_groups(words, counts)
     return Explanation(
@@ -72,7 +70,7 @@ def explanation_of(
         kinds=breakdown.kinds(flagged),
         costly_words=breakdown.costly_words(words, flags, counts),
         origins=[
-            {key: segment.get(key) for key in _SEGMENT_KEYS} | {"pairs": pairs}
+            {key: getattr(segment, key) for key in _SEGMENT_KEYS} | {"pairs": pairs}
             for segment, pairs in zip(traced, evidence.origins if evidence else (), strict=False)
             if pairs
         ],

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from fluinad_monitor.diagnosis.pair_filter import PairFilter, fit_filter
 from fluinad_monitor.diagnosis.pairs import words_of
-from fluinad_monitor.diagnosis.sieve import Sieve, fit_sieve
 from fluinad_monitor.diagnosis.training_scan import NEAR, Nearest, Pair, scan
+from fluinad_monitor.formats import Stored
 from fluinad_monitor.runs.trainer import Texts
-from fluinad_monitor.scoring.result import Segment
+from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.text.reading import Reader
 from fluinad_monitor.text.training_text import TooLittleTextError
 
@@ -20,11 +20,13 @@ _LEAD = 0.15  # How much nearer to the output than to the reference a misleading
 _PAIRS_TO_SHOW = 3
 _PAIRS_TO_RATE = 10_000
 
-Origin = dict[str, Any]  # A pair's fields, with `why`.
+Origin = Stored  # A pair's fields, with `why`.
 
 
 @dataclass(frozen=True)
 class Evidence:
+    """What the training text shows about a checkpoint's errors."""
+
     pairs: int
     counts: Counter[str]  # How often the training sources have each of the dev sources' words.
     bad_percent: float | None  # Of the run's own pairs. None if they are too few to tell.
@@ -37,25 +39,22 @@ def gather(
     segments: Sequence[Segment],
     flagged: Sequence[Segment],
 ) -> Evidence:
-    def column(rows: Sequence[Segment], key: str) -> list[str]:
-        return [row[key] or "" for row in rows]
-
-    dev_sources = column(segments, "source")
-    dev_targets = [row["reference"] or row["output"] for row in segments]
-    sources = Nearest(column(flagged, "source"), dev_sources)
-    outputs = Nearest(column(flagged, "output"), dev_targets)
+    dev_sources = [row.source or "" for row in segments]
+    dev_targets = [row.reference or row.output for row in segments]
+    sources = Nearest([row.source or "" for row in flagged], dev_sources)
+    outputs = Nearest([row.output for row in flagged], dev_targets)
     scanned = scan(corpora, reader, set(words_of(dev_sources).types), sources, outputs)
     try:
-        sieve = fit_sieve(*_sides(scanned.sample), seed=1)
+        pair_filter = fit_filter(*_sides(scanned.sample), seed=1)
     except TooLittleTextError:
-        sieve = None
+        pair_filter = None
     origins = []
     for segment, near, recited in zip(flagged, sources.found, outputs.found, strict=True):
-        found = dict(_behind(segment, [p for _, p in near], recited, dev_targets, sieve))
+        found = dict(_behind(segment, [p for _, p in near], recited, dev_targets, pair_filter))
         shown = sorted(found.items(), key=lambda item: not item[1].startswith(RECITED))
         origins.append([pair._asdict() | {"why": why} for pair, why in shown[:_PAIRS_TO_SHOW]])
     rated = _sides(scanned.sample[:_PAIRS_TO_RATE])
-    bad_percent = 100 * sieve.bad_share(*rated) if sieve else None
+    bad_percent = 100 * pair_filter.bad_share(*rated) if pair_filter else None
     return Evidence(scanned.pairs, scanned.counts, bad_percent, origins)
 
 
@@ -68,15 +67,15 @@ def _behind(
     near: list[Pair],
     like_the_output: list[tuple[float, Pair]],
     background: Sequence[str],
-    sieve: Sieve | None,
+    pair_filter: PairFilter | None,
 ) -> Iterator[tuple[Pair, str]]:
     """Of two reasons for one pair, the later is the stronger."""
     if not (pairs := [*near, *(pair for _, pair in like_the_output)]):
         return
-    ours = Nearest([segment["output"], segment["reference"] or ""], background)
+    ours = Nearest([segment.output, segment.reference or ""], background)
     to_output, to_reference = ours.similarity(words_of(_sides(pairs)[1]))
-    faults = sieve.reasons(*_sides(pairs)) if sieve else [""] * len(pairs)
-    is_long = words_of([segment["output"]]).ids.lengths[0] >= _WORDS_OF_A_RECITAL
+    faults = pair_filter.reasons(*_sides(pairs)) if pair_filter else [""] * len(pairs)
+    is_long = words_of([segment.output]).ids.lengths[0] >= _WORDS_OF_A_RECITAL
     for place, pair in enumerate(pairs):
         misleads = to_output[place] >= max(NEAR, to_reference[place] + _LEAD)
         if place < len(near) and misleads:

@@ -1,4 +1,4 @@
-"""Training pairs as the sieve sees them: stems, lengths, and the faults that need no model."""
+"""Training pairs as the filter sees them: stems, lengths, and the faults that need no model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +35,8 @@ def words_of(sentences: Sequence[str]) -> Interned:
 
 @dataclass(frozen=True)
 class Side:
+    """One language's half of some training pairs, as words and stems."""
+
     text: Sequence[str]
     words: Interned
     stems: Ragged

@@ -4,11 +4,12 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from fluinad_monitor.scoring.result import Segment
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.scoring.segment import Segment
 
 RISKIEST, SAMPLE = "riskiest", "random sample"
 FI, CRITICAL, UNFLAGGED = "FI", "critical", "none"
@@ -17,7 +18,7 @@ _DRAWS = 20_000
 
 
 class Stratum(NamedTuple):
-    """Segments that had the same chance to be read."""
+    """A group of segments that had the same chance to be read."""
 
     part: str
     flag: str
@@ -25,10 +26,7 @@ class Stratum(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Review:
-    """Estimates for the whole dev set, in percent, with 95% intervals.
-
-    A precision is None where no segment with that flag has a verdict.
-    """
+    """The verdicts as estimates for the whole dev set, in percent, with 95% intervals."""
 
     segments: int
     reviewed: int
@@ -45,13 +43,13 @@ class Review:
     fi_precision_high: float | None
     warnings: list[str]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Stored:
         """What `fluinad review --read FILE --format json` prints."""
         return asdict(self)
 
 
 def _flag(segment: Segment) -> str:
-    return FI if segment["fi"] else CRITICAL if segment.get("critical") else UNFLAGGED
+    return FI if segment.has("fi") else CRITICAL if segment.has("critical") else UNFLAGGED
 
 
 def draw(
@@ -61,7 +59,7 @@ def draw(
 
     The sample is proportional, except that a small stratum gets enough to say something about it.
     """
-    ranked = sorted(segments, key=lambda s: (_flag(s) == UNFLAGGED, -s["risk"]))
+    ranked = sorted(segments, key=lambda s: (_flag(s) == UNFLAGGED, -s.risk))
     top = [(Stratum(RISKIEST, _flag(segment)), segment) for segment in ranked[:riskiest]]
     rest = defaultdict(list)
     for segment in ranked[riskiest:]:
@@ -91,7 +89,7 @@ def estimate(verdicts: Sequence[tuple[Stratum, bool]], sizes: Mapping[Stratum, i
         rates = rng.beta(hits + 0.5, seen - hits + 0.5, _DRAWS)
         simulated[stratum] = hits + rng.binomial(size - seen, rates)
 
-    def share(name: str, *flags: str) -> dict[str, Any]:
+    def share(name: str, *flags: str) -> Stored:
         strata = [stratum for stratum in sizes if stratum.flag in flags]
         figures: Sequence[float | None] = [None] * 3
         if any(read[stratum] for stratum in strata):

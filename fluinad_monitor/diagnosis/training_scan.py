@@ -27,6 +27,8 @@ _SAMPLE_PAIRS = 30_000
 
 
 class Pair(NamedTuple):
+    """A training pair, and where it stands."""
+
     file: str  # The source side's.
     line: int
     source: str
@@ -77,6 +79,8 @@ def _holds(sentences: Interned) -> sparse.csr_matrix:
 
 @dataclass(frozen=True)
 class Scan:
+    """What one pass over the training text counted and sampled."""
+
     pairs: int
     counts: Counter[str]  # Of the dev sources' words.
     sample: list[Pair]  # Of the first corpus, in random order.

@@ -1,14 +1,15 @@
 """From scores to verdicts. A new label is one file, and one line in this list."""
 
-import heapq
-from collections.abc import Iterable
 from typing import Any
 
 from fluinad_monitor.labels import critical, degeneration, fi
+from fluinad_monitor.labels.checks import CHECKS
 from fluinad_monitor.labels.kinds import kinds
 from fluinad_monitor.labels.label import Label, Verdicts
 from fluinad_monitor.labels.risk import risk
 from fluinad_monitor.metrics.metric import Columns
+from fluinad_monitor.models import MODELS
+from fluinad_monitor.models.kind import ModelKind
 from fluinad_monitor.options import check_choice
 
 LABELS: list[Label] = [
@@ -21,14 +22,14 @@ LABELS: list[Label] = [
 ]
 
 
-def label_segments(verdicts: Verdicts, *, judged: bool) -> Columns:
+def label_segments(verdicts: Verdicts, *, with_slow: bool) -> Columns:
     """Every label of each segment, its findings, its likely kind of error, and its risk.
 
-    Until a profile's judge has spoken, what is critical is not known, and is left out.
+    Until a profile's slow models have answered, what is critical is not known, and is left out.
     """
-    names = [label.name for label in LABELS if judged or label is not critical.CRITICAL]
+    names = [label.name for label in LABELS if with_slow or label is not critical.CRITICAL]
     columns = {name: verdicts[name] for name in names}
-    if judged:
+    if with_slow:
         columns["findings"] = verdicts.once(critical.findings)
     return columns | {"kind": kinds(verdicts), "risk": risk(verdicts)}
 
@@ -37,11 +38,20 @@ def error_rates() -> list[Label]:
     return [label for label in LABELS if label.is_error_rate]
 
 
-def worst(segments: Iterable[dict[str, Any]], count: int = 3) -> list[dict[str, Any]]:
-    """The riskiest of the segments that count towards any error rate, by their risk as shown."""
-    rates = [label.name for label in error_rates()]
-    flagged = (segment for segment in segments if any(map(segment.get, rates)))
-    return heapq.nlargest(count, flagged, key=lambda segment: round(segment["risk"], 2))
+def faults() -> list[Label]:
+    return [label for label in LABELS if label.is_fault]
+
+
+def critical_checks() -> str:
+    """All that makes a segment critical, for the signature. A later version adds its number."""
+    parts = [(label.name, label.version) for label in faults()]
+    parts += [(kind, check.version) for check in CHECKS for kind in check.kinds]
+    return "+".join(f"{name}{version if version > 1 else ''}" for name, version in parts)
+
+
+def model_kinds() -> list[ModelKind[Any]]:
+    """`MODELS`, and those that a check brings with it."""
+    return list(dict.fromkeys([*MODELS, *(check.model for check in CHECKS if check.model)]))
 
 
 def error_rate(name: str) -> Label:

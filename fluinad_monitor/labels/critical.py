@@ -12,7 +12,7 @@ def findings(verdicts: Verdicts) -> Array:
     """Each segment's list of findings, from every check that can run."""
     found: list[list[Finding]] = [[] for _ in range(len(verdicts.scores.output))]
     for check in CHECKS:
-        if not check.obstacle(verdicts):
+        if not check.why_off(verdicts):
             for some, more in zip(found, check.find(verdicts), strict=True):
                 some += more
     return objects(found)
@@ -20,15 +20,13 @@ def findings(verdicts: Verdicts) -> Array:
 
 def checks_off(verdicts: Verdicts) -> dict[str, str]:
     """The kinds of finding that are not looked for, and why not."""
-    obstacles = ((check, check.obstacle(verdicts)) for check in CHECKS)
+    obstacles = ((check, check.why_off(verdicts)) for check in CHECKS)
     return {kind: why for check, why in obstacles if why for kind in check.kinds}
 
 
 def _critical(verdicts: Verdicts) -> Array:
     has_finding = np.fromiter(map(bool, verdicts.once(findings)), bool)
-    critical: Array = (
-        verdicts["inadequate"] | verdicts["looping"] | verdicts["copied"] | has_finding
-    )
+    critical: Array = np.any([has_finding, *(verdicts[name] for name in verdicts.faults)], axis=0)
     return critical
 
 

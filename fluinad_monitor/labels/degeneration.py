@@ -37,5 +37,9 @@ def _copies(tokens: Ragged, source: Ragged) -> Array:
     return ratio(clipped_matches(words, [source], 1)[:, 0], words.lengths) > COPY_SHARE
 
 
-LOOPING = Label("looping", "looping", _looping, Prominence.DETAIL, is_error_rate=False)
-COPIED = Label("copied", "copied", _copied, prominence=None, is_error_rate=False)
+LOOPING = Label(
+    "looping", "looping", _looping, Prominence.DETAIL, is_error_rate=False, is_fault=True
+)
+COPIED = Label(
+    "copied", "source copied", _copied, prominence=None, is_error_rate=False, is_fault=True
+)

@@ -36,4 +36,4 @@ def _inadequate(verdicts: Verdicts) -> Array:
 
 FI = Label("fi", "FI", lambda verdicts: verdicts["fluent"] & verdicts["inadequate"])
 FLUENT = Label("fluent", "fluent", _fluent, is_error_rate=False)
-INADEQUATE = Label("inadequate", "inadequate", _inadequate, is_error_rate=False)
+INADEQUATE = Label("inadequate", "inadequate", _inadequate, is_error_rate=False, is_fault=True)

@@ -21,12 +21,16 @@ class Standard:
 
 @dataclass(frozen=True, eq=False)
 class Label:
+    """A verdict that each segment has or lacks, and whose share is reported."""
+
     name: str
     title: str  # As it stands inside a sentence.
     decide: Callable[["Verdicts"], Array]  # True for each segment that has the label.
     prominence: Prominence | None = Prominence.HEADLINE  # With None, its rate is not reported.
     # An error rate has an interval, a paired test and examples, and can stop and select.
     is_error_rate: bool = True
+    is_fault: bool = False  # A fault makes its segment critical, and has its own test in the gate.
+    version: int = 1  # Of a fault. Raise it when a change gives any segment another verdict.
 
 
 class Verdicts:
@@ -35,6 +39,7 @@ class Verdicts:
     def __init__(self, labels: Sequence[Label], scores: Segments, standard: Standard) -> None:
         self.scores, self.standard = scores, standard
         self._labels = {label.name: label for label in labels}
+        self.faults = [label.name for label in labels if label.is_fault]
         self._decided: dict[object, Array] = {}
 
     def __getitem__(self, name: str) -> Array:

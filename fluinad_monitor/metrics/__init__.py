@@ -37,10 +37,11 @@ def measure(
     references: Sequence[Sentences] = (),
     source: Sentences | None = None,
     *,
-    without: object = None,
+    with_slow: bool = True,
 ) -> Segments:
-    """`without` is a model whose metrics are left out."""
-    metrics = [metric for metric in METRICS if without not in metric.needs]
+    """The scores of these segments; unless `with_slow`, only those that need no slow model."""
+    slow = () if with_slow else output.models.slow
+    metrics = [m for m in METRICS if not any(getattr(n, "name", "") in slow for n in m.needs)]
     return Segments(metrics, output, references, source)
 
 

@@ -1,26 +1,21 @@
 """Whether two texts say the same: the log-odds that each entails the other, whichever is lower."""
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
 from fluinad_monitor.metrics.metric import REFERENCE, SOURCE, Limit, Metric, Score, Segments
 from fluinad_monitor.metrics.sentences import Sentences
-from fluinad_monitor.models.judge import JUDGE, Question
+from fluinad_monitor.models.judge import JUDGE, both_ways
 from fluinad_monitor.text.ragged import Array
 
 _CALIBRATION_PAIRS = 100
 
 
-def questions(outputs: Iterable[str], others: Iterable[str]) -> list[Question]:
-    """Both directions of each pair, one after the other."""
-    return [q for pair in zip(outputs, others, strict=True) for q in (pair, pair[::-1])]
-
-
 def _answers(segments: Segments, other: Sentences) -> Array:
     """By segment and direction: the log-odds, and whether the texts were cut."""
-    answers = segments.models[JUDGE].ask(questions(segments.output.text, other.text))
+    pairs = zip(segments.output.text, other.text, strict=True)
+    answers = segments.models[JUDGE].ask([q for pair in pairs for q in both_ways(*pair)])
     return np.array(answers, float).reshape(-1, 2, 2)
 
 

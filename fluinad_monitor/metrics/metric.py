@@ -16,7 +16,7 @@ REFERENCE, SOURCE = "reference", "source"
 
 
 class Prominence(IntEnum):
-    """Where a figure is shown. Each level includes those before it."""
+    """A level of detail at which a figure is shown. Each includes those before it."""
 
     STORED = 0  # In JSON.
     DETAIL = 1  # In the table of one result, the report and TensorBoard.
@@ -26,6 +26,8 @@ class Prominence(IntEnum):
 
 @dataclass(frozen=True)
 class Score:
+    """A number that each segment gets: its name, its scale and how it is shown."""
+
     name: str
     title: str = ""  # A score without one is stored, and not shown.
     bounds: tuple[float, float] = (0, 1)
@@ -61,6 +63,8 @@ class Limit:
 
 @dataclass(frozen=True, eq=False)
 class Metric:
+    """A computation that gives one or more scores, and what it needs."""
+
     scores: Sequence[Score]
     compute: Callable[["Segments"], Columns]
     # REFERENCE, SOURCE, models, and the names of scores that come earlier in the list.
@@ -89,7 +93,7 @@ def at_hand(
 
 
 class Segments(Mapping[str, Array]):
-    """Outputs beside their references and source. Each score is computed when it is asked for."""
+    """A batch of outputs beside their references and source. Scores are computed on demand."""
 
     def __init__(
         self,

@@ -18,6 +18,8 @@ Rows = TypeVar("Rows", Array, Ragged, Interned)
 
 @dataclass(frozen=True, eq=False)
 class Sentences:
+    """The outputs, sources or references of a batch, with their features cached."""
+
     models: Models
     role: Role
     text: Array  # As a person would read it.

@@ -16,6 +16,8 @@ from fluinad_monitor.text.ragged import Array
 
 
 class Encoder:
+    """A sentence-transformers model."""
+
     def __init__(self, name: str, device: str = "cpu") -> None:
         try:
             from sentence_transformers import SentenceTransformer
@@ -34,10 +36,12 @@ class Encoder:
         return np.asarray(self._model.encode(texts, show_progress_bar=False), np.float32)
 
     def would_cut(self, texts: Sequence[str]) -> Array:
-        pieces = self._model.tokenizer(list(texts), verbose=False)["input_ids"] if texts else []
-        return np.array(
-            [len(row) > (self._model.max_seq_length or len(row)) for row in pieces], bool
-        )
+        """A model of static embeddings has no limit."""
+        limit = self._model.max_seq_length
+        if not (texts and limit and callable(self._model.tokenizer)):
+            return np.zeros(len(texts), bool)
+        pieces = self._model.tokenizer(list(texts), verbose=False)["input_ids"]
+        return np.array([len(row) > limit for row in pieces], bool)
 
     def fingerprint(self) -> list[float]:
         """A few numbers that tell whether a name still stands for the same weights."""
@@ -49,10 +53,17 @@ class Encoder:
 
         The table covers `words` and the model's own vocabulary, and needs no model afterwards.
         """
-        tokenizer = self._model.tokenizer
-        if not hasattr(self._model[0], "auto_model"):
-            raise FluinadError("--vectors needs a transformer model with an input embedding table")
-        table = self._model[0].auto_model.get_input_embeddings().weight.detach().float().numpy()
+        from transformers import PreTrainedTokenizerFast
+
+        first, tokenizer = self._model[0], self._model.tokenizer
+        if hasattr(first, "auto_model"):
+            embedding = first.auto_model.get_input_embeddings()
+        elif hasattr(first, "embedding"):  # Static embeddings.
+            embedding, unknown = first.embedding, getattr(tokenizer.model, "unk_token", None)
+            tokenizer = PreTrainedTokenizerFast(tokenizer_object=tokenizer, unk_token=unknown)
+        else:
+            raise FluinadError("--vectors needs a model with an input embedding table")
+        table = embedding.weight.detach().cpu().float().numpy()
         table = table - table.mean(axis=0)
         own = (normalize(piece.lstrip("▁Ġ")) for piece in tokenizer.get_vocab())
         vocabulary = sorted({*words, *filter(str.isalpha, own)} - {UNKNOWN})

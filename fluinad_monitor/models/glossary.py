@@ -19,6 +19,8 @@ _HEADERS = {"term"}.union(*_SIDES)
 
 
 class Glossary:
+    """A list of source terms, each with its allowed translations."""
+
     def __init__(self, pairs: list[list[str]]) -> None:
         self.translations: defaultdict[str, list[str]] = defaultdict(list)
         for source, target in pairs:

@@ -3,25 +3,23 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from hashlib import blake2b
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fluinad_monitor.errors import FluinadError, describe, missing_extra, printable
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.models.kind import Fitting, ModelKind
+from fluinad_monitor.models.slow import Answer, Question, SlowModel
 from fluinad_monitor.storage import checksum, digest
 from fluinad_monitor.text.pipeline import UNKNOWN
-
-Question = tuple[str, str]  # Does the first text entail the second?
 
 _PIECES_PER_BATCH = {"cpu": 1_024, "other": 16_384}
 _MAX_PIECES = 512
 _MODEL_FILES = (".safetensors", ".bin", ".json", ".model")
 _ROUNDING_LIMIT = 0.25  # In log-odds, on a scale that is about 10 wide.
-_PROBES = [
+_ROUNDING_TEST = [
     ("Take two tablets after each meal.", other)
     for other in (
         "Take 2 tablets after every meal.",
@@ -32,13 +30,11 @@ _PROBES = [
 ]
 
 
-class Answer(NamedTuple):
-    log_odds: float
-    is_cut: bool
+class Judge(SlowModel):
+    """An entailment model. It is asked whether one text entails another.
 
-
-class Judge:
-    """Remembers every answer, so that no pair is judged twice."""
+    An answer is the log-odds of that, and whether the texts were too long and so were cut.
+    """
 
     def __init__(self, name: str, revision: str | None, device: str) -> None:
         try:
@@ -48,10 +44,9 @@ class Judge:
             raise missing_extra(f"the judge {name}", "judge") from error
         transformers.utils.logging.disable_progress_bar()
         self.name = os.path.abspath(name) if os.path.isdir(name) else name
-        self.answers: dict[str, Answer] = {}
         self._torch, self._in_use = torch, threading.Lock()
         try:
-            self.revision = _revision(self.name, revision)
+            super().__init__(_revision(self.name, revision))
             pinned = {} if os.path.isdir(name) else {"revision": self.revision}
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, **pinned)
             with torch.random.fork_rng(devices=[]):  # It may be loaded inside a training process.
@@ -70,33 +65,26 @@ class Judge:
         self._limit = min(self._tokenizer.model_max_length, _MAX_PIECES)
         self.reduced_precision = self._is_faster_when_reduced() and self._survives_rounding()
 
-    def key(self, question: Question) -> str:
-        return blake2b("\n".join((self.revision, *question)).encode(), digest_size=12).hexdigest()
+    def questions(
+        self, output: str, references: Sequence[str], source: str | None
+    ) -> list[Question]:
+        others = references if source is None else [*references, source]
+        return [question for other in others for question in both_ways(output, other)]
 
-    def ask(self, questions: Sequence[Question]) -> list[Answer]:
-        for _ in self.work_through(questions):
-            pass
-        return [self.answers[self.key(question)] for question in questions]
-
-    def work_through(self, questions: Sequence[Question]) -> Iterator[dict[str, Answer]]:
-        """Answer those that are new, and yield each batch. Texts of like length share one."""
-        new = [q for q in dict.fromkeys(questions) if self.key(q) not in self.answers]
-        if not new:
-            return
+    def answer(self, questions: Sequence[Question]) -> Iterator[dict[Question, Answer]]:
+        """Texts of like length share a batch."""
         with self._in_use:
-            lengths = list(map(len, self._encode(new, verbose=False)["input_ids"]))
+            lengths = list(map(len, self._encode(questions, verbose=False)["input_ids"]))
         budget = _PIECES_PER_BATCH["cpu" if self._network.device.type == "cpu" else "other"]
-        waiting = sorted(zip(lengths, new, strict=True))
+        waiting = sorted(zip(lengths, questions, strict=True))
         while waiting:
             size = max(1, budget // min(waiting[-1][0], self._limit))
             batch, waiting[-size:] = waiting[-size:], []
             odds = self._log_odds([question for _, question in batch], self.reduced_precision)
-            answers = {
-                self.key(question): Answer(round(value, 4), length > self._limit)
+            yield {
+                question: (round(value, 4), length > self._limit)
                 for (length, question), value in zip(batch, odds, strict=True)
             }
-            self.answers.update(answers)
-            yield answers
 
     def _encode(self, questions: Sequence[Question], **options: Any) -> Any:
         sides = (
@@ -124,10 +112,16 @@ class Judge:
 
     def _survives_rounding(self) -> bool:
         try:
-            reduced = self._log_odds(_PROBES, reduced=True)
+            reduced = self._log_odds(_ROUNDING_TEST, reduced=True)
         except RuntimeError:  # Some networks overflow in it.
             return False
-        return np.allclose(reduced, self._log_odds(_PROBES, reduced=False), 0, _ROUNDING_LIMIT)
+        return np.allclose(
+            reduced, self._log_odds(_ROUNDING_TEST, reduced=False), 0, _ROUNDING_LIMIT
+        )
+
+
+def both_ways(one: str, other: str) -> list[Question]:
+    return [(one, other), (other, one)]
 
 
 def _revision(name: str, pinned: str | None) -> str:

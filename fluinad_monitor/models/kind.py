@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.models.slow import SlowModel
 from fluinad_monitor.options import FitOptions
 from fluinad_monitor.text.pipeline import Pipeline
 from fluinad_monitor.text.training_text import TrainingText
@@ -26,6 +27,8 @@ class Fitting:
 
 @dataclass(frozen=True, eq=False)
 class ModelKind(Generic[T]):
+    """A kind of model that a profile may hold: how it is fitted, loaded and signed."""
+
     name: str  # Its files' names start with this.
     stage: str  # What the progress bar calls fitting it.
     # The model, and the settings that the profile stores for it and gives back to `load`.
@@ -41,6 +44,8 @@ class ModelKind(Generic[T]):
 
 @dataclass(frozen=True)
 class Models:
+    """The loaded models of one profile, with its tokenisers."""
+
     pipeline: Pipeline
     source_pipeline: Pipeline
     fm_form: str
@@ -51,3 +56,7 @@ class Models:
 
     def __getitem__(self, kind: ModelKind[T]) -> T:
         return cast(T, self.loaded[kind.name])
+
+    @property
+    def slow(self) -> dict[str, SlowModel]:
+        return {name: one for name, one in self.loaded.items() if isinstance(one, SlowModel)}

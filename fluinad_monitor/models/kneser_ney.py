@@ -25,6 +25,8 @@ _LINES_PER_WRITE = 10_000
 
 @dataclass
 class _Ngrams:
+    """The n-grams of one order, as parallel arrays."""
+
     context: Array  # Rank, one order down, of all but the last word.
     suffix: Array  # Rank, one order down, of all but the first word.
     word: Array

@@ -34,7 +34,7 @@ _CPP_CONTEXT = re.compile(r"^.* threw \w+(?: because `.*?'\.|\.)? ?")
 
 @dataclass(frozen=True)
 class WordScores:
-    """Log10 probabilities of each sentence's tokens, the end-of-sentence token included."""
+    """The log10 probabilities of each sentence's tokens, its end included."""
 
     ngram: Ragged
     unigram: Array
@@ -42,6 +42,8 @@ class WordScores:
 
 
 class LanguageModel:
+    """A KenLM model, which scores each token of a sentence."""
+
     def __init__(self, path: Path, origin: StrPath | None = None) -> None:
         config = kenlm.Config()
         config.show_progress = False

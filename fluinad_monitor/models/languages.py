@@ -30,6 +30,8 @@ _ORDINARY_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Language:
+    """One language's word lists."""
+
     lists: Stored
 
     @property
@@ -51,6 +53,8 @@ class Language:
 
 @dataclass(frozen=True)
 class Languages:
+    """A profile's source and target language, and the names in its training text."""
+
     target: Language
     source: Language
     names: frozenset[str]  # Words that the target text has only, or nearly only, with a capital.

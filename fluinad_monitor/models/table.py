@@ -15,6 +15,8 @@ from fluinad_monitor.text.ragged import Array, Ragged, ratio
 
 @dataclass(frozen=True)
 class WordTable:
+    """A table of word vectors."""
+
     index: Array  # Sorted word keys, and under them the row of each.
     matrix: Array
 

@@ -1,1 +1,1 @@
-"""The one loop (score, record, decide, publish), and the two ways to feed it."""
+"""The one loop (score, record, decide, publish), and its face for any training loop."""

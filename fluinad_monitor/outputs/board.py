@@ -12,6 +12,7 @@ from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.outputs import events
 from fluinad_monitor.outputs.event_file import frame, read_frames
 from fluinad_monitor.outputs.tables import checks_off_text
+from fluinad_monitor.profiles.signature import CRITICAL
 from fluinad_monitor.runs.ranking import standings
 from fluinad_monitor.runs.reasons import rule
 from fluinad_monitor.runs.record import Record
@@ -25,7 +26,7 @@ _Key = tuple[int, float]  # A record's step, and when it was scored.
 
 
 class Board:
-    """Appends while the history only grows, and otherwise starts the file again.
+    """A run's event file. It grows while the history only grows, and otherwise starts again.
 
     So each step has one point, through resumed runs and gaps that are filled late. A new file
     takes over the old one's events, so that no segments are read a second time.
@@ -50,7 +51,9 @@ class Board:
         with file.open("ab") as stream:
             for place in range(len(self._shown), len(records)):
                 record = records[place]
-                if not (framed := written.get((record.checkpoint, record.time))):
+                # Its event may hold a critical rate that no longer compares with the others.
+                is_as_shown = not (record.has_other_checks and CRITICAL not in record.flags)
+                if not (is_as_shown and (framed := written.get((record.checkpoint, record.time)))):
                     summary = Summary(value=self._values(records, place))
                     event = Event(wall_time=record.time, step=record.checkpoint, summary=summary)
                     framed = frame(event)

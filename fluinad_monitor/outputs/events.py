@@ -18,7 +18,8 @@ from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.figures import figures
-from fluinad_monitor.scoring.result import Result, Segment
+from fluinad_monitor.scoring.result import Result, figure_of
+from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.text.ragged import Array
 
 EXAMPLES = 8
@@ -38,15 +39,15 @@ def scalars(record: Record) -> Iterator[Summary.Value]:
     values = {}
     for figure in figures(Prominence.DETAIL):
         group = "" if figure.prominence is Prominence.HEADLINE else "more/"
-        values[group + figure.key] = record.result._figure(figure.key)
+        values[group + figure.key] = figure_of(record.result, figure.key)
     bounds = [f"{label.name}_{end}" for label in error_rates() for end in ("low", "high")]
-    values |= {f"more/{key}": record.result._figure(key) for key in bounds}
+    values |= {f"more/{key}": figure_of(record.result, key) for key in bounds}
     values |= {f"more/findings/{kind}": count for kind, count in record.result.findings.items()}
     for name, change in record.against_parent.items():
         values[f"more/{name}_minus_parent"] = change.points
     for group, result in subsets(record).items():
         keys = [*(figure.key for figure in figures(Prominence.HEADLINE)), *bounds]
-        values |= {f"{group}/{key}": result._figure(key) for key in keys}
+        values |= {f"{group}/{key}": figure_of(result, key) for key in keys}
     for name, value in values.items():
         if value is not None:
             yield Summary.Value(tag=f"fluinad/{name}", simple_value=value)
@@ -54,7 +55,7 @@ def scalars(record: Record) -> Iterator[Summary.Value]:
 
 def histograms(result: Result, segments: Sequence[Segment]) -> Iterator[Summary.Value]:
     for place, name in enumerate(result.thresholds):
-        values = np.array([segment[name] for segment in segments])
+        values = np.array([segment.score(name) for segment in segments])
         counts, edges = np.histogram(values, _BINS)
         histogram = HistogramProto(
             min=edges[0],
@@ -74,25 +75,27 @@ def examples(
 ) -> Summary.Value:
     """The riskiest segments that have the label. `before` says which had it at the last step."""
     name = "flagged" if label == "fi" else label
-    flagged = [(s, before is None or not before[i]) for i, s in enumerate(segments) if s[label]]
+    flagged = [(s, before is None or not before[i]) for i, s in enumerate(segments) if s.has(label)]
     # Findings come first where they count, since the rest are among FI's examples too.
-    flagged.sort(key=lambda pair: (not _findings(label, pair[0]), -pair[0]["risk"]))
+    flagged.sort(key=lambda pair: (not _findings(label, pair[0]), -pair[0].risk))
     if not flagged:
         return text(name, "No segment is flagged.")
     # One column for all the short facts, because TensorBoard squeezes narrow ones to nothing.
     rows = [["**line, kind and scores**", "**source**", "**reference**", "**output**"]]
     for segment, is_new in flagged[:EXAMPLES]:
-        sentences = (_shortened(segment[side] or "") for side in ("source", "reference", "output"))
-        scores = ", ".join(f"{key} {segment[key]:.2f}" for key in ("risk", *result.thresholds))
-        causes = [*_findings(label, segment), *filter(None, [segment["kind"]])]
+        sentences = map(_shortened, segment.texts)
+        scores = ", ".join(
+            f"{key} {segment.score(key):.2f}" for key in ("risk", *result.thresholds)
+        )
+        causes = [*_findings(label, segment), *filter(None, [segment.kind])]
         kind = literal(_shortened("; ".join(causes) or error_rate(label).title))
-        facts = f"{'**new:** ' * is_new}line {segment['line']}, {kind}; {scores}"
+        facts = f"{'**new:** ' * is_new}line {segment.line}, {kind}; {scores}"
         rows.append([facts, *map(literal, sentences)])
     return _text_value(name, [cell for row in rows for cell in row], len(rows), len(rows[0]))
 
 
 def _findings(label: str, segment: Segment) -> list[str]:
-    return list(map(in_words, segment["findings"])) if label == "critical" else []
+    return list(map(in_words, segment.findings)) if label == "critical" else []
 
 
 def text(name: str, message: str) -> Summary.Value:

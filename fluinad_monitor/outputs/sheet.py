@@ -18,8 +18,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from fluinad_monitor.diagnosis.review import Stratum
 from fluinad_monitor.errors import FluinadError, printable
 from fluinad_monitor.formats import Format
-from fluinad_monitor.labels.checks.check import causes
-from fluinad_monitor.scoring.result import Segment
+from fluinad_monitor.scoring.segment import Segment
 
 FORMAT = Format()
 MAX_ROWS = 100_000
@@ -40,7 +39,9 @@ Verdicts = list[tuple[Stratum, bool]]
 
 
 def workbook(
-    rows: Sequence[tuple[Stratum, Segment]], sizes: Mapping[Stratum, int], facts: Mapping[str, Any]
+    rows: Sequence[tuple[Stratum, Segment]],
+    sizes: Mapping[Stratum, int],
+    facts: Mapping[str, object],
 ) -> bytes:
     book = openpyxl.Workbook()
     sheet, about = book.worksheets[0], book.create_sheet("about")
@@ -51,9 +52,8 @@ def workbook(
         sheet[f"{letter}1"].font = Font(bold=True)
         sheet.column_dimensions[letter].width = _WIDTHS[name]
     for (part, flag), segment in rows:
-        texts = [segment[side] for side in ("source", "reference", "output")]
-        middle = [causes(segment), None, None, flag, part]
-        _append(sheet, [segment["dev_line"], *texts, *middle, segment["line"]])
+        middle = [segment.causes, None, None, flag, part]
+        _append(sheet, [segment.dev_line, *segment.texts, *middle, segment.line])
     sheet.auto_filter.ref = sheet.dimensions
     choices = DataValidation("list", '"right,wrong"', allow_blank=True)
     choices.add("{0}2:{0}{1}".format(letters["verdict"], sheet.max_row))
@@ -69,7 +69,7 @@ def workbook(
     return content.getvalue()
 
 
-def _append(sheet: Any, values: Sequence[Any]) -> None:
+def _append(sheet: Any, values: Sequence[str | int | None]) -> None:
     """Text stays text, also when it is edited, whatever it starts with."""
     sheet.append(cells := [Cell(sheet, row=1, column=1) for _ in values])
     for cell, value in zip(cells, values, strict=True):
@@ -138,4 +138,11 @@ def _sheets(path: Path) -> list[list[list[str]]]:
 def _rows(sheet: Any) -> list[list[str]]:
     sheet.reset_dimensions()  # Some programs state them wrongly.
     rows = islice(sheet.iter_rows(values_only=True), 2 * MAX_ROWS)
-    return [["" if cell is None else " ".join(str(cell).split()) for cell in row] for row in rows]
+    return [list(map(_text, row)) for row in rows]
+
+
+def _text(cell: object) -> str:
+    """Google Sheets writes 1 as 1.0."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return "" if cell is None else " ".join(str(cell).split())

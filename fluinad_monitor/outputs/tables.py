@@ -11,8 +11,8 @@ from fluinad_monitor.runs.guards import is_fluent
 from fluinad_monitor.runs.reasons import in_brief, p_value, with_inadequate
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.selection import Selection
-from fluinad_monitor.scoring.comparison import System
 from fluinad_monitor.scoring.figures import Figure, figures
+from fluinad_monitor.scoring.public import System, comparison_of
 from fluinad_monitor.scoring.result import Result
 
 
@@ -89,7 +89,7 @@ def comparison_table(systems: Sequence[System]) -> str:
         (system.name, [label.title, f"{c.points:+.1f}", c.fixed, c.broken, p_value(c.p_value)])
         for system in systems
         for label in error_rates()
-        if (c := system._changes.get(label.name))
+        if (c := comparison_of(system).changes.get(label.name))
     ]
     if tests:
         headers = ["against the first", "rate", "points", "fixed", "broken", "paired test"]

@@ -9,23 +9,28 @@ from typing import Any, Protocol
 
 from fluinad_monitor.errors import describe
 from fluinad_monitor.formats import Format
-from fluinad_monitor.labels.checks.check import causes
 from fluinad_monitor.outputs.events import scalars
 from fluinad_monitor.runs.history import History
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.segments import SegmentFiles
+from fluinad_monitor.scoring.segment import riskiest_first
 from fluinad_monitor.storage import read_json, write_json
 
 FORMAT = Format()
 _WORST = 20
-_TEXTS = ("source", "reference", "output")
-_COLUMNS = ["step", "line", "risk", "findings", *_TEXTS]
+_COLUMNS = ["step", "line", "risk", "findings", "source", "reference", "output"]
+_OF_THE_TRAINERS_RUN = (
+    *("SERVICE", "RUN_ID", "RUN_DIR", "RESUME", "RESUME_FROM", "FORK_FROM", "LAUNCH"),
+    *("SWEEP_ID", "SWEEP_PARAM_PATH"),
+)
 
-Table = list[list[Any]]
+Table = list[list[str | float | None]]
 
 
 class Tracker(Protocol):
+    """An open run in an experiment tracker."""
+
     run_id: str
 
     def send(self, record: Record, curves: dict[str, float], worst: Table) -> None: ...
@@ -34,15 +39,26 @@ class Tracker(Protocol):
 
 
 class MLflow:
+    """A run in MLflow: the one with this id if the store has it, or else a new one."""
+
     def __init__(self, layout: Layout, run_id: str | None) -> None:
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")  # Its own take minutes.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "20")
         import mlflow
 
         self._mlflow = mlflow
-        run_id = os.environ.get("MLFLOW_RUN_ID") or run_id
+        run_id = os.environ.get("MLFLOW_RUN_ID") or (run_id if self._has(run_id) else None)
         run = mlflow.start_run(run_id, run_name=None if run_id else layout.model_dir.name)
         self.run_id: str = run.info.run_id
+
+    def _has(self, run_id: str | None) -> bool:
+        """The store may be another by now, or the run deleted there."""
+        try:
+            return bool(run_id and self._mlflow.get_run(run_id).info.lifecycle_stage == "active")
+        except self._mlflow.MlflowException as error:
+            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+            return False
 
     def send(self, record: Record, curves: dict[str, float], worst: Table) -> None:
         if worst:
@@ -55,9 +71,11 @@ class MLflow:
 
 
 class WeightsAndBiases:
+    """A run in Weights & Biases, apart from the trainer's own."""
+
     def __init__(self, layout: Layout, run_id: str | None) -> None:
-        for name in ("WANDB_SERVICE", "WANDB_RUN_ID"):  # They are the trainer's own run's.
-            os.environ.pop(name, None)
+        for name in _OF_THE_TRAINERS_RUN:
+            os.environ.pop(f"WANDB_{name}", None)
         import wandb
 
         self._table, self.run_id = wandb.Table, run_id or secrets.token_hex(4)
@@ -100,21 +118,22 @@ class Mirror:
         state = (
             FORMAT.upgrade(read_json(path), path) if path.exists() else {"run": None, "sent": []}
         )
+        self.tracker = self.tracker or self._open(self._layout, state["run"])
+        if self.tracker.run_id != state["run"]:
+            state["sent"] = []
         for record in History(self._layout).records:
             if (key := [record.checkpoint, record.time]) not in state["sent"]:
-                self.tracker = self.tracker or self._open(self._layout, state["run"])
                 curves = {value.tag: value.simple_value for value in scalars(record)}
                 self.tracker.send(record, curves, self._worst(record))
                 state = {"run": self.tracker.run_id, "sent": [*state["sent"], key]}
                 write_json(path, FORMAT.stamp(state))
 
     def _worst(self, record: Record) -> Table:
-        flagged = (s for s in SegmentFiles(self._layout).read(record) if s.get("critical", s["fi"]))
-        rows = []
-        for segment in sorted(flagged, key=lambda segment: -segment["risk"])[:_WORST]:
-            line, texts = segment.get("dev_line"), (segment[side] or "" for side in _TEXTS)
-            rows.append([record.checkpoint, line, segment["risk"], causes(segment), *texts])
-        return rows
+        flagged = (s for s in SegmentFiles(self._layout).read(record) if s.has(s.broadest_rate))
+        return [
+            [record.checkpoint, segment.dev_line, segment.risk, segment.causes, *segment.texts]
+            for segment in riskiest_first(flagged)[:_WORST]
+        ]
 
 
 def main() -> None:
@@ -130,6 +149,7 @@ def main() -> None:
         except Exception as error:  # Each library has many errors of its own.
             with suppress(OSError):
                 os.write(faults, f"{describe(error)[:300]}\n".encode())
+            sys.exit(1)  # The next checkpoint starts afresh, in a new run if need be.
 
 
 if __name__ == "__main__":

@@ -30,6 +30,8 @@ _PAIRS_PER_STEP = 1_000
 
 @dataclass(frozen=True)
 class Calibration:
+    """The thresholds of a profile or a dev set, and the anchors of its risk scale."""
+
     thresholds: dict[str, float] = field(default_factory=dict)
     # Each score's mean on right pairs and on mismatched ones.
     anchors: dict[str, list[float]] = field(default_factory=dict)

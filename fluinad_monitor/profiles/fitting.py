@@ -5,13 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.labels import model_kinds
 from fluinad_monitor.metrics import declared_scores
 from fluinad_monitor.metrics.fluency import FLUENCY_SCORES
-from fluinad_monitor.models import MODELS, lmplz
+from fluinad_monitor.models import lmplz
 from fluinad_monitor.models.kind import Fitting
 from fluinad_monitor.options import FitOptions, check_choice
 from fluinad_monitor.profiles.calibration import Calibration, anchor_costly_scores
+from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.folder import Manifest, building, list_files
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.suitability import check_references
@@ -24,7 +26,7 @@ from fluinad_monitor.text.training_text import TrainingText, read_held_out, read
 log = logging.getLogger(__name__)
 
 
-@naming_file_errors()
+@public
 def fit(
     target: StrPath,
     output: StrPath,
@@ -56,7 +58,7 @@ def fit(
         profile = _fit_models(Fitting(text, options, draft, device, _describe(text, options)))
         profile.manifest.write(draft, profile.signature)
     check_references(profile, text.held_out)
-    return replace(profile, path=Path(output))
+    return Profile(Path(output), replace(profile, path=Path(output)))
 
 
 def check_options(options: FitOptions) -> None:
@@ -68,9 +70,9 @@ def check_options(options: FitOptions) -> None:
         check_choice("threshold", name, ["fluency", "strict", "judge", *calibrated])
 
 
-def _fit_models(fitting: Fitting) -> Profile:
+def _fit_models(fitting: Fitting) -> FittedProfile:
     text, options = fitting.text, fitting.options
-    wanted = [kind for kind in MODELS if kind.wanted(fitting)]
+    wanted = [kind for kind in model_kinds() if kind.wanted(fitting)]
     own = [kind for kind in wanted if kind.supplied(options)]
     fitted = {kind.name: kind.fit(fitting) for kind in own}
     with stages(len(wanted) - len(own) + 1) as begin:
@@ -96,9 +98,9 @@ def _fit_models(fitting: Fitting) -> Profile:
             origin=fitting.origin,
         )
         loaded = {name: model for name, (model, _) in fitted.items()}
-        profile = Profile._of(fitting.folder, manifest, loaded)._calibrated_on(text.held_out)
+        profile = FittedProfile.of(fitting.folder, manifest, loaded).calibrated_on(text.held_out)
         costly = anchor_costly_scores(profile.models, text.held_out, options.seed)
-        return profile._with_calibration(profile.manifest.calibration | costly)
+        return profile.with_calibration(profile.manifest.calibration | costly)
 
 
 def _describe(text: TrainingText, options: FitOptions) -> dict[str, Any]:

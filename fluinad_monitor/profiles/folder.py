@@ -11,7 +11,7 @@ from typing import Any
 from fluinad_monitor.destinations import PROFILE_MANIFEST
 from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.formats import Format, Stored
-from fluinad_monitor.models import MODELS
+from fluinad_monitor.labels import model_kinds
 from fluinad_monitor.profiles.calibration import Calibration
 from fluinad_monitor.storage import checksum, read_json, write_json
 from fluinad_monitor.text.pipeline import Rules
@@ -34,6 +34,8 @@ FORMAT = Format(_list_the_models)
 
 @dataclass(frozen=True)
 class Manifest:
+    """The content of `profile.json`: how a profile was made, and what files it has."""
+
     tokenizer: str
     source_tokenizer: str
     rules: Rules
@@ -122,8 +124,12 @@ def _refuse_foreign_files(folder: Path) -> None:
         try:
             present -= {PROFILE_MANIFEST, *read_json(folder / PROFILE_MANIFEST)["files"]}
         except (FluinadError, KeyError, TypeError):  # A damaged profile may be fitted again.
-            ours = (PROFILE_MANIFEST, *(f"{kind.name}{mark}" for kind in MODELS for mark in "._"))
-            present = {name for name in present if not name.startswith(ours)}
+            ours = (
+                PROFILE_MANIFEST,
+                *(f"{kind.name}{mark}" for kind in model_kinds() for mark in "._"),
+            )
+            if len(present) > 1:  # Alone, it may be any program's.
+                present = {name for name in present if not name.startswith(ours)}
     if foreign := sorted(present):
         raise FluinadError(
             f"{folder} holds {foreign[0]}, which is no part of a profile; choose another folder"

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+CRITICAL = "critical"  # The part that names the checks. It bears on the critical rate alone.
+
 
 def join(parts: Mapping[str, object]) -> str:
     return "|".join(f"{name}:{value}" for name, value in parts.items() if value is not None)
@@ -12,7 +14,7 @@ def split(signature: str) -> dict[str, str]:
 
 
 def differences(one: str, other: str) -> list[str]:
-    """The parts on which two signatures disagree.
+    """The parts on which two signatures disagree, other than `CRITICAL`.
 
     A part that only one has belongs to a figure that only that one reports, so the figures that
     both have still compare. That is how a run outlives a release that adds a metric.
@@ -21,4 +23,5 @@ def differences(one: str, other: str) -> list[str]:
     ['refs']
     """
     theirs = split(other)
+    theirs.pop(CRITICAL, None)
     return [name for name, value in split(one).items() if theirs.get(name, value) != value]

@@ -8,7 +8,7 @@ from fluinad_monitor.metrics.fluency import fluency_of
 from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.models.vectors import VECTORS
-from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.text.keys import is_word
 from fluinad_monitor.text.training_text import HeldOut
 
@@ -21,11 +21,11 @@ MIN_VECTOR_COVERAGE = 70
 MAX_FALSE_ALARMS = 5
 
 
-def count_references(profile: Profile, references: Sentences) -> Counter[str]:
+def count_references(profile: FittedProfile, references: Sentences) -> Counter[str]:
     columns, keys = fluency_of(references), references.tokens.values
     return Counter(
         references=len(references),
-        fluent_references=int(reads_well(references, profile._standard(references=True)).sum()),
+        fluent_references=int(reads_well(references, profile.standard(references=True)).sum()),
         words=int(columns["words"].sum()),
         unknown_words=int(columns["unknown_words"].sum()),
         words_with_vectors=int((profile.models[VECTORS].rows(keys[is_word(keys)]) >= 0).sum()),
@@ -63,7 +63,7 @@ def reference_warnings(counts: Counter[str]) -> list[str]:
     return warnings
 
 
-def source_warnings(profile: Profile, test: str) -> list[str]:
+def source_warnings(profile: FittedProfile, test: str) -> list[str]:
     false_alarms = profile.manifest.calibration.false_alarms[test]
     if false_alarms <= MAX_FALSE_ALARMS:
         return []
@@ -75,11 +75,11 @@ def source_warnings(profile: Profile, test: str) -> list[str]:
     ]
 
 
-def check_references(profile: Profile, held_out: HeldOut) -> None:
+def check_references(profile: FittedProfile, held_out: HeldOut) -> None:
     counts = Counter[str]()
     shares = profile.models[LANGUAGES].shares
     parts = held_out.by_language(shares) if shares else {}
-    for own, part in [(profile._into(c), p) for c, p in parts.items()] or [(profile, held_out)]:
+    for own, part in [(profile.into(c), p) for c, p in parts.items()] or [(profile, held_out)]:
         counts += count_references(own, Sentences.read(own.models, "reference", part.targets))
     fluent, unknown, coverage = reference_rates(counts).values()
     log.info(

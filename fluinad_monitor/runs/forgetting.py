@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from fluinad_monitor.runs.guards import is_fluent, is_junk, translates
 from fluinad_monitor.runs.record import PARENT, Record
-from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.result import Result, rate_of
 
 
 def forgetting(records: Sequence[Record], name: str, rate: str) -> dict[int, float]:
@@ -18,7 +18,7 @@ def forgetting(records: Sequence[Record], name: str, rate: str) -> dict[int, flo
     rises = {}
     for checkpoint, result in results.items():
         rises[checkpoint] = result.inadequate_percent - baseline.inadequate_percent
-        then, now = baseline._rate(rate), result._rate(rate)
+        then, now = rate_of(baseline, rate), rate_of(result, rate)
         if then and now and is_fluent(baseline):  # Else its rate understates its errors.
             rises[checkpoint] = max(rises[checkpoint], now.percent - then.percent)
     return rises

@@ -7,22 +7,27 @@ from dataclasses import replace
 import orjson
 
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.record import FORMAT, Record
+from fluinad_monitor.runs.record import FORMAT, Record, with_same_rates
 from fluinad_monitor.runs.segments import FlagsInSegments, SegmentFiles
 from fluinad_monitor.storage import json_lines, write_bytes
 
 log = logging.getLogger(__name__)
 
+Entries = dict[int, tuple[Record, bytes]]  # Each record, with its line.
+
 
 class History:
+    """The file of a run's records. Those that it gives out may be compared with each other."""
+
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._entries: dict[int, tuple[Record, bytes]] = {}
+        self._entries: Entries = {}
         self._unread: list[bytes] = []
         lines = layout.history.read_bytes().splitlines() if layout.history.exists() else []
         for number, line in enumerate(lines, 1):
             if line.strip():
                 self._read_line(number, line + b"\n")
+        self._records = _comparable(self._entries)
 
     def _read_line(self, number: int, line: bytes) -> None:
         path = self._layout.history
@@ -40,14 +45,20 @@ class History:
 
     @property
     def records(self) -> list[Record]:
-        return [self._entries[checkpoint][0] for checkpoint in sorted(self._entries)]
+        return list(self._records.values())
 
     def get(self, checkpoint: int) -> Record | None:
-        return self._entries[checkpoint][0] if checkpoint in self._entries else None
+        return self._records.get(checkpoint)
 
     def add(self, record: Record) -> None:
-        known = self.get(record.checkpoint)
-        assert not known or known.pending, "a finished record is set aside, never overwritten"
+        """Of a record that other checks had scored otherwise, the earlier line is set aside."""
+        if known := self._entries.get(record.checkpoint):
+            old, line = known
+            assert old.pending or old.has_other_checks, "any other is discarded, never overwritten"
+            if _critical(old) == _critical(record):
+                record = replace(record, time=old.time, seconds=old.seconds)
+            elif not old.pending:
+                self._unread.append(line)
         self._write(self._entries | {record.checkpoint: (record, json_lines([record.to_dict()]))})
 
     def copy_to(self, aside: Layout, checkpoints: Collection[int]) -> None:
@@ -56,9 +67,19 @@ class History:
     def drop(self, checkpoints: Collection[int]) -> None:
         self._write({n: entry for n, entry in self._entries.items() if n not in checkpoints})
 
-    def _write(self, entries: dict[int, tuple[Record, bytes]]) -> None:
+    def _write(self, entries: Entries) -> None:
         if self._unread:
             write_bytes(self._layout.aside().history, b"".join(self._unread))
             self._unread = []
         write_bytes(self._layout.history, b"".join(entries[n][1] for n in sorted(entries)))
-        self._entries = entries
+        self._entries, self._records = entries, _comparable(entries)
+
+
+def _comparable(entries: Entries) -> dict[int, Record]:
+    records = with_same_rates([entries[checkpoint][0] for checkpoint in sorted(entries)])
+    return {record.checkpoint: record for record in records}
+
+
+def _critical(record: Record) -> object:
+    figures = [(result.critical_percent, result.findings) for result in record.results.values()]
+    return figures, record.to_dict()["flags"]

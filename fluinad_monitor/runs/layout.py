@@ -38,9 +38,24 @@ class Layout:
         self.explanation = self.root / "explanation.json"
         self.trackers = self.root / "trackers"
         self.dev_sets = self.root / "dev"
+        # For a trainer whose folder does not say how its run was made.
+        self.description = self.root / "trainer.json"
+        self.dev_text = self.root / "dev.source", self.root / "dev.reference"
+        self.training_text = self.root / "training.source", self.root / "training.target"
+        self.outputs = self.root / "outputs"
+        self.parent = self.root / "parent"
+        self.prompting = self.root / "fluinad_prompting.json"
+        self.reloads = self.root / "reloads.json"
+        self.wandb = self.root / "wandb"
         self.discarded = self.root / "discarded"
         self.events = self.top("tensorboard") / "fluinad"
         self.fi_best = self.model_dir / "params.fi_best"
+
+    @property
+    def own(self) -> list[Path]:
+        """All that the monitor may write in `root`. Anything else there is the user's."""
+        named = (*vars(self).values(), *self.dev_text, *self.training_text)
+        return [path for path in named if isinstance(path, Path) and path.parent == self.root]
 
     def top(self, name: str) -> Path:
         """A file or folder of ours that stands directly in the model folder."""

@@ -6,6 +6,7 @@ import logging
 import os
 from contextlib import suppress
 
+from fluinad_monitor.destinations import is_run_folder
 from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.storage import remove
@@ -16,12 +17,13 @@ _held: set["Lock"] = set()
 
 
 class Lock:
-    """The kernel frees it when its holder ends, however that is."""
+    """A lock on a run. The kernel frees it when its holder ends, however that is."""
 
     def __init__(self, layout: Layout) -> None:
         self.descriptor: int | None = None
         # What taking it creates, innermost first, so that a refused start can leave no trace.
         self.created = [path for path in (layout.root, *layout.root.parents) if not path.exists()]
+        _refuse_foreign_folder(layout)
         try:
             layout.root.mkdir(parents=True, exist_ok=True)
             self.descriptor = os.open(layout.lock, os.O_RDWR | os.O_CREAT, 0o666)
@@ -63,6 +65,14 @@ class Lock:
 
     def __exit__(self, *_: object) -> None:
         self.release()
+
+
+def _refuse_foreign_folder(layout: Layout) -> None:
+    if layout.root.is_dir() and not is_run_folder(layout.root):
+        for path in sorted(set(layout.root.glob("[!.]*")) - set(layout.own))[:1]:
+            raise FluinadError(
+                f"{layout.root} holds {path.name}, so it is yours and no monitor's; rename it"
+            )
 
 
 def _remove_drafts(layout: Layout) -> None:

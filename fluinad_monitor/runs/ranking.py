@@ -4,10 +4,12 @@ from collections.abc import Container, Sequence
 
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.runs.forgetting import forgetting
-from fluinad_monitor.runs.guards import is_fluent, is_junk
+from fluinad_monitor.runs.guards import is_fluent, is_junk, translates
 from fluinad_monitor.runs.record import PARENT, Record
+from fluinad_monitor.scoring.result import rate_of
 
 NEVER_USABLE = 201  # Less a chrF++ of up to 100, this is still above any percentage.
+_BEST_OF_JUNK = 98
 
 
 def quality(record: Record) -> float:
@@ -17,14 +19,14 @@ def quality(record: Record) -> float:
 
 
 def percent(record: Record, rate: str) -> float:
-    measured = record.result._rate(rate)
+    measured = rate_of(record.result, rate)
     assert measured, "records without this rate are left out first"
     return measured.percent
 
 
 def candidates(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
     """The trained checkpoints that have the policy's rate, and are within its limits."""
-    allowed = [r for r in records if r.checkpoint != PARENT and r.result._rate(policy.rate)]
+    allowed = [r for r in records if r.checkpoint != PARENT and rate_of(r.result, policy.rate)]
     for name, limit in policy.max_forgetting.items():
         rises = forgetting(records, name, policy.rate)
         allowed = [r for r in allowed if rises.get(r.checkpoint, float("inf")) <= limit + 1e-9]
@@ -72,11 +74,14 @@ def guarded_rate(
 ) -> float:
     """The last checkpoint's rate, in a form that is safe for a trainer to minimise.
 
-    A checkpoint that is disfluent, or that selection would pass over, scores above 100, and lower
-    as its chrF++ grows. So it never beats a usable one, yet warm-up still counts as progress.
+    A checkpoint that is disfluent, mostly inadequate, or that selection would pass over, scores
+    above 100, and lower as its chrF++ grows. So it never beats a usable one, yet warm-up still
+    counts as progress. Among those, one that translates beats any that does not.
     Ties go to BLEU, of which `bleu_points` weigh as much as one point of the rate.
     """
-    last = records[-1]
+    last, chrf = records[-1], records[-1].result.chrf or 0
+    if not translates(last.result):
+        return NEVER_USABLE - min(chrf, _BEST_OF_JUNK)
     if last in standings(records, policy) and is_fluent(last.result):
         return percent(last, policy.rate) + (100 - quality(last)) / bleu_points
-    return NEVER_USABLE - (last.result.chrf or 0)
+    return NEVER_USABLE - (_BEST_OF_JUNK + 1) - chrf / 100

@@ -9,12 +9,12 @@ from fluinad_monitor.runs.forgetting import forgetting
 from fluinad_monitor.runs.guards import is_fluent
 from fluinad_monitor.runs.ranking import candidates
 from fluinad_monitor.runs.record import Record
-from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.result import Result, rate_of
 from fluinad_monitor.scoring.significance import Change, paired_changes
 
 WITHOUT_THE_RATE = (
     "they lack this rate, because they wait for the judge (`fluinad watch --once` finishes that) "
-    "or were scored by an earlier release"
+    "or were scored by an earlier release, with other checks"
 )
 
 
@@ -28,7 +28,7 @@ class Rival:
 
 
 def rate_text(result: Result, rate: str) -> str:
-    title, measured = error_rate(rate).title, result._rate(rate)
+    title, measured = error_rate(rate).title, rate_of(result, rate)
     if not measured:
         return f"{title} not measured"
     return f"{title} {measured.percent:.1f}% ({measured.low:.1f} to {measured.high:.1f})"

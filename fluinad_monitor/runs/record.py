@@ -1,13 +1,17 @@
 """One line of a run's history. It holds all that stopping and selection need."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from fluinad_monitor.formats import Format, Stored
-from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.labels import critical_checks
+from fluinad_monitor.profiles.signature import CRITICAL
+from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.scoring.result import Result, identity_of, result_from
 from fluinad_monitor.scoring.significance import Change, changes_as_keys
 from fluinad_monitor.text.ragged import Array
 
@@ -30,6 +34,8 @@ FORMAT = Format(_drop_version_from_signatures)
 
 @dataclass(frozen=True, eq=False)
 class Record:
+    """What was measured at one checkpoint, and decided there."""
+
     checkpoint: int
     result: Result
     dev_sets: dict[str, Result] = field(default_factory=dict)
@@ -39,7 +45,31 @@ class Record:
     output: str = ""  # A digest of the translations, to notice when a checkpoint is trained again.
     seconds: float = 0.0
     time: float = 0.0
-    pending: bool = False  # Whether the judge has yet to speak, and so what is critical is unknown.
+    pending: bool = False  # Whether a slow model has yet to answer, so that `critical` is unknown.
+
+    @property
+    def results(self) -> dict[str, Result]:
+        """Of every evaluation set, the main one first."""
+        return {MAIN: self.result, **self.dev_sets}
+
+    @cached_property
+    def has_other_checks(self) -> bool:
+        """Whether `critical` meant something else when this was scored. Format 1 lacks it."""
+        return bool(self.result.texts) and self.checks != critical_checks()
+
+    @cached_property
+    def checks(self) -> str | None:
+        return identity_of(self.result).checks
+
+    @cached_property
+    def without_critical(self) -> "Record":
+        return replace(
+            self,
+            result=_without_critical(self.result),
+            dev_sets={name: _without_critical(one) for name, one in self.dev_sets.items()},
+            flags={name: flags for name, flags in self.flags.items() if name != CRITICAL},
+            against_parent={n: one for n, one in self.against_parent.items() if n != CRITICAL},
+        )
 
     def to_dict(self) -> Stored:
         line = {
@@ -62,12 +92,36 @@ class Record:
         }
         return cls(
             checkpoint=int(line.pop("checkpoint")),
-            dev_sets={name: Result._from_dict(one) for name, one in line.pop("dev_sets").items()},
+            dev_sets={name: result_from(one) for name, one in line.pop("dev_sets").items()},
             flags={name: _unpacked(t, line["segments"]) for name, t in line.pop("flags").items()},
             against_parent={name: Change(**change) for name, change in changes.items() if change},
             **{name: line.pop(name) for name in _PLAIN_FIELDS},
-            result=Result._from_dict(line),
+            result=result_from(line),
         )
+
+
+def with_same_rates(records: Sequence[Record]) -> list[Record]:
+    """The records, with a critical rate only where it comes from one and the same list of checks.
+
+    That list is this release's if any record has it, and otherwise the last record's.
+    """
+    current = next((r for r in records if r.checks and not r.has_other_checks), None)
+    checks = (current or records[-1]).checks if records else None
+    return [
+        r if r.checks == checks or r.result.critical_percent is None else r.without_critical
+        for r in records
+    ]
+
+
+def _without_critical(result: Result) -> Result:
+    return replace(
+        result,
+        critical_percent=None,
+        critical_low=None,
+        critical_high=None,
+        findings={},
+        languages={code: _without_critical(own) for code, own in result.languages.items()},
+    )
 
 
 def _packed(flags: Array) -> str:

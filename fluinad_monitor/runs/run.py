@@ -14,8 +14,10 @@ from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.segments import SegmentFiles
 from fluinad_monitor.runs.trainer import Saved, Trainer
 from fluinad_monitor.runs.weights import Weights
+from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.identity import Identity
-from fluinad_monitor.scoring.result import Scored
+from fluinad_monitor.scoring.result import identity_of, rate_of
+from fluinad_monitor.scoring.scorer import ScoredSet
 from fluinad_monitor.storage import read_json, write_json
 
 log = logging.getLogger(__name__)
@@ -24,7 +26,10 @@ _FIRST_STEP = Format()
 
 
 class Run:
-    """Changes are made in such an order that a kill between any two writes loses nothing."""
+    """A model folder's history, segments and kept weights.
+
+    Changes are made in such an order that a kill between any two writes loses nothing.
+    """
 
     def __init__(self, trainer: Trainer) -> None:
         self.trainer, self.layout = trainer, trainer.layout
@@ -41,12 +46,12 @@ class Run:
         """What the history was measured with."""
         if not (records := self.history.records):
             return None
-        identity = records[-1].result._identity
+        identity = identity_of(records[-1].result)
         # Format 1 did not sign whether sources were used, but its segments hold them.
         is_signed = "src" in signature.split(identity.signature)
         if is_signed or not (rows := self.segments.read(records[-1])):
             return identity
-        used = "no" if rows[0]["source"] is None else "yes"
+        used = "no" if rows[0].source is None else "yes"
         return replace(identity, signature=f"{identity.signature}|src:{used}")
 
     def check_settings(self, new_signature: str) -> None:
@@ -57,15 +62,15 @@ class Run:
                 f"another profile or other inputs (they differ in {', '.join(parts)})"
             )
 
-    def check_measurement(self, main: Identity, dev_sets: Mapping[str, Identity]) -> None:
+    def check_measurement(self, sets: Mapping[str, Identity]) -> None:
         """Refuse results that would not compare with those in the history."""
-        self.check_settings(main.signature)
-        if (known := self.identity()) and known.other_text(main):
+        self.check_settings(sets[MAIN].signature)
+        if (known := self.identity()) and known.other_text(sets[MAIN]):
             raise self._mixed("other text (the sources or references differ)")
         latest = {name: one for r in self.history.records for name, one in r.dev_sets.items()}
-        for name in latest.keys() & dev_sets.keys():
-            known = latest[name]._identity
-            if known.other_text(dev_sets[name]) or known.other_settings(dev_sets[name]):
+        for name in latest.keys() & sets.keys():
+            known = identity_of(latest[name])
+            if known.other_text(sets[name]) or known.other_settings(sets[name]):
                 raise self._mixed(f"another dev set named {name}")
 
     def _mixed(self, cause: str) -> FluinadError:
@@ -74,10 +79,8 @@ class Run:
             f"give what it had, or move {self.layout.root} away to start a new history"
         )
 
-    def add(
-        self, record: Record, scored: Scored, dev_sets: Mapping[str, Scored], weights: Saved | None
-    ) -> None:
-        self.segments.write(record.checkpoint, scored, dev_sets)
+    def add(self, record: Record, scored: Mapping[str, ScoredSet], weights: Saved | None) -> None:
+        self.segments.write(record.checkpoint, scored)
         if weights:
             self.weights.seal(record, weights)
         self.history.add(record)
@@ -120,8 +123,8 @@ class Run:
         records = self.history.records
         self.weights.seal_new(records)
         wanted = self.best_with_weights(policy, lambda ranked: contenders(ranked, policy))
-        # What cannot be ranked until it is judged is kept meanwhile by its FI.
-        unranked = [r for r in records if r.pending and not r.result._rate(policy.rate)]
+        # What cannot be ranked until it has that rate is kept meanwhile by its FI.
+        unranked = [r for r in records if not rate_of(r.result, policy.rate)]
         by_fi = SelectPolicy(margin=policy.margin, keep=policy.keep)
         for record in contenders(
             standings_among(unranked, by_fi, self.weights.present(unranked)), by_fi

@@ -9,43 +9,45 @@ import orjson
 
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.record import Record
-from fluinad_monitor.scoring.result import Scored, Segment
+from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.scoring.scorer import ScoredSet
+from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.storage import json_lines, move, write_bytes
 from fluinad_monitor.text.ragged import Array
 
 
 class SegmentFiles:
+    """A run's files of scored segments, one for each checkpoint and evaluation set."""
+
     def __init__(self, layout: Layout) -> None:
         self._folder = layout.segments
 
-    def path(self, checkpoint: int, dev_set: str = "") -> Path:
+    def path(self, checkpoint: int, dev_set: str = MAIN) -> Path:
         return self._folder / dev_set / f"{checkpoint:05d}.jsonl"
 
-    def write(self, checkpoint: int, scored: Scored, dev_sets: Mapping[str, Scored]) -> None:
-        for name, one in (*dev_sets.items(), ("", scored)):
-            write_bytes(self.path(checkpoint, name), json_lines(one._rows))
+    def write(self, checkpoint: int, scored: Mapping[str, ScoredSet]) -> None:
+        for name in sorted(scored, reverse=True):  # The main set's file says that all are there.
+            rows = (segment.row for segment in scored[name].segments)
+            write_bytes(self.path(checkpoint, name), json_lines(rows))
 
-    def read(self, record: Record, dev_set: str = "") -> list[Segment]:
+    def read(self, record: Record, dev_set: str = MAIN) -> list[Segment]:
         """All of a checkpoint's segments, or none if its file is gone or damaged."""
-        path, result = (
-            self.path(record.checkpoint, dev_set),
-            record.dev_sets.get(dev_set, record.result),
-        )
+        path, result = self.path(record.checkpoint, dev_set), record.results.get(dev_set)
         try:
-            rows = list(map(orjson.loads, path.read_bytes().splitlines()))
-        except (OSError, ValueError):
+            rows = [Segment.of(orjson.loads(line)) for line in path.read_bytes().splitlines()]
+        except (OSError, ValueError, KeyError, TypeError):
             return []
-        return rows if len(rows) == result.segments else []
+        return rows if result and len(rows) == result.segments else []
 
-    def translations(self, record: Record, dev_set: str = "") -> list[str]:
+    def translations(self, record: Record, dev_set: str = MAIN) -> list[str]:
         """The lines that were scored, with a blank for each that was left out; or none."""
-        result = record.dev_sets.get(dev_set, record.result)
-        by_line = {row["line"]: row["output"] for row in self.read(record, dev_set)}
+        result = record.results[dev_set]
+        by_line = {row.line: row.output for row in self.read(record, dev_set)}
         numbers = range(1, 1 + result.segments + result.empty_references)
         return [by_line.get(number, "") for number in numbers] if by_line else []
 
     def move_to(self, other: "SegmentFiles", record: Record) -> None:
-        for name in ("", *record.dev_sets):
+        for name in record.results:
             move(self.path(record.checkpoint, name), other.path(record.checkpoint, name))
 
 
@@ -58,7 +60,7 @@ class FlagsInSegments(Mapping[str, Array]):
     @cached_property
     def _flags(self) -> dict[str, Array]:
         rows = self._files.read(self._record)
-        return {"fi": np.array([row["fi"] for row in rows])} if rows else {}
+        return {"fi": np.array([row.has("fi") for row in rows])} if rows else {}
 
     def __getitem__(self, label: str) -> Array:
         return self._flags[label]

@@ -11,13 +11,16 @@ from fluinad_monitor.runs.ranking import standings
 from fluinad_monitor.runs.reasons import WITHOUT_THE_RATE, Rival, reasons, why_none
 from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.result import Result, rate_of
 from fluinad_monitor.scoring.significance import Change, paired_changes
 
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """Each `against_` is the change in `rate`, the error rate that was selected by."""
+    """The checkpoint that `select` chose.
+
+    Each `against_` is the change in `rate`, the error rate that was selected by.
+    """
 
     checkpoint: int
     params: Path | None  # None when the run has no weights.
@@ -60,7 +63,7 @@ def select_from(run: Run, policy: SelectPolicy, top: int = 1) -> Selection:
         for record, saved in weights.items()
         if saved.doubt
     ]
-    if unrated := sum(not record.result._rate(policy.rate) for record in run.history.records):
+    if unrated := sum(not rate_of(record.result, policy.rate) for record in run.history.records):
         explanation.append(f"{unrated} of the checkpoints were passed over: {WITHOUT_THE_RATE}.")
     if len(ranked) < top:
         explanation.append(

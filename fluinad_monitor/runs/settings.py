@@ -20,6 +20,8 @@ FORMAT = Format(_name_the_rate)
 
 @dataclass(frozen=True)
 class Settings:
+    """A run's policies for stopping and selection."""
+
     stop: StopPolicy = field(default_factory=StopPolicy)
     select: SelectPolicy = field(default_factory=SelectPolicy)
 

@@ -13,6 +13,7 @@ from fluinad_monitor.options import StopPolicy
 from fluinad_monitor.runs.guards import after_warmup, is_fluent
 from fluinad_monitor.runs.ranking import percent
 from fluinad_monitor.runs.record import Record
+from fluinad_monitor.scoring.result import rate_of
 from fluinad_monitor.scoring.significance import p_value_of_excess
 from fluinad_monitor.text.ragged import Array
 
@@ -44,7 +45,7 @@ def stop_reason(records: Sequence[Record], policy: StopPolicy) -> str | None:
 
 def _target(records: list[Record], policy: StopPolicy) -> str | None:
     assert policy.target is not None
-    rates = (record.result._rate(policy.rate) for record in records[-policy.patience :])
+    rates = (rate_of(record.result, policy.rate) for record in records[-policy.patience :])
     if not all(rate and rate.high < policy.target for rate in rates):
         return None
     return f"has had its whole 95% interval under {policy.target:g}%"

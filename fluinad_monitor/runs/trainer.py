@@ -3,37 +3,39 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.translator import ModelOptions, Translator
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import TrainerFile, read_lines
 
 Texts = tuple[StrPath, StrPath]  # A source file and its target or reference file.
 DevTexts = tuple[StrPath | None, StrPath]  # A dev set may do without its source.
+Shares = Sequence[tuple[Path, float]]  # Weights, each with its share of a mixture.
 
 
 @dataclass(frozen=True)
 class Saved:
-    """Whole weights, which as far as anyone knows are those behind a step's translations."""
+    """A step's whole weights, which as far as anyone knows are those behind its translations."""
 
     path: Path
     doubt: str | None = None  # What is not known about that, as a sentence.
 
 
-class Workbench(Protocol):
-    """Work on a model's weights, which is done by the toolkit in its own interpreter."""
+@dataclass(frozen=True)
+class Mismatch:
+    """A sign that a step's translations are of other text than today's dev set."""
 
-    def mix(self, shares: Sequence[tuple[Path, float]], folder: Path) -> Path:
-        """Make `folder` a model with this weighted mean of weights, and return those."""
-
-    def translate(self, folder: Path, rows: Sequence[Sequence[str]]) -> list[str]:
-        """Each row is a source sentence, followed by its factors."""
+    evidence: str
+    is_certain: bool
 
 
 class Trainer:
-    """Each toolkit overrides what it can answer. As it stands, this is a program's own loop."""
+    """A toolkit's model folder.
+
+    Each toolkit overrides what it can answer. As it stands, this is a program's own loop.
+    """
 
     name = "the trainer"
     larger_sample = "use a larger dev set"  # The advice for a dev set that is too small.
@@ -42,7 +44,7 @@ class Trainer:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
 
-    def is_at_home(self) -> bool:
+    def recognises_folder(self) -> bool:
         """Whether the model folder is this toolkit's."""
         return False
 
@@ -58,6 +60,10 @@ class Trainer:
         """Its lines; or none, if the last of them may be unfinished."""
         is_ended = file.read_bytes().endswith(b"\n")
         return list(read_lines(TrainerFile(file, warned=True))) if is_ended else []
+
+    def mismatch(self, step: int, lines: Sequence[str]) -> Mismatch | None:
+        """What the toolkit's own score of these translations shows, if it keeps one."""
+        return None
 
     def missing_outputs(self) -> list[int]:
         """The steps that should have translations by now, and have none."""
@@ -82,6 +88,14 @@ class Trainer:
     def training_text(self) -> Texts | None:
         return None
 
+    def has_other_dev_set(self) -> bool:
+        """Whether this start brings other text than the run has stored."""
+        return False
+
+    def stage(self, staged: Layout, *, resuming: bool) -> Texts | None:
+        """Write what this start adds to the run. Returns the training text, if that is part."""
+        return None
+
     def has_ended(self) -> bool:
         """Whether no more translations will come. It is asked again and again."""
         return False
@@ -103,8 +117,13 @@ class Trainer:
         """The weights that the run was told to start from, which may be gone by now."""
         return None
 
-    def workbench(self, python: StrPath | None) -> Workbench:
+    def translator(self, options: ModelOptions, model: Path | None = None) -> Translator:
+        """For this folder's model, or for one that `mix` made."""
         raise FluinadError(f"no known trainer can translate with {self.layout.model_dir}")
+
+    def mix(self, shares: Shares, model: Path, options: ModelOptions) -> Path:
+        """Make the folder `model` with this weighted mean of weights, and return those."""
+        raise FluinadError(f"no known trainer can mix the weights of {self.layout.model_dir}")
 
     def best_step(self) -> int | None:
         """The toolkit's own choice."""

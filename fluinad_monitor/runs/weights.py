@@ -34,6 +34,8 @@ _UNSEALED = (
 
 @dataclass(frozen=True)
 class Seal:
+    """The checksum that a checkpoint's weights are held to, and where they are."""
+
     sha256: str
     bytes: int
     path: str  # Where the trainer wrote them; relative, if that is inside the model folder.
@@ -48,6 +50,8 @@ class Seal:
 
 
 class Weights:
+    """The weights of a run's checkpoints."""
+
     def __init__(self, trainer: Trainer) -> None:
         self._trainer, self._layout = trainer, trainer.layout
         path, self._seals = self._layout.checksums, dict[int, Seal]()
@@ -107,10 +111,13 @@ class Weights:
     def keep(self, wanted: Mapping[Record, Saved], records: Sequence[Record]) -> None:
         """Copy `wanted`, name the first as the best, and only then let go of other copies."""
         copies = [self._copy(record, saved.path) for record, saved in wanted.items()]
+        best = self._layout.fi_best
+        if best.exists() and not best.is_symlink() and not self.is_scored(best):
+            move(best, self._layout.aside().weights / best.name)  # It is someone's own work.
         if not copies:
-            return remove(self._layout.fi_best)
+            return remove(best)
         try:
-            point_link(self._layout.fi_best, str(copies[0].relative_to(self._layout.model_dir)))
+            point_link(best, str(copies[0].relative_to(self._layout.model_dir)))
         finally:  # Some file systems have no links, and their disks fill all the same.
             for record in records:
                 if record not in wanted and (seal := self._seal_of(record)):

@@ -26,6 +26,8 @@ _MATCHED = 0.15  # The share of lines with a clear match of their own, in a reor
 
 
 class Alignment:
+    """A running test of whether outputs match their neighbours' references better."""
+
     def __init__(self) -> None:
         self._window: list[tuple[Ragged, Ragged, Array, Array]] = []
         self._found: list[str] = []

@@ -10,14 +10,13 @@ from fluinad_monitor.labels import LABELS, label_segments
 from fluinad_monitor.labels.critical import checks_off
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics import measure
-from fluinad_monitor.metrics.entailment import questions
 from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.metrics.sentences import Sentences
-from fluinad_monitor.models.judge import JUDGE, Question
 from fluinad_monitor.models.languages import LANGUAGES
-from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.models.slow import Question, SlowModel
+from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.suitability import count_references
-from fluinad_monitor.scoring.oddities import oddities
+from fluinad_monitor.scoring.misreading import signs_of_misreading
 from fluinad_monitor.text.language import identify
 from fluinad_monitor.text.pipeline import MAX_CHARACTERS, tidy
 from fluinad_monitor.text.ragged import Array, Ragged
@@ -36,18 +35,19 @@ class Measured:
     counts: Counter[str]
     checks_off: dict[str, str]
     cut: dict[str, int]  # By the warning of each model's limit.
+    too_long: Array  # The lines that passed any limit.
 
 
 @dataclass(frozen=True)
 class ScoredBatch:
-    """Plain data, so that it can pass between processes."""
+    """A batch's scores as plain data, which can pass between processes."""
 
     lines: Array
     empty: int  # How many segments were left out.
     output: Ragged  # Its tokens.
     sides: list[Ragged]  # Those of the references, then of the source.
     parts: list[Measured]
-    oddities: list[str]
+    misreading: list[str]
 
     @property
     def columns(self) -> Columns:
@@ -64,16 +64,19 @@ def stacked(parts: Sequence[Columns]) -> Columns:
 
 
 class Batch:
-    """`references` holds one list of sentences for each set of references, as in sacrebleu."""
+    """Some references and sources, prepared for scoring.
+
+    `references` holds one list of sentences for each set of references, as in sacrebleu.
+    """
 
     def __init__(
         self,
-        profile: Profile,
+        profile: FittedProfile,
         references: Sequence[Sequence[str]],
         sources: Sequence[str] | None,
         first_line: int,
     ) -> None:
-        profile._standard(references=bool(references))  # It refuses what the profile cannot score.
+        profile.standard(references=bool(references))  # It refuses what the profile cannot score.
         self._profile, self._sources, references = profile, sources, _fill_gaps(references)
         sides = [Sentences.read(profile.models, "reference", lines) for lines in references]
         if sources is not None:
@@ -94,54 +97,65 @@ class Batch:
         codes = [identify(with_tag_from(sources[n], sentences[n]), shares) for n in self._rows]
         parts = []
         for code in sorted(set(codes)):
-            own, rows = profile._into(code), everything[np.array(codes) == code]
+            own, rows = profile.into(code), everything[np.array(codes) == code]
             parts.append(_Part(own, code, rows, [s[rows].under(own.models) for s in self.sides]))
         return parts
 
-    def questions(self, translations: Sequence[str]) -> list[Question]:
-        """All that scoring these would ask a judge."""
-        texts = [tidy(translations[row][:MAX_CHARACTERS]) for row in self._rows]
-        return [question for side in self.sides for question in questions(texts, side.text)]
+    def questions(self, translations: Sequence[str], model: SlowModel) -> list[Question]:
+        """All that scoring these would ask of a slow model."""
+        found = []
+        for row, *texts in zip(self._rows, *(side.text for side in self.sides), strict=True):
+            source = None if self._sources is None else texts.pop()
+            found += model.questions(tidy(translations[row][:MAX_CHARACTERS]), texts, source)
+        return found
 
-    def score(self, translations: Sequence[str], *, judged: bool = True) -> ScoredBatch:
+    def score(self, translations: Sequence[str], *, with_slow: bool = True) -> ScoredBatch:
         kept = [translations[row] for row in self._rows]
         output = Sentences.read(self._profile.models, "output", kept)
         # Without references, a line that no tag asks about is taken to be in the right language.
         parts = self._by_language(translations) if self._parts is None else self._parts
-        measured = [part.score(output, self._lines, judged) for part in parts]
-        odd = oddities(output, self.sides, kept, self._lines) if parts and self._is_first else []
-        return ScoredBatch(self._lines, self._empty, output.tokens, self.tokens, measured, odd)
+        measured = [part.score(output, self._lines, with_slow) for part in parts]
+        signs = (
+            signs_of_misreading(output, self.sides, kept, self._lines)
+            if parts and self._is_first
+            else []
+        )
+        return ScoredBatch(self._lines, self._empty, output.tokens, self.tokens, measured, signs)
 
 
 class _Part:
+    """The segments of a batch that have one target language."""
+
     def __init__(
-        self, profile: Profile, language: str | None, rows: Array, sides: list[Sentences]
+        self, profile: FittedProfile, language: str | None, rows: Array, sides: list[Sentences]
     ) -> None:
         self._models, self._language, self._rows = profile.models, language, rows
         self._references = [side for side in sides if side.role == "reference"]
         self._source = sides[-1] if sides[-1].role == "source" else None
-        self._standard = profile._standard(references=bool(self._references))
+        self.standard = profile.standard(references=bool(self._references))
         self._counts = count_references(profile, sides[0]) if self._references else Counter()
 
-    def score(self, output: Sentences, lines: Array, judged: bool) -> Measured:
+    def score(self, output: Sentences, lines: Array, with_slow: bool) -> Measured:
         columns = dict.fromkeys(("line", "dev_line"), lines[self._rows])
         if self._language:
             output = output[self._rows].under(self._models)
             columns["language"] = np.full(len(output), self._language, object)
-        scores = measure(output, self._references, self._source, without=None if judged else JUDGE)
-        verdicts = Verdicts(LABELS, scores, self._standard)
-        columns |= {**label_segments(verdicts, judged=judged), **scores}
+        scores = measure(output, self._references, self._source, with_slow=with_slow)
+        verdicts = Verdicts(LABELS, scores, self.standard)
+        columns |= {**label_segments(verdicts, with_slow=with_slow), **scores}
         for side in scores.sides:
             columns.setdefault(side.role, side.text)
         metrics = scores.metric_of.values()
         truncated = np.any([side.truncated for side in scores.sides], axis=0)
+        cut = {m.limit.warning: scores.once(m.limit.exceeded) for m in metrics if m.limit}
         return Measured(
             self._language,
             columns,
             {m.scores[0].name: scores.once(m.corpus.statistics) for m in metrics if m.corpus},
             self._counts + Counter(segments=len(output), truncated=int(truncated.sum())),
-            checks_off(verdicts) if judged else {},
-            {m.limit.warning: int(scores.once(m.limit.exceeded).sum()) for m in metrics if m.limit},
+            checks_off(verdicts) if with_slow else {},
+            {warning: int(flags.sum()) for warning, flags in cut.items()},
+            columns["line"][np.any([truncated, *cut.values()], axis=0)],
         )
 
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from fluinad_monitor.labels import LABELS
 from fluinad_monitor.metrics import declared_scores
 from fluinad_monitor.metrics.metric import Prominence
-from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.result import Result, figure_of, rate_of
 
 
 @dataclass(frozen=True)
 class Figure:
+    """One number of a result, with its title and its format."""
+
     key: str
     title: str
     prominence: Prominence
@@ -17,11 +19,11 @@ class Figure:
     rate: str | None = None  # The label, for an error rate.
 
     def text(self, result: Result) -> str:
-        value = result._figure(self.key)
+        value = figure_of(result, self.key)
         return "" if value is None else f"{value:.{self.digits}f}"
 
     def interval(self, result: Result) -> str:
-        rate = result._rate(self.rate) if self.rate else None
+        rate = rate_of(result, self.rate) if self.rate else None
         return f"{rate.low:.1f} to {rate.high:.1f}" if rate else ""
 
 

@@ -1,20 +1,21 @@
 """Scoring a file as a stream."""
 
 import logging
+from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import count, islice
+from itertools import chain, count, islice
 
 from threadpoolctl import threadpool_limits
 
-from fluinad_monitor.destinations import check_destination, writing
-from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.destinations import check_destination, check_replaceable, writing
+from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.models.encoder import ENCODER
-from fluinad_monitor.models.judge import JUDGE
-from fluinad_monitor.profiles.profile import Profile, as_profile
+from fluinad_monitor.profiles.profile import Profile, as_fitted
 from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, ScoredBatch
+from fluinad_monitor.scoring.evaluation_set import NOTHING_TO_SCORE_AGAINST
 from fluinad_monitor.scoring.identity import Identifier
-from fluinad_monitor.scoring.result import Result, segment_rows
-from fluinad_monitor.scoring.scorer import NOTHING_TO_SCORE_AGAINST
+from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.segment import segment_rows
 from fluinad_monitor.scoring.tally import Tally
 from fluinad_monitor.scoring.workers import in_order, process_count
 from fluinad_monitor.storage import StrPath, json_lines
@@ -22,8 +23,10 @@ from fluinad_monitor.text.lines import Paths, path_list
 
 log = logging.getLogger(__name__)
 
+_SEGMENTS = rb'\{"line":\d+,(?=.*"output":)(?=.*"fi":)'  # How such a file begins.
 
-@naming_file_errors()
+
+@public
 def score(
     profile: Profile | StrPath,
     hyp: StrPath,
@@ -44,8 +47,8 @@ def score(
     if not (references or src):
         raise FluinadError(NOTHING_TO_SCORE_AGAINST)
     processes = process_count(jobs)
-    loaded, inputs = as_profile(profile), [hyp, *references, *path_list(src)]
-    rows = iter(files := loaded._reader(scheme).files(inputs, wrapped=True))
+    loaded, inputs = as_fitted(profile), [hyp, *references, *path_list(src)]
+    rows = iter(files := loaded.reader(scheme).files(inputs, wrapped=True))
     identifier = Identifier(loaded, len(references), sources=bool(src))
     tally = Tally(loaded, references=bool(references))
 
@@ -56,18 +59,20 @@ def score(
         scored = Batch(loaded, *sides, first_line).score(outputs)
         return scored, json_lines(segment_rows(scored.columns)) if segments else b""
 
-    tasks = zip(
+    tasks: Iterator[tuple[int, list[tuple[str, ...]]]] = zip(
         count(1, BATCH_SIZE), iter(lambda: list(islice(rows, BATCH_SIZE)), []), strict=False
     )
     with ExitStack() as stack:
-        if ENCODER in loaded.models or JUDGE in loaded.models:
+        if ENCODER in loaded.models or loaded.models.slow:
             if processes > 1:
                 log.info("--jobs is not used: an encoder or a judge takes all cores by itself")
             processes = 1
         else:  # BVSS's matrices are too small for threads to pay.
             stack.enter_context(threadpool_limits(1))
         if segments:
-            check_destination(segments, b'{"line":', inputs)
+            check_destination(segments, inputs)
+            tasks = chain(list(islice(tasks, 1)), tasks)  # A fault in the inputs is named first.
+            check_replaceable(segments, _SEGMENTS)
             file = stack.enter_context(writing(segments))
         for scored, lines in in_order(work, tasks, processes):
             identifier.add(scored.sides)

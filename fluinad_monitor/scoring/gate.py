@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import numpy as np
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.labels import error_rates
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.labels import error_rates, faults
 from fluinad_monitor.metrics.bleu import corpus_bleu
-from fluinad_monitor.scoring.comparison import System
-from fluinad_monitor.scoring.result import Scored, Segment
+from fluinad_monitor.scoring.public import System, scored_set_of
+from fluinad_monitor.scoring.result import identity_of
+from fluinad_monitor.scoring.scorer import ScoredSet
 from fluinad_monitor.scoring.significance import p_value_of_drop, paired_change
 from fluinad_monitor.text.ragged import Array
 
@@ -20,23 +21,27 @@ _EXAMPLES = 3
 
 @dataclass(frozen=True, kw_only=True)
 class Failure:
+    """A test in which a candidate is significantly worse."""
+
     system: str
     test: str  # An error rate, BLEU, or one kind of critical error.
     before: float  # A percentage of the segments, or BLEU.
     after: float
     p_value: float  # One-sided.
-    broken: list[Segment]  # A few of the candidate's segments, with the first's output as `before`.
+    broken: list[Stored]  # A few of the candidate's segments, with the first's output as `before`.
 
 
 @dataclass(frozen=True)
 class Gate:
+    """The outcome of the gate: every test that a candidate failed."""
+
     failures: list[Failure]
 
     @property
     def passed(self) -> bool:
         return not self.failures
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Stored:
         return {"passed": self.passed, **asdict(self)}
 
 
@@ -45,32 +50,35 @@ def gate(systems: Sequence[System]) -> Gate:
     if len(systems) < 2:
         raise FluinadError("a gate needs the present system first, and then a candidate or more")
     first, *candidates = systems
+    ours = identity_of(first.result)
+    for one in candidates:
+        theirs = identity_of(one.result)
+        if ours.other_settings(theirs) or ours.other_text(theirs):
+            raise FluinadError(f"{one.name} was scored with other text or settings than the first")
     # Bonferroni's shares: one for each error rate, one for BLEU, and one for all the kinds.
     level = LEVEL / len(candidates) / (len(error_rates()) + 2)
     return Gate([failure for one in candidates for failure in _failures(first, one, level)])
 
 
 def _failures(first: System, candidate: System, level: float) -> Iterator[Failure]:
-    old, new = first._scored, candidate._scored
+    old, new = scored_set_of(first), scored_set_of(candidate)
 
     def failure(test: str, figures: Sequence[float], p_value: float, harm: Array) -> Failure:
         rows = [row for row in np.argsort(-harm, kind="stable")[:_EXAMPLES] if harm[row] > 0]
-        segments, outputs = new.segments, old._columns["output"]
+        segments, outputs = new.segments, old.columns["output"]
         return Failure(
             system=candidate.name,
             test=test,
             before=float(figures[0]),
             after=float(figures[1]),
             p_value=p_value,
-            broken=[segments[row] | {"before": outputs[row]} for row in rows],
+            broken=[segments[row].row | {"before": outputs[row]} for row in rows],
         )
 
-    rates = {
-        label.title: (old._flags[label.name], new._flags[label.name]) for label in error_rates()
-    }
+    rates = {label.title: (old.flags[label.name], new.flags[label.name]) for label in error_rates()}
     kinds = _kinds(old, new)
     # The best examples are those that the first system had most plainly right.
-    was_right = 1 / (1 + np.maximum(old._columns["risk"], 0))
+    was_right = 1 / (1 + np.maximum(old.columns["risk"], 0))
     for tests, share in ((rates, level), (kinds, level / max(len(kinds), 1))):
         for name, (before, after) in tests.items():
             change = paired_change(before, after)
@@ -79,26 +87,30 @@ def _failures(first: System, candidate: System, level: float) -> Iterator[Failur
                 yield failure(name, percents, change.p_value / 2, (after & ~before) * was_right)
     before_bleu, after_bleu = old.result.bleu, new.result.bleu
     if before_bleu is not None and after_bleu is not None and after_bleu < before_bleu:
-        p_value = p_value_of_drop(old._statistics["bleu"], new._statistics["bleu"], corpus_bleu)
+        p_value = p_value_of_drop(old.statistics["bleu"], new.statistics["bleu"], corpus_bleu)
         if p_value <= level:
-            loss = old._columns["bleu"] - new._columns["bleu"]
+            loss = old.columns["bleu"] - new.columns["bleu"]
             yield failure("BLEU", (before_bleu, after_bleu), p_value, loss)
 
 
-def _kinds(old: Scored, new: Scored) -> dict[str, tuple[Array, Array]]:
+def _kinds(old: ScoredSet, new: ScoredSet) -> dict[str, tuple[Array, Array]]:
     """Each kind of critical error in which the two differ, so that no gain elsewhere hides it.
 
-    Findings count where both outputs are adequate: the checks have little to say about junk.
+    Findings count where both outputs are adequate: the checks have little to say about junk. What
+    is too long to be checked is a kind too, or length would be a way around the checks.
     """
-    adequate = ~(old._columns["inadequate"] | new._columns["inadequate"])
+    adequate = ~(old.columns["inadequate"] | new.columns["inadequate"])
 
-    def flags(scored: Scored) -> dict[str, Array]:
-        columns = scored._columns
+    def flags(scored: ScoredSet) -> dict[str, Array]:
+        columns = scored.columns
         found = [{finding["kind"] for finding in some} for some in columns["findings"]]
-        faults = {"blank": columns["length"] == 0, "source copied": columns["copied"]}
-        return faults | {
-            kind: adequate & np.array([kind in kinds for kinds in found])
-            for kind in scored.result.findings
+        return {
+            "blank": columns["length"] == 0,
+            **{label.title: columns[label.name] for label in faults()},
+            "too long to check": scored.too_long,
+            **{
+                k: adequate & np.array([k in kinds for kinds in found]) for k in new.result.findings
+            },
         }
 
     before, after = flags(old), flags(new)

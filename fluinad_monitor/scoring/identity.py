@@ -4,22 +4,28 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from fluinad_monitor.profiles.profile import Profile
-from fluinad_monitor.profiles.signature import differences
+from fluinad_monitor.profiles import signature
+from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.storage import digest
 from fluinad_monitor.text.ragged import Ragged
 
 
 @dataclass(frozen=True)
 class Identity:
+    """The settings and the text that a result was measured with."""
+
     signature: str
     test_set: str  # A digest of the first references, or without them of the sources.
     texts: str | None  # A digest of all references and the sources. Format 1 had none.
 
     def other_settings(self, other: "Identity") -> list[str]:
-        return differences(self.signature, other.signature)
+        return signature.differences(self.signature, other.signature)
+
+    @property
+    def checks(self) -> str | None:
+        """What counted as critical. Earlier releases did not say."""
+        return signature.split(self.signature).get(signature.CRITICAL)
 
     def other_text(self, other: "Identity") -> bool:
         if self.texts and other.texts:
@@ -28,12 +34,12 @@ class Identity:
 
 
 class Identifier:
-    """Works out an identity batch by batch. It reads tokens, so segmentation changes nothing."""
+    """An identity that is worked out batch by batch, from tokens, so whatever the segmentation."""
 
-    def __init__(self, profile: Profile, references: int, *, sources: bool) -> None:
-        self._signature = profile._signature_for(references, sources=sources)
-        self._tokens: defaultdict[int, Any] = defaultdict(hashlib.sha256)
-        self._lengths: defaultdict[int, Any] = defaultdict(hashlib.sha256)
+    def __init__(self, profile: FittedProfile, references: int, *, sources: bool) -> None:
+        self._signature = profile.signature_for(references, sources=sources)
+        self._tokens = defaultdict[int, "hashlib._Hash"](hashlib.sha256)
+        self._lengths = defaultdict[int, "hashlib._Hash"](hashlib.sha256)
 
     def add(self, sides: Sequence[Ragged]) -> None:
         for place, tokens in enumerate(sides):

@@ -1,15 +1,10 @@
 """The result of scoring one file, summed up from its segments."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from fluinad_monitor.labels import error_rates
-from fluinad_monitor.metrics.metric import Columns
+from fluinad_monitor.formats import Stored
 from fluinad_monitor.scoring.identity import Identity
-
-Segment = dict[str, Any]
 
 
 class Rate(NamedTuple):
@@ -22,9 +17,10 @@ class Rate(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """Rates are in percent, BLEU and chrF++ from 0 to 100, and other means from 0 to 1.
+    """The figures of one file of translations.
 
-    What needs references is None without them.
+    Rates are in percent, BLEU and chrF++ from 0 to 100, and other means from 0 to 1. What needs
+    references is None without them.
     """
 
     segments: int
@@ -58,68 +54,35 @@ class Result:
     texts: str | None = None
     signature: str
     # The figures of any label or metric that has no field above.
-    _further: dict[str, Any] = field(default_factory=dict, repr=False)
+    _further: Stored = field(default_factory=dict, repr=False)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Stored:
         """What `fluinad score --format json` prints."""
         figures = asdict(self)
         further = figures.pop("_further")
         languages = {code: result.to_dict() for code, result in self.languages.items()}
         return {**figures, "languages": languages, **further}
 
-    @classmethod
-    def _from_dict(cls, figures: Mapping[str, Any]) -> "Result":
-        further = dict(figures)
-        own = {f.name: further.pop(f.name) for f in fields(cls) if f.name in further}
-        own["languages"] = {k: cls._from_dict(v) for k, v in own.get("languages", {}).items()}
-        return cls(**own, _further=further)
 
-    def _figure(self, key: str) -> float | None:
-        """A rate or a score by its key, or None if this result has none."""
-        value: float | None = vars(self).get(key, self._further.get(key, self.means.get(key)))
-        return value
-
-    def _rate(self, label: str) -> Rate | None:
-        """None for a result that was stored before the label existed."""
-        parts = (self._figure(f"{label}_{part}") for part in Rate._fields)
-        known = [part for part in parts if part is not None]
-        return Rate(*known) if len(known) == len(Rate._fields) else None
-
-    @property
-    def _identity(self) -> Identity:
-        return Identity(self.signature, self.test_set, self.texts)
+def result_from(figures: Stored) -> Result:
+    further = dict(figures)
+    own = {f.name: further.pop(f.name) for f in fields(Result) if f.name in further}
+    own["languages"] = {code: result_from(one) for code, one in own.get("languages", {}).items()}
+    return Result(**own, _further=further)
 
 
-@dataclass(frozen=True)
-class Scored:
-    """A result, and the segments behind it."""
-
-    result: Result
-    _columns: Columns
-    # What adds up to each corpus score. Its rows line up with those of another translation's.
-    _statistics: Columns = field(default_factory=dict)
-
-    @property
-    def segments(self) -> list[Segment]:
-        """One dict for each segment, with the keys of `fluinad score --segments`."""
-        return segment_rows(self._columns)
-
-    @cached_property
-    def _rows(self) -> list[Segment]:
-        """The same, shared by those who change nothing."""
-        return self.segments
-
-    @property
-    def _flags(self) -> Columns:
-        names = (label.name for label in error_rates())
-        return {name: self._columns[name] for name in names if name in self._columns}
+def figure_of(result: Result, key: str) -> float | None:
+    """A rate or a score by its key, or None if this result has none."""
+    value: float | None = vars(result).get(key, result._further.get(key, result.means.get(key)))
+    return value
 
 
-# Present in every row, as null where they cannot be computed.
-_ALWAYS = ("bleu", "bvss", "bvss_reference", "bvss_system", "mam", "amfm", "source", "reference")
+def rate_of(result: Result, label: str) -> Rate | None:
+    """None for a result that was stored before the label existed."""
+    parts = (figure_of(result, f"{label}_{part}") for part in Rate._fields)
+    known = [part for part in parts if part is not None]
+    return Rate(*known) if len(known) == len(Rate._fields) else None
 
 
-def segment_rows(columns: Columns) -> list[Segment]:
-    missing = dict.fromkeys(name for name in _ALWAYS if name not in columns)
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return [dict(zip(columns, row, strict=True), **missing) for row in rows]
+def identity_of(result: Result) -> Identity:
+    return Identity(result.signature, result.test_set, result.texts)

@@ -1,98 +1,93 @@
-"""Scoring many outputs for one test set that is held in memory."""
+"""Scoring many translations of one evaluation set."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.models.judge import Question
-from fluinad_monitor.profiles.profile import Profile, as_profile
-from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, stacked
+from fluinad_monitor.labels import error_rates
+from fluinad_monitor.metrics.metric import Columns
+from fluinad_monitor.models.slow import Question, SlowModel
+from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, Measured, stacked
+from fluinad_monitor.scoring.evaluation_set import EvaluationSet
 from fluinad_monitor.scoring.identity import Identifier
-from fluinad_monitor.scoring.result import Scored
+from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.segment import Segment, segment_rows
 from fluinad_monitor.scoring.tally import Tally
-from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.in_memory import References, reference_streams, sentence_list
-from fluinad_monitor.text.ragged import objects
+from fluinad_monitor.text.ragged import Array, objects
 from fluinad_monitor.text.reading import Read
 
-NOTHING_TO_SCORE_AGAINST = "scoring needs references (--ref), sources (--src) or both"
+
+@dataclass(frozen=True)
+class ScoredSet:
+    """One translation of an evaluation set, scored. `Scored` is its public face."""
+
+    result: Result
+    columns: Columns
+    # What adds up to each corpus score. Its rows line up with those of another translation's.
+    statistics: Columns
+    too_long: Array  # Whether some check or score read only the beginning of each segment.
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        return list(map(Segment.of, segment_rows(self.columns)))
+
+    @property
+    def flags(self) -> Columns:
+        """Each error rate's segments."""
+        names = (label.name for label in error_rates())
+        return {name: self.columns[name] for name in names if name in self.columns}
 
 
-class Scorer:
-    """Prepares references and sources once, then scores any number of translations of them.
-
-    `references` is a list of sentences, or several such lists. Without any, `sources` are needed.
-    Any iterable of strings will do for a list, and is read in its own order. `scheme` names the
-    subword or markup scheme of the text, which is otherwise detected.
-    """
+class SetScorer:
+    """An evaluation set that is prepared once for scoring. `Scorer` is its public face."""
 
     def __init__(
-        self,
-        profile: Profile | StrPath,
-        references: References | None = None,
-        *,
-        sources: Iterable[str] | None = None,
-        scheme: str | None = None,
+        self, profile: FittedProfile, text: EvaluationSet, scheme: str | None = None
     ) -> None:
-        self._profile = as_profile(profile)
-        self._reader = reader = self._profile._reader(scheme)
-        streams = reference_streams(references)
-        given = None if sources is None else sentence_list(sources, "sources")
-        sizes = [len(lines) for lines in (*streams, given) if lines is not None]
-        if not any(sizes):
-            raise FluinadError(NOTHING_TO_SCORE_AGAINST)
-        if len(set(sizes)) > 1:
-            counts = ", ".join(map(str, sizes[:6])) + ", ..." * (len(sizes) > 6)
-            raise FluinadError(
-                f"references and sources must be equally many whole sentences, not {counts}"
-            )
-        self._size, self._has_references = sizes[0], bool(streams)
-        read = [reader.in_step_with(stream) for stream in streams]
-        streams, given = (
-            [text.sentences for text in read],
-            given and reader.in_step_with(given).sentences,
-        )
+        if text.calibration:
+            profile = profile.with_calibration(text.calibration)
+        self._profile, self.text, self.reader = profile, text, profile.reader(scheme)
+        read = [self.reader.in_step_with(stream) for stream in text.references]
+        sources = (given := text.sentences) and self.reader.in_step_with(given).sentences
         self._schemes = read[0].schemes if read else []
-        identifier = Identifier(self._profile, len(streams), sources=given is not None)
+
+        identifier = Identifier(profile, len(read), sources=sources is not None)
         self._batches = []
-        for start in range(0, self._size, BATCH_SIZE):
+        for start in range(0, len(text), BATCH_SIZE):
             part = slice(start, start + BATCH_SIZE)
-            lines = [stream[part] for stream in streams], given and given[part]
-            batch = Batch(self._profile, *lines, first_line=start + 1)
+            lines = [stream.sentences[part] for stream in read], sources and sources[part]
+            batch = Batch(profile, *lines, first_line=start + 1)
             identifier.add(batch.tokens)
             self._batches.append((part, batch))
-        self._identity = identifier.identity
-        # Each line's number in the user's own file, if the text is a trainer's sample of that.
-        self._dev_lines: Sequence[int | None] | None = None
-        self.signature = self._identity.signature
+        self.identity = identifier.identity
 
-    def score(self, translations: Iterable[str]) -> Scored:
-        lines = sentence_list(translations, "translations")
-        if len(lines) == self._size:
-            return self._score(self._reader.in_step_with(lines), judged=True)
-        text = self._reader.text(lines, "the output")  # It may be an n-best list.
-        return self._score(Read(self._checked(text), text.found), judged=True)
-
-    def _checked(self, translations: Iterable[str]) -> list[str]:
+    def checked(self, translations: Iterable[str]) -> list[str]:
         lines = list(translations)
-        if len(lines) != self._size:
-            raise FluinadError(f"got {len(lines)} translations for {self._size} segments")
+        if len(lines) != len(self.text):
+            raise FluinadError(f"got {len(lines)} translations for {len(self.text)} segments")
         return lines
 
-    def _read_in_run(self, lines: list[str], seen: Iterable[str]) -> Read:
-        """A run's schemes are those of its references and of its earlier output."""
-        return self._reader.expecting([*self._schemes, *seen]).in_step_with(self._checked(lines))
+    def read_in_run(self, lines: list[str], seen: Iterable[str]) -> Read:
+        """A run's schemes are those of its references, and those `seen` in its earlier output."""
+        return self.reader.expecting([*self._schemes, *seen]).in_step_with(self.checked(lines))
 
-    def _questions(self, text: Read) -> list[Question]:
-        return [q for part, batch in self._batches for q in batch.questions(text.sentences[part])]
+    def questions(self, output: Read, model: SlowModel) -> list[Question]:
+        each = (batch.questions(output.sentences[part], model) for part, batch in self._batches)
+        return [question for questions in each for question in questions]
 
-    def _score(self, text: Read, *, judged: bool) -> Scored:
-        tally = Tally(self._profile, references=self._has_references)
-        parts, statistics = [], []
+    def score(self, output: Read, *, with_slow: bool = True) -> ScoredSet:
+        tally = Tally(self._profile, references=bool(self.text.references))
+        parts, measured = [], list[Measured]()
         for part, batch in self._batches:
-            tally.add(scored := batch.score(text.sentences[part], judged=judged))
+            tally.add(scored := batch.score(output.sentences[part], with_slow=with_slow))
             parts += [scored.columns] if scored.parts else []
-            statistics += [measured.statistics for measured in scored.parts]
-        result, columns = tally.result(self._identity, text.schemes), stacked(parts)
-        if self._dev_lines is not None:
-            columns["dev_line"] = objects(self._dev_lines)[columns["line"] - 1]
-        return Scored(result, columns, stacked(statistics))
+            measured += scored.parts
+        result, columns = tally.result(self.identity, output.schemes), stacked(parts)
+        if self.text.lines is not None:
+            columns["dev_line"] = objects(self.text.lines)[columns["line"] - 1]
+        too_long = np.isin(columns["line"], np.concatenate([one.too_long for one in measured]))
+        return ScoredSet(result, columns, stacked([one.statistics for one in measured]), too_long)

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
+from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.text.ragged import Array
 
@@ -55,7 +55,7 @@ def paired_changes(before: Mapping[str, Array], after: Mapping[str, Array]) -> d
     return {name: paired_change(before[name], after[name]) for name in after if name in before}
 
 
-def changes_as_keys(key: str, changes: Mapping[str, Change]) -> dict[str, Any]:
+def changes_as_keys(key: str, changes: Mapping[str, Change]) -> Stored:
     """For JSON: FI's change under `key`, and any other label's under `LABEL_key`."""
     keys = {r.name: key if r.name == "fi" else f"{r.name}_{key}" for r in error_rates()}
     return {keys[name]: asdict(changes[name]) if name in changes else None for name in keys}

@@ -3,18 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.labels import LABELS
 from fluinad_monitor.labels.checks import CHECKS
 from fluinad_monitor.metrics import METRICS
+from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.profiles import suitability
-from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.scoring.alignment import Alignment
 from fluinad_monitor.scoring.batch import Measured, ScoredBatch
 from fluinad_monitor.scoring.identity import Identity
-from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.result import Result, result_from
 from fluinad_monitor.scoring.significance import wilson_interval
 from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS
 
@@ -22,19 +22,19 @@ from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS
 class Tally:
     """A file's totals, those of each language in it, and what looks wrong with the file itself."""
 
-    def __init__(self, profile: Profile, *, references: bool) -> None:
+    def __init__(self, profile: FittedProfile, *, references: bool) -> None:
         self._profile, self._references = profile, references
         self._whole, self._empty = _Totals(profile, references=references), 0
         self._languages: dict[str, _Totals] = {}
-        self._alignment, self._oddities = Alignment(), list[str]()
+        self._alignment, self._misreading = Alignment(), list[str]()
 
     def add(self, scored: ScoredBatch) -> None:
-        self._oddities += scored.oddities
+        self._misreading += scored.misreading
         self._empty += scored.empty
         for part in scored.parts:
             self._whole.add(part)
             if (code := part.language) and code not in self._languages:
-                own = self._profile._into(code)
+                own = self._profile.into(code)
                 self._languages[code] = _Totals(own, references=self._references)
             if code:
                 self._languages[code].add(part)
@@ -44,7 +44,7 @@ class Tally:
     def result(self, identity: Identity, schemes: Sequence[str]) -> Result:
         whole = self._whole.result(identity)
         languages = {code: one.result(identity) for code, one in sorted(self._languages.items())}
-        warnings = [*self._alignment.warnings(), *self._oddities, *whole.warnings]
+        warnings = [*self._alignment.warnings(), *self._misreading, *whole.warnings]
         return replace(
             whole,
             empty_references=self._empty,
@@ -55,7 +55,9 @@ class Tally:
 
 
 class _Totals:
-    def __init__(self, profile: Profile, *, references: bool) -> None:
+    """The running totals of all segments, or of those in one language."""
+
+    def __init__(self, profile: FittedProfile, *, references: bool) -> None:
         self._profile = profile
         self._references = references
         self._counts: Counter[str] = Counter()
@@ -65,7 +67,7 @@ class _Totals:
         self._cut: Counter[str] = Counter()
         self._checks_off: dict[str, str] | None = None
         self._sums: defaultdict[str, float] = defaultdict(float)
-        self._statistics: defaultdict[str, Any] = defaultdict(int)
+        self._statistics: Columns = {}
 
     def add(self, batch: Measured) -> None:
         self._counts += batch.counts
@@ -81,7 +83,8 @@ class _Totals:
         self._kinds.update(columns["kind"][columns["fi"]].tolist())
         for name, column in columns.items():
             if name in batch.statistics:
-                self._statistics[name] += batch.statistics[name].sum(axis=0)
+                so_far = self._statistics.get(name, 0)
+                self._statistics[name] = so_far + batch.statistics[name].sum(axis=0)
             elif column.dtype.kind == "f":
                 self._sums[name] += float(column.sum())
 
@@ -90,7 +93,7 @@ class _Totals:
         if not total:
             side = "reference" if self._references else "source"
             raise FluinadError(f"every {side} line is empty, so there is nothing to score")
-        standard = self._profile._standard(references=self._references)
+        standard = self._profile.standard(references=self._references)
         figures = self._rates() | self._corpus_scores()
         if self._references:
             figures |= suitability.reference_rates(counts)
@@ -107,7 +110,7 @@ class _Totals:
         warnings += [f"{count} segments {warning}" for warning, count in self._cut.items()]
         off = self._checks_off or {}
         kinds = [kind for check in CHECKS for kind in check.kinds if "critical" in self._labels]
-        return Result._from_dict(
+        return result_from(
             {
                 **figures,
                 **{name: counts[name] for name in ("segments", "empty_references", "truncated")},

@@ -7,10 +7,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
-from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.options import check_jobs
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -19,12 +18,11 @@ _work: Callable[[Any], Any]
 
 
 def process_count(jobs: int) -> int:
-    if jobs == -1:
+    check_jobs(jobs)
+    if jobs < 0:
         from joblib import cpu_count  # It knows a container's limit, and is slow to import.
 
-        return int(cpu_count())
-    if jobs < 1:
-        raise FluinadError("--jobs must be a number of processes, or -1 for all cores")
+        return max(int(cpu_count()) + 1 + jobs, 1)
     return jobs
 
 
@@ -38,14 +36,11 @@ def in_order(work: Callable[[Task], Answer], tasks: Iterable[Task], jobs: int) -
         return
     waiting = deque[Future[Answer]]()
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _begin, (work,)) as pool:
-        try:
-            for task in tasks:
-                waiting.append(pool.submit(_do, task))
-                if len(waiting) > _TASKS_A_WORKER * jobs:
-                    yield waiting.popleft().result()
-            yield from (future.result() for future in waiting)
-        except BrokenProcessPool as error:
-            raise FluinadError("a worker was killed, perhaps for memory; lower --jobs") from error
+        for task in tasks:
+            waiting.append(pool.submit(_do, task))
+            if len(waiting) > _TASKS_A_WORKER * jobs:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
 
 
 def _begin(work: Callable[[Any], Any]) -> None:

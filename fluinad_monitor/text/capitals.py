@@ -13,6 +13,8 @@ _LOOK_BACK = 8
 
 
 class Capitalised(NamedTuple):
+    """A capitalised word, and how it stands in its sentence."""
+
     text: str
     opens_sentence: bool  # Then its capital says nothing.
     continues: bool  # Whether it directly follows the capitalised word before it.

@@ -52,7 +52,7 @@ class Sample(Generic[T]):
 
 @dataclass(frozen=True)
 class Corpus:
-    """Sentences as indices into `words`."""
+    """A text whose sentences are indices into `words`."""
 
     words: list[str]
     sentences: Ragged

@@ -21,6 +21,8 @@ def remembered(ask: Callable[[str], T]) -> Callable[[str], T]:
     """A bounded cache by word. `lru_cache` spends more on its order than on finding the answer."""
 
     class Answers(dict[str, T]):
+        """A cache of what a function gave for each word."""
+
         def __missing__(self, word: str) -> T:
             if len(self) >= _WORDS_TO_REMEMBER:
                 self.clear()
@@ -30,7 +32,7 @@ def remembered(ask: Callable[[str], T]) -> Callable[[str], T]:
 
 
 class Vocabulary:
-    """Numbered words, with the answers that were given about them. Batches can share one."""
+    """A numbering of words, with the answers that were given about them. Batches can share one."""
 
     def __init__(self) -> None:
         self.words = self._room = objects([])
@@ -75,7 +77,8 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Interned:
-    """
+    """A batch of sentences, as the numbers of their words.
+
     >>> Interned.of([["a-b", "c"], [], ["a-b"]]).split(lambda word: word.split("-")).lists()
     [['a', 'b', 'c'], [], ['a', 'b']]
     """

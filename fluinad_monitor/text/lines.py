@@ -2,7 +2,6 @@
 
 import logging
 import os
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
@@ -19,7 +18,7 @@ Paths = StrPath | Sequence[StrPath] | None
 
 @dataclass
 class TrainerFile:
-    """Text that a trainer reads with U+FFFD for each invalid byte, so that we must as well."""
+    """A file that a trainer reads with U+FFFD for each invalid byte, so that we must as well."""
 
     path: StrPath
     warned: bool = False
@@ -34,18 +33,26 @@ def path_list(paths: Paths) -> list[StrPath]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
 
 
+def parallel_text(source: StrPath | None, target: StrPath | None) -> tuple[StrPath, StrPath] | None:
+    """What `--source` and `--target` name, if anything."""
+    if bool(source) != bool(target):
+        raise FluinadError("--source and --target go together")
+    return (source, target) if source and target else None
+
+
 def read_lines(path: StrPath) -> Iterator[str]:
     """The lines of a UTF-8 file, compressed or not, without their line ends."""
     line, spoilt = None, 0
     errors = "replace" if isinstance(path, TrainerFile) else "strict"
+    name = os.fspath(path)
     try:
-        with xopen(os.fspath(path), "rt", encoding="utf-8-sig", errors=errors, threads=0) as file:
+        with xopen(name, "rt", encoding="utf-8-sig", errors=errors, threads=0) as file:
             for line in file:
                 spoilt += "\ufffd" in line
                 yield line.rstrip("\n")
     except UnicodeDecodeError as error:
         raise FluinadError(f"{path} is not UTF-8 text; convert it, for one with iconv") from error
-    except (OSError, EOFError, zlib.error) as error:
+    except Exception as error:  # Each decompressor has errors of its own.
         cause = getattr(error, "strerror", None) or error
         raise FluinadError(f"cannot read {path}: {cause}") from error
     if line is None:

@@ -9,7 +9,9 @@ from fluinad_monitor.text.scripts import has_unspaced
 
 
 class Phrases:
-    """Entries are separated by spaces; `_` joins a phrase, and `*` stands for any letters.
+    """A word list that can be searched for.
+
+    Entries are separated by spaces; `_` joins a phrase, and `*` stands for any letters.
 
     >>> Phrases("no_one *n't fail*").find("no one failed, nothing didn't")
     ['no one', 'failed', "didn't"]

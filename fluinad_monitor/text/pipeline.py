@@ -102,7 +102,7 @@ class Rules:
 
 
 class Pipeline:
-    """Normalises and tokenises a sentence with one of sacrebleu's tokenisers."""
+    """A normaliser with one of sacrebleu's tokenisers."""
 
     def __init__(self, tokenizer: str, rules: Rules | None = None) -> None:
         self.tokenizer, self.rules = tokenizer, rules or Rules()

@@ -40,6 +40,8 @@ _LEAST_FIRM_WORD = 3  # `one` and `two` come and go with `a`, `both` and `the se
 
 @dataclass
 class Quantity:
+    """A number, date, time or amount, with the values that it may stand for."""
+
     text: str
     keys: set[Hashable]  # What it says. Two quantities are the same if they share one.
     firm: bool  # Whether a translation is bound to keep it.
@@ -61,7 +63,7 @@ class Quantity:
 
 
 class _Names:
-    """Words and phrases with their meanings, found by their pieces."""
+    """A table of words and phrases with their meanings, found by their pieces."""
 
     def __init__(self, entries: Iterable[tuple[str, Hashable]]) -> None:
         self._meanings: defaultdict[tuple[str, ...], set[Hashable]] = defaultdict(set)
@@ -82,7 +84,7 @@ class _Names:
 
 
 class Quantities:
-    """Reads normalised text with a language's word lists, or with none."""
+    """A reader of quantities in normalised text, with a language's word lists or with none."""
 
     def __init__(self, lists: Stored) -> None:
         words = lists.get("quantities", {})

@@ -13,6 +13,8 @@ Array = NDArray[Any]
 
 @dataclass(frozen=True)
 class Ragged:
+    """An array of rows of different lengths."""
+
     values: Array
     lengths: Array
 

@@ -45,12 +45,16 @@ def with_tag_from(source: str, target: str) -> str:
 
 
 class Read(NamedTuple):
+    """A text's sentences, and the schemes that were undone in them."""
+
     sentences: list[str]
     schemes: list[str]
 
 
 @dataclass(frozen=True)
 class Reader:
+    """A reader of text, with the schemes that it expects or ignores."""
+
     expected: frozenset[str] = frozenset()  # A few marks are enough for a file to have these.
     ignored: frozenset[str] = frozenset()
 
@@ -87,7 +91,10 @@ class Reader:
 
 
 class Text:
-    """Can be gone through once. `found` names its schemes, and is complete at the end."""
+    """A stream of sentences.
+
+    Can be gone through once. `found` names its schemes, and is complete at the end.
+    """
 
     def __init__(self, reader: Reader, lines: Iterable[str], name: object) -> None:
         self.found: list[str] = []
@@ -143,6 +150,8 @@ class Text:
 
 @dataclass(frozen=True)
 class Files:
+    """A stream of the parallel rows of several files."""
+
     paths: Sequence[StrPath]
     texts: list[Text]
 

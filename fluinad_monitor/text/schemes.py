@@ -40,6 +40,8 @@ _THREE_BYTES = r"[à-é](?: ?[¡-¿Ģ-Ń]){2}"
 
 @dataclass(frozen=True)
 class Scheme:
+    """A way to mark text, such as BPE, with how it is told and undone."""
+
     name: str
     mark: re.Pattern[str]
     undo: Callable[[str], str]

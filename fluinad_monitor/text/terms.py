@@ -34,6 +34,8 @@ def is_form_of(word: str, term: str) -> bool:
 
 
 class TermFinder:
+    """An index of terms, to search sentences with."""
+
     def __init__(self, terms: Iterable[str]) -> None:
         self._by_start: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
         for term in terms:

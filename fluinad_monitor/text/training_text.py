@@ -31,7 +31,7 @@ _UNSEEN_SHARE = 1e-4
 
 
 class TooLittleTextError(FluinadError):
-    """No profile can be made from this text, whatever the options."""
+    """The error for text that no profile can be made from, whatever the options."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class TrainingText:
+    """The text that a profile's models are fitted on, and that which is held out."""
+
     target: StrPath
     reader: Reader
     mixture: dict[str, float]  # Each target language's share, if there are several.

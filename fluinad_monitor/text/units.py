@@ -4,12 +4,16 @@ from typing import NamedTuple
 
 
 class Unit(NamedTuple):
+    """A unit of measure."""
+
     measures: str
     size: float = 1  # Two units of one measure convert by their sizes, so 1 g is 1000 mg.
     symbols: str = ""
 
 
 class Currency(NamedTuple):
+    """A currency, by its ISO code."""
+
     code: str
     symbols: str
     # A currency of the same name whose country has a longer one, so the name is its shortest word.

@@ -10,6 +10,7 @@ from fluinad_monitor.errors import FluinadError
 
 _SCORE = r"-?(?:\d+\.\d+(?:e[-+]?\d+)?|inf|nan)"
 _LINKS = r"\d+-\d+(?: \d+-\d+)*"
+DUMP = "dump_preds"  # Eole's and OpenNMT-py's: a block of labelled lines for each segment.
 _LEAST_TO_REFUSE = 3  # Lines.
 _JSON_KEYS = ("translation", "translation_text", "translations", "hypothesis", "prediction")
 
@@ -20,6 +21,8 @@ class UnwrappingError(Exception):
 
 @dataclass(frozen=True)
 class Wrapper:
+    """A format that a toolkit puts around its translations."""
+
     name: str
     line: re.Pattern[str]  # How its lines begin.
     unwrap: Callable[["Wrapper", Iterable[str]], Iterator[str]] | None  # With None, it is refused.
@@ -41,6 +44,10 @@ def _each_line(wrapper: Wrapper, lines: Iterable[str]) -> Iterator[str]:
 def _best_of_each(wrapper: Wrapper, lines: Iterable[str]) -> Iterator[str]:
     for _, candidates in groupby(filter(None, wrapper.matches(lines)), lambda match: match["id"]):
         yield next(candidates)["text"]
+
+
+def _from_dump(wrapper: Wrapper, lines: Iterable[str]) -> Iterator[str]:
+    return (match["text"] for match in wrapper.matches(lines) if match and match["side"] == "PRED")
 
 
 def _from_fairseq(wrapper: Wrapper, lines: Iterable[str]) -> Iterator[str]:
@@ -94,6 +101,7 @@ WRAPPERS = (
         _from_fairseq,
         share=0.02,
     ),
+    Wrapper(DUMP, re.compile(r"(?P<side>SOURCE|RAW REF|REF|PRED): ?(?P<text>.*)"), _from_dump),
     _read("benchmark", r"input=[^\t]*\toutput=(?P<text>[^\t]*)\tinput_tokens="),
     _read("score-first", rf"{_SCORE}(?:\t(?:[^\t]*\t)?| \|\|\| ?)(?P<text>[^\t]*)$"),
     _read("score-last", rf"(?P<text>[^\t]*)\t{_SCORE}$"),

@@ -7,6 +7,8 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Topic:
+    """The words that the sentences of one subject are made of."""
+
     actors: str
     actions: str
     qualities: str

@@ -10,17 +10,18 @@ from fluinad_monitor.actions.compare import compare
 from fluinad_monitor.actions.explain import explain
 from fluinad_monitor.actions.report import report
 from fluinad_monitor.actions.select import select
-from fluinad_monitor.errors import FluinadError, naming_file_errors
+from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.labels.checks.check import in_words
-from fluinad_monitor.outputs.accounts import blend_text, explanation_summary, gate_text
 from fluinad_monitor.outputs.board import FIRST_SCREEN
+from fluinad_monitor.outputs.summaries import blend_text, explanation_summary, gate_text
 from fluinad_monitor.outputs.tables import selection_text
 from fluinad_monitor.runs.guards import is_fluent
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.scoring.gate import gate
-from fluinad_monitor.scoring.scorer import Scorer
-from fluinad_monitor.storage import StrPath
+from fluinad_monitor.scoring.public import Scorer
+from fluinad_monitor.scoring.segment import Segment, riskiest_first
+from fluinad_monitor.storage import StrPath, write_bytes
 from fluinad_monitor.toy.language import write_glossary, write_task
 from fluinad_monitor.trainers import scored_run
 
@@ -32,15 +33,16 @@ _DOSE = "the nurse measures {} mg of the serum in the pharmacy every morning ."
 _NOTICE = "The text in this folder is synthetic: `fluinad demo` generated it.\n"
 
 
-@naming_file_errors()
+@public
 def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> Path:
     """Train, adapt, explain, blend and gate in `folder`, with comments. Returns the report."""
     root = Path(folder)
     notice, data, general, medical = (root / n for n in ("SYNTHETIC", "data", "general", "medical"))
-    if root.exists() and any(root.iterdir()) and not notice.exists():
+    is_ours = notice.is_file() and notice.read_bytes() == _NOTICE.encode()
+    if root.exists() and any(root.iterdir()) and not is_ours:
         raise FluinadError(f"{root} holds other files; give the demo an empty folder")
+    write_bytes(notice, _NOTICE.encode())
     write_task(data, {"general": 8000, "medical": 4000}, dev_size=500, noise=0.3)
-    notice.write_text(_NOTICE)
     own = ["--python", str(python)] if python else []
 
     def text(domain: str) -> list[str]:
@@ -119,9 +121,9 @@ def _show_flagged(run: Run) -> None:
     fluent = [record for record in history.records if is_fluent(record.result)]
     worst = max(fluent or history.records, key=lambda record: record.result.fi_percent)
     _say(f"   Flagged at checkpoint {worst.checkpoint}: they read well, and mean something else.")
-    flagged = (s for s in run.segments.read(worst) if s["fi"] and not s["looping"])
-    for segment in sorted(flagged, key=lambda segment: -segment["risk"])[:3]:
-        print(f"     reference: {segment['reference']}\n     output:    {segment['output']}\n")
+    flagged = (s for s in run.segments.read(worst) if s.has("fi") and not s.has("looping"))
+    for segment in riskiest_first(flagged)[:3]:
+        print(f"     reference: {segment.reference}\n     output:    {segment.output}\n")
     print("   `fluinad explain` looks for the cause.")
     found = explain(run.layout.model_dir, checkpoint=worst.checkpoint)
     for line in (*explanation_summary(found), f"Next step: {found.next_steps[0]}"):
@@ -130,13 +132,16 @@ def _show_flagged(run: Run) -> None:
 
 def _show_critical(run: Run) -> None:
     _say("   Critical errors that FI passes and BLEU hardly sees. The first is the model's own.")
-    found = (s for r in run.history.records for s in run.segments.read(r) if s["findings"])
-    own = max((s for s in found if not s["inadequate"]), key=lambda s: s["bleu"], default=None)
+    found = (s for r in run.history.records for s in run.segments.read(r) if s.findings)
+    own = max(
+        (s for s in found if not s.has("inadequate")), key=lambda s: s.score("bleu"), default=None
+    )
     scorer = Scorer(run.layout.profile, [_DOSE.format(2)])
-    for segment in filter(None, (own, *scorer.score([_DOSE.format(20)]).segments)):
-        findings = "; ".join(map(in_words, segment["findings"]))
-        print(f"     reference: {segment['reference']}\n     output:    {segment['output']}")
-        print(f"     BLEU {segment['bleu']:.0f}, {'' if segment['fi'] else 'not '}FI; {findings}\n")
+    for segment in filter(None, (own, *map(Segment.of, scorer.score([_DOSE.format(20)]).segments))):
+        findings = "; ".join(map(in_words, segment.findings))
+        print(f"     reference: {segment.reference}\n     output:    {segment.output}")
+        verdict = "FI" if segment.has("fi") else "not FI"
+        print(f"     BLEU {segment.score('bleu'):.0f}, {verdict}; {findings}\n")
 
 
 def _show_gate(

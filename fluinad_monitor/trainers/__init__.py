@@ -1,14 +1,21 @@
 """The toolkits whose model folders are understood. A new one is one module, and one line here."""
 
+import os
+import re
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.options import Command
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.trainer import Trainer
+from fluinad_monitor.runs.translator import ModelOptions, Translator
 from fluinad_monitor.storage import StrPath
+from fluinad_monitor.trainers.command import CommandTranslator
 from fluinad_monitor.trainers.files import Files
+from fluinad_monitor.trainers.huggingface.models import StoredModel
 from fluinad_monitor.trainers.huggingface.trainer import HuggingFace
+from fluinad_monitor.trainers.huggingface.translator import HuggingFaceTranslator
 from fluinad_monitor.trainers.marian import Marian
 from fluinad_monitor.trainers.sockeye.trainer import Sockeye
 
@@ -25,7 +32,27 @@ def trainer_of(model_dir: StrPath) -> Trainer:
         raise FluinadError(f"{model_dir}: there is no such model folder")
     layout = Layout(model_dir)
     trainers = (kind(layout) for kind in TRAINERS)
-    return next((trainer for trainer in trainers if trainer.is_at_home()), Trainer(layout))
+    return next((trainer for trainer in trainers if trainer.recognises_folder()), Trainer(layout))
+
+
+def translator_of(model: StrPath | Command, options: ModelOptions) -> Translator:
+    """For a command, a toolkit's folder, or else the name of a model on the hub."""
+    if isinstance(model, Command):
+        return CommandTranslator(model)
+    if Path(model).is_dir():
+        return trainer_of(model).translator(options)
+    return HuggingFaceTranslator(StoredModel(model), options)
+
+
+def is_model(system: StrPath | Command) -> bool:
+    """Whether a system is something to translate with, and no file of translations.
+
+    A name such as `outputs/b.txt` is taken for a mistyped file if there is an `outputs` folder.
+    """
+    if isinstance(system, Command) or os.path.isdir(system):
+        return True
+    is_name = isinstance(system, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", system)
+    return bool(is_name) and not os.path.lexists(Path(system).parent)
 
 
 def scored_run(model_dir: StrPath) -> Run:

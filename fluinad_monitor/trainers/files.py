@@ -13,12 +13,13 @@ import yaml
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.runs.checksums import looks_whole
+from fluinad_monitor.runs.evaluation_sets import read_decoded
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.trainer import Saved
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import TrainerFile, read_lines
-from fluinad_monitor.text.wrappers import unwrapped, wrapper_of
-from fluinad_monitor.trainers.described import STEP, Described, Description, inside
+from fluinad_monitor.text.wrappers import DUMP, unwrapped, wrapper_of
+from fluinad_monitor.trainers.generic import STEP, Description, GenericTrainer, inside
 
 # In seconds. A file or a folder that has been still for so long is no longer being written.
 _STILL = 60
@@ -26,7 +27,9 @@ _BEFORE_A_SECOND_OUTPUT = 1800
 _IN_VALIDATIONS = 3
 
 
-class Files(Described):
+class Files(GenericTrainer):
+    """A folder of translations that `watch --outputs` names."""
+
     kind = "files"
     without_training_text = "name it with --source and --target, or give a --profile"
 
@@ -45,7 +48,7 @@ class Files(Described):
                 raise FluinadError(
                     f"--{flag} needs {STEP} where the number is, as in DIR/{STEP}.hyps"
                 )
-        known = cls(layout).description if cls(layout).is_at_home() else _from_joey(layout)
+        known = cls(layout).description if cls(layout).recognises_folder() else _from_joey(layout)
         description = Description(
             outputs=inside(outputs, layout),
             weights=inside(weights, layout) if weights else known.weights,
@@ -59,8 +62,21 @@ class Files(Described):
         lines = list(read_lines(TrainerFile(file, warned=True)))
         # What has a line for each segment is unwrapped later, if it needs to be.
         wrapper = wrapper_of([line for line in lines if line.strip()])
-        is_list = wrapper and wrapper.name in ("n-best", "fairseq")
-        return list(unwrapped(wrapper, lines, file)) if wrapper and is_list else lines
+        if not (wrapper and wrapper.name in ("n-best", "fairseq", DUMP)):
+            return lines
+        sentences = list(unwrapped(wrapper, lines, file))
+        size = len(read_decoded(self)) if wrapper.name == DUMP else 0
+        # A step that is validated again is added to the end of its dump.
+        return sentences[-size:] if size and not len(sentences) % size else sentences
+
+    def has_other_dev_set(self) -> bool:
+        """The user names this one, so another is a mistake, and no news from the trainer."""
+        if (is_other := super().has_other_dev_set()) and self.layout.history.exists():
+            raise FluinadError(
+                f"{self.layout.history} was scored with other sources or references, so new "
+                f"results would not compare; give what it had, or move {self.layout.root} away"
+            )
+        return is_other
 
     def _is_finished(self, step: int, file: Path) -> bool:
         """By its last line end; or where a toolkit writes none, by what else it has done."""

@@ -6,8 +6,10 @@ import time
 import pytest
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.labels.checks import CHECKS
+from fluinad_monitor.labels.checks.check import Check, finding
 from tests.sockeye_runs import wait_for
-from tests.toy_task import discarded, history, read, write
+from tests.toy_task import curve, discarded, history, read, write
 
 
 @pytest.fixture
@@ -150,3 +152,36 @@ def test_a_folder_in_the_place_of_a_file_is_no_traceback(run, profile):
     (run / "fluinad/run.json").mkdir()
     with pytest.raises(fluinad.FluinadError, match=r"run\.json: Is a directory"):
         fluinad.select(run)
+
+
+def test_training_text_that_has_moved_can_be_named(run, task, refusal, cli):
+    write(run / "args.yaml", ["source: /gone/train.src", "target: /gone/train.trg"])
+    assert "/gone/train" in refusal("watch", run, "--once")
+    assert (
+        cli("watch", run, "--once", "--source", task.train_src, "--target", task.train_trg)[0] == 0
+    )
+    assert list(rates(run)) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("outputs_are_gone", [False, True])
+def test_a_new_check_never_shows_as_a_rise(profile, task, tmp_path, monkeypatch, outputs_are_gone):
+    stop = fluinad.StopPolicy(rules="risen", rate="critical", patience=1, warmup=0)
+
+    def train(steps):
+        with fluinad.Monitor(tmp_path, profile, task.references, stop=stop) as monitor:
+            return [monitor.update(step, task.references).stop for step in steps]
+
+    def find(verdicts):
+        return [[finding("odd", ["x"], [])] * (n % 2) for n in range(len(verdicts.scores.output))]
+
+    train([1, 2, 3])
+    if outputs_are_gone:
+        shutil.rmtree(tmp_path / "fluinad/segments")
+    CHECKS.append(Check(["odd"], find))
+    try:
+        assert train([4, 5]) == [None, None]
+    finally:
+        CHECKS.pop()
+    first = 4 if outputs_are_gone else 1
+    assert curve(tmp_path, "critical_percent") == [(n, 50) for n in range(first, 6)]
+    assert curve(tmp_path) == [(n, 0) for n in range(1, 6)]

@@ -1,8 +1,12 @@
+import bz2
+import gzip
 import json
+import lzma
 import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
 import fluinad_monitor as fluinad
@@ -80,3 +84,38 @@ def test_help_loads_nothing_heavy_and_scoring_no_deep_learning_library(profile, 
 def test_every_public_name_loads_and_is_documented(name):
     assert getattr(fluinad, name).__name__ == name
     assert f"`{name}" in (Path(__file__).parents[2] / "docs/python.md").read_text()
+
+
+@pytest.mark.parametrize("library", [gzip, bz2, lzma])
+@pytest.mark.parametrize("damage", ["cut", "garbled"])
+def test_a_damaged_archive_is_no_failed_gate(profile, task, tmp_path, refusal, library, damage):
+    packed = library.compress(task.dev_trg.read_bytes())
+    file = tmp_path / f"hyp.{ {gzip: 'gz', bz2: 'bz2', lzma: 'xz'}[library] }"
+    file.write_bytes(packed[:300] + (b"\xff" * 50 + packed[350:]) * (damage == "garbled"))
+    command = ["compare", "--profile", profile.path, "--ref", task.dev_trg, "--fail-if-worse"]
+    assert file.name in refusal(*command, task.dev_trg, file)
+
+
+@pytest.mark.parametrize("fault", [ZeroDivisionError("two\nlines"), MemoryError(), click.Abort()])
+def test_a_fault_of_any_kind_is_one_line_and_status_2(tmp_path, refusal, monkeypatch, fault):
+    def fail(*_, **__):
+        raise fault
+
+    monkeypatch.setattr(fluinad, "report", fail)
+    assert type(fault).__name__ in refusal("report", tmp_path, "-o", tmp_path / "page.html")
+
+
+def test_a_list_for_a_path_is_named(profile, task, tmp_path):
+    files, out = [task.dev_trg], tmp_path / "out"
+    calls = {
+        "hyp": lambda: fluinad.score(profile, files, ref=files),
+        "profile": lambda: fluinad.Scorer(files, task.references),
+        "target": lambda: fluinad.fit(files, out),
+        "source": lambda: fluinad.clean(files, task.dev_trg, out),
+        "model_dir": lambda: fluinad.select([tmp_path]),
+        "sheet": lambda: fluinad.read_review(files),
+        "a path": lambda: fluinad.score(profile, task.dev_trg, ref=[files]),
+    }
+    for name, call in calls.items():
+        with pytest.raises(fluinad.FluinadError, match=f"^{name} "):
+            call()

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import random
 import sys
 import tracemalloc
@@ -126,3 +127,34 @@ def test_mistakes_are_refused_and_write_nothing(corpus, tmp_path, refusal):
     assert snapshot(tmp_path) == before
     with pytest.raises(fluinad.FluinadError, match="at least 100"):
         fluinad.clean(write(tmp_path / "few", read(source)[:30]), short, tmp_path / "out")
+
+
+def test_only_what_clean_wrote_is_replaced(corpus, tmp_path, refusal):
+    source, target, _ = corpus
+    out = tmp_path / "data"
+    command = ["clean", "--source", source, "--target", target, "-o", out]
+    first = fluinad.clean(source, target, out)
+    for checksums in out.glob(".*"):  # An earlier release wrote none.
+        checksums.unlink()
+    assert fluinad.clean(source, target, out) == first
+    for file in (source, target):
+        write(file, read(file)[:1000])
+    assert fluinad.clean(source, target, out).kept < first.kept
+
+    for name in ("text.trg", "removed.jsonl"):
+        ours = (out / name).read_bytes()
+        write(out / name, ["my own text"])
+        before = snapshot(out)
+        assert f"{name} exists" in refusal(*command)
+        assert snapshot(out) == before
+        (out / name).write_bytes(ours)
+    (out / "text.src").unlink()
+    (out / "text.src").symlink_to("nowhere")
+    assert "text.src exists" in refusal(*command)
+
+
+def test_a_killed_worker_is_an_error_that_leaves_nothing(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(cleaning, "_reasons", lambda *_: os._exit(9))
+    with pytest.raises(fluinad.FluinadError, match="a worker was killed"):
+        fluinad.clean(*corpus[:2], tmp_path / "out", jobs=2)
+    assert not list(tmp_path.glob("out/*"))

@@ -1,7 +1,9 @@
 import json
 import random
+import re
 import shutil
 import subprocess
+import zipfile
 
 import openpyxl
 import pytest
@@ -9,6 +11,7 @@ import yaml
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.diagnosis.review import draw, estimate
+from fluinad_monitor.scoring.segment import Segment
 from tests.toy_task import read_jsonl, write
 
 HOSTILE = ["=1+1", "@SUM(A1)", "-2+3", "#N/A", "007", "a_x0041_b", "bell \a here", "'quoted"]
@@ -68,10 +71,11 @@ def test_the_estimate_is_unbiased_and_its_interval_covers_the_truth():
     for segment in segments:
         segment["wrong"] = rng.random() < (0.7 if segment["critical"] else 0.15)
     truth, reviews = sum(segment["wrong"] for segment in segments) / 10, []
+    blank = dict.fromkeys(("line", "source", "reference", "output", "kind"))
     for seed in range(100):
-        drawn, sizes = draw(segments, 50, 100, seed)
+        drawn, sizes = draw([Segment.of(blank | row) for row in segments], 50, 100, seed)
         assert (len(drawn), sizes.total()) == (150, 1000)
-        reviews.append(estimate([(stratum, s["wrong"]) for stratum, s in drawn], sizes))
+        reviews.append(estimate([(stratum, s.has("wrong")) for stratum, s in drawn], sizes))
     assert sum(review.error_percent for review in reviews) / 100 == pytest.approx(truth, abs=1)
     assert sum(review.error_low <= truth <= review.error_high for review in reviews) >= 90
     assert max(review.error_high - review.error_low for review in reviews) < 20
@@ -125,3 +129,12 @@ def test_mistakes_are_named_and_no_verdict_is_lost(run, task, tmp_path, refusal)
     del book["about"]
     book.save(sheet)
     assert "lost its `about` page" in refusal("review", "--read", sheet)
+
+
+def test_whole_numbers_may_be_saved_with_a_decimal_point(run, tmp_path):
+    sheet = fill(fluinad.review(run, tmp_path / "sheet.xlsx"), lambda row: "right")
+    with zipfile.ZipFile(sheet) as old, zipfile.ZipFile(tmp_path / "google.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb'( t="n"><v>\d+)<', rb"\1.0<", old.read(name)))
+    assert isinstance(rows(tmp_path / "google.xlsx")[0]["segment"].value, float)
+    assert fluinad.read_review(tmp_path / "google.xlsx") == fluinad.read_review(sheet)

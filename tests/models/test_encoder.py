@@ -3,6 +3,7 @@ import shutil
 import sys
 
 import pytest
+from sentence_transformers import SentenceTransformer, models
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.models.encoder import ENCODER, Encoder
@@ -83,3 +84,16 @@ def test_a_missing_extra_names_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(fluinad.FluinadError, match=r"-m pip install .sentence-transformers"):
         Encoder(MODEL)
+
+
+def test_static_embeddings_serve_as_an_encoder_and_as_vectors(encoded, task, tmp_path):
+    own = encoded.models[ENCODER]._model
+    table = own[0].auto_model.get_input_embeddings().weight[:, :16].detach().clone()
+    SentenceTransformer(modules=[models.StaticEmbedding(own.tokenizer, table)]).save(
+        folder := str(tmp_path / "static")
+    )
+    options = fluinad.FitOptions(encoder=folder, adequacy="encoder")
+    profile = fluinad.fit(task.train_trg, tmp_path / "profile", options=options)
+    same, other = fluinad.Scorer(profile, REFERENCES).score([REFERENCES[0], OUTPUTS[1]]).segments
+    assert (same["inadequate"], same["encoder_reference"] > other["encoder_reference"]) == (False, True)
+    assert "farmer" in Encoder(folder).word_vectors(["farmer"]).index

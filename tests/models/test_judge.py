@@ -161,9 +161,7 @@ def test_reduced_precision_is_used_only_if_it_keeps_the_answers(judged, monkeypa
     assert reduced.reduced_precision
     exact = reduced._log_odds(questions, reduced=False)
     assert (
-        exact
-        != [answer.log_odds for answer in reduced.ask(questions)]
-        == pytest.approx(exact, abs=0.25)
+        exact != [answer[0] for answer in reduced.ask(questions)] == pytest.approx(exact, abs=0.25)
     )
     monkeypatch.setattr("fluinad_monitor.models.judge._ROUNDING_LIMIT", 1e-9)
     assert not Judge(MODEL, None, "cpu").reduced_precision

@@ -44,7 +44,7 @@ WORDY = Label("wordy", "wordy", lambda verdicts: verdicts.scores["gap"] > 1)
 class Quill(Trainer):
     name = "Quill"
 
-    def is_at_home(self):
+    def recognises_folder(self):
         return (self.layout.model_dir / "quill.src").exists()
 
     def outputs(self):

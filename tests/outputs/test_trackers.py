@@ -6,7 +6,6 @@ import sys
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.monitor.loop import Loop
 from tests.toy_task import history
 
 mlflow = pytest.importorskip("mlflow")
@@ -43,6 +42,8 @@ def test_mlflow_gets_each_step_once_also_after_it_was_down(
 
 def test_wandb_gets_the_curves_and_the_table_offline(profile, task, tmp_path, monkeypatch, cli):
     monkeypatch.setenv("WANDB_MODE", "offline")
+    for name in ("WANDB_SWEEP_ID", "WANDB_RUN_ID"):  # As a sweep's agent sets them.
+        monkeypatch.setenv(name, "thesweeps")
     monkeypatch.setenv("WANDB_BASE_URL", "http://127.0.0.1:9")  # Some versions call it regardless.
     monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
     for name in ("DATA", "CACHE", "CONFIG"):
@@ -51,13 +52,14 @@ def test_wandb_gets_the_curves_and_the_table_offline(profile, task, tmp_path, mo
     _, _, err = cli("watch", folder, "--once", "--profile", profile.path, "--log-to", "wandb")
     assert "cannot log" not in err
     (log,) = folder.glob("wandb/offline-run-*/*.wandb")
+    assert b"thesweeps" not in log.read_bytes()
     assert log.read_bytes().count(b"fluinad/critical_percent") >= 2
     tables = [json.loads(f.read_text())["data"] for f in log.parent.rglob("worst*.table.json")]
     assert sorted(map(len, tables)) == [3, 20]
 
 
 def test_a_tracker_that_hangs_costs_a_warning(profile, task, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(Loop.close, "__defaults__", (0.5,))
+    monkeypatch.setattr("fluinad_monitor.monitor.loop._FOR_TRACKERS", 0.5)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{silent.getsockname()[1]}")
         train(tmp_path, profile, task, {1: 3, 2: 1}, ["mlflow"])
@@ -70,3 +72,19 @@ def test_an_unknown_tracker_is_refused_and_none_is_imported_unasked(tmp_path, re
     code = "import sys, fluinad_monitor as f; f.watch, f.blend, f.Monitor; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"mlflow", "wandb", "transformers", "torch", "peft"} & set(loaded)
+
+
+def test_mlflow_gets_a_new_run_in_another_store_or_for_a_deleted_one(
+    profile, task, tmp_path, monkeypatch
+):
+    def steps_after(step, store):
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := f"sqlite:///{tmp_path}/{store}.db")
+        train(tmp_path / "run", profile, task, {step: 0}, "mlflow")
+        client = mlflow.MlflowClient(uri)
+        (run,) = (found.info.run_id for found in client.search_runs(["0"]))
+        points = client.get_metric_history(run, "fluinad/fi_percent")
+        client.delete_run(run)
+        return [point.step for point in points]
+
+    monkeypatch.chdir(tmp_path)
+    assert list(map(steps_after, (1, 2, 3), "abb")) == [[1], [1, 2], [1, 2, 3]]

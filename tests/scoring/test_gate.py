@@ -11,7 +11,7 @@ import yaml
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.metrics.bleu import corpus_bleu
-from fluinad_monitor.scoring.comparison import System
+from fluinad_monitor.scoring.public import System
 from fluinad_monitor.scoring.significance import p_value_of_drop
 from tests.toy_task import read, write
 
@@ -53,7 +53,7 @@ def test_each_measure_can_fail_alone_and_equal_or_better_passes(system, task):
 
     clumsy = spoilt(task, lambda line, _: line.replace("the ", "", 1), range(60))
     assert failed(task.references, clumsy) == ["BLEU"]
-    assert failed(clumsy, task.output(wrong=12)) == ["FI", "critical"]
+    assert failed(clumsy, task.output(wrong=12)) == ["FI", "critical", "inadequate"]
     assert failed(clumsy, clumsy, task.references) == []
     assert failed(task.output(wrong=20), task.output(wrong=22, start=10)) == []
     assert failed(["a a a a"] * 120, spoilt(task, FAULTS["negation"], range(15))) == []
@@ -88,7 +88,7 @@ def test_the_bleu_test_agrees_with_trying_every_swap_in_sacrebleu(profile, task)
 
     exact = np.mean([drop(swaps) >= drop([0] * 8) - 1e-9 for swaps in product((0, 1), repeat=8)])
     scorer = fluinad.Scorer(profile, references)
-    statistics = (scorer.score(lines)._statistics["bleu"] for lines in (before, after))
+    statistics = (scorer.score(lines)._set.statistics["bleu"] for lines in (before, after))
     assert 0.01 < exact < 0.5
     assert p_value_of_drop(*statistics, corpus_bleu) == pytest.approx(exact, abs=0.01)
 
@@ -125,3 +125,15 @@ def test_what_cannot_be_gated_is_a_mistake_and_no_failed_gate(profile, task, tmp
     assert "and then a candidate" in refusal(*command)
     assert "give --src" in refusal(*command, tmp_path)
     assert "no known trainer can translate" in refusal(*command, tmp_path, "--src", task.dev_src)
+
+
+@pytest.mark.parametrize("kind", ["looping", "inadequate"])
+def test_mended_numbers_do_not_pay_for_another_fault(system, task, kind):
+    faults = {
+        "looping": lambda line, _: f"{line} {line} {line}",
+        "inadequate": lambda *_: "zip zap",
+    }
+    present = system(spoilt(task, FAULTS["number"], range(30)))
+    candidate = system(spoilt(task, faults[kind], range(60, 75)))
+    assert candidate.result.critical_percent < present.result.critical_percent
+    assert kind in [failure.test for failure in fluinad.gate([present, candidate]).failures]

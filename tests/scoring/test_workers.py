@@ -4,6 +4,7 @@ import signal
 import pytest
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.errors import public
 from fluinad_monitor.scoring import files
 from fluinad_monitor.scoring.workers import in_order
 from tests.toy_task import write
@@ -42,6 +43,6 @@ def test_a_killed_worker_is_an_error_and_no_hang(number):
     previous = signal.signal(signal.SIGTERM, lambda *_: None)  # The command line has a handler.
     try:
         with pytest.raises(fluinad.FluinadError, match="a worker was killed"):
-            list(in_order(lambda _: os.kill(os.getpid(), number), range(5), 2))
+            public(lambda: list(in_order(lambda _: os.kill(os.getpid(), number), range(5), 2)))()
     finally:
         signal.signal(signal.SIGTERM, previous)

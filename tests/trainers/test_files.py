@@ -129,3 +129,11 @@ def test_mistakes_and_other_text_are_refused(task, tmp_path, cli, refusal, comma
     assert "would not compare" in refusal(*command, "--src", task.dev_src)
     assert "would not compare" in refusal(*command[:-1], write(tmp_path / "other", task.output(1)))
     assert snapshot(folder) == before
+
+
+def test_eoles_dumped_predictions_are_scored(task, profile, tmp_path, cli, command):
+    rows = zip(task.sources, task.references, task.output(12), strict=True)
+    blocks = [f"SOURCE: {s}\nRAW REF: {r}\nREF: {r}\nPRED: {p}\n" for s, r, p in rows]
+    write(tmp_path / "run[1]/500.hyps", blocks)
+    assert cli(*command)[0] == 0
+    assert history(tmp_path / "run[1]")[0]["fi_percent"] == 10

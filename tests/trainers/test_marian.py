@@ -56,3 +56,43 @@ def test_marians_temporary_files_are_counted_and_need_a_folder(validate, task, t
     for name in ("marian.a1b2c3", "marian.765432"):
         validate(name, task.references, "--model-dir", tmp_path / "model")
     assert [line["checkpoint"] for line in history(tmp_path / "model")] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("template", "name"),
+    [
+        ("newstest2014.out", "newstest2014.out"),
+        (
+            "validation-output-after-{U}-updates-{T}-tokens.txt",
+            "validation-output-after-{}-updates-98765-tokens.txt",
+        ),
+    ],
+)
+def test_the_step_is_marians_own_whatever_the_files_name(validate, task, tmp_path, template, name):
+    write(
+        tmp_path / "model.npz.yml", [f"valid-translation-output: '{template}'", "valid-freq: 40u"]
+    )
+    for step in (40, 80):
+        write(tmp_path / "model.npz.progress.yml", [f"batches: {step}"])
+        validate(name.format(step), task.output(6))
+    assert [line["checkpoint"] for line in history(tmp_path)] == [40, 80]
+
+
+def test_other_validation_sets_start_a_new_history(validate, task, profile, tmp_path):
+    validate("valid.1.out", task.references)
+    src, ref = write(tmp_path / "s", task.sources[9:]), write(tmp_path / "r", task.references[9:])
+    output = write(tmp_path / "valid.2.out", task.references[9:])
+    assert fluinad.marian(output, references=ref, src=src, profile=profile.path) > 200
+    assert [[line["checkpoint"] for line in f(tmp_path)] for f in (history, discarded)] == [
+        [2],
+        [1],
+    ]
+
+
+def test_junk_never_outranks_a_model_that_translates(validate, task):
+    junk = [" ".join(line.split()[::-1]) for line in task.output(120)]
+    scores = [
+        validate(f"{n}.out", lines)[0]
+        for n, lines in enumerate([junk, task.references, junk, task.output(90)], 1)
+    ]
+    assert max(scores[::2]) < min(scores[1::2])

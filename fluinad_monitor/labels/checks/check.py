@@ -1,12 +1,13 @@
 """What each check declares, and what it finds."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
+from fluinad_monitor.models.kind import ModelKind
 from fluinad_monitor.models.languages import LANGUAGES, Language
 from fluinad_monitor.text.interned import Interned
 from fluinad_monitor.text.pipeline import normalize, unescape
@@ -17,6 +18,8 @@ NO_LANGUAGE = "the profile knows no target language; fit it again, with --langua
 
 
 class Finding(TypedDict):
+    """An error of a named kind in one segment."""
+
     kind: str
     words: list[str]  # Those that caused it: `written`, then `expected`.
     written: list[str]  # The output's.
@@ -39,10 +42,19 @@ def in_words(found: Finding) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Check:
+    """A test for some kinds of critical error."""
+
     kinds: Sequence[str]  # Of its findings.
     find: Callable[[Verdicts], Iterable[list[Finding]]]  # For each segment.
-    # Why it cannot run with these models and texts, or None if it can.
+    # Why it cannot run with these models and texts, or None. The output has no say in that.
     obstacle: Callable[[Verdicts], str | None] = lambda verdicts: None
+    model: ModelKind[Any] | None = None  # One that the user adds with the flag of its name.
+    version: int = 1  # Raise it when a change gives any segment other findings.
+
+    def why_off(self, verdicts: Verdicts) -> str | None:
+        if self.model and self.model not in verdicts.scores.models:
+            return f"the profile has no --{self.model.name}"
+        return self.obstacle(verdicts)
 
 
 def against_each(
@@ -83,9 +95,3 @@ def prose_words(sentences: Sentences) -> Interned:
     """What stands between the spaces of `plain_prose`."""
     rows = [row for row, (_, items) in enumerate(parted(sentences)) if items]
     return sentences.spaced.replacing(rows, map(str.split, plain_prose(sentences)[rows]))
-
-
-def causes(segment: Mapping[str, Any]) -> str:
-    """A segment's findings and its kind of error, in words."""
-    found = map(in_words, segment.get("findings") or ())
-    return "; ".join([*found, *filter(None, [segment["kind"]])])

@@ -10,6 +10,8 @@ from fluinad_monitor.text.verbatim import KINDS
 
 
 class _Side(NamedTuple):
+    """A sentence, with the things in it that must be copied."""
+
     text: str
     items: list[tuple[str, str]]
 

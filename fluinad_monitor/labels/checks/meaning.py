@@ -50,11 +50,9 @@ def _point_at_words(scores: Segments, row: int) -> list[Finding]:
 
 
 def _obstacle(verdicts: Verdicts) -> str | None:
-    if JUDGE not in verdicts.scores.models:
-        return "the profile has no --judge"
     if not witnesses(verdicts):
         return "there are no references, and the judge was not found able to read the source"
     return None
 
 
-MEANING = Check(["meaning"], _find, _obstacle)
+MEANING = Check(["meaning"], _find, _obstacle, JUDGE)

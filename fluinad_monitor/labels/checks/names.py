@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache, lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from fluinad_monitor.labels.checks.check import (
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import LANGUAGES, Languages
-from fluinad_monitor.text.capitals import capitalised_words, capitals_in
+from fluinad_monitor.text.capitals import capitalised_words, capitals_in, letter_runs
 from fluinad_monitor.text.ragged import Array, objects
 
 _ALIKE = 0.7
@@ -27,6 +28,8 @@ _SHARED_START = 4
 
 
 class _Side(NamedTuple):
+    """A sentence, with its capitalised words."""
+
     text: str
     capitals: list[str]
 
@@ -86,11 +89,11 @@ def _compare(
 
     if not (expected := lacking(reference, output)):
         return []
-    if not ((written := lacking(output, reference)) or source):
-        return []
     if not (expected := [name for name in expected if not output.has(name)]):
         return []
-    written = [name for name in written if not reference.has(name)]
+    written = [name for name in lacking(output, reference) if not reference.has(name)]
+    if not (written or _inner(output)):
+        written = _in_lower_case(languages, output, reference, expected)
     if source and len(unbacked := [name for name in written if not source.has(name)]) < len(
         written
     ):
@@ -109,6 +112,28 @@ def _compare(
     return [finding("name", [], dropped)] if dropped else []
 
 
+def _in_lower_case(
+    languages: Languages, output: _Side, reference: _Side, expected: list[str]
+) -> list[str]:
+    """The names in an output without capitals: known ones, and new words in a name's place."""
+
+    def with_neighbours(side: _Side) -> Iterator[tuple[str, set[tuple[int, str]]]]:
+        words = ["", *letter_runs(side.text), ""]
+        for before, word, after in zip(words, words[1:], words[2:], strict=False):
+            yield word, {(-1, before.lower()), (1, after.lower())}
+
+    names = [name for name in expected if not name.isupper()]  # An acronym may be spelt out.
+    places = [around for word, around in with_neighbours(reference) if word in names]
+    is_plain = not output.capitals  # Otherwise a name would have had its capital too.
+    return [
+        word
+        for word, around in with_neighbours(output)
+        if word.islower() and len(word) > 1 and languages.may_be_name(word)
+        if word in languages.names or (is_plain and any(around & place for place in places))
+        if not reference.has(word)
+    ]
+
+
 def _inner(side: _Side) -> set[str]:
     """The words whose capital does not come from opening a sentence."""
     return {word.text for word in capitalised_words(side.text) if not word.opens_sentence}
@@ -121,7 +146,7 @@ def _any_is_sure(
     if languages.target.words("nouns_are_capitalised"):
         return False
     inner = (
-        not _inner(side).isdisjoint(names)
+        any(map(str.islower, names)) or not _inner(side).isdisjoint(names)
         for side, names in ((output, written), (reference, expected))
     )
     if not languages.names:  # Any word that opens a sentence would pass for the other name.
@@ -146,9 +171,8 @@ def _obstacle(verdicts: Verdicts) -> str | None:
         return "names are translated too, so it needs references"
     if target.words("nouns_are_capitalised") and not scores.has_source:
         return f"every noun has a capital in {target.code}, so it needs the source"
-    for side in (scores.references[0], scores.output):
-        if not any(one.capitals for one in _read(side)):
-            return f"the {side.role} text has no capital letters"
+    if not any(one.capitals for one in _read(scores.references[0])):
+        return "the reference text has no capital letters"
     return None
 
 
@@ -156,4 +180,5 @@ NAMES = Check(
     ["name"],
     lambda v: against_each(v.scores, _read, partial(_compare, v.scores.models[LANGUAGES])),
     _obstacle,
+    version=2,
 )

@@ -55,6 +55,8 @@ class _Words:
 
 
 class _Side(NamedTuple):
+    """A sentence, with what negates in it."""
+
     text: str
     words: _Words
     cues: list[str]

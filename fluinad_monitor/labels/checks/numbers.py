@@ -24,6 +24,8 @@ _FIGURE = re.compile(r"\d")
 
 
 class _Side(NamedTuple):
+    """A sentence, with its quantities."""
+
     text: str
     language: Language
     stretches: list[str]

@@ -36,5 +36,5 @@ def _compare(
 TERMS = Check(
     ["term"],
     lambda v: against_each(v.scores, _read, partial(_compare, v.scores.models[GLOSSARY])),
-    lambda v: None if GLOSSARY in v.scores.models else "the profile has no --glossary",
+    model=GLOSSARY,
 )

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from fluinad_monitor.errors import printable
 from fluinad_monitor.labels import error_rate
-from fluinad_monitor.runs.blends import Blend
+from fluinad_monitor.runs.blends import StoredBlend
 from fluinad_monitor.runs.guards import is_fluent, translates
 from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.selection import Selection
-from fluinad_monitor.scoring.comparison import System
 from fluinad_monitor.scoring.gate import gate
+from fluinad_monitor.scoring.public import System
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.significance import Change
 from fluinad_monitor.storage import path_from
@@ -23,21 +23,23 @@ _FORGOTTEN_POINTS = 5
 
 @dataclass(frozen=True)
 class Answer:
+    """The report's recommendation."""
+
     headline: str
     place: str = ""  # Where the weights are.
     verdicts: list[tuple[str, str]] = field(default_factory=list)  # A word, and its grounds.
-    blend: Blend | None = None  # If that is what to use.
+    blend: StoredBlend | None = None  # If that is what to use.
 
 
-def for_run(run: Run, selection: Selection, blend: Blend | None) -> Answer:
+def for_run(run: Run, selection: Selection, stored: StoredBlend | None) -> Answer:
     chosen, parent = run.history.get(selection.checkpoint), run.history.get(PARENT)
     assert chosen
     rate, best, verdicts = selection.rate, f"{run.trainer.name}'s best", []
-    if blend and blend._last_checkpoint not in (None, run.history.records[-1].checkpoint):
-        grounds = f"The blend dates from checkpoint {blend._last_checkpoint}, and training went on."
+    if stored and stored.last_checkpoint not in (None, run.history.records[-1].checkpoint):
+        grounds = f"The blend dates from checkpoint {stored.last_checkpoint}, and training went on."
         verdicts.append(("note", f"{grounds} Blend again to take in the later weights."))
-        blend = None
-    if blend:
+        stored = None
+    if blend := stored and stored.blend:
         headline, place, result = (
             "Use the blend",
             _short_path(run, blend.folder),
@@ -70,7 +72,7 @@ def for_run(run: Run, selection: Selection, blend: Blend | None) -> Answer:
     if not translates(result):
         grounds = f"{result.inadequate_percent:.0f}% of its output is inadequate."
         verdicts.insert(0, ("not ready", grounds))
-    return Answer(headline, printable(place), verdicts, blend)
+    return Answer(headline, printable(place), verdicts, stored)
 
 
 def _short_path(run: Run, path: Path | None) -> str:

@@ -13,7 +13,7 @@ from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.outputs.page import terms
 from fluinad_monitor.outputs.page.series import Series
-from fluinad_monitor.scoring.result import Segment
+from fluinad_monitor.scoring.segment import Segment
 
 BUDGET_BYTES = 9_500_000  # Base64 adds a third, and the figures about 1 MB.
 _MAX_CHARACTERS = 2_000
@@ -43,11 +43,13 @@ class _Story:
 
 @dataclass
 class _Stories:
+    """The translations that each segment of one dev set has had, from point to point."""
+
     series: Series
     dev_set: str  # Empty for the main one.
     places: list[int]  # The points whose segments still exist.
     stories: list[_Story]
-    numbering: str = "line"  # Or `dev_line`, if every segment has one.
+    has_dev_lines: bool = False  # Whether every segment's line in the user's file is known.
     worst: tuple[str, Sequence[object]] | None = None  # Whose and which, on the main dev set.
 
     @property
@@ -55,8 +57,8 @@ class _Stories:
         return self.series.focus if self.series.focus in self.places else self.places[-1]
 
     def context(self, segment: Segment) -> tuple[int, str, str]:
-        source, reference = (_cut(segment[side] or "") for side in ("source", "reference"))
-        return segment[self.numbering], source, reference
+        source, reference, _ = map(_cut, segment.texts)
+        return (self.has_dev_lines and segment.dev_line) or segment.line, source, reference
 
 
 def pack(all_series: Sequence[Series]) -> tuple[str, bool]:
@@ -81,31 +83,30 @@ def _read(series: Series, dev_set: str) -> _Stories:
         if not (segments := series.segments(place, dev_set)):
             continue
         if not run.places:
-            if all(segment.get("dev_line") for segment in segments):
-                run.numbering = "dev_line"
+            run.has_dev_lines = all(segment.dev_line for segment in segments)
             run.stories.extend(_Story(*run.context(segment)) for segment in segments)
         run.places.append(place)
         for story, segment in zip(run.stories, segments, strict=True):
             facts = _facts(segment, labels, list(point.result.thresholds))
-            known = story.versions.setdefault(segment["output"], (len(story.versions), facts))
+            known = story.versions.setdefault(segment.output, (len(story.versions), facts))
             if known[1] != facts:  # A later release has added a label.
-                story.versions[segment["output"]] = known[0], facts
+                story.versions[segment.output] = known[0], facts
             story.picks.append(known[0])
     if run.places and not dev_set:
         whose, worst = series.worst(run.focus)
-        rows = [(*run.context(s), _cut(s["output"]), tuple(_facts(s, labels, []))) for s in worst]
+        rows = [(*run.context(s), _cut(s.output), tuple(_facts(s, labels, []))) for s in worst]
         run.worst = whose, rows
     return run
 
 
 def _facts(segment: Segment, labels: Sequence[str], tests: Sequence[str]) -> _Facts:
     return _Facts(
-        [label for label in labels if segment.get(label)],
-        segment["kind"] or "",
-        [round(segment[name], 1 if name == "bleu" else 2) for name in ("risk", *tests)],
+        [label for label in labels if segment.has(label)],
+        segment.kind or "",
+        [round(segment.score(name), 1 if name == "bleu" else 2) for name in ("risk", *tests)],
         [
             (found["kind"], _cut(in_words(found)), found["written"], found["expected"])
-            for found in segment.get("findings", ())
+            for found in segment.findings
         ],
     )
 

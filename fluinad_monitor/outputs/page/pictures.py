@@ -23,7 +23,8 @@ from fluinad_monitor.outputs.page.series import SELECTED, STOPPED, Point, Series
 from fluinad_monitor.outputs.page.terms import meaning
 from fluinad_monitor.runs.blends import Blend, Mixture
 from fluinad_monitor.runs.guards import MIN_FLUENT_PERCENT, is_fluent
-from fluinad_monitor.scoring.result import Rate, Result, Segment
+from fluinad_monitor.scoring.result import Rate, Result, rate_of
+from fluinad_monitor.scoring.segment import Segment
 
 _COLOURS = ("#0b5cad", "#b8480b", "#16794f", "#8a3f8f", "#5c5c5c")
 _MARKERS = "os^DvP"
@@ -44,6 +45,8 @@ _STYLE = {
 
 @dataclass(frozen=True)
 class Picture:
+    """A figure of the report, as a data URI with its caption."""
+
     title: str
     note: str
     uri: str
@@ -51,7 +54,7 @@ class Picture:
 
 def draw_all(all_series: Sequence[Series]) -> Iterator[Picture]:
     for label in error_rates():
-        measured = [s for s in all_series if any(p.result._rate(label.name) for p in s.points)]
+        measured = [s for s in all_series if any(rate_of(p.result, label.name) for p in s.points)]
         yield from (_by_checkpoint(series, label) for series in measured if series.is_run)
         if measured:
             yield _by_system(measured, label)
@@ -99,7 +102,7 @@ def _meant(label: Label) -> str:
 
 def _rate(result: Result, label: Label) -> Rate:
     """A result from before the label existed leaves a gap."""
-    return result._rate(label.name) or Rate(math.nan, math.nan, math.nan)
+    return rate_of(result, label.name) or Rate(math.nan, math.nan, math.nan)
 
 
 def _by_checkpoint(series: Series, label: Label) -> Picture:
@@ -154,7 +157,7 @@ def _by_system(all_series: Sequence[Series], label: Label) -> Picture:
         (name(series, point), rate, colour)
         for series, colour in zip(all_series, cycle(_COLOURS))
         for point in series.notable
-        if (rate := point.result._rate(label.name))
+        if (rate := rate_of(point.result, label.name))
     ]
 
     def draw(axes: Axes) -> None:
@@ -214,8 +217,8 @@ def _by_segment(name: str, point: Point, segments: Sequence[Segment]) -> Picture
 
     def draw(axes: Axes) -> None:
         for flagged, marker, colour in ((False, ".", "#7f93a8"), (True, "x", _COLOURS[1])):
-            group = [segment for segment in shown if segment["fi"] == flagged]
-            spots = [s[adequacy] for s in group], [s[fluency] for s in group]
+            group = [segment for segment in shown if segment.has("fi") == flagged]
+            spots = [s.score(adequacy) for s in group], [s.score(fluency) for s in group]
             axes.plot(*spots, marker, ms=4, color=colour, label="FI" if flagged else "not FI")
         axes.axhline(thresholds[fluency], color="black", ls="--", lw=1, label="thresholds")
         axes.axvline(thresholds[adequacy], color="black", ls="--", lw=1)

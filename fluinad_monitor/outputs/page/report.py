@@ -1,19 +1,19 @@
 """Putting the page together."""
 
+import html
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
 
-from fluinad_monitor.destinations import check_destination, writing
+from fluinad_monitor.destinations import check_destination, check_replaceable, writing
 from fluinad_monitor.errors import printable
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.checks import CHECKS
 from fluinad_monitor.labels.kinds import KINDS
 from fluinad_monitor.metrics.metric import Prominence
-from fluinad_monitor.outputs import accounts
+from fluinad_monitor.outputs import summaries
 from fluinad_monitor.outputs.page import pictures, terms
 from fluinad_monitor.outputs.page.payload import pack
 from fluinad_monitor.outputs.page.series import Series, cautions
@@ -21,9 +21,16 @@ from fluinad_monitor.outputs.tables import checks_off_text, grid
 from fluinad_monitor.scoring.figures import figures
 from fluinad_monitor.storage import StrPath
 
+_REPORT = rb'(?s)<!doctype html>.{,400}href="data:,">\n<title>(Translation errors|FI report): '
+
+
+def check_report_file(output: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+    check_destination(output, inputs)
+    check_replaceable(output, _REPORT)
+
 
 def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable[StrPath]) -> Path:
-    check_destination(output, b"<!doctype html>", inputs)
+    check_report_file(output, inputs)
     payload, thinned = pack(all_series)
     templates = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
@@ -40,7 +47,7 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
         checks_off=checks_off_text,
         terms=terms,
         figures=figures(Prominence.DETAIL),
-        accounts=accounts,
+        summaries=summaries,
         trade_offs=pictures.trade_offs,
         payload=payload,
         thinned=thinned,
@@ -50,6 +57,6 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
     return Path(output)
 
 
-def _with_commands(text: str) -> Markup:
-    """What a message for the terminal puts in backticks is set as code."""
-    return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", escape(text)))
+def _with_commands(text: str) -> str:
+    """A message for the terminal as HTML, with what it puts in backticks set as code."""
+    return re.sub("`([^`]*)`", r"<code>\1</code>", html.escape(text))

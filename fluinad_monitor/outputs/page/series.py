@@ -5,23 +5,25 @@ from dataclasses import dataclass, field
 
 from fluinad_monitor.diagnosis.explanation import Explanation, explanation_of, stored_explanation
 from fluinad_monitor.errors import FluinadError, printable
-from fluinad_monitor.labels import error_rates, worst
+from fluinad_monitor.labels import error_rates
 from fluinad_monitor.outputs.page.answers import Answer, for_run, for_systems
-from fluinad_monitor.profiles.signature import differences
 from fluinad_monitor.runs.blends import Blend, stored_blend
 from fluinad_monitor.runs.reasons import in_brief, rate_text, verdict
 from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.selection import select_from
 from fluinad_monitor.runs.settings import Settings
-from fluinad_monitor.scoring.comparison import System
-from fluinad_monitor.scoring.result import Result, Segment
+from fluinad_monitor.scoring.public import System, comparison_of, scored_set_of
+from fluinad_monitor.scoring.result import Result, identity_of, rate_of
+from fluinad_monitor.scoring.segment import Segment, worst
 
 SELECTED, STOPPED = "selected", "stopped"
 
 
 @dataclass(frozen=True)
 class Point:
+    """One checkpoint of a run, or one system of a comparison."""
+
     label: str
     result: Result
     checkpoint: int | None = None
@@ -40,6 +42,8 @@ class Point:
 
 @dataclass(frozen=True)
 class Series:
+    """A run or a comparison, as the report shows it."""
+
     name: str
     is_run: bool
     points: list[Point]
@@ -55,8 +59,8 @@ class Series:
 
     def worst(self, place: int) -> tuple[str, list[Segment]]:
         """Whose worst sentences the page opens with: the blend's, or else those of that point."""
-        if (blend := self.answer.blend) and blend._worst is not None:
-            return "the blend", blend._worst
+        if (blend := self.answer.blend) and blend.worst is not None:
+            return "the blend", blend.worst
         name = f"{'checkpoint ' * self.is_run}{self.points[place].title}"
         return name, worst(self.segments(place, ""))
 
@@ -78,7 +82,9 @@ def of_run(name: str, run: Run) -> Series:
         answer = for_run(run, selection, blend)
         summary, focus = selection.explanation, selection.checkpoint
         others = [label.name for label in error_rates() if label.name != policy.rate]
-        if rates := [rate_text(selection.result, n) for n in others if selection.result._rate(n)]:
+        if rates := [
+            rate_text(selection.result, n) for n in others if rate_of(selection.result, n)
+        ]:
             summary.insert(1, f"It has {', '.join(rates)}.")
         roles[SELECTED] = focus
         if selection.sockeye_best:
@@ -107,7 +113,7 @@ def of_run(name: str, run: Run) -> Series:
     if not (explanation := stored_explanation(run)) and (rows := segments(place, "")):
         explanation = explanation_of(run, records[place], rows, corpora=[])
     basics = printable(name), True, points, place, answer, summary, segments, policy.rate
-    return Series(*basics, trainers_best, explanation, blend)
+    return Series(*basics, trainers_best, explanation, blend.blend if blend else None)
 
 
 def of_systems(systems: Sequence[System], rate: str) -> Series:
@@ -116,12 +122,14 @@ def of_systems(systems: Sequence[System], rate: str) -> Series:
     for point, system in zip(points, systems, strict=True):
         first, *others = (label.name for label in error_rates())
         parts = [*(rate_text(point.result, name) for name in others), in_brief(point.result, first)]
-        tests = " ".join(verdict(change, name) for name, change in system._changes.items())
+        tests = " ".join(
+            verdict(change, name) for name, change in comparison_of(system).changes.items()
+        )
         against = tests and f" Against {points[0].label}, {tests}"
         summary.append(f"{point.label} has {', '.join(parts)}.{against}")
         summary += [f"In {c}: {in_brief(r, rate)}." for c, r in point.result.languages.items()]
     basics = "Systems", False, points, len(points) - 1, for_systems(systems), summary
-    return Series(*basics, lambda place, _: systems[place].segments, rate)
+    return Series(*basics, lambda place, _: scored_set_of(systems[place]).segments, rate)
 
 
 def cautions(all_series: Sequence[Series]) -> list[str]:
@@ -130,8 +138,10 @@ def cautions(all_series: Sequence[Series]) -> list[str]:
     (first_name, first), *others = results.items()
     found = []
     for name, result in others:
-        unlike = ["dev sets"] * result._identity.other_text(first._identity)
-        unlike += ["signatures"] * bool(differences(result.signature, first.signature))
+        ours, theirs = identity_of(result), identity_of(first)
+        unlike = ["dev sets"] * ours.other_text(theirs)
+        unlike += ["signatures"] * bool(ours.other_settings(theirs))
+        unlike += ["checks"] * (ours.checks != theirs.checks and not unlike)
         if unlike:
             found.append(
                 f"{first_name} and {name} have different {' and '.join(unlike)}, so their "

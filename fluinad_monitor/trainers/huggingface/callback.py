@@ -2,23 +2,43 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Sequence
+import math
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
 
 from fluinad_monitor.errors import FluinadError, describe, missing_extra
-from fluinad_monitor.monitor.furnishing import ProfileRequest
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.monitor.loop import BRIEFLY
+from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import FitOptions, SelectPolicy, StopPolicy, check_range
-from fluinad_monitor.outputs.tracking import tracker_names
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.runs.layout import Layout, link_plain_name
 from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.trainers.huggingface.data import Data
-from fluinad_monitor.trainers.huggingface.generation import translate, undisturbed
-from fluinad_monitor.trainers.huggingface.metrics import Metrics, guarded_name, metrics_of
-from fluinad_monitor.trainers.huggingface.session import Options, Session
+from fluinad_monitor.trainers.huggingface.data import Data, Reading
+from fluinad_monitor.trainers.huggingface.library import (
+    Trainer,
+    TrainerControl,
+    TrainerState,
+    TrainingArguments,
+)
+from fluinad_monitor.trainers.huggingface.metrics import (
+    Metrics,
+    guarded_name,
+    is_ours,
+    metrics_of,
+    objective_without_ours,
+)
+from fluinad_monitor.trainers.huggingface.ranks import (
+    check_not_sharded,
+    on_every_rank,
+    translate_together,
+    whole_model,
+)
+from fluinad_monitor.trainers.huggingface.session import Session
 from fluinad_monitor.trainers.huggingface.uploads import hidden_layout
 
 try:
@@ -28,14 +48,14 @@ except ImportError:  # `from fluinad_monitor import *` must work without the ext
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
+_WAIT_AT_THE_END = 120
 
 # A run that is interrupted, as in a notebook, never ends its session. The next one does.
 _open: dict[Path, Session] = {}
 
 
 class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
-    """Translates and scores the dev set at each evaluation: `trainer.add_callback(...)`.
+    """A callback that translates and scores the dev set at each of a trainer's evaluations.
 
     The profile is fitted on the trainer's data with `options`, unless one is given. Of several
     dev sets, `main` names the one to stop and select by; by default it is the first. Up to
@@ -61,146 +81,183 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
             raise missing_extra("HuggingFaceCallback", "huggingface")
         check_range("segments", 2 if segments is None else segments, 2)
         path = profile.path if isinstance(profile, Profile) else profile
-        self._options = Options(
-            ProfileRequest(path, recalibrate, None, options or FitOptions(), device),
-            Settings(stop or StopPolicy(), select or SelectPolicy()),
-            tracker_names(log_to),
+        self._settings = Settings(stop or StopPolicy(), select or SelectPolicy())
+        self._request = Request(
+            profile=path,
+            recalibrate=recalibrate,
+            options=options or FitOptions(),
+            settings=self._settings,
+            device=device,
+            log_to=log_to,
         )
-        self._reading = main, segments, separator
-        self._trainer: Any = None
+        self._reading = Reading(main, segments, separator)
         self._data: Data | None = None
         self._session: Session | None = None
         self._scored: tuple[int, Metrics] = (-1, {})
+        self._has_run = False
 
-    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self._trainer = trainer = _calling_trainer()
+    def on_train_begin(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: object
+    ) -> None:
+        from transformers.trainer_utils import default_compute_objective
+
+        trainer = _calling_trainer()
         # First, so that those that report the metrics find ours among them.
         others = [other for other in trainer.callback_handler.callbacks if other is not self]
         trainer.callback_handler.callbacks = [self, *others]
+        if getattr(trainer, "compute_objective", None) is default_compute_objective:
+            trainer.compute_objective = objective_without_ours
         names = list(trainer.eval_dataset) if isinstance(trainer.eval_dataset, dict) else []
         if guarded := guarded_name(args.metric_for_best_model, names):
             args.metric_for_best_model, args.greater_is_better = guarded, False
         self._scored, self._data = (-1, {}), None
         try:
-            self._on_every_rank(lambda: self._begin(args, state, guarded))
+            on_every_rank(trainer, lambda: self._begin(trainer, guarded))
         except FluinadError as error:
             self._end(finished=False)
-            if guarded or self._options.settings.stop.rules:  # Nothing has been trained yet.
+            if guarded or self._settings.stop.rules:  # Nothing has been trained yet.
                 raise
             log.warning(f"training goes on without the monitor: {error}")
+        self._has_run = bool(self._data)
         if self._data and state.global_step == PARENT:
-            self._score(state, control)
+            self._score(control)
 
-    def on_push_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+    def on_push_begin(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: object
+    ) -> None:
         if state.is_world_process_zero:
             hidden_layout(args.output_dir)
 
-    def on_log(self, args: Any, state: Any, control: Any, logs: Any, **_: Any) -> None:
+    def on_log(
+        self,
+        args: TrainingArguments,
+        state: TrainerState,
+        control: TrainerControl,
+        logs: Metrics,
+        **_: object,
+    ) -> None:
         """An evaluation logs the very dict that it then returns."""
-        is_evaluation = any(key.startswith("eval_") and key.endswith("_runtime") for key in logs)
-        if self._data and is_evaluation:
-            metrics = self._score(state, control)
-            logs.update(metrics)
-            state.log_history[-1].update(metrics)
+        if not any(key.startswith("eval_") and key.endswith("_runtime") for key in logs):
+            return
+        trainer, calls = _calling_trainer(), _evaluations()
+        given = calls[-1]["eval_dataset"] if calls else None
+        is_own = given is None or isinstance(given, str) or given is trainer.eval_dataset
+        if any(method == "train" for method, _ in _trainer_calls()):
+            metrics = self._score(control) if self._data and is_own else {}
+        elif any(is_ours(key) for call in calls for key in call.get("metrics", ())):
+            return  # An earlier dev set of this evaluation has brought them all.
+        else:
+            metrics = self._score_apart(trainer, None if is_own else given)
+        logs.update(metrics)
+        state.log_history[-1].update(metrics)
 
-    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+    def on_save(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: object
+    ) -> None:
         if self._data and args.eval_strategy == "no":
-            self._score(state, control)
+            self._score(control)
 
-    def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+    def on_train_end(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: object
+    ) -> None:
         self.on_save(args, state, control)
         self._end(finished=True)
 
-    def _begin(self, args: Any, state: Any, guarded: str | None) -> None:
-        trainer = self._trainer
-        layout = (hidden_layout if state.is_world_process_zero else Layout)(args.output_dir)
-        plugin = getattr(trainer.accelerator.state, "deepspeed_plugin", None)
-        if trainer.is_fsdp_enabled or getattr(plugin, "zero_stage", 0) == 3:
-            raise FluinadError("no rank holds the whole model under FSDP or ZeRO stage 3")
+    def _begin(self, trainer: Trainer, guarded: str | None) -> None:
+        is_first = trainer.state.is_world_process_zero
+        layout = (hidden_layout if is_first else Layout)(trainer.args.output_dir)
+        check_not_sharded(trainer)
         if earlier := _open.pop(layout.root, None):
-            earlier.close(finished=False)
-        self._data = data = Data(trainer, *self._reading)
-        if state.is_world_process_zero:
-            needs_judge = bool(guarded and guarded.endswith("critical_guarded"))
-            self._session = Session(
-                layout, data, self._options, resuming=state.global_step > 0, needs_judge=needs_judge
-            )
+            earlier.loop.abandon(0)
+        self._data = data = Data(trainer, trainer.eval_dataset, self._reading)
+        if is_first:
+            resuming = trainer.state.global_step > 0 and layout.profile.exists()
+            wait = math.inf if guarded and guarded.endswith("critical_guarded") else BRIEFLY
+            self._session = Session(layout, data, replace(self._request, resuming=resuming), wait)
             _open[layout.root] = self._session
             link_plain_name(layout.root)
 
-    def _score(self, state: Any, control: Any) -> Metrics:
+    def _score(self, control: TrainerControl) -> Metrics:
         """Once for a step, however many dev sets the trainer evaluates at it."""
-        data, step, policy = self._data, state.global_step, self._options.settings.select
+        trainer, data, session = _calling_trainer(), self._data, self._session
+        step, policy = trainer.state.global_step, self._settings.select
         assert data
+
+        def record() -> tuple[Metrics, str | None]:
+            records = session.step(step, found, whole_model(trainer)) if session else []
+            return metrics_of(records, data.keys, policy), records[-1].stop if records else None
+
         if self._scored[0] != step:
-            metrics = metrics_of([], data.keys, policy)
+            metrics, stop = metrics_of([], data.keys, policy), None
             try:
-                shares = self._on_every_rank(lambda: self._translate(data))
-                found, stop = self._on_every_rank(lambda: self._record(step, data, shares))[0]
+                found = translate_together(trainer, data)
+                metrics, stop = on_every_rank(trainer, record)[0]
             except FluinadError as error:
                 log.warning(f"step {step} is not scored, and counts as the worst: {error}")
-            else:
-                metrics |= found
-                if stop:
-                    log.warning(f"stopping at step {step} ({stop})")
-                    control.should_training_stop = True
-                    control.should_save |= self._trainer.args.save_strategy in ("steps", "epoch")
+            if stop:
+                log.warning(f"stopping at step {step} ({stop})")
+                control.should_training_stop = True
+                control.should_save |= trainer.args.save_strategy in ("steps", "epoch")
             self._scored = step, metrics
         return self._scored[1]
 
-    def _translate(self, data: Data) -> dict[str, dict[int, str]]:
-        model, rank = self._model, (self._trainer.args.process_index, self._trainer.args.world_size)
-        return {
-            name: translate(model, data.tokenizer, [one.prompt for one in dev], data.how, rank)
-            for name, dev in data.dev.items()
-        }
+    def _score_apart(self, trainer: Trainer, other: object) -> Metrics:
+        """An evaluation outside training, of its own dev sets or `other` ones. Nothing is kept."""
+        request = replace(self._request, resuming=False, settings=Settings(), log_to=())
+        own = Layout(trainer.args.output_dir).profile
+        has_no_text = trainer.train_dataset is None and not request.profile
+        if own.exists() and (self._has_run or has_no_text):
+            request = replace(request, profile=own, recalibrate=False, options=FitOptions())
+        sets, reading = trainer.eval_dataset, self._reading
+        if other is not None:
+            sets, reading = other, replace(reading, main=None)
 
-    def _record(
-        self, step: int, data: Data, shares: list[dict[str, dict[int, str]]]
-    ) -> tuple[Metrics, str | None]:
-        if not self._session:
-            return {}, None
-        pairs = {name: sorted(p for one in shares for p in one[name].items()) for name in data.dev}
-        translations = {name: [line for _, line in placed] for name, placed in pairs.items()}
-        record = self._session.record(step, translations, self._model)
-        records = [*(other for other in self._session.records if other.checkpoint < step), record]
-        return metrics_of(records, data.keys, self._options.settings.select), record.stop
+        def score() -> Metrics:
+            if not trainer.args.process_index:
+                with tempfile.TemporaryDirectory() as scratch:
+                    session = Session(Layout(scratch), data, request, math.inf)
+                    with session.loop:
+                        records = session.step(trainer.state.global_step, found, None)
+                return metrics_of(records, data.keys, self._settings.select)
+            return {}
 
-    def _on_every_rank(self, work: Callable[[], T]) -> list[T]:
-        """Each rank's result. A fault in one is raised in all, so that none is left waiting."""
-        from accelerate.utils import gather_object
-
-        outcome: tuple[T | None, str | None]
         try:
-            with undisturbed(self._model):
-                outcome = work(), None
-        except Exception as error:
-            outcome = None, describe(error)[:500]
-        results, faults = zip(*gather_object([outcome]), strict=True)
-        if fault := next(filter(None, faults), None):
-            raise FluinadError(fault)
-        return list(results)
-
-    @property
-    def _model(self) -> Any:
-        return self._trainer.accelerator.unwrap_model(self._trainer.model, keep_torch_compile=False)
+            check_not_sharded(trainer)
+            read: list[Data] = []
+            on_every_rank(trainer, lambda: read.append(Data(trainer, sets, reading)))
+            found = translate_together(trainer, data := read[0])
+            return on_every_rank(trainer, score)[0]
+        except FluinadError as error:
+            log.warning(f"this evaluation is not scored: {error}")
+            return {}
 
     def _end(self, *, finished: bool) -> None:
         session, self._session, self._data = self._session, None, None
         try:
             if session and _open.pop(session.layout.root, None):
-                session.close(finished=finished)
+                session.loop.close(_WAIT_AT_THE_END) if finished else session.loop.abandon(0)
         except Exception as error:
             log.warning(f"cannot complete the history: {describe(error)}")
 
 
-def _calling_trainer() -> Any:
+def _calling_trainer() -> Trainer:
     """A callback is told of neither its trainer nor, before an evaluation, the dev sets."""
-    from transformers import Trainer
-
-    frame = inspect.currentframe()
-    while frame and not isinstance(frame.f_locals.get("self"), Trainer):
-        frame = frame.f_back
-    if not frame:
+    if not (calls := _trainer_calls()):
         raise FluinadError("HuggingFaceCallback works only when a transformers Trainer calls it")
-    return frame.f_locals["self"]
+    return calls[0][1]["self"]
+
+
+def _trainer_calls() -> list[tuple[str, Stored]]:
+    """The name and variables of each of a trainer's methods that is running, innermost first."""
+    import transformers
+
+    frame, found = inspect.currentframe(), []
+    while frame := frame and frame.f_back:
+        if isinstance(frame.f_locals.get("self"), transformers.Trainer):
+            found.append((frame.f_code.co_name, frame.f_locals))
+    return found
+
+
+def _evaluations() -> list[Stored]:
+    calls = _trainer_calls()
+    return [names for method, names in calls if method == "evaluate" and "eval_dataset" in names]

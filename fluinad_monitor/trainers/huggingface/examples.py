@@ -3,27 +3,44 @@
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, islice, pairwise
 from typing import Any, NamedTuple
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.trainers.huggingface.library import PreTrainedTokenizerBase
+from fluinad_monitor.trainers.huggingface.tokens import decoded, empty_reasoning, language_tokens
 
 IGNORED = -100  # The label of a token that is not trained on, such as padding.
 
 Row = Mapping[str, Any]
 
 
+class Prompt(NamedTuple):
+    """What a model is given. The tokens of the two languages, if any, are not among the ids."""
+
+    ids: list[int]
+    languages: tuple[str, ...] = ()
+
+
 class Example(NamedTuple):
-    prompt: list[int]
+    """A prompt, and the tokens that the model is trained to answer with."""
+
+    prompt: Prompt
     target: list[int]
+    is_language_last: bool = False
+
+
+def sample_places(size: int, most: int | None) -> Sequence[int]:
+    """A seeded sample, in order."""
+    is_all = not most or most >= size
+    return range(size) if is_all else sorted(random.Random(1).sample(range(size), most or 0))
 
 
 def sampled(dataset: Any, most: int | None) -> tuple[list[int], Iterator[Row]]:
     """A seeded sample's line numbers, and its rows. Of a stream it is the beginning."""
     if hasattr(dataset, "__len__") and hasattr(dataset, "__getitem__"):
-        places: Sequence[int] = range(len(dataset))
-        if most and most < len(places):
-            places = sorted(random.Random(1).sample(places, most))
+        places = sample_places(len(dataset), most)
         return [place + 1 for place in places], (dataset[place] for place in places)
     if not hasattr(dataset, "take"):  # Only the streams of `datasets` are sure to start again.
         raise FluinadError("a data set is a stream, and reading it here might use it up")
@@ -32,7 +49,9 @@ def sampled(dataset: Any, most: int | None) -> tuple[list[int], Iterator[Row]]:
 
 @dataclass(frozen=True)
 class ExampleReader:
-    tokenizer: Any
+    """A reader of one trainer's rows. `separator` is the text that ends a decoder's prompt."""
+
+    tokenizer: PreTrainedTokenizerBase
     collate: Callable[[list[Row]], Row]
     is_seq2seq: bool
     separator: str | None
@@ -45,7 +64,7 @@ class ExampleReader:
         mask = _listed(row.get("attention_mask", [1] * len(ids)))
         if self.is_seq2seq:
             labels = [n for n in _listed(row["labels"]) if n not in (IGNORED, self._padding)]
-            yield Example([n for n, is_real in zip(ids, mask, strict=True) if is_real], labels)
+            yield self._pair([n for n, is_real in zip(ids, mask, strict=True) if is_real], labels)
             return
         is_trained = [True] * len(ids)
         for key in row.keys() & {"labels", "completion_mask", "assistant_masks"}:
@@ -55,6 +74,18 @@ class ExampleReader:
             real = [place for place in range(start, end) if mask[place]]
             yield self._split(row, [ids[n] for n in real], [is_trained[n] for n in real])
 
+    @cached_property
+    def _languages(self) -> dict[int, str]:
+        return language_tokens(self.tokenizer)
+
+    def _pair(self, ids: list[int], labels: list[int]) -> Example:
+        """A multilingual model has a language at the start of each side, or at the end."""
+        for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
+            if ids and labels and {ids[end], labels[end]} <= self._languages.keys():
+                languages = self._languages[ids[end]], self._languages[labels[end]]
+                return Example(Prompt(ids[rest], languages), labels[rest], bool(end))
+        return Example(Prompt(ids), labels)
+
     @property
     def _padding(self) -> int:
         pad = self.tokenizer.pad_token_id
@@ -63,7 +94,7 @@ class ExampleReader:
     def _split(self, row: Row, ids: list[int], is_trained: list[bool]) -> Example:
         """A decoder's translation is the last stretch it is trained on, unless that is all."""
         if True not in is_trained:  # It was cut off.
-            return Example(ids, [])
+            return Example(Prompt(ids), [])
         end = len(ids) - is_trained[::-1].index(True)
         start = max((n + 1 for n in range(end) if not is_trained[n]), default=0)
         if start <= 1:
@@ -71,11 +102,12 @@ class ExampleReader:
             opening = ids[:1] if ids[0] == self.tokenizer.bos_token_id != prompt[0] else []
             pairs = enumerate(zip([*opening, *prompt], ids, strict=False))
             start = next((n for n, (a, b) in pairs if a != b), len(opening) + len(prompt))
-        return Example(ids[:start], ids[start:end])
+        start += empty_reasoning(self.tokenizer, ids[start:end])
+        return Example(Prompt(ids[:start]), ids[start:end])
 
     def _prompt(self, row: Row, ids: list[int]) -> str:
         if self.separator:
-            before, found, _ = decoded(self.tokenizer, ids, plain=False).rpartition(self.separator)
+            before, found, _ = decoded(self.tokenizer, ids).rpartition(self.separator)
             if not found:
                 raise FluinadError(f"an example lacks the separator {self.separator!r}")
             return before + found
@@ -93,9 +125,3 @@ class ExampleReader:
 
 def _listed(values: Any) -> list[int]:
     return list(values.tolist() if hasattr(values, "tolist") else values)
-
-
-def decoded(tokenizer: Any, ids: Sequence[int], *, plain: bool = True) -> str:
-    """Plain text is one line, without special tokens."""
-    text = tokenizer.decode(ids, skip_special_tokens=plain, clean_up_tokenization_spaces=False)
-    return " ".join(text.split()) if plain else str(text)

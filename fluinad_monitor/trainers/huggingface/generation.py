@@ -1,20 +1,28 @@
-"""Translating with a model so that its training goes on exactly as it would have."""
+"""Generating with a loaded model so that its training goes on exactly as it would have."""
 
 import copy
+import inspect
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import takewhile
-from typing import Any
+from itertools import groupby, takewhile
 
 import numpy as np
 
-from fluinad_monitor.trainers.huggingface.examples import decoded
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.runs.translator import Translation
+from fluinad_monitor.trainers.huggingface.examples import Prompt
+from fluinad_monitor.trainers.huggingface.library import (
+    GenerationConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
+from fluinad_monitor.trainers.huggingface.tokens import answer
 
 
 @contextmanager
-def undisturbed(model: Any) -> Iterator[None]:
+def undisturbed(model: PreTrainedModel) -> Iterator[None]:
     """Put back every random state, and which of the model's parts are in training mode."""
     import torch
 
@@ -33,60 +41,103 @@ def undisturbed(model: Any) -> Iterator[None]:
             module.training = was_training
 
 
-def translate(
-    model: Any,
-    tokenizer: Any,
-    prompts: Sequence[list[int]],
-    how: Prompting,
-    rank: tuple[int, int] = (0, 1),
-) -> dict[int, str]:
-    """The translations of this one of so many processes, by their place.
+class Generator:
+    """A model in memory, with its tokenizer and its prompting."""
 
-    Batches are the same however many processes share them, and so are the translations.
-    """
-    order = sorted(range(len(prompts)), key=lambda place: -len(prompts[place]))
-    batches = [order[n : n + how.batch_size] for n in range(0, len(order), how.batch_size)]
-    found: dict[int, str] = {}
-    with undisturbed(model):
-        model.eval()
-        for batch in batches[rank[0] :: rank[1]]:
-            lines = _generate(model, tokenizer, [prompts[place] for place in batch], how)
-            found.update(zip(batch, lines, strict=True))
-    return found
+    def __init__(
+        self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, how: Prompting
+    ) -> None:
+        self._model, self._tokenizer, self._how = model, tokenizer, how
+        self._is_seq2seq = bool(model.config.is_encoder_decoder)
+        learnt = getattr(getattr(model, "active_peft_config", None), "num_virtual_tokens", None)
+        positions = getattr(model.config, "max_position_embeddings", None) or 10**9
+        self._positions = positions - (learnt or 0)
 
+    def generate(
+        self, prompts: Sequence[Prompt], rank: tuple[int, int] = (0, 1)
+    ) -> Iterator[tuple[int, Translation]]:
+        """The translations of this one of so many processes, each with its place.
 
-def _generate(model: Any, tokenizer: Any, prompts: list[list[int]], how: Prompting) -> list[str]:
-    import torch
+        Batches are the same however many processes share them, and so are the translations.
+        """
+        self._model.eval()
+        for batch in list(self._batches(prompts))[rank[0] :: rank[1]]:
+            if self._fits(prompts[batch[0]]):
+                yield from zip(batch, self._batch([prompts[n] for n in batch]), strict=True)
+            else:
+                yield from ((place, Translation("", is_cut_off=True)) for place in batch)
 
-    is_seq2seq, width = model.config.is_encoder_decoder, max(map(len, prompts))
-    pad = next(n for n in (tokenizer.pad_token_id, tokenizer.eos_token_id, 0) if n is not None)
+    def config(self, languages: Sequence[str]) -> GenerationConfig:
+        """The model's own, for translating between these languages."""
+        config = copy.deepcopy(self._model.generation_config)
+        if languages:
+            is_start = self._how.is_language_last and self._model.config.model_type == "mbart"
+            name = "decoder_start_token_id" if is_start else "forced_bos_token_id"
+            setattr(config, name, self._id(languages[1]))
+        return config
 
-    def padded(rows: list[list[int]], filler: int) -> Any:
-        """A decoder goes on from its last token, so its padding comes first."""
-        fills = ([filler] * (width - len(row)) for row in rows)
-        table = [r + f if is_seq2seq else f + r for r, f in zip(rows, fills, strict=True)]
-        return torch.tensor(table, device=model.device)
+    def _batches(self, prompts: Sequence[Prompt]) -> Iterator[list[int]]:
+        def kind(place: int) -> tuple[bool, tuple[str, ...]]:
+            return self._fits(prompts[place]), prompts[place].languages[1:]
 
-    positions = getattr(model.config, "max_position_embeddings", None) or 10**9
-    config = copy.deepcopy(model.generation_config)
-    own_ends = np.ravel(config.eos_token_id if config.eos_token_id is not None else []).tolist()
-    ends = sorted({*how.end_tokens, *own_ends})
-    config.do_sample, config.use_cache, config.num_return_sequences = False, True, 1
-    config.num_beams = how.beams or config.num_beams or 1
-    config.pad_token_id, config.eos_token_id, config.max_length = pad, ends or None, None
-    config.max_new_tokens = max(
-        1, min(how.max_new_tokens, positions - (1 if is_seq2seq else width))
-    )
-    with torch.no_grad():
-        output = model.generate(
-            input_ids=padded(prompts, pad),
-            attention_mask=padded([[1] * len(prompt) for prompt in prompts], 0),
-            generation_config=config,
-            synced_gpus=False,
-        )
-    rows = getattr(output, "sequences", output)[:, 1 if is_seq2seq else width :].tolist()
-    rows = [list(takewhile(lambda token: token not in ends, row)) for row in rows]
-    if how.end_tokens or is_seq2seq:
-        return [decoded(tokenizer, row) for row in rows]
-    texts = (tokenizer.decode(row, skip_special_tokens=True) for row in rows)
-    return [" ".join(text.strip().partition("\n")[0].split()) for text in texts]
+        order = sorted(range(len(prompts)), key=lambda n: (kind(n), -len(prompts[n].ids)))
+        for places in (list(group) for _, group in groupby(order, kind)):
+            size = self._how.batch_size
+            yield from (places[n : n + size] for n in range(0, len(places), size))
+
+    def _fits(self, prompt: Prompt) -> bool:
+        return bool(len(self._ids(prompt)) + (not self._is_seq2seq) <= self._positions)
+
+    def _id(self, language: str) -> int:
+        found: int | None = self._tokenizer.convert_tokens_to_ids(language)
+        if found is None or found == self._tokenizer.unk_token_id:
+            raise FluinadError(f"the model has no language {language!r}")
+        return found
+
+    def _ids(self, prompt: Prompt) -> list[int]:
+        language = [self._id(name) for name in prompt.languages[:1]]
+        return prompt.ids + language if self._how.is_language_last else language + prompt.ids
+
+    def _batch(self, prompts: list[Prompt]) -> list[Translation]:
+        import torch
+        from transformers import GenerationMixin
+
+        tokenizer, how, rows = self._tokenizer, self._how, list(map(self._ids, prompts))
+        width = max(map(len, rows))
+        start = 1 if self._is_seq2seq else width
+        limits = [min(how.limit(prompt), self._positions - start) for prompt in prompts]
+        pad = next(n for n in (tokenizer.pad_token_id, tokenizer.eos_token_id, 0) if n is not None)
+
+        def padded(rows: list[list[int]], filler: int) -> "torch.Tensor":
+            """A decoder goes on from its last token, so its padding comes first."""
+            pairs = ((row, [filler] * (width - len(row))) for row in rows)
+            table = [row + fill if self._is_seq2seq else fill + row for row, fill in pairs]
+            return torch.tensor(table, device=self._model.device)
+
+        config = self.config(prompts[0].languages)
+        own_ends = np.ravel(config.eos_token_id if config.eos_token_id is not None else []).tolist()
+        config.eos_token_id = sorted({*how.end_tokens, *own_ends}) or None
+        config.do_sample, config.use_cache, config.num_return_sequences = False, True, 1
+        config.num_beams = how.beams or config.num_beams or 1
+        config.pad_token_id, config.max_length, config.max_new_tokens = pad, None, max(limits)
+        # Before transformers 5, a setting at the library's default gave way to the model's.
+        taken = inspect.signature(GenerationMixin.generate).parameters
+        with torch.no_grad():
+            output = self._model.generate(
+                input_ids=padded(rows, pad),
+                attention_mask=padded([[1] * len(row) for row in rows], 0),
+                generation_config=config,
+                synced_gpus=False,
+                **dict.fromkeys(taken.keys() & {"use_model_defaults"}, False),
+            )
+        rows = getattr(output, "sequences", output)[:, start:].tolist()
+        return [self._read(row[:n], n, config) for row, n in zip(rows, limits, strict=True)]
+
+    def _read(self, row: list[int], limit: int, config: GenerationConfig) -> Translation:
+        row = list(takewhile(lambda token: token not in (config.eos_token_id or ()), row))
+        is_cut_off = len(row) + (config.forced_eos_token_id is not None) >= limit
+        has_language = bool(self._how.languages) and row[:1] == [config.forced_bos_token_id]
+        text, end = answer(self._tokenizer, row[has_language:]), ""
+        if not (self._how.end_tokens or self._is_seq2seq):
+            text, end, _ = text.lstrip().partition("\n")
+        return Translation(" ".join(text.split()), is_cut_off and not end)

@@ -7,6 +7,7 @@ from fluinad_monitor.labels import error_rates
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.runs.ranking import NEVER_USABLE, guarded_rate
 from fluinad_monitor.runs.record import Record
+from fluinad_monitor.scoring.result import figure_of
 from fluinad_monitor.trainers.huggingface.trainer import BLEU_KEY
 
 _PLAIN = ("fluent_percent", "inadequate_percent")
@@ -32,10 +33,22 @@ def metrics_of(records: Sequence[Record], keys: Mapping[str, str], policy: Selec
         if history:
             result = history[-1].result
             rates = [f"{label.name}_percent" for label in error_rates()]
-            figures |= {key: result._figure(key) for key in (*rates, *_PLAIN)}
+            figures |= {key: figure_of(result, key) for key in (*rates, *_PLAIN)}
             figures[BLEU_KEY] = result.bleu
         found |= {f"{prefix}_{key}": value for key, value in figures.items() if value is not None}
     return found
+
+
+def is_ours(key: str) -> bool:
+    rates = [f"{label.name}_{end}" for label in error_rates() for end in ("percent", "guarded")]
+    return key.endswith(tuple(f"_{name}" for name in (*rates, *_PLAIN, BLEU_KEY)))
+
+
+def objective_without_ours(metrics: Metrics) -> float:
+    """What `hyperparameter_search` optimises by default: the loss, or else the metrics' sum."""
+    from transformers.trainer_utils import default_compute_objective
+
+    return float(default_compute_objective({k: v for k, v in metrics.items() if not is_ours(k)}))
 
 
 def guarded_name(metric: str | None, keys: Sequence[str]) -> str | None:

@@ -29,6 +29,8 @@ _TRAIN_COMMAND = re.compile(r"sockeye[./-]train(\.py)?$")
 
 
 class Activity:
+    """The signs of life of a Sockeye run."""
+
     def __init__(self, folder: SockeyeFolder) -> None:
         self._folder = folder
         self._trainers: list[psutil.Process] = []

@@ -12,6 +12,8 @@ from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder, checkpoint_of
 
 
 class BestLink:
+    """The link `params.best`, and what is set aside while it points at our choice."""
+
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._best = SockeyeFolder(layout.model_dir).best

@@ -4,11 +4,11 @@ import math
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.formats import Stored
 
 Metrics = dict[int, dict[str, float]]
 
@@ -25,7 +25,7 @@ def params_name(checkpoint: int) -> str:
     return f"params.{checkpoint:05d}"
 
 
-def read_yaml(path: Path, loader: type[yaml.SafeLoader | yaml.BaseLoader]) -> dict[str, Any]:
+def read_yaml(path: Path, loader: type[yaml.SafeLoader | yaml.BaseLoader]) -> Stored:
     try:
         content = yaml.load(path.read_bytes(), loader) or {}
     except (OSError, yaml.YAMLError, RecursionError) as error:
@@ -36,6 +36,8 @@ def read_yaml(path: Path, loader: type[yaml.SafeLoader | yaml.BaseLoader]) -> di
 
 
 class SockeyeFolder:
+    """The files that Sockeye keeps in a model folder."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.source = path / "decode.source.0"
@@ -70,7 +72,7 @@ class SockeyeFolder:
         limit = 99_999 if last is None else last + len(found)
         return {checkpoint: file for checkpoint, file in found if checkpoint <= limit}
 
-    def arguments(self) -> dict[str, Any]:
+    def arguments(self) -> Stored:
         is_there = self.arguments_file.is_file()
         return read_yaml(self.arguments_file, yaml.SafeLoader) if is_there else {}
 

@@ -7,15 +7,14 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
 
-from fluinad_monitor.errors import naming_file_errors
-from fluinad_monitor.monitor.dev_sets import StoredDevSet
-from fluinad_monitor.monitor.furnishing import Furnishing, ProfileRequest
+from fluinad_monitor.errors import public
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.monitor.setup import Request, Setup
 from fluinad_monitor.options import StopPolicy, TrainOptions
 from fluinad_monitor.outputs.board import FIRST_SCREEN
-from fluinad_monitor.outputs.tracking import tracker_names
+from fluinad_monitor.runs.evaluation_sets import set_file
 from fluinad_monitor.runs.history import History
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.lock import Lock
@@ -23,13 +22,12 @@ from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.runs.stopping import stop_reason
 from fluinad_monitor.runs.weights import Weights
 from fluinad_monitor.standard_streams import fill_closed_streams
-from fluinad_monitor.storage import Move, StrPath, remove
+from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.training_text import TooLittleTextError
-from fluinad_monitor.trainers.sockeye.params import RELOADS
-from fluinad_monitor.trainers.sockeye.probe import (
+from fluinad_monitor.trainers.sockeye.preflight import (
     hook_command,
     hook_environment,
-    probe,
+    preflight,
     refuse_unmonitorable,
 )
 from fluinad_monitor.trainers.sockeye.trainer import Sockeye
@@ -48,6 +46,8 @@ _HALF_SAVED_STATES = ("tmp.training_state", "delete.training_state")
 
 @dataclass(frozen=True)
 class Launch:
+    """How to start the trainer."""
+
     command: list[str]
     environment: dict[str, str] = field(default_factory=os.environ.copy)
     lock: Lock | None = None
@@ -58,7 +58,7 @@ class Launch:
         return [self.lock.descriptor] if self.lock and self.lock.descriptor is not None else []
 
 
-@naming_file_errors()
+@public
 def train(sockeye_args: Sequence[StrPath], options: TrainOptions | None = None) -> int:
     """Run `sockeye.train` with these arguments under the monitor, and return its exit status."""
     fill_closed_streams()
@@ -75,14 +75,19 @@ def train(sockeye_args: Sequence[StrPath], options: TrainOptions | None = None) 
 
 def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
     """Check, fit and lock. None if a stopping rule has already ended this run."""
-    request = ProfileRequest(
-        options.profile, options.recalibrate, options.references, options.fit, options.device
+    request = Request(
+        profile=options.profile,
+        recalibrate=options.recalibrate,
+        options=options.fit,
+        references=options.references,
+        dev_sets=options.dev_sets,
+        settings=Settings(options.stop, options.select),
+        device=options.device,
+        log_to=options.log_to,
     )
-    settings = Settings(options.stop, options.select)
-    tracker_names(options.log_to)
     python = os.fspath(options.python or sys.executable)
     plain = Launch([python, "-m", "sockeye.train", *sockeye_args])
-    start = probe(python, sockeye_args)
+    start = preflight(python, sockeye_args)
     if not start or start.arguments["dry_run"]:
         return plain
     refuse_unmonitorable(start, options.dev_sets)
@@ -94,12 +99,13 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
     if resuming and _has_stopped(sockeye, options.stop, lag=int(start.generation == 1)):
         return None
 
-    spec: dict[str, Any] = {"stopping": bool(options.stop.rules)}
+    spec: Stored = {"stopping": bool(options.stop.rules)}
     if arguments.get("dist") and os.environ.get("RANK", "0") != "0":
         return Launch(hook_command(python, sockeye_args), hook_environment(spec))
+    request = replace(request, resuming=resuming, sample=arguments["decode_and_evaluate"])
     lock = Lock(sockeye.layout)
     try:
-        spec |= _furnish(sockeye, arguments, request, options, lock, resuming=resuming)
+        spec |= _stage(sockeye, arguments, request, lock)
     except BaseException as error:
         lock.withdraw()
         is_relied_on = options.stop.rules or arguments["optimized_metric"] == "fi-guarded"
@@ -107,10 +113,7 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
             raise
         log.warning(f"Sockeye will train without the monitor: {error}. Give --profile to have it")
         return plain
-    spec |= {
-        "timeout": options.timeout,
-        **_scorer_process(sockeye.layout, settings, options),
-    }
+    spec |= {"timeout": options.timeout, **_scorer_process(sockeye.layout, options)}
     tensorboard = shlex.join(["tensorboard", "--logdir", arguments["output"]])
     log.info(f"for the curves, run `{tensorboard}` and open {FIRST_SCREEN}")
     return Launch(hook_command(python, sockeye_args), hook_environment(spec), lock)
@@ -132,26 +135,10 @@ def _has_stopped(sockeye: Sockeye, policy: StopPolicy, lag: int) -> bool:
     return bool(reason)
 
 
-def _furnish(
-    sockeye: Sockeye,
-    arguments: dict[str, Any],
-    request: ProfileRequest,
-    options: TrainOptions,
-    lock: Lock,
-    *,
-    resuming: bool,
-) -> dict[str, Any]:
+def _stage(sockeye: Sockeye, arguments: Stored, request: Request, lock: Lock) -> Stored:
     """Stage all that the scorer will read. The hook moves it in once Sockeye accepts the run."""
-    layout, furnishing = sockeye.layout, Furnishing(sockeye, resuming=resuming)
-    names = furnishing.dev_set_names(options.dev_sets)
-    Settings(options.stop, options.select).check_dev_sets(names)
-    try:
-        profile = furnishing.prepare(request)
-        furnishing.add_dev_sets(options.dev_sets, profile, arguments["decode_and_evaluate"])
-        moves: list[Move] = furnishing.moves(overwriting=arguments["overwrite_output"])
-    except BaseException:
-        remove(furnishing.staged.root)
-        raise
+    layout, resuming, setup = sockeye.layout, request.resuming, Setup(sockeye, request)
+    moves = setup.moves(overwriting=arguments["overwrite_output"])
     moves += [(layout.model_dir / name, None) for name in _HALF_SAVED_STATES]
     if resuming and (undoing := sockeye.best_link.undoing(Weights(sockeye).is_scored)):
         log.info("params.best will be Sockeye's own again, because training reloads from it")
@@ -160,18 +147,18 @@ def _furnish(
         "lock": lock.descriptor,
         "folder": layout.root,
         "moves": moves,
-        "staged": layout.root if lock.created else furnishing.staged.root,
+        "staged": layout.root if lock.created else setup.staged.root,
         "weights": layout.weights,
-        "reloads": layout.root / RELOADS,
+        "reloads": layout.reloads,
         "baseline": bool(arguments["params"]) and not resuming,
-        "dev_sets": [StoredDevSet(layout.dev_sets / name).file for name in names],
+        "dev_sets": [set_file(layout, name) for name in setup.further],
     }
 
 
-def _scorer_process(layout: Layout, settings: Settings, options: TrainOptions) -> dict[str, Any]:
+def _scorer_process(layout: Layout, options: TrainOptions) -> Stored:
     spec = {
         "model_dir": str(layout.model_dir),
-        "settings": asdict(settings),
+        "settings": asdict(Settings(options.stop, options.select)),
         "device": options.device,
         "log_to": options.log_to,
     }

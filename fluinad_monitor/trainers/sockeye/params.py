@@ -17,7 +17,6 @@ from fluinad_monitor.runs.trainer import Saved
 from fluinad_monitor.storage import read_json
 from fluinad_monitor.trainers.sockeye.folder import Metrics, SockeyeFolder, params_name
 
-RELOADS = "reloads.json"
 _FORMAT = Format()
 _UNKNOWN = (
     "Whether Sockeye went back to earlier weights before it saved these is not known, because it "
@@ -46,6 +45,8 @@ def _tensors(params: Path) -> list[tuple[int, int]] | None:
 
 
 class _Reloads:
+    """The checkpoints at which Sockeye 3 went back to its best weights."""
+
     def __init__(self, layout: Layout) -> None:
         self._layout, self._folder = layout, SockeyeFolder(layout.model_dir)
 
@@ -68,7 +69,7 @@ class _Reloads:
 
     @cached_property
     def _recorded(self) -> dict[str, bool]:
-        path = self._layout.root / RELOADS
+        path = self._layout.reloads
         return dict(_FORMAT.upgrade(read_json(path), path)["checkpoints"]) if path.exists() else {}
 
     @cached_property

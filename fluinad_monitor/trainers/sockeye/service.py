@@ -5,26 +5,80 @@ checkpoint's weights are on disk, and `finished`. Every answer carries the log l
 """
 
 import ctypes
+import gc
 import json
 import logging
 import os
 import signal
 import sys
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from fluinad_monitor.errors import describe, printable
+from fluinad_monitor.formats import Stored
+
+if TYPE_CHECKING:
+    from fluinad_monitor.monitor.loop import Loop
 
 _PR_SET_PDEATHSIG = 1
 
 
 class _Outbox(logging.Handler):
+    """The log lines that wait for the next answer."""
+
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[tuple[int, str]] = []
 
     def emit(self, record: logging.LogRecord) -> None:
         self.lines.append((record.levelno, printable(record.getMessage())))
+
+
+class _Scorer:
+    """The run's loop, and what it does for each request.
+
+    It imports late, so that `main` has its guard in place during the slow part of start-up.
+    """
+
+    def __init__(self, spec: Stored) -> None:
+        self._spec = spec
+
+    @cached_property
+    def loop(self) -> "Loop":
+        from fluinad_monitor.monitor.loop import Loop
+        from fluinad_monitor.monitor.setup import Request
+        from fluinad_monitor.profiles.profile import as_fitted
+        from fluinad_monitor.runs.layout import Layout
+        from fluinad_monitor.runs.settings import Settings
+        from fluinad_monitor.trainers.sockeye.trainer import Sockeye
+
+        spec, layout = self._spec, Layout(self._spec["model_dir"])
+        request = Request(settings=Settings.from_dict(spec["settings"]), log_to=spec["log_to"])
+        profile = as_fitted(layout.profile, spec["device"])
+        loop = Loop(Sockeye(layout), request, profile, is_locked=True)
+        gc.freeze()  # All this lasts, so no collection need go through it again.
+        return loop
+
+    def answer(self, request: Stored) -> Stored:
+        from fluinad_monitor.runs.ranking import guarded_rate
+
+        loop = self.loop
+        if request["event"] == "decoded":
+            records = loop.step(request["checkpoint"], may_stop=request["may_stop"], is_saved=False)
+            return {
+                "fi": records[-1].result.fi_percent,
+                "guarded": guarded_rate(records, replace(loop.settings.select, rate="fi")),
+                "stop": records[-1].stop,
+                "earlier": [(one.checkpoint, one.result.fi_percent) for one in records[:-1]],
+            }
+        if request["event"] == "finished":
+            loop.catch_up(before=request["checkpoint"] + 1)
+            loop.close(request["seconds"] * 0.4)  # It may wait so long twice.
+        else:
+            loop.publish()
+        return {}
 
 
 def main() -> None:
@@ -36,18 +90,12 @@ def main() -> None:
     logger.setLevel(logging.INFO)
     logger.propagate = False
     logger.addHandler(outbox := _Outbox())
-    spec = json.loads(sys.argv[1])
-
-    # Imported late, so that the guard above is in place during the slow part of start-up.
-    from fluinad_monitor.trainers.sockeye.responder import Responder
-
-    responder = Responder(**spec)
+    scorer = _Scorer(json.loads(sys.argv[1]))
     with suppress(Exception):  # Load while the trainer trains; a failure recurs, and is reported.
-        responder.prepare()
+        _ = scorer.loop
     for line in sys.stdin.buffer:
-        answer: dict[str, Any]
         try:
-            answer = responder.answer(json.loads(line))
+            answer = scorer.answer(json.loads(line))
         except Exception as error:
             answer = {"error": describe(error)}
         lines, outbox.lines = outbox.lines, []

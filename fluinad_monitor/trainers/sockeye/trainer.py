@@ -1,44 +1,59 @@
 """A Sockeye model folder, as the rest of the monitor sees it."""
 
 import os
+import shutil
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.formats import Stored
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.trainer import Saved, Texts, Trainer, Workbench
-from fluinad_monitor.storage import StrPath, carry_out
+from fluinad_monitor.runs.trainer import Mismatch, Saved, Shares, Texts, Trainer
+from fluinad_monitor.runs.translator import ModelOptions, Translator
+from fluinad_monitor.storage import carry_out
 from fluinad_monitor.text.lines import TrainerFile, read_parallel, row_key
 from fluinad_monitor.trainers.sockeye.activity import Activity
 from fluinad_monitor.trainers.sockeye.best_link import BestLink
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder, params_name, read_yaml
+from fluinad_monitor.trainers.sockeye.interpreter import (
+    cause_of_failure,
+    hook_file,
+    python_for,
+    run_python,
+)
+from fluinad_monitor.trainers.sockeye.own_bleu import mismatch
 from fluinad_monitor.trainers.sockeye.params import saved_params
-from fluinad_monitor.trainers.sockeye.workbench import SockeyeWorkbench
+from fluinad_monitor.trainers.sockeye.translator import SockeyeTranslator
+
+_MODEL_FILES = ("config", "version", "args.yaml", "vocab.*")
 
 
 class Sockeye(Trainer):
-    """`arguments` are those of a start that has yet to write them to the folder."""
+    """A Sockeye run. `arguments` are those of a start that has yet to write them to the folder."""
 
     name = "Sockeye"
+    without_training_text = (
+        "give `watch` --source and --target, or build a profile with `fluinad fit` and pass it as "
+        "--profile"
+    )
     larger_sample = (
         "start a new run and decode more with Sockeye's --decode-and-evaluate (-1 takes the "
         "whole validation set); Sockeye will not resume this one with another value"
     )
 
-    def __init__(self, layout: Layout, arguments: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, layout: Layout, arguments: Stored | None = None) -> None:
         super().__init__(layout)
         self.folder = SockeyeFolder(layout.model_dir)
         self.best_link = BestLink(layout)
         self._arguments = arguments
         self._activity = Activity(self.folder)
 
-    def is_at_home(self) -> bool:
+    def recognises_folder(self) -> bool:
         marks = ("decode.source.0", "decode.output.*", "params.[0-9][0-9][0-9][0-9][0-9]")
         if any(any(self.folder.path.glob(mark)) for mark in marks):
             return True
@@ -54,6 +69,9 @@ class Sockeye(Trainer):
     def missing_outputs(self) -> list[int]:
         outputs = self.outputs()
         return [n for n in range(1, max(outputs, default=0)) if n not in outputs]
+
+    def mismatch(self, step: int, lines: Sequence[str]) -> Mismatch | None:
+        return mismatch(self.folder, step, lines)
 
     def decoded_text(self) -> Texts:
         return self.folder.source, self.folder.reference
@@ -106,8 +124,18 @@ class Sockeye(Trainer):
         given = self.folder.arguments().get("params")
         return Path(given) if given else None
 
-    def workbench(self, python: StrPath | None) -> Workbench:
-        return SockeyeWorkbench(self.folder, python)
+    def translator(self, options: ModelOptions, model: Path | None = None) -> Translator:
+        return SockeyeTranslator(SockeyeFolder(model) if model else self.folder, options)
+
+    def mix(self, shares: Shares, model: Path, options: ModelOptions) -> Path:
+        python, weights = python_for(self.folder, options.python), SockeyeFolder(model).best
+        model.mkdir()
+        for file in (f for pattern in _MODEL_FILES for f in self.folder.path.glob(pattern)):
+            shutil.copyfile(file, model / file.name)
+        words = (word for path, share in shares for word in (path, repr(share)))
+        if (done := run_python(python, hook_file("mix.py"), weights, *words)).returncode:
+            raise FluinadError(f"{python} cannot mix the weights: {cause_of_failure(done)}")
+        return weights
 
     def best_step(self) -> int | None:
         linked = self.best_link.sockeyes_choice()

@@ -10,7 +10,7 @@ import transformers as hf
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.trainers.huggingface import callback
+from fluinad_monitor.trainers.huggingface import generation
 from tests.hugging_face_runs import pairs, seq2seq, weights
 from tests.sockeye_runs import finish
 from tests.toy_task import curve, discarded, history, read, read_jsonl
@@ -132,7 +132,7 @@ def test_resuming_goes_on_and_starting_over_sets_the_history_aside(task, profile
 
 
 def test_a_fault_is_a_warning_and_never_the_best(task, profile, tmp_path, monkeypatch, caplog):
-    calls, real = [], callback.translate
+    calls, real = [], generation.Generator.generate
 
     def failing_once(*arguments):
         calls.append(torch.rand(1))
@@ -140,7 +140,7 @@ def test_a_fault_is_a_warning_and_never_the_best(task, profile, tmp_path, monkey
             raise torch.OutOfMemoryError("no room")
         return real(*arguments)
 
-    monkeypatch.setattr(callback, "translate", failing_once)
+    monkeypatch.setattr(generation.Generator, "generate", failing_once)
     trainer = seq2seq(task.folder, tmp_path / "a", 40, metric_for_best_model="critical_percent")
     train(trainer, profile)
     assert "step 20 is not scored" in caplog.text

@@ -1,5 +1,8 @@
 """Decoder-only models, in each form that their examples come in."""
 
+import re
+from statistics import mean, stdev
+
 import pytest
 import transformers as hf
 import trl
@@ -73,6 +76,52 @@ def test_packed_examples_are_taken_apart(task, profile, tmp_path):
     trainer.add_callback(fluinad.HuggingFaceCallback(profile))
     trainer.train()
     assert sorted(dev_set(tmp_path)) == sorted(pairs(task.folder, "dev", most=40))
+
+
+def test_a_sample_of_packed_examples_is_not_the_longest(task, profile, tmp_path):
+    words = tokenizer(task.folder, ends=False)
+    rows = [FORMS["completions"](*pair) for pair in pairs(task.folder, "train")]
+    config = trl.SFTConfig(**arguments(tmp_path, 1, bf16=False, packing=True, max_length=64))
+    data = Dataset.from_list(rows)
+    trainer = trl.SFTTrainer(decoder(words), config, None, data, data, processing_class=words)
+    trainer.add_callback(fluinad.HuggingFaceCallback(profile, segments=200))
+    trainer.train()
+    sample, whole = (
+        [len(f"{source} {target}".split()) for source, target in some]
+        for some in (dev_set(tmp_path), pairs(task.folder, "train"))
+    )
+    assert len(sample) == 200
+    assert abs(mean(sample) - mean(whole)) < 3 * stdev(whole) / 200**0.5
+
+
+@pytest.mark.parametrize("reasoning", ["", "the farmer feeds the goat"])
+def test_of_qwen3s_answer_only_the_translation_is_scored(task, profile, tmp_path, reasoning):
+    words = hf.AutoTokenizer.from_pretrained("openai-community/gpt2").train_new_from_iterator(
+        map(" ".join, pairs(task.folder, "train")), 900, new_special_tokens=["<|im_start|>"]
+    )
+    words.add_special_tokens({"eos_token": "<|im_end|>", "pad_token": "<|endoftext|>"})
+    words.add_tokens(["<think>", "</think>"])
+    words.chat_template = trl.chat_template_utils.qwen3_chat_template
+
+    def row(source, target):
+        user, assistant = FORMS["messages"](source, target)["messages"]
+        return {"messages": [user, assistant | {"reasoning_content": reasoning}]}
+
+    size = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "head_dim": 16}
+    size |= {"num_attention_heads": 2, "num_key_value_heads": 2, "vocab_size": len(words)}
+    hf.set_seed(1)
+    model = hf.Qwen3ForCausalLM(hf.Qwen3Config(**size))
+    config = trl.SFTConfig(**arguments(tmp_path, 80, bf16=False, eval_steps=80))
+    trainer = trl.SFTTrainer(model, config, **datasets(task, row), processing_class=words)
+    trainer.add_callback(fluinad.HuggingFaceCallback(profile))
+    trainer.train()
+    assert dev_set(tmp_path) == pairs(task.folder, "dev", most=40)
+    rows = read_jsonl(tmp_path / "fluinad/segments/00080.jsonl")
+    assert all(re.fullmatch("[^<>]+", row["output"]) for row in rows)
+    assert not any(row["output"].startswith(reasoning or "think") for row in rows)
+    texts = {"src": tmp_path / "fluinad/dev.source", "ref": tmp_path / "fluinad/dev.reference"}
+    (system,) = fluinad.compare(profile, [tmp_path / "checkpoint-80"], **texts)
+    assert [one["output"] for one in system.segments] == [row["output"] for row in rows]
 
 
 def test_text_that_does_not_show_its_translation_is_trained_on_with_advice(task, tmp_path, caplog):

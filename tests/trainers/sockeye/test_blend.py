@@ -10,6 +10,10 @@ import torch
 from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.trainers import translator_of
+from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
+from fluinad_monitor.trainers.sockeye.translator import device_arguments
 from tests.pages import show
 from tests.sockeye_runs import Run, finish
 from tests.toy_task import history, read, snapshot, write
@@ -136,3 +140,25 @@ def test_compare_translates_with_model_folders(parent, child, tmp_path, cli):
 def test_explain_finds_the_training_text_of_the_run_and_of_its_parent(child, task):
     sizes = [len(read(task.files(domain)[0])) for domain in ("general", "medical")]
     assert fluinad.explain(child.folder).training_pairs == sum(sizes)
+
+
+def test_one_process_translates_many_sets_and_knows_what_it_cut_off(parent, task):
+    sources = [[line] for line in read(parent.folder / "decode.source.0")]
+    with translator_of(parent.folder, ModelOptions()) as translator:
+        first, process = translator.translate(sources), translator._process
+        again = translator.translate([[""], *sources[:3]])
+        assert translator._process is process
+    assert [one.text for one in first] == parent.translate()
+    assert [one.text for one in again] == ["", *(one.text for one in first[:3])]
+    assert not any(one.is_cut_off for one in first)
+    assert process.poll() is not None
+
+
+@pytest.mark.parametrize(
+    ("device", "expected"),
+    [(None, "--device-id 2"), ("cuda:1", "--device-id 1"), ("cpu", "--use-cpu")],
+)
+def test_a_model_translates_on_the_device_that_it_was_trained_on(tmp_path, device, expected):
+    write(tmp_path / "args.yaml", ["device_id: 2", "use_cpu: false"])
+    write(tmp_path / "version", ["3.1.34"])
+    assert device_arguments(SockeyeFolder(tmp_path), device) == expected.split()

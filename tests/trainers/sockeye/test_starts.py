@@ -120,3 +120,18 @@ def test_sockeye_3_0_is_refused_by_name(tmp_path, monkeypatch, refusal):
     monkeypatch.chdir(tmp_path)  # Its version is all that is read before the refusal.
     write(tmp_path / "sockeye/__init__.py", ["__version__ = '3.0.15'"])
     assert "3.0.15 is not supported" in refusal("train", "--", "-o", "x")
+
+
+def test_decodes_of_an_earlier_dev_set_are_told_by_sockeyes_own_bleu(task, profile, tmp_path, cli):
+    src, ref = (
+        write(tmp_path / "dev.src", task.sources),
+        write(tmp_path / "dev.trg", task.references),
+    )
+    run = Run(task, tmp_path / "model", "-vs", src, "-vt", ref, "--checkpoint-interval", 60)
+    run.plain(6)
+    for file in (src, ref):
+        write(file, read(file)[1:])
+    run.plain(9)
+    err = cli("watch", run.folder, "--once", "--profile", profile.path)[2]
+    assert "checkpoint 1, 2 is not scored: the validation set has changed" in err
+    assert [line["checkpoint"] for line in history(run.folder)] == [3]

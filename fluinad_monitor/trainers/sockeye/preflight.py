@@ -3,18 +3,17 @@
 import json
 import os
 import shlex
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
-from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.formats import Stored
 from fluinad_monitor.options import DevSet
 from fluinad_monitor.storage import read_json
 from fluinad_monitor.text.lines import path_list, read_parallel
+from fluinad_monitor.trainers.sockeye.interpreter import cause_of_failure, hook_file, run_python
 
 _DECODER_METRICS = ("bleu", "chrf", "rouge1", "ter", "fi-guarded")
 
@@ -24,39 +23,23 @@ class Start:
     """What Sockeye makes of its arguments."""
 
     generation: int
-    arguments: dict[str, Any]
-
-
-def hook_file(name: str) -> str:
-    """A hook is run by its path, so that nothing else of ours is on the trainer's `sys.path`."""
-    spec = find_spec("fluinad_hooks")
-    assert spec and spec.origin
-    return str(Path(spec.origin).with_name(name))
+    arguments: Stored
 
 
 def hook_command(python: str, sockeye_args: Sequence[str]) -> list[str]:
     return [python, hook_file("__main__.py"), *sockeye_args]
 
 
-def hook_environment(spec: dict[str, Any]) -> dict[str, str]:
+def hook_environment(spec: Stored) -> dict[str, str]:
     return os.environ | {"FLUINAD_HOOK": json.dumps(spec, default=str)}
 
 
-def probe(python: str, sockeye_args: Sequence[str]) -> Start | None:
+def preflight(python: str, sockeye_args: Sequence[str]) -> Start | None:
     """Have Sockeye parse and check the arguments. None if they only ask for its help."""
     with tempfile.TemporaryDirectory() as folder:
-        report = Path(folder) / "probe.json"
-        try:
-            done = subprocess.run(
-                hook_command(python, sockeye_args),
-                env=hook_environment({"probe": str(report)}),
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-            )
-        except OSError as error:
-            raise FluinadError(f"cannot run --python {describe(error)}") from error
+        report = Path(folder) / "preflight.json"
+        environment = hook_environment({"preflight": str(report)})
+        done = run_python(*hook_command(python, sockeye_args), environment=environment)
         found = read_json(report) if report.exists() else {}
     if "arguments" in found:
         return Start(found["generation"], found["arguments"])
@@ -68,7 +51,7 @@ def probe(python: str, sockeye_args: Sequence[str]) -> Start | None:
         )
     if done.returncode == 0:
         return None
-    cause = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
+    cause = cause_of_failure(done)
     raise FluinadError(f"Sockeye in {python} cannot start: {cause.split(': error: ')[-1]}")
 
 

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fluinad_monitor.diagnosis.breakdown import Row
 from fluinad_monitor.diagnosis.explanation import Explanation
 from fluinad_monitor.diagnosis.review import Review
 from fluinad_monitor.errors import printable
+from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import error_rate, error_rates
-from fluinad_monitor.labels.checks.check import causes
 from fluinad_monitor.outputs.tables import named_rows
 from fluinad_monitor.runs.blends import Blend
 from fluinad_monitor.runs.reasons import p_value
 from fluinad_monitor.scoring.gate import Gate
 from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.segment import Segment
 
 _ORIGINS_TO_PRINT = 5
 _CHARACTERS_TO_PRINT = 300
@@ -62,22 +62,22 @@ def gate_text(gate: Gate) -> str:
             f"{failure.before:.1f}{unit} became {failure.after:.1f}{unit} "
             f"({p_value(failure.p_value)})."
         )
-        for segment in failure.broken:
-            if (failure.system, segment["line"]) not in shown:
-                shown.add((failure.system, segment["line"]))
-                lines += _segment(segment, ("source", "reference", "before", "output"))
+        for row in failure.broken:
+            if (failure.system, row["line"]) not in shown:
+                shown.add((failure.system, row["line"]))
+                lines += _segment(row, ("source", "reference", "before", "output"))
     return "\n".join(lines)
 
 
-def segment_title(segment: Row) -> str:
-    line = segment["dev_line"]
-    place = f"line {line}" if line else f"segment {segment['line']}"
-    return ": ".join(filter(None, [place, causes(segment)]))
+def segment_title(row: Stored) -> str:
+    segment = Segment.of(row)
+    place = f"line {segment.dev_line}" if segment.dev_line else f"segment {segment.line}"
+    return ": ".join(filter(None, [place, segment.causes]))
 
 
-def _segment(segment: Row, sides: Sequence[str]) -> list[str]:
-    texts = (_labelled(side, segment[side]) for side in sides if segment[side] is not None)
-    return [f"  {printable(segment_title(segment))}", *texts]
+def _segment(row: Stored, sides: Sequence[str]) -> list[str]:
+    texts = (_labelled(side, row[side]) for side in sides if row[side] is not None)
+    return [f"  {printable(segment_title(row))}", *texts]
 
 
 def _labelled(label: str, text: str) -> str:
@@ -113,7 +113,7 @@ def explanation_tables(found: Explanation) -> Iterator[Table]:
         yield Table(headers, [[str(row[key]) for key in keys] for row in words])
 
 
-def _rate(row: Row, name: str) -> str:
+def _rate(row: Stored, name: str) -> str:
     return "{:.1f} ({:.1f} to {:.1f})".format(
         *(row[f"{name}_{p}"] for p in ("percent", "low", "high"))
     )

@@ -19,7 +19,7 @@ _TO_SHOW = 3
 _MOSTLY_UNKNOWN = 0.5
 
 
-def oddities(
+def signs_of_misreading(
     output: Sentences, sides: Sequence[Sentences], written: Sequence[str], lines: Array
 ) -> list[str]:
     """Warnings, from a file's first batch. `written` is its output before it was tidied."""

@@ -30,7 +30,9 @@ _encoder = cache(Encoder)
 
 
 @dataclass(frozen=True)
-class Sieve:
+class PairFilter:
+    """A classifier of training pairs, which gives the reason to remove each bad one."""
+
     lexicons: Sequence[tuple[lexicon.Side, lexicon.Side]]  # For each fold: source, then target.
     usual_ratio: float
     encoder: tuple[str, str] | None  # Its name and device, since each worker loads its own.
@@ -44,7 +46,7 @@ class Sieve:
         reasons = plain_faults(source, target)
         rows = np.flatnonzero((reasons == "") & _have_words(source, target))
         if len(rows):
-            scores = self._evidence(source[rows], target[rows]) @ self.weights
+            scores = self.evidence(source[rows], target[rows]) @ self.weights
             reasons[rows[scores <= self.threshold]] = MISALIGNED
         return reasons
 
@@ -53,7 +55,7 @@ class Sieve:
         plain = float((plain_faults(Side.of(sources), Side.of(targets)) != "").mean())
         return plain + (1 - plain) * self.misaligned_share
 
-    def _evidence(self, source: Side, target: Side) -> Array:
+    def evidence(self, source: Side, target: Side) -> Array:
         counts, folds = np.zeros((2, len(source.text), 2)), target.folds(len(self.lexicons))
         for fold, (theirs, ours) in enumerate(self.lexicons):
             rows = np.flatnonzero(folds == fold)
@@ -74,12 +76,12 @@ def _have_words(source: Side, target: Side) -> Array:
     return either
 
 
-def fit_sieve(
+def fit_filter(
     sources: Sequence[str],
     targets: Sequence[str],
     seed: int,
     encoder: tuple[str, str] | None = None,
-) -> Sieve:
+) -> PairFilter:
     """The pairs are a sample in random order."""
     from sklearn.linear_model import LogisticRegression
 
@@ -97,15 +99,15 @@ def fit_sieve(
     for fold in range(_FOLDS):
         theirs, ours = (side.stems[np.flatnonzero(folds != fold)] for side in (source, target))
         lexicons.append((lexicon.estimate(theirs, ours), lexicon.estimate(ours, theirs)))
-    sieve = Sieve(lexicons, float(np.median(target.size - source.size)), encoder)
+    pair_filter = PairFilter(lexicons, float(np.median(target.size - source.size)), encoder)
 
     rows = np.arange(min(len(rows), _PAIRS_TO_CALIBRATE))
     source, target = source[rows], target[rows]
-    real = sieve._evidence(source, target)
-    decoys = sieve._evidence(source[_partners(source, folds[rows], seed)], target)
+    real = pair_filter.evidence(source, target)
+    decoys = pair_filter.evidence(source[_partners(source, folds[rows], seed)], target)
     is_real = np.arange(2 * len(rows)) < len(rows)
     weights = LogisticRegression(max_iter=1_000).fit(np.vstack([real, decoys]), is_real).coef_[0]
-    return _calibrated(replace(sieve, weights=weights), real @ weights, decoys @ weights)
+    return _calibrated(replace(pair_filter, weights=weights), real @ weights, decoys @ weights)
 
 
 def _partners(source: Side, folds: Array, seed: int) -> Array:
@@ -119,7 +121,7 @@ def _partners(source: Side, folds: Array, seed: int) -> Array:
     return partners
 
 
-def _calibrated(sieve: Sieve, real: Array, decoys: Array) -> Sieve:
+def _calibrated(pair_filter: PairFilter, real: Array, decoys: Array) -> PairFilter:
     """The corpus is a mixture of sound pairs and of pairs like the decoys, whose share shows among
     the lowest scores. The threshold is where removing more would do more harm than good."""
     caught = np.linspace(0.01, 0.99, 99)
@@ -130,4 +132,4 @@ def _calibrated(sieve: Sieve, real: Array, decoys: Array) -> Sieve:
     gain = np.where(lost <= _MOST_LOST * (1 - share), _HARM * share * caught - lost, -1)
     best = gain.argmax()
     threshold = levels[best] if gain[best] > 0 else -np.inf
-    return replace(sieve, threshold=threshold, misaligned_share=share)
+    return replace(pair_filter, threshold=threshold, misaligned_share=share)

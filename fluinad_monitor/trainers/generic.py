@@ -1,8 +1,8 @@
-"""A run whose folder does not say how it was made, so that the monitor keeps a description."""
+"""The base of the trainers whose folder does not say how the run was made."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from glob import escape, glob
@@ -11,12 +11,10 @@ from typing import ClassVar
 
 from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.formats import Format
-from fluinad_monitor.monitor.dev_sets import read_decoded, read_dev
-from fluinad_monitor.monitor.furnishing import ProfileRequest, furnish
-from fluinad_monitor.options import DevSet
-from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.runs.evaluation_sets import output_file, read_decoded, read_dev
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.trainer import DevTexts, Texts, Trainer
+from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.storage import StrPath, path_from, read_json, remove, write_json, write_lines
 from fluinad_monitor.text.lines import row_key
 
@@ -26,7 +24,10 @@ STEP = "{step}"
 
 @dataclass(frozen=True)
 class Description:
-    """Paths inside the model folder are relative to it, so that it can be moved."""
+    """The places of a run's files.
+
+    Paths inside the model folder are relative to it, so that it can be moved.
+    """
 
     outputs: str = f"fluinad/outputs/{STEP}"
     weights: str | None = None
@@ -38,8 +39,11 @@ def inside(path: StrPath, layout: Layout) -> str:
     return path_from(os.path.abspath(layout.model_dir), Path(os.path.abspath(path)))
 
 
-class Described(Trainer):
-    """`description` and `dev` are those of a start that has yet to store them."""
+class GenericTrainer(Trainer):
+    """A trainer for which the monitor keeps a description of the run, and a copy of its dev set.
+
+    `description` and `dev` are those of a start that has yet to store them.
+    """
 
     kind: ClassVar[str]
 
@@ -47,10 +51,10 @@ class Described(Trainer):
         self, layout: Layout, description: Description | None = None, dev: DevTexts | None = None
     ) -> None:
         super().__init__(layout)
-        self._file, self._given, self._dev = layout.root / "trainer.json", description, dev
-        self._source, self._reference = layout.root / "dev.source", layout.root / "dev.reference"
+        self._file, self._given, self._dev = layout.description, description, dev
+        self._source, self._reference = layout.dev_text
 
-    def is_at_home(self) -> bool:
+    def recognises_folder(self) -> bool:
         return self._file.is_file() and self._read()[0] == self.kind
 
     @cached_property
@@ -64,40 +68,29 @@ class Described(Trainer):
         except (KeyError, TypeError) as error:
             raise FluinadError(f"{self._file} is damaged: {describe(error)}") from error
 
-    def furnish(
-        self, request: ProfileRequest, dev_sets: Sequence[DevSet] = (), *, resuming: bool = True
-    ) -> Profile:
-        """Fit or adopt a profile, and store all that later commands need. The lock must be held."""
-        rows = read_dev(texts := self.validation_text())
-        if resuming and self.has_other_dev_set():
-            raise FluinadError(
-                f"{self.layout.history} was scored with other sources or references, so new "
-                f"results would not compare; give what it had, or move {self.layout.root} away"
-            )
-        profile = furnish(self, request, dev_sets, resuming=resuming)
-        if not (self.layout.history.exists() and self._reference.exists()):
-            write_lines(self._source, (r[0] for r in rows)) if texts[0] else remove(self._source)
-            write_lines(self._reference, (row[1] for row in rows))
-        self.store(self.description)
-        self._dev = None
-        return profile
-
-    def store(self, description: Description) -> None:
-        write_json(self._file, FORMAT.stamp({"kind": self.kind, **asdict(description)}))
-        self.description = description
-
     def has_other_dev_set(self) -> bool:
-        """Whether the history was scored on other text than this start's."""
-        if not (self.layout.history.exists() and self._reference.exists()):
+        if not (self._dev and self._reference.exists()):
             return False
         given, known = read_dev(self.validation_text()), read_decoded(self)
         return list(map(row_key, given)) != list(map(row_key, known))
 
-    def add_output(self, step: int, lines: Sequence[str]) -> None:
+    def stage(self, staged: Layout, *, resuming: bool) -> Texts | None:
+        if self._dev and not (resuming and self._reference.exists()):
+            sources, references = zip(*read_dev(self._dev), strict=True)
+            write_lines(staged.dev_text[1], references)
+            if self._dev[0]:
+                write_lines(staged.dev_text[0], sources)
+        description = {"kind": self.kind, **asdict(self.description)}
+        write_json(staged.description, FORMAT.stamp(description))
+        return None
+
+    def add_outputs(self, step: int, translations: Mapping[str, Sequence[str]]) -> None:
         """The trainer is here now, so any later translations are an earlier attempt's."""
         for later in (file for n, file in self.outputs().items() if n > step):
             remove(later)
-        write_lines(self.path(self.description.outputs, step), lines)
+        for name in translations.keys() - {MAIN}:
+            write_lines(output_file(self.layout, name, step), translations[name])
+        write_lines(self.path(self.description.outputs, step), translations[MAIN])
 
     def path(self, pattern: str, step: int) -> Path:
         """The file of that step, with whatever leading zeros it has."""

@@ -1,0 +1,67 @@
+"""What the loop says in the log. Most things are said only once."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from fluinad_monitor.errors import describe
+from fluinad_monitor.monitor.evaluator import Step
+from fluinad_monitor.outputs.tables import checks_off_text, log_line
+from fluinad_monitor.runs.guards import is_resolved, translates
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.runs.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class Messages:
+    """A run's log. `larger_sample` is the advice for a dev set that is too small, if any."""
+
+    def __init__(self, settings: Settings, larger_sample: str | None) -> None:
+        self._settings, self._larger_sample = settings, larger_sample
+        self._said: set[str] = set()
+        self._collapsed: set[object] = set()
+
+    def once(self, message: str, topic: str | None = None, level: int = logging.WARNING) -> None:
+        if (topic or message) not in self._said:
+            self._said.add(topic or message)
+            log.log(level, message)
+
+    @contextmanager
+    def warn_on_error(self, task: str) -> Iterator[None]:
+        """A full or read-only disk costs a warning and a gap, and never stops the trainer."""
+        try:
+            yield
+        except OSError as error:
+            self.once(f"cannot {task}: {describe(error)}")
+
+    def announce(self, record: Record, step: Step) -> None:
+        result = record.result
+        log.info(log_line(record, self._settings.select.rate))
+        for warning in (w for w in result.warnings if w not in step.collapses.values()):
+            self.once(warning, topic=re.sub(r"\d+|, as in .*", "", warning))
+        notes = {"reading the output as": " + ".join(result.schemes)}
+        notes["checks that are off:"] = checks_off_text(result)
+        for note in (f"{topic} {text}" for topic, text in notes.items() if text):
+            self.once(note, level=logging.INFO)
+        if self._larger_sample and result.fi_percent and not is_resolved(result):
+            self.once(
+                f"with {result.segments} segments, FI of {result.fi_percent:.1f}% could be "
+                f"anything from {result.fi_low:.1f} to {result.fi_high:.1f}; to narrow that, "
+                f"{self._larger_sample}",
+                topic="sample size",
+            )
+
+    def warn_of_collapse(self, step: Step, earlier: Sequence[Record]) -> None:
+        """Once when it begins. A new model starts out like that, which is worth only a note."""
+        is_young = len(earlier) < self._settings.stop.warmup
+        is_young &= not any(translates(record.result) for record in (*earlier, step.record))
+        begun = {(is_young, *kind): warning for kind, warning in step.collapses.items()}
+        for warning in (text for key, text in begun.items() if key not in self._collapsed):
+            message = f"at checkpoint {step.record.checkpoint} {warning}"
+            if is_young:
+                log.info(f"{message}; that is usual so early")
+            else:
+                log.warning(f"{message}; `fluinad explain` looks for the cause")
+        self._collapsed = set(begun)

@@ -1,0 +1,225 @@
+"""Setting up what a run is scored with: its profile, references and further evaluation sets.
+
+It is all staged beside the run's own files. They change only when the moves that come out of this
+are carried out, so a start that is refused, by us or by the trainer, changes nothing.
+"""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from fluinad_monitor.destinations import PROFILE_MANIFEST
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.options import DevSet, FitOptions
+from fluinad_monitor.outputs.tracking import tracker_names
+from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.profiles.fitting import check_options, fit
+from fluinad_monitor.profiles.folder import Manifest
+from fluinad_monitor.profiles.profile import as_fitted
+from fluinad_monitor.runs.evaluation_sets import (
+    Rows,
+    calibrated_sample_of,
+    further_sets,
+    read_dev,
+    sample_of,
+    store_set,
+    with_further_references,
+)
+from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.run import Run
+from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.runs.trainer import DevTexts, Texts, Trainer
+from fluinad_monitor.storage import (
+    Move,
+    StrPath,
+    carry_out,
+    digest,
+    draft_of,
+    read_json,
+    remove,
+    write_bytes,
+    write_json,
+)
+from fluinad_monitor.text.lines import Paths, TrainerFile, path_list, row_key
+from fluinad_monitor.text.training_text import read_held_out
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """How a run is to be monitored, whichever trainer or command asks."""
+
+    profile: StrPath | None = None
+    recalibrate: bool = False
+    options: FitOptions = field(default_factory=FitOptions)
+    training: Texts | None = None  # In place of the text that the trainer names.
+    references: Paths = None  # Further ones, for the main set.
+    dev_sets: Sequence[DevSet] = ()
+    sample: int = 0  # How many segments of each of those are taken; all, if below 1.
+    resuming: bool = True  # Otherwise an earlier history is set aside.
+    settings: Settings | None = None  # With None, the run's own stay.
+    device: str = "cpu"
+    log_to: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        check_options(self.options)
+        object.__setattr__(self, "log_to", tracker_names(self.log_to))
+        if self.profile and self.options != FitOptions(scheme=self.options.scheme):
+            raise FluinadError(
+                "--profile is used as it is; give the fitting options to `fluinad fit`"
+            )
+        if self.recalibrate and not self.profile:
+            raise FluinadError(
+                "--recalibrate needs a --profile; a fitted one is calibrated already"
+            )
+
+
+def set_up(trainer: Trainer, request: Request) -> FittedProfile:
+    """Stage and move in at once, where no trainer has yet to accept the run."""
+    setup = Setup(trainer, request)
+    carry_out(setup.moves())
+    return setup.profile
+
+
+class Setup:
+    """A start, staged and checked against the run's history. The lock must be held."""
+
+    def __init__(self, trainer: Trainer, request: Request) -> None:
+        self._trainer, self._layout, self._request = trainer, trainer.layout, request
+        resuming = request.resuming and not trainer.has_other_dev_set()
+        if request.resuming and not resuming and self._layout.history.exists():
+            log.warning(
+                f"the validation set has changed, so the history goes to {self._layout.discarded}"
+            )
+        self._run = Run(trainer) if resuming else None
+        self._stored = further_sets(self._layout) if resuming else {}
+        self.further = sorted({*self._stored, *(dev_set.name for dev_set in request.dev_sets)})
+        if request.settings:
+            request.settings.check_dev_sets(self.further)
+        self.staged = Layout(self._layout.model_dir, draft_of(self._layout.root / "start"))
+        try:
+            self.profile = self._stage()
+        except BaseException:
+            remove(self.staged.root)
+            raise
+
+    def moves(self, *, overwriting: bool = False) -> list[Move]:
+        """What makes the staged files the run's own. An earlier run's history goes aside."""
+        layout, staged, aside = self._layout, self.staged, self._layout.aside()
+        moves: list[Move] = []
+
+        def displace(path: Path) -> Move:
+            keep = layout.history.exists() and not (overwriting and path == layout.weights)
+            return path, aside.root / path.relative_to(layout.root) if keep else None
+
+        if not self._run:
+            staying = (layout.lock, layout.profile, layout.recipe, layout.discarded)
+            # The history is last, since its presence is what has the rest kept after a kill.
+            leaving = sorted(layout.own, key=lambda path: path == layout.history)
+            moves += [(layout.fi_best, None)] if layout.fi_best.is_symlink() else []
+            moves += [(layout.events, None), *(displace(p) for p in leaving if p not in staying)]
+        if staged.profile.exists():
+            moves += [(layout.recipe, None), displace(layout.profile)]
+        if staged.references.exists():
+            moves.append(displace(layout.references))
+        for path in (*staged.own, *staged.dev_sets.glob("*")):
+            if path.exists() and path != staged.dev_sets:
+                moves.append((path, layout.root / path.relative_to(staged.root)))
+        return [*moves, (staged.root, None)]
+
+    def _stage(self) -> FittedProfile:
+        request = self._request
+        training = self._trainer.stage(self.staged, resuming=bool(self._run))
+        source, reference = self._trainer.validation_text()
+        validation = TrainerFile(source) if source else None, TrainerFile(reference)
+        rows = self._stage_references(validation)
+        profile = self._obtain_profile(request.training or training, validation)
+        if self._run:
+            self._run.check_settings(profile.signature_for(len(rows[0]) - 1, sources=bool(source)))
+        for dev_set in request.dev_sets:
+            if not (stored := self._stored.get(dev_set.name)):
+                store_set(calibrated_sample_of(dev_set, request.sample, profile), self.staged)
+                continue
+            given = sample_of(dev_set, request.sample)
+            if (given.sources, given.references) != (stored.sources, stored.references):
+                raise FluinadError(f"this run has another dev set named {given.name}; rename yours")
+        return profile
+
+    def _stage_references(self, validation: DevTexts) -> Rows:
+        """Returns the validation set with all its references."""
+        more, path = path_list(self._request.references), self._layout.references
+        rows = read_dev(validation, more)
+        stored: Rows = read_json(path) if self._run and path.exists() else []
+        if not more:
+            return with_further_references(rows, stored) if stored else rows
+        known, given = ({row_key(r[:2]): row_key(r[2:]) for r in side} for side in (stored, rows))
+        if known != given:
+            # If the trainer's own dev set is another too, a new history begins when it is decoded.
+            if known.keys() == given.keys() and self._run and self._run.history.records:
+                raise FluinadError(
+                    f"{self._layout.history} was scored with another --ref, so new results would "
+                    "not compare; leave the flag out, and the run keeps the references that it has"
+                )
+            write_json(self.staged.references, rows)
+        return rows
+
+    def _obtain_profile(self, training: Texts | None, validation: DevTexts) -> FittedProfile:
+        own, options, device = self._layout.profile, self._request.options, self._request.device
+        has_own = (own / PROFILE_MANIFEST).exists()
+        if self._request.profile:
+            return self._adopt(as_fitted(self._request.profile, device), validation)
+        if has_own and self._run:
+            log.info(f"reusing {own}, whatever the fitting options, so that results compare")
+            return as_fitted(own, device)
+        source, target = map(TrainerFile, self._existing(training or self._trainer.training_text()))
+        recipe = _recipe(
+            options, source, target, *validation, options.lm, options.vectors, options.glossary
+        )
+        if has_own and self._layout.recipe.exists() and self._layout.recipe.read_bytes() == recipe:
+            log.info(f"reusing {own}, which was fitted on the same text")
+            return as_fitted(own, device)
+        log.info(f"fitting a profile on {target}")
+        profile = fit(
+            target,
+            self.staged.profile,
+            source=source,
+            held_out=validation[1],
+            held_out_source=validation[0],
+            options=options,
+            device=device,
+        )
+        write_bytes(self.staged.recipe, recipe)
+        return as_fitted(profile)
+
+    def _adopt(self, profile: FittedProfile, validation: DevTexts) -> FittedProfile:
+        """The run gets its own copy of the user's profile, which outlasts any change to that."""
+        if scheme := self._request.options.scheme:
+            profile = replace(profile, manifest=replace(profile.manifest, scheme=scheme))
+        if self._request.recalibrate:
+            seed, reader = profile.manifest.seed, profile.reader()
+            held_out = read_held_out(validation[1:], validation[0], seed, reader)
+            profile = profile.calibrated_on(held_out)
+        try:
+            has_it = Manifest.read(self._layout.profile) == profile.manifest
+        except FluinadError:
+            has_it = False
+        if not has_it:
+            profile.copy_to(self.staged.profile)
+        return profile
+
+    def _existing(self, training: Texts | None) -> Texts:
+        remedy = self._trainer.without_training_text
+        if not training:
+            raise FluinadError(f"the run's arguments name no training text to fit on; {remedy}")
+        for path in training:
+            if not os.path.isfile(path):
+                raise FluinadError(f"the training text {path} is not there to fit on; {remedy}")
+        return training
+
+
+def _recipe(options: FitOptions, *paths: StrPath | None) -> bytes:
+    files = [os.stat(path) for path in paths if path and os.path.exists(path)]
+    return digest([ascii(asdict(options)), [(s.st_size, s.st_mtime_ns) for s in files]]).encode()

@@ -1,0 +1,150 @@
+"""Everything that scoring needs, loaded from a profile's folder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.labels import critical_checks, model_kinds
+from fluinad_monitor.labels.fi import STRICT_SCORE
+from fluinad_monitor.labels.label import Standard
+from fluinad_monitor.metrics import METRICS
+from fluinad_monitor.metrics.metric import at_hand
+from fluinad_monitor.models.kind import Models
+from fluinad_monitor.models.languages import LANGUAGES
+from fluinad_monitor.options import FitOptions
+from fluinad_monitor.profiles import signature
+from fluinad_monitor.profiles.calibration import Calibration, calibrate
+from fluinad_monitor.profiles.folder import Manifest, building
+from fluinad_monitor.storage import StrPath, digest, link_or_copy
+from fluinad_monitor.text.pipeline import Pipeline
+from fluinad_monitor.text.reading import Reader
+from fluinad_monitor.text.training_text import HeldOut
+
+# Without references, adequacy is judged by the first of these that the profile has calibrated.
+_SOURCE_TESTS = ("encoder_source", "lexicon", "xam")
+# These are signed apart from any others, so that a history outlives a release that adds one.
+_FIRST_THRESHOLDS = {"fluency", "xam", "bleu"}
+_FIRST_THRESHOLDS |= {
+    "bvss",
+    "bvss_reference",
+    "bvss_system",
+    "encoder_reference",
+    "encoder_source",
+}
+
+
+@dataclass(frozen=True)
+class FittedProfile:
+    """A profile's settings, thresholds and loaded models. `Profile` is its public face."""
+
+    path: Path
+    manifest: Manifest = field(repr=False)
+    models: Models = field(repr=False)
+    unread_schemes: frozenset[str] = field(default=frozenset(), repr=False)
+
+    @classmethod
+    def load(cls, path: StrPath, *, device: str = "cpu") -> "FittedProfile":
+        folder = Path(path)
+        manifest = Manifest.read(folder)
+        loaded = {
+            kind.name: kind.load(folder, manifest.models[kind.name], device)
+            for kind in model_kinds()
+            if kind.name in manifest.models
+        }
+        return cls.of(folder, manifest, loaded)
+
+    @classmethod
+    def of(cls, folder: Path, manifest: Manifest, loaded: Mapping[str, object]) -> "FittedProfile":
+        target = Pipeline(manifest.tokenizer, manifest.rules)
+        source = Pipeline(manifest.source_tokenizer, manifest.source_rules)
+        # A format 1 profile's models have the words as Moses left them.
+        unread = frozenset(() if manifest.rules.splits_marks else ["moses"])
+        return cls(folder, manifest, Models(target, source, manifest.fm, loaded), unread)
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        return self.manifest.calibration.thresholds | self.manifest.own_thresholds
+
+    @cached_property
+    def signature(self) -> str:
+        """Two results are comparable only when they start with the same signature."""
+        manifest = self.manifest
+
+        def files(*prefixes: str) -> str:
+            return digest([v for name, v in manifest.files.items() if name.startswith(prefixes)])
+
+        parts: dict[str, str | None] = {"tok": manifest.tokenizer}
+        rules = [name.split("_")[1] for name, holds in vars(manifest.rules).items() if holds]
+        parts["text"] = "+".join(rules) or None
+        for kind in filter(self.models.__contains__, model_kinds()):
+            settings = manifest.models[kind.name]
+            parts[kind.name] = (
+                kind.signature(settings, files) if kind.signature else files(kind.name)
+            )
+        parts["fluency"] = manifest.fluency
+        levels = {name: round(value, 6) for name, value in self.thresholds.items()}
+        parts["thresholds"] = digest({n: levels.pop(n) for n in _FIRST_THRESHOLDS & levels.keys()})
+        if languages := manifest.calibration.languages:
+            parts["mixture"] = digest(
+                [[round(v, 6) for v in own["thresholds"].values()] for own in languages.values()]
+            )
+        # Always there, unlike the parts that it covers, so that adding one of those shows.
+        slow = "+".join(str(parts[name]) for name in self.models.slow) or None
+        parts["checks"] = digest([files("languages", "glossary"), slow, levels])
+        return signature.join(parts)
+
+    def signature_for(self, references: int, *, sources: bool) -> str:
+        """The signature of a result, which also depends on what the output was set against."""
+        parts = {"adequacy": "+".join(self.standard(references=references > 0).adequacy)}
+        scores = at_hand(METRICS, self.models, references=references > 0, source=sources)
+        for metric in dict.fromkeys(scores.values()):
+            parts |= metric.signature(self.models, scores)
+        parts[signature.CRITICAL] = critical_checks()
+        parts |= {"src": "yes" if sources else "no", "refs": str(references)}
+        return f"{self.signature}|{signature.join(parts)}"
+
+    def standard(self, *, references: bool) -> Standard:
+        manifest, anchors = self.manifest, self.manifest.calibration.anchors
+        if references:
+            tests = ["encoder_reference"] if manifest.adequacy == "encoder" else ["bleu", "bvss"]
+        elif not (tests := [name for name in _SOURCE_TESTS if name in anchors][:1]):
+            raise FluinadError(
+                f"{self.path} was fitted without source text, so it needs references: "
+                "add --ref, or fit it again with --source"
+            )
+        fluency = self.fluency_tests
+        return Standard(
+            fluency["fluency"], tuple(tests), self.thresholds, anchors, "strict" in fluency
+        )
+
+    @property
+    def fluency_tests(self) -> dict[str, str]:
+        """Each fluency threshold, and the score that it is for."""
+        if self.manifest.fluency == "strict":
+            return {"fluency": FitOptions.fluency, "strict": STRICT_SCORE}
+        return {"fluency": self.manifest.fluency}
+
+    def reader(self, scheme: str | None = None) -> Reader:
+        return Reader(ignored=self.unread_schemes).expecting(scheme or self.manifest.scheme)
+
+    def into(self, language: str) -> "FittedProfile":
+        """A mixture's thresholds and word lists for one of its languages."""
+        loaded = {**self.models.loaded, LANGUAGES.name: self.models[LANGUAGES].into(language)}
+        own = self.with_calibration(self.manifest.calibration.of(language))
+        return replace(own, models=replace(self.models, loaded=loaded))
+
+    def calibrated_on(self, held_out: HeldOut) -> "FittedProfile":
+        """The same models with thresholds from other references, such as another domain's."""
+        new = calibrate(self.models, held_out, self.fluency_tests, self.manifest.seed)
+        return self.with_calibration(self.manifest.calibration | new)
+
+    def with_calibration(self, calibration: Calibration) -> "FittedProfile":
+        return replace(self, manifest=replace(self.manifest, calibration=calibration))
+
+    def copy_to(self, folder: Path) -> None:
+        with building(folder) as draft:
+            for name in self.manifest.files:
+                link_or_copy(self.path / name, draft / name)
+            self.manifest.write(draft, self.signature)

@@ -1,0 +1,50 @@
+"""Text that a model is evaluated on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.profiles.calibration import Calibration
+from fluinad_monitor.text.in_memory import References, reference_streams, sentence_list
+
+MAIN = ""  # The name of the set that a run is stopped and selected by.
+NOTHING_TO_SCORE_AGAINST = "scoring needs references (--ref), sources (--src) or both"
+
+Source = Sequence[str]  # A sentence, and then a line for each of its factors.
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluationSet:
+    """A name, sources, references, and the thresholds that translations of them are judged by."""
+
+    name: str = MAIN
+    sources: Sequence[Source] | None
+    references: Sequence[Sequence[str]]  # A list for each set of references, as in sacrebleu.
+    calibration: Calibration | None = None  # With None, the profile's own.
+    # Each segment's line in the user's own file, where this is a sample of that.
+    lines: Sequence[int | None] | None = None
+
+    def __post_init__(self) -> None:
+        sizes = [len(side) for side in (*self.references, self.sources) if side is not None]
+        if not any(sizes):
+            raise FluinadError(NOTHING_TO_SCORE_AGAINST)
+        if len(set(sizes)) > 1:
+            counts = ", ".join(map(str, sizes[:6])) + ", ..." * (len(sizes) > 6)
+            raise FluinadError(
+                f"references and sources must be equally many whole sentences, not {counts}"
+            )
+
+    @classmethod
+    def of(cls, references: References | None, sources: Iterable[str] | None) -> "EvaluationSet":
+        """From a program's own containers."""
+        streams = reference_streams(references)
+        rows = None if sources is None else [[line] for line in sentence_list(sources, "sources")]
+        return cls(sources=rows, references=streams)
+
+    def __len__(self) -> int:
+        return len(self.sources or self.references[0])
+
+    @property
+    def sentences(self) -> list[str] | None:
+        """The sources without their factors."""
+        return None if self.sources is None else [source[0] for source in self.sources]

@@ -1,0 +1,99 @@
+"""The public faces of scoring: a scorer, what it returns, and a system in a comparison."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+
+from fluinad_monitor.errors import public
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.profiles.profile import Profile, as_fitted
+from fluinad_monitor.scoring.evaluation_set import EvaluationSet
+from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
+from fluinad_monitor.scoring.segment import segment_rows
+from fluinad_monitor.scoring.significance import Change, changes_as_keys
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.in_memory import References, sentence_list
+from fluinad_monitor.text.reading import Read
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A result, and the segments behind it."""
+
+    result: Result
+    _set: ScoredSet = field(repr=False)
+
+    @property
+    def segments(self) -> list[Stored]:
+        """One dict for each segment, with the keys of `fluinad score --segments`."""
+        return segment_rows(self._set.columns)
+
+
+class Scorer:
+    """A test set that is prepared once, to score any number of translations of it.
+
+    `references` is a list of sentences, or several such lists. Without any, `sources` are needed.
+    Any iterable of strings will do for a list, and is read in its own order. `scheme` names the
+    subword or markup scheme of the text, which is otherwise detected.
+    """
+
+    @public
+    def __init__(
+        self,
+        profile: Profile | StrPath,
+        references: References | None = None,
+        *,
+        sources: Iterable[str] | None = None,
+        scheme: str | None = None,
+    ) -> None:
+        self._scorer = SetScorer(as_fitted(profile), EvaluationSet.of(references, sources), scheme)
+        self.signature = self._scorer.identity.signature
+
+    def score(self, translations: Iterable[str]) -> Scored:
+        scorer, lines = self._scorer, sentence_list(translations, "translations")
+        if len(lines) == len(scorer.text):
+            scored = scorer.score(scorer.reader.in_step_with(lines))
+        else:  # It may be an n-best list.
+            text = scorer.reader.text(lines, "the output")
+            scored = scorer.score(Read(scorer.checked(text), text.found))
+        return Scored(scored.result, scored)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """How a system stands in the call to `compare` that it came from."""
+
+    changes: dict[str, Change] = field(default_factory=dict)  # From the first, in each error rate.
+    files: Sequence[StrPath] = ()  # All that were read.
+    rate: str = "fi"  # The one that was asked for.
+
+
+@dataclass(frozen=True)
+class System:
+    """One of the systems that `compare` scored."""
+
+    name: str
+    against_first: Change | None  # In the rate that was asked for.
+    _scored: Scored
+    _comparison: Comparison = field(default_factory=Comparison, repr=False)
+
+    @property
+    def result(self) -> Result:
+        return self._scored.result
+
+    @property
+    def segments(self) -> list[Stored]:
+        return self._scored.segments
+
+    def to_dict(self) -> Stored:
+        changes = changes_as_keys("against_first", self._comparison.changes)
+        asked_for = self.against_first and asdict(self.against_first)
+        return {"name": self.name, **self.result.to_dict(), **changes, "against_first": asked_for}
+
+
+def scored_set_of(system: System) -> ScoredSet:
+    return system._scored._set
+
+
+def comparison_of(system: System) -> Comparison:
+    return system._comparison

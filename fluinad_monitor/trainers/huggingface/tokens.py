@@ -1,0 +1,54 @@
+"""What a tokenizer's ids stand for: text, a language, or the reasoning before an answer."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from fluinad_monitor.trainers.huggingface.library import PreTrainedTokenizerBase
+
+LANGUAGE = r"__\w+__|[a-z]{2,3}_[A-Z]\w+"
+# What a chat template puts before an answer: that of Qwen3 and DeepSeek, and that of gpt-oss.
+_REASONING = re.compile(r".*(</think>|<\|channel\|>final<\|message\|>)|\s*<think>.*", re.S)
+_NO_REASONING = re.compile(r"\s*(<think>\s*</think>|<\|channel\|>final<\|message\|>)")
+
+
+def decoded(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> str:
+    """With special tokens spelt out."""
+    return str(tokenizer.decode(ids, skip_special_tokens=False, clean_up_tokenization_spaces=False))
+
+
+def answer(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> str:
+    """The text after any reasoning, without special tokens."""
+    ids = ids[_length_of(_REASONING, tokenizer, ids) :]
+    return str(tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False))
+
+
+def empty_reasoning(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> int:
+    """How many tokens at the start of an answer only say that there is no reasoning."""
+    return _length_of(_NO_REASONING, tokenizer, ids)
+
+
+def _length_of(
+    start: re.Pattern[str], tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]
+) -> int:
+    if not (found := start.match(decoded(tokenizer, ids))):
+        return 0
+    end = bisect_left(range(len(ids)), found.end(), key=lambda n: len(decoded(tokenizer, ids[:n])))
+    while end < len(ids) and decoded(tokenizer, ids[end : end + 1]).isspace():
+        end += 1
+    return end
+
+
+def special_ids(tokenizer: PreTrainedTokenizerBase) -> set[int]:
+    """A chat template's end of turn is often only among the added tokens."""
+    added = (n for n, token in tokenizer.added_tokens_decoder.items() if token.special)
+    return {*tokenizer.all_special_ids, *added}
+
+
+def language_tokens(tokenizer: PreTrainedTokenizerBase) -> dict[int, str]:
+    """Those of NLLB, M2M-100 and mBART, by their id: `deu_Latn`, `__de__`, `de_DE`."""
+    ids = sorted(
+        {*tokenizer.added_tokens_decoder, *getattr(tokenizer, "lang_code_to_id", {}).values()}
+    )
+    tokens = zip(ids, tokenizer.convert_ids_to_tokens(ids), strict=True)
+    return {n: token for n, token in tokens if re.fullmatch(LANGUAGE, token or "")}

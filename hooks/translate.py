@@ -1,0 +1,49 @@
+"""Keeps a Sockeye model loaded: `python translate.py ARGUMENTS`, which are `sockeye.translate`'s.
+
+It reads a JSON list of sources from each line, and answers with a list of their translations, each
+with whether it was cut off.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from typing import Any
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # A library that prints must not break the protocol.
+    import sockeye.translate  # Each generation sets up its back end here, so it comes first.
+    from sockeye import constants, inference
+
+    ended = {}
+    make_result = inference.Translator._make_result
+
+    def note_the_end(translator: Any, source: Any, translation: Any) -> Any:
+        """Sockeye strips the end token, which an output that met the length limit lacks."""
+        ids = [row[0] if isinstance(row, list) else row for row in translation.target_ids]
+        # A source that is too long is translated in parts, which may each be cut off unseen.
+        ended[source.sentence_id] = not ids or constants.VOCAB_SYMBOLS.index("</s>") in ids
+        return make_result(translator, source, translation)
+
+    def serve(translator: Any, **_: Any) -> None:
+        for line in sys.stdin:
+            sources = json.loads(line)
+            if len(sources[0]) != translator.num_source_factors:
+                sys.exit(f"it takes {translator.num_source_factors - 1} source factors")
+            inputs = [inference.make_input_from_multiple_strings(*p) for p in enumerate(sources)]
+            outputs = translator.translate(inputs)
+            rows = [[one.translation, not ended[one.sentence_id]] for one in outputs]
+            answers.write(json.dumps(rows) + "\n")
+
+    inference.Translator._make_result = note_the_end
+    sockeye.translate.read_and_translate = serve
+    sockeye.translate.main()
+
+
+if __name__ == "__main__":
+    if sys.path and os.path.realpath(sys.path[0]) == os.path.dirname(os.path.realpath(__file__)):
+        del sys.path[0]
+    main()

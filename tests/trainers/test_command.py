@@ -1,0 +1,76 @@
+"""Any shell command as a translator."""
+
+import json
+import shlex
+import sys
+
+import psutil
+import pytest
+
+import fluinad_monitor as fluinad
+from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.trainers import translator_of
+from tests.sockeye_runs import wait_for
+from tests.toy_task import write
+
+
+@pytest.fixture
+def compare(task, profile):
+    return ["compare", "--profile", profile.path, "--src", task.dev_src, "--ref", task.dev_trg]
+
+
+def test_a_command_counts_where_it_stands_and_scores_as_its_output(compare, task, tmp_path, cli):
+    file = write(tmp_path / "a file", task.output(12))
+    command = f"cat {shlex.quote(str(file))}"
+    out = cli(*compare, "--command", "cat", file, "--command", command, "--format", "json")[1]
+    copied, read, piped = json.loads(out)["systems"]
+    assert [one["name"] for one in (copied, read, piped)] == ["cat", str(file), command]
+    assert (copied["critical_percent"], read["fi_percent"]) == (100, 10)
+    assert piped | {"name": ""} == read | {"name": ""}
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("head -n 7", "wrote 7 lines for 120"),
+        ("cat; echo more", "more than the 120 lines"),
+        ("yes", "more than the 120 lines"),
+        (
+            "head -n 3; echo 'out of memory' >&2; exit 1",
+            "exited with 1 after 3 lines: out of memory",
+        ),
+        ("kill -9 $$", "killed by signal 9"),
+        ("no-such-translator", "exited with 127"),
+        (r"printf '\377\n'", "not UTF-8"),
+    ],
+)
+def test_a_command_that_fails_is_one_clear_error(compare, task, cli, command, cause):
+    status, out, err = cli(*compare, task.dev_trg, "--command", command, "--fail-if-worse")
+    assert (status, out) == (2, "")
+    assert cause in err.splitlines()[-1]
+
+
+def test_many_sets_take_one_start_and_text_stays_text(tmp_path):
+    sets = {"a": [["$(touch made) `x`"], [""]], "b": [["größer\u2028als", "a factor"]]}
+    command = fluinad.Command(f"cd {tmp_path}; echo start >> starts; cat")
+    found = translator_of(command, ModelOptions()).translate_sets(sets)
+    assert {n: [t.text for t in ts] for n, ts in found.items()} == {
+        name: [source[0] for source in sources] for name, sources in sets.items()
+    }
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("starts", "start\n")]
+
+
+def test_a_plain_string_is_never_run(task, profile, tmp_path):
+    with pytest.raises(fluinad.FluinadError, match="No such file"):
+        fluinad.compare(profile, [f"touch {tmp_path}/made"], src=task.dev_src, ref=task.dev_trg)
+    assert not list(tmp_path.iterdir())
+
+
+def test_nothing_that_a_failed_command_started_goes_on(tmp_path):
+    code = "import os, time; print(os.getpid(), 2, 3, sep='\\n', flush=True); time.sleep(600)"
+    command = fluinad.Command(f"{shlex.join([sys.executable, '-c', code])}; true")
+    answers = translator_of(command, ModelOptions()).decode([["one"]])
+    child = psutil.Process(int(next(answers)[1].text))
+    with pytest.raises(fluinad.FluinadError, match="more than"):
+        next(answers)
+    wait_for(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE, 10)
