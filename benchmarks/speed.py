@@ -142,6 +142,19 @@ def checkpoint(args, news, work):
         print(f"  Sockeye's {name} decode: {peer:.1f} s; ratio {ours / peer:.3f}")
 
 
+def harden(args, news, work):
+    """Against `clean`, which reads and writes the same corpus."""
+    files, times = [work / f"train.{end}" for end in ("en", "de")], 20
+    for file in files:
+        file.write_bytes((args.data / "corpora/news_de-en" / file.name).read_bytes() * times)
+    pairs, seconds = len(list(read_lines(files[0]))), {}
+    for name in ("harden", "clean"):
+        command = [*FLUINAD, name, "--source", files[0], "--target", files[1], "-o", work / name]
+        seconds[name] = cost(f"{name}, {pairs:,} pairs", *command).cpu
+    ratio = seconds["harden"] / seconds["clean"]
+    print(f"  {pairs / seconds['harden']:,.0f} pairs a second; ratio to clean {ratio:.2f}")
+
+
 def report(args, news, work):
     """The worst case for the report: no translation is ever repeated."""
     rng, words = random.Random(1), " ".join(news[:20_000]).split()
@@ -169,7 +182,9 @@ def report(args, news, work):
             print(f"  {label} in {time.perf_counter() - started:.2f} s")
 
 
-PARTS = {part.__name__: part for part in (startup, score, estimator, fit, checkpoint, report)}
+PARTS = {
+    part.__name__: part for part in (startup, score, estimator, fit, checkpoint, harden, report)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

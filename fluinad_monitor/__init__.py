@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from fluinad_monitor.actions.blend import blend
     from fluinad_monitor.actions.compare import compare
     from fluinad_monitor.actions.explain import explain
+    from fluinad_monitor.actions.harden import Hardened, harden
+    from fluinad_monitor.actions.probe import probe, write_probes
     from fluinad_monitor.actions.report import comparison_report, report
     from fluinad_monitor.actions.review import read_review, review
     from fluinad_monitor.actions.select import select, undo_selection
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
     from fluinad_monitor.runs.selection import Selection
     from fluinad_monitor.scoring.files import score
     from fluinad_monitor.scoring.gate import Gate, gate
+    from fluinad_monitor.scoring.probing import Probed
     from fluinad_monitor.scoring.public import Scored, Scorer, System
     from fluinad_monitor.scoring.result import Result
     from fluinad_monitor.scoring.significance import Change
@@ -56,6 +59,9 @@ _MODULES = {
     "scoring.public": ("Scored", "Scorer", "System"),
     "actions.compare": ("compare",),
     "scoring.gate": ("Gate", "gate"),
+    "actions.probe": ("probe", "write_probes"),
+    "scoring.probing": ("Probed",),
+    "actions.harden": ("Hardened", "harden"),
     "actions.blend": ("blend",),
     "runs.blends": ("Blend",),
     "actions.explain": ("explain",),
@@ -80,8 +86,10 @@ __all__ = [
     "FitOptions",
     "FluinadError",
     "Gate",
+    "Hardened",
     "HuggingFaceCallback",
     "Monitor",
+    "Probed",
     "Profile",
     "Result",
     "Review",
@@ -101,7 +109,9 @@ __all__ = [
     "explain",
     "fit",
     "gate",
+    "harden",
     "marian",
+    "probe",
     "read_review",
     "report",
     "review",
@@ -110,6 +120,7 @@ __all__ = [
     "train",
     "undo_selection",
     "watch",
+    "write_probes",
 ]
 
 

@@ -63,8 +63,19 @@ class ResultFolder:
         if self._file.exists():
             self._known = _WRITTEN_FORMAT.upgrade(read_json(self._file), self._file)["files"]
 
+    def places(self, inputs: Sequence[StrPath], *others: str) -> list[Path]:
+        """For a result of each side of a text, under its file's name, and then for `others`."""
+        names = [Path(file).name for file in inputs]
+        if len({*names, *others}) < len(names) + len(others):
+            sides = ["source", *(f"factor{n}" for n in range(1, len(names) - 1)), "target"]
+            names = [f"{side}.{name}" for side, name in zip(sides, names, strict=True)]
+        return [self._file.with_name(name) for name in (*names, *others)]
+
     def check(
-        self, paths: Sequence[Path], inputs: Sequence[StrPath], is_ours: Callable[[Path], bool]
+        self,
+        paths: Sequence[Path],
+        inputs: Sequence[StrPath],
+        is_ours: Callable[[Path], bool] = lambda path: False,
     ) -> None:
         """Refuse to replace others' files. `is_ours` is asked about those of no known checksum."""
         for path in filter(os.path.lexists, paths):

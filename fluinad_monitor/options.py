@@ -15,6 +15,7 @@ from fluinad_monitor.storage import StrPath
 TOKENIZERS = ("13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none")
 STOP_RULES = ("plateau", "risen", "target")
 KENLM_MAX_ORDER = 6
+MOST_PROBES = 10_000
 DEFAULT_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 
@@ -248,6 +249,16 @@ class TrainOptions:
     )
     log_to: Sequence[str] = field(
         default=(), metadata=flag("TRACKER", "Also log to mlflow or wandb; repeatable.")
+    )
+    probes: bool = field(
+        default=False, metadata=flag("", "Also translate probes at each checkpoint.")
+    )
+    probe_count: int | None = field(
+        default=None, metadata=flag("N", "Probes of each kind; by default, what the time allows.")
+    )
+    segment: str | None = field(
+        default=None,
+        metadata=flag("COMMAND", "A shell command that cuts lines into the model's subwords."),
     )
 
     def __post_init__(self) -> None:

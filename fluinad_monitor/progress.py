@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -21,15 +21,21 @@ def counting(lines: Iterable[T], label: str, total: int | None = None) -> Iterab
     return tqdm(lines, label, total, unit=" lines", unit_scale=True, leave=False, disable=None)
 
 
-def with_time_left(lines: Iterable[T], label: str, total: int) -> Iterator[T]:
-    """For slow work. A log gets a line every so often in place of the bar."""
+def with_time_left(
+    lines: Iterable[tuple[int, T]], label: str, costs: Sequence[int]
+) -> Iterator[tuple[int, T]]:
+    """For slow work on lines that come with their place. A log gets a line in place of the bar."""
     began = said = time.monotonic()
-    with tqdm(desc=printable(label), total=total, unit=" lines", leave=False, disable=None) as bar:
+    spent, total, layout = 0, sum(costs), "{l_bar}{bar}| {remaining} left"
+    with tqdm(
+        desc=printable(label), total=total, bar_format=layout, leave=False, disable=None
+    ) as bar:
         for done, line in enumerate(lines, 1):
-            bar.update()
+            bar.update(costs[line[0]])
+            spent += costs[line[0]]
             if bar.disable and (now := time.monotonic()) - said > _SECONDS_BETWEEN_LINES:
-                said, left = now, tqdm.format_interval((now - began) / done * (total - done))
-                log.info(f"{label}: {done:,} of {total:,} lines, {left} left")
+                said, left = now, tqdm.format_interval((now - began) / spent * (total - spent))
+                log.info(f"{label}: {done:,} of {len(costs):,} lines, {left} left")
             yield line
 
 

@@ -31,7 +31,7 @@ def install(
     def decode_dev_sets(decoder: Any, checkpoint: int) -> None:
         for path in session.spec["dev_sets"]:
             folder = os.path.dirname(path)
-            with warn_on_error(f"decode the dev set {os.path.basename(folder)}"):
+            with warn_on_error(f"decode the set {os.path.basename(folder)}"):
                 sources = read_json(path)["sources"]
                 translate(decoder, sources, os.path.join(folder, f"output.{checkpoint:05d}"))
 

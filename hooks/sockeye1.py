@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import os
 from typing import Any, Callable
 
 from sockeye import constants, training
 
+from .folder import read_json, remove, write_whole
 from .patching import around, log, require, warn_on_error
 from .session import Session
 
@@ -44,6 +46,9 @@ def install(session: Session) -> None:
                 log.warning("Sockeye's decoder process died, so FI has a gap; see its error above.")
             return None
         checkpoint, metrics = result
+        for path in session.spec["dev_sets"] if checkpoint or session.spec["baseline"] else ():
+            with warn_on_error(f"decode the set {os.path.basename(os.path.dirname(path))}"):
+                _decode(manager, checkpoint, path)
         if checkpoint == 0:
             if session.spec["baseline"]:
                 session.decoded(0)
@@ -76,3 +81,21 @@ def install(session: Session) -> None:
             original(*args, **kwargs)
         finally:
             training.np.load = load
+
+
+def _decode(manager: Any, checkpoint: int, set_file: str) -> None:
+    """In a process as Sockeye's own, and after that one, so that no more memory is needed."""
+    decoder = copy.copy(manager.decoder)
+    decoder.inputs_sentences = read_json(set_file)["sources"]
+    decoder.target_sentences = [source[0] for source in decoder.inputs_sentences]
+
+    def decode(draft: str) -> None:
+        process = manager.ctx.Process(target=decoder.decode_and_evaluate, args=(checkpoint, draft))
+        process.start()
+        process.join()
+        if process.exitcode:
+            raise RuntimeError(f"the decoder ended with {process.exitcode}")
+
+    path = os.path.join(os.path.dirname(set_file), f"output.{checkpoint:05d}")
+    remove(path)
+    write_whole(path, decode)

@@ -85,6 +85,6 @@ if __name__ == "__main__":
     task, output, profile = map(Path, sys.argv[1:])
     trainer = seq2seq(task, output, 200, metric_for_best_model="fi_percent", ddp_backend="gloo")
     stop = fluinad.StopPolicy(rules="target", target=100, patience=2, warmup=0)
-    trainer.add_callback(fluinad.HuggingFaceCallback(profile, stop=stop))
+    trainer.add_callback(fluinad.HuggingFaceCallback(profile, stop=stop, probes=True))
     trainer.train()
     print(f"rank ended at {trainer.state.global_step} with {trainer.state.best_metric};")

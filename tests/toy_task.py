@@ -32,7 +32,14 @@ def discarded(model_dir):
 def figures(line):
     """A line of history, less what changes when it is scored again by other checks."""
     sets = {name: one | {"signature": ""} for name, one in line["dev_sets"].items()}
-    return line | {"signature": "", "dev_sets": sets, "time": 0, "seconds": 0}
+    return line | {
+        "signature": "",
+        "dev_sets": sets,
+        "time": 0,
+        "seconds": 0,
+        "format": 0,
+        "probes": line.get("probes"),
+    }
 
 
 def snapshot(folder):

@@ -1,26 +1,30 @@
 """Comparing systems, each given as its output or as something to translate with."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from fluinad_monitor.actions.probe import make_suite
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.labels import error_rate
-from fluinad_monitor.options import Command
+from fluinad_monitor.options import MOST_PROBES, Command, check_range
 from fluinad_monitor.profiles.profile import Profile, as_fitted
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.translator import ModelOptions, Translation, Translator, cut_off_warnings
-from fluinad_monitor.scoring.evaluation_set import EvaluationSet, Source
+from fluinad_monitor.runs.translator import ModelOptions, cut_off_warnings
+from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, EvaluationSet, Source
+from fluinad_monitor.scoring.probing import Probed, probe_changes, score_probes
 from fluinad_monitor.scoring.public import Comparison, Scored, System
 from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
 from fluinad_monitor.scoring.significance import paired_changes
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.lines import Paths, path_list, read_parallel
+from fluinad_monitor.text.lines import Paths, path_list, read_lines, read_parallel
 from fluinad_monitor.text.reading import NO_SCHEME, Read
-from fluinad_monitor.trainers import is_model, translator_of
+from fluinad_monitor.text.translation import texts_of
+from fluinad_monitor.trainers import is_model, profile_among, translator_of
 
 log = logging.getLogger(__name__)
+
+_PROBES = 50
 
 
 @public
@@ -37,6 +41,8 @@ def compare(
     device: str | None = None,
     prompt: str | None = None,
     languages: Sequence[str] = (),
+    probes: int = _PROBES,
+    segment: str | None = None,
 ) -> list[System]:
     """Score each system in `hyps`, and test each against the first on the same segments.
 
@@ -44,12 +50,16 @@ def compare(
     name of a model on the hub, or a `Command`. `prompt` and `languages` are for a Hugging Face
     model that no monitored run made, and `python` is the interpreter that has Sockeye. `rate`
     names the error rate that `against_first` is about. With no `profile`, the first run's is used.
+    If the first system is a model, each model also gets so many `probes` of each kind.
     """
     error_rate(rate)
+    check_range("probes", probes, 0, MOST_PROBES)
     systems = [hyps] if isinstance(hyps, str | Path | Command) else list(hyps)
     if not systems:
         raise FluinadError("there are no systems to compare")
-    fitted = as_fitted(profile or _profile_among(systems), device or "cpu")
+    if not (profile := profile or profile_among(systems)):
+        raise FluinadError("give a --profile; only a monitored model folder brings its own")
+    fitted = as_fitted(profile, device or "cpu")
     models = {place: system for place, system in enumerate(systems) if is_model(system)}
     if models and not src:
         raise FluinadError(f"{models[min(models)]} is no file; give --src to translate with it")
@@ -66,43 +76,36 @@ def compare(
 
     outputs = zip(files, texts, opened.texts, strict=False)
     scored = {place: scorer.score(Read(lines, file.found)) for place, lines, file in outputs}
+    probed: dict[int, Probed] = {}
     if src and translators:
         sources = list(read_parallel([src, *path_list(src_factors)]))[: len(text)]
-        for place, translations in _translated(translators, sources):
-            output = reader.in_step_with(scorer.checked(one.text for one in translations))
-            scored[place] = _with_warnings(scorer.score(output), cut_off_warnings(translations))
+        suite, sets = None, {MAIN: list[Source](sources)}
+        # Only what the first model has been asked can be held against another.
+        if probes and references and 0 in models and (len(models) > 1 or not files):
+            rows = [(*s, r) for s, r in zip(sources, read_lines(references[0]), strict=False)]
+            suite = make_suite(rows, probes, 1, segment)
+            sets[PROBES] = suite.sources
+        for place, translator in translators.items():
+            log.info(f"translating {sum(map(len, sets.values())):,} lines with {translator.name}")
+            with translator:  # One model is in memory at a time.
+                done = translator.translate_sets(sets)
+                if suite:
+                    probed[place] = score_probes(suite, done[PROBES], translator.limits, fitted)
+            output = reader.in_step_with(scorer.checked(texts_of(done[MAIN])))
+            scored[place] = _with_warnings(scorer.score(output), cut_off_warnings(done[MAIN]))
 
     found = []
     for place, system in enumerate(systems):
         own = scored[place]
         changes = paired_changes(scored[0].flags, own.flags) if place else {}
-        call = Comparison(changes, paths, rate)
+        if own_probes := probed.get(place):
+            against = probe_changes(probed[0], own_probes) if place else {}
+            own_probes = replace(own_probes, name=str(system), against_first=against)
+        call = Comparison(changes, paths, rate, own_probes)
         found.append(System(str(system), changes.get(rate), Scored(own.result, own), call))
     return found
-
-
-def _translated(
-    translators: dict[int, Translator], sources: Sequence[Source]
-) -> Iterator[tuple[int, list[Translation]]]:
-    """One model is in memory at a time."""
-    for place, translator in translators.items():
-        log.info(f"translating {len(sources):,} lines with {translator.name}")
-        with translator:
-            translations = translator.translate(sources)
-        yield place, translations
 
 
 def _with_warnings(scored: ScoredSet, warnings: list[str]) -> ScoredSet:
     result = replace(scored.result, warnings=[*warnings, *scored.result.warnings])
     return replace(scored, result=result)
-
-
-def _profile_among(systems: Sequence[StrPath | Command]) -> Path:
-    """That of the first monitored run, or else of the run that the first checkpoint is in."""
-    folders = [
-        Path(s).absolute() for s in systems if not isinstance(s, Command) and Path(s).is_dir()
-    ]
-    for folder in (*folders, *(folder.parent for folder in folders)):
-        if (profile := Layout(folder).profile).is_dir():
-            return profile
-    raise FluinadError("give a --profile; only a monitored model folder brings its own")

@@ -92,8 +92,7 @@ class Search:
             translator.name = name
             found = translator.translate_sets({n: s.text.sources or () for n, s in scorers.items()})
         remove(self._model)
-        lines = {n: [one.text for one in translations] for n, translations in found.items()}
-        step = self._evaluator.score(len(self.shares) + 1 if number is None else number, lines)
+        step = self._evaluator.score(len(self.shares) + 1 if number is None else number, found)
         record = step.record
         results = {"": record.result} | {f" {n}:": one for n, one in record.dev_sets.items()}
         figures = (f"{n} {with_inadequate(one, self._policy.rate)}" for n, one in results.items())

@@ -19,6 +19,13 @@ log = logging.getLogger(__name__)
 @declared(fluinad.SelectPolicy, "rate")
 @click.option("--fail-if-worse", is_flag=True, help="Exit 1 if any is worse than the first.")
 @click.option("-o", "--output", metavar="FILE.html", help="Also write a report.")
+@click.option(
+    "--probes",
+    default=50,
+    metavar="N",
+    show_default=True,
+    help="Of each kind, for models; 0 for none.",
+)
 @model_options
 def command(
     hyps: tuple[str | fluinad.Command, ...],
@@ -35,12 +42,12 @@ def command(
     model's name on the Hugging Face hub. A --command counts as a HYP where it stands.
     """
     from fluinad_monitor.outputs.page.report import check_report_file
+    from fluinad_monitor.outputs.probes import comparison_text
     from fluinad_monitor.outputs.summaries import gate_text
     from fluinad_monitor.outputs.tables import comparison_table
 
     if output:
         check_report_file(output)
-    values["languages"] = values["languages"] or ()
     systems = fluinad.compare(profile, hyps, rate=rate or "fi", **values)
     gate = fluinad.gate(systems) if fail_if_worse else None
     shared = set.intersection(*(set(system.result.warnings) for system in systems))
@@ -53,6 +60,8 @@ def command(
         verdict = {"gate": gate.to_dict()} if gate else {}
         print(pretty_json({"systems": [system.to_dict() for system in systems], **verdict}))
     else:
-        print(comparison_table(systems), *([gate_text(gate)] if gate else []), sep="\n\n")
+        probed = [system.probes for system in systems if system.probes]
+        parts = [comparison_table(systems), *(comparison_text(probed) if probed else [])]
+        print(*parts, *([gate_text(gate)] if gate else []), sep="\n\n")
     if gate and not gate.passed:
         raise click.exceptions.Exit(1)

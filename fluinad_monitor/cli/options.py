@@ -34,7 +34,7 @@ def _dev_sets(rows: Sequence[tuple[str, str, str]]) -> list[DevSet]:
 # For each type of field: how click reads it, and what makes the field's value of that.
 _BY_TYPE: dict[object, tuple[dict[str, Any], Callable[[Any], Any]]] = {
     **dict.fromkeys((str, str | None, StrPath | None), ({"type": str}, str)),
-    int: ({"type": int}, int),
+    **dict.fromkeys((int, int | None), ({"type": int}, int)),
     **dict.fromkeys((float, float | None), ({"type": float}, float)),
     **dict.fromkeys((bool, bool | None), ({"is_flag": True}, bool)),
     **dict.fromkeys((Sequence[str], StrPath | Sequence[StrPath]), ({"multiple": True}, tuple)),
@@ -114,6 +114,13 @@ def own_text(command: Callback) -> Callback:
 class TakesModels(click.Command):
     """A command whose systems may be shell commands, which keep their place among the others."""
 
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        about = "A shell command that reads lines and writes their translations; repeatable."
+        self.params.append(
+            click.Option(["--command"], expose_value=False, metavar="COMMAND", help=about)
+        )
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         words, rest = list[Any](), iter(args)
         for word in rest:
@@ -143,7 +150,7 @@ class _CommandWord(str):
 def model_options(command: Callback) -> Callback:
     """For a command that translates with any model."""
     for option in (
-        declared(TrainOptions, "python"),
+        declared(TrainOptions, "python", "segment"),
         click.option(
             "--src-factor",
             "src_factors",
@@ -154,6 +161,7 @@ def model_options(command: Callback) -> Callback:
         click.option(
             "--languages",
             nargs=2,
+            callback=lambda context, option, value: value or (),
             metavar="SOURCE TARGET",
             help="For a multilingual model, in its own codes.",
         ),
@@ -161,13 +169,6 @@ def model_options(command: Callback) -> Callback:
             "--prompt",
             metavar="TEXT",
             help="For a model of no monitored run; the source follows it, or replaces {source}.",
-        ),
-        click.option(
-            "--command",
-            multiple=True,
-            expose_value=False,
-            metavar="COMMAND",
-            help="A shell command that reads lines and writes their translations; repeatable.",
         ),
     ):
         command = option(command)

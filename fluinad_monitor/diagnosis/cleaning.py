@@ -6,28 +6,28 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import orjson
-from joblib import Parallel, delayed, effective_n_jobs
 
 from fluinad_monitor.destinations import ResultFolder
 from fluinad_monitor.diagnosis.pair_filter import SAMPLE_PAIRS, PairFilter, fit_filter
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.options import check_jobs, check_range
 from fluinad_monitor.progress import counting
+from fluinad_monitor.scoring.workers import on_joblib
 from fluinad_monitor.storage import StrPath, json_lines
 from fluinad_monitor.text.corpus import Sample
-from fluinad_monitor.text.lines import TrainerFile, read_parallel
+from fluinad_monitor.text.lines import TrainerFile, check_rereadable, read_parallel
 from fluinad_monitor.text.reading import Reader
 
 log = logging.getLogger(__name__)
 
 _REMOVED = "removed.jsonl"
 _PAIRS_A_TASK = 10_000
-_TASKS_A_WORKER = 2
 _STRAY_BYTES = 0.01  # In more lines than this share, they are another encoding.
 _SUSPECT_SHARE = 0.5
 
@@ -69,12 +69,13 @@ def clean(
     check_range("seed", seed, 0, 2**32 - 1)
     check_jobs(jobs)
     files, reader = [TrainerFile(source), TrainerFile(target)], Reader().expecting(scheme)
-    folder, paths = ResultFolder(output), _destinations(source, target, Path(output))
+    check_rereadable(files)
+    paths = (folder := ResultFolder(output)).places(files, _REMOVED)
     folder.check(paths, files, lambda path: _is_earlier_result(path, paths, files))
     model = (os.fspath(encoder), device) if encoder else None
     pair_filter, readers, total = _fitted(files, reader, seed, model)
     reasons = Counter[str]()
-    with folder.writing(paths) as (removed, *kept):
+    with folder.writing(paths) as (*kept, removed):
         judged = counting(
             _judged(read_parallel(files), pair_filter, readers, jobs), "Cleaning", total
         )
@@ -87,36 +88,25 @@ def clean(
                 kept[0].write(f"{ours}\n".encode())
                 kept[1].write(f"{theirs}\n".encode())
     return Cleaned(
-        source=paths[1],
-        target=paths[2],
-        removed_file=paths[0],
+        source=paths[0],
+        target=paths[1],
+        removed_file=paths[2],
         kept=total - reasons.total(),
         removed=reasons.total(),
         reasons=dict(reasons.most_common()),
     )
 
 
-def _destinations(source: StrPath, target: StrPath, folder: Path) -> list[Path]:
-    names = [Path(source).name, Path(target).name]
-    if len({*names, _REMOVED}) < 3:
-        names = [f"source.{names[0]}", f"target.{names[1]}"]
-    paths = [folder / name for name in (_REMOVED, *names)]
-    for file in (source, target):
-        if os.path.exists(file) and not os.path.isfile(file):
-            raise FluinadError(f"{file} must be a plain file, because it is read twice")
-    return paths
-
-
 def _is_earlier_result(path: Path, paths: Sequence[Path], files: Sequence[TrainerFile]) -> bool:
     """Without a checksum, kept pairs count only if they are this corpus less its removed lines."""
     with (
         suppress(OSError, ValueError, KeyError, TypeError, FluinadError),
-        paths[0].open("rb") as file,
+        paths[-1].open("rb") as file,
     ):
         removed = {row["line"] for row in map(orjson.loads, file) if row["reason"]}
         rest = (pair for n, pair in enumerate(read_parallel(files), 1) if n not in removed)
-        pairs = zip(rest, read_parallel(list(map(TrainerFile, paths[1:]))), strict=True)
-        return path == paths[0] or all(given == kept for given, kept in pairs)
+        pairs = zip(rest, read_parallel(list(map(TrainerFile, paths[:-1]))), strict=True)
+        return path == paths[-1] or all(given == kept for given, kept in pairs)
     return False
 
 
@@ -147,13 +137,9 @@ def _fitted(
 def _judged(
     pairs: Iterator[Pair], pair_filter: PairFilter, readers: list[Reader], jobs: int
 ) -> Iterator[tuple[Pair, str]]:
-    """A few tasks for each worker at a time, so that memory does not grow with the corpus."""
     tasks = iter(lambda: list(islice(pairs, _PAIRS_A_TASK)), [])
-    with Parallel(jobs, batch_size=1) as parallel:
-        while wave := list(islice(tasks, _TASKS_A_WORKER * effective_n_jobs(jobs))):
-            answers = parallel(delayed(_reasons)(pair_filter, readers, task) for task in wave)
-            for task, reasons in zip(wave, answers, strict=True):
-                yield from zip(task, reasons, strict=True)
+    for task, reasons in on_joblib(partial(_reasons, pair_filter, readers), tasks, jobs):
+        yield from zip(task, reasons, strict=True)
 
 
 def _reasons(pair_filter: PairFilter, readers: list[Reader], pairs: list[Pair]) -> list[str]:

@@ -10,14 +10,15 @@ from pathlib import Path
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.monitor.evaluator import Evaluator, Translations
 from fluinad_monitor.monitor.messages import Messages
-from fluinad_monitor.runs.evaluation_sets import main_set, output_file, read_decoded
+from fluinad_monitor.runs.evaluation_sets import main_set, output_file, read_decoded, without_probes
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
 from fluinad_monitor.storage import digest, remove
-from fluinad_monitor.text.lines import read_lines
+from fluinad_monitor.text.lines import read_lines, row_key
 from fluinad_monitor.text.pipeline import tidy
 from fluinad_monitor.text.reading import Read
+from fluinad_monitor.text.translation import NOT_TRANSLATED, Translation, texts_of, translations_of
 
 _GAPS_TO_NAME = 8
 _CHANGED = "the validation set has changed since it was decoded"
@@ -82,7 +83,10 @@ class Decodes:
             return stored
         with suppress(FluinadError):
             found = self.read(record.checkpoint)
-            if digest(found[MAIN]) == record.output and record.results.keys() <= found.keys():
+            if (
+                digest(texts_of(found[MAIN])) == record.output
+                and found.keys() >= record.results.keys()
+            ):
                 return self._evaluator.read({name: found[name] for name in record.results})
         return None
 
@@ -140,10 +144,11 @@ class Decodes:
         return file.stat().st_mtime_ns < os.stat(self._trainer.decoded_text()[1]).st_mtime_ns
 
     def _says_the_same(self, record: Record, lines: list[str]) -> bool:
-        if digest(lines) == record.output:
+        main = self._split(lines)[MAIN]
+        if digest(texts_of(main)) == record.output:
             return True
         rows = self._run.segments.read(record) if self._evaluator.fits_history else []
-        sentences = self._evaluator.read({MAIN: lines})[MAIN].sentences
+        sentences = self._evaluator.read({MAIN: main})[MAIN].sentences
         return bool(rows) and all(tidy(sentences[row.line - 1]) == row.output for row in rows)
 
     def _read_whole(self, checkpoint: int, file: Path) -> list[str]:
@@ -156,12 +161,24 @@ class Decodes:
         return lines[:size] + [""] * (size - len(lines))
 
     def _further_files(self, checkpoint: int) -> dict[str, Path]:
-        names = (name for name in self._evaluator.scorers if name != MAIN)
+        names = (name for name in (*self._evaluator.scorers, PROBES) if name != MAIN)
         return {name: output_file(self._run.layout, name, checkpoint) for name in names}
 
     def _with_further_sets(self, checkpoint: int, lines: list[str]) -> Translations:
         files = self._further_files(checkpoint).items()
-        return {MAIN: lines} | {n: list(read_lines(file)) for n, file in files if file.exists()}
+        further = {n: translations_of(read_lines(file)) for n, file in files if file.exists()}
+        return self._split(lines) | further
+
+    def _split(self, lines: list[str]) -> dict[str, list[Translation]]:
+        """Probes that were appended to the dev set are told by their text, in any order."""
+        suite, found = self._evaluator.probes, translations_of(lines)
+        if not (suite and suite.appended):
+            return {MAIN: found}
+        by_source = {row_key(row[:1]): one for row, one in zip(self._decoded, found, strict=True)}
+        return {
+            MAIN: [found[place] for place in without_probes(self._decoded, suite)],
+            PROBES: [by_source.get(row_key(row[:1]), NOT_TRANSLATED) for row in suite.rows],
+        }
 
 
 def _listed(checkpoints: Sequence[int]) -> str:

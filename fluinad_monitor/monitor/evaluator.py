@@ -2,21 +2,24 @@
 
 import math
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fluinad_monitor.diagnosis.collapse import collapses
 from fluinad_monitor.monitor.slow_lane import SlowLane
+from fluinad_monitor.probes.suite import Suite
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
+from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, EvaluationSet
+from fluinad_monitor.scoring.probing import Probed, score_probes
 from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
 from fluinad_monitor.storage import digest
 from fluinad_monitor.text.reading import Read
 from fluinad_monitor.text.schemes import LATER_SCHEMES
+from fluinad_monitor.text.translation import Translation, texts_of
 
-Translations = Mapping[str, list[str]]  # By the name of the evaluation set.
+Translations = Mapping[str, Sequence[Translation]]  # By the name of the evaluation set.
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,14 @@ class Evaluator:
             profile = replace(profile, unread_schemes=LATER_SCHEMES)
         self._run, self.profile, self._lane = run, profile, lane
         self.scorers: dict[str, SetScorer] = {}
+        self.probes: Suite | None = None
 
     def use(self, sets: Iterable[EvaluationSet]) -> None:
-        self.scorers |= {text.name: SetScorer(self.profile, text) for text in sets}
+        for text in sets:
+            if text.probes:
+                self.probes = text.probes
+            else:
+                self.scorers[text.name] = SetScorer(self.profile, text)
 
     def check(self) -> None:
         """Refuse to go on if the results would not compare with the history's."""
@@ -53,26 +61,36 @@ class Evaluator:
 
     def read(self, translations: Translations) -> dict[str, Read]:
         seen = {name for record in self._run.history.records for name in record.result.schemes}
-        return {n: self.scorers[n].read_in_run(lines, seen) for n, lines in translations.items()}
+        return {
+            name: self.scorers[name].read_in_run(texts_of(found), seen)
+            for name, found in translations.items()
+            if name != PROBES
+        }
 
     def score(self, checkpoint: int, translations: Translations, wait: float = 0) -> Step:
         """The step is pending unless a lane that is not behind answers in `wait` seconds."""
         started, outputs = time.perf_counter(), self.read(translations)
         is_behind = self._lane and self._lane.is_behind and wait < math.inf
         with_slow = self._is_answered(outputs, 0 if is_behind else wait)
-        return self._step(checkpoint, outputs, digest(translations[MAIN]), started, with_slow)
+        probed = None
+        if self.probes and len(found := translations.get(PROBES, ())) == len(self.probes.rows):
+            probed = score_probes(self.probes, found, self._run.trainer.limits(), self.profile)
+        output = digest(texts_of(translations[MAIN]))
+        return self._step(checkpoint, outputs, output, probed, started, with_slow)
 
     def score_again(self, record: Record, outputs: Mapping[str, Read], wait: float) -> Step | None:
         """A record's translations in full, or None if the lane does not answer in time."""
         if not self._is_answered(outputs, wait):
             return None
-        return self._step(record.checkpoint, outputs, record.output, time.perf_counter(), True)
+        started = time.perf_counter()
+        return self._step(record.checkpoint, outputs, record.output, record.probes, started, True)
 
     def _step(
         self,
         checkpoint: int,
         outputs: Mapping[str, Read],
         output: str,
+        probes: Probed | None,
         started: float,
         with_slow: bool,
     ) -> Step:
@@ -92,6 +110,7 @@ class Evaluator:
             seconds=round(time.perf_counter() - started, 4),
             time=time.time(),
             pending=not with_slow,
+            probes=probes,
         )
         return Step(record, scored, collapsed)
 

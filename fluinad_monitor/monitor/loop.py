@@ -16,7 +16,7 @@ from fluinad_monitor.monitor.slow_lane import SlowLane
 from fluinad_monitor.outputs.board import Board
 from fluinad_monitor.outputs.tracking import Tracking
 from fluinad_monitor.profiles.fitted import FittedProfile
-from fluinad_monitor.runs.evaluation_sets import further_sets
+from fluinad_monitor.runs.evaluation_sets import further_sets, stored_probes
 from fluinad_monitor.runs.lock import Lock
 from fluinad_monitor.runs.record import PARENT, Record, with_same_rates
 from fluinad_monitor.runs.run import Run
@@ -63,6 +63,8 @@ class Loop:
             self._evaluator = Evaluator(self.run, profile, self._lane)
             self._decodes = Decodes(self.run, self._evaluator, self.messages)
             self._evaluator.use(sets or further_sets(layout).values())
+            if probes := None if sets else stored_probes(layout):
+                self._evaluator.use([EvaluationSet.of_probes(probes)])
             self._evaluator.check() if sets else self._decodes.read_dev_set()
         except BaseException:
             if self._lock:
@@ -193,6 +195,7 @@ class Loop:
             record = replace(record, stop=stop_reason([*earlier, record], self.settings.stop))
         self.messages.announce(record, step)
         self.messages.warn_of_collapse(step, earlier)
+        self.messages.warn_of_probes(record, history.get(PARENT))
         with self.messages.warn_on_error(f"store checkpoint {checkpoint}"):
             if rewinds:
                 later = [r.checkpoint for r in history.records if r.checkpoint > checkpoint]

@@ -7,10 +7,13 @@ from contextlib import contextmanager
 
 from fluinad_monitor.errors import describe
 from fluinad_monitor.monitor.evaluator import Step
+from fluinad_monitor.outputs.probes import probes_off_text
 from fluinad_monitor.outputs.tables import checks_off_text, log_line
 from fluinad_monitor.runs.guards import is_resolved, translates
-from fluinad_monitor.runs.record import Record
+from fluinad_monitor.runs.reasons import p_value
+from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.scoring.probing import probe_changes
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +55,26 @@ class Messages:
                 f"{self._larger_sample}",
                 topic="sample size",
             )
+
+    def warn_of_probes(self, record: Record, parent: Record | None) -> None:
+        """Once for each kind that has become significantly worse than in the parent."""
+        if not record.probes:
+            return
+        if not record.probes.kinds:
+            why = "no kind of probe has a rate yet, since the model does not translate well enough"
+            self.once(why, level=logging.INFO)
+        elif off := probes_off_text(record.probes):
+            self.once(f"probes that are off: {off}", topic="probes off", level=logging.INFO)
+        if not (parent and parent.probes and record.checkpoint != PARENT):
+            return
+        for kind, change in probe_changes(parent.probes, record.probes).items():
+            if change.points > 0 and change.significant:
+                self.once(
+                    f"at checkpoint {record.checkpoint} the {kind} probes are worse than the "
+                    f"parent's: {change.broken} broken and {change.fixed} fixed "
+                    f"({p_value(change.p_value)}); `fluinad harden` makes data against that",
+                    topic=f"probes {kind}",
+                )
 
     def warn_of_collapse(self, step: Step, earlier: Sequence[Record]) -> None:
         """Once when it begins. A new model starts out like that, which is worth only a note."""

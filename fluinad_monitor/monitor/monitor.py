@@ -20,6 +20,7 @@ from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.in_memory import References, reference_streams, sentence_list
 from fluinad_monitor.text.training_text import MAX_HELD_OUT, HeldOut
+from fluinad_monitor.text.translation import translations_of
 
 T = TypeVar("T")
 
@@ -89,7 +90,10 @@ class Monitor:
             raise FluinadError(f"the monitor was given no dev set named {unknown.pop()!r}")
         saved = None if weights is None else _saved(weights, loop.run.layout)
         given = {MAIN: translations, **given}
-        lines = {name: sentence_list(text, "translations") for name, text in given.items()}
+        lines = {
+            name: translations_of(sentence_list(text, "translations"))
+            for name, text in given.items()
+        }
         record = loop.step(_whole(step), lines, save=lambda records: saved)[-1]
         ranked = standings(loop.run.history.records, loop.settings.select)
         selected = ranked[0].checkpoint if ranked else None

@@ -12,25 +12,35 @@ from pathlib import Path
 
 from fluinad_monitor.destinations import PROFILE_MANIFEST
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.options import DevSet, FitOptions
+from fluinad_monitor.options import MOST_PROBES, DevSet, FitOptions, check_range
 from fluinad_monitor.outputs.tracking import tracker_names
+from fluinad_monitor.probes.editing import Segmenter
+from fluinad_monitor.probes.suite import Suite, SuiteMaker
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.fitting import check_options, fit
 from fluinad_monitor.profiles.folder import Manifest
 from fluinad_monitor.profiles.profile import as_fitted
 from fluinad_monitor.runs.evaluation_sets import (
+    PROBES_BESIDE,
     Rows,
     calibrated_sample_of,
     further_sets,
     read_dev,
+    read_probes,
     sample_of,
+    set_file,
+    store_probes,
     store_set,
+    stored_probes,
+    validation_rows,
     with_further_references,
+    without_probes,
 )
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.runs.trainer import DevTexts, Texts, Trainer
+from fluinad_monitor.scoring.evaluation_set import PROBES
 from fluinad_monitor.storage import (
     Move,
     StrPath,
@@ -41,11 +51,14 @@ from fluinad_monitor.storage import (
     remove,
     write_bytes,
     write_json,
+    write_lines,
 )
 from fluinad_monitor.text.lines import Paths, TrainerFile, path_list, row_key
 from fluinad_monitor.text.training_text import read_held_out
 
 log = logging.getLogger(__name__)
+
+_TIME_FOR_PROBES = 0.35  # Of the dev set's. Probes that fail are often slow, and half is the limit.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +72,9 @@ class Request:
     references: Paths = None  # Further ones, for the main set.
     dev_sets: Sequence[DevSet] = ()
     sample: int = 0  # How many segments of each of those are taken; all, if below 1.
+    probes: bool = False
+    probe_count: int | None = None  # Of each kind. By default, as many as the time allows.
+    segment: Segmenter | None = None
     resuming: bool = True  # Otherwise an earlier history is set aside.
     settings: Settings | None = None  # With None, the run's own stay.
     device: str = "cpu"
@@ -71,6 +87,11 @@ class Request:
             raise FluinadError(
                 "--profile is used as it is; give the fitting options to `fluinad fit`"
             )
+        if (self.segment or self.probe_count is not None) and not self.probes:
+            raise FluinadError("--segment and --probe-count go with --probes")
+        check_range(
+            "probe-count", 1 if self.probe_count is None else self.probe_count, 1, MOST_PROBES
+        )
         if self.recalibrate and not self.profile:
             raise FluinadError(
                 "--recalibrate needs a --profile; a fitted one is calibrated already"
@@ -125,6 +146,8 @@ class Setup:
             moves += [(layout.recipe, None), displace(layout.profile)]
         if staged.references.exists():
             moves.append(displace(layout.references))
+        if staged.probes.exists():
+            moves.append(displace(layout.probes))
         for path in (*staged.own, *staged.dev_sets.glob("*")):
             if path.exists() and path != staged.dev_sets:
                 moves.append((path, layout.root / path.relative_to(staged.root)))
@@ -134,7 +157,8 @@ class Setup:
         request = self._request
         training = self._trainer.stage(self.staged, resuming=bool(self._run))
         source, reference = self._trainer.validation_text()
-        validation = TrainerFile(source) if source else None, TrainerFile(reference)
+        given = TrainerFile(source) if source else None, TrainerFile(reference)
+        validation = self._stage_probes(given)
         rows = self._stage_references(validation)
         profile = self._obtain_profile(request.training or training, validation)
         if self._run:
@@ -147,6 +171,35 @@ class Setup:
             if (given.sources, given.references) != (stored.sources, stored.references):
                 raise FluinadError(f"this run has another dev set named {given.name}; rename yours")
         return profile
+
+    def _stage_probes(self, validation: DevTexts) -> DevTexts:
+        """Returns the validation set, without any probes that the user has appended to it."""
+        stored = stored_probes(self._layout) if self._run else None
+        suite = read_probes(Path(validation[1]).with_name(PROBES_BESIDE))
+        rows = read_dev(validation) if suite or stored else []
+        if suite and len(without_probes(rows, suite)) == len(rows):
+            suite = None  # It is for other files.
+        self.probes = suite = suite or stored or self._new_probes()
+        if suite and suite != stored:
+            store_probes(suite, set_file(self.staged, PROBES))
+        if not (suite and suite.appended and validation[0]):
+            return validation
+        plain = self.staged.root / "plain.source", self.staged.root / "plain.reference"
+        for side, file in enumerate(plain):
+            write_lines(file, (rows[place][side] for place in without_probes(rows, suite)))
+        return plain
+
+    def _new_probes(self) -> Suite | None:
+        request = self._request
+        if not request.probes:
+            return None
+        rows = validation_rows(self._trainer)
+        maker = SuiteMaker(rows, request.options.seed, request.segment)
+        share = min(request.sample / len(rows), 1) if request.sample > 0 else 1
+        suite = maker.suite(request.probe_count or maker.count_within(_TIME_FOR_PROBES * share))
+        if not suite.probes:
+            log.warning(f"there are no probes: {'; '.join(dict.fromkeys(suite.off.values()))}")
+        return suite if suite.probes else None
 
     def _stage_references(self, validation: DevTexts) -> Rows:
         """Returns the validation set with all its references."""

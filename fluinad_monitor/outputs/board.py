@@ -99,6 +99,8 @@ class Board:
                 if label.name in record.flags:
                     before = records[place - 1].flags.get(label.name) if place else None
                     yield events.examples(label.name, record.result, segments, before)
+        if record.probes and record.probes.kinds:
+            yield events.probe_failures(self._run.segments.failures(record))
         if record.result.checks_off != (records[place - 1].result.checks_off if place else {}):
             yield events.text("checks_off", checks_off_text(record.result) or "None.")
         if record.stop:

@@ -18,6 +18,7 @@ from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.figures import figures
+from fluinad_monitor.scoring.probing import ProbeFailure
 from fluinad_monitor.scoring.result import Result, figure_of
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.text.ragged import Array
@@ -48,6 +49,8 @@ def scalars(record: Record) -> Iterator[Summary.Value]:
     for group, result in subsets(record).items():
         keys = [*(figure.key for figure in figures(Prominence.HEADLINE)), *bounds]
         values |= {f"{group}/{key}": figure_of(result, key) for key in keys}
+    for kind, rate in record.probes.kinds.items() if record.probes else ():
+        values[f"probes/{kind}"] = rate.percent
     for name, value in values.items():
         if value is not None:
             yield Summary.Value(tag=f"fluinad/{name}", simple_value=value)
@@ -92,6 +95,16 @@ def examples(
         facts = f"{'**new:** ' * is_new}line {segment.line}, {kind}; {scores}"
         rows.append([facts, *map(literal, sentences)])
     return _text_value(name, [cell for row in rows for cell in row], len(rows), len(rows[0]))
+
+
+def probe_failures(failures: Sequence[ProbeFailure]) -> Summary.Value:
+    if not failures:
+        return text("probes", "No probe failed.")
+    rows = [["**probe**", "**source**", "**before the edit**", "**output**"]]
+    for one in failures[:EXAMPLES]:
+        cells = f"{one.kind}, {one.edit}: {one.fault}", one.source, one.before, one.output
+        rows.append([literal(_shortened(cell)) for cell in cells])
+    return _text_value("probes", [cell for row in rows for cell in row], len(rows), len(rows[0]))
 
 
 def _findings(label: str, segment: Segment) -> list[str]:

@@ -1,14 +1,14 @@
 """The results of blend, the gate, explain and review, as tables and text."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from fluinad_monitor.diagnosis.explanation import Explanation
 from fluinad_monitor.diagnosis.review import Review
 from fluinad_monitor.errors import printable
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import error_rate, error_rates
-from fluinad_monitor.outputs.tables import named_rows
+from fluinad_monitor.outputs.probes import failure_lines
+from fluinad_monitor.outputs.tables import Table, labelled
 from fluinad_monitor.runs.blends import Blend
 from fluinad_monitor.runs.reasons import p_value
 from fluinad_monitor.scoring.gate import Gate
@@ -16,17 +16,6 @@ from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.segment import Segment
 
 _ORIGINS_TO_PRINT = 5
-_CHARACTERS_TO_PRINT = 300
-
-
-class Table(NamedTuple):
-    """The first column names the rows."""
-
-    headers: list[str]
-    rows: list[list[str]]
-
-    def __str__(self) -> str:
-        return named_rows([r[0] for r in self.rows], [r[1:] for r in self.rows], self.headers)
 
 
 def blend_table(blend: Blend) -> Table:
@@ -63,7 +52,9 @@ def gate_text(gate: Gate) -> str:
             f"({p_value(failure.p_value)})."
         )
         for row in failure.broken:
-            if (failure.system, row["line"]) not in shown:
+            if "probe" in row:
+                lines += failure_lines(row)
+            elif (failure.system, row["line"]) not in shown:
                 shown.add((failure.system, row["line"]))
                 lines += _segment(row, ("source", "reference", "before", "output"))
     return "\n".join(lines)
@@ -76,13 +67,8 @@ def segment_title(row: Stored) -> str:
 
 
 def _segment(row: Stored, sides: Sequence[str]) -> list[str]:
-    texts = (_labelled(side, row[side]) for side in sides if row[side] is not None)
+    texts = (labelled(side, row[side]) for side in sides if row[side] is not None)
     return [f"  {printable(segment_title(row))}", *texts]
-
-
-def _labelled(label: str, text: str) -> str:
-    cut = text[:_CHARACTERS_TO_PRINT] + "…" * (len(text) > _CHARACTERS_TO_PRINT)
-    return f"    {label + ':':<11}{printable(cut) or '(blank)'}"
 
 
 def explanation_summary(found: Explanation) -> list[str]:
@@ -130,7 +116,7 @@ def explanation_text(found: Explanation) -> str:
         lines = _segment(origin, ("source", "reference", "output"))
         for pair in origin["pairs"]:
             lines.append(f"    {printable(pair['file'])}, line {pair['line']}: {pair['why']}")
-            lines += ["  " + _labelled(side, pair[side]) for side in ("source", "target")]
+            lines += ["  " + labelled(side, pair[side]) for side in ("source", "target")]
         parts.append("\n".join(lines))
     first, *others = found.next_steps
     return "\n\n".join(

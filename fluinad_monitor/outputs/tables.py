@@ -1,6 +1,7 @@
 """Results as text for a terminal."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from tabulate import tabulate
 
@@ -14,6 +15,23 @@ from fluinad_monitor.runs.selection import Selection
 from fluinad_monitor.scoring.figures import Figure, figures
 from fluinad_monitor.scoring.public import System, comparison_of
 from fluinad_monitor.scoring.result import Result
+
+_CHARACTERS_TO_PRINT = 300
+
+
+class Table(NamedTuple):
+    """A table of text, whose first column names the rows."""
+
+    headers: list[str]
+    rows: list[list[str]]
+
+    def __str__(self) -> str:
+        return named_rows([r[0] for r in self.rows], [r[1:] for r in self.rows], self.headers)
+
+
+def labelled(label: str, text: str) -> str:
+    cut = text[:_CHARACTERS_TO_PRINT] + "…" * (len(text) > _CHARACTERS_TO_PRINT)
+    return f"    {label + ':':<11}{printable(cut) or '(blank)'}"
 
 
 def grid(results: Sequence[Result], least: Prominence) -> tuple[list[str], list[list[str]]]:
@@ -129,5 +147,8 @@ def log_line(record: Record, rate: str) -> str:
         parts.append(f"{error_rate(rate).title} {change.points:+.1f} on the parent")
     sets = "".join(f"; {n}: {in_brief(one, rate)}" for n, one in record.result.languages.items())
     sets += "".join(f"; {n}: {with_inadequate(one, rate)}" for n, one in record.dev_sets.items())
+    if rates := record.probes.kinds if record.probes else {}:
+        failed = [f"{kind} {one.failed}/{one.probes}" for kind, one in rates.items() if one.failed]
+        sets += f"; probes failed: {', '.join(failed) or 'none'}"
     name = f"{record.checkpoint}{' (parent)' if record.checkpoint == PARENT else ''}"
     return f"checkpoint {name}: {', '.join(parts)}{sets}"

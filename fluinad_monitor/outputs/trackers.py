@@ -130,10 +130,14 @@ class Mirror:
 
     def _worst(self, record: Record) -> Table:
         flagged = (s for s in SegmentFiles(self._layout).read(record) if s.has(s.broadest_rate))
-        return [
+        worst: Table = [
             [record.checkpoint, segment.dev_line, segment.risk, segment.causes, *segment.texts]
             for segment in riskiest_first(flagged)[:_WORST]
         ]
+        for one in SegmentFiles(self._layout).failures(record)[:_WORST]:
+            fault = f"{one.kind} probe, {one.edit}: {one.fault}"
+            worst.append([record.checkpoint, None, None, fault, one.source, one.before, one.output])
+        return worst
 
 
 def main() -> None:

@@ -5,30 +5,39 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.formats import Format
 from fluinad_monitor.options import DevSet
+from fluinad_monitor.probes.editing import Row
+from fluinad_monitor.probes.suite import Probe, Suite
 from fluinad_monitor.profiles.calibration import Calibration
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.trainer import DevTexts, Trainer
-from fluinad_monitor.scoring.evaluation_set import EvaluationSet
-from fluinad_monitor.storage import StrPath, read_json, write_json
+from fluinad_monitor.scoring.evaluation_set import PROBES, EvaluationSet
+from fluinad_monitor.storage import StrPath, pretty_json, read_json, write_bytes, write_json
 from fluinad_monitor.text.lines import TrainerFile, path_list, read_lines, read_parallel, row_key
 from fluinad_monitor.text.training_text import read_held_out
 
 _FILE = "set.json"
 _SAMPLE_SEED = 42
+_PROBES_FORMAT = Format()
+PROBES_BESIDE = "fluinad-probes.json"  # Beside a dev set that has probes appended.
 
 Rows = Sequence[Sequence[str]]  # For each segment, its source and then its references.
 
 
+def _folder(layout: Layout, name: str) -> Path:
+    return layout.probes if name == PROBES else layout.dev_sets / name
+
+
 def set_file(layout: Layout, name: str) -> Path:
-    return layout.dev_sets / name / _FILE
+    return _folder(layout, name) / _FILE
 
 
 def output_file(layout: Layout, name: str, checkpoint: int) -> Path:
     """Of a further set. The main set's translations are where the trainer puts them."""
-    return layout.dev_sets / name / f"output.{checkpoint:05d}"
+    return _folder(layout, name) / f"output.{checkpoint:05d}"
 
 
 def sample_of(dev_set: DevSet, size: int) -> EvaluationSet:
@@ -56,7 +65,7 @@ def calibrated_sample_of(dev_set: DevSet, size: int, profile: FittedProfile) -> 
 
 def store_set(text: EvaluationSet, layout: Layout) -> None:
     stored = asdict(text) | {"references": _streams(text.references)}
-    del stored["name"]
+    del stored["name"], stored["probes"]
     write_json(set_file(layout, text.name), stored)
 
 
@@ -74,18 +83,64 @@ def further_sets(layout: Layout) -> dict[str, EvaluationSet]:
     return found
 
 
+def store_probes(suite: Suite, file: Path) -> None:
+    write_bytes(file, probes_as_json(suite))
+
+
+def probes_as_json(suite: Suite) -> bytes:
+    """Sockeye's hook reads `sources`."""
+    return pretty_json(_PROBES_FORMAT.stamp(asdict(suite) | {"sources": suite.sources})).encode()
+
+
+def read_probes(file: Path) -> Suite | None:
+    if not file.exists():
+        return None
+    try:
+        stored = _PROBES_FORMAT.upgrade(read_json(file), file)
+        del stored["sources"]
+        probes = [Probe(**probe) for probe in stored.pop("probes")]
+        return Suite(probes=probes, **stored)
+    except (KeyError, TypeError) as error:
+        raise FluinadError(f"{file} is damaged: {describe(error)}") from error
+
+
+def stored_probes(layout: Layout) -> Suite | None:
+    return read_probes(set_file(layout, PROBES))
+
+
+def without_probes(rows: Rows, suite: Suite | None) -> list[int]:
+    """The places of those sources and references that were not appended as probes."""
+    added = [suite.rows[place] for place in suite.appended] if suite else []
+    keys = {row_key((row[0], row[-1])) for row in added}
+    return [place for place, row in enumerate(rows) if row_key(row[:2]) not in keys]
+
+
 def main_set(trainer: Trainer, decoded: Rows) -> EvaluationSet:
     """The text that the trainer decodes, from `read_decoded`. It may be a shuffled sample."""
-    rows, path = decoded, trainer.layout.references
+    places, path = without_probes(decoded, stored_probes(trainer.layout)), trainer.layout.references
+    rows: Rows = [decoded[place] for place in places]
     if path.exists():
-        rows = with_further_references(decoded, read_json(path))
+        rows = with_further_references(rows, read_json(path))
     factors = [read_lines(_quiet(file)) for file in trainer.decoded_factors()]
     sources = list(zip([row[0] for row in decoded], *factors, strict=False))
+    lines = trainer.dev_lines(decoded)
     return EvaluationSet(
-        sources=sources if trainer.decoded_text()[0] else None,
+        sources=[sources[place] for place in places] if trainer.decoded_text()[0] else None,
         references=_streams(rows)[1:],
-        lines=trainer.dev_lines(decoded),
+        lines=[lines[place] for place in places],
     )
+
+
+def validation_rows(trainer: Trainer) -> list[Row]:
+    """The user's own dev set, to make probes of."""
+    source, reference = trainer.validation_text()
+    if not source:
+        raise FluinadError("probes need the dev set's source, and this run has none")
+    rows = list(
+        read_parallel(list(map(_quiet, (source, *trainer.validation_factors(), reference))))
+    )
+    pairs = [(row[0], row[-1]) for row in rows]
+    return [rows[place] for place in without_probes(pairs, stored_probes(trainer.layout))]
 
 
 def read_dev(texts: DevTexts, more: Sequence[StrPath] = ()) -> list[list[str]]:

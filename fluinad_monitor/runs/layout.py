@@ -38,6 +38,7 @@ class Layout:
         self.explanation = self.root / "explanation.json"
         self.trackers = self.root / "trackers"
         self.dev_sets = self.root / "dev"
+        self.probes = self.root / "probes"
         # For a trainer whose folder does not say how its run was made.
         self.description = self.root / "trainer.json"
         self.dev_text = self.root / "dev.source", self.root / "dev.reference"

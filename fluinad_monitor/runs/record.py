@@ -11,6 +11,7 @@ from fluinad_monitor.formats import Format, Stored
 from fluinad_monitor.labels import critical_checks
 from fluinad_monitor.profiles.signature import CRITICAL
 from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.scoring.probing import Probed, probed_from, summary_of
 from fluinad_monitor.scoring.result import Result, identity_of, result_from
 from fluinad_monitor.scoring.significance import Change, changes_as_keys
 from fluinad_monitor.text.ragged import Array
@@ -29,7 +30,7 @@ def _drop_version_from_signatures(line: Stored) -> Stored:
     return upgraded(line) | {"dev_sets": dev_sets, "flags": {}, "pending": False}
 
 
-FORMAT = Format(_drop_version_from_signatures)
+FORMAT = Format(_drop_version_from_signatures, lambda line: line | {"probes": None})
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,7 @@ class Record:
     seconds: float = 0.0
     time: float = 0.0
     pending: bool = False  # Whether a slow model has yet to answer, so that `critical` is unknown.
+    probes: Probed | None = None  # Their failures are among the segment files.
 
     @property
     def results(self) -> dict[str, Result]:
@@ -78,6 +80,7 @@ class Record:
             "dev_sets": {name: result.to_dict() for name, result in self.dev_sets.items()},
             **changes_as_keys("against_parent", self.against_parent),
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
+            "probes": self.probes and summary_of(self.probes),
             "flags": {name: _packed(flags) for name, flags in self.flags.items()},
         }
         return FORMAT.stamp(line)
@@ -96,6 +99,7 @@ class Record:
             flags={name: _unpacked(t, line["segments"]) for name, t in line.pop("flags").items()},
             against_parent={name: Change(**change) for name, change in changes.items() if change},
             **{name: line.pop(name) for name in _PLAIN_FIELDS},
+            probes=(probes := line.pop("probes")) and probed_from(probes),
             result=result_from(line),
         )
 

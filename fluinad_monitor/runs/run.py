@@ -80,6 +80,8 @@ class Run:
         )
 
     def add(self, record: Record, scored: Mapping[str, ScoredSet], weights: Saved | None) -> None:
+        if record.probes and not self.history.get(record.checkpoint):
+            self.segments.write_failures(record.checkpoint, record.probes)
         self.segments.write(record.checkpoint, scored)
         if weights:
             self.weights.seal(record, weights)

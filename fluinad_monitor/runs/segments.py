@@ -1,6 +1,7 @@
 """The segment scores behind each line of a history. They are for people, and can be lost."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import orjson
 
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.record import Record
-from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
+from fluinad_monitor.scoring.probing import Probed, ProbeFailure
 from fluinad_monitor.scoring.scorer import ScoredSet
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.storage import json_lines, move, write_bytes
@@ -30,6 +32,17 @@ class SegmentFiles:
             rows = (segment.row for segment in scored[name].segments)
             write_bytes(self.path(checkpoint, name), json_lines(rows))
 
+    def write_failures(self, checkpoint: int, probed: Probed) -> None:
+        write_bytes(self.path(checkpoint, PROBES), json_lines(map(asdict, probed.failures)))
+
+    def failures(self, record: Record) -> list[ProbeFailure]:
+        """The probes that failed at a checkpoint, or none if their file is gone or damaged."""
+        try:
+            lines = self.path(record.checkpoint, PROBES).read_bytes().splitlines()
+            return [ProbeFailure(**orjson.loads(line)) for line in lines] if record.probes else []
+        except (OSError, ValueError, TypeError):
+            return []
+
     def read(self, record: Record, dev_set: str = MAIN) -> list[Segment]:
         """All of a checkpoint's segments, or none if its file is gone or damaged."""
         path, result = self.path(record.checkpoint, dev_set), record.results.get(dev_set)
@@ -47,7 +60,7 @@ class SegmentFiles:
         return [by_line.get(number, "") for number in numbers] if by_line else []
 
     def move_to(self, other: "SegmentFiles", record: Record) -> None:
-        for name in record.results:
+        for name in (*record.results, PROBES):
             move(self.path(record.checkpoint, name), other.path(record.checkpoint, name))
 
 

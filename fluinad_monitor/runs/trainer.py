@@ -9,6 +9,7 @@ from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.translator import ModelOptions, Translator
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import TrainerFile, read_lines
+from fluinad_monitor.text.translation import Limits
 
 Texts = tuple[StrPath, StrPath]  # A source file and its target or reference file.
 DevTexts = tuple[StrPath | None, StrPath]  # A dev set may do without its source.
@@ -81,6 +82,10 @@ class Trainer:
         """The user's own dev files, of which the decoded text may be a sample."""
         return self.decoded_text()
 
+    def validation_factors(self) -> list[Path]:
+        """The files of source factors that go with `validation_text`."""
+        return self.decoded_factors()
+
     def dev_lines(self, decoded: Sequence[Sequence[str]]) -> Sequence[int | None]:
         """Where each decoded source and reference stands in the user's own dev set, from 1."""
         return range(1, len(decoded) + 1)
@@ -116,6 +121,10 @@ class Trainer:
     def parent_weights(self) -> Path | None:
         """The weights that the run was told to start from, which may be gone by now."""
         return None
+
+    def limits(self) -> Limits:
+        """Those of the model that is being trained."""
+        return Limits()
 
     def translator(self, options: ModelOptions, model: Path | None = None) -> Translator:
         """For this folder's model, or for one that `mix` made."""

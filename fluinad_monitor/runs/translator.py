@@ -8,14 +8,7 @@ from itertools import islice
 from fluinad_monitor.progress import with_time_left
 from fluinad_monitor.scoring.evaluation_set import Source
 from fluinad_monitor.storage import StrPath
-
-
-@dataclass(frozen=True)
-class Translation:
-    """A model's output for one source."""
-
-    text: str
-    is_cut_off: bool | None = None  # By the decoder's length limit. None if that is not known.
+from fluinad_monitor.text.translation import Limits, Translation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,13 +31,18 @@ class Translator(ABC):
     def __init__(self, name: object) -> None:
         self.name = str(name)
 
+    @property
+    def limits(self) -> Limits:
+        return Limits()
+
     @abstractmethod
     def decode(self, sources: Sequence[Source]) -> Iterator[tuple[int, Translation]]:
         """Each source's place and translation, as they become ready."""
 
     def translate(self, sources: Sequence[Source]) -> list[Translation]:
         label = f"translating with {self.name}"
-        found = dict(with_time_left(self.decode(sources), label, len(sources)))
+        costs = [len(source[0]) + 1 for source in sources]
+        found = dict(with_time_left(self.decode(sources), label, costs))
         return [found[place] for place in range(len(sources))]
 
     def translate_sets(self, sets: Mapping[str, Sequence[Source]]) -> dict[str, list[Translation]]:

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.probes.suite import Suite
 from fluinad_monitor.profiles.calibration import Calibration
 from fluinad_monitor.text.in_memory import References, reference_streams, sentence_list
 
 MAIN = ""  # The name of the set that a run is stopped and selected by.
+PROBES = "+probes"  # No dev set can have this name.
 NOTHING_TO_SCORE_AGAINST = "scoring needs references (--ref), sources (--src) or both"
 
 Source = Sequence[str]  # A sentence, and then a line for each of its factors.
@@ -15,12 +17,13 @@ Source = Sequence[str]  # A sentence, and then a line for each of its factors.
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluationSet:
-    """A name, sources, references, and the thresholds that translations of them are judged by."""
+    """A name, sources, references, and how translations of them are judged."""
 
     name: str = MAIN
     sources: Sequence[Source] | None
     references: Sequence[Sequence[str]]  # A list for each set of references, as in sacrebleu.
     calibration: Calibration | None = None  # With None, the profile's own.
+    probes: Suite | None = None  # With these, by what each edit demands, and by no threshold.
     # Each segment's line in the user's own file, where this is a sample of that.
     lines: Sequence[int | None] | None = None
 
@@ -40,6 +43,11 @@ class EvaluationSet:
         streams = reference_streams(references)
         rows = None if sources is None else [[line] for line in sentence_list(sources, "sources")]
         return cls(sources=rows, references=streams)
+
+    @classmethod
+    def of_probes(cls, suite: Suite) -> "EvaluationSet":
+        references = [[row[-1] for row in suite.rows]]
+        return cls(name=PROBES, sources=suite.sources, references=references, probes=suite)
 
     def __len__(self) -> int:
         return len(self.sources or self.references[0])

@@ -9,6 +9,7 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import error_rates, faults
 from fluinad_monitor.metrics.bleu import corpus_bleu
+from fluinad_monitor.scoring.probing import PASSED, paired_outcomes, probe_changes
 from fluinad_monitor.scoring.public import System, scored_set_of
 from fluinad_monitor.scoring.result import identity_of
 from fluinad_monitor.scoring.scorer import ScoredSet
@@ -24,11 +25,12 @@ class Failure:
     """A test in which a candidate is significantly worse."""
 
     system: str
-    test: str  # An error rate, BLEU, or one kind of critical error.
+    test: str  # An error rate, BLEU, or one kind of critical error or of probe.
     before: float  # A percentage of the segments, or BLEU.
     after: float
     p_value: float  # One-sided.
-    broken: list[Stored]  # A few of the candidate's segments, with the first's output as `before`.
+    # A few of the candidate's failed probes, or its segments with the first's output as `before`.
+    broken: list[Stored]
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,33 @@ def gate(systems: Sequence[System]) -> Gate:
         theirs = identity_of(one.result)
         if ours.other_settings(theirs) or ours.other_text(theirs):
             raise FluinadError(f"{one.name} was scored with other text or settings than the first")
-    # Bonferroni's shares: one for each error rate, one for BLEU, and one for all the kinds.
-    level = LEVEL / len(candidates) / (len(error_rates()) + 2)
-    return Gate([failure for one in candidates for failure in _failures(first, one, level)])
+    failures = []
+    for one in candidates:
+        # Bonferroni's shares: one for each error rate, and one each for BLEU, the kinds and probes.
+        level = (
+            LEVEL / len(candidates) / (len(error_rates()) + 2 + bool(first.probes and one.probes))
+        )
+        failures += [*_failures(first, one, level), *_probe_failures(first, one, level)]
+    return Gate(failures)
+
+
+def _probe_failures(first: System, candidate: System, level: float) -> Iterator[Failure]:
+    if not ((old := first.probes) and (new := candidate.probes)):
+        return
+    changes = {k: c for k, c in probe_changes(old, new).items() if c.fixed or c.broken}
+    for kind, change in changes.items():
+        if change.points > 0 and change.p_value / 2 <= level / len(changes):
+            before, after = paired_outcomes(old, new, kind)
+            passed = old.kinds[kind].outcomes
+            broken = [f for f in new.failures if f.kind == kind and passed[f.probe] == PASSED]
+            yield Failure(
+                system=candidate.name,
+                test=f"{kind} probes",
+                before=100 * float(before.mean()),
+                after=100 * float(after.mean()),
+                p_value=change.p_value / 2,
+                broken=list(map(asdict, broken[:_EXAMPLES])),
+            )
 
 
 def _failures(first: System, candidate: System, level: float) -> Iterator[Failure]:

@@ -7,6 +7,7 @@ from fluinad_monitor.errors import public
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.profiles.profile import Profile, as_fitted
 from fluinad_monitor.scoring.evaluation_set import EvaluationSet
+from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
 from fluinad_monitor.scoring.segment import segment_rows
@@ -66,6 +67,7 @@ class Comparison:
     changes: dict[str, Change] = field(default_factory=dict)  # From the first, in each error rate.
     files: Sequence[StrPath] = ()  # All that were read.
     rate: str = "fi"  # The one that was asked for.
+    probes: Probed | None = None
 
 
 @dataclass(frozen=True)
@@ -85,10 +87,16 @@ class System:
     def segments(self) -> list[Stored]:
         return self._scored.segments
 
+    @property
+    def probes(self) -> Probed | None:
+        """What the probes showed, if the systems were models."""
+        return self._comparison.probes
+
     def to_dict(self) -> Stored:
         changes = changes_as_keys("against_first", self._comparison.changes)
         asked_for = self.against_first and asdict(self.against_first)
-        return {"name": self.name, **self.result.to_dict(), **changes, "against_first": asked_for}
+        own = {"against_first": asked_for, "probes": self.probes and self.probes.to_dict()}
+        return {"name": self.name, **self.result.to_dict(), **changes, **own}
 
 
 def scored_set_of(system: System) -> ScoredSet:

@@ -1,4 +1,4 @@
-"""Sharing a stream of tasks among processes that have the profile's models without loading them."""
+"""Sharing a stream of tasks among processes."""
 
 import multiprocessing
 import os
@@ -7,6 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import islice
 from typing import Any, TypeVar
 
 from fluinad_monitor.options import check_jobs
@@ -41,6 +42,20 @@ def in_order(work: Callable[[Task], Answer], tasks: Iterable[Task], jobs: int) -
             if len(waiting) > _TASKS_A_WORKER * jobs:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
+
+
+def on_joblib(
+    work: Callable[[Task], Answer], tasks: Iterator[Task], jobs: int
+) -> Iterator[tuple[Task, Answer]]:
+    """Each task with its answer, from whatever back end is in use, such as a cluster's.
+
+    There are a few tasks for each worker at a time, so that memory does not grow with the stream.
+    """
+    from joblib import Parallel, delayed, effective_n_jobs
+
+    with Parallel(jobs, batch_size=1) as parallel:
+        while wave := list(islice(tasks, _TASKS_A_WORKER * effective_n_jobs(jobs))):
+            yield from zip(wave, parallel(map(delayed(work), wave)), strict=True)
 
 
 def _begin(work: Callable[[Any], Any]) -> None:

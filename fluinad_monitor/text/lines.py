@@ -40,6 +40,12 @@ def parallel_text(source: StrPath | None, target: StrPath | None) -> tuple[StrPa
     return (source, target) if source and target else None
 
 
+def check_rereadable(paths: Sequence[StrPath]) -> None:
+    for path in paths:
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise FluinadError(f"{path} must be a plain file, because it is read twice")
+
+
 def read_lines(path: StrPath) -> Iterator[str]:
     """The lines of a UTF-8 file, compressed or not, without their line ends."""
     line, spoilt = None, 0

@@ -138,6 +138,7 @@ SCHEMES = (
     _scheme("bare-unk", r"UNK(?<!\w...)\b", UNKNOWN, 0.02),
     _scheme("language-tags", LANGUAGE_TAG.pattern, " ", 0.3),
 )
+NOT_SUBWORDS = frozenset(("moses", "special-tokens", "unknown-marks", "bare-unk", "language-tags"))
 # Every mark of an ALWAYS scheme holds one of these, and most lines hold none.
 SIGN = re.compile(r"@|￭|｟|<|⁇|\[|\\|&lt;|UNKNOWNT")
 # A run that the first release began is read as it was to its end, so that its records compare.

@@ -3,22 +3,27 @@
 import shlex
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 from fluinad_monitor.actions.blend import blend
 from fluinad_monitor.actions.compare import compare
 from fluinad_monitor.actions.explain import explain
+from fluinad_monitor.actions.harden import harden
+from fluinad_monitor.actions.probe import probe
 from fluinad_monitor.actions.report import report
 from fluinad_monitor.actions.select import select
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.outputs.board import FIRST_SCREEN
+from fluinad_monitor.outputs.probes import failure_lines, side_by_side
 from fluinad_monitor.outputs.summaries import blend_text, explanation_summary, gate_text
 from fluinad_monitor.outputs.tables import selection_text
 from fluinad_monitor.runs.guards import is_fluent
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.scoring.gate import gate
+from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.public import Scorer
 from fluinad_monitor.scoring.segment import Segment, riskiest_first
 from fluinad_monitor.storage import StrPath, write_bytes
@@ -29,13 +34,14 @@ _MODEL = """--use-cpu --num-layers 1 --num-embed 64 --transformer-model-size 64
     --transformer-attention-heads 4 --transformer-feed-forward-num-hidden 128 --max-seq-len 14
     --batch-type sentence --batch-size 32 --shared-vocab --decode-and-evaluate -1 --overwrite-output
     --transformer-dropout-attention 0 --transformer-dropout-act 0"""
+_FILES = {"-s": "train.src", "-t": "train.trg", "-vs": "dev.src", "-vt": "dev.trg"}
 _DOSE = "the nurse measures {} mg of the serum in the pharmacy every morning ."
 _NOTICE = "The text in this folder is synthetic: `fluinad demo` generated it.\n"
 
 
 @public
 def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> Path:
-    """Train, adapt, explain, blend and gate in `folder`, with comments. Returns the report."""
+    """Train, adapt, blend, gate and harden in `folder`, with comments. Returns the report."""
     root = Path(folder)
     notice, data, general, medical = (root / n for n in ("SYNTHETIC", "data", "general", "medical"))
     is_ours = notice.is_file() and notice.read_bytes() == _NOTICE.encode()
@@ -46,9 +52,8 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
     own = ["--python", str(python)] if python else []
 
     def text(domain: str) -> list[str]:
-        files = {"-s": "train.src", "-t": "train.trg", "-vs": "dev.src", "-vt": "dev.trg"}
-        paths = (str(data.absolute() / f"{domain}.{end}") for end in files.values())
-        return [word for pair in zip(files, paths, strict=True) for word in pair]
+        paths = (str(data.absolute() / f"{domain}.{end}") for end in _FILES.values())
+        return [word for pair in zip(_FILES, paths, strict=True) for word in pair]
 
     _say("The text here is synthetic: an invented language into English. Sockeye is real.")
     _say("1. Train on the general domain. The model learns to write before it learns to translate.")
@@ -58,14 +63,11 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
 
     _say("2. Adapt to the medical domain. Checkpoint 0 is the parent; `general` shows forgetting.")
     schedule = "--initial-learning-rate 0.001 --checkpoint-interval 15 --max-updates 210"
-    parent = ["--params", str(Path(str(select(general).params)).absolute())]
-    parent += ["--source-vocab", str(general / "vocab.src.0.json")]
-    parent += ["--target-vocab", str(general / "vocab.trg.0.json")]
     write_glossary(glossary := data / "medical.glossary.csv", "medical")
     dev_set = ["--dev-set", "general", str(data / "general.dev.src"), str(data / "general.dev.trg")]
     _train(
         [*own, *dev_set, "--max-forgetting", "general=1", "--glossary", str(glossary)],
-        [*text("medical"), *parent, *schedule.split(), "-o", str(medical)],
+        [*text("medical"), *_parent(general), *schedule.split(), "-o", str(medical)],
     )
 
     _show_critical(scored_run(medical))
@@ -79,8 +81,11 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
     _say("5. Gate a release on medical text: fluinad compare --fail-if-worse PRESENT CANDIDATE")
     _show_gate(general, blended.folder, Layout(medical).profile, data, python)
 
+    _say("6. Provoke errors that are certain, and train them away: fluinad probe, fluinad harden")
+    _show_hardening(root / "probes", own, python)
+
     page = report([general, medical], root / "report.html")
-    _say("6. Look closer.")
+    _say("7. Look closer.")
     print(f"The curves:  {shlex.join([_beside_python('tensorboard'), '--logdir', str(root)])}")
     print(f"             and open {FIRST_SCREEN}")
     print(f"The report:  {page}")
@@ -144,11 +149,46 @@ def _show_critical(run: Run) -> None:
         print(f"     BLEU {segment.score('bleu'):.0f}, {verdict}; {findings}\n")
 
 
+def _show_hardening(folder: Path, own: list[str], python: StrPath | None) -> None:
+    """With a model of its own, since two sentences would not fit the others."""
+    write_task(folder, {"general": 4000}, dev_size=100)
+    source, target, src, ref = (folder / f"general.{end}" for end in _FILES.values())
+    schedule = (
+        "--max-seq-len 26 --initial-learning-rate 0.004 --checkpoint-interval {0} --max-updates {0}"
+    )
+
+    def trained(name: str, updates: int, *more: StrPath) -> Probed:
+        model, validation = folder / name, ["-vs", str(src), "-vt", str(ref)]
+        _train(
+            own, [*validation, *schedule.format(updates).split(), *map(str, more), "-o", str(model)]
+        )
+        return probe(model, count=40, python=python)[0]
+
+    before = trained("plain", 200, "-s", source, "-t", target)
+    failure = next((one for one in before.failures if one.kind == "joined"), None)
+    print(*failure_lines(asdict(failure)) if failure else (), sep="\n")
+    hard = harden(source, target, folder / "data", model=folder / "plain", share=1, python=python)
+    _say(f"   Train on, with {hard.added:,} pairs that `fluinad harden --for` has added.")
+    after = trained(
+        "hardened", 300, "-s", hard.source, "-t", hard.target, *_parent(folder / "plain")
+    )
+    print(side_by_side([("before", before), ("after", after)]))
+
+
+def _parent(model: Path) -> list[str]:
+    """The arguments that have Sockeye go on from a run's selected weights."""
+    files = {"--source-vocab": "vocab.src.0.json", "--target-vocab": "vocab.trg.0.json"}
+    vocabularies = (word for flag, name in files.items() for word in (flag, str(model / name)))
+    return ["--params", str(Path(str(select(model).params)).absolute()), *vocabularies]
+
+
 def _show_gate(
     parent: Path, blended: Path, profile: Path, data: Path, python: StrPath | None
 ) -> None:
     source, reference = (data / f"medical.dev.{end}" for end in ("src", "trg"))
-    systems = compare(profile, [parent, blended], src=source, ref=reference, python=python)
+    systems = compare(
+        profile, [parent, blended], src=source, ref=reference, python=python, probes=0
+    )
     for present, candidate in (systems, systems[::-1]):
         _say(f"   {candidate.name} in place of {present.name}:")
         print(gate_text(gate([present, candidate])))

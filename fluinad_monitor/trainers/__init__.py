@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
@@ -53,6 +54,19 @@ def is_model(system: StrPath | Command) -> bool:
         return True
     is_name = isinstance(system, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", system)
     return bool(is_name) and not os.path.lexists(Path(system).parent)
+
+
+def runs_among(systems: Sequence[StrPath | Command]) -> list[Trainer]:
+    """The folders among them, and then those that they are in, as a blend is in its run's."""
+    folders = [
+        Path(s).absolute() for s in systems if not isinstance(s, Command) and os.path.isdir(s)
+    ]
+    return list(map(trainer_of, (*folders, *(folder.parent for folder in folders))))
+
+
+def profile_among(systems: Sequence[StrPath | Command]) -> Path | None:
+    """That of the first monitored run."""
+    return next((r.layout.profile for r in runs_among(systems) if r.layout.profile.is_dir()), None)
 
 
 def scored_run(model_dir: StrPath) -> Run:

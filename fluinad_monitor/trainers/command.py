@@ -5,13 +5,16 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import IO
 
 import psutil
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.runs.translator import Translation, Translator
+from fluinad_monitor.probes.editing import Segmenter
+from fluinad_monitor.runs.translator import Translator
 from fluinad_monitor.scoring.evaluation_set import Source
+from fluinad_monitor.text.translation import Translation
 
 _MAX_LINE = 1_000_000  # Characters.
 _MAX_SPARE_LINES = 1_000
@@ -60,6 +63,16 @@ class CommandTranslator(Translator):
 
     def _error(self, fault: str) -> FluinadError:
         return FluinadError(f"the command `{self.name}` {fault}")
+
+
+def segmenter_of(command: str | None) -> Segmenter | None:
+    """The user's own way to cut lines into subwords."""
+    return partial(_through, command) if command else None
+
+
+def _through(command: str, lines: Sequence[str]) -> list[str]:
+    found = CommandTranslator(command).decode([[line] for line in lines])
+    return [one.text for _, one in found]
 
 
 def last_words(errors: IO[bytes]) -> str:

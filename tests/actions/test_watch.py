@@ -67,7 +67,7 @@ def test_a_cut_history_and_lost_segments_are_mended(run, profile, cli):
     assert rates(run) == {0: 50, 1: 25, 2: 10}
     assert len(read(run / "fluinad/segments/00001.jsonl")) == 120
     (cut,) = run.glob("fluinad/discarded/*/history.jsonl")
-    assert cut.read_text().startswith('{"format":2,"checkpoint":2,')
+    assert cut.read_text().startswith('{"format":3,"checkpoint":2,')
 
 
 def test_a_newer_history_is_left_alone(run, profile, refusal):

@@ -59,7 +59,7 @@ def test_a_monitor_takes_up_a_version_1_history_only_with_what_it_was_scored_wit
         fluinad.Monitor(run, run / "fluinad/profile", references)
     with fluinad.Monitor(run, run / "fluinad/profile", references, sources=sources) as monitor:
         monitor.update(3, references[0])
-    assert [line["format"] for line in history(run)] == [1, 1, 1, 2]
+    assert [line["format"] for line in history(run)] == [1, 1, 1, 3]
     assert history(run)[3]["against_parent"]["fixed"] == 4
 
 

@@ -95,5 +95,8 @@ def test_static_embeddings_serve_as_an_encoder_and_as_vectors(encoded, task, tmp
     options = fluinad.FitOptions(encoder=folder, adequacy="encoder")
     profile = fluinad.fit(task.train_trg, tmp_path / "profile", options=options)
     same, other = fluinad.Scorer(profile, REFERENCES).score([REFERENCES[0], OUTPUTS[1]]).segments
-    assert (same["inadequate"], same["encoder_reference"] > other["encoder_reference"]) == (False, True)
+    assert (same["inadequate"], same["encoder_reference"] > other["encoder_reference"]) == (
+        False,
+        True,
+    )
     assert "farmer" in Encoder(folder).word_vectors(["farmer"]).index

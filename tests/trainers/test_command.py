@@ -22,7 +22,9 @@ def compare(task, profile):
 def test_a_command_counts_where_it_stands_and_scores_as_its_output(compare, task, tmp_path, cli):
     file = write(tmp_path / "a file", task.output(12))
     command = f"cat {shlex.quote(str(file))}"
-    out = cli(*compare, "--command", "cat", file, "--command", command, "--format", "json")[1]
+    out = cli(
+        *compare, "--command", "cat", file, "--command", command, "--format", "json", "--probes", 0
+    )[1]
     copied, read, piped = json.loads(out)["systems"]
     assert [one["name"] for one in (copied, read, piped)] == ["cat", str(file), command]
     assert (copied["critical_percent"], read["fi_percent"]) == (100, 10)

@@ -13,7 +13,7 @@ from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.checks import CHECKS
 from fluinad_monitor.labels.kinds import KINDS
 from fluinad_monitor.metrics.metric import Prominence
-from fluinad_monitor.outputs import summaries
+from fluinad_monitor.outputs import probes, summaries
 from fluinad_monitor.outputs.page import pictures, terms
 from fluinad_monitor.outputs.page.payload import pack
 from fluinad_monitor.outputs.page.series import Series, cautions
@@ -48,6 +48,7 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
         terms=terms,
         figures=figures(Prominence.DETAIL),
         summaries=summaries,
+        probes=probes,
         trade_offs=pictures.trade_offs,
         payload=payload,
         thinned=thinned,

@@ -1,7 +1,7 @@
 """What the report shows: a run's checkpoints, or the systems of a comparison, in one shape."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fluinad_monitor.diagnosis.explanation import Explanation, explanation_of, stored_explanation
 from fluinad_monitor.errors import FluinadError, printable
@@ -13,6 +13,7 @@ from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.selection import select_from
 from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.public import System, comparison_of, scored_set_of
 from fluinad_monitor.scoring.result import Result, identity_of, rate_of
 from fluinad_monitor.scoring.segment import Segment, worst
@@ -29,6 +30,7 @@ class Point:
     checkpoint: int | None = None
     roles: list[str] = field(default_factory=list)
     dev_sets: dict[str, Result] = field(default_factory=dict)
+    probes: Probed | None = None
 
     @property
     def subsets(self) -> dict[str, Result]:
@@ -63,6 +65,13 @@ class Series:
             return "the blend", blend.worst
         name = f"{'checkpoint ' * self.is_run}{self.points[place].title}"
         return name, worst(self.segments(place, ""))
+
+    @property
+    def probed(self) -> list[tuple[str, Probed]]:
+        """The notable points that have probes, with that in focus last."""
+        focus = self.points[self.focus]
+        points = sorted(self.notable, key=lambda point: point is focus)
+        return [(f"{'checkpoint ' * self.is_run}{p.title}", p.probes) for p in points if p.probes]
 
     @property
     def notable(self) -> list[Point]:
@@ -101,6 +110,7 @@ def of_run(name: str, run: Run) -> Series:
             record.checkpoint,
             [role for role, checkpoint in roles.items() if checkpoint == record.checkpoint],
             record.dev_sets,
+            record.probes and replace(record.probes, failures=run.segments.failures(record)),
         )
         for record in records
     ]
@@ -117,7 +127,9 @@ def of_run(name: str, run: Run) -> Series:
 
 
 def of_systems(systems: Sequence[System], rate: str) -> Series:
-    points = [Point(printable(system.name), system.result) for system in systems]
+    points = [
+        Point(printable(system.name), system.result, probes=system.probes) for system in systems
+    ]
     summary = []
     for point, system in zip(points, systems, strict=True):
         first, *others = (label.name for label in error_rates())

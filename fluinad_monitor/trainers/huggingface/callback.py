@@ -13,7 +13,9 @@ from fluinad_monitor.formats import Stored
 from fluinad_monitor.monitor.loop import BRIEFLY
 from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import FitOptions, SelectPolicy, StopPolicy, check_range
+from fluinad_monitor.probes.suite import Suite
 from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.runs.evaluation_sets import stored_probes
 from fluinad_monitor.runs.layout import Layout, link_plain_name
 from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.settings import Settings
@@ -60,7 +62,8 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
     The profile is fitted on the trainer's data with `options`, unless one is given. Of several
     dev sets, `main` names the one to stop and select by; by default it is the first. Up to
     `segments` of each are translated, or all with None. `separator` is the text that ends a
-    decoder's prompt, for examples that do not show it.
+    decoder's prompt, for examples that do not show it. `probes` adds probes, and as a number says
+    how many of each kind.
     """
 
     def __init__(
@@ -76,6 +79,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         separator: str | None = None,
         device: str = "cpu",
         log_to: str | Sequence[str] = (),
+        probes: bool | int = False,
     ) -> None:
         if TrainerCallback is object:
             raise missing_extra("HuggingFaceCallback", "huggingface")
@@ -89,6 +93,8 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
             settings=self._settings,
             device=device,
             log_to=log_to,
+            probes=bool(probes),
+            probe_count=None if isinstance(probes, bool) else probes or None,
         )
         self._reading = Reading(main, segments, separator)
         self._data: Data | None = None
@@ -112,7 +118,9 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
             args.metric_for_best_model, args.greater_is_better = guarded, False
         self._scored, self._data = (-1, {}), None
         try:
-            on_every_rank(trainer, lambda: self._begin(trainer, guarded))
+            probes = on_every_rank(trainer, lambda: self._begin(trainer, guarded))[0]
+            assert self._data
+            self._data.probes = probes.sources if probes and not probes.appended else ()
         except FluinadError as error:
             self._end(finished=False)
             if guarded or self._settings.stop.rules:  # Nothing has been trained yet.
@@ -163,7 +171,8 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         self.on_save(args, state, control)
         self._end(finished=True)
 
-    def _begin(self, trainer: Trainer, guarded: str | None) -> None:
+    def _begin(self, trainer: Trainer, guarded: str | None) -> Suite | None:
+        """The first rank opens the run, and returns its probes for all to translate."""
         is_first = trainer.state.is_world_process_zero
         layout = (hidden_layout if is_first else Layout)(trainer.args.output_dir)
         check_not_sharded(trainer)
@@ -176,6 +185,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
             self._session = Session(layout, data, replace(self._request, resuming=resuming), wait)
             _open[layout.root] = self._session
             link_plain_name(layout.root)
+        return stored_probes(layout) if is_first else None
 
     def _score(self, control: TrainerControl) -> Metrics:
         """Once for a step, however many dev sets the trainer evaluates at it."""
@@ -204,6 +214,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
     def _score_apart(self, trainer: Trainer, other: object) -> Metrics:
         """An evaluation outside training, of its own dev sets or `other` ones. Nothing is kept."""
         request = replace(self._request, resuming=False, settings=Settings(), log_to=())
+        request = replace(request, probes=False, probe_count=None)
         own = Layout(trainer.args.output_dir).profile
         has_no_text = trainer.train_dataset is None and not request.profile
         if own.exists() and (self._has_run or has_no_text):

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.runs.trainer import Texts
-from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, Source
 from fluinad_monitor.storage import write_lines
 from fluinad_monitor.trainers.huggingface.examples import (
     Example,
     ExampleReader,
+    Prompt,
     sample_places,
     sampled,
 )
@@ -48,6 +49,7 @@ class Data:
         if named.get(main) is None:
             raise FluinadError(f"the trainer has no eval_dataset{f' named {main}' * bool(main)}")
         self.keys = {MAIN: main} | {re.sub(r"[^\w-]", "_", k): k for k in named if k != main}
+        self.probes: Sequence[Source] = ()
         self.dev: dict[str, list[Example]] = {}
         for name, key in self.keys.items():
             lines, examples = self._read(named[key], reading.segments)
@@ -57,6 +59,12 @@ class Data:
             if name == MAIN:
                 self.lines = lines if len(lines) == len(examples) else None
         self.how = Prompting.of(list(self.dev.values()), self.tokenizer, trainer)
+
+    def prompts(self) -> dict[str, list[Prompt]]:
+        """Of every set that is to be translated."""
+        found = {name: [one.prompt for one in examples] for name, examples in self.dev.items()}
+        probes = [self.how.prompt(self.tokenizer, source[0]) for source in self.probes]
+        return found | ({PROBES: probes} if probes else {})
 
     def training(self) -> list[Example]:
         if self._trainer.train_dataset is None:

@@ -10,7 +10,7 @@ from itertools import groupby, takewhile
 import numpy as np
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.runs.translator import Translation
+from fluinad_monitor.text.translation import NOT_TRANSLATED, Translation
 from fluinad_monitor.trainers.huggingface.examples import Prompt
 from fluinad_monitor.trainers.huggingface.library import (
     GenerationConfig,
@@ -65,7 +65,7 @@ class Generator:
             if self._fits(prompts[batch[0]]):
                 yield from zip(batch, self._batch([prompts[n] for n in batch]), strict=True)
             else:
-                yield from ((place, Translation("", is_cut_off=True)) for place in batch)
+                yield from ((place, NOT_TRANSLATED) for place in batch)
 
     def config(self, languages: Sequence[str]) -> GenerationConfig:
         """The model's own, for translating between these languages."""

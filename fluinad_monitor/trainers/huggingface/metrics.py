@@ -11,6 +11,7 @@ from fluinad_monitor.scoring.result import figure_of
 from fluinad_monitor.trainers.huggingface.trainer import BLEU_KEY
 
 _PLAIN = ("fluent_percent", "inadequate_percent")
+_PROBES = "eval_fluinad_probes_"
 
 Metrics = dict[str, float]
 
@@ -36,12 +37,15 @@ def metrics_of(records: Sequence[Record], keys: Mapping[str, str], policy: Selec
             figures |= {key: figure_of(result, key) for key in (*rates, *_PLAIN)}
             figures[BLEU_KEY] = result.bleu
         found |= {f"{prefix}_{key}": value for key, value in figures.items() if value is not None}
-    return found
+    kinds = records[-1].probes.kinds if records and records[-1].probes else {}
+    return found | {f"{_PROBES}{kind}": rate.percent for kind, rate in kinds.items()}
 
 
 def is_ours(key: str) -> bool:
     rates = [f"{label.name}_{end}" for label in error_rates() for end in ("percent", "guarded")]
-    return key.endswith(tuple(f"_{name}" for name in (*rates, *_PLAIN, BLEU_KEY)))
+    return key.startswith(_PROBES) or key.endswith(
+        tuple(f"_{name}" for name in (*rates, *_PLAIN, BLEU_KEY))
+    )
 
 
 def objective_without_ours(metrics: Metrics) -> float:

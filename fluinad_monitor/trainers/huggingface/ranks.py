@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from fluinad_monitor.errors import FluinadError, describe
-from fluinad_monitor.runs.translator import Translation
+from fluinad_monitor.text.translation import Translation
 from fluinad_monitor.trainers.huggingface.data import Data
 from fluinad_monitor.trainers.huggingface.generation import Generator, undisturbed
 from fluinad_monitor.trainers.huggingface.library import PreTrainedModel, Trainer
@@ -47,17 +47,17 @@ def on_every_rank(trainer: Trainer, work: Callable[[], T]) -> list[T]:
 
 
 def translate_together(trainer: Trainer, data: Data) -> dict[str, list[Translation]]:
-    """Every dev set, in the trainer's own precision."""
+    """Every evaluation set, in the trainer's own precision."""
 
     def share() -> dict[str, dict[int, Translation]]:
         generator = Generator(whole_model(trainer), data.tokenizer, data.how)
         rank = trainer.args.process_index, trainer.args.world_size
         with trainer.accelerator.autocast():
             return {
-                name: dict(generator.generate([one.prompt for one in examples], rank))
-                for name, examples in data.dev.items()
+                name: dict(generator.generate(prompts, rank))
+                for name, prompts in data.prompts().items()
             }
 
     shares = on_every_rank(trainer, share)
-    placed = {name: sorted(p for one in shares for p in one[name].items()) for name in data.dev}
+    placed = {name: sorted(p for one in shares for p in one[name].items()) for name in shares[0]}
     return {name: [translation for _, translation in pairs] for name, pairs in placed.items()}

@@ -14,12 +14,14 @@ from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.ranking import contenders, standings
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.trainer import Saved, Texts
-from fluinad_monitor.runs.translator import Translation, cut_off_warnings
+from fluinad_monitor.runs.translator import cut_off_warnings
 from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.storage import remove, replacing
+from fluinad_monitor.text.translation import Limits, Translation, texts_of
 from fluinad_monitor.trainers.generic import Description, inside
 from fluinad_monitor.trainers.huggingface.data import Data
 from fluinad_monitor.trainers.huggingface.library import PreTrainedModel
+from fluinad_monitor.trainers.huggingface.tokens import TokenizerLimits
 from fluinad_monitor.trainers.huggingface.trainer import HuggingFace, save_model
 
 
@@ -53,14 +55,17 @@ class Session(HuggingFace):
         super().stage(staged, resuming=resuming)
         return training
 
+    def limits(self) -> Limits:
+        return TokenizerLimits(self._data.tokenizer)
+
     def step(
         self, step: int, found: Mapping[str, Sequence[Translation]], model: PreTrainedModel | None
     ) -> list[Record]:
         """Score a step, and keep the `model`'s weights if they may be wanted."""
-        lines = {name: [one.text for one in translations] for name, translations in found.items()}
+        lines = {name: texts_of(translations) for name, translations in found.items()}
         with self.loop.messages.warn_on_error(f"store the translations of step {step}"):
             self.add_outputs(step, lines)
-        records = self.loop.step(step, lines, save=lambda records: self._save(records, model))
+        records = self.loop.step(step, found, save=lambda records: self._save(records, model))
         for warning in cut_off_warnings(found[MAIN]) if translates(records[-1].result) else ():
             self.loop.messages.once(f"at step {step}, {warning}", topic="cut off")
         return records

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from fluinad_monitor.runs.translator import ModelOptions, Translation, Translator
+from fluinad_monitor.runs.translator import ModelOptions, Translator
 from fluinad_monitor.scoring.evaluation_set import Source
+from fluinad_monitor.text.translation import Limits, Translation
 from fluinad_monitor.trainers.huggingface.generation import Generator
 from fluinad_monitor.trainers.huggingface.given_prompt import (
     given_prompting,
@@ -13,6 +14,7 @@ from fluinad_monitor.trainers.huggingface.given_prompt import (
 )
 from fluinad_monitor.trainers.huggingface.models import StoredModel
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
+from fluinad_monitor.trainers.huggingface.tokens import TokenizerLimits
 
 
 class HuggingFaceTranslator(Translator):
@@ -28,6 +30,10 @@ class HuggingFaceTranslator(Translator):
             self.how = _prompting(model, options)
             self._device = options.device or ("cuda" if torch.cuda.is_available() else "cpu")
             torch.empty(0, device=self._device)
+
+    @property
+    def limits(self) -> Limits:
+        return TokenizerLimits(self._stored.tokenizer)
 
     def decode(self, sources: Sequence[Source]) -> Iterator[tuple[int, Translation]]:
         tokenizer = self._stored.tokenizer

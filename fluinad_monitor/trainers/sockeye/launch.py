@@ -21,9 +21,11 @@ from fluinad_monitor.runs.lock import Lock
 from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.runs.stopping import stop_reason
 from fluinad_monitor.runs.weights import Weights
+from fluinad_monitor.scoring.evaluation_set import PROBES
 from fluinad_monitor.standard_streams import fill_closed_streams
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.training_text import TooLittleTextError
+from fluinad_monitor.trainers.command import segmenter_of
 from fluinad_monitor.trainers.sockeye.preflight import (
     hook_command,
     hook_environment,
@@ -84,6 +86,9 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
         settings=Settings(options.stop, options.select),
         device=options.device,
         log_to=options.log_to,
+        probes=options.probes,
+        probe_count=options.probe_count,
+        segment=segmenter_of(options.segment),
     )
     python = os.fspath(options.python or sys.executable)
     plain = Launch([python, "-m", "sockeye.train", *sockeye_args])
@@ -143,6 +148,7 @@ def _stage(sockeye: Sockeye, arguments: Stored, request: Request, lock: Lock) ->
     if resuming and (undoing := sockeye.best_link.undoing(Weights(sockeye).is_scored)):
         log.info("params.best will be Sockeye's own again, because training reloads from it")
         moves = undoing + moves
+    further = [*setup.further, *[PROBES] * bool(setup.probes and not setup.probes.appended)]
     return {
         "lock": lock.descriptor,
         "folder": layout.root,
@@ -151,7 +157,7 @@ def _stage(sockeye: Sockeye, arguments: Stored, request: Request, lock: Lock) ->
         "weights": layout.weights,
         "reloads": layout.reloads,
         "baseline": bool(arguments["params"]) and not resuming,
-        "dev_sets": [set_file(layout, name) for name in setup.further],
+        "dev_sets": [set_file(layout, name) for name in further],
     }
 
 

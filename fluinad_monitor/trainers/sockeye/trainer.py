@@ -17,6 +17,7 @@ from fluinad_monitor.runs.trainer import Mismatch, Saved, Shares, Texts, Trainer
 from fluinad_monitor.runs.translator import ModelOptions, Translator
 from fluinad_monitor.storage import carry_out
 from fluinad_monitor.text.lines import TrainerFile, read_parallel, row_key
+from fluinad_monitor.text.translation import Limits
 from fluinad_monitor.trainers.sockeye.activity import Activity
 from fluinad_monitor.trainers.sockeye.best_link import BestLink
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder, params_name, read_yaml
@@ -26,6 +27,7 @@ from fluinad_monitor.trainers.sockeye.interpreter import (
     python_for,
     run_python,
 )
+from fluinad_monitor.trainers.sockeye.limits import SockeyeLimits
 from fluinad_monitor.trainers.sockeye.own_bleu import mismatch
 from fluinad_monitor.trainers.sockeye.params import saved_params
 from fluinad_monitor.trainers.sockeye.translator import SockeyeTranslator
@@ -84,6 +86,15 @@ class Sockeye(Trainer):
         given = self._arguments or self.folder.arguments()
         files = given.get("validation_source") or "", given.get("validation_target") or ""
         return files if self._arguments or all(map(os.path.isfile, files)) else self.decoded_text()
+
+    def validation_factors(self) -> list[Path]:
+        if self.validation_text() == self.decoded_text():
+            return self.decoded_factors()
+        given = self._arguments or self.folder.arguments()
+        return list(map(Path, given.get("validation_source_factors") or ()))
+
+    def limits(self) -> Limits:
+        return SockeyeLimits(self.folder)
 
     def dev_lines(self, decoded: Sequence[Sequence[str]]) -> Sequence[int | None]:
         """Sockeye decodes a shuffled sample, so its rows are looked up by their text."""

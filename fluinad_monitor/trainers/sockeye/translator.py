@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.runs.translator import ModelOptions, Translation, Translator
+from fluinad_monitor.runs.translator import ModelOptions, Translator
 from fluinad_monitor.scoring.evaluation_set import Source
+from fluinad_monitor.text.translation import Limits, Translation
 from fluinad_monitor.trainers.command import last_words
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 from fluinad_monitor.trainers.sockeye.interpreter import hook_file, python_for
+from fluinad_monitor.trainers.sockeye.limits import SockeyeLimits
 
 _BATCH_SIZE = 16  # The checkpoint decoder's, so that translations are those of the history.
 
@@ -25,7 +27,11 @@ class SockeyeTranslator(Translator):
         self._command += ["--models", str(folder.path), "--batch-size", str(_BATCH_SIZE)]
         self._command += device_arguments(folder, options.device)
         self._process: subprocess.Popen[bytes] | None = None
-        self._open = ExitStack()
+        self._open, self._folder = ExitStack(), folder
+
+    @property
+    def limits(self) -> Limits:
+        return SockeyeLimits(self._folder)
 
     def decode(self, sources: Sequence[Source]) -> Iterator[tuple[int, Translation]]:
         order = sorted(range(len(sources)), key=lambda place: -len(sources[place][0].split()))

@@ -43,7 +43,7 @@ def outputs(folder, step):
 def general(task, tmp_path_factory):
     folder = tmp_path_factory.mktemp("general")
     options = {"save_total_limit": 1, "save_steps": 70, "report_to": "tensorboard"}
-    return folder, train(seq2seq(task.folder, folder, 200, **options))
+    return folder, train(seq2seq(task.folder, folder, 200, **options), probes=15)
 
 
 def test_with_nothing_prepared_the_weights_are_a_plain_runs(general, task, tmp_path):
@@ -65,6 +65,19 @@ def test_the_rates_reach_the_trainers_metrics_and_its_reporters(general):
     assert [(e.step, e.value) for e in events.Scalars("eval/critical_percent")] == ours
     trainer.evaluate()
     assert len(history(folder)) == 11
+
+
+def test_probes_have_a_curve_and_are_those_of_the_command(general):
+    folder, trainer = general
+    (probed,) = fluinad.probe(folder / "checkpoint-200", count=15)
+    last, logged = (
+        history(folder)[-1]["probes"],
+        [e for e in trainer.state.log_history if "eval_loss" in e],
+    )
+    assert last["kinds"] == probed.to_dict()["kinds"] != {}
+    for kind, rate in probed.kinds.items():
+        assert curve(folder, f"probes/{kind}")[-1] == (200, pytest.approx(rate.percent))
+        assert logged[9][f"eval_fluinad_probes_{kind}"] == rate.percent
 
 
 def test_the_selected_weights_outlast_the_trainers_and_give_what_was_scored(general, task):
@@ -163,5 +176,6 @@ def test_two_ranks_share_the_decoding_and_stop_together(task, lenient, tmp_path)
     assert ends[0] == ends[1]
     assert int(ends[0][0]) == last["checkpoint"] < 200
     assert last["stop"].startswith("target")
+    assert last["probes"]["off"]
     chosen, sources = fluinad.select(tmp_path), task.sources[:40]
     assert by_hand(chosen.params, sources) == outputs(tmp_path, chosen.checkpoint)

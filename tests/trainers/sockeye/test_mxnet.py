@@ -45,7 +45,8 @@ def test_logging_selection_and_adaptation_leave_the_weights_alone(
 ):
     plain, monitored = new_run("plain"), new_run("monitored", "--keep-last-params", 2)
     plain.plain(4)
-    monitored.monitored(4, "--profile", profile.path, "--margin", 100)
+    monitored.monitored(4, "--profile", profile.path, "--margin", 100, "--probes")
+    assert all(line["probes"]["off"] for line in history(monitored.folder))
     assert (monitored.folder / "params.00004").read_bytes() == (
         plain.folder / "params.00004"
     ).read_bytes()
@@ -60,9 +61,10 @@ def test_logging_selection_and_adaptation_leave_the_weights_alone(
     children = [new_run(name, *plain.parent_arguments(), domain="medical") for name in "ab"]
     children[0].plain(2)
     dev_set = ["--dev-set", "general", task.dev_src, task.dev_trg] * (generation == 2)
-    children[1].monitored(2, *dev_set)
+    children[1].monitored(2, *dev_set, "--probes")
     assert len({(child.folder / "params.00002").read_bytes() for child in children}) == 1
     lines = history(children[1].folder)
+    assert all(line["probes"] for line in lines)
     assert [(line["checkpoint"], len(line["dev_sets"])) for line in lines] == [
         (n, generation - 1) for n in range(3)
     ]

@@ -142,6 +142,24 @@ def test_adaptation_scores_the_parent_and_further_dev_sets_without_harm(task, pl
     assert before["reference_fluent_percent"] > 70
 
 
+def test_probes_are_scored_at_each_checkpoint_and_change_no_weight(task, profile, tmp_path):
+    larger = ["--max-seq-len", 26, "--checkpoint-interval", 100, "--initial-learning-rate", 0.008]
+    plain, probed = (Run(task, tmp_path / name, *larger) for name in ("plain", "probed"))
+    plain.plain(10)
+    probed.monitored(10, "--profile", profile.path, "--probes", "--probe-count", 30)
+    log = probed.monitored(15)  # A resumed run keeps its probes.
+    assert probed.weights(2) == plain.weights(2)
+    last = history(probed.folder)[-1]["probes"]
+    (again,) = fluinad.probe(probed.folder, count=30)
+    assert last["kinds"]["joined"] == again.to_dict()["kinds"]["joined"]
+    assert curve(probed.folder, "probes/joined")[-1] == (
+        3,
+        pytest.approx(again.kinds["joined"].percent),
+    )
+    assert ("probes failed: joined" in log, "capitals" in last["off"]) == (True, True)
+    assert again.kinds["verbatim"].vocabulary == again.kinds["verbatim"].failed > 0
+
+
 def test_guarded_fi_can_be_sockeyes_own_metric(task, profile, tmp_path):
     run = Run(task, tmp_path / "model", "--optimized-metric", "fi")
     run.monitored(5, "--profile", profile.path)

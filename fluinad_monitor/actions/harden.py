@@ -1,0 +1,158 @@
+"""Writing a corpus again, with pairs mixed in that train the probes' failures away."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from fluinad_monitor.actions.probe import dev_rows, probe
+from fluinad_monitor.destinations import ResultFolder
+from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.options import Command, check_jobs, check_range
+from fluinad_monitor.probes import KINDS
+from fluinad_monitor.probes.editing import Editor, Row, Side
+from fluinad_monitor.probes.hardening import Hardener
+from fluinad_monitor.progress import counting
+from fluinad_monitor.scoring.probing import Probed
+from fluinad_monitor.scoring.workers import on_joblib
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.corpus import Sample
+from fluinad_monitor.text.lines import Paths, check_rereadable, path_list, read_parallel
+from fluinad_monitor.trainers.command import segmenter_of
+
+log = logging.getLogger(__name__)
+
+SHARE = 0.3
+_SAMPLE_PAIRS = 5_000
+_PAIRS_A_TASK = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hardened:
+    """What `harden` wrote."""
+
+    source: Path
+    target: Path
+    source_factors: list[Path]
+    pairs: int  # Those of the corpus, which are all kept.
+    added: int
+    kinds: dict[str, int]  # How many of each were added.
+    off: dict[str, str]  # Why a kind has none.
+
+    def to_dict(self) -> Stored:
+        """What `fluinad harden --format json` prints."""
+        paths = {"source": str(self.source), "target": str(self.target)}
+        return asdict(self) | paths | {"source_factors": list(map(str, self.source_factors))}
+
+
+@public
+def harden(
+    source: StrPath,
+    target: StrPath,
+    output: StrPath,
+    *,
+    model: StrPath | Command | None = None,
+    src: StrPath | None = None,
+    ref: StrPath | None = None,
+    share: float = SHARE,
+    seed: int = 1,
+    jobs: int = 1,
+    segment: str | None = None,
+    source_factors: Paths = None,
+    src_factors: Paths = None,
+    python: StrPath | None = None,
+    device: str | None = None,
+    prompt: str | None = None,
+    languages: Sequence[str] = (),
+) -> Hardened:
+    """Write the corpus to the folder `output`, with up to `share` new pairs for each of its own.
+
+    With a `model`, that is probed first, and the new pairs go to the kinds that it fails. No pair
+    is made from its dev set, or from `src`. `jobs` is as in `clean`, and the rest as in `probe`.
+    """
+    check_range("share", share, 0, 10)
+    check_jobs(jobs)
+    files, folder = [source, *path_list(source_factors), target], ResultFolder(output)
+    check_rereadable(files)
+    folder.check(paths := folder.places(files), [*files, *path_list(src), *path_list(ref)])
+    sample = Sample[Row](_SAMPLE_PAIRS, seed)
+    for row in counting(read_parallel(files), "Sampling"):
+        if sample.wants_next():
+            sample.add(row)
+    editor = Editor(sample.in_order(), segmenter_of(segment), for_training=True)
+    off = {kind.name: why for kind in KINDS if (why := editor.why_off(kind))}
+    weights = {kind.name: kind.weight for kind in KINDS if kind.name not in off}
+
+    dev, unknown = list(read_parallel([src])) if src else [], []
+    if model:
+        (probed,) = probe(
+            model,
+            src=src,
+            ref=ref,
+            segment=segment,
+            src_factors=src_factors,
+            python=python,
+            device=device,
+            prompt=prompt,
+            languages=languages,
+        )
+        dev = dev_rows([model], src, ref, src_factors)
+        weights, spared = _for_failures(weights, probed)
+        off, unknown = off | spared, [c for rate in probed.kinds.values() for c in rate.unknown]
+    shares = {kind: share * weight / sum(weights.values()) for kind, weight in weights.items()}
+    sentences = list(map(Side(lines).sentence, lines)) if (lines := [r[0] for r in dev]) else []
+    hardener = Hardener(editor, sample.in_order(), shares, sentences, unknown)
+
+    added, rows = Counter[str](), iter(counting(read_parallel(files), "Hardening", sample.offered))
+    tasks = enumerate(iter(lambda: list(islice(rows, _PAIRS_A_TASK)), []))
+    with folder.writing(paths) as written:
+        for _, (texts, kinds) in on_joblib(partial(_hardened, hardener, seed), tasks, jobs):
+            added += kinds
+            for file, text in zip(written, texts, strict=True):
+                file.write(text)
+    lacking = {k.name: f"the corpus lacks {k.needs}" for k in KINDS if share and not added[k.name]}
+    return Hardened(
+        source=paths[0],
+        target=paths[-1],
+        source_factors=paths[1:-1],
+        pairs=sample.offered,
+        added=added.total(),
+        kinds={kind.name: added[kind.name] for kind in KINDS if added[kind.name]},
+        off=lacking | off,
+    )
+
+
+def _for_failures(
+    weights: dict[str, float], probed: Probed
+) -> tuple[dict[str, float], dict[str, str]]:
+    """The weights of the kinds that data can cure, and why each other is spared.
+
+    They grow with the root of the rate, since a rare fault still takes some data to learn.
+    """
+    if not probed.kinds:
+        why = max(probed.off.values(), key=lambda reason: "count" in reason)
+        raise FluinadError(f"{probed.name} has no probe rates to harden for ({why}); drop --for")
+    found, spared = {}, {}
+    for kind, weight in weights.items():
+        if not (rate := probed.kinds.get(kind)):
+            spared[kind] = f"it could not be probed: {probed.off[kind]}"
+        elif curable := rate.failed - rate.vocabulary:
+            found[kind] = weight * math.sqrt(curable / rate.probes)
+        elif rate.failed:
+            spared[kind] = f"its failures lie in the vocabulary: {' '.join(rate.unknown[:12])}"
+        else:
+            spared[kind] = f"the model passes all {rate.probes} probes"
+    return found, spared
+
+
+def _hardened(
+    hardener: Hardener, seed: int, task: tuple[int, list[Row]]
+) -> tuple[list[bytes], Counter[str]]:
+    """Each task has a seed of its own, so that the number of workers changes nothing."""
+    rows, kinds = hardener.harden(task[1], f"{seed} {task[0]}")
+    return ["\n".join([*side, ""]).encode() for side in zip(*rows, strict=True)], kinds

@@ -1,0 +1,122 @@
+"""Provoking errors that are certain, in anything that translates."""
+
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from fluinad_monitor.destinations import ResultFolder
+from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.options import MOST_PROBES, Command, check_range
+from fluinad_monitor.probes.editing import Row
+from fluinad_monitor.probes.suite import Suite, SuiteMaker
+from fluinad_monitor.profiles.profile import Profile, as_fitted
+from fluinad_monitor.runs.evaluation_sets import PROBES_BESIDE, probes_as_json, validation_rows
+from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.scoring.probing import Probed, probe_changes, score_probes
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.lines import Paths, path_list, read_parallel
+from fluinad_monitor.trainers import is_model, profile_among, runs_among, translator_of
+from fluinad_monitor.trainers.command import segmenter_of
+
+log = logging.getLogger(__name__)
+
+COUNT = 100
+
+
+@public
+def probe(
+    models: Sequence[StrPath | Command] | StrPath | Command,
+    *,
+    src: StrPath | None = None,
+    ref: StrPath | None = None,
+    segment: str | None = None,
+    count: int = COUNT,
+    seed: int = 1,
+    profile: Profile | StrPath | None = None,
+    src_factors: Paths = None,
+    python: StrPath | None = None,
+    device: str | None = None,
+    prompt: str | None = None,
+    languages: Sequence[str] = (),
+) -> list[Probed]:
+    """Give each model the same `count` probes of each kind, and test each against the first.
+
+    A model is anything that `compare` translates with. The probes are made from `src` and `ref`,
+    or else from the first run's dev set. `segment` is a shell command that cuts lines into the
+    model's subwords. A profile, by default the first run's, tells which failures read well.
+    """
+    systems = [models] if isinstance(models, str | os.PathLike | Command) else list(models)
+    if not systems:
+        raise FluinadError("there is no model to probe; name one, or give --command")
+    if file := next((system for system in systems if not is_model(system)), None):
+        raise FluinadError(
+            f"{file} is no model folder, and probes need something to translate with"
+        )
+    options = ModelOptions(python=python, device=device, prompt=prompt, languages=languages)
+    translators = [translator_of(system, options) for system in systems]
+    suite = make_suite(dev_rows(systems, src, ref, src_factors), count, seed, segment)
+    fitted = as_fitted(given) if (given := profile or profile_among(systems)) else None
+
+    found: list[Probed] = []
+    for system, translator in zip(systems, translators, strict=True):
+        log.info(f"translating {len(suite.probes):,} probes with {translator.name}")
+        with translator:
+            translations = translator.translate(suite.sources) if suite.probes else []
+            probed = score_probes(suite, translations, translator.limits, fitted)
+        changes = probe_changes(found[0], probed) if found else {}
+        found.append(replace(probed, name=str(system), against_first=changes))
+    return found
+
+
+@public
+def write_probes(
+    src: StrPath,
+    ref: StrPath,
+    output: StrPath,
+    *,
+    segment: str | None = None,
+    count: int = COUNT,
+    seed: int = 1,
+    src_factors: Paths = None,
+) -> list[Path]:
+    """Write the dev set with probes appended, under its files' names, for a trainer to validate on.
+
+    `watch` and `marian` know them by a further file there, and score the two parts apart.
+    """
+    files = [src, *path_list(src_factors), ref]
+    folder = ResultFolder(output)
+    paths = folder.places(files, PROBES_BESIDE)
+    folder.check(paths, files)
+    rows = dev_rows([], src, ref, src_factors)
+    suite, known = make_suite(rows, count, seed, segment), set(rows)
+    if not suite.probes:
+        raise FluinadError(f"there are no probes: {'; '.join(dict.fromkeys(suite.off.values()))}")
+    suite = replace(suite, appended=[n for n, row in enumerate(suite.rows) if row not in known])
+    with folder.writing(paths) as (*texts, description):
+        description.write(probes_as_json(suite))
+        for row in (*rows, *(suite.rows[place] for place in suite.appended)):
+            for text, line in zip(texts, row, strict=True):
+                text.write(f"{line}\n".encode())
+    return paths[:-1]
+
+
+def make_suite(rows: Sequence[Row], count: int, seed: int, segment: str | None) -> Suite:
+    check_range("count", count, 1, MOST_PROBES)
+    return SuiteMaker(rows, seed, segmenter_of(segment)).suite(count)
+
+
+def dev_rows(
+    systems: Sequence[StrPath | Command], src: StrPath | None, ref: StrPath | None, factors: Paths
+) -> list[Row]:
+    """Of the user's files, or else of the first run."""
+    if src and ref:
+        return list(read_parallel([src, *path_list(factors), ref]))
+    if src or ref:
+        raise FluinadError("--src and --ref go together")
+    for trainer in runs_among(systems):
+        with suppress(FluinadError):
+            return validation_rows(trainer)
+    raise FluinadError("give --src and --ref to make probes of; only a run brings its own dev set")

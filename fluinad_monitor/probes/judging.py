@@ -1,0 +1,69 @@
+"""From a suite's translations to what became of each probe."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fluinad_monitor.probes import KINDS
+from fluinad_monitor.probes.editing import Side
+from fluinad_monitor.probes.kind import Trial
+from fluinad_monitor.probes.overlap import is_sound, runs_on
+from fluinad_monitor.probes.suite import Probe, Suite
+from fluinad_monitor.text.reading import Reader
+from fluinad_monitor.text.translation import Limits, Translation, texts_of
+
+# Why a probe does not count.
+UNSOUND = "the model does not translate the unedited sentences well enough"
+TOO_LONG = "they are past the model's length limit, or were not translated"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one probe, with its texts as a person would read them."""
+
+    probe: Probe
+    source: str
+    before: str  # Blank, where nothing of the unedited sentence is left in the source.
+    trial: Trial
+    void: str | None  # Why it does not count.
+    fault: str | None
+    unknown: Sequence[str]  # What a failure's edit brought that the vocabulary lacks.
+
+
+def outcomes(suite: Suite, found: Sequence[Translation], limits: Limits) -> list[Outcome]:
+    """A probe counts where the model's translation of the unedited sentence is sound."""
+    if not suite.probes:
+        return []
+    kinds, first = {kind.name: kind for kind in KINDS}, suite.probes[0].line
+    given, wanted = ([row[end] for row in suite.rows] for end in (0, -1))
+    source, target = Side(given), Side(wanted[:first])
+    schemes = Reader().in_step_with(wanted[:first]).schemes
+    read = Reader().expecting(schemes).in_step_with(texts_of(found)).sentences
+    outputs = [target.parts(" ".join(line.split()))[1] for line in read]
+    references = [target.sentence(line) for line in wanted[:first]]
+    sound = [
+        is_sound(source.sentence(given[n]), references[n], outputs[n]) and not found[n].is_cut_off
+        for n in range(first)
+    ]
+
+    def outcome(probe: Probe) -> Outcome:
+        kind, line = kinds[probe.kind], probe.line
+        ideal, own = ([texts[n] for n in probe.unedited] for texts in (references, outputs))
+        trial = Trial(probe.inserted, probe.replaced, ideal, own, outputs[line], suite.language)
+        # An output that runs on to the limit is the model's fault, and any other the limit's.
+        is_cut_short = found[line].is_cut_off and not (
+            runs_on(trial) if kind.keeps_sentence else trial.output
+        )
+        void, fault, unknown = None, None, []
+        if not (all(sound[n] for n in probe.unedited) and kind.is_fair(trial)):
+            void = UNSOUND
+        elif is_cut_short or not limits.fits(given[line], wanted[line]):
+            void = TOO_LONG
+        elif fault := kind.fault(trial):
+            known = {one for n in probe.unedited for one in limits.unknown(given[n])}
+            unknown = [
+                one for one in dict.fromkeys(limits.unknown(given[line])) if one not in known
+            ]
+        before = " ".join(trial.before) if kind.keeps_sentence else ""
+        return Outcome(probe, source.plain(given[line]), before, trial, void, fault, unknown)
+
+    return list(map(outcome, suite.probes))

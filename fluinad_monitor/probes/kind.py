@@ -1,0 +1,66 @@
+"""What each kind of probe declares: an edit, and when its translation has failed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import NamedTuple
+
+from fluinad_monitor.probes.style import Style
+
+
+class Pair(NamedTuple):
+    """A sentence and its translation, without any language tag or prompt."""
+
+    source: str
+    target: str
+
+
+class Edit(NamedTuple):
+    """An edited pair, which is still a true translation."""
+
+    source: str
+    target: str
+    note: str  # What was done, for people.
+    inserted: str = ""  # What the output must now have.
+    replaced: str = ""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What an edit may know of the text that it is made in."""
+
+    source: Style
+    target: Style
+    for_training: bool  # Then names and numbers come from another stock than the probes'.
+    whole_words: bool = False  # The pairs are in subwords, so no new word can be written.
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A probe and what a model made of it, as plain text."""
+
+    inserted: str
+    replaced: str
+    references: Sequence[str]  # Of the unedited sentences.
+    before: Sequence[str]  # The model's own translations of those.
+    output: str
+    language: str | None  # The target's.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    """One kind of probe. Its edit makes probes of dev pairs, and hardening data of others."""
+
+    name: str
+    edit: Callable[[Sequence[Pair], Context, Random], Edit | None]  # None if these do not suit it.
+    fault: Callable[[Trial], str | None]  # What is wrong with the output, if anything surely is.
+    needs: str  # What a dev set lacks if no edit can be made.
+    weight: float  # Its share of the hardening data, against the other kinds'.
+    pairs: int = 1  # How many an edit takes.
+    keeps_sentence: bool = True
+    keeps_words: bool = False  # Whether it can do with `whole_words`.
+    obstacle: Callable[[Context], str | None] = lambda context: None
+    is_fair: Callable[[Trial], bool] = lambda trial: (
+        True
+    )  # By the unedited sentences' translations.
+    version: int = 1  # Raise it when a change gives any output another verdict.

@@ -1,0 +1,134 @@
+"""A number that both sides have becomes a new one. The output must have its value."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cache, partial
+from random import Random
+
+from babel.numbers import format_decimal
+
+from fluinad_monitor.probes.kind import Context, Edit, Kind, Pair, Trial
+from fluinad_monitor.probes.style import Style, digits, locale_of, months
+from fluinad_monitor.text.capitals import letter_runs
+from fluinad_monitor.text.language import word_lists
+from fluinad_monitor.text.pipeline import normalize
+from fluinad_monitor.text.quantities import Quantities
+from fluinad_monitor.text.verbatim import split_verbatim
+
+_FIGURE = re.compile(r"\d+")
+# A count or an amount: no part of a larger number, a time, a range, a date, an ordinal or a code.
+_ALONE = re.compile(
+    r"(?<![\d\-–/:.,'’A-Za-z#第])(?<!\d )(?<!\d [-–/:.,] )\d+"
+    r"(?![\d\-–/:'’A-Za-zºª°月日号號時时点년월일시]| ?[.,] ?\w| [-–/:]? ?\d| ?[ap]\.?m\b| Uhr)"
+)
+_YEARS = range(1000, 2100)
+_LAST_DAY = 31
+_TRIES = 20
+_SCALES = {"百백": 100, "千천": 1000, "万萬만": 10_000}  # As in 473万1205.
+
+
+def is_for_probes(figure: str) -> bool:
+    """Hardening takes the others."""
+    return sum(map(int, digits(figure))) % 3 == 0
+
+
+def _edit(pairs: Sequence[Pair], context: Context, random: Random) -> Edit | None:
+    (pair,), styles = pairs, (context.source, context.target)
+    for old in _FIGURE.findall(pair.source):
+        if not all(_stands_alone(old, *side) for side in zip(pair, styles, strict=True)):
+            continue
+        for _ in range(_TRIES):
+            value, is_grouped = _draw(int(old), all(locale_of(s.language) for s in styles), random)
+            if _suits(value, int(old), context):
+                new = [_spelt(value, style, is_grouped) for style in styles]
+                source, target = (_with(*side, old) for side in zip(pair, new, strict=True))
+                return Edit(source, target, f"{old} became {new[0]}", str(value), old)
+    return None
+
+
+def _with(sentence: str, new: str, old: str) -> str:
+    return _FIGURE.sub(lambda found: new if found[0] == old else found[0], sentence)
+
+
+def _stands_alone(figure: str, sentence: str, style: Style) -> bool:
+    if not (figure.isascii() and figure[0] != "0" and len(figure) < 7 and figure != "1"):
+        return False
+    if _FIGURE.findall(sentence).count(figure) != 1:
+        return False
+    if int(figure) <= _LAST_DAY and months(style.language) & set(letter_runs(sentence.lower())):
+        return False
+    return figure in _ALONE.findall(split_verbatim(sentence)[0])
+
+
+def _draw(old: int, has_locales: bool, random: Random) -> tuple[Decimal, bool]:
+    """A year stays a year. One group, or three decimals, could be read in two ways."""
+    if old in _YEARS:
+        return Decimal(random.randrange(1100, 1900)), False
+    form = random.choice(("long", "decimal", "grouped") if has_locales else ("long",))
+    if form == "decimal":
+        return Decimal(random.randrange(1001, 99_999)) / 100, False
+    least = 10**6 if form == "grouped" else 10**4
+    return Decimal(random.randrange(least, 100 * least)), form == "grouped"
+
+
+def _suits(value: Decimal, old: int, context: Context) -> bool:
+    """The words around it must still agree with it."""
+    locales = filter(None, (locale_of(s.language) for s in (context.source, context.target)))
+    return (
+        is_for_probes(str(value)) != context.for_training
+        and not str(value).endswith("0")
+        and digits(str(value)) not in context.source.figures
+        and digits(str(value)) not in context.target.figures
+        and all(locale.plural_form(value) == locale.plural_form(old) for locale in locales)
+    )
+
+
+def _spelt(value: Decimal, style: Style, is_grouped: bool) -> str:
+    if not (locale := locale_of(style.language)):
+        return str(value)
+    return " ".join(format_decimal(value, locale=locale, group_separator=is_grouped).split())
+
+
+@cache
+def _reader(language: str | None) -> Quantities:
+    return Quantities(word_lists(language))
+
+
+def has_value(text: str, number: str, language: str | None) -> bool:
+    """In any digits, with any language's separators, or in the words of this one.
+
+    >>> [has_value(text, "47.31", "de") for text in ("47,31 m", "47 . 31", "4731", "147,31")]
+    [True, True, False, False]
+    """
+    whole, _, part = number.partition(".")
+    plain = re.sub(r"\d", lambda digit: str(int(digit[0])), normalize(text))
+    for marks, scale in _SCALES.items():
+        counted = rf"(\d[\d,]*) ?[{marks}] ?(\d*(?:,\d{{3}})?)"
+        plain = re.sub(counted, partial(_in_figures, scale), plain)
+    places = (
+        f"{n}(?: ?[.,'٬]? ?)" if left in (3, 5, 6, 7) else n for left, n in enumerate(whole[::-1])
+    )
+    figure = "".join(reversed(list(places))) + (f" ?[.,٫·] ?{part}0*" if part else "")
+    if re.search(rf"(?<!\d)(?<!\d[.,]){figure}(?![.,]?\d)", plain):
+        return True
+    return any(float(number) in quantity.keys for quantity in _reader(language).read(plain))
+
+
+def _in_figures(scale: int, found: re.Match[str]) -> str:
+    return str(int(digits(found[1])) * scale + int(digits(found[2]) or 0))
+
+
+def _fault(trial: Trial) -> str | None:
+    is_kept = has_value(trial.output, trial.inserted, trial.language)
+    return None if is_kept else f"the number {trial.inserted} is missing"
+
+
+NUMBER = Kind(
+    name="number",
+    edit=_edit,
+    fault=_fault,
+    needs="a number in figures that both sides have",
+    weight=2,
+    is_fair=lambda trial: has_value(trial.before[0], trial.replaced, trial.language),
+)

@@ -1,0 +1,89 @@
+"""How one side of a text is written, so that an edit can be written the same way."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import regex
+from babel import Locale, UnknownLocaleError
+
+from fluinad_monitor.text.capitals import capitalised_words, letter_runs
+from fluinad_monitor.text.language import language_of
+from fluinad_monitor.text.scripts import lacks_spaces
+
+FINAL_MARK = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\p{Pi}\"' ]*$", regex.REVERSE)
+_LATIN = regex.compile(r"\p{Latin}")
+_MARK = re.compile(r"(?<!\d)[.,]|[.,](?!\d)|[^\w\s.,'-]|_")  # What tokenisers set apart.
+_FEW = 0.05
+_LINES_FOR_LANGUAGE = 500
+
+
+@dataclass(frozen=True)
+class Style:
+    """The language and the conventions of a text."""
+
+    language: str | None
+    has_capitals: bool
+    is_latin: bool
+    is_tokenised: bool
+    has_spaces: bool
+    has_final_marks: bool
+    words: frozenset[str]  # Those that it has in lower case.
+    names: frozenset[str]  # Those that it has only with a capital, and inside a sentence.
+    figures: frozenset[str]  # The digits of each of its numbers.
+    characters: frozenset[str]
+
+    @classmethod
+    def of(cls, sentences: Sequence[str]) -> "Style":
+        lines = sorted(sentences)  # So that their order does not matter.
+        text, some = " ".join(lines), lines[:: len(lines) // _LINES_FOR_LANGUAGE + 1]
+        letters = "".join(letter_runs(" ".join(some)))
+        ends = [line[found.start() - 1 :] for line in some if (found := FINAL_MARK.search(line))]
+        words = frozenset(filter(str.islower, letter_runs(text)))
+        inner = (w.text for line in lines for w in capitalised_words(line) if not w.opens_sentence)
+        cases = Counter(line != line.lower() for line in some)
+        return cls(
+            language=language_of(some),
+            has_capitals=cases[True] > _FEW * len(some)
+            and letters.upper() != letters
+            and 2 * sum(letter.islower() or letter.isupper() for letter in letters) > len(letters),
+            is_latin=2 * len(_LATIN.findall(letters)) > len(letters),
+            is_tokenised=2 * sum(end[:1] == " " for end in ends) > len(ends),
+            has_spaces=not lacks_spaces(list(some)),
+            has_final_marks=2 * len(ends) > len(some),
+            words=words,
+            names=frozenset(word for word in inner if word.lower() not in words),
+            figures=frozenset(map(digits, re.findall(r"\d(?:[\d.,]*\d)?", text))),
+            characters=frozenset(text),
+        )
+
+    def written(self, text: str) -> str:
+        """New text, tokenised if this text is."""
+        return " ".join(_MARK.sub(r" \g<0> ", text).split()) if self.is_tokenised else text
+
+    def after(self, first: str, second: str) -> str:
+        """Two sentences as one line. Without spaces, the first one's mark parts them."""
+        is_parted = not self.has_spaces and FINAL_MARK.search(first) and not first[-1].isascii()
+        return first + second if is_parted else f"{first} {second}"
+
+
+def digits(number: str) -> str:
+    return "".join(filter(str.isdigit, number))
+
+
+@cache
+def locale_of(language: str | None) -> Locale | None:
+    try:
+        return Locale.parse(language) if language else None
+    except (ValueError, UnknownLocaleError):
+        return None
+
+
+@cache
+def months(language: str | None) -> frozenset[str]:
+    if not (locale := locale_of(language)):
+        return frozenset()
+    forms = (locale.months[use]["wide"].values() for use in ("format", "stand-alone"))
+    return frozenset(name.lower() for names in forms for name in names)

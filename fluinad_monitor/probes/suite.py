@@ -1,0 +1,119 @@
+"""A dev set's probes: the lines to translate, and what each one tests."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from random import Random
+from statistics import mean
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.probes import KINDS
+from fluinad_monitor.probes.editing import Edited, Editor, Row, Segmenter
+from fluinad_monitor.probes.kind import Kind
+from fluinad_monitor.probes.overlap import bare, size
+from fluinad_monitor.storage import digest
+
+# In letters. A short sentence can be reworded whole, and a long one is slow and may not fit twice.
+_SHORTEST, _USUAL, _LONGEST = 16, 110, 400
+_ATTEMPTS = 5  # For each sentence, with other luck or another partner.
+_COUNTS = (100, 70, 50, 40, 30, 25, 20, 15, 10)
+_MOST_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One edit, by the places of its lines in the suite."""
+
+    kind: str
+    line: int
+    unedited: Sequence[int]
+    note: str
+    inserted: str
+    replaced: str
+
+
+@dataclass(frozen=True)
+class Suite:
+    """The probes of one dev set and one seed. They depend on no model."""
+
+    rows: Sequence[Sequence[str]]  # The unedited ones come first.
+    probes: Sequence[Probe]
+    off: dict[str, str]  # Why a kind has none.
+    language: str | None  # The target's.
+    appended: Sequence[int] = ()  # The rows that the user has added to the trainer's dev set.
+
+    @property
+    def sources(self) -> list[Sequence[str]]:
+        return [row[:-1] for row in self.rows]
+
+
+class SuiteMaker:
+    """A maker of suites of any size. A larger one begins with the probes of a smaller."""
+
+    def __init__(self, dev: Sequence[Row], seed: int, segment: Segmenter | None) -> None:
+        distinct = {row for row in dev if row[0].strip() and row[-1].strip()}
+        rows = sorted(distinct, key=lambda row: (digest([seed, row[0]]), row))[:_MOST_ROWS]
+        if not rows:
+            raise FluinadError("there is no pair of sentences to make probes of")
+        self._editor = editor = Editor(rows, segment, for_training=False)
+        sizes = {
+            row: (
+                size(bare(editor.source.sentence(row[0]))),
+                size(bare(editor.target.sentence(row[-1]))),
+            )
+            for row in rows
+        }
+        fitting = (
+            row for row in rows if min(sizes[row]) >= _SHORTEST and max(sizes[row]) <= _LONGEST
+        )
+        self._letters = len(dev) * mean(len(editor.target.plain(row[-1])) for row in rows)
+        # Every kind goes through them in this order, so that few need translating unedited.
+        self._rows, self._seed = sorted(fitting, key=lambda row: sizes[row][0] > _USUAL), seed
+
+    def edits(self, count: int) -> list[Edited]:
+        """Up to so many of each kind."""
+        kinds = (kind for kind in KINDS if not self._editor.why_off(kind))
+        return [edit for kind in kinds for edit in islice(self._edits(kind), count)]
+
+    def count_within(self, share: float) -> int:
+        """How many of each kind have at most this share of the dev set's text, within limits."""
+        for count in _COUNTS:
+            edits = self.edits(count)
+            origins = {row[-1] for one in edits for row in one.origins}
+            targets = (
+                *map(self._editor.target.plain, origins),
+                *(one.edit.target for one in edits),
+            )
+            if sum(map(len, targets)) <= share * self._letters:
+                break
+        return count
+
+    def suite(self, count: int) -> Suite:
+        edits, editor = self.edits(count), self._editor
+        origins = dict.fromkeys(row for one in edits for row in one.origins)
+        places = {row: place for place, row in enumerate(origins)}
+        probes = [
+            Probe(one.kind, line, [places[row] for row in one.origins], *one.edit[2:])
+            for line, one in enumerate(edits, len(places))
+        ]
+        made = {probe.kind for probe in probes}
+        off = {
+            kind.name: editor.why_off(kind) or f"the dev set lacks {kind.needs}"
+            for kind in KINDS
+            if kind.name not in made
+        }
+        rows = [*editor.unedited(list(origins)), *editor.rows(edits)]
+        return Suite(rows, probes, off, editor.target.style.language)
+
+    def _edits(self, kind: Kind) -> Iterator[Edited]:
+        """One for each sentence that suits it. A repeat would be no new evidence."""
+        random, seen = Random(f"{self._seed} {kind.name}"), {row[0] for row in self._rows}
+        for place, row in enumerate(self._rows):
+            for attempt in range(1, 1 + _ATTEMPTS):
+                rows = [row, *self._rows[place + attempt : place + attempt + kind.pairs - 1]]
+                if len(rows) < kind.pairs:
+                    break
+                if (one := self._editor.edit(kind, rows, random)) and one.edit.source not in seen:
+                    seen.add(one.edit.source)
+                    yield one
+                    break

@@ -1,0 +1,35 @@
+"""A translation with what its decoder knows of it, and the limits of a model."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Translation:
+    """A model's output for one source."""
+
+    text: str
+    is_cut_off: bool | None = None  # By the decoder's length limit. None if that is not known.
+
+
+NOT_TRANSLATED = Translation("", is_cut_off=True)  # For a source that the model did not get.
+
+
+def translations_of(lines: Iterable[str]) -> list[Translation]:
+    return list(map(Translation, lines))
+
+
+def texts_of(translations: Iterable[Translation]) -> list[str]:
+    return [translation.text for translation in translations]
+
+
+class Limits:
+    """What a model cannot take, however it is trained. As it stands, nothing is known."""
+
+    def fits(self, source: str, target: str) -> bool:
+        """Whether the pair is within the model's length limit."""
+        return True
+
+    def unknown(self, source: str) -> list[str]:
+        """The characters or words of it that the model's vocabulary lacks."""
+        return []
