@@ -14,7 +14,9 @@ from tabulate import tabulate
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.probes import KINDS
-from fluinad_monitor.text.lines import read_lines
+from fluinad_monitor.scoring.probing import probed_from
+from fluinad_monitor.storage import write_lines
+from fluinad_monitor.text.lines import read_lines, read_parallel
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parent", help="t5, or the WORK folder of examples/train_on_parallel_text.sh")
@@ -24,6 +26,7 @@ parser.add_argument("--shares", type=float, nargs="+", default=[0, 0.3])
 parser.add_argument("--updates", type=int, required=True)
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--test-lines", type=int, default=1000)
+parser.add_argument("--probes", type=int, default=100)
 args = parser.parse_args()
 
 T5, PROMPT = "google-t5/t5-small", "translate English to German: "
@@ -70,13 +73,30 @@ def train_sockeye(source, target, output):
     subprocess.run(list(map(str, [*command, "--overwrite-output"])), check=True)
 
 
+def training_text():
+    """For t5, the pairs of up to 20 words, which is what a CPU has time for."""
+    if not is_t5:
+        return files("train")
+    pairs = [pair for pair in read_parallel(files("train")) if len(pair[0].split()) <= 20]
+    for file, lines in zip(files("train", args.work), zip(*pairs, strict=True), strict=True):
+        write_lines(file, lines)
+    return files("train", args.work)
+
+
+def parents_failures():
+    if not (stored := args.work / "parent.json").exists():
+        (src, ref), model = files("dev"), T5 if is_t5 else parent / "model"
+        (found,) = fluinad.probe(model, src=src, ref=ref, count=60 if is_t5 else 100, **options)
+        stored.write_text(json.dumps(found.to_dict()))
+    return probed_from(json.loads(stored.read_text()))
+
+
 def result(share):
     folder = args.work / f"share{share:g}-updates{args.updates}-seed{args.seed}"
     if not (stored := folder / "result.json").exists():
-        corpus, (src, ref) = files("train"), files("dev")
+        corpus, src = training_text(), files("dev")[0]
         if share:
-            model = T5 if is_t5 else parent / "model"
-            more = {"model": model, "src": src, "ref": ref, "share": share, "seed": args.seed}
+            more = {"model": parents_failures(), "src": src, "share": share, "seed": args.seed}
             done = fluinad.harden(*corpus, folder / "data", **more, **options)
             print(f"added {done.kinds}; {done.off}", file=sys.stderr)
             corpus = done.source, done.target
@@ -84,8 +104,8 @@ def result(share):
             (train_t5 if is_t5 else train_sockeye)(*corpus, folder / "model")
             (folder / "trained").touch()
         for whole, part in zip(files("test"), test := files("test", folder), strict=True):
-            part.write_text("".join(f"{x}\n" for x in list(read_lines(whole))[: args.test_lines]))
-        texts = {"src": test[0], "ref": test[1], "probes": 100}
+            write_lines(part, list(read_lines(whole))[: args.test_lines])
+        texts = {"src": test[0], "ref": test[1], "probes": args.probes}
         (system,) = fluinad.compare(profile, [folder / "model"], **texts, **options)
         stored.write_text(json.dumps(system.to_dict()))
     return json.loads(stored.read_text())

@@ -15,6 +15,8 @@ PAGES = {
     "marian": "marian.md",
     "select": "stopping-and-selection.md#selecting-a-checkpoint",
     "report": "report.md",
+    "probe": "probes.md",
+    "harden": "hardening.md",
     "explain": "diagnosis.md",
     "review": "diagnosis.md#asking-a-translator",
     "blend": "blending.md",

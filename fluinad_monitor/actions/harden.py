@@ -56,7 +56,7 @@ def harden(
     target: StrPath,
     output: StrPath,
     *,
-    model: StrPath | Command | None = None,
+    model: StrPath | Command | Probed | None = None,
     src: StrPath | None = None,
     ref: StrPath | None = None,
     share: float = SHARE,
@@ -72,8 +72,8 @@ def harden(
 ) -> Hardened:
     """Write the corpus to the folder `output`, with up to `share` new pairs for each of its own.
 
-    With a `model`, that is probed first, and the new pairs go to the kinds that it fails. No pair
-    is made from its dev set, or from `src`. `jobs` is as in `clean`, and the rest as in `probe`.
+    With a `model`, or what `probe` found of one, the new pairs go to the kinds that it fails. No
+    pair is made from its dev set, or from `src`. `jobs` is as in `clean`, the rest as in `probe`.
     """
     check_range("share", share, 0, 10)
     check_jobs(jobs)
@@ -89,8 +89,9 @@ def harden(
     weights = {kind.name: kind.weight for kind in KINDS if kind.name not in off}
 
     dev, unknown = list(read_parallel([src])) if src else [], []
-    if model:
-        (probed,) = probe(
+    if model and not isinstance(model, Probed):
+        dev = dev_rows([model], src, ref, src_factors)
+        (model,) = probe(
             model,
             src=src,
             ref=ref,
@@ -101,9 +102,9 @@ def harden(
             prompt=prompt,
             languages=languages,
         )
-        dev = dev_rows([model], src, ref, src_factors)
-        weights, spared = _for_failures(weights, probed)
-        off, unknown = off | spared, [c for rate in probed.kinds.values() for c in rate.unknown]
+    if model:
+        weights, spared = _for_failures(weights, model)
+        off, unknown = off | spared, [c for rate in model.kinds.values() for c in rate.unknown]
     shares = {kind: share * weight / sum(weights.values()) for kind, weight in weights.items()}
     sentences = list(map(Side(lines).sentence, lines)) if (lines := [r[0] for r in dev]) else []
     hardener = Hardener(editor, sample.in_order(), shares, sentences, unknown)

@@ -31,7 +31,9 @@ class Hardener:
         unknown: Sequence[str] = (),
     ) -> None:
         self._editor, self._shares = editor, shares
-        self._dev, self._unknown = frozenset(map(_key, dev)), frozenset(unknown)
+        self._dev = frozenset(map(_key, dev))
+        # A vocabulary of words may lack `b` as a word, and still has it as a letter.
+        self._unknown = frozenset(one for one in unknown if not (one.isascii() and one.isalpha()))
         self._ratio = median((len(row[-1]) + 1) / (len(row[0]) + 1) for row in sample)
 
     def harden(self, rows: Sequence[Row], seed: str) -> tuple[list[Row], Counter[str]]:

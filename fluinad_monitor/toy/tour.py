@@ -167,7 +167,7 @@ def _show_hardening(folder: Path, own: list[str], python: StrPath | None) -> Non
     before = trained("plain", 200, "-s", source, "-t", target)
     failure = next((one for one in before.failures if one.kind == "joined"), None)
     print(*failure_lines(asdict(failure)) if failure else (), sep="\n")
-    hard = harden(source, target, folder / "data", model=folder / "plain", share=1, python=python)
+    hard = harden(source, target, folder / "data", model=before, src=src, share=1)
     _say(f"   Train on, with {hard.added:,} pairs that `fluinad harden --for` has added.")
     after = trained(
         "hardened", 300, "-s", hard.source, "-t", hard.target, *_parent(folder / "plain")

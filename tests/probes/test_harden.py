@@ -2,6 +2,7 @@ import gzip
 import json
 import re
 import tracemalloc
+from dataclasses import replace
 
 import pytest
 
@@ -66,6 +67,15 @@ def test_for_a_model_it_adds_what_that_fails(corpus, dev, command, tmp_path):
     assert fluinad.harden(*corpus, tmp_path / "out", model=command(), **dev).added == 0
     with pytest.raises(fluinad.FluinadError, match="no probe rates"):
         fluinad.harden(*corpus, tmp_path / "out", model=command("junk"), **dev)
+
+
+def test_it_avoids_the_characters_that_the_vocabulary_lacks(corpus, dev, command, tmp_path):
+    (probed,) = fluinad.probe(command("verbatim"), **dev, count=20)
+    kinds = {"verbatim": replace(probed.kinds["verbatim"], unknown=["{", "e"])}
+    done = fluinad.harden(
+        *corpus, tmp_path / "out", model=replace(probed, kinds=probed.kinds | kinds)
+    )
+    assert (done.kinds, "{" in done.source.read_text()) == ({"verbatim": 600}, False)
 
 
 def test_any_number_of_jobs_and_a_cluster_give_the_same_files(corpus, tmp_path, monkeypatch):
