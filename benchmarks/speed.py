@@ -17,11 +17,15 @@ from playwright.sync_api import sync_playwright
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.monitor.loop import Loop
-from fluinad_monitor.monitor.setup import Request
+from fluinad_monitor.monitor.setup import TIME_FOR_PROBES, Request
+from fluinad_monitor.probes.suite import SuiteMaker
+from fluinad_monitor.runs.evaluation_sets import main_set, read_decoded, validation_rows
 from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.runs.translator import ModelOptions
 from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.pipeline import Pipeline
 from fluinad_monitor.trainers import trainer_of
+from fluinad_monitor.trainers.command import segmenter_of
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 
 FLUINAD = [sys.executable, "-m", "fluinad_monitor"]
@@ -142,6 +146,23 @@ def checkpoint(args, news, work):
         print(f"  Sockeye's {name} decode: {peer:.1f} s; ratio {ours / peer:.3f}")
 
 
+def probes(args, news, work):
+    """What the default probes add to the decoding at a checkpoint."""
+    trainer = trainer_of(args.run)
+    dev, rows = main_set(trainer, read_decoded(trainer)), validation_rows(trainer)
+    maker = SuiteMaker(rows, 1, segmenter_of(args.segment))
+    count = maker.count_within(TIME_FOR_PROBES * len(dev) / len(rows))
+    with trainer.translator(ModelOptions()) as translator:
+        translator.translate(dev.sources[:1])
+        seconds = []
+        for sources in (dev.sources, maker.suite(count).sources):
+            started = time.perf_counter()
+            translator.translate(sources)
+            seconds.append(time.perf_counter() - started)
+    print(f"{count} probes of each kind: {seconds[1]:.1f} s; {len(dev)} dev segments: ", end="")
+    print(f"{seconds[0]:.1f} s; ratio {seconds[1] / seconds[0]:.2f}")
+
+
 def harden(args, news, work):
     """Against `clean`, which reads and writes the same corpus."""
     files, times = [work / f"train.{end}" for end in ("en", "de")], 20
@@ -183,7 +204,8 @@ def report(args, news, work):
 
 
 PARTS = {
-    part.__name__: part for part in (startup, score, estimator, fit, checkpoint, harden, report)
+    part.__name__: part
+    for part in (startup, score, estimator, fit, checkpoint, probes, harden, report)
 }
 
 if __name__ == "__main__":
@@ -191,11 +213,12 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="holds lm/news.en.gz and corpora/news_de-en")
     parser.add_argument("--lmplz", default=shutil.which("lmplz"), help="KenLM's estimator")
     parser.add_argument("--run", type=Path, help="a monitored model folder, for `checkpoint`")
+    parser.add_argument("--segment", help="that run's segmenter, for `probes`")
     parser.add_argument("--rounds", type=int, default=3, help="of `score` beside its peer")
     parser.add_argument("--only", action="append", choices=PARTS)
     args = parser.parse_args()
     news = list(read_lines(args.data / "lm/news.en.gz"))
-    needs = {"estimator": "lmplz", "fit": "lmplz", "checkpoint": "run"}
+    needs = {"estimator": "lmplz", "fit": "lmplz", "checkpoint": "run", "probes": "run"}
     for name in args.only or PARTS:
         if name in needs and not getattr(args, needs[name]):
             print(f"{name}: skipped without --{needs[name]}")

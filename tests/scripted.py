@@ -8,59 +8,13 @@ import random
 import re
 import sys
 
-WORDS = [
-    "farmer",
-    "shepherd",
-    "teacher",
-    "painter",
-    "sailor",
-    "captain",
-    "doctor",
-    "grocer",
-    "librarian",
-    "passenger",
-    "neighbour",
-    "follows",
-    "repairs",
-    "borrows",
-    "measures",
-    "carries",
-    "watches",
-    "delivers",
-    "returns",
-    "collects",
-    "admires",
-    "heavy",
-    "golden",
-    "rusty",
-    "famous",
-    "sleepy",
-    "narrow",
-    "frozen",
-    "secret",
-    "yellow",
-    "curious",
-    "ladders",
-    "barrels",
-    "letters",
-    "tickets",
-    "blankets",
-    "lanterns",
-    "baskets",
-    "pancakes",
-    "drawings",
-    "mirrors",
-    "harbour",
-    "kitchen",
-    "museum",
-    "orchard",
-    "village",
-    "library",
-    "market",
-    "theatre",
-    "garden",
-    "station",
-]
+WORDS = """
+    farmer shepherd teacher painter sailor captain doctor grocer librarian passenger neighbour
+    follows repairs borrows measures carries watches delivers returns collects admires heavy
+    golden rusty famous sleepy narrow frozen secret yellow curious ladders barrels letters
+    tickets blankets lanterns baskets pancakes drawings mirrors harbour kitchen museum orchard
+    village library market theatre garden station
+""".split()
 KNOWN_NAMES = ["Anna", "Boris", "Clara", "Dmitri"]
 _GROUPS = WORDS[:11], WORDS[11:21], WORDS[21:31], WORDS[31:41], WORDS[41:]
 _CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопярстувшжыз")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fluinad_monitor.actions.probe import make_suite
+from fluinad_monitor.actions.probe import in_subwords, make_suite
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.labels import error_rate
 from fluinad_monitor.options import MOST_PROBES, Command, check_range
@@ -78,11 +78,12 @@ def compare(
     scored = {place: scorer.score(Read(lines, file.found)) for place, lines, file in outputs}
     probed: dict[int, Probed] = {}
     if src and translators:
-        sources = list(read_parallel([src, *path_list(src_factors)]))[: len(text)]
-        suite, sets = None, {MAIN: list[Source](sources)}
+        sources = read_parallel([src, *path_list(src_factors)])
+        targets = read_lines(references[0] if references else src)
+        rows = [(*row, line) for row, line in zip(sources, targets, strict=False)][: len(text)]
+        suite, sets = None, {MAIN: list[Source](row[:-1] for row in in_subwords(rows, segment))}
         # Only what the first model has been asked can be held against another.
         if probes and references and 0 in models and (len(models) > 1 or not files):
-            rows = [(*s, r) for s, r in zip(sources, read_lines(references[0]), strict=False)]
             suite = make_suite(rows, probes, 1, segment)
             sets[PROBES] = suite.sources
         for place, translator in translators.items():

@@ -10,8 +10,8 @@ from pathlib import Path
 from fluinad_monitor.destinations import ResultFolder
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.options import MOST_PROBES, Command, check_range
-from fluinad_monitor.probes.editing import Row
-from fluinad_monitor.probes.suite import Suite, SuiteMaker
+from fluinad_monitor.probes.editing import Editor, Row
+from fluinad_monitor.probes.suite import Suite, SuiteMaker, tidied
 from fluinad_monitor.profiles.profile import Profile, as_fitted
 from fluinad_monitor.runs.evaluation_sets import PROBES_BESIDE, probes_as_json, validation_rows
 from fluinad_monitor.runs.translator import ModelOptions
@@ -90,11 +90,13 @@ def write_probes(
     folder = ResultFolder(output)
     paths = folder.places(files, PROBES_BESIDE)
     folder.check(paths, files)
-    rows = dev_rows([], src, ref, src_factors)
-    suite, known = make_suite(rows, count, seed, segment), set(rows)
+    rows = in_subwords(dev_rows([], src, ref, src_factors), segment)
+    suite, known = make_suite(rows, count, seed, segment), set(map(tidied, rows))
     if not suite.probes:
         raise FluinadError(f"there are no probes: {'; '.join(dict.fromkeys(suite.off.values()))}")
-    suite = replace(suite, appended=[n for n, row in enumerate(suite.rows) if row not in known])
+    suite = replace(
+        suite, appended=[n for n, row in enumerate(suite.rows) if tidied(row) not in known]
+    )
     with folder.writing(paths) as (*texts, description):
         description.write(probes_as_json(suite))
         for row in (*rows, *(suite.rows[place] for place in suite.appended)):
@@ -106,6 +108,13 @@ def write_probes(
 def make_suite(rows: Sequence[Row], count: int, seed: int, segment: str | None) -> Suite:
     check_range("count", count, 1, MOST_PROBES)
     return SuiteMaker(rows, seed, segmenter_of(segment)).suite(count)
+
+
+def in_subwords(rows: Sequence[Row], segment: str | None) -> list[Row]:
+    """With a segmenter, plain sources are cut as the model takes them."""
+    if not segment:
+        return list(rows)
+    return Editor(rows, segmenter_of(segment), for_training=False).unedited(rows)
 
 
 def dev_rows(

@@ -10,12 +10,13 @@ from pathlib import Path
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.monitor.evaluator import Evaluator, Translations
 from fluinad_monitor.monitor.messages import Messages
+from fluinad_monitor.probes.suite import tidied
 from fluinad_monitor.runs.evaluation_sets import main_set, output_file, read_decoded, without_probes
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
 from fluinad_monitor.storage import digest, remove
-from fluinad_monitor.text.lines import read_lines, row_key
+from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.pipeline import tidy
 from fluinad_monitor.text.reading import Read
 from fluinad_monitor.text.translation import NOT_TRANSLATED, Translation, texts_of, translations_of
@@ -174,10 +175,10 @@ class Decodes:
         suite, found = self._evaluator.probes, translations_of(lines)
         if not (suite and suite.appended):
             return {MAIN: found}
-        by_source = {row_key(row[:1]): one for row, one in zip(self._decoded, found, strict=True)}
+        by_source = {tidied(row[:1]): one for row, one in zip(self._decoded, found, strict=True)}
         return {
             MAIN: [found[place] for place in without_probes(self._decoded, suite)],
-            PROBES: [by_source.get(row_key(row[:1]), NOT_TRANSLATED) for row in suite.rows],
+            PROBES: [by_source.get(tidied(row[:1]), NOT_TRANSLATED) for row in suite.rows],
         }
 
 

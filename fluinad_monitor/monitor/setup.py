@@ -58,7 +58,7 @@ from fluinad_monitor.text.training_text import read_held_out
 
 log = logging.getLogger(__name__)
 
-_TIME_FOR_PROBES = 0.35  # Of the dev set's. Probes that fail are often slow, and half is the limit.
+TIME_FOR_PROBES = 0.35  # Of the dev set's. Probes that fail are often slow, and half is the limit.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,7 +196,7 @@ class Setup:
         rows = validation_rows(self._trainer)
         maker = SuiteMaker(rows, request.options.seed, request.segment)
         share = min(request.sample / len(rows), 1) if request.sample > 0 else 1
-        suite = maker.suite(request.probe_count or maker.count_within(_TIME_FOR_PROBES * share))
+        suite = maker.suite(request.probe_count or maker.count_within(TIME_FOR_PROBES * share))
         if not suite.probes:
             log.warning(f"there are no probes: {'; '.join(dict.fromkeys(suite.off.values()))}")
         return suite if suite.probes else None

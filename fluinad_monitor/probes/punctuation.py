@@ -36,7 +36,7 @@ def _without_full_stop(sentence: str) -> str:
 
 
 def _quoted(sentence: str, style: Style) -> str:
-    return f'" {sentence} "' if style.is_tokenised else f'"{sentence}"'
+    return (" " * style.is_tokenised).join((style.written('"'), sentence, style.written('"')))
 
 
 PUNCTUATION = Kind(

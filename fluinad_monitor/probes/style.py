@@ -16,6 +16,7 @@ from fluinad_monitor.text.scripts import lacks_spaces
 FINAL_MARK = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\p{Pi}\"' ]*$", regex.REVERSE)
 _LATIN = regex.compile(r"\p{Latin}")
 _MARK = re.compile(r"(?<!\d)[.,]|[.,](?!\d)|[^\w\s.,'-]|_")  # What tokenisers set apart.
+_ESCAPES = str.maketrans({"<": "&lt;", ">": "&gt;", "[": "&#91;", "]": "&#93;", '"': "&quot;"})
 _FEW = 0.05
 _LINES_FOR_LANGUAGE = 500
 
@@ -28,6 +29,7 @@ class Style:
     has_capitals: bool
     is_latin: bool
     is_tokenised: bool
+    is_escaped: bool  # As Moses' tokeniser leaves it.
     has_spaces: bool
     has_final_marks: bool
     words: frozenset[str]  # Those that it has in lower case.
@@ -51,6 +53,7 @@ class Style:
             and 2 * sum(letter.islower() or letter.isupper() for letter in letters) > len(letters),
             is_latin=2 * len(_LATIN.findall(letters)) > len(letters),
             is_tokenised=2 * sum(end[:1] == " " for end in ends) > len(ends),
+            is_escaped="&apos;" in text or "&quot;" in text,
             has_spaces=not lacks_spaces(list(some)),
             has_final_marks=2 * len(ends) > len(some),
             words=words,
@@ -61,7 +64,10 @@ class Style:
 
     def written(self, text: str) -> str:
         """New text, tokenised if this text is."""
-        return " ".join(_MARK.sub(r" \g<0> ", text).split()) if self.is_tokenised else text
+        if not self.is_tokenised:
+            return text
+        text = " ".join(_MARK.sub(r" \g<0> ", text).split())
+        return text.translate(_ESCAPES) if self.is_escaped else text
 
     def after(self, first: str, second: str) -> str:
         """Two sentences as one line. Without spaces, the first one's mark parts them."""

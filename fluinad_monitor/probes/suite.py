@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from random import Random
 from statistics import mean
+from unicodedata import normalize
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.probes import KINDS
@@ -47,11 +48,16 @@ class Suite:
         return [row[:-1] for row in self.rows]
 
 
+def tidied(row: Sequence[str]) -> Row:
+    """With one spelling of each accent and each space, however the file was saved."""
+    return tuple(" ".join(normalize("NFC", line.lstrip("\ufeff")).split()) for line in row)
+
+
 class SuiteMaker:
     """A maker of suites of any size. A larger one begins with the probes of a smaller."""
 
     def __init__(self, dev: Sequence[Row], seed: int, segment: Segmenter | None) -> None:
-        distinct = {row for row in dev if row[0].strip() and row[-1].strip()}
+        distinct = {tidied(row) for row in dev if row[0].strip() and row[-1].strip()}
         rows = sorted(distinct, key=lambda row: (digest([seed, row[0]]), row))[:_MOST_ROWS]
         if not rows:
             raise FluinadError("there is no pair of sentences to make probes of")

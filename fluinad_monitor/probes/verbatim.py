@@ -9,50 +9,13 @@ from fluinad_monitor.text.verbatim import split_verbatim
 
 # For probes, and for training.
 _WORDS = (
-    [
-        "account",
-        "billing",
-        "calendar",
-        "gallery",
-        "invoice",
-        "library",
-        "orders",
-        "profile",
-        "support",
-        "tickets",
-    ],
-    [
-        "about",
-        "archive",
-        "basket",
-        "city",
-        "contact",
-        "count",
-        "date",
-        "docs",
-        "email",
-        "events",
-        "file",
-        "forum",
-        "guide",
-        "help",
-        "home",
-        "index",
-        "item",
-        "list",
-        "login",
-        "media",
-        "news",
-        "page",
-        "price",
-        "report",
-        "search",
-        "shop",
-        "status",
-        "team",
-        "title",
-        "user",
-    ],
+    """
+    account billing calendar gallery invoice library orders profile support tickets
+""".split(),
+    """
+    about archive basket city contact count date docs email events file forum guide help home
+    index item list login media news page price report search shop status team title user
+""".split(),
 )
 _HOSTS = (["example.org"], ["example.com", "example.net"])
 _TAGS = (["b", "strong", "span"], ["i", "em", "code", "mark", "small", "u"])

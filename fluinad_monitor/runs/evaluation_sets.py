@@ -9,7 +9,7 @@ from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.formats import Format
 from fluinad_monitor.options import DevSet
 from fluinad_monitor.probes.editing import Row
-from fluinad_monitor.probes.suite import Probe, Suite
+from fluinad_monitor.probes.suite import Probe, Suite, tidied
 from fluinad_monitor.profiles.calibration import Calibration
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.runs.layout import Layout
@@ -111,8 +111,8 @@ def stored_probes(layout: Layout) -> Suite | None:
 def without_probes(rows: Rows, suite: Suite | None) -> list[int]:
     """The places of those sources and references that were not appended as probes."""
     added = [suite.rows[place] for place in suite.appended] if suite else []
-    keys = {row_key((row[0], row[-1])) for row in added}
-    return [place for place, row in enumerate(rows) if row_key(row[:2]) not in keys]
+    keys = {tidied((row[0], row[-1])) for row in added}
+    return [place for place, row in enumerate(rows) if not keys or tidied(row[:2]) not in keys]
 
 
 def main_set(trainer: Trainer, decoded: Rows) -> EvaluationSet:

@@ -12,7 +12,7 @@ import fluinad_monitor as fluinad
 from fluinad_monitor.cli import fit
 from fluinad_monitor.models.judge import JUDGE, Judge
 from fluinad_monitor.options import DEFAULT_JUDGE
-from tests.sockeye_runs import Run
+from tests.sockeye_runs import Run, wait_for
 from tests.toy_task import curve, history, read, write
 
 MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
@@ -188,3 +188,16 @@ def test_a_missing_extra_names_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(fluinad.FluinadError, match=r"-m pip install .*transformers"):
         Judge(MODEL, None, "cpu")
+
+
+def test_under_marian_it_goes_on_between_validations(judged, task, tmp_path, monkeypatch):
+    module = sys.modules[fluinad.marian.__module__]
+    monkeypatch.setattr(module, "_WAIT_AT_THE_END", 0)
+    monkeypatch.setattr(module, "BRIEFLY", 0)
+    ref = write(tmp_path / "ref", task.references[20:60])
+    for step in (1, 2):
+        output = write(tmp_path / f"valid.{step}.out", task.output(120)[20 * step :][:40])
+        fluinad.marian(output, references=ref, profile=judged.path)
+    assert [line["pending"] for line in history(tmp_path)][-1]
+    wait_for(lambda: not any(line["pending"] for line in history(tmp_path)))
+    assert all(line["critical_percent"] > 90 for line in history(tmp_path))

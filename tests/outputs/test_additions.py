@@ -1,7 +1,9 @@
-"""A metric, a fitted model, a label and a trainer, each added with one line in a list."""
+"""A metric, a model, a label, a check, a kind of probe and a trainer, each added with one line."""
 
 import json
 import re
+import sys
+import time
 
 import numpy as np
 import pytest
@@ -9,13 +11,20 @@ from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.labels import LABELS
+from fluinad_monitor.labels.checks import CHECKS
+from fluinad_monitor.labels.checks.check import Check, finding
 from fluinad_monitor.labels.label import Label
 from fluinad_monitor.metrics import METRICS
 from fluinad_monitor.metrics.metric import REFERENCE, Metric, Score
 from fluinad_monitor.models import MODELS
 from fluinad_monitor.models.kind import ModelKind
+from fluinad_monitor.models.slow import SlowModel
+from fluinad_monitor.probes import KINDS
+from fluinad_monitor.probes.kind import Edit, Kind
 from fluinad_monitor.runs.trainer import Trainer
 from fluinad_monitor.trainers import TRAINERS
+from fluinad_monitor.trainers.command import CommandTranslator
+from tests import scripted
 from tests.toy_task import curve, history, read, write
 
 
@@ -56,6 +65,9 @@ class Quill(Trainer):
 
     def weights_path(self, step):
         return self.layout.model_dir / f"step-{step}"
+
+    def translator(self, options, model=None):
+        return CommandTranslator(f"{sys.executable} {scripted.__file__}")
 
     def best_step(self):
         return 100
@@ -103,3 +115,59 @@ def test_each_reaches_the_history_tensorboard_and_the_report(additions, task, tm
     expect(page.locator("#numbers thead")).to_have_text(re.compile("wordy %.*Length gap"))
     page.select_option("#rate", "wordy")
     expect(page.locator("#count")).to_contain_text("1 to 6 of 6")
+
+
+class Oracle(SlowModel):
+    def questions(self, output, references, source):
+        return [(output,)]
+
+    def answer(self, questions):
+        time.sleep(0.3)
+        yield {question: [question[0].count("goat")] for question in questions}
+
+
+def test_a_slow_model_is_asked_in_the_slow_lane(task, tmp_path):
+    kind = ModelKind("oracle", "", lambda _: (Oracle("1"), {}), lambda *_: Oracle("1"))
+
+    def find(verdicts):
+        questions = [(output,) for output in verdicts.scores.output.text]
+        return [
+            [finding("goat", ["goat"], [])] * n
+            for (n,) in verdicts.scores.models[kind].ask(questions)
+        ]
+
+    CHECKS.append(Check(["goat"], find, model=kind))
+    try:
+        profile = task.fit(tmp_path / "profile").path
+        with fluinad.Monitor(tmp_path, profile, task.references, judge_wait=0) as monitor:
+            assert monitor.update(1, task.references).result.critical_percent is None
+    finally:
+        CHECKS.pop()
+    assert (
+        history(tmp_path)[0]["findings"]["goat"]
+        == sum("goat" in line for line in task.references)
+        > 0
+    )
+
+
+def test_a_kind_of_probe_reaches_probe_and_harden_with_any_trainer(additions, tmp_path):
+    def edit(pairs, context, random):
+        return Edit(*(f"{side[:-1]}!!" for side in pairs[0]), "shouted")
+
+    files = [tmp_path / "quill.src", tmp_path / "quill.ref"]
+    corpus = [tmp_path / "train.src", tmp_path / "train.trg"]
+    for seed, paths in enumerate((files, corpus)):
+        list(map(write, paths, zip(*scripted.pairs(100, seed), strict=True)))
+    KINDS.append(
+        Kind(
+            name="shout",
+            edit=edit,
+            fault=lambda trial: "loud" * ("!" in trial.output),
+            needs="",
+            weight=1,
+        )
+    )
+    try:
+        assert fluinad.harden(*corpus, tmp_path / "out", model=tmp_path).kinds == {"shout": 30}
+    finally:
+        KINDS.pop()

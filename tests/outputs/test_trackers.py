@@ -6,7 +6,8 @@ import sys
 import pytest
 
 import fluinad_monitor as fluinad
-from tests.toy_task import history
+from tests import scripted
+from tests.toy_task import history, read, write
 
 mlflow = pytest.importorskip("mlflow")
 
@@ -56,6 +57,20 @@ def test_wandb_gets_the_curves_and_the_table_offline(profile, task, tmp_path, mo
     assert log.read_bytes().count(b"fluinad/critical_percent") >= 2
     tables = [json.loads(f.read_text())["data"] for f in log.parent.rglob("worst*.table.json")]
     assert sorted(map(len, tables)) == [3, 20]
+
+
+def test_probes_reach_a_tracker_as_curves_and_rows(profile, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := f"sqlite:///{tmp_path}/mlflow.db")
+    dev = map(write, (tmp_path / "s", tmp_path / "r"), zip(*scripted.pairs(50), strict=True))
+    src, ref = fluinad.write_probes(*dev, tmp_path / "valid", count=10)
+    output = write(
+        tmp_path / "run/7.out", [scripted.translate(line, "joined") for line in read(src)]
+    )
+    fluinad.marian(output, src=src, references=ref, profile=profile.path, log_to=["mlflow"])
+    (run,) = mlflow.MlflowClient(uri).search_runs(["0"])
+    assert run.data.metrics["fluinad/probes/joined"] == 100
+    assert "joined probe" in next(tmp_path.rglob("worst_segments.json")).read_text()
 
 
 def test_a_tracker_that_hangs_costs_a_warning(profile, task, tmp_path, monkeypatch, caplog):

@@ -8,6 +8,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+from sacremoses import MosesTokenizer
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.probes import KINDS
@@ -19,6 +20,7 @@ from fluinad_monitor.scoring.probing import ProbeRate
 from fluinad_monitor.scoring.public import Comparison
 from fluinad_monitor.text.translation import Limits, Translation
 from tests import scripted
+from tests.toy_task import read
 
 NAMES = [kind.name for kind in KINDS]
 BPE = shlex.join(
@@ -105,7 +107,8 @@ def test_probes_follow_the_seed_and_not_the_order_of_the_lines():
     rows = list(scripted.pairs(200))
     suite = SuiteMaker(rows, 1, None).suite(20)
     assert suite == SuiteMaker(random.Random(1).sample(rows, 200), 1, None).suite(20)
-    assert suite != SuiteMaker(rows, 2, None).suite(20)
+    loose = [(source.replace(" ", "\xa0", 1), f"{target} ") for source, target in rows]
+    assert SuiteMaker(loose, 1, None).suite(20) == suite != SuiteMaker(rows, 2, None).suite(20)
     text = " ".join(source for source, _ in rows)
     assert all(p.inserted not in text for p in suite.probes if p.kind in ("name", "number"))
 
@@ -136,6 +139,24 @@ def test_a_tag_or_a_prompt_stays_in_front_once_and_factors_grow(front):
         assert (source.startswith(front), source.lower().count(front.lower())) == (True, 1)
         assert len(factors.split()) == len(source.split())
     assert all(row[1] == factor(row[0]) for row in edited(suite, "joined"))
+
+
+def test_new_text_is_tokenised_and_escaped_as_the_rest_is():
+    moses = MosesTokenizer()
+    rows = [
+        [moses.tokenize(f"{line} It's", return_str=True) + " ." for line in pair]
+        for pair in scripted.pairs(99)
+    ]
+    new = edited(SuiteMaker(list(map(tuple, rows)), 1, None).suite(60), "verbatim")
+    assert any(source.endswith(" &lt; / b &gt;") for source, _ in new)
+    assert not any(re.search(r"<|\S[/:@]", source) for source, _ in new)
+
+
+def test_plain_sources_are_cut_for_a_model_that_takes_subwords(dev, command, profile, tmp_path):
+    model = fluinad.Command(f"tee {tmp_path}/got | sed 's/@@ //g' | {command()}")
+    (system,) = fluinad.compare(profile, [model], **dev, segment=BPE, probes=10)
+    assert (system.result.bleu, failed(system.probes)) == (pytest.approx(100), {})
+    assert all(in_subwords(line.replace("@@ ", "")) == line for line in read(tmp_path / "got"))
 
 
 def test_sentences_for_different_languages_are_never_joined():
