@@ -102,7 +102,7 @@ def harden(
             prompt=prompt,
             languages=languages,
         )
-    if model:
+    if isinstance(model, Probed):
         weights, spared = _for_failures(weights, model)
         off, unknown = off | spared, [c for rate in model.kinds.values() for c in rate.unknown]
     shares = {kind: share * weight / sum(weights.values()) for kind, weight in weights.items()}

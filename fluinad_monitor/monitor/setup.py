@@ -157,8 +157,8 @@ class Setup:
         request = self._request
         training = self._trainer.stage(self.staged, resuming=bool(self._run))
         source, reference = self._trainer.validation_text()
-        given = TrainerFile(source) if source else None, TrainerFile(reference)
-        validation = self._stage_probes(given)
+        files = TrainerFile(source) if source else None, TrainerFile(reference)
+        validation = self._stage_probes(files)
         rows = self._stage_references(validation)
         profile = self._obtain_profile(request.training or training, validation)
         if self._run:

@@ -70,7 +70,10 @@ def test_an_evaluation_alone_has_the_metrics_of_its_own_set_and_keeps_nothing(
     assert snapshot(tmp_path) == files
 
 
-def test_decoding_has_the_trainers_precision_and_changes_no_weight(task, profile, tmp_path):
+def test_decoding_has_the_trainers_precision_and_changes_no_weight(
+    task, profile, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "no")  # transformers 4 leaves it set.
     trainer, kinds = monitored(seq2seq(task.folder, tmp_path, 20, bf16=True), profile), set()
     layer = trainer.model.model.encoder.layers[0].fc1
     layer.register_forward_hook(lambda _, __, output: kinds.add(output.dtype))
