@@ -17,7 +17,7 @@ parser.add_argument("--trials", type=int, default=400)
 args = parser.parse_args()
 
 run, rng = scored_run(args.model), random.Random(1)
-checkpoints = [run.segments.read(record) for record in run.history.records[-6:]]
+checkpoints = [[s.row for s in run.segments.read(record)] for record in run.history.records[-6:]]
 sources, references = ([row[side] for row in checkpoints[0]] for side in ("source", "reference"))
 outputs = [[row["output"] for row in rows] for rows in checkpoints]
 scorer = fluinad.Scorer(run.layout.profile, references, sources=sources)

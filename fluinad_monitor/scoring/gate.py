@@ -13,7 +13,7 @@ from fluinad_monitor.scoring.probing import PASSED, paired_outcomes, probe_chang
 from fluinad_monitor.scoring.public import System, scored_set_of
 from fluinad_monitor.scoring.result import identity_of
 from fluinad_monitor.scoring.scorer import ScoredSet
-from fluinad_monitor.scoring.significance import p_value_of_drop, paired_change
+from fluinad_monitor.scoring.significance import p_value_of_drop, paired_change, significant_rises
 from fluinad_monitor.text.ragged import Array
 
 LEVEL = 0.05  # How often equal systems may fail, over all tests and candidates together.
@@ -70,20 +70,19 @@ def gate(systems: Sequence[System]) -> Gate:
 def _probe_failures(first: System, candidate: System, level: float) -> Iterator[Failure]:
     if not ((old := first.probes) and (new := candidate.probes)):
         return
-    changes = {k: c for k, c in probe_changes(old, new).items() if c.fixed or c.broken}
-    for kind, change in changes.items():
-        if change.points > 0 and change.p_value / 2 <= level / len(changes):
-            before, after = paired_outcomes(old, new, kind)
-            passed = old.kinds[kind].outcomes
-            broken = [f for f in new.failures if f.kind == kind and passed[f.probe] == PASSED]
-            yield Failure(
-                system=candidate.name,
-                test=f"{kind} probes",
-                before=100 * float(before.mean()),
-                after=100 * float(after.mean()),
-                p_value=change.p_value / 2,
-                broken=list(map(asdict, broken[:_EXAMPLES])),
-            )
+    changes = probe_changes(old, new)
+    for kind in significant_rises(changes, level):
+        before, after = paired_outcomes(old, new, kind)
+        passed = old.kinds[kind].outcomes
+        broken = [one for one in new.failures if one.kind == kind and passed[one.probe] == PASSED]
+        yield Failure(
+            system=candidate.name,
+            test=f"{kind} probes",
+            before=100 * float(before.mean()),
+            after=100 * float(after.mean()),
+            p_value=changes[kind].p_value / 2,
+            broken=list(map(asdict, broken[:_EXAMPLES])),
+        )
 
 
 def _failures(first: System, candidate: System, level: float) -> Iterator[Failure]:
@@ -101,16 +100,15 @@ def _failures(first: System, candidate: System, level: float) -> Iterator[Failur
             broken=[segments[row].row | {"before": outputs[row]} for row in rows],
         )
 
-    rates = {label.title: (old.flags[label.name], new.flags[label.name]) for label in error_rates()}
-    kinds = _kinds(old, new)
+    rates = [{one.title: (old.flags[one.name], new.flags[one.name])} for one in error_rates()]
     # The best examples are those that the first system had most plainly right.
     was_right = 1 / (1 + np.maximum(old.columns["risk"], 0))
-    for tests, share in ((rates, level), (kinds, level / max(len(kinds), 1))):
-        for name, (before, after) in tests.items():
-            change = paired_change(before, after)
-            if change.points > 0 and change.p_value / 2 <= share:
-                percents = 100 * before.mean(), 100 * after.mean()
-                yield failure(name, percents, change.p_value / 2, (after & ~before) * was_right)
+    for tests in (*rates, _kinds(old, new)):
+        changes = {name: paired_change(*flags) for name, flags in tests.items()}
+        for name in significant_rises(changes, level):
+            before, after = tests[name]
+            percents = 100 * before.mean(), 100 * after.mean()
+            yield failure(name, percents, changes[name].p_value / 2, (after & ~before) * was_right)
     before_bleu, after_bleu = old.result.bleu, new.result.bleu
     if before_bleu is not None and after_bleu is not None and after_bleu < before_bleu:
         p_value = p_value_of_drop(old.statistics["bleu"], new.statistics["bleu"], corpus_bleu)
@@ -120,7 +118,7 @@ def _failures(first: System, candidate: System, level: float) -> Iterator[Failur
 
 
 def _kinds(old: ScoredSet, new: ScoredSet) -> dict[str, tuple[Array, Array]]:
-    """Each kind of critical error in which the two differ, so that no gain elsewhere hides it.
+    """Each kind of critical error, so that no gain elsewhere hides it.
 
     Findings count where both outputs are adequate: the checks have little to say about junk. What
     is too long to be checked is a kind too, or length would be a way around the checks.
@@ -140,4 +138,4 @@ def _kinds(old: ScoredSet, new: ScoredSet) -> dict[str, tuple[Array, Array]]:
         }
 
     before, after = flags(old), flags(new)
-    return {k: (before[k], after[k]) for k in after if (before[k] != after[k]).any()}
+    return {k: (before[k], after[k]) for k in after}

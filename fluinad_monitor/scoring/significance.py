@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
+from itertools import count
 from statistics import NormalDist
 
 import numpy as np
@@ -53,6 +54,21 @@ def paired_change(before: Array, after: Array) -> Change:
 def paired_changes(before: Mapping[str, Array], after: Mapping[str, Array]) -> dict[str, Change]:
     """The change in each label that both have flags for."""
     return {name: paired_change(before[name], after[name]) for name in after if name in before}
+
+
+def significant_rises(changes: Mapping[str, Change], level: float) -> list[str]:
+    """The rates that have risen, with at most that chance of naming any one wrongly.
+
+    The level is shared as by Bonferroni, but only among the tests that have enough changed segments
+    to reach their share at all (Tarone, 1990).
+
+    >>> few = dict.fromkeys("bcd", Change(0, 1, 1, 1))
+    >>> significant_rises({"a": Change(7, 0, 7, 2 * 0.5**7), **few}, 0.01)
+    ['a']
+    """
+    least = [0.5 ** (change.fixed + change.broken) for change in changes.values()]
+    share = level / next(k for k in count(1) if sum(p <= level / k for p in least) <= k)
+    return [name for name, one in changes.items() if one.points > 0 and one.p_value / 2 <= share]
 
 
 def changes_as_keys(key: str, changes: Mapping[str, Change]) -> Stored:

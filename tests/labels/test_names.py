@@ -31,6 +31,18 @@ def test_swapped_names_fail_the_gate_in_any_case(profile_for, task, tmp_path, ca
     assert "name" in [failure.test for failure in fluinad.gate(systems[::2]).failures]
 
 
+@pytest.mark.parametrize(
+    ("output", "reference"),
+    [
+        ("they flew to the united states .", "They flew to the USA ."),
+        ("it is the seventh eu country .", "It is the seventh European Union country ."),
+        ("interestingly , it works .", "Curiously , it works ."),
+    ],
+)
+def test_a_rewording_in_lower_case_is_no_swapped_name(findings, output, reference):
+    assert findings(output, reference) == []
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_any_split_order_or_number_of_jobs_gives_the_same_segments(
     profile_for, task, tmp_path, monkeypatch, seed

@@ -122,15 +122,22 @@ def _in_lower_case(
         for before, word, after in zip(words, words[1:], words[2:], strict=False):
             yield word, {(-1, before.lower()), (1, after.lower())}
 
-    names = [name for name in expected if not name.isupper()]  # An acronym may be spelt out.
+    # With no capital to go by on one side, the other must be sure. An acronym may be spelt out.
+    known, inner = languages.names, _inner(reference)
+    names = [n for n in expected if (n in inner or n.lower() in known) and not n.isupper()]
     places = [around for word, around in with_neighbours(reference) if word in names]
-    is_plain = not output.capitals  # Otherwise a name would have had its capital too.
+
+    def is_name(word: str, around: set[tuple[int, str]]) -> bool:
+        if word in known and any(name.lower() in known for name in names):
+            return True
+        # In an output that has any capital, a new name would have had one.
+        return (word in known or not output.capitals) and any(around & place for place in places)
+
     return [
         word
-        for word, around in with_neighbours(output)
+        for word, around in (with_neighbours(output) if names else ())
         if word.islower() and len(word) > 1 and languages.may_be_name(word)
-        if word in languages.names or (is_plain and any(around & place for place in places))
-        if not reference.has(word)
+        if is_name(word, around) and not reference.has(word.upper() if len(word) < 4 else word)
     ]
 
 

@@ -4,7 +4,7 @@ import inspect
 import logging
 import math
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -147,15 +147,10 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         """An evaluation logs the very dict that it then returns."""
         if not any(key.startswith("eval_") and key.endswith("_runtime") for key in logs):
             return
-        trainer, calls = _calling_trainer(), _evaluations()
-        given = calls[-1]["eval_dataset"] if calls else None
-        is_own = given is None or isinstance(given, str) or given is trainer.eval_dataset
-        if any(method == "train" for method, _ in _trainer_calls()):
-            metrics = self._score(control) if self._data and is_own else {}
-        elif any(is_ours(key) for call in calls for key in call.get("metrics", ())):
-            return  # An earlier dev set of this evaluation has brought them all.
+        if any(_trainer_calls("train")):
+            metrics = self._score(control) if self._data else {}
         else:
-            metrics = self._score_apart(trainer, None if is_own else given)
+            metrics = self._score_apart(_calling_trainer())
         logs.update(metrics)
         state.log_history[-1].update(metrics)
 
@@ -211,17 +206,22 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
             self._scored = step, metrics
         return self._scored[1]
 
-    def _score_apart(self, trainer: Trainer, other: object) -> Metrics:
-        """An evaluation outside training, of its own dev sets or `other` ones. Nothing is kept."""
+    def _score_apart(self, trainer: Trainer) -> Metrics:
+        """An evaluation outside training, of whatever set it was given. Nothing is kept."""
+        calls = list(_trainer_calls("evaluate"))
+        if any(is_ours(key) for call in calls for key in call.get("metrics") or ()):
+            return {}  # An earlier dev set of this evaluation has brought them all.
+        sets, reading = calls[-1].get("eval_dataset") if calls else None, self._reading
+        if sets is None or isinstance(sets, str):
+            sets = trainer.eval_dataset
+        if sets is not trainer.eval_dataset:
+            reading = replace(reading, main=None)
         request = replace(self._request, resuming=False, settings=Settings(), log_to=())
         request = replace(request, probes=False, probe_count=None)
         own = Layout(trainer.args.output_dir).profile
         has_no_text = trainer.train_dataset is None and not request.profile
         if own.exists() and (self._has_run or has_no_text):
             request = replace(request, profile=own, recalibrate=False, options=FitOptions())
-        sets, reading = trainer.eval_dataset, self._reading
-        if other is not None:
-            sets, reading = other, replace(reading, main=None)
 
         def score() -> Metrics:
             if not trainer.args.process_index:
@@ -253,22 +253,17 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
 
 def _calling_trainer() -> Trainer:
     """A callback is told of neither its trainer nor, before an evaluation, the dev sets."""
-    if not (calls := _trainer_calls()):
+    if not (call := next(_trainer_calls(), None)):
         raise FluinadError("HuggingFaceCallback works only when a transformers Trainer calls it")
-    return calls[0][1]["self"]
+    return call["self"]
 
 
-def _trainer_calls() -> list[tuple[str, Stored]]:
-    """The name and variables of each of a trainer's methods that is running, innermost first."""
+def _trainer_calls(method: str | None = None) -> Iterator[Stored]:
+    """The variables of a trainer's running methods of that name, or of any, innermost first."""
     import transformers
 
-    frame, found = inspect.currentframe(), []
+    frame = inspect.currentframe()
     while frame := frame and frame.f_back:
-        if isinstance(frame.f_locals.get("self"), transformers.Trainer):
-            found.append((frame.f_code.co_name, frame.f_locals))
-    return found
-
-
-def _evaluations() -> list[Stored]:
-    calls = _trainer_calls()
-    return [names for method, names in calls if method == "evaluate" and "eval_dataset" in names]
+        is_wanted = method in (None, frame.f_code.co_name)
+        if is_wanted and isinstance(frame.f_locals.get("self"), transformers.Trainer):
+            yield frame.f_locals
