@@ -5,21 +5,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fluinad_monitor.actions.probe import in_subwords, make_suite
+from fluinad_monitor.actions.probe import as_compared, in_subwords, make_suite
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.labels import error_rate
 from fluinad_monitor.options import MOST_PROBES, Command, check_range
+from fluinad_monitor.probes.editing import Row
+from fluinad_monitor.probes.suite import Suite
+from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.profile import Profile, as_fitted
-from fluinad_monitor.runs.translator import ModelOptions, cut_off_warnings
+from fluinad_monitor.runs.translator import ModelOptions, Translator, cut_off_warnings
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, EvaluationSet, Source
-from fluinad_monitor.scoring.probing import Probed, probe_changes, score_probes
+from fluinad_monitor.scoring.probing import Probed, score_probes
 from fluinad_monitor.scoring.public import Comparison, Scored, System
 from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
 from fluinad_monitor.scoring.significance import paired_changes
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import Paths, path_list, read_lines, read_parallel
 from fluinad_monitor.text.reading import NO_SCHEME, Read
-from fluinad_monitor.text.translation import texts_of
+from fluinad_monitor.text.translation import Translation, texts_of
 from fluinad_monitor.trainers import is_model, profile_among, translator_of
 
 log = logging.getLogger(__name__)
@@ -76,35 +79,43 @@ def compare(
 
     outputs = zip(files, texts, opened.texts, strict=False)
     scored = {place: scorer.score(Read(lines, file.found)) for place, lines, file in outputs}
-    probed: dict[int, Probed] = {}
+    probed: dict[int, Probed | None] = {}
     if src and translators:
-        sources = read_parallel([src, *path_list(src_factors)])
-        targets = read_lines(references[0] if references else src)
-        rows = [(*row, line) for row, line in zip(sources, targets, strict=False)][: len(text)]
-        suite, sets = None, {MAIN: list[Source](row[:-1] for row in in_subwords(rows, segment))}
+        rows = _rows(src, src_factors, references[0] if references else src)[: len(text)]
+        sources = [row[:-1] for row in in_subwords(rows, segment)]
         # Only what the first model has been asked can be held against another.
-        if probes and references and 0 in models and (len(models) > 1 or not files):
-            suite = make_suite(rows, probes, 1, segment)
-            sets[PROBES] = suite.sources
+        has_probes = probes and references and 0 in models and (len(models) > 1 or not files)
+        suite = make_suite(rows, probes, 1, segment) if has_probes else None
         for place, translator in translators.items():
-            log.info(f"translating {sum(map(len, sets.values())):,} lines with {translator.name}")
-            with translator:  # One model is in memory at a time.
-                done = translator.translate_sets(sets)
-                if suite:
-                    probed[place] = score_probes(suite, done[PROBES], translator.limits, fitted)
-            output = reader.in_step_with(scorer.checked(texts_of(done[MAIN])))
-            scored[place] = _with_warnings(scorer.score(output), cut_off_warnings(done[MAIN]))
+            done, probed[place] = _translated(translator, sources, suite, fitted)
+            output = reader.in_step_with(scorer.checked(texts_of(done)))
+            scored[place] = _with_warnings(scorer.score(output), cut_off_warnings(done))
 
     found = []
     for place, system in enumerate(systems):
-        own = scored[place]
+        own, own_probes = scored[place], probed.get(place)
         changes = paired_changes(scored[0].flags, own.flags) if place else {}
-        if own_probes := probed.get(place):
-            against = probe_changes(probed[0], own_probes) if place else {}
-            own_probes = replace(own_probes, name=str(system), against_first=against)
+        own_probes = own_probes and as_compared(own_probes, system, probed[0] if place else None)
         call = Comparison(changes, paths, rate, own_probes)
         found.append(System(str(system), changes.get(rate), Scored(own.result, own), call))
     return found
+
+
+def _rows(src: StrPath, factors: Paths, ref: StrPath) -> list[Row]:
+    """As the files have them, with any subwords."""
+    sources = read_parallel([src, *path_list(factors)])
+    return [(*row, line) for row, line in zip(sources, read_lines(ref), strict=False)]
+
+
+def _translated(
+    translator: Translator, sources: Sequence[Source], suite: Suite | None, profile: FittedProfile
+) -> tuple[list[Translation], Probed | None]:
+    """One model is in memory at a time."""
+    sets = {MAIN: sources, PROBES: suite.sources if suite else []}
+    log.info(f"translating {sum(map(len, sets.values())):,} lines with {translator.name}")
+    with translator:
+        done = translator.translate_sets(sets)
+        return done[MAIN], suite and score_probes(suite, done[PROBES], translator.limits, profile)
 
 
 def _with_warnings(scored: ScoredSet, warnings: list[str]) -> ScoredSet:

@@ -66,8 +66,7 @@ def probe(
         with translator:
             translations = translator.translate(suite.sources) if suite.probes else []
             probed = score_probes(suite, translations, translator.limits, fitted)
-        changes = probe_changes(found[0], probed) if found else {}
-        found.append(replace(probed, name=str(system), against_first=changes))
+        found.append(as_compared(probed, system, found[0] if found else None))
     return found
 
 
@@ -103,6 +102,11 @@ def write_probes(
             for text, line in zip(texts, row, strict=True):
                 text.write(f"{line}\n".encode())
     return paths[:-1]
+
+
+def as_compared(probed: Probed, system: object, first: Probed | None) -> Probed:
+    changes = probe_changes(first, probed) if first else {}
+    return replace(probed, name=str(system), against_first=changes)
 
 
 def make_suite(rows: Sequence[Row], count: int, seed: int, segment: str | None) -> Suite:

@@ -1,6 +1,6 @@
 """How much of one sentence another still says, by their character n-grams.
 
-The limits here are far from what a rewording reaches, so that a failure is no matter of taste.
+The limits here are far from how a model rewords itself, so that a failure is no matter of taste.
 """
 
 import re

@@ -8,6 +8,8 @@ import sys
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sacremoses import MosesTokenizer
 
 import fluinad_monitor as fluinad
@@ -281,3 +283,16 @@ def test_mistakes_are_named(dev, refusal, tmp_path):
     assert "give --src and --ref" in refusal("probe", "--command", "cat")
     assert "--count" in refusal("probe", "--command", "cat", *texts, "--count", 0)
     assert "go with --probes" in refusal("train", "--segment", "cat", "--", "-o", tmp_path)
+
+
+SENTENCES = (
+    st.text("aA İß中。.,?:-<>/@▁1٣ \u0301", max_size=40).map("Some words {}".format) | st.text()
+)
+
+
+@given(st.lists(st.tuples(SENTENCES, SENTENCES), max_size=8))
+def test_in_any_text_the_edited_reference_itself_fails_no_probe(odd):
+    suite = SuiteMaker([*odd, *scripted.pairs(3)], 1, None).suite(8)
+    judged = outcomes(suite, [Translation(row[-1]) for row in suite.rows], Limits())
+    assert judged
+    assert [one for one in judged if one.fault] == []
