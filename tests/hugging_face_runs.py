@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import torch
 import transformers as hf
 from datasets import Dataset
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
@@ -88,3 +89,5 @@ if __name__ == "__main__":
     trainer.add_callback(fluinad.HuggingFaceCallback(profile, stop=stop, probes=True))
     trainer.train()
     print(f"rank ended at {trainer.state.global_step} with {trainer.state.best_metric};")
+    trainer.accelerator.wait_for_everyone()
+    torch.distributed.destroy_process_group()  # Or gloo's threads can abort the exit.

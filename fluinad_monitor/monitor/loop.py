@@ -77,6 +77,7 @@ class Loop:
             with self.messages.warn_on_error("store the run's settings"):
                 self.settings.write(layout)
         self._complete(wait=0)
+        self._keep_weights()  # In case a kill came just before that.
 
     @property
     def is_open(self) -> bool:
@@ -114,9 +115,7 @@ class Loop:
 
     def publish(self) -> None:
         """Bring the kept weights, TensorBoard and the trackers into line with the history."""
-        self._decodes.notice_retraining()
-        with self.messages.warn_on_error("keep the best weights"):
-            self.run.keep_contenders(self.settings.select)
+        self._keep_weights()
         self._show()
 
     def close(self, wait: float = math.inf) -> None:
@@ -252,6 +251,11 @@ class Loop:
             return record
         before, after = (one.flags for one in with_same_rates([parent, record]))
         return replace(record, against_parent=paired_changes(before, after))
+
+    def _keep_weights(self) -> None:
+        self._decodes.notice_retraining()
+        with self.messages.warn_on_error("keep the best weights"):
+            self.run.keep_contenders(self.settings.select)
 
     def _show(self) -> None:
         with self.messages.warn_on_error("write to TensorBoard"):

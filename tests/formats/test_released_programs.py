@@ -69,6 +69,7 @@ def test_a_sockeye_run_that_it_began_is_resumed_and_stopped(version, task, tmp_p
 
     assert "stopping at checkpoint 3" in run.monitored(5, *STOP_SOON, "--margin", 100)
     assert list(map(figures, history(run.folder)[:2])) == list(map(figures, before))
-    assert [line["format"] for line in history(run.folder)] == [version, version, 3]
+    # A line with a critical rate is scored again by today's checks.
+    assert [line["format"] for line in history(run.folder)] == [1 if version == 1 else 3] * 2 + [3]
     assert [step for step, _ in curve(run.folder)] == [1, 2, 3]
     assert sorted(fluinad.select(run.folder, top=2).top) == [2, 3]

@@ -99,4 +99,5 @@ def test_static_embeddings_serve_as_an_encoder_and_as_vectors(encoded, task, tmp
         False,
         True,
     )
-    assert "farmer" in Encoder(folder).word_vectors(["farmer"]).index
+    vectors = Encoder(folder).word_vectors(["farmer"]).matrix
+    assert (vectors.shape[1], vectors.any()) == (16, True)
