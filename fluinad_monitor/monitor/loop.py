@@ -77,7 +77,8 @@ class Loop:
             with self.messages.warn_on_error("store the run's settings"):
                 self.settings.write(layout)
         self._complete(wait=0)
-        self._keep_weights()  # In case a kill came just before that.
+        if sets:  # A program overwrites its weights, which a kill may have left unkept.
+            self._keep_weights()
 
     @property
     def is_open(self) -> bool:
