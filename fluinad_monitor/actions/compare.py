@@ -115,7 +115,8 @@ def _translated(
     log.info(f"translating {sum(map(len, sets.values())):,} lines with {translator.name}")
     with translator:
         done = translator.translate_sets(sets)
-        return done[MAIN], suite and score_probes(suite, done[PROBES], translator.limits, profile)
+        probed = score_probes(suite, done[PROBES], translator.limits, profile) if suite else None
+        return done[MAIN], probed
 
 
 def _with_warnings(scored: ScoredSet, warnings: list[str]) -> ScoredSet:
