@@ -1,6 +1,5 @@
 """Writing a corpus again, with pairs mixed in that train the probes' failures away."""
 
-import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -24,8 +23,6 @@ from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.corpus import Sample
 from fluinad_monitor.text.lines import Paths, check_rereadable, path_list, read_parallel
 from fluinad_monitor.trainers.command import segmenter_of
-
-log = logging.getLogger(__name__)
 
 SHARE = 0.3
 _SAMPLE_PAIRS = 5_000
@@ -81,9 +78,7 @@ def harden(
     check_rereadable(files)
     folder.check(paths := folder.places(files), [*files, *path_list(src), *path_list(ref)])
     sample = Sample[Row](_SAMPLE_PAIRS, seed)
-    for row in counting(read_parallel(files), "Sampling"):
-        if sample.wants_next():
-            sample.add(row)
+    sample.offer(counting(read_parallel(files), "Sampling"))
     editor = Editor(sample.in_order(), segmenter_of(segment), for_training=True)
     off = {kind.name: why for kind in KINDS if (why := editor.why_off(kind))}
     weights = {kind.name: kind.weight for kind in KINDS if kind.name not in off}

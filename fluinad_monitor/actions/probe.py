@@ -92,7 +92,7 @@ def write_probes(
     rows = in_subwords(dev_rows([], src, ref, src_factors), segment)
     suite, known = make_suite(rows, count, seed, segment), set(map(tidied, rows))
     if not suite.probes:
-        raise FluinadError(f"there are no probes: {'; '.join(dict.fromkeys(suite.off.values()))}")
+        raise FluinadError(suite.why_empty)
     suite = replace(
         suite, appended=[n for n, row in enumerate(suite.rows) if tidied(row) not in known]
     )

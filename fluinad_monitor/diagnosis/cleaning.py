@@ -115,9 +115,7 @@ def _fitted(
 ) -> tuple[PairFilter, list[Reader], int]:
     """The filter, a reader for each side, and the number of pairs."""
     sample = Sample[Pair](SAMPLE_PAIRS, seed)
-    for pair in counting(read_parallel(files), "Sampling"):
-        if sample.wants_next():
-            sample.add(pair)
+    sample.offer(counting(read_parallel(files), "Sampling"))
     sides = list(zip(*sample.shuffled(), strict=True))
     for file, lines in zip(files, sides, strict=True):
         if sum("\ufffd" in line for line in lines) > _STRAY_BYTES * len(lines):

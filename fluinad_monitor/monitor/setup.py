@@ -185,8 +185,9 @@ class Setup:
         if not (suite and suite.appended and validation[0]):
             return validation
         plain = self.staged.root / "plain.source", self.staged.root / "plain.reference"
+        places = without_probes(rows, suite)
         for side, file in enumerate(plain):
-            write_lines(file, (rows[place][side] for place in without_probes(rows, suite)))
+            write_lines(file, (rows[place][side] for place in places))
         return plain
 
     def _new_probes(self) -> Suite | None:
@@ -198,7 +199,7 @@ class Setup:
         share = min(request.sample / len(rows), 1) if request.sample > 0 else 1
         suite = maker.suite(request.probe_count or maker.count_within(TIME_FOR_PROBES * share))
         if not suite.probes:
-            log.warning(f"there are no probes: {'; '.join(dict.fromkeys(suite.off.values()))}")
+            log.warning(suite.why_empty)
         return suite if suite.probes else None
 
     def _stage_references(self, validation: DevTexts) -> Rows:

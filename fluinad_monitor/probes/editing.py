@@ -90,13 +90,13 @@ class Editor:
         self, sample: Sequence[Row], segment: Segmenter | None, *, for_training: bool
     ) -> None:
         texts = [[row[end] for row in sample] for end in (0, -1)]
-        self.source, self.target = self._sides = tuple(map(Side, texts))
+        self.source, self.target = sides = tuple(map(Side, texts))
         is_segmented = self.source.is_segmented or (for_training and self.target.is_segmented)
         self._segment = segment if is_segmented or not for_training else None
         whole_words = is_segmented and not segment
         self.context = Context(self.source.style, self.target.style, for_training, whole_words)
         # A probe's target only tells its length, so it may be segmented in another way.
-        for side, lines in list(zip(self._sides, texts, strict=True))[: 1 + for_training]:
+        for side, lines in list(zip(sides, texts, strict=True))[: 1 + for_training]:
             if self._segment and side.is_segmented:
                 self._check_segmenter(side, lines[:_LINES_TO_TRY])
 

@@ -47,6 +47,10 @@ class Suite:
     def sources(self) -> list[Sequence[str]]:
         return [row[:-1] for row in self.rows]
 
+    @property
+    def why_empty(self) -> str:
+        return f"there are no probes: {'; '.join(dict.fromkeys(self.off.values()))}"
+
 
 def tidied(row: Sequence[str]) -> Row:
     """With one spelling of each accent and each space, however the file was saved."""

@@ -39,6 +39,12 @@ class Sample(Generic[T]):
             self._cutoff, _, dropped, _ = heapq.heappop(self._heap)
             self.weight -= dropped
 
+    def offer(self, items: Iterable[T]) -> None:
+        """Draw for each of a stream's items, which all weigh the same."""
+        for item in items:
+            if self.wants_next():
+                self.add(item)
+
     @property
     def complete(self) -> bool:
         return self._cutoff == 0
