@@ -24,16 +24,12 @@ _WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
 
 def is_model(folder: Path) -> bool:
     """Other toolkits write a `config.json` too."""
+    if (folder / _ADAPTER).is_file():
+        return True
     with suppress(OSError, FluinadError, TypeError):
         has_weights = any(file for pattern in _WEIGHTS for file in folder.glob(pattern))
-        return (has_weights and "model_type" in read_json(folder / "config.json")) or _adapts(
-            folder
-        )
-    return _adapts(folder)
-
-
-def _adapts(folder: Path) -> bool:
-    return (folder / _ADAPTER).is_file()
+        return has_weights and "model_type" in read_json(folder / "config.json")
+    return False
 
 
 class StoredModel:
