@@ -5,9 +5,10 @@ from dataclasses import fields
 
 import click
 
-from fluinad_monitor.cli.main import COMMANDS
+from fluinad_monitor.cli.main import COMMANDS, fluinad
 from fluinad_monitor.options import FitOptions
 
+PROGRAM = click.Context(fluinad, info_name="fluinad", **fluinad.context_settings)
 FITTING = {field.name for field in fields(FitOptions)}
 PAGES = {
     "train": "monitoring.md",
@@ -38,9 +39,9 @@ def cell(text):
 
 
 def section(command):
-    context = click.Context(command, info_name=f"fluinad {command.name}")
+    context = click.Context(command, PROGRAM, command.name)
     yield f"\n## {command.name}\n"
-    yield f"`{context.info_name} {' '.join(command.collect_usage_pieces(context))}`\n"
+    yield f"`{context.command_path} {' '.join(command.collect_usage_pieces(context))}`\n"
     yield f"{inspect.cleandoc(command.help)} [More]({PAGES[command.name]})\n"
     yield "| Option | Meaning |\n|---|---|"
     options = [option for option in command.params if isinstance(option, click.Option)]

@@ -62,6 +62,11 @@ def fluinad() -> None:
     track them while a model trains."""
 
 
+# Click keeps the first help option that it makes, also for a command that is parsed by itself.
+for _command in fluinad.commands.values():
+    _command.context_settings |= fluinad.context_settings
+
+
 class _Formatter(logging.Formatter):
     """A log record as one line for the terminal."""
 
