@@ -4,10 +4,11 @@ Nothing heavy is imported.
 """
 
 import math
+import os
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.storage import StrPath
@@ -16,6 +17,7 @@ TOKENIZERS = ("13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none")
 STOP_RULES = ("plateau", "risen", "target")
 KENLM_MAX_ORDER = 6
 MOST_PROBES = 10_000
+JUDGE_TIMEOUT = 60.0
 DEFAULT_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 
@@ -40,6 +42,45 @@ def check_range(option: str, value: float, low: float, high: float = math.inf) -
     if not low <= value <= high:
         span = f"at least {low}" if high == math.inf else f"from {low} to {high}"
         raise FluinadError(f"--{option} must be {span}, not {value}")
+
+
+# From a batch's sources, outputs and references, of which two may hold None, to a verdict on each.
+JudgeFunction = Callable[[list[Any], list[str], list[Any]], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class OwnJudge:
+    """A judge that the user brings. It is called only where it is named, and is never stored.
+
+    `judge` is the URL of an OpenAI-compatible server that has the model `model`, a function, or
+    the name of one as `module:function`. A request may take `timeout` seconds.
+    """
+
+    judge: str | JudgeFunction
+    model: str | None = None
+    timeout: float = JUDGE_TIMEOUT
+
+    def __post_init__(self) -> None:
+        if not _is_own(self.judge):
+            raise FluinadError(
+                f"here --judge takes a URL or module:function, not {self.judge!r}; an entailment "
+                "model has to be calibrated, so give it to `fluinad fit`"
+            )
+        if self.is_server != bool(self.model):
+            raise FluinadError("--judge URL and --judge-model NAME go together")
+        check_range("judge-timeout", self.timeout, 0.1, 3_600)
+
+    @property
+    def is_server(self) -> bool:
+        return isinstance(self.judge, str) and "://" in self.judge
+
+
+def _is_own(judge: object) -> bool:
+    if not isinstance(judge, str):
+        return callable(judge)
+    return "://" in judge or bool(
+        re.fullmatch(r"[\w.]+:[\w.]+", judge) and not os.path.isdir(judge)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,10 +122,19 @@ class FitOptions:
     encoder: StrPath | None = field(
         default=None, metadata=flag("X", "A sentence-transformers model, by hub name or folder.")
     )
-    judge: StrPath | None = field(
+    judge: StrPath | JudgeFunction | None = field(
         default=None,
-        metadata=flag("[MODEL]", "An entailment model, by hub name or folder, or alone for ours.")
+        metadata=flag(
+            "[JUDGE]",
+            "Your server's URL, or module:function; or an entailment model, and alone for ours.",
+        )
         | {"alone": DEFAULT_JUDGE},
+    )
+    judge_model: str | None = field(
+        default=None, metadata=flag("NAME", "The model to ask on the --judge server.")
+    )
+    judge_timeout: float = field(
+        default=JUDGE_TIMEOUT, metadata=flag("SECONDS", "How long that server may take to reply.")
     )
     glossary: StrPath | None = field(
         default=None, metadata=flag("FILE", "Terms to check: source and target, as CSV or TSV.")
@@ -125,6 +175,24 @@ class FitOptions:
         for name, value in self.thresholds.items():
             if not math.isfinite(value):
                 raise FluinadError(f"--threshold {name} must be a finite number, not {value}")
+        if self.judge_model and not self.own_judge:
+            raise FluinadError("--judge URL and --judge-model NAME go together")
+
+    @property
+    def own_judge(self) -> OwnJudge | None:
+        is_own = self.judge and not isinstance(self.judge, os.PathLike) and _is_own(self.judge)
+        return (
+            OwnJudge(cast(str, self.judge), self.judge_model, self.judge_timeout)
+            if is_own
+            else None
+        )
+
+    @property
+    def without_own_judge(self) -> "FitOptions":
+        """Those that bear on what a profile stores."""
+        if not self.own_judge:
+            return self
+        return replace(self, judge=None, judge_model=None, judge_timeout=JUDGE_TIMEOUT)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,11 +5,12 @@ import logging
 import tempfile
 from pathlib import Path
 
-from benchmarks.validation import adequacy, critical, flags, fluency, hallucinations
+from benchmarks.validation import adequacy, critical, flags, fluency, hallucinations, human, strong
 from benchmarks.validation.data import Data
 
 PARTS = {
-    p.__name__.rpartition(".")[2]: p for p in (adequacy, fluency, flags, hallucinations, critical)
+    p.__name__.rpartition(".")[2]: p
+    for p in (adequacy, fluency, flags, hallucinations, critical, human, strong)
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.validation", description=__doc__)
@@ -18,8 +19,8 @@ add("data", type=Path)
 add("--encoder", help="also measure this sentence-transformers model")
 add("--judge", help="also measure this entailment model")
 add("--only", action="append", choices=PARTS)
-add("--half", choices=("dev", "test"), default="test", help="for `critical` and `hallucinations`")
-add("--share", type=float, help="sample those two, since a judge takes hours on a CPU")
+add("--half", choices=("dev", "test"), default="test", help="of the sets that are split")
+add("--share", type=float, help="sample the rated ones, since a judge takes hours on a CPU")
 add("--profiles", type=Path, help="keep the fitted profiles here, and reuse them")
 args = parser.parse_args()
 logging.basicConfig(format="%(message)s")

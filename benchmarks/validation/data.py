@@ -1,6 +1,7 @@
 """The rated sets, and the profiles that they are scored under."""
 
 import csv
+import gzip
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +13,7 @@ import fluinad_monitor as fluinad
 from fluinad_monitor.models.judge import JUDGE
 from fluinad_monitor.monitor.slow_lane import SlowLane
 from fluinad_monitor.profiles.profile import as_fitted
-from fluinad_monitor.storage import json_lines, write_bytes
+from fluinad_monitor.storage import json_lines, write_bytes, write_lines
 
 # The sets whose sources each have many rows are sampled more thinly.
 _THINNING = {"minimal_edits": 0.5, "mqm_ted": 0.3}
@@ -30,9 +31,32 @@ class Data:
     _answers: dict = field(default_factory=dict)
 
     def rated(self, name):
-        with (self.folder / "rated" / f"{name}.tsv").open(encoding="utf-8", newline="\n") as file:
+        (path,) = (self.folder / "rated").glob(f"{name}.tsv*")
+        opener = gzip.open if path.suffix == ".gz" else open
+        with opener(path, "rt", encoding="utf-8", newline="\n") as file:
             rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
         return {column: np.array([row[column] for row in rows], object) for column in rows[0]}
+
+    def wmt(self):
+        """The ratings of WMT23 and WMT24, by language pair."""
+        return {
+            pair: {column: values[rated["pair"] == pair] for column, values in rated.items()}
+            for rated in map(self.rated, ("mqm_wmt23", "esa_wmt24"))
+            for pair in dict.fromkeys(rated["pair"])
+        }
+
+    def news(self, language, half):
+        lines = (self.folder / f"human/news.{language}").read_text("utf-8").split("\n")[:-1]
+        return lines[: len(lines) // 2] if half == "test" else lines[len(lines) // 2 :]
+
+    def news_profile(self, source, target):
+        """A small one, from the half of the professional translations that is not scored."""
+        other = "dev" if self.half == "test" else "test"
+        if not (folder := self.work / f"{source}-{target}.{other}").exists():
+            for code in (source, target):
+                write_lines(self.work / f"news.{code}", self.news(code, other))
+            fluinad.fit(self.work / f"news.{target}", folder, source=self.work / f"news.{source}")
+        return fluinad.Profile.load(folder)
 
     @property
     def oversampling(self):

@@ -8,21 +8,23 @@ from pathlib import Path
 from fluinad_monitor.actions.probe import as_compared, in_subwords, make_suite
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.labels import error_rate
-from fluinad_monitor.options import MOST_PROBES, Command, check_range
+from fluinad_monitor.labels.critical import CRITICAL
+from fluinad_monitor.options import MOST_PROBES, Command, OwnJudge, check_range
 from fluinad_monitor.probes.editing import Row
 from fluinad_monitor.probes.suite import Suite
 from fluinad_monitor.profiles.fitted import FittedProfile
-from fluinad_monitor.profiles.profile import Profile, as_fitted
+from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.profiles.unfitted import given_profile, unfitted
 from fluinad_monitor.runs.translator import ModelOptions, Translator, cut_off_warnings
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, EvaluationSet, Source
 from fluinad_monitor.scoring.probing import Probed, score_probes
 from fluinad_monitor.scoring.public import Comparison, Scored, System
-from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
+from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer, with_disagreement
 from fluinad_monitor.scoring.significance import paired_changes
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import Paths, path_list, read_lines, read_parallel
-from fluinad_monitor.text.reading import NO_SCHEME, Read
-from fluinad_monitor.text.translation import Translation, texts_of
+from fluinad_monitor.text.reading import NO_SCHEME, Read, Reader
+from fluinad_monitor.text.translation import Translation
 from fluinad_monitor.trainers import is_model, profile_among, translator_of
 
 log = logging.getLogger(__name__)
@@ -46,13 +48,16 @@ def compare(
     languages: Sequence[str] = (),
     probes: int = _PROBES,
     segment: str | None = None,
+    language: str | None = None,
+    judge: OwnJudge | None = None,
 ) -> list[System]:
     """Score each system in `hyps`, and test each against the first on the same segments.
 
     A system is a file of translations, or something that translates `src`: a model folder, the
     name of a model on the hub, or a `Command`. `prompt` and `languages` are for a Hugging Face
     model that no monitored run made, and `python` is the interpreter that has Sockeye. `rate`
-    names the error rate that `against_first` is about. With no `profile`, the first run's is used.
+    names the error rate that `against_first` is about. With no `profile`, the first run's is used;
+    if there is none, `language` is as for `score`, and `against_first` is about critical errors.
     If the first system is a model, each model also gets so many `probes` of each kind.
     """
     error_rate(rate)
@@ -60,19 +65,25 @@ def compare(
     systems = [hyps] if isinstance(hyps, str | Path | Command) else list(hyps)
     if not systems:
         raise FluinadError("there are no systems to compare")
-    if not (profile := profile or profile_among(systems)):
-        raise FluinadError("give a --profile; only a monitored model folder brings its own")
-    fitted = as_fitted(profile, device or "cpu")
+    given = given_profile(
+        profile or (None if language else profile_among(systems)), language, device or "cpu"
+    )
+    rate = rate if given else CRITICAL.name
     models = {place: system for place, system in enumerate(systems) if is_model(system)}
     if models and not src:
         raise FluinadError(f"{models[min(models)]} is no file; give --src to translate with it")
 
     # Whatever can be refused is refused before the slow part.
     files = {n: s for n, s in enumerate(systems) if n not in models and not isinstance(s, Command)}
-    references, reader = path_list(ref), fitted.reader(scheme)
+    references, reader = (
+        path_list(ref),
+        given.reader(scheme) if given else Reader().expecting(scheme),
+    )
     paths = [*files.values(), *references, *path_list(src)]
     texts = list(map(list, zip(*(opened := reader.files(paths, wrapped=True)), strict=True)))
     text = EvaluationSet.of(texts[len(files) :][: len(references)], texts[-1] if src else None)
+    first = texts[0] if 0 in files else None
+    fitted = (given or unfitted(first, text.references, text.sentences, language)).judged_by(judge)
     scorer = SetScorer(fitted, text, NO_SCHEME)
     options = ModelOptions(python=python, device=device, prompt=prompt, languages=languages)
     translators = {place: translator_of(model, options) for place, model in models.items()}
@@ -88,12 +99,13 @@ def compare(
         suite = make_suite(rows, probes, 1, segment) if has_probes else None
         for place, translator in translators.items():
             done, probed[place] = _translated(translator, sources, suite, fitted)
-            output = reader.in_step_with(scorer.checked(texts_of(done)))
-            scored[place] = _with_warnings(scorer.score(output), cut_off_warnings(done))
+            scored[place] = _with_warnings(
+                scorer.score(scorer.read(done, reader)), cut_off_warnings(done)
+            )
 
-    found = []
+    found, weighed = [], with_disagreement(fitted, [scored[place] for place in sorted(scored)])
     for place, system in enumerate(systems):
-        own, own_probes = scored[place], probed.get(place)
+        own, own_probes = weighed[place], probed.get(place)
         changes = paired_changes(scored[0].flags, own.flags) if place else {}
         own_probes = own_probes and as_compared(own_probes, system, probed[0] if place else None)
         call = Comparison(changes, paths, rate, own_probes)

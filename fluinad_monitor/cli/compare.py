@@ -6,7 +6,13 @@ from typing import Any
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import TakesModels, declared, model_options, test_set
+from fluinad_monitor.cli.options import (
+    TakesModels,
+    declared,
+    model_options,
+    test_set,
+    with_own_judge,
+)
 from fluinad_monitor.storage import pretty_json
 
 log = logging.getLogger(__name__)
@@ -14,7 +20,9 @@ log = logging.getLogger(__name__)
 
 @click.command("compare", cls=TakesModels)
 @click.argument("hyps", nargs=-1, required=True, metavar="HYP...", type=click.UNPROCESSED)
-@click.option("--profile", metavar="DIR", help="By default, that of the first monitored folder.")
+@click.option(
+    "--profile", metavar="DIR", help="By default, that of the first monitored folder, if any."
+)
 @test_set
 @declared(fluinad.SelectPolicy, "rate")
 @click.option("--fail-if-worse", is_flag=True, help="Exit 1 if any is worse than the first.")
@@ -48,7 +56,7 @@ def command(
 
     if output:
         check_report_file(output)
-    systems = fluinad.compare(profile, hyps, rate=rate or "fi", **values)
+    systems = fluinad.compare(profile, hyps, rate=rate or "fi", **with_own_judge(values))
     gate = fluinad.gate(systems) if fail_if_worse else None
     shared = set.intersection(*(set(system.result.warnings) for system in systems))
     named = (w if w in shared else f"{s.name}: {w}" for s in systems for w in s.result.warnings)

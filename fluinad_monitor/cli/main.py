@@ -64,7 +64,7 @@ def fluinad() -> None:
 
 # Click keeps the first help option that it makes, also for a command that is parsed by itself.
 for _command in fluinad.commands.values():
-    _command.context_settings |= fluinad.context_settings
+    _command.context_settings.update(fluinad.context_settings)
 
 
 class _Formatter(logging.Formatter):

@@ -6,7 +6,14 @@ from typing import Any, TypeVar
 
 import click
 
-from fluinad_monitor.options import Command, DevSet, FitOptions, TrainOptions
+from fluinad_monitor.options import (
+    Command,
+    DevSet,
+    FitOptions,
+    JudgeFunction,
+    OwnJudge,
+    TrainOptions,
+)
 from fluinad_monitor.storage import StrPath
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
@@ -33,7 +40,9 @@ def _dev_sets(rows: Sequence[tuple[str, str, str]]) -> list[DevSet]:
 
 # For each type of field: how click reads it, and what makes the field's value of that.
 _BY_TYPE: dict[object, tuple[dict[str, Any], Callable[[Any], Any]]] = {
-    **dict.fromkeys((str, str | None, StrPath | None), ({"type": str}, str)),
+    **dict.fromkeys(
+        (str, str | None, StrPath | None, StrPath | JudgeFunction | None), ({"type": str}, str)
+    ),
     **dict.fromkeys((int, int | None), ({"type": int}, int)),
     **dict.fromkeys((float, float | None), ({"type": float}, float)),
     **dict.fromkeys((bool, bool | None), ({"is_flag": True}, bool)),
@@ -175,11 +184,23 @@ def model_options(command: Callback) -> Callback:
     return command
 
 
+def with_own_judge(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values of `test_set`, with the judge's three flags made one argument."""
+    rest = dict(values)
+    judge, model, timeout = (rest.pop(name) for name in ("judge", "judge_model", "judge_timeout"))
+    if model and not judge:
+        raise click.UsageError("--judge URL and --judge-model NAME go together")
+    seconds = OwnJudge.timeout if timeout is None else timeout
+    return rest | {"judge": judge and OwnJudge(judge, model, seconds)}
+
+
 def test_set(command: Callback) -> Callback:
     for option in (
         declared(TrainOptions, "device"),
         output_format(),
-        declared(FitOptions, "scheme"),
+        declared(FitOptions, "scheme", "judge_model", "judge_timeout"),
+        click.option("--judge", metavar="JUDGE", help="Your server's URL, or module:function."),
+        click.option("--language", metavar="CODE", help="The target's, if there is no profile."),
         click.option("--src", metavar="FILE", help="Source text; enough without references."),
         click.option("--ref", multiple=True, metavar="FILE", help="References; repeatable."),
     ):

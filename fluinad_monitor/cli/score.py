@@ -1,11 +1,12 @@
 """The command `fluinad score`."""
 
 import logging
+from typing import Any
 
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import test_set
+from fluinad_monitor.cli.options import test_set, with_own_judge
 from fluinad_monitor.storage import pretty_json
 
 log = logging.getLogger(__name__)
@@ -13,28 +14,18 @@ log = logging.getLogger(__name__)
 
 @click.command("score")
 @click.option("--hyp", required=True, metavar="FILE", help="The system's output.")
-@click.option("--profile", required=True, metavar="DIR", help="What `fluinad fit` built.")
+@click.option(
+    "--profile", metavar="DIR", help="What `fluinad fit` built; without one there is no FI."
+)
 @test_set
 @click.option("--segments", metavar="FILE.jsonl", help="Write each segment's scores here.")
 @click.option("--jobs", default=1, metavar="N", show_default=True, help="Processes; -1 for all.")
-def command(
-    hyp: str,
-    profile: str,
-    ref: tuple[str, ...],
-    src: str | None,
-    scheme: str | None,
-    form: str,
-    device: str | None,
-    segments: str | None,
-    jobs: int,
-) -> None:
+def command(hyp: str, profile: str | None, form: str, device: str | None, **values: Any) -> None:
     """Score any system's output file."""
     from fluinad_monitor.outputs.tables import result_table
 
-    loaded = fluinad.Profile.load(profile, device=device or "cpu")
-    result = fluinad.score(
-        loaded, hyp, ref=ref, src=src, segments=segments, scheme=scheme, jobs=jobs
-    )
+    loaded = fluinad.Profile.load(profile, device=device or "cpu") if profile else None
+    result = fluinad.score(loaded, hyp, **with_own_judge(values))
     for warning in result.warnings:
         log.warning(warning)
     print(pretty_json(result.to_dict()) if form == "json" else result_table(result))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fluinad_monitor.labels import critical, degeneration, fi
-from fluinad_monitor.labels.checks import CHECKS
+from fluinad_monitor.labels.checks import CHECKS, meaning
 from fluinad_monitor.labels.kinds import kinds
 from fluinad_monitor.labels.label import Label, Verdicts
 from fluinad_monitor.labels.risk import risk
@@ -19,17 +19,18 @@ LABELS: list[Label] = [
     fi.INADEQUATE,
     degeneration.LOOPING,
     degeneration.COPIED,
+    meaning.UNJUDGED,
 ]
 
 
-def label_segments(verdicts: Verdicts, *, with_slow: bool) -> Columns:
+def label_segments(verdicts: Verdicts) -> Columns:
     """Every label of each segment, its findings, its likely kind of error, and its risk.
 
     Until a profile's slow models have answered, what is critical is not known, and is left out.
     """
-    names = [label.name for label in LABELS if with_slow or label is not critical.CRITICAL]
+    names = [n for n in verdicts.labels if verdicts.with_slow or n != critical.CRITICAL.name]
     columns = {name: verdicts[name] for name in names}
-    if with_slow:
+    if verdicts.with_slow:
         columns["findings"] = verdicts.once(critical.findings)
     return columns | {"kind": kinds(verdicts), "risk": risk(verdicts)}
 

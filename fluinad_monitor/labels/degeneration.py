@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fluinad_monitor.labels.checks.untranslated import needs_translating
 from fluinad_monitor.labels.label import Label, Verdicts
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.metrics.ngrams import clipped_matches
@@ -20,6 +21,14 @@ def _looping(verdicts: Verdicts) -> Array:
 
 
 def _copied(verdicts: Verdicts) -> Array:
+    """`OK`, `%d MHz` and a list of names are rightly copied, whatever the reference does."""
+    copied: Array = verdicts.once(repeats_source).copy()
+    for row in np.flatnonzero(copied):
+        copied[row] = needs_translating(verdicts.scores, row)
+    return copied
+
+
+def repeats_source(verdicts: Verdicts) -> Array:
     scores = verdicts.scores
     if not scores.has_source:
         return np.zeros(len(scores.output), bool)
@@ -41,5 +50,11 @@ LOOPING = Label(
     "looping", "looping", _looping, Prominence.DETAIL, is_error_rate=False, is_fault=True
 )
 COPIED = Label(
-    "copied", "source copied", _copied, prominence=None, is_error_rate=False, is_fault=True
+    "copied",
+    "source copied",
+    _copied,
+    prominence=None,
+    is_error_rate=False,
+    is_fault=True,
+    version=2,
 )

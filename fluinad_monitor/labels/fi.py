@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from fluinad_monitor.labels.degeneration import repeats_source
 from fluinad_monitor.labels.label import Label, Standard, Verdicts
+from fluinad_monitor.labels.support import is_unsupported
 from fluinad_monitor.metrics.fluency import fluency_of
 from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.text.ragged import Array
@@ -24,7 +26,9 @@ def reads_well(sentences: Sentences, standard: Standard) -> Array:
 
 
 def _fluent(verdicts: Verdicts) -> Array:
-    fluent: Array = reads_well(verdicts.scores.output, verdicts.standard) & ~verdicts["copied"]
+    fluent: Array = reads_well(verdicts.scores.output, verdicts.standard) & ~verdicts.once(
+        repeats_source
+    )
     return fluent & ~verdicts["looping"] if verdicts.standard.strict else fluent
 
 
@@ -34,6 +38,19 @@ def _inadequate(verdicts: Verdicts) -> Array:
     return inadequate
 
 
-FI = Label("fi", "FI", lambda verdicts: verdicts["fluent"] & verdicts["inadequate"])
-FLUENT = Label("fluent", "fluent", _fluent, is_error_rate=False)
-INADEQUATE = Label("inadequate", "inadequate", _inadequate, is_error_rate=False, is_fault=True)
+def _has_tests(verdicts: Verdicts) -> bool:
+    return bool(verdicts.standard.adequacy)
+
+
+FI = Label("fi", "FI", lambda v: v["fluent"] & v["inadequate"], applies=_has_tests)
+FLUENT = Label("fluent", "fluent", _fluent, is_error_rate=False, applies=_has_tests)
+INADEQUATE = Label(
+    "inadequate",
+    "inadequate",
+    _inadequate,
+    is_error_rate=False,
+    is_fault=True,
+    counts=is_unsupported,
+    applies=_has_tests,
+    version=2,
+)

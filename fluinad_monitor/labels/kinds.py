@@ -3,22 +3,37 @@
 import numpy as np
 
 from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.support import is_unsupported
 from fluinad_monitor.text.ragged import Array
 
-KINDS = ("source copied", "looping", "content dropped", "content added", "unrelated")
+KINDS = (
+    "source copied",
+    "looping",
+    "content dropped",
+    "content added",
+    "unrelated",
+    "reworded",
+    "unchecked",
+)
 
 
 def kinds(verdicts: Verdicts) -> Array:
-    """The first of KINDS that fits each segment, or None where nothing is wrong."""
+    """The first of KINDS that fits each segment, or None where nothing is wrong.
+
+    The last two are inadequate and not critical: the source bears the output out, or the test is
+    too weak to accuse it.
+    """
     scores, thresholds = verdicts.scores, verdicts.standard.thresholds
-    inadequate = verdicts["inadequate"]
-    dropped = added = np.zeros_like(inadequate)
+    is_blank = scores.output.tokens.lengths == 0
+    inadequate = verdicts["inadequate"] if "inadequate" in verdicts.labels else is_blank
+    wrong = verdicts.once(is_unsupported) if "inadequate" in verdicts.labels else is_blank
+    dropped, added = is_blank, np.zeros_like(wrong)
     if "bvss" in scores:
         # One side is covered better than chance would have it, and better than the other side is.
         system, reference = scores["bvss_system"], scores["bvss_reference"]
-        dropped = system > np.maximum(reference, thresholds["bvss_system"])
+        dropped = dropped | (system > np.maximum(reference, thresholds["bvss_system"]))
         added = reference > np.maximum(system, thresholds["bvss_reference"])
-    dropped = dropped | (scores["length"] == 0)
-    tests = [verdicts["copied"], verdicts["looping"], inadequate & dropped, inadequate & added]
-    first_fit = np.select([*tests, inadequate], range(len(KINDS)), len(KINDS))
+    tests = [verdicts["copied"], verdicts["looping"], wrong & dropped, wrong & added, wrong]
+    tests += [inadequate & bool(scores.references), inadequate]
+    first_fit = np.select(tests, range(len(KINDS)), len(KINDS))
     return np.array([*KINDS, None], object).take(first_fit)

@@ -1,7 +1,7 @@
 """What each label declares, and the standard that segments are judged by."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fluinad_monitor.metrics import declared_scores
 from fluinad_monitor.metrics.metric import Prominence, Segments
@@ -10,13 +10,21 @@ from fluinad_monitor.text.ragged import Array
 
 @dataclass(frozen=True)
 class Standard:
-    """A profile's part in the verdicts."""
+    """A profile's part in the verdicts. Without a profile, it names no tests."""
 
     fluency: str  # The score that the fluency threshold applies to.
     adequacy: tuple[str, ...]  # A segment is inadequate when it fails on all of these scores.
     thresholds: Mapping[str, float]
     anchors: Mapping[str, Sequence[float]]  # Each score's mean on right and on unrelated pairs.
     strict: bool = False  # Whether the fluency test is the stricter one.
+    # The percentage of right translations that each test against the source fails.
+    false_alarms: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def levels(self) -> dict[str, float]:
+        """The threshold of the fluency score, and then those of the adequacy test."""
+        fluency = {self.fluency: self.thresholds["fluency"]} if self.fluency else {}
+        return fluency | {name: self.thresholds[name] for name in self.adequacy}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,20 +38,32 @@ class Label:
     # An error rate has an interval, a paired test and examples, and can stop and select.
     is_error_rate: bool = True
     is_fault: bool = False  # A fault makes its segment critical, and has its own test in the gate.
+    counts: Callable[["Verdicts"], Array] | None = None  # Where a fault does, if not everywhere.
+    applies: Callable[["Verdicts"], object] = lambda verdicts: True  # Or else it is left out.
     version: int = 1  # Of a fault. Raise it when a change gives any segment another verdict.
 
 
 class Verdicts:
-    """The labels of some segments, each decided when it is asked for."""
+    """The labels of some segments, each decided when it is asked for.
 
-    def __init__(self, labels: Sequence[Label], scores: Segments, standard: Standard) -> None:
-        self.scores, self.standard = scores, standard
-        self._labels = {label.name: label for label in labels}
-        self.faults = [label.name for label in labels if label.is_fault]
+    Unless `with_slow`, no slow model is asked.
+    """
+
+    def __init__(
+        self,
+        labels: Sequence[Label],
+        scores: Segments,
+        standard: Standard,
+        *,
+        with_slow: bool = True,
+    ) -> None:
+        self.scores, self.standard, self.with_slow = scores, standard, with_slow
+        self.labels = {label.name: label for label in labels if label.applies(self)}
+        self.faults = [one.counts or one.decide for one in self.labels.values() if one.is_fault]
         self._decided: dict[object, Array] = {}
 
     def __getitem__(self, name: str) -> Array:
-        return self.once(self._labels[name].decide)
+        return self.once(self.labels[name].decide)
 
     def once(self, decide: Callable[["Verdicts"], Array]) -> Array:
         if decide not in self._decided:

@@ -1,34 +1,89 @@
-"""One number that ranks what a person should read first."""
+"""One number that ranks what a person should read first: a weighted sum of what else is known."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
+from fluinad_monitor.labels.checks.omission import size_due
+from fluinad_monitor.labels.critical import doubts, findings, has_fault
 from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.metrics import measure
+from fluinad_monitor.metrics.lexicon import known_share
+from fluinad_monitor.metrics.metric import Columns
+from fluinad_monitor.metrics.sentences import Sentences
+from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.text.ragged import Array
 
-# The share of repeated bigrams in a sentence said twice, which is as bad as an unrelated one.
-_SAID_TWICE = 0.5
-# Each part is the first of its scores that is at hand. A model looks at the source if it can, as a
-# second opinion that a bad reference spares.
-_PARTS = (
-    ("bvss_reference",),
-    ("lexicon",),
-    ("encoder_source", "encoder_reference"),
-    ("judge_source", "judge_reference"),
-)
+# Rounded from a logistic regression on the major errors that WMT23's translators (Freitag et al.,
+# 2023) and WMT24's annotators (Kocmi et al., 2024) marked, and on the hallucinations of Guerreiro
+# et al. (2023). `python -m benchmarks.validation --only strong` fits them again.
+WEIGHTS = {
+    "chrf": 0.33,
+    "chrf_by_length": 0.10,
+    "length": 0.02,
+    "bvss": 0.07,
+    "second_opinions": 0.27,
+    "repetition": 1.25,
+    "fault": 0.37,
+    "finding": 0.08,
+    "doubts": 0.045,
+}
+DISAGREEMENT = 0.25  # The weight of how unlike other systems' translations it is.
+_UNRELATED_CHRF = 15
+_USUAL_SHORTFALL = 0.5  # In chrF, of a right translation. It stands in without references.
+_USUAL_SIZE = 90  # In letters.
+_MOST_DOUBTS = 2
+_LEAST_KNOWN = 0.5
+# A model looks at the source if it can, as a second opinion that a bad reference spares.
+_MODELS = (("encoder_source", "encoder_reference"), ("judge_source", "judge_reference"))
 
 
 def risk(verdicts: Verdicts) -> Array:
-    """The mean of the similarities' shortfalls, plus a term for repetition.
-
-    A profile's anchors put a shortfall at 0 for a right translation and at 1 for an unrelated
-    sentence, whatever else is in the file.
-    """
-    scores, copied = verdicts.scores, verdicts["copied"]
-    chosen = (next(filter(verdicts.has_scale_for, choices), None) for choices in _PARTS)
-    shortfall = np.mean(
-        [verdicts.shortfall(n) for n in list(filter(None, chosen)) or ["xam"]], axis=0
-    )
-    # A copy is a perfect match for its source, so no similarity can be relied on to catch it.
-    shortfall[copied] = np.maximum(shortfall[copied], 1)
-    total: Array = shortfall + scores["repetition"] / _SAID_TWICE
+    total: Array = np.sum([WEIGHTS[name] * one for name, one in signals(verdicts).items()], axis=0)
     return total
+
+
+def signals(verdicts: Verdicts) -> Columns:
+    """A shortfall is 0 for a right translation and 1 for an unrelated one, in any file."""
+    scores, found = verdicts.scores, verdicts.once(findings)
+    nothing = np.zeros(len(scores.output))
+    chrf = nothing + _USUAL_SHORTFALL
+    if scores.references:
+        chrf = (100 - scores["chrf"]) / (100 - _UNRELATED_CHRF)
+    # A long segment has more room for an error, and its overlap says more.
+    length = np.log((scores.once(size_due) + 10) / (_USUAL_SIZE + 10))
+    is_judged_wrong = [any(one["kind"] == "meaning" for one in some) for some in found]
+    return {
+        "chrf": chrf,
+        "chrf_by_length": chrf * length,
+        "length": length,
+        "bvss": verdicts.shortfall("bvss_reference") if "bvss" in scores else nothing,
+        "second_opinions": np.sum([nothing, *_second_opinions(verdicts)], axis=0),
+        "repetition": scores["repetition"],
+        "fault": verdicts.once(has_fault) | is_judged_wrong,
+        "finding": np.fromiter(map(bool, found), bool),
+        "doubts": np.minimum(doubts(verdicts), _MOST_DOUBTS),
+    }
+
+
+def _second_opinions(verdicts: Verdicts) -> list[Array]:
+    scores = verdicts.scores
+    chosen = (next(filter(verdicts.has_scale_for, choices), None) for choices in _MODELS)
+    opinions = [verdicts.shortfall(name) for name in chosen if name]
+    # Beside a reference, a lexicon from little text is more noise than help.
+    if verdicts.has_scale_for("lexicon"):
+        if not scores.references:
+            opinions.append(verdicts.shortfall("lexicon"))
+        elif scores.models[LANGUAGES].is_well_read:
+            opinions.append(
+                verdicts.shortfall("lexicon") * (known_share(scores.source) >= _LEAST_KNOWN)
+            )
+    elif not (opinions or scores.references) and verdicts.has_scale_for("xam"):
+        opinions.append(verdicts.shortfall("xam"))
+    return opinions
+
+
+def disagreement(output: Sentences, others: Sequence[Sentences]) -> Array:
+    """From 0 to 1, how unlike other systems' translations of the same sources each output is."""
+    mean: Array = np.mean([measure(output, [other])["chrf"] for other in others], axis=0)
+    return 1 - mean / 100

@@ -8,6 +8,7 @@ from fluinad_monitor.metrics.fluency import fluency_of
 from fluinad_monitor.metrics.metric import REFERENCE, SOURCE, Columns, Metric, Prominence, Score
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.kind import Models
+from fluinad_monitor.models.language_model import LANGUAGE_MODEL
 from fluinad_monitor.models.lsi import CROSS_LANGUAGE_LSI, LSI
 from fluinad_monitor.models.table import cosine
 from fluinad_monitor.text.ragged import Array, ratio
@@ -81,15 +82,20 @@ AM_FM = [
         lambda s: {"xam": am(_projected_across(s.output), _projected_across(s.source))},
         needs=[SOURCE, CROSS_LANGUAGE_LSI],
     ),
-    Metric([Score("fm_absolute")], lambda s: {"fm_absolute": absolute_fm(s.output)}),
+    Metric(
+        [Score("fm_absolute")],
+        lambda s: {"fm_absolute": absolute_fm(s.output)},
+        needs=[LANGUAGE_MODEL],
+    ),
     Metric(
         [Score("fm_relative")],
         lambda s: {"fm_relative": relative_fm(absolute_fm(s.output), absolute_fm(s.reference))},
-        needs=[REFERENCE],
+        needs=[REFERENCE, LANGUAGE_MODEL],
     ),
     Metric(
         [Score("fm", "FM")],
         lambda s: {"fm": s[f"fm_{_form(s.models, s)}"]},
+        needs=["fm_absolute"],
         signature=lambda models, scores: {"fm": _form(models, scores)},
     ),
     *_joined("mam"),

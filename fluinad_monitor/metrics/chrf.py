@@ -67,7 +67,7 @@ def _statistics(segments: Segments) -> Array:
 
 
 CHRF = Metric(
-    [Score("chrf", "chrF++", (0, 100))],
+    [Score("chrf", "chrF++", (0, 100), calibrated=True)],
     lambda segments: {"chrf": chrf(segments.once(_statistics))},
     needs=[REFERENCE],
     references="together",

@@ -40,6 +40,15 @@ def _stems(sentences: Sentences) -> Ragged:
     return stems(sentences.interned, output=sentences.role == "output")
 
 
+@feature
+def known_share(source: Sentences) -> Array:
+    """How many of each source's words the lexicon has. It has few of another language's."""
+    words = _stems(source)
+    return ratio(
+        words.sums(source.models[LEXICON]["source"].places(words.values) >= 0), words.lengths
+    )
+
+
 def _compute(segments: Segments) -> Columns:
     sides = segments.models[LEXICON]
     output, source = _stems(segments.output), _stems(segments.source)

@@ -1,6 +1,6 @@
 """One side of a test set, and what has been worked out about it so far."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar, cast
 
@@ -29,11 +29,14 @@ class Sentences:
     words: Array  # The same, as a list for each sentence.
     tokens: Ragged  # The same, as keys.
     truncated: Array
+    is_cut_off: Array  # By the decoder, as far as it said.
     part_of: "tuple[Sentences, Array] | None" = None
     features: dict[object, Any] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, models: Models, role: Role, lines: Sequence[str]) -> "Sentences":
+    def read(
+        cls, models: Models, role: Role, lines: Sequence[str], cut_off: Collection[int] = ()
+    ) -> "Sentences":
         pipeline = models.source_pipeline if role == "source" else models.pipeline
         texts = [tidy(line[:MAX_CHARACTERS]) for line in lines]
         plain = list(map(normalize, texts))
@@ -42,13 +45,25 @@ class Sentences:
         truncated |= whole.ids.lengths > MAX_TOKENS
         kept = whole.where(whole.ids.positions < MAX_TOKENS) if truncated.any() else whole
         tokens = kept, objects(kept.lists()), token_keys(kept, output=role == "output")
-        return cls(models, role, objects(texts), objects(plain), spaced, *tokens, truncated)
+        is_cut_off = np.isin(np.arange(len(lines)), list(cut_off))
+        return cls(
+            models, role, objects(texts), objects(plain), spaced, *tokens, truncated, is_cut_off
+        )
 
     def __len__(self) -> int:
         return len(self.text)
 
     def __getitem__(self, rows: Array) -> "Sentences":
-        names = ("text", "plain", "spaced", "interned", "words", "tokens", "truncated")
+        names = (
+            "text",
+            "plain",
+            "spaced",
+            "interned",
+            "words",
+            "tokens",
+            "truncated",
+            "is_cut_off",
+        )
         parts = {name: getattr(self, name)[rows] for name in names}
         return replace(self, **parts, part_of=(self, rows), features={})
 

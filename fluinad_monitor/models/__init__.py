@@ -10,6 +10,7 @@ from fluinad_monitor.models import (
     languages,
     lexicon,
     lsi,
+    own_judge,
     vectors,
 )
 from fluinad_monitor.models.kind import ModelKind
@@ -24,4 +25,5 @@ MODELS: list[ModelKind[Any]] = [
     glossary.GLOSSARY,
     encoder.ENCODER,
     judge.JUDGE,
+    own_judge.OWN_JUDGE,
 ]

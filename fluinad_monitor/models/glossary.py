@@ -3,6 +3,7 @@
 import csv
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
@@ -15,6 +16,8 @@ from fluinad_monitor.text.terms import TermFinder, term_words
 _FILE = "glossary.json"
 _DELIMITERS = "\t;,"
 _SIDES = ({"source", "src"}, {"target", "tgt", "trg", "translation"})
+# In a compound. A short source term there often means something else, as `Hand` in `Handschuh`.
+_SHORTEST_PARTS = {True: 6, False: 4}
 _HEADERS = {"term"}.union(*_SIDES)
 
 
@@ -28,8 +31,11 @@ class Glossary:
         self.synonyms: defaultdict[str, list[str]] = defaultdict(list)
         for source, target in pairs:
             self.synonyms[target] += self.translations[source]
-        self.sources = TermFinder(self.translations)
-        self.targets = TermFinder(target for _, target in pairs)
+        self.finder = cache(self._finder)
+
+    def _finder(self, language: str | None, *, of_sources: bool) -> TermFinder:
+        terms = self.translations if of_sources else self.synonyms
+        return TermFinder(terms, language, _SHORTEST_PARTS[of_sources])
 
 
 def read_terms(path: StrPath) -> list[list[str]]:

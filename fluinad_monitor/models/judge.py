@@ -135,7 +135,7 @@ def _revision(name: str, pinned: str | None) -> str:
 
 
 def _fit(fitting: Fitting) -> tuple[Judge, Stored]:
-    judge = Judge(os.fspath(fitting.options.judge or ""), None, fitting.device)
+    judge = Judge(str(fitting.options.judge), None, fitting.device)
     return judge, {"name": judge.name, "revision": judge.revision}
 
 
@@ -154,7 +154,7 @@ JUDGE = ModelKind(
     "loading the judge",
     _fit,
     _load,
-    wanted=lambda fitting: fitting.options.judge,
+    wanted=lambda fitting: fitting.options.without_own_judge.judge,
     supplied=lambda options: True,
     signature=lambda s, files: f"{printable(Path(s['name']).name)}@{s['revision'][:8]}",
 )

@@ -33,7 +33,8 @@ class ModelKind(Generic[T]):
     stage: str  # What the progress bar calls fitting it.
     # The model, and the settings that the profile stores for it and gives back to `load`.
     fit: Callable[[Fitting], tuple[T, Stored]]
-    load: Callable[[Path, Stored, str], T]  # From the folder, the settings and the device.
+    # From the folder, the settings and the device. None for a model that is not stored.
+    load: Callable[[Path, Stored, str], T | None]
     wanted: Callable[[Fitting], object] = lambda fitting: True
     # The user's own models are read before the slow work, so that a bad file fails at once.
     supplied: Callable[[FitOptions], object] = lambda options: False

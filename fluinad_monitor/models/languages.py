@@ -1,29 +1,42 @@
 """What the checks know of a profile's two languages, and of capitals in its target text.
 
-The word lists are stored with the profile, so that a later release's lists change none of its
-numbers.
+The word lists are stored with the profile, since CLDR's take a while to put together. Those of an
+earlier edition are replaced when it is loaded: the checks are written for today's.
 """
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from statistics import median
 
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.storage import read_json, write_json
 from fluinad_monitor.text.capitals import capitalised_words, letter_runs
-from fluinad_monitor.text.language import language_of, word_lists
+from fluinad_monitor.text.language import (
+    can_identify,
+    language_of,
+    own_lists,
+    surely_not_in,
+    word_lists,
+)
 from fluinad_monitor.text.language_codes import language_code
+from fluinad_monitor.text.length import size
 from fluinad_monitor.text.pipeline import tidy
 from fluinad_monitor.text.quantities import Quantities
+from fluinad_monitor.text.training_text import MIN_LINES
 from fluinad_monitor.text.verbatim import split_verbatim
 
 log = logging.getLogger(__name__)
 
 _FILE = "languages.json"
+_EDITION = 2  # Of the word lists. Raise it with the version of the check that they change.
+_LEARNED = ("vocabulary", "names", "share")  # From the training text.
+_MANY_WORDS = 8_000
+_PAIRS_FOR_RATIO = 2_000
 # A word is an ordinary one if at least this share of its uses inside a sentence are in lower case.
 _ORDINARY_SHARE = 0.1
 
@@ -48,7 +61,12 @@ class Language:
 
     @cached_property
     def quantities(self) -> Quantities:
-        return Quantities(self.lists)
+        return Quantities(self.lists if "quantities" in self.lists else word_lists(self.code))
+
+
+@cache
+def _unprofiled(code: str | None) -> Language:
+    return Language(own_lists(code))
 
 
 @dataclass(frozen=True)
@@ -59,13 +77,32 @@ class Languages:
     source: Language
     names: frozenset[str]  # Words that the target text has only, or nearly only, with a capital.
     mixture: dict[str, Language] = field(default_factory=dict)  # If there are several targets.
+    length_ratio: float = 1  # The size of a typical target sentence, over that of its source.
 
     @cached_property
     def shares(self) -> dict[str, float]:
         return {code: language.lists["share"] for code, language in self.mixture.items()}
 
+    @property
+    def is_well_read(self) -> bool:
+        """Whether the training text was enough for the absence of a word to mean something."""
+        return len(self.target.vocabulary) >= _MANY_WORDS
+
     def into(self, code: str) -> "Languages":
         return replace(self, target=self.mixture[code])
+
+    def of_source(self, sentence: str) -> Language:
+        """The profile's source language, unless the sentence is surely in another."""
+        own, words = self.source, letter_runs(sentence.lower())
+        is_own_script = not (own.vocabulary or sentence.isascii())  # One without capitals.
+        if (
+            not own.code
+            or is_own_script
+            or 2 * sum(word in own.vocabulary for word in words) > len(words)
+        ):
+            return own
+        other = can_identify(own.code) and surely_not_in(sentence, own.code)
+        return _unprofiled(language_code(other)) if other else own
 
     def may_be_name(self, word: str) -> bool:
         """Whether a capitalised word is no ordinary one. Lower-cased training text cannot tell."""
@@ -85,17 +122,33 @@ def _fit(fitting: Fitting) -> tuple[Languages, Stored]:
         target = target or language_of([row[-1] for row in rows])
         log.info(f"the target language is {target or 'unknown'} (--language names it)")
     source = language_of([row[0] for row in rows]) if len(rows[0]) > 1 else None
-    stored = {"target": word_lists(target), "source": word_lists(source)}
-    stored["mixture"] = {
-        code: word_lists(code) | {"share": share} for code, share in shares.items()
-    }
+    stored = _learned(rows, target, source, shares)
+    for lists in (stored["target"], stored["source"], *stored["mixture"].values()):
+        lists |= word_lists(lists["code"])
+    write_json(fitting.folder / _FILE, stored | {"edition": _EDITION})
+    return _load(fitting.folder, {}, ""), {"target": "+".join(shares) or target, "source": source}
+
+
+def _learned(
+    rows: Sequence[Sequence[str]],
+    target: str | None,
+    source: str | None,
+    shares: Mapping[str, float],
+) -> Stored:
+    """What the checks take from the text itself. Each row has a source, if any, and a target."""
     lower, capitalised = _count_words(row[-1] for row in rows)
     names = (w for w, n in capitalised.items() if lower[w] < _ORDINARY_SHARE * (n + lower[w]))
-    stored["target"] |= {"vocabulary": " ".join(sorted(lower)), "names": " ".join(sorted(names))}
-    if source:
-        stored["source"]["vocabulary"] = " ".join(sorted(_count_words(row[0] for row in rows)[0]))
-    write_json(fitting.folder / _FILE, stored)
-    return _load(fitting.folder, {}, ""), {"target": "+".join(shares) or target, "source": source}
+    known = {"vocabulary": " ".join(sorted(lower)), "names": " ".join(sorted(names))}
+    in_source = _count_words(row[0] for row in rows)[0] if source else ()
+    ratios = [size(row[-1]) / max(size(row[0]), 1) for row in rows[:_PAIRS_FOR_RATIO] if row[-1]]
+    return {
+        "target": {"code": target, **known},
+        "source": {"code": source, "vocabulary": " ".join(sorted(in_source))},
+        "mixture": {code: {"code": code, "share": share} for code, share in shares.items()},
+        "length_ratio": round(median(ratios), 3)
+        if source and len(ratios) >= MIN_LINES and not shares
+        else 1,
+    }
 
 
 def _count_words(lines: Iterable[str]) -> tuple[Counter[str], Counter[str]]:
@@ -109,11 +162,30 @@ def _count_words(lines: Iterable[str]) -> tuple[Counter[str], Counter[str]]:
 
 def _load(folder: Path, settings: Stored, device: str) -> Languages:
     """A format 1 profile has no such file, and so knows no language."""
-    stored = read_json(folder / _FILE) if (folder / _FILE).exists() else {}
-    target, source = (Language(stored.get(side, {})) for side in ("target", "source"))
+    return _languages(read_json(folder / _FILE) if (folder / _FILE).exists() else {})
+
+
+def languages_of(
+    rows: Sequence[Sequence[str]], target: str | None, source: str | None
+) -> Languages:
+    """Without a profile. So little text cannot say what is a name, and the dictionary is asked."""
+    learned = _learned(rows, target, source, {})
+    return _languages(learned | {"target": learned["target"] | {"names": ""}})
+
+
+def _languages(stored: Stored) -> Languages:
+    def language(lists: Stored) -> Language:
+        if stored.get("edition") == _EDITION:
+            return Language(lists)
+        return Language(
+            own_lists(lists.get("code")) | {n: lists[n] for n in _LEARNED if n in lists}
+        )
+
+    target, source = (language(stored.get(side, {})) for side in ("target", "source"))
     shared = {"vocabulary": target.words("vocabulary")}
-    mixture = {code: Language(own | shared) for code, own in stored.get("mixture", {}).items()}
-    return Languages(target, source, frozenset(target.words("names").split()), mixture)
+    mixture = {code: language(own | shared) for code, own in stored.get("mixture", {}).items()}
+    names = frozenset(target.words("names").split())
+    return Languages(target, source, names, mixture, stored.get("length_ratio", 1))
 
 
 LANGUAGES = ModelKind(

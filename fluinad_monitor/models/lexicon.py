@@ -3,6 +3,7 @@
 Cutting words to five letters merges their inflections, in any language and with no word list.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +27,10 @@ _SIDES = ("source", "target")
 
 def _stem_key(word: str) -> int:
     return word_key(word[:STEM_LETTERS])
+
+
+def stem_keys(words: Iterable[str]) -> Array:
+    return np.fromiter(map(_stem_key, words), np.int64)
 
 
 def stems(sentences: Interned, *, output: bool = False) -> Ragged:

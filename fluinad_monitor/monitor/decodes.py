@@ -76,10 +76,7 @@ class Decodes:
         """The translations that a record was scored on: from its segments, or from their files."""
         if not record.results.keys() <= self._evaluator.scorers.keys():
             return None
-        stored = {
-            name: Read(self._run.segments.translations(record, name), result.schemes)
-            for name, result in record.results.items()
-        }
+        stored = {name: self._run.segments.translations(record, name) for name in record.results}
         if all(output.sentences for output in stored.values()):
             return stored
         with suppress(FluinadError):

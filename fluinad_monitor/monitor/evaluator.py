@@ -62,7 +62,7 @@ class Evaluator:
     def read(self, translations: Translations) -> dict[str, Read]:
         seen = {name for record in self._run.history.records for name in record.result.schemes}
         return {
-            name: self.scorers[name].read_in_run(texts_of(found), seen)
+            name: self.scorers[name].read_in_run(found, seen)
             for name, found in translations.items()
             if name != PROBES
         }

@@ -83,7 +83,9 @@ class Request:
     def __post_init__(self) -> None:
         check_options(self.options)
         object.__setattr__(self, "log_to", tracker_names(self.log_to))
-        if self.profile and self.options != FitOptions(scheme=self.options.scheme):
+        if self.profile and self.options.without_own_judge != FitOptions(
+            scheme=self.options.scheme
+        ):
             raise FluinadError(
                 "--profile is used as it is; give the fitting options to `fluinad fit`"
             )
@@ -161,6 +163,7 @@ class Setup:
         validation = self._stage_probes(files)
         rows = self._stage_references(validation)
         profile = self._obtain_profile(request.training or training, validation)
+        profile = profile.judged_by(request.options.own_judge)
         if self._run:
             self._run.check_settings(profile.signature_for(len(rows[0]) - 1, sources=bool(source)))
         for dev_set in request.dev_sets:
@@ -276,4 +279,6 @@ class Setup:
 
 def _recipe(options: FitOptions, *paths: StrPath | None) -> bytes:
     files = [os.stat(path) for path in paths if path and os.path.exists(path)]
-    return digest([ascii(asdict(options)), [(s.st_size, s.st_mtime_ns) for s in files]]).encode()
+    return digest(
+        [ascii(asdict(options.without_own_judge)), [(s.st_size, s.st_mtime_ns) for s in files]]
+    ).encode()

@@ -65,11 +65,15 @@ def _work(models: Models, journal: Path, jobs: _Jobs, closing: threading.Event) 
                 for answers in () if closing.is_set() else models[name].work_through(some):
                     # It is only a cache, so a full disk or a cut line costs no more than time.
                     with suppress(OSError), journal.open("ab") as file:
-                        file.write(b"\n" + json_lines([key, *one] for key, one in answers.items()))
+                        lines = json_lines([key, *one] for key, one in answers.items())
+                        file.write(lines and b"\n" + lines)
                     if closing.is_set():
                         break
             except Exception as error:  # Such as a GPU that is out of memory.
-                log.warning(f"the {name} failed, and will be asked again: {describe(error)[:300]}")
+                log.warning(
+                    f"the {name.replace('_', ' ')} failed, and will be asked again: "
+                    f"{describe(error)[:300]}"
+                )
         done.set()
 
 

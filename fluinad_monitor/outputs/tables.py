@@ -67,7 +67,9 @@ def result_table(result: Result) -> str:
         ),
         "checks that are off": checks_off_text(result),
         "kinds of FI": ", ".join(f"{count} {kind}" for kind, count in result.kinds.items()),
-        "caution": "" if is_fluent(result) else "much of this is disfluent, so FI hides errors",
+        "caution": ""
+        if is_fluent(result) or not result.thresholds
+        else "much of this is disfluent, so FI hides errors",
         "signature": result.signature,
     }
     filled = [row for row in rows.items() if row[1]]

@@ -9,8 +9,9 @@ from random import Random
 from babel.numbers import format_decimal
 
 from fluinad_monitor.probes.kind import Context, Edit, Kind, Pair, Trial
-from fluinad_monitor.probes.style import Style, digits, locale_of, months
+from fluinad_monitor.probes.style import Style, digits, months
 from fluinad_monitor.text.capitals import letter_runs
+from fluinad_monitor.text.cldr import locale_of
 from fluinad_monitor.text.language import word_lists
 from fluinad_monitor.text.pipeline import normalize
 from fluinad_monitor.text.quantities import Quantities

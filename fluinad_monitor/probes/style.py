@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 
 import regex
-from babel import Locale, UnknownLocaleError
 
 from fluinad_monitor.text.capitals import capitalised_words, letter_runs
+from fluinad_monitor.text.cldr import locale_of
 from fluinad_monitor.text.language import language_of
 from fluinad_monitor.text.scripts import lacks_spaces
 
@@ -77,14 +77,6 @@ class Style:
 
 def digits(number: str) -> str:
     return "".join(filter(str.isdigit, number))
-
-
-@cache
-def locale_of(language: str | None) -> Locale | None:
-    try:
-        return Locale.parse(language) if language else None
-    except (ValueError, UnknownLocaleError):
-        return None
 
 
 @cache

@@ -11,9 +11,12 @@ from fluinad_monitor.labels.fi import STRICT_SCORE
 from fluinad_monitor.labels.label import Standard
 from fluinad_monitor.metrics import METRICS
 from fluinad_monitor.metrics.metric import at_hand
+from fluinad_monitor.models.judge import JUDGE
 from fluinad_monitor.models.kind import Models
+from fluinad_monitor.models.language_model import LANGUAGE_MODEL
 from fluinad_monitor.models.languages import LANGUAGES
-from fluinad_monitor.options import FitOptions
+from fluinad_monitor.models.own_judge import OWN_JUDGE, own_judge
+from fluinad_monitor.options import FitOptions, OwnJudge
 from fluinad_monitor.profiles import signature
 from fluinad_monitor.profiles.calibration import Calibration, calibrate
 from fluinad_monitor.profiles.folder import Manifest, building
@@ -53,7 +56,9 @@ class FittedProfile:
             for kind in model_kinds()
             if kind.name in manifest.models
         }
-        return cls.of(folder, manifest, loaded)
+        return cls.of(
+            folder, manifest, {name: one for name, one in loaded.items() if one is not None}
+        )
 
     @classmethod
     def of(cls, folder: Path, manifest: Manifest, loaded: Mapping[str, object]) -> "FittedProfile":
@@ -62,6 +67,31 @@ class FittedProfile:
         # A format 1 profile's models have the words as Moses left them.
         unread = frozenset(() if manifest.rules.splits_marks else ["moses"])
         return cls(folder, manifest, Models(target, source, manifest.fm, loaded), unread)
+
+    @property
+    def is_fitted(self) -> bool:
+        """False for what stands in when there is no profile."""
+        return LANGUAGE_MODEL in self.models
+
+    def judged_by(self, judge: OwnJudge | None) -> "FittedProfile":
+        """The same with the user's own judge, if they have named one in this call."""
+        if not judge:
+            return self
+        model = own_judge(judge)
+        loaded = {name: one for name, one in self.models.loaded.items() if name != JUDGE.name}
+        return replace(
+            self,
+            manifest=replace(
+                self.manifest, models=self.manifest.models | {OWN_JUDGE.name: {"name": model.name}}
+            ),
+            models=replace(self.models, loaded=loaded | {OWN_JUDGE.name: model}),
+        )
+
+    @property
+    def absent_judge(self) -> str | None:
+        """The name of a user's judge that it was fitted with, and that was not named again."""
+        settings = self.manifest.models.get(OWN_JUDGE.name)
+        return str(settings["name"]) if settings and OWN_JUDGE not in self.models else None
 
     @property
     def thresholds(self) -> dict[str, float]:
@@ -97,7 +127,7 @@ class FittedProfile:
 
     def signature_for(self, references: int, *, sources: bool) -> str:
         """The signature of a result, which also depends on what the output was set against."""
-        parts = {"adequacy": "+".join(self.standard(references=references > 0).adequacy)}
+        parts = {"adequacy": "+".join(self.standard(references=references > 0).adequacy) or "none"}
         scores = at_hand(METRICS, self.models, references=references > 0, source=sources)
         for metric in dict.fromkeys(scores.values()):
             parts |= metric.signature(self.models, scores)
@@ -107,6 +137,8 @@ class FittedProfile:
 
     def standard(self, *, references: bool) -> Standard:
         manifest, anchors = self.manifest, self.manifest.calibration.anchors
+        if not self.is_fitted:
+            return Standard("", (), self.thresholds, anchors)
         if references:
             tests = ["encoder_reference"] if manifest.adequacy == "encoder" else ["bleu", "bvss"]
         elif not (tests := [name for name in _SOURCE_TESTS if name in anchors][:1]):
@@ -116,7 +148,12 @@ class FittedProfile:
             )
         fluency = self.fluency_tests
         return Standard(
-            fluency["fluency"], tuple(tests), self.thresholds, anchors, "strict" in fluency
+            fluency["fluency"],
+            tuple(tests),
+            self.thresholds,
+            anchors,
+            "strict" in fluency,
+            manifest.calibration.false_alarms,
         )
 
     @property

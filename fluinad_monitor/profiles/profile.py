@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fluinad_monitor.errors import public
 from fluinad_monitor.models.kind import Models
+from fluinad_monitor.options import OwnJudge
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.folder import Manifest
 from fluinad_monitor.storage import StrPath
@@ -19,9 +20,14 @@ class Profile:
 
     @classmethod
     @public
-    def load(cls, path: StrPath, *, device: str = "cpu") -> "Profile":
-        """Open a profile. `device` is where its encoder and judge run, if it has them."""
-        return cls(Path(path), FittedProfile.load(path, device=device))
+    def load(
+        cls, path: StrPath, *, device: str = "cpu", judge: OwnJudge | None = None
+    ) -> "Profile":
+        """Open a profile. `device` is where its encoder and judge run, if it has them.
+
+        A profile never calls a `judge` of your own unless it is given here.
+        """
+        return cls(Path(path), FittedProfile.load(path, device=device).judged_by(judge))
 
     @property
     def thresholds(self) -> dict[str, float]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Format
+from fluinad_monitor.models.own_judge import OWN_JUDGE
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.profiles import signature
 from fluinad_monitor.runs.history import History
@@ -58,6 +59,11 @@ class Run:
         if (known := self.identity()) and (
             parts := signature.differences(known.signature, new_signature)
         ):
+            old, new = (
+                signature.split(one).get(OWN_JUDGE.name) for one in (known.signature, new_signature)
+            )
+            if old and old != new:
+                raise self._mixed(f"the judge {old}, which is asked only if --judge names it")
             raise self._mixed(
                 f"another profile or other inputs (they differ in {', '.join(parts)})"
             )

@@ -16,6 +16,7 @@ from fluinad_monitor.scoring.scorer import ScoredSet
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.storage import json_lines, move, write_bytes
 from fluinad_monitor.text.ragged import Array
+from fluinad_monitor.text.reading import Read
 
 
 class SegmentFiles:
@@ -52,12 +53,14 @@ class SegmentFiles:
             return []
         return rows if result and len(rows) == result.segments else []
 
-    def translations(self, record: Record, dev_set: str = MAIN) -> list[str]:
+    def translations(self, record: Record, dev_set: str = MAIN) -> Read:
         """The lines that were scored, with a blank for each that was left out; or none."""
         result = record.results[dev_set]
-        by_line = {row.line: row.output for row in self.read(record, dev_set)}
+        rows = self.read(record, dev_set)
+        by_line = {row.line: row.output for row in rows}
         numbers = range(1, 1 + result.segments + result.empty_references)
-        return [by_line.get(number, "") for number in numbers] if by_line else []
+        lines = [by_line.get(number, "") for number in numbers] if by_line else []
+        return Read(lines, result.schemes, frozenset(r.line - 1 for r in rows if r.has("cut_off")))
 
     def move_to(self, other: "SegmentFiles", record: Record) -> None:
         for name in (*record.results, PROBES):

@@ -21,6 +21,7 @@ _NEAR = 10
 _LEAD = 1.5  # How many times as similar as any other reference a clear match is.
 _IN_A_ROW = 0.2  # The share of neighbours whose matches are neighbours too, in a shifted file.
 _ALIKE = 0.3  # The cosine that a clear match has at least.
+_LOW_CHRF = 25  # It stands in for the adequacy test where there is no profile.
 _SAME = 0.999
 _MATCHED = 0.15  # The share of lines with a clear match of their own, in a reordered one.
 
@@ -34,7 +35,10 @@ class Alignment:
 
     def add(self, scored: ScoredBatch) -> None:
         if not self._found:
-            flags = scored.columns["inadequate"]
+            columns = scored.columns
+            flags = (
+                columns["inadequate"] if "inadequate" in columns else columns["chrf"] < _LOW_CHRF
+            )
             self._window.append((scored.output, scored.sides[0], flags, scored.lines))
         if sum(len(part[0]) for part in self._window) >= WINDOW:
             self.warnings()

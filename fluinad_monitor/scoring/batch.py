@@ -1,7 +1,7 @@
 """Scoring a batch of translations against references and sources that were prepared once."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -109,9 +109,17 @@ class Batch:
             found += model.questions(tidy(translations[row][:MAX_CHARACTERS]), texts, source)
         return found
 
-    def score(self, translations: Sequence[str], *, with_slow: bool = True) -> ScoredBatch:
+    def score(
+        self, translations: Sequence[str], cut_off: Container[int] = (), *, with_slow: bool = True
+    ) -> ScoredBatch:
+        """`cut_off` has the places in the whole file, from 0, of what the decoder cut off."""
         kept = [translations[row] for row in self._rows]
-        output = Sentences.read(self._profile.models, "output", kept)
+        output = Sentences.read(
+            self._profile.models,
+            "output",
+            kept,
+            [n for n, line in enumerate(self._lines.tolist()) if line - 1 in cut_off],
+        )
         # Without references, a line that no tag asks about is taken to be in the right language.
         parts = self._by_language(translations) if self._parts is None else self._parts
         measured = [part.score(output, self._lines, with_slow) for part in parts]
@@ -133,7 +141,11 @@ class _Part:
         self._references = [side for side in sides if side.role == "reference"]
         self._source = sides[-1] if sides[-1].role == "source" else None
         self.standard = profile.standard(references=bool(self._references))
-        self._counts = count_references(profile, sides[0]) if self._references else Counter()
+        self._counts = (
+            count_references(profile, sides[0])
+            if self._references and profile.is_fitted
+            else Counter()
+        )
 
     def score(self, output: Sentences, lines: Array, with_slow: bool) -> Measured:
         columns = dict.fromkeys(("line", "dev_line"), lines[self._rows])
@@ -141,8 +153,8 @@ class _Part:
             output = output[self._rows].under(self._models)
             columns["language"] = np.full(len(output), self._language, object)
         scores = measure(output, self._references, self._source, with_slow=with_slow)
-        verdicts = Verdicts(LABELS, scores, self.standard)
-        columns |= {**label_segments(verdicts, with_slow=with_slow), **scores}
+        verdicts = Verdicts(LABELS, scores, self.standard, with_slow=with_slow)
+        columns |= {**label_segments(verdicts), **scores, "cut_off": output.is_cut_off}
         for side in scores.sides:
             columns.setdefault(side.role, side.text)
         metrics = scores.metric_of.values()

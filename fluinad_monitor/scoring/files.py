@@ -10,7 +10,9 @@ from threadpoolctl import threadpool_limits
 from fluinad_monitor.destinations import check_destination, check_replaceable, writing
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.models.encoder import ENCODER
-from fluinad_monitor.profiles.profile import Profile, as_fitted
+from fluinad_monitor.options import OwnJudge
+from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.profiles.unfitted import LINES_TO_LEARN_FROM, given_profile, unfitted
 from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, ScoredBatch
 from fluinad_monitor.scoring.evaluation_set import NOTHING_TO_SCORE_AGAINST
 from fluinad_monitor.scoring.identity import Identifier
@@ -20,15 +22,16 @@ from fluinad_monitor.scoring.tally import Tally
 from fluinad_monitor.scoring.workers import in_order, process_count
 from fluinad_monitor.storage import StrPath, json_lines
 from fluinad_monitor.text.lines import Paths, path_list
+from fluinad_monitor.text.reading import Reader
 
 log = logging.getLogger(__name__)
 
-_SEGMENTS = rb'\{"line":\d+,(?=.*"output":)(?=.*"fi":)'  # How such a file begins.
+_SEGMENTS = rb'\{"line":\d+,(?=.*"output":)(?=.*"kind":)'  # How such a file begins.
 
 
 @public
 def score(
-    profile: Profile | StrPath,
+    profile: Profile | StrPath | None,
     hyp: StrPath,
     *,
     ref: Paths = None,
@@ -36,19 +39,28 @@ def score(
     segments: StrPath | None = None,
     scheme: str | None = None,
     jobs: int = 1,
+    language: str | None = None,
+    judge: OwnJudge | None = None,
 ) -> Result:
     """Score the output file `hyp` against reference files, its source file, or both.
 
     `segments` names a JSON Lines file to write each segment's scores to. `scheme` names the
     subword or markup scheme of the files, which is otherwise detected. `jobs` is a number of
-    processes, or -1 for one on each core; it does not change the result.
+    processes, or -1 for one on each core; it does not change the result. With no `profile`
+    there is no FI, and `language` names the target language, which is otherwise detected.
     """
     references = path_list(ref)
     if not (references or src):
         raise FluinadError(NOTHING_TO_SCORE_AGAINST)
     processes = process_count(jobs)
-    loaded, inputs = as_fitted(profile), [hyp, *references, *path_list(src)]
-    rows = iter(files := loaded.reader(scheme).files(inputs, wrapped=True))
+    inputs, given = [hyp, *references, *path_list(src)], given_profile(profile, language)
+    reader = given.reader(scheme) if given else Reader().expecting(scheme)
+    rows = iter(files := reader.files(inputs, wrapped=True))
+    head = [] if given else list(islice(rows, LINES_TO_LEARN_FROM))
+    outputs, *others = ([row[place] for row in head] for place in range(len(inputs)))
+    sources = others.pop() if src else None
+    loaded = (given or unfitted(outputs, others, sources, language)).judged_by(judge)
+    rows = chain(head, rows)
     identifier = Identifier(loaded, len(references), sources=bool(src))
     tally = Tally(loaded, references=bool(references))
 

@@ -100,7 +100,11 @@ def _failures(first: System, candidate: System, level: float) -> Iterator[Failur
             broken=[segments[row].row | {"before": outputs[row]} for row in rows],
         )
 
-    rates = [{one.title: (old.flags[one.name], new.flags[one.name])} for one in error_rates()]
+    rates = [
+        {one.title: (old.flags[one.name], new.flags[one.name])}
+        for one in error_rates()
+        if one.name in new.flags
+    ]
     # The best examples are those that the first system had most plainly right.
     was_right = 1 / (1 + np.maximum(old.columns["risk"], 0))
     for tests in (*rates, _kinds(old, new)):
@@ -123,14 +127,16 @@ def _kinds(old: ScoredSet, new: ScoredSet) -> dict[str, tuple[Array, Array]]:
     Findings count where both outputs are adequate: the checks have little to say about junk. What
     is too long to be checked is a kind too, or length would be a way around the checks.
     """
-    adequate = ~(old.columns["inadequate"] | new.columns["inadequate"])
+    was_junk, is_junk = (one.columns.get("inadequate", False) for one in (old, new))
+    adequate = ~np.logical_or(was_junk, is_junk)
 
     def flags(scored: ScoredSet) -> dict[str, Array]:
         columns = scored.columns
         found = [{finding["kind"] for finding in some} for some in columns["findings"]]
         return {
-            "blank": columns["length"] == 0,
-            **{label.title: columns[label.name] for label in faults()},
+            "blank": columns["output"] == "",
+            **{label.title: columns[label.name] for label in faults() if label.name in columns},
+            **({"unjudged": columns["unjudged"]} if "unjudged" in columns else {}),
             "too long to check": scored.too_long,
             **{
                 k: adequate & np.array([k in kinds for kinds in found]) for k in new.result.findings

@@ -23,7 +23,8 @@ def signs_of_misreading(
     output: Sentences, sides: Sequence[Sentences], written: Sequence[str], lines: Array
 ) -> list[str]:
     """Warnings, from a file's first batch. `written` is its output before it was tidied."""
-    languages = _other_languages(sides[0]) if sides[0].role == "reference" else []
+    is_fitted = LANGUAGE_MODEL in output.models
+    languages = _other_languages(sides[0]) if sides[0].role == "reference" and is_fitted else []
     return _strange_marks(output, sides, written, lines) + languages
 
 
@@ -52,7 +53,9 @@ def _strange_marks(
         # A letter or a word may be a favourite of the model's; a symbol is more likely a mark.
         is_telling = not mark.isalnum() and len(mark) == 1
         is_telling |= count >= _EVERYWHERE * len(output) and len(set(output.text)) > count / 2
-        is_unknown = mark == "\t" or output.models[LANGUAGE_MODEL].is_unknown(mark)
+        is_unknown = mark == "\t" or (
+            LANGUAGE_MODEL in output.models and output.models[LANGUAGE_MODEL].is_unknown(mark)
+        )
         return bool(is_unknown or (references and is_telling))
 
     if not (strange := [pair for pair in counts.most_common() if is_strange(*pair)]):

@@ -5,7 +5,9 @@ from dataclasses import asdict, dataclass, field
 
 from fluinad_monitor.errors import public
 from fluinad_monitor.formats import Stored
-from fluinad_monitor.profiles.profile import Profile, as_fitted
+from fluinad_monitor.options import OwnJudge
+from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.profiles.unfitted import given_profile, unfitted
 from fluinad_monitor.scoring.evaluation_set import EvaluationSet
 from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.result import Result
@@ -14,7 +16,7 @@ from fluinad_monitor.scoring.segment import segment_rows
 from fluinad_monitor.scoring.significance import Change, changes_as_keys
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.in_memory import References, sentence_list
-from fluinad_monitor.text.reading import Read
+from fluinad_monitor.text.reading import Read, Reader
 
 
 @dataclass(frozen=True)
@@ -35,19 +37,28 @@ class Scorer:
 
     `references` is a list of sentences, or several such lists. Without any, `sources` are needed.
     Any iterable of strings will do for a list, and is read in its own order. `scheme` names the
-    subword or markup scheme of the text, which is otherwise detected.
+    subword or markup scheme of the text, which is otherwise detected. With no `profile` there is
+    no FI, and `language` names the target language, which references show by themselves.
     """
 
     @public
     def __init__(
         self,
-        profile: Profile | StrPath,
+        profile: Profile | StrPath | None,
         references: References | None = None,
         *,
         sources: Iterable[str] | None = None,
         scheme: str | None = None,
+        language: str | None = None,
+        judge: OwnJudge | None = None,
     ) -> None:
-        self._scorer = SetScorer(as_fitted(profile), EvaluationSet.of(references, sources), scheme)
+        text, reader = EvaluationSet.of(references, sources), Reader().expecting(scheme)
+        if not (fitted := given_profile(profile, language)):
+            given = text.sentences and reader.in_step_with(text.sentences).sentences
+            fitted = unfitted(
+                None, [reader.in_step_with(r).sentences for r in text.references], given, language
+            )
+        self._scorer = SetScorer(fitted.judged_by(judge), text, scheme)
         self.signature = self._scorer.identity.signature
 
     def score(self, translations: Iterable[str]) -> Scored:

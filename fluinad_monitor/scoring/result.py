@@ -1,6 +1,7 @@
 """The result of scoring one file, summed up from its segments."""
 
 from dataclasses import asdict, dataclass, field, fields
+from math import isnan, nan
 from typing import NamedTuple
 
 from fluinad_monitor.formats import Stored
@@ -20,19 +21,20 @@ class Result:
     """The figures of one file of translations.
 
     Rates are in percent, BLEU and chrF++ from 0 to 100, and other means from 0 to 1. What needs
-    references is None without them.
+    references is None without them. Without a profile, the rates of FI, fluent and inadequate
+    output are NaN, and null in JSON.
     """
 
     segments: int
-    fi_percent: float
-    fi_low: float
-    fi_high: float
+    fi_percent: float = nan
+    fi_low: float = nan
+    fi_high: float = nan
     # None in a record from before the label existed, or that still waits for the judge.
     critical_percent: float | None = None
     critical_low: float | None = None
     critical_high: float | None = None
-    fluent_percent: float
-    inadequate_percent: float
+    fluent_percent: float = nan
+    inadequate_percent: float = nan
     looping_percent: float
     bleu: float | None = None
     chrf: float | None = None
@@ -58,7 +60,9 @@ class Result:
 
     def to_dict(self) -> Stored:
         """What `fluinad score --format json` prints."""
-        figures = asdict(self)
+        figures: Stored = {
+            key: None if value != value else value for key, value in asdict(self).items()
+        }
         further = figures.pop("_further")
         languages = {code: result.to_dict() for code, result in self.languages.items()}
         return {**figures, "languages": languages, **further}
@@ -74,7 +78,7 @@ def result_from(figures: Stored) -> Result:
 def figure_of(result: Result, key: str) -> float | None:
     """A rate or a score by its key, or None if this result has none."""
     value: float | None = vars(result).get(key, result._further.get(key, result.means.get(key)))
-    return value
+    return None if value is None or isnan(value) else value
 
 
 def rate_of(result: Result, label: str) -> Rate | None:

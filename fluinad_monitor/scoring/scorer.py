@@ -1,14 +1,16 @@
 """Scoring many translations of one evaluation set."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.labels import error_rates
+from fluinad_monitor.labels.risk import DISAGREEMENT, disagreement
 from fluinad_monitor.metrics.metric import Columns
+from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.slow import Question, SlowModel
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, Measured, stacked
@@ -18,7 +20,10 @@ from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.segment import Segment, segment_rows
 from fluinad_monitor.scoring.tally import Tally
 from fluinad_monitor.text.ragged import Array, objects
-from fluinad_monitor.text.reading import Read
+from fluinad_monitor.text.reading import Read, Reader
+from fluinad_monitor.text.translation import Translation, cut_off_among, texts_of
+
+_WITNESSES = 4  # More add nothing.
 
 
 @dataclass(frozen=True)
@@ -71,9 +76,13 @@ class SetScorer:
             raise FluinadError(f"got {len(lines)} translations for {len(self.text)} segments")
         return lines
 
-    def read_in_run(self, lines: list[str], seen: Iterable[str]) -> Read:
+    def read_in_run(self, translations: Sequence[Translation], seen: Iterable[str]) -> Read:
         """A run's schemes are those of its references, and those `seen` in its earlier output."""
-        return self.reader.expecting([*self._schemes, *seen]).in_step_with(self.checked(lines))
+        return self.read(translations, self.reader.expecting([*self._schemes, *seen]))
+
+    def read(self, translations: Sequence[Translation], reader: Reader) -> Read:
+        read = reader.in_step_with(self.checked(texts_of(translations)))
+        return read._replace(cut_off=cut_off_among(translations))
 
     def questions(self, output: Read, model: SlowModel) -> list[Question]:
         each = (batch.questions(output.sentences[part], model) for part, batch in self._batches)
@@ -83,7 +92,9 @@ class SetScorer:
         tally = Tally(self._profile, references=bool(self.text.references))
         parts, measured = [], list[Measured]()
         for part, batch in self._batches:
-            tally.add(scored := batch.score(output.sentences[part], with_slow=with_slow))
+            tally.add(
+                scored := batch.score(output.sentences[part], output.cut_off, with_slow=with_slow)
+            )
             parts += [scored.columns] if scored.parts else []
             measured += scored.parts
         result, columns = tally.result(self.identity, output.schemes), stacked(parts)
@@ -91,3 +102,20 @@ class SetScorer:
             columns["dev_line"] = objects(self.text.lines)[columns["line"] - 1]
         too_long = np.isin(columns["line"], np.concatenate([one.too_long for one in measured]))
         return ScoredSet(result, columns, stacked([one.statistics for one in measured]), too_long)
+
+
+def with_disagreement(profile: FittedProfile, systems: Sequence[ScoredSet]) -> list[ScoredSet]:
+    """Systems on one set, with each segment's risk raised where the first few others disagree."""
+    if len(systems) < 2:
+        return list(systems)
+    outputs = [
+        Sentences.read(profile.models, "reference", s.columns["output"].tolist()) for s in systems
+    ]
+    found = []
+    for scored, own in zip(systems, outputs, strict=True):
+        unlike = disagreement(own, [other for other in outputs if other is not own][:_WITNESSES])
+        risk = scored.columns["risk"] + DISAGREEMENT * unlike
+        found.append(
+            replace(scored, columns=scored.columns | {"risk": risk, "disagreement": unlike})
+        )
+    return found

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from fluinad_monitor.formats import Stored
-from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.checks.check import Finding, in_words
 from fluinad_monitor.metrics.metric import Columns
 
@@ -67,7 +66,6 @@ def riskiest_first(segments: Iterable[Segment]) -> list[Segment]:
 
 
 def worst(segments: Iterable[Segment], count: int = 3) -> list[Segment]:
-    """The riskiest of the segments that count towards any error rate, by their risk as shown."""
-    rates = [label.name for label in error_rates()]
-    flagged = (segment for segment in segments if any(map(segment.has, rates)))
+    """The riskiest of the segments that would mislead, by their risk as shown."""
+    flagged = (segment for segment in segments if segment.has(segment.broadest_rate))
     return heapq.nlargest(count, flagged, key=lambda segment: round(segment.risk, 2))

@@ -80,7 +80,7 @@ class _Totals:
         self._cut += Counter(batch.cut)
         off = batch.checks_off if self._checks_off is None else self._checks_off
         self._checks_off = {kind: why for kind, why in off.items() if kind in batch.checks_off}
-        self._kinds.update(columns["kind"][columns["fi"]].tolist())
+        self._kinds.update(columns["kind"][columns["fi"]].tolist() if "fi" in columns else ())
         for name, column in columns.items():
             if name in batch.statistics:
                 so_far = self._statistics.get(name, 0)
@@ -95,12 +95,14 @@ class _Totals:
             raise FluinadError(f"every {side} line is empty, so there is nothing to score")
         standard = self._profile.standard(references=self._references)
         figures = self._rates() | self._corpus_scores()
-        if self._references:
+        if not self._profile.is_fitted:
+            warnings = []
+        elif self._references:
             figures |= suitability.reference_rates(counts)
             warnings = suitability.reference_warnings(counts)
         else:
             warnings = suitability.source_warnings(self._profile, standard.adequacy[0])
-        if not self._labels["fluent"]:
+        if self._labels.get("fluent") == 0:
             warnings.append("none of the output is fluent, so its FI of 0% is no good news")
         if counts["truncated"]:
             warnings.append(
@@ -109,6 +111,18 @@ class _Totals:
             )
         warnings += [f"{count} segments {warning}" for warning, count in self._cut.items()]
         off = self._checks_off or {}
+        if name := self._profile.absent_judge:
+            warnings.append(
+                f"the judge {name} is not asked, since this call does not name it with --judge"
+            )
+        if (gaps := self._labels.get("unjudged")) is not None:
+            figures["judge_gaps"] = gaps
+        if gaps:
+            warnings.append(
+                f"the judge gave no usable reply for {gaps} of the {total} segments, "
+                "so its errors among them are not known"
+            )
+            off = off | {"meaning": "the judge gave no usable reply"} if gaps == total else off
         kinds = [kind for check in CHECKS for kind in check.kinds if "critical" in self._labels]
         return result_from(
             {
@@ -118,10 +132,7 @@ class _Totals:
                 "kinds": dict(self._kinds.most_common()),
                 "findings": {kind: None if kind in off else self._findings[kind] for kind in kinds},
                 "checks_off": off,
-                "thresholds": {
-                    standard.fluency: standard.thresholds["fluency"],
-                    **{name: standard.thresholds[name] for name in standard.adequacy},
-                },
+                "thresholds": standard.levels,
                 "warnings": warnings,
                 **asdict(identity),
             }

@@ -1,25 +1,35 @@
-"""A language's words for numbers, dates, units and currencies, from Unicode's CLDR."""
+"""A language's words for numbers, dates, times and units, from Unicode's CLDR."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import cache
 from itertools import product
 
 import regex
 from babel import Locale, UnknownLocaleError
-from babel.numbers import format_compact_decimal, get_currency_name, get_decimal_symbol
+from babel.numbers import format_compact_decimal, get_decimal_symbol
 from babel.units import format_unit
 from unicode_rbnf import FormatPurpose, RbnfEngine
 
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.text.currencies import currency_signs, currency_words
 from fluinad_monitor.text.pipeline import normalize
-from fluinad_monitor.text.units import CURRENCIES, UNITS
+from fluinad_monitor.text.units import UNITS
 
 _WORD = regex.compile(r"(?:[\p{L}\p{M}]|'(?=\p{Cyrillic}))+")
 _HAN = regex.compile(r"\p{Han}")
 _FIGURE = regex.compile(r"[\d.,]*\d")
 _PLURALS = (1, 2, 5)  # Between them, these amounts bring out each form of a noun.
+_HALVES = {"am": "am", "morning": "am", "pm": "pm", "afternoon": "pm", "evening": "pm"}
 _SCALES = (100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e12)
+
+
+@cache
+def locale_of(language: str | None) -> Locale | None:
+    try:
+        return Locale.parse(language) if language else None
+    except (ValueError, UnknownLocaleError):
+        return None
 
 
 def number_vocabulary(code: str | None, own: Stored) -> Stored:
@@ -30,26 +40,20 @@ def number_vocabulary(code: str | None, own: Stored) -> Stored:
     scales = {
         w: float(size) for size, words in own.get("scales", {}).items() for w in words.split()
     }
-    found: Stored = {"cardinals": {}, "ordinals": {}, "months": {}, "weekdays": {}, "decimal": None}
+    found: Stored = {"cardinals": {}, "ordinals": {}, "parts": {}}
     for variety in sorted(RbnfEngine.get_supported_languages(), reverse=True):
         if variety.split("_")[0] == code:  # Each region's words count, as `septante` does.
             for part, words in _spelt_numbers(RbnfEngine.for_language(variety)).items():
                 found[part] |= words
-    for one in own.get("optional_one", "").split():  # As in `einhundert`, or `hundert`.
-        large = {word: value for word, value in found["cardinals"].items() if value >= 100}
-        found["cardinals"] |= {
-            word.removeprefix(one): value
-            for word, value in large.items()
-            if str(int(value))[0] == "1"
-        }
-    with suppress(ValueError, UnknownLocaleError):
-        locale = Locale.parse(code or "")
+    if locale := locale_of(code):
         found |= _calendar(locale) | {"decimal": get_decimal_symbol(locale)}
+        found["day_periods"] = dict(_day_periods(locale))
         scales |= _scale_words(locale)
-        for name, word in (*_unit_words(locale), *_currency_words(locale)):
+        for name, word in (*_unit_words(locale), *currency_words(locale, own.get("money", {}))):
             units[name] |= {word} - {*own.get("not_units", "").split()}
     return found | {
         "scales": scales,
+        "signs": list(currency_signs()),
         "units": {name: sorted(units[name]) for name in sorted(units)},
     }
 
@@ -65,8 +69,6 @@ def _spellings(engine: RbnfEngine, number: float, purpose: FormatPurpose) -> lis
 def _spelt_numbers(engine: RbnfEngine) -> Stored:
     """The value of each single word. Longer spellings are put together when they are read."""
     numbers = [*range(101), *range(200, 1000, 100)]
-    if any(len(words) == 1 for words in _spellings(engine, 123, FormatPurpose.CARDINAL)):
-        numbers += [*range(101, 1000), *range(1000, 10_000, 100), *range(10_000, 10**6, 10_000)]
     cardinals: dict[str, float] = {}
     ordinals: dict[str, float] = {}
     for number in numbers:
@@ -85,7 +87,24 @@ def _spelt_numbers(engine: RbnfEngine) -> Stored:
         for words in _spellings(engine, number, FormatPurpose.ORDINAL):
             if len(words) == 1 and words[0] not in cardinals:
                 ordinals.setdefault(words[0], number)
-    return {"cardinals": cardinals, "ordinals": ordinals}
+    return {"cardinals": cardinals, "ordinals": ordinals, "parts": _parts(engine, cardinals)}
+
+
+def _parts(engine: RbnfEngine, cardinals: dict[str, float]) -> dict[str, float]:
+    """What a language that writes a number as one word joins it from."""
+    if all(len(words) > 1 for words in _spellings(engine, 123, FormatPurpose.CARDINAL)):
+        return {}
+    counts = [word for word, value in cardinals.items() if value in _PLURALS]
+    scales = {
+        word.removeprefix(count): float(scale)
+        for word, value in cardinals.items()
+        for count in counts
+        for scale in (100, 1000)
+        if word.startswith(count) and value == cardinals[count] * scale
+    }
+    # Italian runs `cento` and `ottanta` together.
+    run_on = ((n, _spellings(engine, n, FormatPurpose.CARDINAL)) for n in (108, *range(180, 190)))
+    return scales | {words[0]: float(n) for n, some in run_on for words in some if len(words) == 1}
 
 
 def _calendar(locale: Locale) -> Stored:
@@ -125,9 +144,10 @@ def _unit_words(locale: Locale) -> Iterator[tuple[str, str]]:
             yield name, word
 
 
-def _currency_words(locale: Locale) -> Iterator[tuple[str, str]]:
-    for name, currency in CURRENCIES.items():
-        for count in _PLURALS:
-            yield name, _without_figure(get_currency_name(currency.code, count, locale))
-            longer = normalize(get_currency_name(currency.namesake or currency.code, count, locale))
-            yield name, min(_WORD.findall(longer), key=len)
+def _day_periods(locale: Locale) -> Iterator[tuple[str, str]]:
+    """Each word that can stand beside an hour, with the half of the day that it means."""
+    for names in (locale.day_periods["format"][width] for width in ("abbreviated", "wide")):
+        for period, name in names.items():
+            # `AM` is what CLDR has for a language with no such word, and is German for `on`.
+            if (half := _HALVES.get(period.rstrip("12"))) and name != "AM":
+                yield _without_figure(name), half

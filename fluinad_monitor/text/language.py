@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import takewhile
 
 import yaml
 
@@ -17,6 +18,7 @@ SURE = 15  # The lead, in nats, with which the identifier is hardly ever wrong a
 ENOUGH_LINES = 10
 _LEAST_SHARE = 0.03
 _PORTIONS = 20
+_LEAST_PORTION = 40  # In characters.
 _AGREEMENT = 0.7
 _LINES_A_PORTION = 25
 _CHARACTERS = 500
@@ -53,6 +55,11 @@ def surely_not_in(sentence: str, code: str) -> str | None:
     return best if value - likelihood(sentence, code) >= SURE else None
 
 
+def likelier_than(sentence: str, code: str) -> list[str]:
+    """The languages that suit it better than this one, the likeliest first."""
+    return list(takewhile(code.__ne__, likelihoods(sentence)))
+
+
 def _surely_in(sentence: str) -> str | None:
     (best, value), *others = likelihoods(sentence).items()
     rival = next(other for code, other in others if code not in _kin_of(best))
@@ -61,12 +68,13 @@ def _surely_in(sentence: str) -> str | None:
 
 def language_of(lines: Sequence[str]) -> str | None:
     """The language that most portions of the text get."""
-    portions = [lines[start::_PORTIONS][:_LINES_A_PORTION] for start in range(_PORTIONS)]
+    count = max(min(_PORTIONS, sum(map(len, lines)) // _LEAST_PORTION), 1)
+    portions = [lines[start::count][:_LINES_A_PORTION] for start in range(count)]
     from py3langid import classify
 
     votes = Counter(classify(" ".join(part))[0] for part in portions if part)
-    code, count = votes.most_common(1)[0]
-    return language_code(code) if count >= _AGREEMENT * votes.total() else None
+    code, most = votes.most_common(1)[0]
+    return language_code(code) if most >= _AGREEMENT * votes.total() else None
 
 
 def languages_in(lines: Sequence[str]) -> dict[str, float]:
@@ -91,10 +99,15 @@ def identify(sentence: str, shares: Mapping[str, float]) -> str:
     return max(shares, key=lambda code: known.get(code, -math.inf) + math.log(shares[code]))
 
 
-def word_lists(code: str | None) -> Stored:
-    """Our own lists for the language, if it has any, and CLDR's words for numbers and units."""
-    from fluinad_monitor.text.cldr import number_vocabulary
-
+def own_lists(code: str | None) -> Stored:
+    """Our own word lists for the language, if it has any."""
     file = files(__package__).joinpath("word_lists").joinpath(f"{code}.yaml")
     own = yaml.load(file.read_bytes(), yaml.BaseLoader) if file.is_file() else {}
-    return {"code": code, **own, "quantities": number_vocabulary(code, own)}
+    return {"code": code, **own}
+
+
+def word_lists(code: str | None) -> Stored:
+    """Those, and CLDR's words for numbers and units."""
+    from fluinad_monitor.text.cldr import number_vocabulary
+
+    return (own := own_lists(code)) | {"quantities": number_vocabulary(code, own)}

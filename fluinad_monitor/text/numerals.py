@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([., '])\d{3}(?:\1\d{3})*|(?:,\d\d)+,\d{3})")
 _ARABIC_MARKS = str.maketrans("٫٬", ".'")
 _MAX_DIGITS = 15  # A float holds no more. Longer ones, such as account numbers, compare as text.
+_LONGEST_WORD = 80
 
 Value = float | str
 
@@ -62,6 +63,23 @@ def compose(values: Sequence[float], *, counts_tens: bool = False) -> tuple[floa
         else:
             return float(sum(parts)), taken
     return float(sum(parts)), len(values)
+
+
+def compound_value(word: str, parts: Mapping[str, float]) -> float | None:
+    """The value of a number that is written as one word.
+
+    >>> compound_value("zweihundertdrei", {"zwei": 2, "hundert": 100, "drei": 3})
+    203.0
+    """
+    values, start = [], 0
+    while start < len(word) <= _LONGEST_WORD:
+        end = next((end for end in range(len(word), start, -1) if word[start:end] in parts), None)
+        if end is None:
+            return None
+        values.append(parts[word[start:end]])
+        start = end
+    value, taken = compose(values)
+    return value if taken == len(values) and value >= 100 else None
 
 
 def _room_after(part: float) -> float:

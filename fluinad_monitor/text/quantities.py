@@ -6,14 +6,22 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import takewhile
+from math import inf, isclose
 
 import numpy as np
 
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.text.interned import Interned
-from fluinad_monitor.text.numerals import Value, compose, in_ascii, is_scale, readings
-from fluinad_monitor.text.scripts import has_unspaced
-from fluinad_monitor.text.units import CURRENCIES, UNITS
+from fluinad_monitor.text.numerals import (
+    Value,
+    compose,
+    compound_value,
+    in_ascii,
+    is_scale,
+    readings,
+)
+from fluinad_monitor.text.scripts import has_syllables, has_unspaced
+from fluinad_monitor.text.units import UNITS, Unit
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff〇"
 # All but spaces, digits, marks and signs, since `\w` leaves out the vowels of Indian scripts.
@@ -31,6 +39,9 @@ _LEADING_MARKS, _FOLLOWING_MARKS = {"-", "−", "/"}, {":", ",", ".", "h", "s", 
 _HAN_DIGITS = re.compile("[〇零一二三四五六七八九]{3,}")
 _AS_DIGITS = str.maketrans("〇零一二三四五六七八九", "00123456789")
 _BESIDE_A_MONTH = frozenset("/月월")  # As in 3/5 and 3月5日.
+_LISTS = ("number_joiners", "decimal_point", "minus", "minus_or_less", "ambiguous_months")
+_MINUTES = re.compile(r"([0-5]?\d)[分분]|[半반]")
+_METRIC = {unit for unit in UNITS.values() if unit.is_metric}
 _HALF_DAY = 720
 _LONGEST_NAME = 8  # In pieces.
 _LONGEST_NUMBER = 24  # In words.
@@ -46,7 +57,12 @@ class Quantity:
     keys: set[Hashable]  # What it says. Two quantities are the same if they share one.
     firm: bool  # Whether a translation is bound to keep it.
     loose: set[Hashable] = field(default_factory=set)  # What else the other's keys may say.
-    units: frozenset[str] = frozenset()
+    units: frozenset[str] = frozenset()  # Names in UNITS, or the ISO codes of currencies.
+    number: float | None = None  # By the likeliest reading of its separators.
+
+    @property
+    def is_month(self) -> bool:
+        return any(isinstance(key, tuple) and key[0] == "months" for key in self.keys)
 
     def equals(self, other: "Quantity") -> bool:
         return not (
@@ -60,6 +76,26 @@ class Quantity:
         return bool(self.units & other.units) or any(
             isinstance(k, tuple) for k in self.keys & other.keys
         )
+
+    def may_convert_to(self, other: "Quantity") -> bool:
+        """Whether it is about the other's amount in another currency or system of units."""
+        if not (self.number and other.number) or self.equals(other):
+            return False
+        ours, theirs = ({UNITS.get(name) for name in one.units} for one in (self, other))
+        if None in ours & theirs and self.units.isdisjoint(other.units):
+            return True
+        # A unit may be left unsaid, or said in a word that we do not know.
+        unsaid = _METRIC if ours or theirs else {UNITS["celsius"], UNITS["fahrenheit"]}
+        return any(
+            isclose(one.amount(self.number), two.amount(other.number), rel_tol=_rounding(one))
+            for one in ours or unsaid
+            for two in theirs or unsaid
+            if one and two and one.measures == two.measures and one.is_metric != two.is_metric
+        )
+
+
+def _rounding(unit: Unit) -> float:
+    return 0.002 if unit.zero else 0.2
 
 
 class _Names:
@@ -88,30 +124,31 @@ class Quantities:
 
     def __init__(self, lists: Stored) -> None:
         words = lists.get("quantities", {})
-        self._cardinals: dict[str, float] = words.get("cardinals", {})
+        self._cardinals: dict[str, float] = dict(words.get("cardinals", {}))
         self._scales: dict[str, float] = words.get("scales", {})
         self._values = words.get("ordinals", {}) | self._cardinals
         self.calendar = {
             n: (part, v) for part in ("months", "weekdays") for n, v in words.get(part, {}).items()
         }
         self._decimal = words.get("decimal")
-        self._lists = {
-            name: set(lists.get(name, "").split())
-            for name in ("number_joiners", "decimal_point", "minus", "ambiguous_months")
-        }
-        symbols = [
-            (s, name) for name, unit in (UNITS | CURRENCIES).items() for s in unit.symbols.split()
-        ]
+        self._lists = {name: set(lists.get(name, "").split()) for name in _LISTS}
+        signs = [(sign, code) for code, sign in words.get("signs", ())]
+        symbols = [(s, name) for name, unit in UNITS.items() for s in unit.symbols.split()]
         named = [(word, name) for name, some in words.get("units", {}).items() for word in some]
-        self._units = _Names([*symbols, *named])
-        self._leading = _Names(pair for pair in symbols if pair[1] in CURRENCIES)
-        self._clock = _Names(
-            (w, half) for half, some in lists.get("clock", {}).items() for w in some.split()
-        )
-        self._starters = {*self._values, *self.calendar}
+        self._units = _Names([*signs, *symbols, *named])
+        self._leading = _Names(signs)
+        clock = [(w, half) for half, some in lists.get("clock", {}).items() for w in some.split()]
+        periods = words.get("day_periods", {}).items()
+        self._clock = _Names([*clock, *periods])
+        self._periods_ahead = _Names(pair for pair in periods if has_syllables(pair[0]))
+        self._months = set(words.get("months", ()))
+        self._starters = {*self._values, *self._months}
+        self._parts = words.get("parts") and self._cardinals | words["parts"]
+        self._hundreds = re.compile("|".join(map(re.escape, words.get("parts", ()))) or "(?!)")
         self._is_unspaced = any(map(has_unspaced, self._cardinals))
         self.knows_words = bool(self._cardinals)
-        self._leaders = _LEADING_MARKS | self._leading.pieces | self._lists["minus"]
+        self._leaders = _LEADING_MARKS | self._leading.pieces | self._periods_ahead.pieces
+        self._leaders |= self._lists["minus"] | self._lists["minus_or_less"]
         self._followers = (
             _FOLLOWING_MARKS | self._units.pieces | self._clock.pieces | {*self._scales}
         )
@@ -135,9 +172,17 @@ class Quantities:
     def _role(self, word: str) -> str:
         matches = [] if word.isascii() and word.isalpha() else list(_PIECE.finditer(word))
         pieces = [match[0] for match in matches] or [word]
-        if any(match.lastgroup for match in matches) or not self._starters.isdisjoint(pieces):
+        if any(match.lastgroup for match in matches) or any(map(self._is_starter, pieces)):
             return "n"
         return "l" if pieces[-1] in self._leaders else "f" if pieces[0] in self._followers else " "
+
+    def _is_starter(self, piece: str) -> bool:
+        """A number that is written as one word joins the vocabulary when it is first met."""
+        is_new = self._parts and piece not in self._starters and self._hundreds.search(piece)
+        if is_new and (value := compound_value(piece, self._parts)):
+            self._cardinals[piece] = self._values[piece] = value
+            self._starters.add(piece)
+        return piece in self._starters
 
     def _read(self, text: str) -> list[Quantity]:
         if self._is_unspaced:
@@ -145,19 +190,19 @@ class Quantities:
         matches = list(_PIECE.finditer(text))
         pieces, found, place = [match[0] for match in matches], [], 0
         for start, match in enumerate(matches):
-            if start < place or not (match.lastgroup or match[0] in self._starters):
+            if start < place or not (match.lastgroup or self._is_starter(match[0])):
                 continue
             if match.lastgroup == "date":
                 found += _date(in_ascii(match[0]))
-            elif match[0] in self.calendar and match[0] not in self._values:
-                found += self._day_or_month(matches, start)
+            elif match[0] in self._months and match[0] not in self._values:
+                found += self._month(matches, start)
             else:
                 quantity, first, place = self._amount(matches, pieces, start)
                 quantity.text = text[matches[first].start() : matches[place - 1].end()]
                 found.append(quantity)
         return found
 
-    def _day_or_month(self, matches: list[re.Match[str]], place: int) -> Iterator[Quantity]:
+    def _month(self, matches: list[re.Match[str]], place: int) -> Iterator[Quantity]:
         name = matches[place][0]
         in_date = any(match.lastgroup for match in matches[max(place - 1, 0) : place + 3])
         if in_date or not (name in self._lists["ambiguous_months"] or len(name) <= 3):
@@ -171,7 +216,7 @@ class Quantities:
         before = match.string[max(match.start() - 2, 0) : match.start()]
         if match.lastgroup == "time":
             hour, minute = map(int, re.findall(r"\d+", match[0]))
-            halves, end = self._clock.at(pieces, start + 1)
+            halves, end = self._half_of_day(pieces, start, start + 1)
             loose: set[Hashable] = {hour, minute, hour % 12 or 12, _round(hour + minute / 100)}
             return Quantity("", _times(hour, minute, halves), True, loose), start, end
         if match.lastgroup:
@@ -194,10 +239,18 @@ class Quantities:
             start and pieces[start - 1] in self._lists["minus"]
         ):
             numbers, first = [-number for number in numbers], first - 1
-        elif before in ("- ", "− "):  # Tokenising leaves a sign and a dash alike.
+        # Tokenising leaves a sign and a dash alike, and `menos` is also in `al menos`.
+        elif before in ("- ", "− ") or (
+            start and pieces[start - 1] in self._lists["minus_or_less"]
+        ):
             quantity.loose |= {-number for number in numbers}
-        quantity.keys = set(map(_round, numbers))
-        return quantity, first, self._qualify(quantity, numbers[0], currencies, pieces, end)
+        quantity.keys, quantity.number = set(map(_round, numbers)), numbers[0]
+        after_time = None if currencies else self._as_time(quantity, numbers[0], pieces, start, end)
+        return (
+            quantity,
+            first,
+            after_time or self._qualify(quantity, numbers[0], currencies, pieces, end),
+        )
 
     def _spelt(self, pieces: list[str], start: int) -> tuple[float, int]:
         places, gaps = [start], {"-", *self._lists["number_joiners"]}
@@ -237,6 +290,7 @@ class Quantities:
         has_currency: bool,
     ) -> tuple[list[float], int]:
         """Take in `million` and its kin. A lone letter, as in `5m`, may be a unit instead."""
+        end += pieces[end : end + 1] == ["-"] and "".join(pieces[end + 1 : end + 2]) in self._scales
         for word in pieces[end : end + _MOST_SCALES]:
             scale = self._scales.get(word) or self._cardinals.get(word, 0)
             if not is_scale(scale):
@@ -245,7 +299,52 @@ class Quantities:
                 quantity.loose |= {_round(number * scale) for number in numbers}
                 break
             numbers, end, quantity.firm = [number * scale for number in numbers], end + 1, True
+            if has_syllables(word) and (rest := self._rest(pieces, end))[0] < scale:
+                return [number + rest[0] for number in numbers], rest[1]
         return numbers, end
+
+    def _rest(self, pieces: list[str], start: int) -> tuple[float, int]:
+        """What follows the first scale in `2万4千` and `473万1205`. Infinite if nothing does."""
+        values: list[float] = []
+        for piece in pieces[start : start + _LONGEST_NUMBER]:
+            scale = self._scales.get(piece) or self._cardinals.get(piece, 0)
+            if (figure := piece.replace(",", "")).isdecimal() and len(figure) <= 4:
+                values.append(float(figure))
+            elif values and is_scale(scale) and has_syllables(piece):
+                values.append(scale)
+            else:
+                break
+        value, taken = compose(values)
+        return value if values else inf, start + taken
+
+    def _half_of_day(self, pieces: list[str], start: int, end: int) -> tuple[set[Hashable], int]:
+        """What the words around a number say of the time of day, and where they end."""
+        halves, after = self._clock.at(pieces, end)
+        if halves == {"either"}:
+            more, after = self._clock.at(pieces, after)
+            halves = halves | more
+        is_time = halves or ":" in pieces[start]
+        for first in range(max(start - 2, 0), start) if is_time else ():
+            if (ahead := self._periods_ahead.at(pieces, first))[1] == start:
+                return halves | ahead[0], after
+        return halves, after
+
+    def _as_time(
+        self, quantity: Quantity, number: float, pieces: list[str], start: int, end: int
+    ) -> int | None:
+        """Take in the words that make it a time of day, if there are any."""
+        hour, minute = divmod(round(100 * number), 100)
+        if not (0 <= hour <= 24 and minute < 60):
+            return None
+        halves, after = self._half_of_day(pieces, start, end)
+        if not halves or self._units.at(pieces, end)[1] >= after:
+            quantity.loose |= _times(hour, minute, set())
+            return None
+        following = "".join(pieces[after : after + 2]) if "either" in halves else ""
+        if minutes := _MINUTES.match(following):
+            minute, after = int(minutes[1] or 30), after + 1 + bool(minutes[1])
+        quantity.loose, quantity.keys = quantity.keys | {minute}, _times(hour, minute, halves)
+        return after
 
     def _qualify(
         self,
@@ -255,23 +354,15 @@ class Quantities:
         pieces: list[str],
         end: int,
     ) -> int:
-        """Take in a unit, or a word for the time of day."""
-        hour, minute = divmod(round(100 * number), 100)
-        is_time = 0 <= hour <= 24 and minute < 60
-        halves, after_clock = self._clock.at(pieces, end)
+        """Take in a unit, and what else the number may mean."""
         units, after_unit = self._units.at(pieces, end + (pieces[end : end + 1] == ["-"]))
-        if halves and is_time and not (units and after_unit > after_clock):
-            quantity.loose, quantity.keys = quantity.keys, _times(hour, minute, halves)
-            return after_clock
-        if is_time:
-            quantity.loose |= _times(hour, minute, set())
         if 1 <= number <= 12 and _BESIDE_A_MONTH.intersection(pieces[max(end - 2, 0) : end + 1]):
             quantity.loose.add(("months", number))
-        if number > 1900 and pieces[end : end + 1] == ["s"]:
-            quantity.loose.add(number % 100)  # The 1990s are the 90s.
+        if (1900 < number < 2100 and not (units or currencies)) or pieces[end : end + 1] == ["年"]:
+            quantity.loose.add(number % 100)  # As in the 90s, and 1950-53.
         quantity.units = frozenset(map(str, currencies or units))
         for unit in filter(None, map(UNITS.get, quantity.units)):
-            quantity.keys.add((unit.measures, _round(number * unit.size)))
+            quantity.keys.add((unit.measures, _round(unit.amount(number))))
         return after_unit if units and not currencies else end
 
 

@@ -49,6 +49,7 @@ class Read(NamedTuple):
 
     sentences: list[str]
     schemes: list[str]
+    cut_off: frozenset[int] = frozenset()  # The places of those that the decoder cut off.
 
 
 @dataclass(frozen=True)

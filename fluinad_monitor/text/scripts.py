@@ -12,6 +12,7 @@ _ALPHABETIC = (
     *("Thai", "Laoo", "Khmr", "Mymr", "Tibt", "Java", "Bali", "Bugi", "Batk", "Lana", "Tale"),
     *("Talu", "Tavt", "Ahom", "Phag"),
 )
+SYLLABIC = ("Hans", "Hant", "Jpan", "Kore")
 _TOKENIZER_BY_SCRIPT = {
     **dict.fromkeys((*_IDEOGRAPHIC, *_ALPHABETIC), "char"),
     **dict.fromkeys(("Hani", "Hans", "Hant"), "zh"),
@@ -27,6 +28,7 @@ UNSPACED = _any_of((*_IDEOGRAPHIC, *_ALPHABETIC), "ー")
 _UNSPACED_RUN = regex.compile(UNSPACED + "+")
 _LETTERS_A_PIECE = 3
 _IDEOGRAPH = regex.compile(_any_of(_IDEOGRAPHIC))
+_HAN = regex.compile(r"\p{Han}")
 _SYLLABLE = regex.compile(_any_of((*_IDEOGRAPHIC, "Hang")))
 _ALPHABETIC_RUN = regex.compile(_any_of(_ALPHABETIC) + "+")
 
@@ -39,6 +41,15 @@ def tokenizer_for(language: str) -> str | None:
 def has_unspaced(text: str) -> bool:
     """Whether any of it is in a script that is written without spaces."""
     return not text.isascii() and bool(_UNSPACED_RUN.search(text))
+
+
+def has_ideographs(text: str) -> bool:
+    return not text.isascii() and bool(_HAN.search(text))
+
+
+def has_syllables(text: str) -> bool:
+    """Whether any of it is Chinese, Japanese or Korean."""
+    return not text.isascii() and bool(_SYLLABLE.search(text))
 
 
 def is_spelt_out(tokens: list[str], *, by_character: bool) -> bool:

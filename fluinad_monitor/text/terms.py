@@ -1,25 +1,53 @@
-"""Finding a glossary's terms in a sentence, in any case and with their usual endings."""
+"""Finding terms in a sentence: in any case, inflected, or inside a compound."""
 
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import regex
 from rapidfuzz.distance import Prefix
 
+from fluinad_monitor.text.dictionary import lemma
+from fluinad_monitor.text.interned import remembered
 from fluinad_monitor.text.pipeline import normalize
 from fluinad_monitor.text.scripts import UNSPACED
 
 _WORD = regex.compile(rf"(?V1){UNSPACED}|[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]+")
+_ACCENTS = regex.compile("[\u0300-\u036f]")
 _STEM = 3  # An ending changes at most the last letter of a term, and never these first ones.
 _LONGEST_ENDING = 3
+_LONGEST_COMPOUND = 64
 
 
 def term_words(text: str) -> list[str]:
     return _WORD.findall(normalize(text))
 
 
-def is_form_of(word: str, term: str) -> bool:
+@lru_cache(maxsize=2**16)
+def bare(word: str) -> str:
+    """Without case and accents."""
+    letters = _ACCENTS.sub("", unicodedata.normalize("NFKD", word.casefold()))
+    return unicodedata.normalize("NFC", letters)
+
+
+def as_written(words: Sequence[str], text: str) -> str:
+    """A run of normalised words as `text` spells it, where that can be found.
+
+    >>> as_written(["grosse", ",", "strasse"], "Die „Große, Straße“.")
+    'Große, Straße'
     """
+    letters = [(at, c) for at, letter in enumerate(text) for c in letter.casefold() if c.isalnum()]
+    wanted = "".join(filter(str.isalnum, "".join(words).casefold()))
+    if not wanted or (start := "".join(c for _, c in letters).find(wanted)) < 0:
+        return " ".join(words)
+    return text[letters[start][0] : letters[start + len(wanted) - 1][0] + 1]
+
+
+def is_form_of(word: str, term: str) -> bool:
+    """Whether they differ by no more than an ending, which needs no dictionary.
+
     >>> [is_form_of(word, "therapy") for word in ("therapies", "therapeutic")]
     [True, False]
     >>> [is_form_of(word, "cat") for word in ("cats", "car", "cattle")]
@@ -33,31 +61,83 @@ def is_form_of(word: str, term: str) -> bool:
     return shared >= len(term) - 1 and len(word) - shared <= _LONGEST_ENDING
 
 
-class TermFinder:
-    """An index of terms, to search sentences with."""
+class _Fit(NamedTuple):
+    """How well a term fits a place in a sentence. A greater one is better."""
 
-    def __init__(self, terms: Iterable[str]) -> None:
+    words: int
+    is_exact: bool
+    is_whole: bool = True  # As against part of a compound.
+
+
+class TermFinder:
+    """An index of terms, to search sentences with.
+
+    With a `language`, words are also compared by their dictionary forms. A term of at least
+    `shortest_part` letters is found at either end of a compound too.
+    """
+
+    def __init__(
+        self, terms: Iterable[str], language: str | None = None, shortest_part: int | None = None
+    ) -> None:
+        self._language, self._shortest_part = language, shortest_part
         self._by_start: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
+        self._parts: defaultdict[str, list[str]] = defaultdict(list)
         for term in terms:
             words = term_words(term)
-            self._by_start[words[0][:_STEM]][term] = words
+            for form in self._forms(words[0]):
+                self._by_start[form[:_STEM]][term] = words
+            if shortest_part and len(whole := bare("".join(words))) >= shortest_part:
+                self._parts[whole].append(term)
+                if whole[-1] in "aeiou" and len(whole) > shortest_part:  # Schule, Schulhof.
+                    self._parts[whole[:-1]].append(term)
+        self._starting_at = remembered(self._terms_starting_at)
+        self._inside = remembered(self._terms_inside)
 
-    def find(self, text: str, *, nested: bool) -> list[str]:
-        """The terms in `text`. Unless `nested`, a term inside a longer one is passed over."""
-        words, found, covered = term_words(text), list[str](), 0
+    def may_start_in(self, text: str) -> bool:
+        return any(self._starting_at(word) or self._inside(word) for word in _WORD.findall(text))
+
+    def find(self, text: str, *, nested: bool) -> dict[str, list[str]]:
+        """Each term in `text`, with its words there. Unless `nested`, a term inside a longer one
+        is passed over."""
+        words, found, covered = term_words(text), dict[str, list[str]](), 0
         for start in range(len(words)):
             matches = dict(self._at(words, start))
             if matches and not nested:
                 closest = max(matches.values())
-                is_new = start + closest[0] > covered
+                is_new = start + closest.words > covered
                 matches = {term: fit for term, fit in matches.items() if is_new and fit == closest}
-                covered = max(covered, start + closest[0])
-            found += matches
-        return list(dict.fromkeys(found))
+                covered = max(covered, start + closest.words)
+            for term, fit in matches.items():
+                found.setdefault(term, words[start : start + fit.words])
+        return found
 
-    def _at(self, words: list[str], start: int) -> Iterator[tuple[str, tuple[int, bool]]]:
-        """Each term that starts there, with its length and whether it is spelt exactly so."""
-        for term, parts in self._by_start.get(words[start][:_STEM], {}).items():
+    def _at(self, words: list[str], start: int) -> Iterator[tuple[str, _Fit]]:
+        for term in self._inside(words[start]):
+            yield term, _Fit(1, is_exact=False, is_whole=False)
+        for term, parts in self._starting_at(words[start]).items():
             here = words[start : start + len(parts)]
-            if len(here) == len(parts) and all(map(is_form_of, here, parts)):
-                yield term, (len(parts), here == parts)
+            if len(here) == len(parts) and all(map(self._matches, here[1:], parts[1:])):
+                yield term, _Fit(len(parts), here == parts)
+
+    def _forms(self, word: str) -> set[str]:
+        return {word, (lemma(word, self._language) or word).lower()}
+
+    def _matches(self, word: str, part: str) -> bool:
+        return is_form_of(word, part) or not self._forms(word).isdisjoint(self._forms(part))
+
+    def _terms_starting_at(self, word: str) -> dict[str, list[str]]:
+        near = (self._by_start.get(form[:_STEM], {}) for form in sorted(self._forms(word)))
+        return {
+            t: parts for some in near for t, parts in some.items() if self._matches(word, parts[0])
+        }
+
+    def _terms_inside(self, word: str) -> list[str]:
+        if not self._shortest_part or len(word) > _LONGEST_COMPOUND:
+            return []
+        found = []
+        for form in map(bare, sorted(self._forms(word))):
+            ends = range(len(form) - _LONGEST_ENDING, len(form) + 1)
+            parts = [form[:end] for end in range(self._shortest_part, len(form) + 1)]
+            parts += [form[start:end] for start in range(_STEM, len(form)) for end in ends]
+            found += [term for part in parts for term in self._parts.get(part, ())]
+        return found

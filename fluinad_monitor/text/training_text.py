@@ -109,12 +109,12 @@ def read_training_text(
     tokenizer = options.tokenizer or tokenizer_for(options.language or "")
     # A mixture may be sorted by language, so its first lines do not show that it is one.
     is_unsplit = not tokenizer and lacks_spaces(targets)
-    pipeline = _pipeline(tokenizer or "13a", targets, folds_case=not options.lm)
+    pipeline = pipeline_for(tokenizer or "13a", targets, folds_case=not options.lm)
     # Single characters serve xAM and the lexicon well enough.
     source_tokenizer = options.source_tokenizer or (
         "char" if source and lacks_spaces(sources) else "13a"
     )
-    source_pipeline = _pipeline(source_tokenizer, sources, folds_case=not options.lm)
+    source_pipeline = pipeline_for(source_tokenizer, sources, folds_case=not options.lm)
     sentences = Sample[str](options.max_tokens, options.seed)
     pairs = Sample[tuple[str, ...]](MAX_ROWS, options.seed)
     for row in counting(chain(head, rows), "Reading the training text"):
@@ -186,7 +186,7 @@ def read_held_out(
     return HeldOut(targets, pairs if source else [])
 
 
-def _pipeline(tokenizer: str, lines: list[str], *, folds_case: bool) -> Pipeline:
+def pipeline_for(tokenizer: str, lines: list[str], *, folds_case: bool = True) -> Pipeline:
     """Text in a script without spaces that someone has split into words stays as it is."""
     is_split = unspaced_runs(lines) > 0 and not lacks_spaces(lines)
     return Pipeline(tokenizer, Rules(True, tokenizer == "13a" and not is_split, folds_case))

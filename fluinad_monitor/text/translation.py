@@ -23,6 +23,10 @@ def texts_of(translations: Iterable[Translation]) -> list[str]:
     return [translation.text for translation in translations]
 
 
+def cut_off_among(translations: Iterable[Translation]) -> frozenset[int]:
+    return frozenset(place for place, one in enumerate(translations) if one.is_cut_off)
+
+
 class Limits:
     """What a model cannot take, however it is trained. As it stands, nothing is known."""
 

@@ -1,4 +1,4 @@
-"""Units and currencies, under CLDR's names, with the symbols that every language uses for them."""
+"""Units, under CLDR's names, with the symbols that every language uses for them."""
 
 from typing import NamedTuple
 
@@ -9,15 +9,11 @@ class Unit(NamedTuple):
     measures: str
     size: float = 1  # Two units of one measure convert by their sizes, so 1 g is 1000 mg.
     symbols: str = ""
+    is_metric: bool = True  # Translators convert the others, and round the result.
+    zero: float = 0  # How far its zero lies above that of its measure.
 
-
-class Currency(NamedTuple):
-    """A currency, by its ISO code."""
-
-    code: str
-    symbols: str
-    # A currency of the same name whose country has a longer one, so the name is its shortest word.
-    namesake: str = ""
+    def amount(self, number: float) -> float:
+        return (number + self.zero) * self.size
 
 
 UNITS = {
@@ -27,20 +23,23 @@ UNITS = {
     "milligram": Unit("mass", 1e-3, "mg"),
     "gram": Unit("mass", 1, "g"),
     "kilogram": Unit("mass", 1e3, "kg"),
-    "pound": Unit("pound", 1, "lb"),
-    "ounce": Unit("ounce", 1, "oz"),
+    "pound": Unit("mass", 453.59237, "lb", is_metric=False),
+    "ounce": Unit("mass", 28.349523125, "oz", is_metric=False),
     "millimeter": Unit("length", 1e-3, "mm"),
     "centimeter": Unit("length", 1e-2, "cm"),
     "meter": Unit("length", 1, "m"),
     "kilometer": Unit("length", 1e3, "km"),
-    "inch": Unit("inch"),
-    "foot": Unit("foot", 1, "ft"),
-    "mile": Unit("mile"),
-    "kilometer-per-hour": Unit("kilometer-per-hour", 1, "km/h kph"),
-    "mile-per-hour": Unit("mile-per-hour", 1, "mph"),
+    "inch": Unit("length", 0.0254, is_metric=False),
+    "foot": Unit("length", 0.3048, "ft", is_metric=False),
+    "yard": Unit("length", 0.9144, "yd", is_metric=False),
+    "mile": Unit("length", 1609.344, is_metric=False),
+    "hectare": Unit("area", 1),
+    "acre": Unit("area", 0.40468564, is_metric=False),
+    "kilometer-per-hour": Unit("speed", 1, "km/h kph"),
+    "mile-per-hour": Unit("speed", 1.609344, "mph", is_metric=False),
     "milliliter": Unit("volume", 1e-3, "ml"),
     "liter": Unit("volume", 1, "l"),
-    "gallon": Unit("gallon"),
+    "gallon": Unit("volume", 3.785411784, is_metric=False),
     "millisecond": Unit("duration", 1e-3, "ms"),
     "second": Unit("duration", 1),
     "minute": Unit("duration", 60, "min"),
@@ -49,8 +48,8 @@ UNITS = {
     "week": Unit("duration", 604_800),
     "month": Unit("months", 1),
     "year": Unit("months", 12),
-    "celsius": Unit("celsius", 1, "°c"),
-    "fahrenheit": Unit("fahrenheit", 1, "°f"),
+    "celsius": Unit("temperature", 1, "°c", zero=273.15),
+    "fahrenheit": Unit("temperature", 5 / 9, "°f", is_metric=False, zero=459.67),
     "kilobyte": Unit("bytes", 1e3, "kb"),
     "megabyte": Unit("bytes", 1e6, "mb"),
     "gigabyte": Unit("bytes", 1e9, "gb"),
@@ -63,15 +62,12 @@ UNITS = {
     "megahertz": Unit("frequency", 1e6, "mhz"),
     "gigahertz": Unit("frequency", 1e9, "ghz"),
 }
-CURRENCIES = {
-    "dollar": Currency("USD", "$ usd", "CAD"),
-    "euro": Currency("EUR", "€ eur"),
-    "pound_sterling": Currency("GBP", "£ gbp"),
-    "yen": Currency("JPY", "¥ jpy"),
-    "yuan": Currency("CNY", "¥ cny rmb"),
-    "franc": Currency("CHF", "chf", "DJF"),
-    "ruble": Currency("RUB", "₽ rub", "BYN"),
-    "rupee": Currency("INR", "₹ inr", "PKR"),
-    "won": Currency("KRW", "₩ krw"),
-    "peso": Currency("MXN", "$ mxn", "COP"),
+# Each stands for every currency whose English name ends in one of these words.
+CURRENCY_SYMBOLS = {
+    **{"$": "dollar peso real", "€": "euro", "£": "pound", "¥": "yen yuan", "rmb": "yuan"},
+    **{"₽": "ruble", "₹": "rupee", "₩": "won", "₴": "hryvnia", "₺": "lira"},
 }
+# The ISO codes that are no ordinary words, and so can be taken for a currency before a number too.
+CURRENCY_CODES = (
+    "USD EUR GBP JPY CNY CHF RUB INR KRW MXN AUD CAD NZD HKD SGD BRL SEK NOK DKK PLN CZK"
+)

@@ -3,21 +3,43 @@
 import re
 
 from fluinad_monitor.text.pipeline import UNKNOWN
+from fluinad_monitor.text.plurals import OPENING, split_plurals
 
 # Each allows for the spaces that a tokeniser puts around marks.
-_HOST = r"(?:[\w-]+ ?\. ?){1,6}(?:com|org|net|edu|gov|info|io|[a-z]{2})(?!\w)"
+_HOST = r"(?:[\w-]{1,63} ?\. ?){1,6}(?:com|org|net|edu|gov|info|io|[a-z]{2})(?!\w)"
+PRINTF = (
+    r"%(?:(?P<place>\d\d?)\$|(?P<key>\(\w+\)|<\w+>))?"
+    r"(?P<form>[-+#0]{0,2}(?:\d\d?|\*)?(?:\.(?:\d\d?|\*))?(?:hh?|ll?|z)?[sdiufxgcv@])(?-i:(?![a-z]))"
+)
+_PLACEHOLDERS = (
+    r"\{%[^{}%]{1,100}%\}",  # Jinja and Liquid.
+    # Python, .NET, Fluent, Ruby and others.
+    r"(?:[$%#] ?(?=\{))?\{ ?(?:\{ ?)?[$-]? ?[\w.]{0,40}(?: _ \w+){0,9}"
+    r"(?:[:!,|][^{}]{0,40}| ?\| ?\w+)? ?\}(?: ?\})?",
+    r"(?<![\d%])%[a-z_]\w{1,40}%",  # Windows.
+    rf"(?<![\d%]){PRINTF}",
+    r"(?<![\w%])%L?\d\b(?!')",  # Qt.
+    r"\$t\([^()]{1,80}\)|\$\(\w+\)|\$[a-z_]\w{2,}\$?",  # i18next, make, shells and WebExtensions.
+    r"(?<![^\s(])(?-i::[a-z_]{3,30})(?![\w:])",  # Laravel.
+    r"\[\[\w{1,40}\]\]|(?<!\w)__[a-z]\w{0,40}__|(?<![\w@])@\w{1,40}@|\\[nt]",
+)
+_MARKUP = (
+    r"< ?/? ?(?:[a-z][\w:.-]{0,30}|\d\d?(?= ?/? ?>))(?: [\w:-]+ ?= ?[^<>]{1,300})? ?/? ?>",
+    r"\[/?(?:[biu]|url|color|size|quote|code|img)(?:=[^\[\]]{1,300})?\]",  # BBCode.
+    r"(?<!`)`[\w./$-][\w ./=:()$*-]{0,60}`(?!`)"  # Markdown.
+    r"|(?<![\w*])\*\*(?=\w)|(?<=[\w.!?:])\*\*(?![\w*])",
+)
 _KINDS = {
-    "tag": r"< ?/? ?[a-z][\w:-]{0,30}(?: [\w:-]+ ?= ?[^<>]{1,300})? ?/? ?>",
-    "url": r"(?:(?:https?|ftp)://|www\.)[^\s<>\"]*[^\s<>\"'.,;:!?)\]。，、]"
+    "tag": "|".join(_MARKUP),
+    "url": r"\]\([^\s()]{1,500}\)|(?:(?:https?|ftp)://|www\.)[!#-;=?-~]*[\w/#=&%+~-]"
     rf"|(?:(?:https?|ftp) : / / |www \. ){_HOST}(?: / [\w-]+)*",
     "email": rf"(?<![\w.+-])[\w.+-]{{1,64}}(?:@[\w-]+(?:\.[\w-]+)+| @ {_HOST})",
-    "placeholder": r"(?:\$ ?)?\{ ?(?:\{ ?)?[\w.:]{0,40}(?: _ \w+)* ?\}(?: ?\})?"
-    r"|(?<!\d)%(?:\d\$|\(\w+\))?(?:\.\d)?[sdif@](?!\w)|(?<![\w%])%\d\b|\$[a-z_]\w{2,}",
+    "placeholder": "|".join(_PLACEHOLDERS),
 }
 _ANY = re.compile(
     "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()), re.A | re.I
 )
-_SIGN = re.compile(r": ?/|[%$][\w(]")
+_SIGN = re.compile(r"[<{@`\\\]]|www|WWW|: ?/|%[^\s,]|\$[^\s\d]|\*\*|__| :[a-z]")
 _MODEL_MARKS = (UNKNOWN, "<s>", "</s>", "<pad>")
 KINDS = tuple(_KINDS)
 
@@ -28,8 +50,8 @@ def split_verbatim(text: str) -> tuple[str, list[tuple[str, str]]]:
     >>> split_verbatim("Mail <b>{name}</b> at jo@x.org, or see https://x.org/a.")[1][1:]
     [('placeholder', '{name}'), ('tag', '</b>'), ('email', 'jo@x.org'), ('url', 'https://x.org/a')]
     """
-    is_marked = "<" in text or "{" in text or "@" in text or "www" in text or "WWW" in text
-    if not (is_marked or (("/" in text or "%" in text or "$" in text) and _SIGN.search(text))):
+    if not _SIGN.search(text):
         return text, []
+    text, syntax = split_plurals(text) if OPENING.search(text) else (text, [])
     items = [(str(m.lastgroup), m[0]) for m in _ANY.finditer(text) if m[0] not in _MODEL_MARKS]
-    return _ANY.sub(" ", text), items
+    return _ANY.sub(" ", text), items + [("placeholder", item) for item in syntax]

@@ -5,10 +5,13 @@ from fluinad_monitor.labels.checks import (
     copies,
     language,
     meaning,
+    named,
     names,
     negation,
     numbers,
+    omission,
     terms,
+    untranslated,
 )
 from fluinad_monitor.labels.checks.check import Check
 
@@ -16,6 +19,9 @@ CHECKS: list[Check] = [
     numbers.NUMBERS,
     negation.NEGATION,
     names.NAMES,
+    named.COUNTRIES,
+    omission.OMISSION,
+    untranslated.UNTRANSLATED,
     copies.COPIES,
     terms.TERMS,
     language.LANGUAGE,

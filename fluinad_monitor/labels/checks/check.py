@@ -14,10 +14,20 @@ from fluinad_monitor.text.pipeline import normalize, unescape
 from fluinad_monitor.text.ragged import Array, objects
 from fluinad_monitor.text.verbatim import split_verbatim
 
-NO_LANGUAGE = "the profile knows no target language; fit it again, with --language if need be"
+NO_LANGUAGE = (
+    "the target language is not known; name it with --language, "
+    "in a new `fit` if there is a profile"
+)
+_ALONE = {"untranslated": "left standing", "meaning": "in doubt"}
 
 
-class Finding(TypedDict):
+class _Remark(TypedDict, total=False):
+    """What only some findings have."""
+
+    note: str  # The cause, where that is known.
+
+
+class Finding(_Remark):
     """An error of a named kind in one segment."""
 
     kind: str
@@ -31,13 +41,25 @@ def finding(kind: str, written: Iterable[str], expected: Iterable[str]) -> Findi
     return {"kind": kind, "words": ours + theirs, "written": ours, "expected": theirs}
 
 
+# What a check gives where the evidence is too weak for a finding. It raises the risk, and no rate.
+DOUBT = finding("doubt", [], [])
+
+
+def sure(found: Iterable[Finding]) -> list[Finding]:
+    return [one for one in found if one is not DOUBT]
+
+
 def in_words(found: Finding) -> str:
     written, expected = (
         ", ".join(f"“{w}”" for w in found[side]) for side in ("written", "expected")
     )
     if written and expected:
-        return f"{found['kind']}: {written} for {expected}"
-    return f"{found['kind']}: {f'{written} added' if written else f'{expected} missing'}"
+        words = f"{written} for {expected}"
+    elif written:
+        words = f"{written} {_ALONE.get(found['kind'], 'added')}"
+    else:
+        words = expected and f"{expected} missing"
+    return f"{found['kind']}: {'; '.join(filter(None, [words, found.get('note')]))}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,16 +83,34 @@ def against_each(
     scores: Segments,
     read: Callable[[Sentences], Array],
     compare: Callable[[Any, Any, Any], list[Finding]],
+    *,
+    is_alike: Callable[[Any, Any], bool] | None = None,
 ) -> Iterator[list[Finding]]:
     """Call `compare(output, reference, source)` on what `read` gives. A missing text is None.
 
-    A segment is clear if any one of its references clears it.
+    A segment is clear if any one of its references clears it. With `is_alike`, an output that is
+    not like its reference is also set against the source alone, so that a reference hides nothing.
     """
+
+    def with_source_alone(output: object, reference: object, source: object) -> list[Finding]:
+        if is_alike and is_alike(output, reference):
+            return []
+        if sure(found := compare(output, reference, source)):
+            return found
+        alone = sure(compare(output, None, source))
+        return alone if alone and not sure(compare(reference, None, source)) else found
+
     absent = objects([None] * len(scores.output))
     sources = read(scores.source) if scores.has_source else absent
     references = [read(side) for side in scores.references] or [absent]
-    each = [map(compare, read(scores.output), reference, sources) for reference in references]
-    return each[0] if len(each) == 1 else (min(row, key=len) for row in zip(*each, strict=True))
+    judge = with_source_alone if is_alike and scores.references and scores.has_source else compare
+    each = [map(judge, read(scores.output), reference, sources) for reference in references]
+    if len(each) == 1:
+        return each[0]
+    return (
+        min(row, key=lambda found: (len(sure(found)), len(found)))
+        for row in zip(*each, strict=True)
+    )
 
 
 def language_of(sentences: Sentences) -> Language:

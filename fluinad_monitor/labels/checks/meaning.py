@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from fluinad_monitor.labels.checks.check import Check, Finding, finding
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Label, Verdicts
 from fluinad_monitor.metrics.entailment import is_cut
-from fluinad_monitor.metrics.metric import Segments
+from fluinad_monitor.metrics.metric import Prominence, Segments
 from fluinad_monitor.models.judge import JUDGE
+from fluinad_monitor.models.own_judge import GAP, OWN_JUDGE
+from fluinad_monitor.text.ragged import Array, objects
 
 # How far towards an unrelated sentence a translation must be. One text alone is given less trust,
 # since a free reference or a hard source can condemn a right translation.
@@ -22,14 +24,39 @@ def witnesses(verdicts: Verdicts) -> list[str]:
     return list(filter(verdicts.has_scale_for, ("judge_reference", "judge_source")))
 
 
-def _find(verdicts: Verdicts) -> Iterator[list[Finding]]:
+def _replies(verdicts: Verdicts) -> Array:
+    """What the user's own judge says of each segment."""
+    scores, judge = verdicts.scores, verdicts.scores.models[OWN_JUDGE]
+    questions = []
+    for output, *texts in zip(*(side.text for side in scores.sides), strict=True):
+        source = texts.pop() if scores.has_source else None
+        questions += judge.questions(output, texts, source)
+    return objects(judge.ask(questions))
+
+
+def _by_own_judge(verdicts: Verdicts) -> Iterator[list[Finding]]:
+    level = verdicts.standard.thresholds.get("judge", LEVEL_WITH_BOTH)
+    for output, (score, *words) in zip(
+        verdicts.scores.output.text, verdicts.once(_replies), strict=True
+    ):
+        written = [one for one in words if one and one.lower() in output.lower()]
+        found = finding("meaning", written, (one for one in words if one and one not in written))
+        if score == GAP or 1 - score < level:
+            yield []
+        else:
+            yield [
+                found if found["words"] else {**found, "note": f"the judge gives it {score:.2f}"}
+            ]
+
+
+def _by_entailment(verdicts: Verdicts) -> Iterator[list[Finding]]:
     scores, names = verdicts.scores, witnesses(verdicts)
     level = LEVEL_WITH_BOTH if len(names) > 1 else LEVEL_WITH_ONE
     level = verdicts.standard.thresholds.get("judge", level)
     shortfall = np.mean([verdicts.shortfall(name) for name in names], axis=0)
     # Two texts that are cut at different places would seem to differ.
-    for row, objects in enumerate((shortfall >= level) & ~scores.once(is_cut)):
-        yield _point_at_words(scores, row) if objects else []
+    for row, is_wrong in enumerate((shortfall >= level) & ~scores.once(is_cut)):
+        yield _point_at_words(scores, row) if is_wrong else []
 
 
 def _point_at_words(scores: Segments, row: int) -> list[Finding]:
@@ -49,10 +76,26 @@ def _point_at_words(scores: Segments, row: int) -> list[Finding]:
     return [finding("meaning", written[:_WORDS_TO_SHOW], expected[:_WORDS_TO_SHOW])]
 
 
+def _has_own_judge(verdicts: Verdicts) -> bool:
+    return verdicts.with_slow and OWN_JUDGE in verdicts.scores.models
+
+
 def _obstacle(verdicts: Verdicts) -> str | None:
-    if not witnesses(verdicts):
-        return "there are no references, and the judge was not found able to read the source"
-    return None
+    if _has_own_judge(verdicts) or witnesses(verdicts):
+        return None
+    if JUDGE not in verdicts.scores.models:
+        return "there is no --judge"
+    return "there are no references, and the judge was not found able to read the source"
 
 
-MEANING = Check(["meaning"], _find, _obstacle, JUDGE)
+MEANING = Check(
+    ["meaning"], lambda v: (_by_own_judge if _has_own_judge(v) else _by_entailment)(v), _obstacle
+)
+UNJUDGED = Label(
+    "unjudged",
+    "unjudged",
+    lambda verdicts: np.array([score == GAP for score, *_ in verdicts.once(_replies)], bool),
+    Prominence.SUMMARY,
+    is_error_rate=False,
+    applies=_has_own_judge,
+)

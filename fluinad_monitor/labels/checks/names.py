@@ -1,15 +1,15 @@
 """A name that is swapped for another, or dropped."""
 
 import re
-import unicodedata
-from collections.abc import Iterator
-from functools import cache, lru_cache, partial
+from collections.abc import Collection, Iterator
+from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Prefix
 
 from fluinad_monitor.labels.checks.check import (
+    DOUBT,
     NO_LANGUAGE,
     Check,
     Finding,
@@ -21,10 +21,17 @@ from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import LANGUAGES, Languages
 from fluinad_monitor.text.capitals import capitalised_words, capitals_in, letter_runs
+from fluinad_monitor.text.dictionary import is_ordinary
+from fluinad_monitor.text.length import size
+from fluinad_monitor.text.places import countries, other_names_of_city
 from fluinad_monitor.text.ragged import Array, objects
+from fluinad_monitor.text.scripts import has_syllables
+from fluinad_monitor.text.terms import bare
 
 _ALIKE = 0.7
 _SHARED_START = 4
+_MOST_NAMES = 20
+_SHORT_SENTENCE = 60  # In letters.
 
 
 class _Side(NamedTuple):
@@ -37,13 +44,13 @@ class _Side(NamedTuple):
         """Whether the name is there in any case, form or transliteration."""
         if name in self.capitals:
             return True
-        bare, lower = _bare(name), self.text.lower()
+        plain, lower = bare(name), self.text.lower()
         if len(name) >= _SHARED_START and name.lower() in lower:
             return True
-        if name.isupper() and self._spells_out(bare):
+        if name.isupper() and self._spells_out(plain):
             return True
         others = _starting_with(name[0].lower()).findall(lower)
-        return any(_is_near(bare, _bare(word)) for word in (*self.capitals, *others))
+        return any(_is_near(plain, bare(word)) for word in (*self.capitals, *others))
 
     def _spells_out(self, letters: str) -> bool:
         """As `United States` and `U.S.` do for `USA`."""
@@ -53,6 +60,11 @@ class _Side(NamedTuple):
             letters[:2] in initials
             or f"{letters[0]}.{letters[1]}" in dotted
             or letters[:2].upper() in self.capitals
+            or any(sorted(letters) == sorted(word.lower()) for word in self.capitals)  # VIH, HIV.
+            or (
+                len(letters) > 2 and set(letters[1:]) <= set(initials) and len(set(letters[1:])) > 1
+            )  # ONU.
+            or (len(set(letters)) == 1 and letters[0] in initials)  # EE. UU.
         )
 
 
@@ -61,18 +73,11 @@ def _starting_with(letter: str) -> re.Pattern[str]:
     return re.compile(rf"{re.escape(letter)}(?<!\w.)\w*")
 
 
-@lru_cache(maxsize=2**16)
-def _bare(word: str) -> str:
-    """Without case and accents."""
-    letters = unicodedata.normalize("NFKD", word.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
-
 def _is_near(one: str, other: str) -> bool:
     if Prefix.similarity(one, other) >= _SHARED_START:
         return True
     if max(len(one), len(other)) <= _SHARED_START:  # One letter is all that parts Iran from Iraq.
-        return one.rstrip("s") == other.rstrip("s")
+        return one.rstrip("s") == other.rstrip("s") or Indel.distance(one, other) == 1
     return Indel.normalized_similarity(one, other) >= _ALIKE
 
 
@@ -107,9 +112,78 @@ def _compare(
         and expected
         and (copied or _any_is_sure(languages, written, expected, output, reference))
     ):
-        return [finding("name", written, expected)]
+        return _swapped(languages, written, expected, output, reference, source)
     dropped = [name for name in copied if not _is_partly_kept(name, reference, output)]
-    return [finding("name", [], dropped)] if dropped else []
+    if not (dropped := _proper(languages, dropped, trusting=languages.is_well_read)):
+        return []
+    # Beside another new capital it may be a title that was translated.
+    is_sure = not lacking(output, reference) and size(output.text) < size(reference.text)
+    is_sure &= languages.is_well_read or size(output.text) < _SHORT_SENTENCE
+    return [finding("name", [], dropped)] if is_sure else [DOUBT]
+
+
+def _proper(languages: Languages, words: list[str], *, trusting: bool) -> list[str]:
+    """Those that the dictionary has as no ordinary words, or with `trusting` the profile."""
+    if languages.target.words("nouns_are_capitalised"):
+        return words
+    trusted = languages.names if trusting else ()
+    return [w for w in words if w.lower() in trusted or not is_ordinary(w, languages.target.code)]
+
+
+def _swapped(
+    languages: Languages,
+    written: list[str],
+    expected: list[str],
+    output: _Side,
+    reference: _Side,
+    source: _Side | None,
+) -> list[Finding]:
+    """A swap puts a name in the place of a name. A title that is worded anew does not."""
+    places = [_places(side, names) for side, names in ((output, written), (reference, expected))]
+    is_one_for_one = len(written) == len(expected) == 1 and not places[0].isdisjoint(places[1])
+    trusting = languages.is_well_read or is_one_for_one
+    ours, theirs = (_proper(languages, side, trusting=trusting) for side in (written, expected))
+    is_spelt_out = any(
+        all(map(str.isupper, one)) and len(other) > len(proper)
+        for one, other, proper in ((ours, expected, theirs), (theirs, written, ours))
+    )
+    if (
+        not (ours and theirs)
+        or is_spelt_out
+        or _is_respelt(ours, theirs, output, reference, source)
+    ):
+        return [DOUBT]
+    aliases = {alias for name in theirs[:_MOST_NAMES] for alias in other_names_of_city(name)}
+    own = countries(languages.target.code)
+    for one, other in ((ours, theirs), (theirs, ours)):  # As `France` and `French`.
+        for country in own.find(
+            " ".join(one[:_MOST_NAMES]),
+        ):
+            if len(one) == 1 and {name.lower() for name in other} <= set(own.words_for(country)):
+                return []
+    if all(any(_is_near(bare(name), alias) for alias in aliases) for name in ours):
+        return []
+    return [finding("name", written, expected)]
+
+
+def _is_respelt(
+    ours: list[str], theirs: list[str], output: _Side, reference: _Side, source: _Side | None
+) -> bool:
+    """Names that the source gives in syllables have no one spelling, and it cannot bear any out."""
+    if not (source and has_syllables(source.text)):
+        return False
+    initials = {name[0] for name in theirs}
+    return all(
+        name[0] in initials or _is_partly_kept(name, output, reference)
+        for name in ours[:_MOST_NAMES]
+    )
+
+
+def _places(side: _Side, names: Collection[str]) -> set[tuple[str, str]]:
+    """The words on either side of each of these names."""
+    words = ["", *letter_runs(side.text), ""]
+    rows = zip(words, words[1:], words[2:], strict=False)
+    return {(before.lower(), after.lower()) for before, word, after in rows if word in names}
 
 
 def _in_lower_case(
@@ -187,5 +261,5 @@ NAMES = Check(
     ["name"],
     lambda v: against_each(v.scores, _read, partial(_compare, v.scores.models[LANGUAGES])),
     _obstacle,
-    version=2,
+    version=3,
 )

@@ -1,11 +1,14 @@
 """A negation that is added or lost."""
 
 import re
-from functools import lru_cache
-from itertools import repeat
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from itertools import islice, pairwise, product, repeat
+from statistics import fmean
 from typing import NamedTuple
 
 from fluinad_monitor.labels.checks.check import (
+    DOUBT,
     NO_LANGUAGE,
     Check,
     Finding,
@@ -15,16 +18,30 @@ from fluinad_monitor.labels.checks.check import (
     plain_prose,
     prose_words,
 )
+from fluinad_monitor.labels.checks.counterparts import counterparts, is_content
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics.sentences import Sentences, feature
-from fluinad_monitor.models.languages import Language
+from fluinad_monitor.models.kind import Models
+from fluinad_monitor.models.languages import LANGUAGES, Language, Languages
+from fluinad_monitor.text.length import size
 from fluinad_monitor.text.phrases import phrases
 from fluinad_monitor.text.ragged import Array, objects
+from fluinad_monitor.text.scripts import has_syllables
+from fluinad_monitor.text.terms import term_words
 
 _CLAUSE_BREAK = re.compile("[,;:.!?。、]")
 _WORD = re.compile(r"\w+(?:-\w+)?")
 _NUMBER_SIGN = re.compile(r"\bno ?\. ?(?=\d)")
 _SHORTEST_STEM = 4
+_REACH = 60  # Characters on each side of a negator.
+_NEAR = 0.2  # Of the sentence.
+# Against a reference, and against the source: the letters that leave no room to put a thing
+# another way, and the share of words with counterparts that makes two sentences parallel.
+_SHORT_SENTENCE = (32, 55)
+_PARALLEL = (0.5, 0.6)
+_PARALLEL_BY_CHANCE = 0.75
+_LONGEST_SENTENCE = 50  # In words.
+_MOST_DENIALS = 10
 
 
 class _Words:
@@ -34,10 +51,15 @@ class _Words:
         words = language.words
         self.negators, self.idioms = phrases(words("negators")), phrases(words("not_negation"))
         self.weak = phrases(f"{words('weak_negators')} {words('not_negation')}")
+        self.halves = phrases(words("first_halves"))
         self.prefixes = tuple(words("negative_prefixes").split())
         self.suffixes = tuple(words("negative_suffixes").split())
+        self.adjectives = tuple(words("adjective_endings").split())
         self.opposites = dict(pair.split("/")[::-1] for pair in words("opposites").split())
         self.one_a_clause = bool(words("one_negation_a_clause"))
+        self.can_deny = bool(words("negators"))
+        self.denies_by_prefix = bool(words("prefix_denies_verbs"))
+        self.is_often_weak = self.denies_by_prefix or has_syllables(words("negators"))
         self.vocabulary = language.vocabulary
 
     def is_cue(self, word: str) -> bool:
@@ -54,12 +76,27 @@ class _Words:
         return [stem for stem in stems if len(stem) >= _SHORTEST_STEM]
 
 
+class _Denial(NamedTuple):
+    """A negator, with the words of its clause."""
+
+    before: list[str]  # The nearest first.
+    word: str
+    after: list[str]
+    place: float  # From 0, at the start of the sentence, to 1.
+
+
 class _Side(NamedTuple):
     """A sentence, with what negates in it."""
 
     text: str
     words: _Words
     cues: list[str]
+
+    def in_its_language(self, languages: Languages) -> "_Side":
+        """A source that is in another language than the profile's is read anew."""
+        if (words := _words_of(languages.of_source(self.text))) is self.words:
+            return self
+        return _Side(self.text, words, list(filter(words.is_cue, self.text.split())))
 
     @property
     def tokens(self) -> list[str]:
@@ -68,14 +105,34 @@ class _Side(NamedTuple):
     def times(self, word: str) -> int:
         return self.tokens.count(word) if word in self.text else 0
 
-    def negators(self) -> list[str]:
-        pattern = self.words.negators.pattern
+    def denials(self) -> list[_Denial]:
         if not any(map(self.words.negators.may_start_in, self.cues)):
             return []
         meant = _NUMBER_SIGN.sub(" ", self.words.idioms.pattern.sub(" ", self.text))
-        if not self.words.one_a_clause:
-            return pattern.findall(meant)
-        return [match[0] for match in map(pattern.search, _CLAUSE_BREAK.split(meant)) if match]
+        found, start = [], 0
+        for clause in _CLAUSE_BREAK.split(meant):
+            matches = self.words.negators.pattern.finditer(clause)
+            for match in islice(matches, 1 if self.words.one_a_clause else None):
+                before = term_words(clause[max(match.start() - _REACH, 0) : match.start()])
+                after = term_words(clause[match.end() : match.end() + _REACH])
+                found.append(
+                    _Denial(before[::-1], match[0], after, (start + match.start()) / len(meant))
+                )
+            start += len(clause) + 1
+        return found
+
+    def neighbours(self, word: str) -> set[tuple[int, str]]:
+        tokens = ["", *self.tokens, ""]
+        return {
+            (step, tokens[n + step])
+            for n, token in enumerate(tokens)
+            if token == word
+            for step in (-1, 1)
+        }
+
+    def halves(self) -> int:
+        """How many first halves of a negation it has. French `ne` does without `pas` too."""
+        return len(self.words.halves.find(self.text))
 
     def affixed(self) -> dict[str, list[str]]:
         found = (word for cue in self.cues for word in _WORD.findall(cue))
@@ -87,8 +144,16 @@ class _Side(NamedTuple):
         found = set(words.weak.find(self.text))
         if any(suffix in self.text for suffix in words.suffixes):
             found.update(t for t in self.tokens if t.endswith(words.suffixes, 3))
+        starts = {token[:_SHORTEST_STEM] for token in other.tokens} - {
+            t[:_SHORTEST_STEM] for t in self.tokens
+        }
         for word, stems in self.affixed().items():
-            if any(stem in words.vocabulary or other.times(stem) for stem in stems):
+            if words.denies_by_prefix or any(
+                s in words.vocabulary
+                or s[:_SHORTEST_STEM] in starts
+                or s.endswith(words.adjectives)
+                for s in stems
+            ):
                 found.add(word)
         return {word for word in found if not words.negators.pattern.fullmatch(word)}
 
@@ -104,12 +169,18 @@ def _read(sentences: Sentences) -> Array:
     return objects(list(map(_Side, texts, repeat(words), cues)))
 
 
-def _compare(output: _Side, reference: _Side | None, source: _Side | None) -> list[Finding]:
+def _compare(
+    models: Models, output: _Side, reference: _Side | None, source: _Side | None
+) -> list[Finding]:
     model = reference or source
     assert model
     if output.cues == model.cues:
         return []
-    ours, theirs = output.negators(), model.negators()
+    source = source and source.in_its_language(models[LANGUAGES])
+    source = source if source and source.words.can_deny else None
+    if not (model := reference or source):
+        return []
+    ours, theirs = output.denials(), model.denials()
     surplus = len(ours) - len(theirs)
     if not surplus:
         return _denied_words(output, reference) if reference else []
@@ -117,14 +188,67 @@ def _compare(output: _Side, reference: _Side | None, source: _Side | None) -> li
         return []
     more, fewer = (output, model) if surplus > 0 else (model, output)
     # Only as many weak negators as the other side lacks can be standing in for plain ones.
-    weak = len(fewer.weak_negators(more))
-    if weak and weak - len(more.weak_negators(fewer)) >= abs(surplus):
+    weak = fewer.weak_negators(more)
+    if weak and len(weak) - len(more.weak_negators(fewer)) * bool(reference) >= abs(surplus):
+        return []
+    if reference and 0 < more.halves() <= fewer.halves():
         return []
     if reference and _denied(more, fewer):  # As `not unsafe` against `safe`.
         return []
-    if reference and source and surplus > 0 and len(source.negators()) >= len(ours):
+    if reference and source and _bears_out(source, output, reference):
         return []
-    return [finding("negation", ours, theirs)]
+    if not _is_flipped(models, more, fewer, source=None if reference else source):
+        return [DOUBT]
+    return [finding("negation", *([one.word for one in side] for side in (ours, theirs)))]
+
+
+def _bears_out(source: _Side, output: _Side, reference: _Side) -> bool:
+    """Whether the source denies as much as the output does, and not as much as the reference."""
+    given, ours, theirs = (len(side.denials()) for side in (source, output, reference))
+    if ours > theirs:
+        return given >= ours
+    return given <= ours and not (source.words.is_often_weak and source.weak_negators(output))
+
+
+def _is_flipped(models: Models, more: _Side, fewer: _Side, source: _Side | None) -> bool:
+    """Whether the side with fewer negators says the very thing that the other denies.
+
+    Otherwise it has put the matter another way, as `failed` does for `did not succeed`.
+    """
+    in_syllables = has_syllables(more.text + fewer.text)
+    if max(size(more.text), size(fewer.text)) <= _SHORT_SENTENCE[bool(source) and not in_syllables]:
+        return True
+    words, others = term_words(more.text), term_words(fewer.text)
+    if source is more:
+        is_linked = counterparts(models, others, words, is_source=True).links.any(axis=0)
+    else:
+        is_linked = counterparts(models, words, others, is_source=bool(source)).links.any(axis=1)
+    linked = dict(zip(words, is_linked, strict=True))
+    shared = fmean([linked[word] for word in words if is_content(word)] or [0])
+    # In a paragraph, or character by character, much is shared by chance.
+    is_single = len(words) <= _LONGEST_SENTENCE and not in_syllables
+    least = _PARALLEL[bool(source)] if is_single else _PARALLEL_BY_CHANCE
+    stand_ins = fewer.weak_negators(more) - more.weak_negators(fewer)
+    places = [fewer.text.find(word) / len(fewer.text) for word in stand_ins]
+    for denial in more.denials()[:_MOST_DENIALS]:
+        if any(source or abs(place - denial.place) < _NEAR for place in places):
+            continue
+        if source:
+            nearest = (next(filter(is_content, side), "") for side in (denial.before, denial.after))
+            if shared > least and all(linked.get(word, True) for word in nearest):
+                return True
+        elif (is_single and _closes_up(denial, others)) or (shared > least and not fewer.denials()):
+            return True
+    return False
+
+
+def _closes_up(denial: _Denial, words: list[str]) -> bool:
+    """Whether the words on either side of the negator stand together among these."""
+    before, after, starts = (
+        [w[:_SHORTEST_STEM] for w in side] for side in (denial.before[:2], denial.after[:2], words)
+    )
+    pairs = {*pairwise(starts), *zip(starts, starts[2:], strict=False)}
+    return not pairs.isdisjoint(product(before, after))
 
 
 def _denied_words(output: _Side, reference: _Side) -> list[Finding]:
@@ -140,10 +264,18 @@ def _denied(side: _Side, other: _Side) -> dict[str, str]:
         word: stem
         for word, stems in side.affixed().items()
         for stem in stems
-        if (theirs := other.times(stem)) and theirs > side.times(stem) and not other.times(word)
+        if (theirs := other.times(stem))
+        and theirs > side.times(stem)
+        and not other.times(word)
+        and not side.neighbours(word).isdisjoint(other.neighbours(stem))
     }
     is_said_otherwise = pairs and other.weak_negators(side) - side.weak_negators(other)
     return {} if is_said_otherwise else pairs
+
+
+def _find(verdicts: Verdicts) -> Iterator[list[Finding]]:
+    compare = partial(_compare, verdicts.scores.models)
+    return against_each(verdicts.scores, _read, compare, is_alike=lambda a, b: a.cues == b.cues)
 
 
 def _obstacle(verdicts: Verdicts) -> str | None:
@@ -156,4 +288,4 @@ def _obstacle(verdicts: Verdicts) -> str | None:
     return None
 
 
-NEGATION = Check(["negation"], lambda v: against_each(v.scores, _read, _compare), _obstacle)
+NEGATION = Check(["negation"], _find, _obstacle, version=2)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from fluinad_monitor.labels.checks.check import Check, Finding, against_each, finding
+from fluinad_monitor.labels.checks.check import Check, Finding, against_each, finding, language_of
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.glossary import GLOSSARY, Glossary
 from fluinad_monitor.text.ragged import Array, objects
@@ -10,12 +10,10 @@ from fluinad_monitor.text.ragged import Array, objects
 
 @feature
 def _read(sentences: Sentences) -> Array:
-    glossary = sentences.models[GLOSSARY]
-    finder = glossary.sources if sentences.role == "source" else glossary.targets
+    is_source = sentences.role == "source"
+    finder = sentences.models[GLOSSARY].finder(language_of(sentences).code, of_sources=is_source)
     # A source term inside a longer one is translated as the longer one says.
-    return objects(
-        [finder.find(text, nested=sentences.role != "source") for text in sentences.text]
-    )
+    return objects([list(finder.find(text, nested=not is_source)) for text in sentences.text])
 
 
 def _compare(
@@ -37,4 +35,5 @@ TERMS = Check(
     ["term"],
     lambda v: against_each(v.scores, _read, partial(_compare, v.scores.models[GLOSSARY])),
     model=GLOSSARY,
+    version=2,
 )

@@ -101,7 +101,7 @@ def _read(series: Series, dev_set: str) -> _Stories:
 
 def _facts(segment: Segment, labels: Sequence[str], tests: Sequence[str]) -> _Facts:
     return _Facts(
-        [label for label in labels if segment.has(label)],
+        [label for label in labels if segment.row.get(label, label == "fluent")],
         segment.kind or "",
         [round(segment.score(name), 1 if name == "bleu" else 2) for name in ("risk", *tests)],
         [

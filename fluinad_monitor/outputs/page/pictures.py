@@ -63,7 +63,7 @@ def draw_all(all_series: Sequence[Series]) -> Iterator[Picture]:
         for place in [series.focus] if series.is_run else range(len(series.points)):
             point = series.points[place]
             name = f"{series.name}, checkpoint {point.label}" if series.is_run else point.label
-            if segments := series.segments(place, ""):
+            if point.result.thresholds and (segments := series.segments(place, "")):
                 yield _by_segment(name, point, segments)
 
 
@@ -184,7 +184,7 @@ def _by_system(all_series: Sequence[Series], label: Label) -> Picture:
 def _against_bleu(all_series: Sequence[Series]) -> Iterator[Picture]:
     groups: list[tuple[str, list[Point]]] = [(s.name, s.points) for s in all_series if s.is_run]
     groups = groups or [(point.label, [point]) for point in all_series[0].points]
-    if groups[0][1][0].result.bleu is None:
+    if groups[0][1][0].result.bleu is None or not groups[0][1][0].result.thresholds:
         return
 
     def picture(title: str, note: str, field: str, label: str) -> Picture:

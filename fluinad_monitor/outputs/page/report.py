@@ -19,6 +19,7 @@ from fluinad_monitor.outputs.page.payload import pack
 from fluinad_monitor.outputs.page.series import Series, cautions
 from fluinad_monitor.outputs.tables import checks_off_text, grid
 from fluinad_monitor.scoring.figures import figures
+from fluinad_monitor.scoring.result import rate_of
 from fluinad_monitor.storage import StrPath
 
 _REPORT = rb'(?s)<!doctype html>.{,400}href="data:,">\n<title>(Translation errors|FI report): '
@@ -42,7 +43,11 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
         cautions=cautions(all_series),
         pictures=list(pictures.draw_all(all_series)),
         grid=lambda series: grid([point.result for point in series.points], Prominence.DETAIL),
-        rates=error_rates(),
+        rates=[
+            one
+            for one in error_rates()
+            if any(rate_of(p.result, one.name) for s in all_series for p in s.points)
+        ],
         kinds=[*KINDS, *(kind for check in CHECKS for kind in check.kinds)],
         checks_off=checks_off_text,
         terms=terms,

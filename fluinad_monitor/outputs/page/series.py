@@ -132,7 +132,7 @@ def of_systems(systems: Sequence[System], rate: str) -> Series:
     ]
     summary = []
     for point, system in zip(points, systems, strict=True):
-        first, *others = (label.name for label in error_rates())
+        first, *others = (one.name for one in error_rates() if rate_of(point.result, one.name))
         parts = [*(rate_text(point.result, name) for name in others), in_brief(point.result, first)]
         tests = " ".join(
             verdict(change, name) for name, change in comparison_of(system).changes.items()

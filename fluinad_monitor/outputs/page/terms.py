@@ -8,14 +8,14 @@ from fluinad_monitor.metrics.fluency import FLUENCY_SCORES
 
 _MEANINGS = {
     "fi": "fluently inadequate. It reads well, and has little to do with what it should say",
-    "critical": "it would mislead: it is inadequate, loops, copies its source, or has a finding "
+    "critical": "it would mislead: it is unrelated, loops, copies its source, or has a finding "
     "such as a wrong number",
     "fluent": "it reads about as well as the references do",
     "inadequate": "it has no more in common with what it should say than a random sentence has",
     "looping": "it repeats itself",
     "reference_fluent": "the references that count as fluent; about 90% if the profile suits them",
-    "risk": "what to read first: about 0 for a right translation and 1 for an unrelated one, and "
-    "more if it also repeats itself",
+    "risk": "what to read first: about 0.2 for a right translation and 1 for an unrelated one, and "
+    "more for a long one",
     "bleu": "runs of words shared with the reference",
     "chrf": "runs of letters and words shared with the reference",
     "bvss": "meaning shared with the reference, by word vectors",
@@ -38,6 +38,8 @@ KINDS = {
     "content added": "it says much that is not there",
     "looping": _MEANINGS["looping"],
     "source copied": "it is the source, untranslated",
+    "reworded": "it is far from its reference, which may only word it otherwise",
+    "unchecked": "the lexicon finds little in it, but knows too little to call it wrong",
 }
 
 

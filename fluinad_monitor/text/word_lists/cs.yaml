@@ -2,6 +2,7 @@
 negators: ne není nejsou nejsem nebyl* nebud* nemá nemám* nemají neměl* nemůž* nemoh* nesmí* nelze nikdy nikdo nikoho nikomu nic ničeho nikde nikam žádn* nikoli*
 weak_negators: ani bez kromě sotva zřídka málo jen pouze chyb* odmít* zakáz* zákaz* proti
 negative_prefixes: ne bez
+prefix_denies_verbs: yes
 not_negation: nebo_ne
 opposites: s/bez
 one_negation_a_clause: yes

@@ -4,14 +4,12 @@ weak_negators: >-
   vermeid* verhinder* verbot* untersagt scheiter* gescheitert falsch* nein noch frei null gegen
 negative_prefixes: un in il ir miss nicht
 negative_suffixes: los lose losen loser loses frei freie freien
-not_negation: nicht_nur nicht_wahr oder_nicht nicht_zuletzt
+not_negation: noch_nicht wenn_nicht nichts_als nichts_anderes_als nicht_nur nicht_wahr oder_nicht nicht_zuletzt
 opposites: mit/ohne
 nouns_are_capitalised: yes
 vague_numbers: halb* hälfte viertel dutzend* beide* paar doppel* zweimal dreimal mittag* mitternacht jahrzehnt* jahrhundert* hunderte* tausende* anderthalb eineinhalb
-optional_one: ein
 number_joiners: und
 decimal_point: komma
 minus: minus
-ambiguous_months: so do
-clock: {am: uhr_morgens, pm: uhr_nachmittags uhr_abends, either: uhr}
+clock: {either: uhr}
 units: {day: tagen, month: monaten, year: jahren, meter: metern, kilometer: kilometern}

@@ -7,6 +7,7 @@ weak_negators: >-
   missing free zero against forbid* prohibit* ban banned bans doubt* wrong false ignor* declin*
   exclud* yet far_from out_of empty off
 negative_prefixes: un in im il ir dis non
+adjective_endings: able ible
 negative_suffixes: less
 # Phrases that hold a negator and deny nothing.
 not_negation: >-
@@ -20,9 +21,10 @@ vague_numbers: >-
   sixties seventies eighties nineties twin* ii iii iv
 number_joiners: and
 decimal_point: point
-minus: minus negative
-ambiguous_months: may march mar sat sun wed
-not_units: in
+minus: minus
+minus_or_less: negative
+ambiguous_months: may march mar
+not_units: in won real top
 clock: {am: am a.m in_the_morning, pm: pm p.m in_the_afternoon in_the_evening, either: o'clock}
 scales: {1e6: mn mln, 1e9: bn}
 units:

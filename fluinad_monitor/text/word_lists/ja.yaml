@@ -10,4 +10,5 @@ vague_numbers: 半 両 倍 ダース 世紀 正午 数 ひと ふた
 minus: マイナス
 clock: {either: 時}
 scales: {1e4: 万, 1e8: 億, 1e12: 兆}
-units: {dollar: ドル, pound_sterling: ポンド, yen: 円, kilogram: キロ, kilometer: キロ}
+units: {kilogram: キロ, kilometer: キロ}
+money: {dollar: ドル, pound: ポンド, yen: 円, yuan: 元}

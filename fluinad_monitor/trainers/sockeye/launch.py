@@ -1,5 +1,6 @@
 """Everything that comes before `sockeye.train` starts under the hook."""
 
+import inspect
 import json
 import logging
 import os
@@ -9,10 +10,11 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
-from fluinad_monitor.errors import public
+from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.models.own_judge import name_of
 from fluinad_monitor.monitor.setup import Request, Setup
-from fluinad_monitor.options import StopPolicy, TrainOptions
+from fluinad_monitor.options import OwnJudge, StopPolicy, TrainOptions
 from fluinad_monitor.outputs.board import FIRST_SCREEN
 from fluinad_monitor.runs.evaluation_sets import set_file
 from fluinad_monitor.runs.history import History
@@ -90,6 +92,7 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
         probe_count=options.probe_count,
         segment=segmenter_of(options.segment),
     )
+    _by_name(options.fit.own_judge)
     python = os.fspath(options.python or sys.executable)
     plain = Launch([python, "-m", "sockeye.train", *sockeye_args])
     start = preflight(python, sockeye_args)
@@ -161,12 +164,26 @@ def _stage(sockeye: Sockeye, arguments: Stored, request: Request, lock: Lock) ->
     }
 
 
+def _by_name(judge: OwnJudge | None) -> Stored | None:
+    """The scorer is another process, and has to import a function for itself."""
+    if not judge or isinstance(judge.judge, str):
+        return asdict(judge) if judge else None
+    if (
+        (name := name_of(judge.judge)).startswith("__main__:")
+        or "<" in name
+        or not inspect.isfunction(judge.judge)
+    ):
+        raise FluinadError("under Sockeye, a judge must be a function at the top of a module")
+    return {"judge": name}
+
+
 def _scorer_process(layout: Layout, options: TrainOptions) -> Stored:
     spec = {
         "model_dir": str(layout.model_dir),
         "settings": asdict(Settings(options.stop, options.select)),
         "device": options.device,
         "log_to": options.log_to,
+        "judge": _by_name(options.fit.own_judge),
     }
     environment = dict.fromkeys(_THREAD_VARIABLES, "1")
     if options.device == "cpu":

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 
 from fluinad_monitor.errors import describe, printable
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.options import OwnJudge
 
 if TYPE_CHECKING:
     from fluinad_monitor.monitor.loop import Loop
@@ -56,7 +57,9 @@ class _Scorer:
 
         spec, layout = self._spec, Layout(self._spec["model_dir"])
         request = Request(settings=Settings.from_dict(spec["settings"]), log_to=spec["log_to"])
-        profile = as_fitted(layout.profile, spec["device"])
+        profile = as_fitted(layout.profile, spec["device"]).judged_by(
+            spec["judge"] and OwnJudge(**spec["judge"])
+        )
         loop = Loop(Sockeye(layout), request, profile, is_locked=True)
         gc.freeze()  # All this lasts, so no collection need go through it again.
         return loop

@@ -1,0 +1,52 @@
+"""Whether an inadequate output is wrong, or only worded unlike its reference."""
+
+import numpy as np
+
+from fluinad_monitor.labels.checks.counterparts import counterparts
+from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.metrics.metric import Segments
+from fluinad_monitor.text.length import size
+from fluinad_monitor.text.ragged import Array
+
+# Without references, a test that fails more of the right translations than this accuses nothing.
+MAX_FALSE_ALARMS = 2.0
+# An output that does better than chance on any of these is related to its source or reference.
+_SECOND_OPINIONS = ("encoder_source", "lexicon", "chrf")
+_LEAST_KNOWN_WORDS = (4, 2)  # On each side, without references and with.
+_LONG_REFERENCE = 35  # In letters.
+_MOST_TRANSLATED = 0.25
+
+
+def is_unsupported(verdicts: Verdicts) -> Array:
+    """The inadequate outputs that their sources do not clear."""
+    scores = verdicts.scores
+    unsupported: Array = verdicts["inadequate"].copy()
+    if why_no_test(verdicts):
+        unsupported[:] = False
+    elif scores.references:
+        for test in filter(verdicts.has_scale_for, _SECOND_OPINIONS):
+            unsupported &= verdicts.fails(test)
+    if scores.has_source and not verdicts.has_scale_for("encoder_source"):
+        for row in np.flatnonzero(unsupported):
+            unsupported[row] = _is_unlike_its_source(scores, row)
+    return np.logical_or(unsupported, scores.output.tokens.lengths == 0)
+
+
+def _is_unlike_its_source(scores: Segments, row: int) -> bool:
+    """A lexicon also scores low where it does not know the words, and that is no evidence.
+
+    Then a reference decides, if it is too long to be reworded with nothing left of it.
+    """
+    words = scores.output.words[row], scores.source.words[row]
+    links, telling = counterparts(scores.models, *words, is_source=True)
+    linked = np.concatenate([links.any(axis=1)[telling[0]], links.any(axis=0)[telling[1]]])
+    if min(map(np.count_nonzero, telling)) >= _LEAST_KNOWN_WORDS[bool(scores.references)]:
+        return bool(linked.mean() <= _MOST_TRANSLATED)
+    return any(size(side.text[row]) >= _LONG_REFERENCE for side in scores.references)
+
+
+def why_no_test(verdicts: Verdicts) -> str | None:
+    rate = max(verdicts.standard.false_alarms.get(t, 0) for t in verdicts.standard.adequacy)
+    if verdicts.scores.references or rate <= MAX_FALSE_ALARMS:
+        return None
+    return f"without references, the profile takes {rate:.0f}% of right translations for unrelated"
