@@ -1,9 +1,14 @@
 """The demo's synthetic text, and outputs with known faults made from it."""
 
 import json
+import re
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.toy.language import write_task
+
+_OF_THE_CHECKS = re.compile(
+    "critical|findings|checks_off|risk|kind|cut_off|warnings|signature|time|seconds|format|probes"
+)
 
 
 def write(path, lines):
@@ -30,16 +35,9 @@ def discarded(model_dir):
 
 
 def figures(line):
-    """A line of history, less what changes when it is scored again by other checks."""
-    sets = {name: one | {"signature": ""} for name, one in line["dev_sets"].items()}
-    return line | {
-        "signature": "",
-        "dev_sets": sets,
-        "time": 0,
-        "seconds": 0,
-        "format": 0,
-        "probes": line.get("probes"),
-    }
+    """A line of history or a segment, less what changes when it is scored again by other checks."""
+    kept = {key: value for key, value in line.items() if not _OF_THE_CHECKS.match(key)}
+    return {key: figures(one) if isinstance(one, dict) else one for key, one in kept.items()}
 
 
 def snapshot(folder):

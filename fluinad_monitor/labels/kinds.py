@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fluinad_monitor.labels.critical import findings
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.labels.support import is_unsupported
 from fluinad_monitor.text.ragged import Array
@@ -27,6 +28,8 @@ def kinds(verdicts: Verdicts) -> Array:
     is_blank = scores.output.tokens.lengths == 0
     inadequate = verdicts["inadequate"] if "inadequate" in verdicts.labels else is_blank
     wrong = verdicts.once(is_unsupported) if "inadequate" in verdicts.labels else is_blank
+    omits = [any(one["kind"] == "omission" for one in some) for some in verdicts.once(findings)]
+    wrong = wrong | (inadequate & np.array(omits, bool))
     dropped, added = is_blank, np.zeros_like(wrong)
     if "bvss" in scores:
         # One side is covered better than chance would have it, and better than the other side is.

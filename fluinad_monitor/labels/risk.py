@@ -39,8 +39,8 @@ _MODELS = (("encoder_source", "encoder_reference"), ("judge_source", "judge_refe
 
 
 def risk(verdicts: Verdicts) -> Array:
-    total: Array = np.sum([WEIGHTS[name] * one for name, one in signals(verdicts).items()], axis=0)
-    return total
+    """Added up in one order, so that a batch of any size rounds alike."""
+    return np.asarray(sum(WEIGHTS[name] * one for name, one in signals(verdicts).items()))
 
 
 def signals(verdicts: Verdicts) -> Columns:

@@ -140,7 +140,8 @@ def _learned(
     names = (w for w, n in capitalised.items() if lower[w] < _ORDINARY_SHARE * (n + lower[w]))
     known = {"vocabulary": " ".join(sorted(lower)), "names": " ".join(sorted(names))}
     in_source = _count_words(row[0] for row in rows)[0] if source else ()
-    ratios = [size(row[-1]) / max(size(row[0]), 1) for row in rows[:_PAIRS_FOR_RATIO] if row[-1]]
+    sizes = ([size(split_verbatim(tidy(x))[0]) for x in row] for row in rows[:_PAIRS_FOR_RATIO])
+    ratios = [row[-1] / max(row[0], 1) for row in sizes if row[-1]]
     return {
         "target": {"code": target, **known},
         "source": {"code": source, "vocabulary": " ".join(sorted(in_source))},

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.scoring.identity import Identity
 
+_NEED_A_PROFILE = ("fi_percent", "fi_low", "fi_high", "fluent_percent", "inadequate_percent")
+
 
 class Rate(NamedTuple):
     """A label's share of the segments, and its 95% interval."""
@@ -26,15 +28,15 @@ class Result:
     """
 
     segments: int
-    fi_percent: float = nan
-    fi_low: float = nan
-    fi_high: float = nan
+    fi_percent: float
+    fi_low: float
+    fi_high: float
     # None in a record from before the label existed, or that still waits for the judge.
     critical_percent: float | None = None
     critical_low: float | None = None
     critical_high: float | None = None
-    fluent_percent: float = nan
-    inadequate_percent: float = nan
+    fluent_percent: float
+    inadequate_percent: float
     looping_percent: float
     bleu: float | None = None
     chrf: float | None = None
@@ -71,6 +73,7 @@ class Result:
 def result_from(figures: Stored) -> Result:
     further = dict(figures)
     own = {f.name: further.pop(f.name) for f in fields(Result) if f.name in further}
+    own |= {name: nan for name in _NEED_A_PROFILE if own.get(name) is None}
     own["languages"] = {code: result_from(one) for code, one in own.get("languages", {}).items()}
     return Result(**own, _further=further)
 

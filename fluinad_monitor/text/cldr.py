@@ -1,7 +1,7 @@
 """A language's words for numbers, dates, times and units, from Unicode's CLDR."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import product
 
@@ -48,8 +48,12 @@ def number_vocabulary(code: str | None, own: Stored) -> Stored:
     if locale := locale_of(code):
         found |= _calendar(locale) | {"decimal": get_decimal_symbol(locale)}
         found["day_periods"] = dict(_day_periods(locale))
+        found["degrees"] = sorted({word for _, word in _unit_words(locale, ["angle-degree"])})
         scales |= _scale_words(locale)
-        for name, word in (*_unit_words(locale), *currency_words(locale, own.get("money", {}))):
+        for name, word in (
+            *_unit_words(locale, UNITS),
+            *currency_words(locale, own.get("money", {})),
+        ):
             units[name] |= {word} - {*own.get("not_units", "").split()}
     return found | {
         "scales": scales,
@@ -137,8 +141,8 @@ def _scale_words(locale: Locale) -> dict[str, float]:
     return found
 
 
-def _unit_words(locale: Locale) -> Iterator[tuple[str, str]]:
-    for name, count, length in product(UNITS, _PLURALS, ("long", "short")):
+def _unit_words(locale: Locale, units: Iterable[str]) -> Iterator[tuple[str, str]]:
+    for name, count, length in product(units, _PLURALS, ("long", "short")):
         text = format_unit(count, name, length, locale=locale)  # type: ignore[arg-type]
         if text.startswith(str(count)) and (word := _without_figure(text)):
             yield name, word

@@ -3,10 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import takewhile
-from math import inf, isclose
+from math import inf
 
 import numpy as np
 
@@ -20,8 +19,9 @@ from fluinad_monitor.text.numerals import (
     is_scale,
     readings,
 )
+from fluinad_monitor.text.quantity import Quantity
 from fluinad_monitor.text.scripts import has_syllables, has_unspaced
-from fluinad_monitor.text.units import UNITS, Unit
+from fluinad_monitor.text.units import UNITS
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff〇"
 # All but spaces, digits, marks and signs, since `\w` leaves out the vowels of Indian scripts.
@@ -41,61 +41,11 @@ _AS_DIGITS = str.maketrans("〇零一二三四五六七八九", "00123456789")
 _BESIDE_A_MONTH = frozenset("/月월")  # As in 3/5 and 3月5日.
 _LISTS = ("number_joiners", "decimal_point", "minus", "minus_or_less", "ambiguous_months")
 _MINUTES = re.compile(r"([0-5]?\d)[分분]|[半반]")
-_METRIC = {unit for unit in UNITS.values() if unit.is_metric}
 _HALF_DAY = 720
 _LONGEST_NAME = 8  # In pieces.
 _LONGEST_NUMBER = 24  # In words.
 _MOST_SCALES = 2  # As in `2 thousand million`.
 _LEAST_FIRM_WORD = 3  # `one` and `two` come and go with `a`, `both` and `the second`.
-
-
-@dataclass
-class Quantity:
-    """A number, date, time or amount, with the values that it may stand for."""
-
-    text: str
-    keys: set[Hashable]  # What it says. Two quantities are the same if they share one.
-    firm: bool  # Whether a translation is bound to keep it.
-    loose: set[Hashable] = field(default_factory=set)  # What else the other's keys may say.
-    units: frozenset[str] = frozenset()  # Names in UNITS, or the ISO codes of currencies.
-    number: float | None = None  # By the likeliest reading of its separators.
-
-    @property
-    def is_month(self) -> bool:
-        return any(isinstance(key, tuple) and key[0] == "months" for key in self.keys)
-
-    def equals(self, other: "Quantity") -> bool:
-        return not (
-            self.keys.isdisjoint(other.keys)
-            and self.keys.isdisjoint(other.loose)
-            and self.loose.isdisjoint(other.keys)
-        )
-
-    def is_the_amount_of(self, other: "Quantity") -> bool:
-        """Whether an equal number is in the same unit, or converts to the same amount."""
-        return bool(self.units & other.units) or any(
-            isinstance(k, tuple) for k in self.keys & other.keys
-        )
-
-    def may_convert_to(self, other: "Quantity") -> bool:
-        """Whether it is about the other's amount in another currency or system of units."""
-        if not (self.number and other.number) or self.equals(other):
-            return False
-        ours, theirs = ({UNITS.get(name) for name in one.units} for one in (self, other))
-        if None in ours & theirs and self.units.isdisjoint(other.units):
-            return True
-        # A unit may be left unsaid, or said in a word that we do not know.
-        unsaid = _METRIC if ours or theirs else {UNITS["celsius"], UNITS["fahrenheit"]}
-        return any(
-            isclose(one.amount(self.number), two.amount(other.number), rel_tol=_rounding(one))
-            for one in ours or unsaid
-            for two in theirs or unsaid
-            if one and two and one.measures == two.measures and one.is_metric != two.is_metric
-        )
-
-
-def _rounding(unit: Unit) -> float:
-    return 0.002 if unit.zero else 0.2
 
 
 class _Names:
@@ -137,6 +87,7 @@ class Quantities:
         named = [(word, name) for name, some in words.get("units", {}).items() for word in some]
         self._units = _Names([*signs, *symbols, *named])
         self._leading = _Names(signs)
+        self._degrees = _Names((word, "degree") for word in ("°", *words.get("degrees", ())))
         clock = [(w, half) for half, some in lists.get("clock", {}).items() for w in some.split()]
         periods = words.get("day_periods", {}).items()
         self._clock = _Names([*clock, *periods])
@@ -153,6 +104,7 @@ class Quantities:
             _FOLLOWING_MARKS | self._units.pieces | self._clock.pieces | {*self._scales}
         )
         self._followers |= self._lists["number_joiners"] | self._lists["decimal_point"]
+        self._followers |= self._degrees.pieces
         # Stretches recur, and reading them is most of the cost of the check.
         self.read = lru_cache(2**15)(self._read)
 
@@ -360,6 +312,7 @@ class Quantities:
             quantity.loose.add(("months", number))
         if (1900 < number < 2100 and not (units or currencies)) or pieces[end : end + 1] == ["年"]:
             quantity.loose.add(number % 100)  # As in the 90s, and 1950-53.
+        quantity.in_degrees = bool(self._degrees.at(pieces, end)[0])
         quantity.units = frozenset(map(str, currencies or units))
         for unit in filter(None, map(UNITS.get, quantity.units)):
             quantity.keys.add((unit.measures, _round(unit.amount(number))))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import fluinad_monitor as fluinad
-from tests.toy_task import history, read, read_jsonl
+from tests.toy_task import figures, history, read, read_jsonl
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def test_a_version_1_profile_gives_the_scores_that_it_gave(run, tmp_path):
     assert signs_alike(result.signature, history(run)[1]["signature"])
     stored = read_jsonl(run / "fluinad/segments/00001.jsonl")
     for now, then in zip(read_jsonl(segments), stored, strict=True):
-        assert {name: now[name] for name in then} == pytest.approx(then, abs=1e-5)
+        assert {name: now[name] for name in figures(then)} == pytest.approx(figures(then), abs=1e-5)
 
 
 def test_a_version_1_run_is_selected_from_reported_on_and_continued(run, tmp_path):

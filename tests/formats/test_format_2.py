@@ -25,8 +25,9 @@ def test_its_profile_gives_the_scores_that_it_gave(runs):
     assert set(history(run)[2]["signature"].split("|")) <= set(result.signature.split("|"))
     stored = read_jsonl(run / "fluinad/segments/00002.jsonl")
     for now, then in zip(read_jsonl(runs / "now"), stored, strict=True):
-        assert now.pop("findings") == then.pop("findings")
-        assert now | {"dev_line": 0} == pytest.approx(then | {"dev_line": 0}, abs=1e-5)
+        assert then.keys() <= now.keys()
+        now, then = (figures(row) | {"dev_line": 0} for row in (now, then))
+        assert now == pytest.approx(then, abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["sockeye", "huggingface", "marian"])

@@ -64,6 +64,12 @@ CHANGED = {
 }  # fmt: skip
 
 
+@pytest.fixture(scope="module")
+def findings(findings):
+    """The words around each amount are English, whatever the language."""
+    return lambda *texts, **more: [f for f in findings(*texts, **more) if f[0] != "language"]
+
+
 def rows(table):
     return [(language, row) for language, some in table.items() for row in some]
 
@@ -97,6 +103,11 @@ def test_the_source_clears_what_a_reference_converts_and_so_does_another_referen
     assert findings(said("16 km"), [said("10 miles"), said("16 km")]) == []
 
 
+def test_bare_numbers_convert_as_temperatures_only_in_degrees(findings):
+    assert findings(said("30 degrees"), said("86 degrees")) == []
+    assert findings(said("30"), said("86")) == [("number", "30", "86")]
+
+
 def test_without_references_the_source_is_read_in_its_own_language(findings):
     assert findings("take 2.5 mg for twelve days", source="2,5 mg für zwölf Tage") == []
     assert findings("take 25 mg for 12 days", source="2,5 mg für zwölf Tage") == [
@@ -125,5 +136,5 @@ def test_any_text_agrees_with_itself(findings, pieces):
 
 
 def test_a_loop_of_number_words_is_read_to_its_end(findings):
-    for loop in ("2" + " million" * 900, "one " * 900, "one point" + " nine" * 900):
+    for loop in ("2" + " million" * 900, "nine " * 900, "one point" + " nine" * 900):
         assert findings(loop, "it is 7")[0][0] == "number"

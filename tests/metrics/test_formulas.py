@@ -5,9 +5,11 @@ from statistics import mean
 
 import kenlm
 import pytest
+import sacrebleu
 from scipy.stats import trim_mean
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.text.length import size
 
 
 @pytest.fixture(scope="module")
@@ -59,13 +61,10 @@ def test_fm_and_its_combinations_with_am(segments, model):
         assert {name: segment[name] for name in expected} == pytest.approx(expected, rel=1e-4)
 
 
-def test_risk(segments, profile):
-    _, chance = profile.manifest.calibration.anchors["bvss_reference"]
-    right, wrong = profile.manifest.calibration.anchors["lexicon"]
-    for segment in segments:
-        parts = (
-            (1 - segment["bvss_reference"]) / (1 - chance),
-            (right - segment["lexicon"]) / (right - wrong),
-        )
-        expected = mean(parts) + 2 * segment["repetition"]
-        assert segment["risk"] == pytest.approx(expected)
+def test_risk():
+    """Without a profile, for a short output that is right and has its reference's length."""
+    reference, output = "the farmer feeds a goat in the barn", "the farmer feeds a calf in the barn"
+    (segment,) = fluinad.Scorer(None, [reference], language="en").score([output]).segments
+    chrf = (100 - sacrebleu.sentence_chrf(output, [reference], word_order=2).score) / 85
+    length = math.log((size(reference) + 10) / 100)
+    assert segment["risk"] == pytest.approx(0.33 * chrf + 0.1 * chrf * length + 0.02 * length)

@@ -145,5 +145,5 @@ def test_it_fits_a_phone_in_either_theme_with_whole_names(page, adapted, theme):
 
 def test_each_score_has_its_scale_and_meaning_beside_it(page, file):
     scales = show(page, file).inner_text("#scales")
-    assert "1 for an unrelated one, and more if it also repeats itself" in scales
+    assert "1 for an unrelated one, and more for a long one" in scales
     assert re.search(r"BVSS.*meaning shared.*from 0 to 1, higher is better; fails at", scales)

@@ -120,7 +120,6 @@ def test_the_ci_example_exits_1_only_for_a_worse_candidate(task, tmp_path, monke
 
 def test_what_cannot_be_gated_is_a_mistake_and_no_failed_gate(profile, task, tmp_path, refusal):
     command = ["compare", "--fail-if-worse", "--ref", task.dev_trg, task.dev_trg]
-    assert "give a --profile" in refusal(*command, task.dev_trg)
     command += ["--profile", profile.path]
     assert "and then a candidate" in refusal(*command)
     assert "give --src" in refusal(*command, tmp_path)

@@ -41,9 +41,9 @@ def _find(verdicts: Verdicts) -> Iterator[list[Finding]]:
             continue
         given = [parted(side)[row][0] for side in scores.sides[1:]]
         other = _by_identifier(ours, wanted) if chrf[row] <= _MOST_CHRF_BY_IDENTIFIER else None
-        if (other and all(likelihood(one, wanted) > likelihood(one, other) for one in theirs)) or (
-            other := _by_dictionary(ours, given, wanted, rivals)
-        ):
+        if not (other and all(likelihood(one, wanted) > likelihood(one, other) for one in theirs)):
+            other = _by_dictionary(ours, given, wanted, rivals)
+        if other and not any(surely_not_in(one, wanted) for one in theirs):
             found[row] = [finding("language", [other], [wanted])]
     return iter(found)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fluinad_monitor.labels.checks.counterparts import counterparts
 from fluinad_monitor.models.kind import Models
-from fluinad_monitor.text.quantities import Quantity
+from fluinad_monitor.text.quantity import Quantity
 from fluinad_monitor.text.terms import term_words
 
 _CLAUSE_BREAK = re.compile(r"[,;:.!?()。、]")

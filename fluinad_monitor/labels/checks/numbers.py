@@ -24,7 +24,7 @@ from fluinad_monitor.models.kind import Models
 from fluinad_monitor.models.languages import LANGUAGES, Language
 from fluinad_monitor.text.phrases import phrases
 from fluinad_monitor.text.places import weekdays
-from fluinad_monitor.text.quantities import Quantity
+from fluinad_monitor.text.quantity import Quantity
 from fluinad_monitor.text.ragged import Array, objects
 from fluinad_monitor.text.terms import term_words
 
