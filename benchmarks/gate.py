@@ -1,8 +1,9 @@
-"""How often the gate fails equal systems, and how small a fault it catches."""
+"""How often the verdict tells equal systems apart, and how small a fault it catches."""
 
 import argparse
 import random
 import re
+from collections import Counter
 from pathlib import Path
 
 from tabulate import tabulate
@@ -36,8 +37,8 @@ def equal_systems(count):
     return list(map(list, zip(*rows, strict=True)))
 
 
-def fails(systems):
-    return not fluinad.gate([System("", None, scorer.score(lines)) for lines in systems]).passed
+def gated(systems):
+    return fluinad.gate([System("", None, scorer.score(lines)) for lines in systems])
 
 
 def with_fault(fault, share):
@@ -49,14 +50,17 @@ def with_fault(fault, share):
 
 def false_alarms(trials):
     rng.seed(1)
-    failed = sum(fails(equal_systems(2)) for _ in range(trials))
-    print(f"equal systems: {failed} of {trials} gates fail", flush=True)
+    verdicts = Counter(gated(equal_systems(2)).verdicts[""] for _ in range(trials))
+    print(f"verdicts on {trials} pairs of equal systems: {dict(verdicts)}", flush=True)
 
 
 def power(shares=(0.02, 0.05), trials=10):
     rng.seed(1)
     rows = [
-        [name, *(sum(fails(with_fault(fault, s)) for _ in range(trials)) for s in shares)]
+        [
+            name,
+            *(sum(not gated(with_fault(fault, s)).passed for _ in range(trials)) for s in shares),
+        ]
         for name, fault in FAULTS.items()
     ]
     headers = [f"gates that fail, of {trials}", *(f"{share:.0%} of lines" for share in shares)]

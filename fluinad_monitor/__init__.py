@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from fluinad_monitor.actions.explain import explain
     from fluinad_monitor.actions.harden import Hardened, harden
     from fluinad_monitor.actions.probe import probe, write_probes
+    from fluinad_monitor.actions.release import release
     from fluinad_monitor.actions.report import comparison_report, report
     from fluinad_monitor.actions.review import read_review, review
     from fluinad_monitor.actions.select import select, undo_selection
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from fluinad_monitor.diagnosis.explanation import Explanation
     from fluinad_monitor.diagnosis.review import Review
     from fluinad_monitor.monitor.monitor import Monitor, Update
+    from fluinad_monitor.outputs.release import Release
     from fluinad_monitor.profiles.fitting import fit
     from fluinad_monitor.profiles.profile import Profile
     from fluinad_monitor.runs.blends import Blend
@@ -64,6 +66,8 @@ _MODULES = {
     "scoring.probing": ("Probed",),
     "actions.harden": ("Hardened", "harden"),
     "actions.blend": ("blend",),
+    "actions.release": ("release",),
+    "outputs.release": ("Release",),
     "runs.blends": ("Blend",),
     "actions.explain": ("explain",),
     "diagnosis.explanation": ("Explanation",),
@@ -93,6 +97,7 @@ __all__ = [
     "OwnJudge",
     "Probed",
     "Profile",
+    "Release",
     "Result",
     "Review",
     "Scored",
@@ -115,6 +120,7 @@ __all__ = [
     "marian",
     "probe",
     "read_review",
+    "release",
     "report",
     "review",
     "score",

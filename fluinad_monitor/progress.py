@@ -1,6 +1,7 @@
 """Progress on standard error: bars on a terminal, and plain lines in a log."""
 
 import logging
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,23 @@ log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LINES = 30
 
 T = TypeVar("T")
+
+
+class _BesideBars(logging.Handler):
+    """A handler that writes above any progress bar, unless the program has one of its own."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not logging.getLogger().handlers:
+            level = "warning: " * (record.levelno >= logging.WARNING)
+            tqdm.write(f"fluinad: {level}{printable(record.getMessage())}", sys.stderr)
+
+
+def show_log() -> None:
+    """Have the monitor's lines seen inside another program, unless that has set their level."""
+    own = logging.getLogger(__package__)
+    if own.level == logging.NOTSET:
+        own.setLevel(logging.INFO)
+        own.handlers = own.handlers or [_BesideBars()]
 
 
 def counting(lines: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:

@@ -43,7 +43,12 @@ class Session:
         with warn_on_error(f"score checkpoint {checkpoint}"):
             may_stop = may_stop and checkpoint > 0 and self._past_minimums()
             answer = self._scorer.ask(
-                {"event": "decoded", "checkpoint": checkpoint, "may_stop": may_stop}
+                {
+                    "event": "decoded",
+                    "checkpoint": checkpoint,
+                    "may_stop": may_stop,
+                    "guarded": optimized,
+                }
             )
             metrics["fi"] = answer["fi"]
             if optimized:

@@ -5,12 +5,21 @@ import logging
 import tempfile
 from pathlib import Path
 
-from benchmarks.validation import adequacy, critical, flags, fluency, hallucinations, human, strong
+from benchmarks.validation import (
+    adequacy,
+    critical,
+    flags,
+    fluency,
+    hallucinations,
+    human,
+    strong,
+    verdicts,
+)
 from benchmarks.validation.data import Data
 
 PARTS = {
     p.__name__.rpartition(".")[2]: p
-    for p in (adequacy, fluency, flags, hallucinations, critical, human, strong)
+    for p in (adequacy, fluency, flags, hallucinations, critical, human, strong, verdicts)
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.validation", description=__doc__)

@@ -55,7 +55,8 @@ class Data:
         if not (folder := self.work / f"{source}-{target}.{other}").exists():
             for code in (source, target):
                 write_lines(self.work / f"news.{code}", self.news(code, other))
-            fluinad.fit(self.work / f"news.{target}", folder, source=self.work / f"news.{source}")
+            files = {"target": self.work / f"news.{target}", "source": self.work / f"news.{source}"}
+            fluinad.fit(output=folder, options=fluinad.FitOptions(language=target), **files)
         return fluinad.Profile.load(folder)
 
     @property

@@ -1,32 +1,20 @@
 """Averaging a run's best checkpoints, and mixing some of its parent back in."""
 
-import os
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import count
-from pathlib import Path
+from collections.abc import Sequence
 
-from fluinad_monitor.actions.mixtures import Search
+from fluinad_monitor.actions.mixtures import MOST_DECODES, Search
+from fluinad_monitor.actions.trials import Candidate, Trials
 from fluinad_monitor.errors import FluinadError, public
-from fluinad_monitor.monitor.evaluator import Evaluator
 from fluinad_monitor.options import DevSet, SelectPolicy, check_range
-from fluinad_monitor.profiles.profile import as_fitted
-from fluinad_monitor.runs.blends import Blend, StoredBlend, store_blend
-from fluinad_monitor.runs.evaluation_sets import (
-    calibrated_sample_of,
-    further_sets,
-    main_set,
-    read_decoded,
-)
-from fluinad_monitor.runs.layout import Layout, link_plain_name
+from fluinad_monitor.runs.blends import Blend, Mixture, StoredBlend, store_blend
+from fluinad_monitor.runs.choice import Choice, store_choice
 from fluinad_monitor.runs.lock import Lock
-from fluinad_monitor.runs.ranking import quality
-from fluinad_monitor.runs.record import PARENT
-from fluinad_monitor.runs.run import Run
+from fluinad_monitor.runs.new_folder import NewFolder
+from fluinad_monitor.runs.reasons import blend_reasons, recipe
 from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.runs.translator import ModelOptions
-from fluinad_monitor.scoring.significance import paired_changes
+from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.scoring.segment import worst
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import scored_run
 
@@ -51,90 +39,52 @@ def blend(
     """
     check_range("top", top, 1)
     layout = scored_run(model_dir).trainer.for_writing().layout
-    folder = _new_folder(Path(model_dir), output, layout)
-    with (
-        Lock(layout),
-        _scratch_beside(folder, layout) as scratch,
-    ):  # A monitor would delete kept weights.
-        run = scored_run(model_dir)
+    folder = NewFolder(model_dir, layout, output, "blend")
+    with Lock(layout):  # A monitor would delete kept weights.
+        run, options = scored_run(model_dir), ModelOptions(python=python, device=device)
         settings = Settings(select=policy or Settings.read(layout).select)
-        options = ModelOptions(python=python, device=device)
-        run.trainer.translator(options)  # Whatever can be refused is refused before the slow part.
-        origin, best = _parent_weights(run, parent), _best_weights(run, top)
-        evaluator = _evaluator(run, dev_sets, device or "cpu")
-        settings.check_dev_sets(evaluator.scorers)
-        search = Search(run, evaluator, scratch / "model", settings.select, options)
-        chosen, checkpoints = search.run(best, origin)
-        params = run.trainer.mix(search.shares[chosen], scratch / "model", options)
+        trials = Trials(run, dev_sets, options, MOST_DECODES)
+        settings.check_dev_sets(trials.sets)
+        search = Search(trials, settings.select)
+        origin, (title, rival) = search.parent(parent), search.rival()
+        checkpoints, share = search.mix(top, origin)
+        if share is None:
+            raise FluinadError(search.why_none(origin))
+        chosen, rate = search.mixtures[share], settings.select.rate
+        with folder.draft() as draft:
+            params = run.trainer.mix(chosen.shares, draft, options).relative_to(draft)
+
+        def row(name: str, part: float | None, one: Candidate) -> Mixture:
+            got = search.record(one)
+            return Mixture(name=name, parent_share=part, result=got.result, dev_sets=got.dev_sets)
+
+        others = {title: rival} | ({origin.name: origin} if origin else {})
+        rivals = [search.against(name, one, chosen) for name, one in others.items()]
+        first, *last = (row(name, None, one) for name, one in others.items())
+        tried = [row(one.name, part, one) for part, one in sorted(search.mixtures.items())]
+        step = search.steps[chosen]
         done = Blend(
-            folder=folder,
-            params=folder / params.relative_to(scratch / "model"),
+            folder=folder.path,
+            params=folder.path / params,
             checkpoints=checkpoints,
-            parent_share=search.mixtures[chosen].parent_share or 0,
-            mixtures=list(search.mixtures.values()),
-            rate=(rate := settings.select.rate),
-            against_rival=paired_changes(search.rival.flags, chosen.flags).get(rate),
-            explanation=search.reasons(chosen, checkpoints),
+            parent_share=share,
+            mixtures=[first, *tried, *last],
+            rate=rate,
+            against_rival=rivals[0].change,
+            explanation=blend_reasons(recipe(checkpoints, share), step.record, rivals, rate),
+            verdict=rivals[0].verdict.word,
         )
-        _new_folder(Path(model_dir), folder, layout)
-        (scratch / "model").rename(folder)
-        if layout.is_hidden and not output:
-            link_plain_name(folder)
-        last = run.history.records[-1].checkpoint
-        store_blend(StoredBlend(done, search.worst[chosen], last), layout)
+        newest = run.history.records[-1].checkpoint
+        store_blend(StoredBlend(done, worst(step.scored[MAIN].segments), newest), layout)
+        choice = Choice(
+            name="the blend",
+            folder=done.folder,
+            weights=done.params,
+            verdicts=[(r.verdict.word, r.verdict.lines("the blend", r.title)) for r in rivals],
+            summary=done.explanation[:1],
+            results=step.record.results,
+            segments=step.evaluation.segments,
+            last_checkpoint=newest,
+        )
+        store_choice(choice, layout)
     return done
-
-
-def _evaluator(run: Run, more: Sequence[DevSet], device: str) -> Evaluator:
-    """Of the run's own evaluation sets, and `more` that it was trained without."""
-    evaluator = Evaluator(run, as_fitted(run.layout.profile, device))
-    main, sets = main_set(run.trainer, read_decoded(run.trainer)), further_sets(run.layout)
-    sets |= {one.name: calibrated_sample_of(one, len(main), evaluator.profile) for one in more}
-    factors = len(run.trainer.decoded_factors())
-    for name, text in sets.items():
-        if text.sources and len(text.sources[0]) != 1 + factors:
-            raise FluinadError(f"the dev set {name} needs {factors} source factor files")
-    evaluator.use([main, *sets.values()])
-    return evaluator
-
-
-def _new_folder(model_dir: Path, output: StrPath | None, layout: Layout) -> Path:
-    if output and os.path.lexists(output):
-        raise FluinadError(f"{output} exists, and weights are never replaced; name a new folder")
-    names = (f"blend-{n}" if n > 1 else "blend" for n in count(1))
-    free = (n for n in names if not any(map(os.path.lexists, (model_dir / n, layout.top(n)))))
-    return Path(output) if output else model_dir / layout.top(next(free)).name
-
-
-@contextmanager
-def _scratch_beside(folder: Path, layout: Layout) -> Iterator[Path]:
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    is_inside = folder.parent.samefile(
-        layout.model_dir
-    )  # Then a kill leaves it where none uploads.
-    place = layout.root if is_inside and layout.is_hidden else folder.parent
-    with tempfile.TemporaryDirectory(".tmp", ".params.", place) as scratch:
-        yield Path(scratch)
-
-
-def _parent_weights(run: Run, given: StrPath | None) -> Path | None:
-    if given:
-        if not os.path.exists(given):
-            raise FluinadError(f"--parent {given}: there are no such weights")
-        return Path(given)
-    if (record := run.history.get(PARENT)) and (saved := run.weights.find(record)):
-        return saved.path
-    if (named := run.trainer.parent_weights()) and not named.exists():
-        raise FluinadError(f"the run started from {named}, which is not there; give --parent")
-    return named
-
-
-def _best_weights(run: Run, top: int) -> dict[int, Path]:
-    """By BLEU alone: a single checkpoint's error rate is noisier, and averaging evens that out."""
-    found: dict[int, Path] = {}
-    for record in sorted(run.history.records, key=quality, reverse=True):
-        if record.checkpoint != PARENT and len(found) < top and (saved := run.weights.find(record)):
-            found[record.checkpoint] = saved.path
-    if not found:
-        raise FluinadError(f"no checkpoint of {run.layout.model_dir} still has its scored weights")
-    return found

@@ -8,10 +8,13 @@ from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.selection import select_from
 from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.segment import Segment
 
 
-def checkpoint_of(run: Run, checkpoint: int | None) -> tuple[Record, list[Segment]]:
+def checkpoint_of(
+    run: Run, checkpoint: int | None, dev_set: str = MAIN
+) -> tuple[Record, list[Segment]]:
     """That checkpoint with its segments. By default the selected one, or failing that the last."""
     records, policy = run.history.records, Settings.read(run.layout).select
     if checkpoint is None:
@@ -22,12 +25,16 @@ def checkpoint_of(run: Run, checkpoint: int | None) -> tuple[Record, list[Segmen
     if not (record := run.history.get(checkpoint)):
         span = f"{records[0].checkpoint} to {records[-1].checkpoint}"
         raise FluinadError(f"checkpoint {checkpoint} is not scored; the history runs from {span}")
-    if not (segments := run.segments.read(record)):
+    if dev_set not in record.results:
+        known = ", ".join(record.dev_sets) or "none"
+        raise FluinadError(f"checkpoint {checkpoint} has no dev set {dev_set!r}; it has {known}")
+    if not (segments := run.segments.read(record, dev_set)):
         raise FluinadError(
-            f"{run.segments.path(checkpoint)} is gone or damaged; where the trainer's translations "
+            f"{run.segments.path(checkpoint, dev_set)} is gone or damaged; "
+            "where the trainer's translations "
             "remain, `fluinad watch --once` writes a deleted one again"
         )
-    return record, segments if "dev_line" in segments[0].row else _with_dev_lines(
+    return record, segments if dev_set or "dev_line" in segments[0].row else _with_dev_lines(
         run, record, segments
     )
 

@@ -1,120 +1,144 @@
 """The search for the best mixture of a run's weights."""
 
 import logging
+import os
+from itertools import count
 from pathlib import Path
 
+from fluinad_monitor.actions.trials import Candidate, Rows, Trials
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.monitor.evaluator import Evaluator
+from fluinad_monitor.monitor.evaluator import Step
 from fluinad_monitor.options import SelectPolicy
-from fluinad_monitor.runs.blends import Mixture, choose, quality_floor
 from fluinad_monitor.runs.forgetting import forgetting
 from fluinad_monitor.runs.ranking import quality
-from fluinad_monitor.runs.reasons import blend_reasons, with_inadequate
+from fluinad_monitor.runs.reasons import Rival, with_inadequate
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.trainer import Shares
-from fluinad_monitor.runs.translator import ModelOptions
-from fluinad_monitor.scoring.evaluation_set import MAIN
-from fluinad_monitor.scoring.segment import Segment, worst
-from fluinad_monitor.storage import remove
+from fluinad_monitor.runs.shares import FIRST_SHARES, choose, wanted_share
+from fluinad_monitor.scoring.significance import paired_changes
+from fluinad_monitor.scoring.verdict import verdict_on
+from fluinad_monitor.storage import StrPath
 
 log = logging.getLogger(__name__)
 
-_SHARES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
-_ALWAYS_UP_TO = 0.3  # So that the table shows the trade-off on both sides of the choice.
+MOST_DECODES = 5  # Unless a limit on forgetting asks for more.
+_MOST_FOR_A_LIMIT = 10
 _TRACE = 1e-12  # A share that only supplies the tensors that the parent lacks.
 
 
 class Search:
-    """The mixtures that are tried, each in the folder `model`, on a run's evaluation sets.
+    """The weights that are tried on a run's evaluation sets, or on those `rows` of them.
 
-    Each is a `Record`, so that the rules for checkpoints apply to it.
+    Each is scored as a `Record`, so that the rules for checkpoints apply to it.
     """
 
-    def __init__(
-        self,
-        run: Run,
-        evaluator: Evaluator,
-        model: Path,
-        policy: SelectPolicy,
-        options: ModelOptions,
-    ) -> None:
-        self._run, self._evaluator, self._options = run, evaluator, options
-        self._model, self._policy = model, policy
-        self.mixtures: dict[Record, Mixture] = {}
-        self.shares: dict[Record, Shares] = {}
-        self.worst: dict[Record, list[Segment]] = {}
-        self._parent: Record | None = None
+    def __init__(self, trials: Trials, policy: SelectPolicy, rows: Rows | None = None) -> None:
+        self._trials, self._run, self._policy, self._rows = trials, trials.run, policy, rows
+        sets = {name: one.part(rows[name]) if rows else one for name, one in trials.sets.items()}
+        self._evaluator, self._numbers = trials.evaluator(sets), count(1)
+        self.steps: dict[Candidate, Step] = {}
+        self.mixtures: dict[float, Candidate] = {}  # By the parent's share.
+        self.checkpoints: dict[int, Candidate] = {}  # Those that still have weights.
+        for record in self._run.history.records:
+            if record.checkpoint != PARENT and (saved := self._run.weights.find(record)):
+                name = f"checkpoint {record.checkpoint}"
+                self.checkpoints[record.checkpoint] = Candidate(name, [(saved.path, 1)], record)
+        if not self.checkpoints:
+            folder = self._run.layout.model_dir
+            raise FluinadError(f"no checkpoint of {folder} still has its scored weights")
 
-    def run(self, best: dict[int, Path], origin: Path | None) -> tuple[Record, list[int]]:
-        """The chosen mixture, and the checkpoints that are averaged in it."""
-        self.rival = self._try_rival(best)
-        tried = [self._try_average(best)]
-        while len(best) > 1 and quality(tried[0]) < quality(self.rival) - self._policy.margin:
+    def record(self, candidate: Candidate, number: int | None = None) -> Record:
+        if candidate not in self.steps:
+            number = next(self._numbers) if number is None else number
+            self.steps[candidate] = self._trials.step(
+                candidate, number, self._evaluator, self._rows
+            )
+            if not candidate.record:
+                results, rate = self.steps[candidate].record.results.items(), self._policy.rate
+                parts = (f"{n and f'{n}: '}{with_inadequate(one, rate)}" for n, one in results)
+                log.info(f"{candidate.name}: {'; '.join(parts)}")
+        return self.steps[candidate].record
+
+    def best(self, top: int) -> list[int]:
+        """By BLEU alone: a checkpoint's error rate is noisier, and averaging evens that out."""
+
+        def bleu(number: int) -> float:
+            one = self.checkpoints[number]
+            return quality(one.record if one.record and not self._rows else self.record(one))
+
+        return sorted(self.checkpoints, key=bleu, reverse=True)[:top]
+
+    def rival(self) -> tuple[str, Candidate]:
+        """What the user would take without us, and its title."""
+        trainer = self._run.trainer
+        if own := self.checkpoints.get(trainer.best_step() or -1):
+            return f"{trainer.name}'s best", own
+        return (one := self.checkpoints[self.best(1)[0]]).name, one
+
+    def parent(self, given: StrPath | None) -> Candidate | None:
+        if not (found := _parent_weights(self._run, given)):
+            return None
+        shares = [(self.rival()[1].shares[0][0], _TRACE), (found, 1)]
+        parent = Candidate("the parent", shares, None if given else self._run.history.get(PARENT))
+        self.record(parent, PARENT)
+        return parent
+
+    def against(self, title: str, baseline: Candidate, one: Candidate, among: int = 1) -> Rival:
+        before, after = self.record(baseline), self.record(one)
+        ours, theirs = (self.steps[candidate].evaluation for candidate in (one, baseline))
+        change = paired_changes(before.flags, after.flags).get(self._policy.rate)
+        return Rival(title, before, change, verdict_on(ours, theirs, among=among))
+
+    def mix(self, top: int, parent: Candidate | None) -> tuple[list[int], float | None]:
+        """The checkpoints to average, and the parent's share. None if none is within the limits."""
+        numbers, rival, policy = self.best(top), self.record(self.rival()[1]), self._policy
+        average, spent = self._average(numbers), 1
+        while numbers[1:] and quality(self.record(average)) < quality(rival) - policy.margin:
             log.info("these checkpoints are too far apart to average, so fewer are tried")
-            del self.mixtures[tried[0]]
-            best = dict(list(best.items())[: (len(best) + 1) // 2])
-            tried = [self._try_average(best)]
-        if origin:
-            alone = [(next(iter(best.values())), _TRACE), (origin, 1)]
-            self._parent = self._try("the parent", None, alone, PARENT)
-            for share in _SHARES:
-                rest = [(path, part * (1 - share)) for path, part in self.shares[tried[0]]]
-                tried.append(self._try(f"with {share:.0%} parent", share, [*rest, (origin, share)]))
-                if share >= _ALWAYS_UP_TO and self._is_settled(tried):
-                    break
-            self.mixtures[self._parent] = self.mixtures.pop(self._parent)
-        return self._choose(tried) or self._refuse(tried), sorted(best)
+            average, spent = self._average(numbers := numbers[: len(numbers) // 2]), spent + 1
+        self.mixtures[0] = average
+        tried, origin = {0.0: self.record(average)}, self.record(parent) if parent else None
 
-    def reasons(self, chosen: Record, checkpoints: list[int]) -> list[str]:
-        rivals = {self.mixtures[r].name: r for r in (self.rival, self._parent) if r}
-        share = self.mixtures[chosen].parent_share if self._parent else None
-        return blend_reasons(chosen, checkpoints, share, rivals, self._policy.rate)
+        def add(share: float) -> None:
+            assert parent
+            rest = [(path, part * (1 - share)) for path, part in average.shares]
+            shares = [*rest, (parent.shares[-1][0], share)]
+            self.mixtures[share] = Candidate(f"with {share:.0%} parent", shares)
+            tried[share] = self.record(self.mixtures[share])
 
-    def _try_rival(self, best: dict[int, Path]) -> Record:
-        """What the user would take without blending."""
-        run, (number, path) = self._run, next(iter(best.items()))
-        record = run.history.get(run.trainer.best_step() or -1)
-        if record and (saved := run.weights.find(record)):
-            return self._try(f"{run.trainer.name}'s best", None, [(saved.path, 1)])
-        return self._try(f"checkpoint {number}", None, [(path, 1)])
+        for share in FIRST_SHARES if parent else ():
+            add(share)
+        most = _MOST_FOR_A_LIMIT if policy.max_forgetting else MOST_DECODES + 1 - spent
+        while origin and origin.dev_sets and len(tried) < most:
+            if (share := wanted_share(tried, origin, rival, policy)) in tried or share >= 1:
+                break
+            add(share)
+        return sorted(numbers), choose(tried, origin, rival, policy)
 
-    def _try_average(self, weights: dict[int, Path]) -> Record:
-        name = f"average of {len(weights)}" if len(weights) > 1 else f"checkpoint {min(weights)}"
-        return self._try(name, 0, [(path, 1 / len(weights)) for path in weights.values()])
+    def _average(self, numbers: list[int]) -> Candidate:
+        if not numbers[1:]:
+            return self.checkpoints[numbers[0]]
+        shares = [(self.checkpoints[n].shares[0][0], 1 / len(numbers)) for n in sorted(numbers)]
+        return Candidate(f"average of {len(numbers)}", shares)
 
-    def _try(
-        self, name: str, share: float | None, shares: Shares, number: int | None = None
-    ) -> Record:
-        trainer, scorers = self._run.trainer, self._evaluator.scorers
-        trainer.mix(shares, self._model, self._options)
-        with trainer.translator(self._options, self._model) as translator:
-            translator.name = name
-            found = translator.translate_sets({n: s.text.sources or () for n, s in scorers.items()})
-        remove(self._model)
-        step = self._evaluator.score(len(self.shares) + 1 if number is None else number, found)
-        record = step.record
-        results = {"": record.result} | {f" {n}:": one for n, one in record.dev_sets.items()}
-        figures = (f"{n} {with_inadequate(one, self._policy.rate)}" for n, one in results.items())
-        log.info(f"{name}:{';'.join(figures)}")
-        self.shares[record], self.worst[record] = shares, worst(step.scored[MAIN].segments)
-        self.mixtures[record] = Mixture(
-            name=name, parent_share=share, result=record.result, dev_sets=record.dev_sets
-        )
-        return record
-
-    def _is_settled(self, tried: list[Record]) -> bool:
-        """More of the parent would only cost more of the new domain."""
-        return bool(self._choose(tried)) and quality(tried[-1]) < quality_floor(tried, self.rival)
-
-    def _choose(self, tried: list[Record]) -> Record | None:
-        return choose(tried, self._parent, self.rival, self._policy)
-
-    def _refuse(self, tried: list[Record]) -> Record:
+    def why_none(self, parent: Candidate | None) -> str:
+        records = [self.record(one) for one in (parent, *self.mixtures.values()) if one]
         least = []
         for name in self._policy.max_forgetting:
-            rises = forgetting([*filter(None, [self._parent]), *tried], name, self._policy.rate)
+            rises = forgetting(records, name, self._policy.rate)
             if rises := {n: rise for n, rise in rises.items() if n != PARENT}:
                 least.append(f"the least rise on {name} is {min(rises.values()):.1f} points")
         cause = ", ".join(least) or "none has usable translations"
-        raise FluinadError(f"no mixture is within --max-forgetting, so none is written: {cause}")
+        return f"no mixture is within --max-forgetting, so none is written: {cause}"
+
+
+def _parent_weights(run: Run, given: StrPath | None) -> Path | None:
+    if given:
+        if not os.path.exists(given):
+            raise FluinadError(f"--parent {given}: there are no such weights")
+        return Path(given)
+    if (record := run.history.get(PARENT)) and (saved := run.weights.find(record)):
+        return saved.path
+    if (named := run.trainer.parent_weights()) and not named.exists():
+        raise FluinadError(f"the run started from {named}, which is not there; give --parent")
+    return named

@@ -9,6 +9,7 @@ from fluinad_monitor.diagnosis.review import Review, draw, estimate
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.options import check_range
 from fluinad_monitor.outputs.sheet import MAX_ROWS, read_workbook, workbook
+from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import scored_run
 
@@ -22,16 +23,21 @@ def review(
     riskiest: int = 50,
     sample: int = 100,
     seed: int = 1,
+    dev_set: str | None = None,
 ) -> Path:
-    """Write a sheet of a checkpoint's `riskiest` segments and a random `sample` of the rest."""
+    """Write a sheet of a checkpoint's `riskiest` segments and a random `sample` of the rest.
+
+    `dev_set` names one of the run's further dev sets, to take the place of the main one.
+    """
     check_range("riskiest", riskiest, 0, MAX_ROWS // 2)
     check_range("sample", sample, 3, MAX_ROWS // 2)
     if os.path.isfile(output):
         raise FluinadError(f"{output} exists, and may hold someone's verdicts; name a new file")
     check_destination(output)
-    record, segments = checkpoint_of(scored_run(model_dir), checkpoint)
+    record, segments = checkpoint_of(scored_run(model_dir), checkpoint, dev_set or MAIN)
     facts = {"run": os.fspath(model_dir), "checkpoint": record.checkpoint}
-    facts["signature"] = record.result.signature
+    facts["signature"] = record.results[dev_set or MAIN].signature
+    facts |= {"dev set": dev_set} if dev_set else {}
     content = workbook(*draw(segments, riskiest, sample, seed), facts)
     with writing(output) as file:
         file.write(content)

@@ -32,4 +32,4 @@ def command(
     policy = replace(Settings.read(Layout(model_dir)).select, **given(fluinad.SelectPolicy, values))
     more = given(fluinad.TrainOptions, values)
     blend = fluinad.blend(model_dir, output, policy=policy, top=top, parent=parent, **more)
-    print(pretty_json(blend.to_dict()) if form == "json" else blend_text(blend))
+    print(pretty_json(blend.to_dict()) if form == "json" else blend_text(blend, model_dir))

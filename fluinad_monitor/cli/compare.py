@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 )
 @test_set
 @declared(fluinad.SelectPolicy, "rate")
-@click.option("--fail-if-worse", is_flag=True, help="Exit 1 if any is worse than the first.")
+@click.option("--fail-if-worse", is_flag=True, help="Exit 1 if any is worse or mixed.")
 @click.option("-o", "--output", metavar="FILE.html", help="Also write a report.")
 @click.option(
     "--probes",
@@ -51,13 +51,13 @@ def command(
     """
     from fluinad_monitor.outputs.page.report import check_report_file
     from fluinad_monitor.outputs.probes import comparison_text
-    from fluinad_monitor.outputs.summaries import gate_text
+    from fluinad_monitor.outputs.summaries import after_comparing, gate_text, verdicts_text
     from fluinad_monitor.outputs.tables import comparison_table
 
     if output:
         check_report_file(output)
     systems = fluinad.compare(profile, hyps, rate=rate or "fi", **with_own_judge(values))
-    gate = fluinad.gate(systems) if fail_if_worse else None
+    gate = fluinad.gate(systems) if fail_if_worse or systems[1:] else None
     shared = set.intersection(*(set(system.result.warnings) for system in systems))
     named = (w if w in shared else f"{s.name}: {w}" for s in systems for w in s.result.warnings)
     for warning in dict.fromkeys(named):
@@ -70,6 +70,9 @@ def command(
     else:
         probed = [system.probes for system in systems if system.probes]
         parts = [comparison_table(systems), *(comparison_text(probed) if probed else [])]
-        print(*parts, *([gate_text(gate)] if gate else []), sep="\n\n")
-    if gate and not gate.passed:
+        if gate:
+            ending = gate_text(gate) if fail_if_worse else after_comparing(gate, output)
+            parts = [verdicts_text(gate), *parts, ending]
+        print(*parts, sep="\n\n")
+    if fail_if_worse and gate and not gate.passed:
         raise click.exceptions.Exit(1)

@@ -21,6 +21,7 @@ from fluinad_monitor.cli import (
     harden,
     marian,
     probe,
+    release,
     report,
     review,
     score,
@@ -31,35 +32,38 @@ from fluinad_monitor.cli import (
 from fluinad_monitor.errors import FluinadError, describe, printable
 from fluinad_monitor.standard_streams import fill_closed_streams
 
-COMMANDS = (
-    train,
-    watch,
-    marian,
-    select,
-    report,
-    probe,
-    explain,
-    review,
-    blend,
-    clean,
-    harden,
-    fit,
-    score,
-    compare,
-    demo,
-)
+GROUPS = {
+    "Watch a run": (train, watch, marian, demo),
+    "Find what is wrong": (probe, explain, review, report, score, fit),
+    "Mend it": (clean, harden, blend),
+    "Ship it": (release, select, compare),
+}
+COMMANDS = tuple(module for modules in GROUPS.values() for module in modules)
 # Scoring makes many small lists and few cycles, so frequent collections only cost time.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
+class _Grouped(click.Group):
+    """The program, whose help lists its commands by what they are for."""
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, modules in GROUPS.items():
+            commands = [module.command for module in modules]
+            with formatter.section(title):
+                formatter.write_dl([(f"{c.name:8}", c.get_short_help_str(100)) for c in commands])
+
+
 @click.group(
+    cls=_Grouped,
     commands=[module.command for module in COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="fluinad-monitor", message="fluinad %(version)s")
 def fluinad() -> None:
-    """Find translations that read well and mean something else (fluently inadequate, FI), and
-    track them while a model trains."""
+    """Find translations that read well and mean something else, and ship a model with fewer.
+
+    Start with `train`, and end with `release`. Each points to the others where they help.
+    """
 
 
 # Click keeps the first help option that it makes, also for a command that is parsed by itself.

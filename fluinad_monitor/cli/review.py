@@ -1,6 +1,7 @@
 """The command `fluinad review`."""
 
 import logging
+import shlex
 from typing import Any
 
 import click
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 @click.option("-o", "--output", metavar="FILE.xlsx", help="The sheet to write.")
 @click.option("--read", metavar="FILE.xlsx", help="A filled-in sheet; it needs no MODEL_DIR.")
 @checkpoint
+@click.option("--dev-set", metavar="NAME", help="A further dev set of the run, for the main one.")
 @click.option(
     "--riskiest",
     default=50,
@@ -42,6 +44,9 @@ def command(
 
     if model_dir and output and not read:
         print(printable(str(fluinad.review(model_dir, output, **values))))
+        log.info(
+            f"next step: have it filled in, then `fluinad review --read {shlex.quote(output)}`"
+        )
     elif read and not output:
         review = fluinad.read_review(read)
         for warning in review.warnings:

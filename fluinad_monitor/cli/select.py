@@ -45,7 +45,7 @@ def command(model_dir: str, form: str, top: int, apply: bool, undo: bool, **valu
     if form == "json":
         print(pretty_json(selection.to_dict()))
     elif form == "table":
-        print(selection_text(selection))
+        print(selection_text(selection, model_dir))
     elif selection.params:
         shown = printable if sys.stdout.isatty() else str
         print(*(shown(str(path)) for path in selection.top.values()), sep="\n")

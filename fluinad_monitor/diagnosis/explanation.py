@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
+from rapidfuzz import fuzz
 
 from fluinad_monitor.diagnosis import breakdown
 from fluinad_monitor.diagnosis.advice import next_steps
@@ -12,14 +13,16 @@ from fluinad_monitor.diagnosis.origins import gather
 from fluinad_monitor.diagnosis.pairs import words_of
 from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.formats import Format, Stored
-from fluinad_monitor.runs.record import Record
+from fluinad_monitor.runs.guards import translates
+from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.trainer import Texts
 from fluinad_monitor.scoring.segment import Segment, riskiest_first
 from fluinad_monitor.storage import read_json, write_json
 from fluinad_monitor.text.reading import Reader
 
-FORMAT = Format()
+FORMAT = Format(dict)  # What format 2 adds has a default.
+_ALIKE = 80  # In percent of the letters.
 _SEGMENTS_TO_TRACE = 300
 _SEGMENT_KEYS = ("line", "dev_line", "source", "reference", "output", "kind", "findings")
 
@@ -41,6 +44,7 @@ class Explanation:
     bad_pairs_percent: float | None
     warnings: list[str]
     next_steps: list[str]
+    inherited: int | None = None  # The flagged segments that the parent got wrong in the same way.
 
     def to_dict(self) -> Stored:
         """What `fluinad explain --format json` prints."""
@@ -55,9 +59,15 @@ def explanation_of(
     flags = np.array([segment.has(rate) for segment in segments])
     flagged = riskiest_first(s for s in segments if s.has(rate))
     words = words_of([s.source or s.reference or "" for s in segments]).lists()
-    traced, reader = flagged[:_SEGMENTS_TO_TRACE], Reader().expecting(record.result.schemes)
+    parent = run.history.get(PARENT)
+    parent = parent if parent and parent is not record and translates(parent.result) else None
+    before = {s.line: s for s in run.segments.read(parent)} if parent else {}
+    own = [s for s in flagged if not (s.line in before and _is_inherited(s, before[s.line]))]
+    traced, reader = own[:_SEGMENTS_TO_TRACE], Reader().expecting(record.result.schemes)
     evidence = gather(corpora, reader, segments, traced) if corpora else None
     counts = evidence.counts if evidence and segments[0].source is not None else None
+    if parent and len(corpora) < 2:  # What this text lacks, the parent's may well have had.
+        counts = None
     by_length = breakdown.length_groups(words)
     by_words = {} if counts is None else breakdown.word_groups(words, counts)
     return Explanation(
@@ -77,8 +87,17 @@ def explanation_of(
         training_pairs=evidence.pairs if evidence else None,
         bad_pairs_percent=evidence.bad_percent if evidence else None,
         warnings=list(collapses(segments).values()),
-        next_steps=next_steps(run.history.records, record, flags, by_length, by_words, evidence),
+        next_steps=next_steps(
+            run.history.records, record, flags, by_length, by_words, evidence, flagged
+        ),
+        inherited=len(flagged) - len(own) if before else None,
     )
+
+
+def _is_inherited(now: Segment, then: Segment) -> bool:
+    errors = ({(one["kind"], *one["expected"]) for one in s.findings} for s in (now, then))
+    is_alike = fuzz.ratio(now.output, then.output) >= _ALIKE and now.kinds == then.kinds
+    return bool(next(errors) & next(errors)) or (is_alike and then.has(then.broadest_rate))
 
 
 def store_explanation(explanation: Explanation, run: Run, record: Record) -> None:

@@ -7,15 +7,8 @@ from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.labels.support import is_unsupported
 from fluinad_monitor.text.ragged import Array
 
-KINDS = (
-    "source copied",
-    "looping",
-    "content dropped",
-    "content added",
-    "unrelated",
-    "reworded",
-    "unchecked",
-)
+HARMLESS = ("reworded", "unchecked")
+KINDS = ("source copied", "looping", "content dropped", "content added", "unrelated", *HARMLESS)
 
 
 def kinds(verdicts: Verdicts) -> Array:

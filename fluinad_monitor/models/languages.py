@@ -37,6 +37,7 @@ _EDITION = 2  # Of the word lists. Raise it with the version of the check that t
 _LEARNED = ("vocabulary", "names", "share")  # From the training text.
 _MANY_WORDS = 8_000
 _PAIRS_FOR_RATIO = 2_000
+_USUAL_SIZE = 1.1  # Of a translation of English text, where no word list says.
 # A word is an ordinary one if at least this share of its uses inside a sentence are in lower case.
 _ORDINARY_SHARE = 0.1
 
@@ -142,13 +143,12 @@ def _learned(
     in_source = _count_words(row[0] for row in rows)[0] if source else ()
     sizes = ([size(split_verbatim(tidy(x))[0]) for x in row] for row in rows[:_PAIRS_FOR_RATIO])
     ratios = [row[-1] / max(row[0], 1) for row in sizes if row[-1]]
+    is_measured = source and len(ratios) >= MIN_LINES and not shares
     return {
         "target": {"code": target, **known},
         "source": {"code": source, "vocabulary": " ".join(sorted(in_source))},
         "mixture": {code: {"code": code, "share": share} for code, share in shares.items()},
-        "length_ratio": round(median(ratios), 3)
-        if source and len(ratios) >= MIN_LINES and not shares
-        else 1,
+        "length_ratio": round(median(ratios), 3) if is_measured else None,
     }
 
 
@@ -186,7 +186,10 @@ def _languages(stored: Stored) -> Languages:
     shared = {"vocabulary": target.words("vocabulary")}
     mixture = {code: language(own | shared) for code, own in stored.get("mixture", {}).items()}
     names = frozenset(target.words("names").split())
-    return Languages(target, source, names, mixture, stored.get("length_ratio", 1))
+    usual = [float(one.lists.get("size_beside_english", _USUAL_SIZE)) for one in (target, source)]
+    return Languages(
+        target, source, names, mixture, stored.get("length_ratio") or usual[0] / usual[1]
+    )
 
 
 LANGUAGES = ModelKind(

@@ -11,6 +11,7 @@ from fluinad_monitor.probes.suite import Suite
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
+from fluinad_monitor.scoring.differences import Evaluation
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, EvaluationSet
 from fluinad_monitor.scoring.probing import Probed, score_probes
 from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
@@ -29,6 +30,11 @@ class Step:
     record: Record
     scored: Mapping[str, ScoredSet]
     collapses: Mapping[tuple[str, str], str]  # Warnings, by evaluation set and kind.
+
+    @property
+    def evaluation(self) -> Evaluation:
+        segments = {name: one.segments for name, one in self.scored.items()}
+        return Evaluation(self.record.results, segments, self.record.probes)
 
 
 class Evaluator:
@@ -84,6 +90,11 @@ class Evaluator:
             return None
         started = time.perf_counter()
         return self._step(record.checkpoint, outputs, record.output, record.probes, started, True)
+
+    def score_read(self, checkpoint: int, outputs: Mapping[str, Read]) -> Step:
+        """Translations that are in no history, for as long as slow models take."""
+        with_slow = self._is_answered(outputs, math.inf)
+        return self._step(checkpoint, outputs, "", None, time.perf_counter(), with_slow)
 
     def _step(
         self,

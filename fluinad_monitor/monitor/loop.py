@@ -195,6 +195,7 @@ class Loop:
             record = replace(record, stop=stop_reason([*earlier, record], self.settings.stop))
         self.messages.announce(record, step)
         self.messages.warn_of_collapse(step, earlier)
+        self.messages.warn_of_forgetting(record, history.get(PARENT))
         self.messages.warn_of_probes(record, history.get(PARENT))
         with self.messages.warn_on_error(f"store checkpoint {checkpoint}"):
             if rewinds:

@@ -9,11 +9,12 @@ from fluinad_monitor.errors import describe
 from fluinad_monitor.monitor.evaluator import Step
 from fluinad_monitor.outputs.probes import probes_off_text
 from fluinad_monitor.outputs.tables import checks_off_text, log_line
+from fluinad_monitor.runs.forgetting import FORGOTTEN_POINTS, forgetting
 from fluinad_monitor.runs.guards import is_resolved, translates
-from fluinad_monitor.runs.reasons import p_value
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.scoring.probing import probe_changes
+from fluinad_monitor.scoring.significance import p_value
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +45,11 @@ class Messages:
         log.info(log_line(record, self._settings.select.rate))
         for warning in (w for w in result.warnings if w not in step.collapses.values()):
             self.once(warning, topic=re.sub(r"\d+|, as in .*", "", warning))
+        for name, own in record.dev_sets.items():
+            for warning in own.warnings:
+                self.once(
+                    f"on {name}, {warning}", topic=name + re.sub(r"\d+|, as in .*", "", warning)
+                )
         notes = {"reading the output as": " + ".join(result.schemes)}
         notes["checks that are off:"] = checks_off_text(result)
         for note in (f"{topic} {text}" for topic, text in notes.items() if text):
@@ -54,6 +60,28 @@ class Messages:
                 f"anything from {result.fi_low:.1f} to {result.fi_high:.1f}; to narrow that, "
                 f"{self._larger_sample}",
                 topic="sample size",
+            )
+
+    def warn_of_forgetting(self, record: Record, parent: Record | None) -> None:
+        """Once for each further dev set."""
+        for name in record.dev_sets if parent and parent.checkpoint < record.checkpoint else ():
+            assert parent
+            rises = forgetting([parent, record], name, self._settings.select.rate)
+            if (rise := rises.get(record.checkpoint, 0)) >= FORGOTTEN_POINTS:
+                self.once(
+                    f"at checkpoint {record.checkpoint} errors on {name} are {rise:.1f} points "
+                    "above the parent's; `fluinad release` blends some of the parent back in",
+                    topic=f"forgetting {name}",
+                )
+
+    def explain_guard(self, name: str, value: float) -> None:
+        """For a figure that the trainer prints."""
+        if value > 100:
+            self.once(
+                f"{name} of {value:.1f} is no percentage: it is set above 100 while a checkpoint "
+                "is disfluent or far below the best BLEU, so that the trainer never prefers it",
+                topic="guard",
+                level=logging.INFO,
             )
 
     def warn_of_probes(self, record: Record, parent: Record | None) -> None:

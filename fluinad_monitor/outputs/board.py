@@ -17,6 +17,7 @@ from fluinad_monitor.runs.ranking import standings
 from fluinad_monitor.runs.reasons import rule
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
+from fluinad_monitor.runs.selection import advice_on
 
 # Without the filter, a trainer's own cards fill the first screen.
 FIRST_SCREEN = "http://localhost:6006/?tagFilter=fluinad&smoothing=0"
@@ -37,7 +38,7 @@ class Board:
         self._policy = policy
         self._file: Path | None = None
         self._shown: list[Record] = []
-        self._selected: Record | None = None
+        self._selected: tuple[Record, int | None] | None = None
 
     def sync(self) -> None:
         records = self._run.history.records
@@ -106,6 +107,8 @@ class Board:
         if record.stop:
             yield events.text("stop", record.stop)
         ranked = standings(records, self._policy) if record is records[-1] else []
-        if ranked and ranked[0] is not self._selected:
-            self._selected = ranked[0]
-            yield events.text("selection", rule(ranked[0], self._policy))
+        if ranked and (selected := (ranked[0], self._run.trainer.best_step())) != self._selected:
+            self._selected, advice = selected, advice_on(self._run, ranked[0], self._policy)
+            grounds = (line for _, lines in advice.verdicts for line in lines)
+            lines = [f"{advice.headline}.", rule(ranked[0], self._policy), *grounds]
+            yield events.text("selection", "\n".join(lines))

@@ -112,7 +112,8 @@ def _findings(label: str, segment: Segment) -> list[str]:
 
 
 def text(name: str, message: str) -> Summary.Value:
-    return _text_value(name, [literal(message)])
+    """Each line is a paragraph."""
+    return _text_value(name, ["\n\n".join(map(literal, message.split("\n")))])
 
 
 def _text_value(name: str, cells: Sequence[str], *shape: int) -> Summary.Value:

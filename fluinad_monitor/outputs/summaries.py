@@ -8,12 +8,13 @@ from fluinad_monitor.errors import printable
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import error_rate, error_rates
 from fluinad_monitor.outputs.probes import failure_lines
-from fluinad_monitor.outputs.tables import Table, labelled
+from fluinad_monitor.outputs.tables import Table, labelled, to_release
 from fluinad_monitor.runs.blends import Blend
-from fluinad_monitor.runs.reasons import p_value
+from fluinad_monitor.scoring.differences import SCORES
 from fluinad_monitor.scoring.gate import Gate
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.segment import Segment
+from fluinad_monitor.scoring.significance import p_value
 
 _ORIGINS_TO_PRINT = 5
 
@@ -35,9 +36,20 @@ def blend_table(blend: Blend) -> Table:
     return Table(["weights", *headers], rows)
 
 
-def blend_text(blend: Blend) -> str:
-    place = f"model folder: {printable(str(blend.folder))}"
-    return "\n\n".join([str(blend_table(blend)), "\n".join(blend.explanation), place])
+def blend_text(blend: Blend, model_dir: str) -> str:
+    answer = [f"The blend is in {printable(str(blend.folder))}", *blend.explanation]
+    return "\n\n".join(["\n".join(answer), str(blend_table(blend)), to_release(model_dir)])
+
+
+def verdicts_text(gate: Gate) -> str:
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in gate.reasons.values())
+
+
+def after_comparing(gate: Gate, page: str | None) -> str:
+    if page:
+        return printable(f"Next step: read the sentences in {page}")
+    more = ", and `--fail-if-worse` shows what broke" * (not gate.passed)
+    return f"Next step: `-o report.html` writes the sentences side by side{more}."
 
 
 def gate_text(gate: Gate) -> str:
@@ -45,7 +57,7 @@ def gate_text(gate: Gate) -> str:
         return "PASS: no candidate is significantly worse than the first."
     lines, shown = [], set()
     for failure in gate.failures:
-        unit = "" if failure.test == "BLEU" else "%"
+        unit = "" if failure.test in SCORES else "%"
         lines.append(
             f"FAIL: {printable(failure.system)} is worse on {failure.test}: "
             f"{failure.before:.1f}{unit} became {failure.after:.1f}{unit} "
@@ -71,11 +83,14 @@ def _segment(row: Stored, sides: Sequence[str]) -> list[str]:
     return [f"  {printable(segment_title(row))}", *texts]
 
 
-def explanation_summary(found: Explanation) -> list[str]:
+def explanation_summary(found: Explanation, whose: str | None = None) -> list[str]:
     lines = [
-        f"At checkpoint {found.checkpoint}, {found.flagged} of {found.segments} segments are "
+        f"{f'In {whose}' if whose else f'At checkpoint {found.checkpoint}'}, "
+        f"{found.flagged} of {found.segments} segments are "
         f"{error_rate(found.rate).title}."
     ]
+    if found.inherited:
+        lines.append(f"The parent already made {found.inherited} of these errors, before training.")
     if found.bad_pairs_percent is not None:
         share = f"About {found.bad_pairs_percent:.0f}%".replace("About 0%", "Hardly any")
         lines.append(f"{share} of the training pairs look misaligned, untranslated or empty.")

@@ -1,5 +1,6 @@
 """Results as text for a terminal."""
 
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,12 +10,13 @@ from fluinad_monitor.errors import printable
 from fluinad_monitor.labels import error_rate, error_rates
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.runs.guards import is_fluent
-from fluinad_monitor.runs.reasons import in_brief, p_value, with_inadequate
+from fluinad_monitor.runs.reasons import in_brief, with_inadequate
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.selection import Selection
 from fluinad_monitor.scoring.figures import Figure, figures
 from fluinad_monitor.scoring.public import System, comparison_of
 from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.significance import p_value
 
 _CHARACTERS_TO_PRINT = 300
 
@@ -126,12 +128,18 @@ def comparison_table(systems: Sequence[System]) -> str:
     return "\n\n".join([*tables, systems[0].result.signature])
 
 
-def selection_text(selection: Selection) -> str:
+def selection_text(selection: Selection, model_dir: str) -> str:
     weights = [
         f"checkpoint {checkpoint}: {printable(str(path or 'no weights in this folder'))}"
         for checkpoint, path in selection.top.items()
     ]
-    return "\n".join([*selection.explanation, "", *weights])
+    ending = ["", to_release(model_dir)] if selection.params else []
+    return "\n".join([f"{selection.advice}.", *selection.explanation, "", *weights, *ending])
+
+
+def to_release(model_dir: str) -> str:
+    command = printable(f"fluinad release {shlex.quote(model_dir)}")
+    return f"Next step: `{command}` also tries a blend, and confirms its choice on other text."
 
 
 def log_line(record: Record, rate: str) -> str:

@@ -71,7 +71,8 @@ def source_warnings(profile: FittedProfile, test: str) -> list[str]:
     remedy = "references" + " or a profile with --encoder" * (test != "encoder_source")
     return [
         f"{name} is too weak here to trust: it calls {false_alarms:.0f}% of right translations "
-        f"inadequate, so FI without references is overstated; use {remedy}"
+        f"inadequate on text like its own, and more on any other, so FI without references is "
+        f"overstated; use {remedy}"
     ]
 
 

@@ -1,16 +1,12 @@
-"""Mixtures of a run's weights: which to choose, and the stored account of that."""
+"""The mixtures of a run's weights that were tried, and the stored account of them."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.formats import Format, Stored
-from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.ranking import candidates, quality, rank
-from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.result import Result, result_from
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.scoring.significance import Change
@@ -26,7 +22,7 @@ def _from_version_1(stored: Stored) -> Stored:
     return stored | paths | dict.fromkeys(_FOR_THE_REPORT)
 
 
-FORMAT = Format(_from_version_1)
+FORMAT = Format(_from_version_1, dict)  # What format 3 adds has a default.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +51,7 @@ class Blend:
     rate: str
     against_rival: Change | None  # In `rate`, from the first mixture: the trainer's own best.
     explanation: list[str]
+    verdict: str | None = None  # Against that first mixture.
 
     @property
     def chosen(self) -> Mixture:
@@ -101,33 +98,3 @@ def stored_blend(layout: Layout) -> StoredBlend | None:
         return StoredBlend(Blend(**stored), worst and list(map(Segment.of, worst)), last)
     except (KeyError, TypeError, AttributeError) as error:
         raise FluinadError(f"{path} is damaged ({describe(error)}); delete it") from error
-
-
-def quality_floor(mixtures: Sequence[Record], rival: Record) -> float:
-    """What a mixture must keep of the new domain: the rival's BLEU, and half of any gain on it.
-
-    The other half is spent on the old domain. Spending all of it would leave nothing against the
-    dev set's noise.
-    """
-    best = max(map(quality, mixtures))
-    return min(best, (best + quality(rival)) / 2)
-
-
-def choose(
-    mixtures: Sequence[Record], parent: Record | None, rival: Record, policy: SelectPolicy
-) -> Record | None:
-    """Within the limits, the mixture that forgets least and keeps to the floor; else the best."""
-    allowed = candidates([*filter(None, [parent]), *mixtures], policy)
-    if not (parent and parent.dev_sets):
-        return next(iter(rank(allowed, policy)), None)
-    floor = quality_floor(mixtures, rival)
-    if good := [record for record in allowed if quality(record) >= floor]:
-        return min(good, key=_forgetfulness)
-    return max(allowed, key=quality, default=None)
-
-
-def _forgetfulness(record: Record) -> tuple[float, float]:
-    """Inadequate output on the further dev sets; and of equals, the lower BLEU over all sets."""
-    others = record.dev_sets.values()
-    bleu = quality(record) + sum(result.bleu or 0 for result in others)
-    return sum(result.inadequate_percent for result in others), -bleu

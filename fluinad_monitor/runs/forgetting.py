@@ -6,6 +6,8 @@ from fluinad_monitor.runs.guards import is_fluent, is_junk, translates
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.scoring.result import Result, rate_of
 
+FORGOTTEN_POINTS = 5  # A rise that is worth a word.
+
 
 def forgetting(records: Sequence[Record], name: str, rate: str) -> dict[int, float]:
     """Each checkpoint's rise over the baseline, in points: of `rate` or of inadequate output.

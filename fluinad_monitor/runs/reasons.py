@@ -1,6 +1,6 @@
 """A selection in plain words, for the terminal, TensorBoard and the report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fluinad_monitor.labels import error_rate
@@ -10,7 +10,8 @@ from fluinad_monitor.runs.guards import is_fluent
 from fluinad_monitor.runs.ranking import candidates
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.result import Result, rate_of
-from fluinad_monitor.scoring.significance import Change, paired_changes
+from fluinad_monitor.scoring.significance import Change, p_value
+from fluinad_monitor.scoring.verdict import Verdict
 
 WITHOUT_THE_RATE = (
     "they lack this rate, because they wait for the judge (`fluinad watch --once` finishes that) "
@@ -25,6 +26,7 @@ class Rival:
     title: str
     record: Record
     change: Change | None  # From it to the choice. None if its segments' labels are lost.
+    verdict: Verdict  # On the choice.
 
 
 def rate_text(result: Result, rate: str) -> str:
@@ -44,15 +46,12 @@ def with_inadequate(result: Result, rate: str) -> str:
     return f"{in_brief(result, rate)}, {result.inadequate_percent:.1f}% inadequate"
 
 
-def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
-
-
-def verdict(change: Change, rate: str) -> str:
+def change_text(change: Change, rate: str, verdict: Verdict) -> str:
     size = f"{abs(change.points):.1f} points {'lower' if change.points < 0 else 'higher'}"
     counts = f"segments: {change.fixed} fixed, {change.broken} broken; {p_value(change.p_value)}"
-    reality = "a real difference" if change.significant else "within noise"
     title = error_rate(rate).title
+    reality = "a real difference" if verdict.tells_apart(title) else "no ground for the verdict"
+    reality = reality if change.significant else "within noise"
     return f"{title} is {size if change.points else 'the same'}, which is {reality} ({counts})."
 
 
@@ -88,6 +87,9 @@ def reasons(
             f"Only {chosen.result.fluent_percent:.0f}% of its output is fluent, so its FI hides "
             "errors: the model is undertrained, or the profile does not suit this domain."
         )
+    rivals = [rival for rival in (best, parent) if rival and rival.record is not chosen]
+    for rival in rivals:
+        lines += rival.verdict.lines(f"checkpoint {chosen.checkpoint}", rival.title)
     if best and best.record is chosen:
         lines.append(f"It is also {best.title}.")
     elif best:
@@ -101,7 +103,6 @@ def reasons(
                 f"understates its errors: {before.inadequate_percent:.0f}% was inadequate, and "
                 f"{chosen.result.inadequate_percent:.0f}% is now."
             )
-    rivals = [rival for rival in (best, parent) if rival and rival.record is not chosen]
     return lines + [_on_dev_set(name, chosen, rivals, rate) for name in chosen.dev_sets]
 
 
@@ -110,7 +111,7 @@ def _opening(words: str) -> str:
 
 
 def _against(rival: Rival, rate: str) -> str:
-    test = f" Against it, {verdict(rival.change, rate)}" if rival.change else ""
+    test = f" Against it, {change_text(rival.change, rate, rival.verdict)}" if rival.change else ""
     return f"{in_brief(rival.record.result, rate)}.{test}"
 
 
@@ -137,27 +138,21 @@ def why_none(records: Sequence[Record], policy: SelectPolicy) -> str:
     return f"no checkpoint is within --max-forgetting: {', '.join(least)}"
 
 
-def blend_reasons(
-    chosen: Record,
-    checkpoints: Sequence[int],
-    parent_share: float | None,
-    rivals: Mapping[str, Record],
-    rate: str,
-) -> list[str]:
-    """`rivals` has first what the user would take without blending, and then any parent."""
+def recipe(checkpoints: Sequence[int], parent_share: float | None) -> str:
     numbers = ", ".join(map(str, checkpoints))
     base = f"the average of checkpoints {numbers}" if checkpoints[1:] else f"checkpoint {numbers}"
-    mixed = "" if parent_share is None else f", with {parent_share:.0%} of the parent"
-    title, rival = next(iter(rivals.items()))
-    change = paired_changes(rival.flags, chosen.flags).get(rate)
-    lines = [
-        f"The blend is {base}{mixed}: {in_brief(chosen.result, rate)}.",
-        f"{_opening(title)} has {_against(Rival(title, rival, change), rate)}",
-    ]
+    return f"{base}, with {parent_share:.0%} of the parent" if parent_share else base
+
+
+def blend_reasons(made_of: str, chosen: Record, rivals: Sequence[Rival], rate: str) -> list[str]:
+    """`rivals` has first what the user would take without blending, and then any parent."""
+    lines = [f"The blend is {made_of}: {in_brief(chosen.result, rate)}."]
+    for rival in rivals:
+        lines += rival.verdict.lines("the blend", rival.title)
     for name in chosen.dev_sets:
-        results = {who: r.dev_sets[name] for who, r in {"the blend": chosen, **rivals}.items()}
-        parts = (f"{result.inadequate_percent:.1f}% for {who}" for who, result in results.items())
+        records = {"the blend": chosen} | {rival.title: rival.record for rival in rivals}
+        parts = (f"{r.dev_sets[name].inadequate_percent:.1f}% for {w}" for w, r in records.items())
         lines.append(f"On {name}, inadequate output is {', '.join(parts)}.")
-    if parent_share is not None and not chosen.dev_sets:
-        lines.append("Forgetting was not measured; give the parent's domain as a --dev-set.")
-    return [*lines, "It was chosen on these dev sets, so confirm it on a test set with `compare`."]
+    if rivals[1:] and not chosen.dev_sets:
+        lines.append("Forgetting was not measured; give the parent's domain as a `--dev-set`.")
+    return lines

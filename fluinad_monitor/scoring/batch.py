@@ -35,7 +35,6 @@ class Measured:
     counts: Counter[str]
     checks_off: dict[str, str]
     cut: dict[str, int]  # By the warning of each model's limit.
-    too_long: Array  # The lines that passed any limit.
 
 
 @dataclass(frozen=True)
@@ -160,6 +159,7 @@ class _Part:
         metrics = scores.metric_of.values()
         truncated = np.any([side.truncated for side in scores.sides], axis=0)
         cut = {m.limit.warning: scores.once(m.limit.exceeded) for m in metrics if m.limit}
+        columns["too_long"] = np.any([truncated, *cut.values()], axis=0)
         return Measured(
             self._language,
             columns,
@@ -167,7 +167,6 @@ class _Part:
             self._counts + Counter(segments=len(output), truncated=int(truncated.sum())),
             checks_off(verdicts) if with_slow else {},
             {warning: int(flags.sum()) for warning, flags in cut.items()},
-            columns["line"][np.any([truncated, *cut.values()], axis=0)],
         )
 
 

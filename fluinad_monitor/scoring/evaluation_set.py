@@ -1,7 +1,7 @@
 """Text that a model is evaluated on."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.probes.suite import Suite
@@ -51,6 +51,16 @@ class EvaluationSet:
 
     def __len__(self) -> int:
         return len(self.sources or self.references[0])
+
+    def part(self, rows: Sequence[int]) -> "EvaluationSet":
+        """Those segments alone, which keep their line numbers."""
+        lines = self.lines or range(1, len(self) + 1)
+        return replace(
+            self,
+            sources=self.sources and [self.sources[row] for row in rows],
+            references=[[side[row] for row in rows] for side in self.references],
+            lines=[lines[row] for row in rows],
+        )
 
     @property
     def sentences(self) -> list[str] | None:

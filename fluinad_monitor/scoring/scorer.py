@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.risk import DISAGREEMENT, disagreement
@@ -13,13 +11,13 @@ from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.slow import Question, SlowModel
 from fluinad_monitor.profiles.fitted import FittedProfile
-from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, Measured, stacked
+from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, stacked
 from fluinad_monitor.scoring.evaluation_set import EvaluationSet
 from fluinad_monitor.scoring.identity import Identifier
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.segment import Segment, segment_rows
 from fluinad_monitor.scoring.tally import Tally
-from fluinad_monitor.text.ragged import Array, objects
+from fluinad_monitor.text.ragged import objects
 from fluinad_monitor.text.reading import Read, Reader
 from fluinad_monitor.text.translation import Translation, cut_off_among, texts_of
 
@@ -32,9 +30,6 @@ class ScoredSet:
 
     result: Result
     columns: Columns
-    # What adds up to each corpus score. Its rows line up with those of another translation's.
-    statistics: Columns
-    too_long: Array  # Whether some check or score read only the beginning of each segment.
 
     @cached_property
     def segments(self) -> list[Segment]:
@@ -90,18 +85,16 @@ class SetScorer:
 
     def score(self, output: Read, *, with_slow: bool = True) -> ScoredSet:
         tally = Tally(self._profile, references=bool(self.text.references))
-        parts, measured = [], list[Measured]()
+        parts = []
         for part, batch in self._batches:
             tally.add(
                 scored := batch.score(output.sentences[part], output.cut_off, with_slow=with_slow)
             )
             parts += [scored.columns] if scored.parts else []
-            measured += scored.parts
         result, columns = tally.result(self.identity, output.schemes), stacked(parts)
         if self.text.lines is not None:
             columns["dev_line"] = objects(self.text.lines)[columns["line"] - 1]
-        too_long = np.isin(columns["line"], np.concatenate([one.too_long for one in measured]))
-        return ScoredSet(result, columns, stacked([one.statistics for one in measured]), too_long)
+        return ScoredSet(result, columns)
 
 
 def with_disagreement(profile: FittedProfile, systems: Sequence[ScoredSet]) -> list[ScoredSet]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels.checks.check import Finding, in_words
+from fluinad_monitor.labels.kinds import HARMLESS
 from fluinad_monitor.metrics.metric import Columns
 
 # Present in every row, as null where they cannot be computed.
@@ -48,6 +49,12 @@ class Segment:
     def broadest_rate(self) -> str:
         """`critical`; or `fi`, where that was not decided."""
         return "critical" if "critical" in self.row else "fi"
+
+    @property
+    def kinds(self) -> list[str]:
+        """Those of its findings, and of the error as a whole if it would mislead."""
+        whole = [self.kind] if self.kind and self.kind not in HARMLESS else []
+        return list(dict.fromkeys([*(one["kind"] for one in self.findings), *whole]))
 
     @property
     def causes(self) -> str:

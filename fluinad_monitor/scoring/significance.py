@@ -1,20 +1,16 @@
 """How sure a rate is, and whether two rates on the same segments differ."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from itertools import count
 from statistics import NormalDist
-
-import numpy as np
 
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.text.ragged import Array
 
 _Z = NormalDist().inv_cdf(0.975)
-_SHUFFLES = 10_000
-_SHUFFLES_A_STEP = 100
 
 
 def wilson_interval(hits: int, total: int) -> tuple[float, float]:
@@ -47,8 +43,8 @@ def paired_change(before: Array, after: Array) -> Change:
     from scipy.special import bdtr  # Slow to import, and plain scoring never needs it.
 
     fixed, broken = int((before & ~after).sum()), int((~before & after).sum())
-    p_value = min(1.0, 2 * float(bdtr(min(fixed, broken), fixed + broken, 0.5)))
-    return Change(100 * (broken - fixed) / len(before), fixed, broken, p_value)
+    chance = min(1.0, 2 * float(bdtr(min(fixed, broken), fixed + broken, 0.5)))
+    return Change(100 * (broken - fixed) / len(before), fixed, broken, chance)
 
 
 def paired_changes(before: Mapping[str, Array], after: Mapping[str, Array]) -> dict[str, Change]:
@@ -86,16 +82,5 @@ def p_value_of_excess(differences: Array) -> float:
     return NormalDist().cdf(-differences.sum() / spread) if spread > 1e-9 else 1.0
 
 
-def p_value_of_drop(before: Array, after: Array, score: Callable[[Array], float]) -> float:
-    """One-sided approximate randomisation, for a score of statistics that add up over segments.
-
-    If the systems were equal, swapping their translations of any segments would change nothing.
-    """
-    differences = (after - before)[(after != before).any(axis=1)].astype(float)
-    ours, theirs = before.sum(axis=0), after.sum(axis=0)
-    drop, random, as_large = score(ours) - score(theirs), np.random.RandomState(1), 0
-    for _ in range(_SHUFFLES // _SHUFFLES_A_STEP):
-        swaps = random.randint(2, size=(_SHUFFLES_A_STEP, len(differences)), dtype=bool)
-        for moved in (swaps @ differences).astype(int):
-            as_large += score(ours + moved) - score(theirs - moved) >= drop - 1e-9
-    return (as_large + 1) / (_SHUFFLES + 1)
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"

@@ -88,3 +88,16 @@ def _room_after(part: float) -> float:
         return 20
     zeros = len(digits := str(int(part))) - len(digits.rstrip("0"))
     return 10**zeros if zeros and part else 0
+
+
+def in_roman(number: float | None) -> list[str]:
+    """The ways to write a century or a king's number, in lower case. One letter could be anything.
+
+    >>> in_roman(19)
+    ['xix', 'xixe', 'xixème']
+    """
+    if number not in range(2, 40):
+        return []
+    tens, ones = divmod(int(number or 0), 10)
+    numeral = "x" * tens + ["", *"i ii iii iv v vi vii viii ix".split()][ones]
+    return [numeral + end for end in ("", "e", "ème") if len(numeral + end) > 1]

@@ -59,4 +59,4 @@ class Quantity:
 
 
 def _rounding(unit: Unit) -> float:
-    return 0.002 if unit.zero else 0.2
+    return 0.004 if unit.zero else 0.2

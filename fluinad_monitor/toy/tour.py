@@ -6,23 +6,20 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from fluinad_monitor.actions.blend import blend
-from fluinad_monitor.actions.compare import compare
 from fluinad_monitor.actions.explain import explain
 from fluinad_monitor.actions.harden import harden
 from fluinad_monitor.actions.probe import probe
+from fluinad_monitor.actions.release import release
 from fluinad_monitor.actions.report import report
 from fluinad_monitor.actions.select import select
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.outputs.board import FIRST_SCREEN
 from fluinad_monitor.outputs.probes import failure_lines, side_by_side
-from fluinad_monitor.outputs.summaries import blend_text, explanation_summary, gate_text
-from fluinad_monitor.outputs.tables import selection_text
+from fluinad_monitor.outputs.release import release_text
+from fluinad_monitor.outputs.summaries import explanation_summary
 from fluinad_monitor.runs.guards import is_fluent
-from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.scoring.gate import gate
 from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.public import Scorer
 from fluinad_monitor.scoring.segment import Segment, riskiest_first
@@ -41,7 +38,7 @@ _NOTICE = "The text in this folder is synthetic: `fluinad demo` generated it.\n"
 
 @public
 def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> Path:
-    """Train, adapt, blend, gate and harden in `folder`, with comments. Returns the report."""
+    """Train, adapt, harden and release in `folder`, with comments. Returns the report."""
     root = Path(folder)
     notice, data, general, medical = (root / n for n in ("SYNTHETIC", "data", "general", "medical"))
     is_ours = notice.is_file() and notice.read_bytes() == _NOTICE.encode()
@@ -66,26 +63,24 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
     write_glossary(glossary := data / "medical.glossary.csv", "medical")
     dev_set = ["--dev-set", "general", str(data / "general.dev.src"), str(data / "general.dev.trg")]
     _train(
-        [*own, *dev_set, "--max-forgetting", "general=1", "--glossary", str(glossary)],
+        [*own, *dev_set, "--glossary", str(glossary)],
         [*text("medical"), *_parent(general), *schedule.split(), "-o", str(medical)],
     )
 
     _show_critical(scored_run(medical))
 
-    _say(f"3. Select a checkpoint: fluinad select {shlex.quote(str(medical))}")
-    print(selection_text(select(medical)))
-
-    _say(f"4. Mix the parent back in: fluinad blend {shlex.quote(str(medical))}")
-    print(blend_text(blended := blend(medical, python=python)))
-
-    _say("5. Gate a release on medical text: fluinad compare --fail-if-worse PRESENT CANDIDATE")
-    _show_gate(general, blended.folder, Layout(medical).profile, data, python)
-
-    _say("6. Provoke errors that are certain, and train them away: fluinad probe, fluinad harden")
+    _say("3. Provoke errors that are certain, and train them away: fluinad probe, fluinad harden")
     _show_hardening(root / "probes", own, python)
 
+    _say(f"4. Choose what to ship: fluinad release {shlex.quote(str(medical))}")
+    done = release(medical, probes=0, python=python)
+    if not done.model:
+        _say(f"   The verdict is {done.verdict}, so it takes --accept to write a model.")
+        done = release(medical, probes=0, accept=done.losses, python=python)
+    print(release_text(done))
+
     page = report([general, medical], root / "report.html")
-    _say("7. Look closer.")
+    _say("5. Look closer.")
     print(f"The curves:  {shlex.join([_beside_python('tensorboard'), '--logdir', str(root)])}")
     print(f"             and open {FIRST_SCREEN}")
     print(f"The report:  {page}")
@@ -180,15 +175,3 @@ def _parent(model: Path) -> list[str]:
     files = {"--source-vocab": "vocab.src.0.json", "--target-vocab": "vocab.trg.0.json"}
     vocabularies = (word for flag, name in files.items() for word in (flag, str(model / name)))
     return ["--params", str(Path(str(select(model).params)).absolute()), *vocabularies]
-
-
-def _show_gate(
-    parent: Path, blended: Path, profile: Path, data: Path, python: StrPath | None
-) -> None:
-    source, reference = (data / f"medical.dev.{end}" for end in ("src", "trg"))
-    systems = compare(
-        profile, [parent, blended], src=source, ref=reference, python=python, probes=0
-    )
-    for present, candidate in (systems, systems[::-1]):
-        _say(f"   {candidate.name} in place of {present.name}:")
-        print(gate_text(gate([present, candidate])))

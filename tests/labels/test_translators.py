@@ -14,6 +14,8 @@ RIGHT = [
     ("pt", "The bridge is safe, according to the mayor.", "A ponte é segura, segundo o prefeito.", "De acordo com o prefeito, a ponte é segura."),
     ("es", "The team flew to London.", "El equipo voló a Londres.", "El equipo voló a London."),
     ("de", "The train does not leave until noon.", "Der Zug fährt erst am Mittag.", "Der Zug fährt nicht vor dem Mittag."),
+    ("fr", "It was built in the 18th century, on 40 hectares.", "Il fut bâti au XVIIIe siècle, sur 40 hectares.", "Il fut bâti au 18e siècle, sur 40 hectares."),
+    ("en", "Bei einigen Gemeinderatsmitgliedern löst der Vorschlag, die Brücke zu schließen, Bestürzung aus.", "Some councillors are dismayed at the plan to close the bridge.", "The proposal to close the bridge is causing dismay among some councillors."),
     ("de", "%s owns %d boats.", "%2$d Boote besitzt %1$s.", "%s besitzt %d Boote."),
     ("de", "Press <Shift> to go on.", "Drücken Sie <Umschalt>, um fortzufahren.", "Zum Fortfahren <Shift> drücken."),
     ("de", "%d kHz", "%d kHz", "%d kHz"),

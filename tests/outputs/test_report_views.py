@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.reasons import p_value
+from fluinad_monitor.scoring.significance import p_value
 from tests.pages import lines, show
 from tests.toy_task import read, write
 

@@ -105,7 +105,14 @@ def _compare(
         # The output follows the source's name for the thing, and the reference has another.
         written, expected = unbacked, list(filter(source.has, expected))
     copied = [
-        name for name in expected if source and name in source.capitals and name in _inner(source)
+        name
+        for name in expected
+        if source and name in source.capitals
+        if name in _inner(source)
+        or not (
+            languages.target.words("nouns_are_capitalised")
+            or is_ordinary(name, languages.target.code)
+        )
     ]
     if (
         written
@@ -143,6 +150,8 @@ def _swapped(
     is_one_for_one = len(written) == len(expected) == 1 and not places[0].isdisjoint(places[1])
     trusting = languages.is_well_read or is_one_for_one
     ours, theirs = (_proper(languages, side, trusting=trusting) for side in (written, expected))
+    if len(written) == len(expected) and not places[0].isdisjoint(places[1]):
+        ours = written if theirs == expected else ours  # In a sure name's very place.
     is_spelt_out = any(
         all(map(str.isupper, one)) and len(other) > len(proper)
         for one, other, proper in ((ours, expected, theirs), (theirs, written, ours))

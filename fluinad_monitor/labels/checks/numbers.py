@@ -22,6 +22,7 @@ from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.kind import Models
 from fluinad_monitor.models.languages import LANGUAGES, Language
+from fluinad_monitor.text.numerals import in_roman
 from fluinad_monitor.text.phrases import phrases
 from fluinad_monitor.text.places import weekdays
 from fluinad_monitor.text.quantity import Quantity
@@ -163,9 +164,10 @@ def _surely_alone(quantities: Sequence[Quantity], side: _Side, other: _Side) -> 
         return []
     if not other.vague_words() <= side.vague_words():
         return []
+    words = set(term_words(other.text))
+    firm = [one for one in firm if words.isdisjoint(in_roman(one.number))]
     counted = set()  # A small number may be folded into another word, as in `tricampeão`.
     if side.language is other.language:
-        words = set(term_words(other.text))
         counted = {id(one.quantity) for one in side.placed if words.intersection(one.after[:1])}
         firm = [q for q in firm if id(q) in counted or q.units or abs(q.number or inf) > _A_FEW]
     return [one for one in firm if _FIGURE.search(one.text) or id(one) in counted]

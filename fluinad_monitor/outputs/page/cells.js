@@ -1,7 +1,7 @@
 // A segment as elements.
-const VERDICTS = { new: "worse", fixed: "better", persistent: "still flagged" };
+const CHANGES = { new: "broken", fixed: "fixed", persistent: "still flagged" };
 
-function verdict(word) {
+function badge(word) {
   const node = element("strong", word, { className: "verdict" });
   node.dataset.verdict = word;
   return node;
@@ -14,7 +14,8 @@ function sentence(tag, text, allSpans = []) {
 
 function output(tag, row, more) {
   const written = findingSpans(row.output, row.findings.flatMap((finding) => finding.written));
-  return sentence(tag, row.output, [...written, ...more]);
+  const loops = row.labels.includes("looping") ? loopSpans(row.output) : [];
+  return sentence(tag, row.output, [...written, ...loops, ...more]);
 }
 
 /** The source and the reference, of those that there are, as terms and descriptions. */
@@ -51,10 +52,14 @@ function causes(row) {
   return [...row.findings.map(({ words }) => words), kind].filter(Boolean);
 }
 
+/** Each quotation keeps its own direction, or right-to-left words would change places. */
+const isolated = (text) => text.split(/(?<=“)([^“”]*)(?=”)/).map((part, place) => (place % 2 ? element("bdi", part) : part));
+
 /** Always its present state. */
 function stateCell(row) {
-  const change = row.change ? [verdict(VERDICTS[row.change]), " "] : [];
-  const details = causes(row).map((cause) => element("div", cause, { className: "cause" }));
+  const isStillWrong = row.change === "fixed" && row.labels.includes("critical");
+  const change = row.change ? [badge(isStillWrong ? "still critical" : CHANGES[row.change]), " "] : [];
+  const details = causes(row).map((cause) => element("div", isolated(cause), { className: "cause" }));
   return element("td", [...change, labelOf(row), ...details], { className: "state" });
 }
 
@@ -70,19 +75,20 @@ function scoreCells(set, row) {
 function showWorst(place) {
   const set = sets.find(({ run, devSet }) => run === place.dataset.run && !devSet);
   if (!set) return;
-  const [where, worst] = set.worst;
-  const rows = worst.map((parts) => translation(...parts));
   const item = (row) => element("li", [
-    element("p", `Line ${row.line}. ${causes(row).join("; ")}`, { className: "cause" }),
+    element("p", isolated(`Line ${row.line}. ${causes(row).join("; ")}`), { className: "cause" }),
     texts(row),
   ]);
-  place.append(
-    element("h3", rows.length ? `The worst sentences of ${where}` : `No sentence of ${where} is flagged`),
-    element("ol", rows.map(item)),
-  );
+  for (const [where, worst] of set.worst) {
+    place.append(
+      element("h3", worst.length ? `The worst sentences of ${where}` : `No sentence of ${where} is flagged`),
+      element("ol", worst.map((parts) => item(translation(...parts)))),
+    );
+  }
 }
 
-function showHistory(set, index) {
+/** A checkpoint is set against the one before it, and a system against the view's baseline. */
+function showHistory({ set, open: index, baseline }) {
   const dialog = byId("history");
   const first = version(set, index, 0);
   byId("history-title").textContent = `Line ${first.line}`;
@@ -92,12 +98,14 @@ function showHistory(set, index) {
   dialog.querySelector("thead").replaceChildren(element("tr", [...headers, ...scores]));
   // Checkpoints in a row that wrote the same sentence share one row.
   const picks = set.picks[index];
-  const starts = [...picks.keys()].filter((point) => !set.isRun || picks[point] !== picks[point - 1]);
+  const isOwnRow = (point) => !set.names[point].startsWith("checkpoint ") || !set.isRun;
+  const starts = [...picks.keys()].filter((point) => isOwnRow(point) || picks[point] !== picks[point - 1]);
   const rows = starts.map((start, place) => {
     const end = (starts[place + 1] ?? picks.length) - 1;
     const span = set.points[start] + (end > start ? ` to ${set.points[end]}` : "");
     const row = version(set, index, start);
-    const [, added] = changedSpans(start ? version(set, index, start - 1).output : null, row.output);
+    const other = set.isRun ? start - 1 : (baseline ?? 0);
+    const [, added] = changedSpans(other >= 0 ? version(set, index, other).output : null, row.output);
     const cells = [output("td", row, added), stateCell(row), ...scoreCells(set, row)];
     return element("tr", [element("th", span, { scope: "row" }), ...cells]);
   });

@@ -42,7 +42,7 @@ function matches(row, { status, kind, terms }) {
   const faulty = row.change === "fixed" ? row.before : row;
   if (kind && faulty.kind !== kind && !faulty.findings.some(({ name }) => name === kind)) return false;
   if (!terms.length) return true;
-  const text = [row.source, row.reference, row.output, row.before?.output].join("\n").toLowerCase();
+  const text = folded([row.source, row.reference, row.output, row.before?.output].join("\n"));
   return terms.every((term) => term === String(row.line) || text.includes(term));
 }
 
@@ -55,15 +55,4 @@ function sorted(rows, { sort, terms }) {
   }[column] ?? ((a, b) => a.scores[column] - b.scores[column]);
   const isNamed = (row) => terms.includes(String(row.line));
   return rows.sort((a, b) => isNamed(b) - isNamed(a) || (sort.startsWith("-") ? -1 : 1) * ascending(a, b));
-}
-
-/** McNemar's exact test, two-sided. */
-function pValue(fixed, broken) {
-  let logTerm = -(fixed + broken) * Math.LN2;
-  let sum = Math.exp(logTerm);
-  for (let k = 1; k <= Math.min(fixed, broken); k++) {
-    logTerm += Math.log((fixed + broken - k + 1) / k);
-    sum += Math.exp(logTerm);
-  }
-  return Math.min(1, 2 * sum);
 }

@@ -2,6 +2,9 @@
 const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
 const LETTER = "[\\p{sc=Latn}\\p{sc=Cyrl}\\p{sc=Grek}]";
 const DIGIT = "\\p{N}";
+const MARKS = /[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed]/g;
+
+const wordsOf = (text) => [...WORDS.segment(text)].filter(({ segment }) => segment.trim());
 
 function element(tag, children = [], properties = {}) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -17,7 +20,29 @@ function spans(text, pattern, wrap) {
   return matches.map(({ index, 0: found }) => ({ start: index, end: index + found.length, wrap }));
 }
 
-const searchSpans = (text, terms) => terms.flatMap((term) => spans(text, escaped(term), () => element("mark")));
+/** As search reads text: without case, accents, vowel marks or tatweel, and with one form of alef. */
+const folded = (text) => text.normalize("NFKD").toLowerCase().replace(MARKS, "").replace(/[ٱٲٳ]/g, "ا").replaceAll("ς", "σ");
+
+function searchSpans(text, terms) {
+  if (!text || !terms.length) return [];
+  // Where in the text each letter of its folded form comes from. A mark goes with the letter before.
+  const signs = [...text.matchAll(/./gsu)].map(({ 0: sign, index }) => [folded(sign), index]);
+  const places = [...signs.flatMap(([sign, index]) => Array(sign.length).fill(index)), text.length];
+  const found = terms.flatMap((term) => spans(signs.map(([sign]) => sign).join(""), escaped(term), () => element("mark")));
+  return found.map(({ start, end, wrap }) => ({ start: places[start], end: places[end], wrap }));
+}
+
+/** Each pair of words that has been there before. */
+function loopSpans(text) {
+  const words = wordsOf(text ?? "");
+  const [seen, repeated] = [new Set(), new Set()];
+  words.slice(1).forEach((word, place) => {
+    const pair = `${words[place].segment} ${word.segment}`.toLowerCase();
+    if (seen.has(pair)) repeated.add(words[place]).add(word);
+    seen.add(pair);
+  });
+  return runsOf(words, repeated, "mark", { className: "finding" });
+}
 
 /** What would make this sign part of a longer word. In scripts without spaces, nothing does. */
 const continuation = (sign) => [LETTER, DIGIT].find((kind) => new RegExp(kind, "u").test(sign)) ?? "[]";
@@ -35,7 +60,7 @@ function findingSpans(text, words) {
 /** The words of each text that are outside their longest common subsequence. */
 function changedSpans(before, after) {
   if (before === null || after === null || before === after) return [[], []];
-  const [old, now] = [before, after].map((text) => [...WORDS.segment(text)].filter(({ segment }) => segment.trim()));
+  const [old, now] = [before, after].map(wordsOf);
   const same = (i, j) => old[i].segment === now[j].segment;
   const longest = Array.from({ length: old.length + 1 }, () => new Uint16Array(now.length + 1));
   for (let i = old.length - 1; i >= 0; i--) {
@@ -54,11 +79,11 @@ function changedSpans(before, after) {
   return [runsOf(old, gone, "del"), runsOf(now, added, "ins")];
 }
 
-function runsOf(words, chosen, tag) {
+function runsOf(words, chosen, tag, properties = {}) {
   const runs = [];
   words.forEach((word, place) => {
     if (!chosen.has(word)) return;
-    if (!chosen.has(words[place - 1])) runs.push({ start: word.index, wrap: () => element(tag) });
+    if (!chosen.has(words[place - 1])) runs.push({ start: word.index, wrap: () => element(tag, [], properties) });
     runs.at(-1).end = word.index + word.segment.length;
   });
   return runs;

@@ -50,7 +50,7 @@ class _Stories:
     places: list[int]  # The points whose segments still exist.
     stories: list[_Story]
     has_dev_lines: bool = False  # Whether every segment's line in the user's file is known.
-    worst: tuple[str, Sequence[object]] | None = None  # Whose and which, on the main dev set.
+    worst: Sequence[tuple[str, Sequence[object]]] = ()  # Whose and which, on the main dev set.
 
     @property
     def focus(self) -> int:
@@ -78,7 +78,7 @@ def pack(all_series: Sequence[Series]) -> tuple[str, bool]:
 
 def _read(series: Series, dev_set: str) -> _Stories:
     run = _Stories(series, dev_set, [], [])
-    labels = ["fluent", "inadequate", *(label.name for label in error_rates())]
+    labels = ["fluent", "inadequate", "looping", *(label.name for label in error_rates())]
     for place, point in enumerate(series.points):
         if not (segments := series.segments(place, dev_set)):
             continue
@@ -93,9 +93,10 @@ def _read(series: Series, dev_set: str) -> _Stories:
                 story.versions[segment.output] = known[0], facts
             story.picks.append(known[0])
     if run.places and not dev_set:
-        whose, worst = series.worst(run.focus)
-        rows = [(*run.context(s), _cut(s.output), tuple(_facts(s, labels, []))) for s in worst]
-        run.worst = whose, rows
+        run.worst = [
+            (whose, [(*run.context(s), _cut(s.output), tuple(_facts(s, labels, []))) for s in some])
+            for whose, some in series.worst()
+        ]
     return run
 
 
@@ -120,19 +121,26 @@ def _encode(runs: Sequence[_Stories], stride: int) -> bytes:
     for run in runs:
         series = run.series
         points = [series.points[place] for place in run.places]
-        notable = [place for place, p in enumerate(points) if p.roles or not series.is_run]
+        result = points[-1].dev_sets.get(run.dev_set, points[-1].result)
+        notable = [place for place, p in enumerate(points) if p.roles or p.checkpoint is None]
+        rival = next((n for n, p in enumerate(points) if series.trainers_best in p.roles), 0)
         packed.append(
             {
                 "run": series.name,
                 "devSet": run.dev_set,
                 "isRun": series.is_run,
-                "rate": series.rate,
+                # Without references, FI is too often wrong to open on.
+                "rate": "critical" if result.bleu is None and result.findings else series.rate,
+                "names": [point.name for point in points],
+                # What each is set against at first: progress shows against the one before.
+                "baselines": [
+                    0 if run.dev_set else rival if p.checkpoint is None else n - 1
+                    for n, p in enumerate(points)
+                ],
                 "points": [point.title for point in points],
                 "focus": run.places.index(run.focus),
                 "worst": run.worst,
-                "scores": terms.columns(
-                    points[0].dev_sets.get(run.dev_set, points[0].result).thresholds
-                ),
+                "scores": terms.columns(result.thresholds),
                 "segments": [
                     [s.line, s.source, s.reference, _texts(s, notable, stride)] for s in run.stories
                 ],

@@ -62,7 +62,7 @@ def draw_all(all_series: Sequence[Series]) -> Iterator[Picture]:
     for series in all_series:
         for place in [series.focus] if series.is_run else range(len(series.points)):
             point = series.points[place]
-            name = f"{series.name}, checkpoint {point.label}" if series.is_run else point.label
+            name = f"{series.name}, {point.name}" if series.is_run else point.label
             if point.result.thresholds and (segments := series.segments(place, "")):
                 yield _by_segment(name, point, segments)
 
@@ -111,19 +111,21 @@ def _by_checkpoint(series: Series, label: Label) -> Picture:
         return [p.checkpoint or 0 for p in points], [_rate(r, label).percent for r in results]
 
     def draw(axes: Axes) -> None:
-        steps, percents = spots(series.points)
-        _, lows, highs = zip(*(_rate(point.result, label) for point in series.points), strict=True)
+        steps, percents = spots(series.checkpoints)
+        _, lows, highs = zip(
+            *(_rate(point.result, label) for point in series.checkpoints), strict=True
+        )
         axes.fill_between(steps, lows, highs, color=_COLOURS[0], alpha=0.18, linewidth=0)
         axes.plot(steps, percents, ".-", color=_COLOURS[0], label=label.title)
-        names = dict.fromkeys(name for point in series.points for name in point.subsets)
+        names = dict.fromkeys(name for point in series.checkpoints for name in point.subsets)
         for name, dashes, colour in zip(names, cycle(("--", ":", "-.")), cycle(_COLOURS[1:])):
-            curve = spots([point for point in series.points if name in point.subsets], name)
+            curve = spots([point for point in series.checkpoints if name in point.subsets], name)
             axes.plot(*curve, dashes, color=colour, label=f"{label.title} on {_wrapped(name)}")
         best = series.trainers_best
         marks = [
-            ("x", 8, _DISFLUENT, [p for p in series.points if not is_fluent(p.result)]),
-            ("s", 12, best, [p for p in series.points if best in p.roles]),
-            ("*", 15, SELECTED, [p for p in series.points if SELECTED in p.roles]),
+            ("x", 8, _DISFLUENT, [p for p in series.checkpoints if not is_fluent(p.result)]),
+            ("s", 12, best, [p for p in series.checkpoints if best in p.roles]),
+            ("*", 15, SELECTED, [p for p in series.checkpoints if SELECTED in p.roles]),
         ]
         for marker, size, role, points in marks:
             if points:
@@ -137,7 +139,7 @@ def _by_checkpoint(series: Series, label: Label) -> Picture:
                     label=role,
                     clip_on=False,
                 )
-        for point in series.points:
+        for point in series.checkpoints:
             if STOPPED in point.roles:
                 axes.axvline(point.checkpoint or 0, color="black", linewidth=1, label=STOPPED)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -151,7 +153,7 @@ def _by_system(all_series: Sequence[Series], label: Label) -> Picture:
     def name(series: Series, point: Point) -> str:
         if not series.is_run:
             return _wrapped(point.label)
-        return f"{_wrapped(series.name)} {point.label}\n{', '.join(point.roles)}"
+        return f"{_wrapped(series.name)} {point.label}\n{', '.join(point.roles)}".strip()
 
     bars = [
         (name(series, point), rate, colour)
@@ -182,7 +184,9 @@ def _by_system(all_series: Sequence[Series], label: Label) -> Picture:
 
 
 def _against_bleu(all_series: Sequence[Series]) -> Iterator[Picture]:
-    groups: list[tuple[str, list[Point]]] = [(s.name, s.points) for s in all_series if s.is_run]
+    groups: list[tuple[str, list[Point]]] = [
+        (s.name, s.checkpoints) for s in all_series if s.is_run
+    ]
     groups = groups or [(point.label, [point]) for point in all_series[0].points]
     if groups[0][1][0].result.bleu is None or not groups[0][1][0].result.thresholds:
         return
@@ -241,14 +245,21 @@ def trade_offs(blend: Blend) -> Iterator[Picture]:
         def draw(axes: Axes) -> None:
             mixed = [one for one in blend.mixtures if one.parent_share is not None]
             axes.plot(*zip(*map(spot, mixed), strict=True), "o-", label="share of the parent")
-            for place, one in enumerate(mixed):
-                share, offset = f"{one.parent_share:.0%}", (-14, 8) if place % 2 else (4, -13)
-                axes.annotate(share, spot(one), offset, textcoords="offset points", fontsize=8)
+            # Neighbours can all but coincide, so their labels stand in a row, on leader lines.
+            for place, one in enumerate(sorted(mixed, key=spot)):
+                axes.annotate(
+                    f"{one.parent_share:.0%}",
+                    spot(one),
+                    ((place + 0.5) / len(mixed), 0.97),
+                    textcoords="axes fraction",
+                    ha="center",
+                    arrowprops={"arrowstyle": "-", "color": _COLOURS[-1], "lw": 0.5},
+                )
             others = (one for one in blend.mixtures if one.parent_share is None)
             for one, marker, colour in zip(others, _MARKERS[1:], _COLOURS[1:], strict=False):
                 axes.plot(*spot(one), marker, color=colour, label=one.name)
             axes.plot(*spot(blend.chosen), "*", ms=15, mec="black", mfc="gold", label="chosen")
-            axes.margins(y=0.12)
+            axes.margins(y=0.25)
             axes.set(
                 xlabel=f"Inadequate on {_wrapped(name)} (%)", ylabel="BLEU on the validation set"
             )

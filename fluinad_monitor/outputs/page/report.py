@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from fluinad_monitor.destinations import check_destination, check_replaceable, writing
 from fluinad_monitor.errors import printable
 from fluinad_monitor.labels import error_rates
-from fluinad_monitor.labels.checks import CHECKS
 from fluinad_monitor.labels.kinds import KINDS
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.outputs import probes, summaries
@@ -19,7 +19,7 @@ from fluinad_monitor.outputs.page.payload import pack
 from fluinad_monitor.outputs.page.series import Series, cautions
 from fluinad_monitor.outputs.tables import checks_off_text, grid
 from fluinad_monitor.scoring.figures import figures
-from fluinad_monitor.scoring.result import rate_of
+from fluinad_monitor.scoring.result import Result, rate_of
 from fluinad_monitor.storage import StrPath
 
 _REPORT = rb'(?s)<!doctype html>.{,400}href="data:,">\n<title>(Translation errors|FI report): '
@@ -37,7 +37,7 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
     templates.filters["printable"] = printable
-    templates.filters["commands"] = _with_commands
+    templates.filters["prose"] = _prose
     page = templates.get_template("report.html").render(
         all_series=all_series,
         cautions=cautions(all_series),
@@ -48,7 +48,7 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
             for one in error_rates()
             if any(rate_of(p.result, one.name) for s in all_series for p in s.points)
         ],
-        kinds=[*KINDS, *(kind for check in CHECKS for kind in check.kinds)],
+        kinds=_kinds([point.result for series in all_series for point in series.points]),
         checks_off=checks_off_text,
         terms=terms,
         figures=figures(Prominence.DETAIL),
@@ -63,6 +63,20 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
     return Path(output)
 
 
-def _with_commands(text: str) -> str:
-    """A message for the terminal as HTML, with what it puts in backticks set as code."""
-    return re.sub("`([^`]*)`", r"<code>\1</code>", html.escape(text))
+def _kinds(results: Sequence[Result]) -> list[str]:
+    """Those that were looked for."""
+    can_occur = dict.fromkeys(KINDS, any(result.thresholds for result in results))
+    can_occur["source copied"] = any("src:no" not in result.signature for result in results)
+    can_occur["looping"], has_references = True, any(one.bleu is not None for one in results)
+    for kind in ("reworded", "content added", "content dropped"):
+        can_occur[kind] &= has_references
+    can_occur["unchecked"] &= not has_references
+    can_occur["unrelated"] &= any("unrelated" not in result.checks_off for result in results)
+    found = (kind for one in results for kind, count in one.findings.items() if count is not None)
+    return [*filter(can_occur.get, KINDS), *dict.fromkeys(found)]
+
+
+def _prose(text: str) -> Markup:
+    """A message as HTML. Backticks make code, and a quotation keeps its own direction."""
+    with_code = re.sub("`([^`“”]*)`", r"<code>\1</code>", html.escape(str(text)))
+    return Markup(re.sub("“([^“”<]*)”", r"“<bdi>\1</bdi>”", with_code))

@@ -6,13 +6,17 @@ from dataclasses import dataclass, field, replace
 from fluinad_monitor.diagnosis.explanation import Explanation, explanation_of, stored_explanation
 from fluinad_monitor.errors import FluinadError, printable
 from fluinad_monitor.labels import error_rates
+from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.outputs.page.answers import Answer, for_run, for_systems
 from fluinad_monitor.runs.blends import Blend, stored_blend
-from fluinad_monitor.runs.reasons import in_brief, rate_text, verdict
-from fluinad_monitor.runs.record import PARENT
+from fluinad_monitor.runs.choice import Choice, stored_choice
+from fluinad_monitor.runs.reasons import change_text, in_brief, rate_text
+from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.selection import select_from
+from fluinad_monitor.runs.selection import Advice, advice_on, select_from
 from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.scoring.gate import verdicts_on
 from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.public import System, comparison_of, scored_set_of
 from fluinad_monitor.scoring.result import Result, identity_of, rate_of
@@ -23,7 +27,7 @@ SELECTED, STOPPED = "selected", "stopped"
 
 @dataclass(frozen=True)
 class Point:
-    """One checkpoint of a run, or one system of a comparison."""
+    """One checkpoint of a run, a mixture of its weights, or one system of a comparison."""
 
     label: str
     result: Result
@@ -41,6 +45,11 @@ class Point:
     def title(self) -> str:
         return f"{self.label} ({', '.join(self.roles)})" if self.roles else self.label
 
+    @property
+    def name(self) -> str:
+        """As it stands in a sentence."""
+        return self.title if self.checkpoint is None else f"checkpoint {self.title}"
+
 
 @dataclass(frozen=True)
 class Series:
@@ -56,48 +65,40 @@ class Series:
     segments: Callable[[int, str], list[Segment]]
     rate: str = "fi"  # The error rate that the page opens on.
     trainers_best: str = ""  # The role of the trainer's own choice.
-    explanation: Explanation | None = None
+    # Each with whose it is, that of the point in focus first.
+    explanations: Sequence[tuple[str, Explanation]] = ()
     blend: Blend | None = None
+    stored_worst: list[Segment] | None = None  # All that an earlier release kept of a blend.
 
-    def worst(self, place: int) -> tuple[str, list[Segment]]:
-        """Whose worst sentences the page opens with: the blend's, or else those of that point."""
-        if (blend := self.answer.blend) and blend.worst is not None:
-            return "the blend", blend.worst
-        name = f"{'checkpoint ' * self.is_run}{self.points[place].title}"
-        return name, worst(self.segments(place, ""))
+    def worst(self) -> list[tuple[str, list[Segment]]]:
+        """The sentences that the page opens with: those in focus, or those of each candidate."""
+        if self.stored_worst is not None:
+            return [(self.points[self.focus].name, self.stored_worst)]
+        places = [self.focus] if self.is_run else range(len(self.points))[1:] or [0]
+        count = 3 if len(places) == 1 else 2
+        found = ((self.points[place].name, self.segments(place, "")) for place in places)
+        return [(name, worst(segments, count)) for name, segments in found if segments]
+
+    @property
+    def checkpoints(self) -> list[Point]:
+        return [point for point in self.points if point.checkpoint is not None]
 
     @property
     def probed(self) -> list[tuple[str, Probed]]:
         """The notable points that have probes, with that in focus last."""
-        focus = self.points[self.focus]
-        points = sorted(self.notable, key=lambda point: point is focus)
-        return [(f"{'checkpoint ' * self.is_run}{p.title}", p.probes) for p in points if p.probes]
+        points = sorted(self.notable, key=lambda point: point is self.points[self.focus])
+        return [(point.name, point.probes) for point in points if point.probes]
 
     @property
     def notable(self) -> list[Point]:
-        return [point for point in self.points if point.roles or not self.is_run]
+        return [point for point in self.points if point.roles or point.checkpoint is None]
 
 
 def of_run(name: str, run: Run) -> Series:
     records, policy = run.history.records, Settings.read(run.layout).select
-    roles, trainers_best = {"parent": PARENT}, f"{run.trainer.name}'s best"
-    blend = stored_blend(run.layout)
-    try:
-        selection = select_from(run, policy)
-    except FluinadError as error:
-        answer = Answer("No checkpoint is selected", verdicts=[("why", f"{error}.")])
-        summary, focus = [], records[-1].checkpoint
-    else:
-        answer = for_run(run, selection, blend)
-        summary, focus = selection.explanation, selection.checkpoint
-        others = [label.name for label in error_rates() if label.name != policy.rate]
-        if rates := [
-            rate_text(selection.result, n) for n in others if rate_of(selection.result, n)
-        ]:
-            summary.insert(1, f"It has {', '.join(rates)}.")
-        roles[SELECTED] = focus
-        if selection.sockeye_best:
-            roles[trainers_best] = selection.sockeye_best
+    blend, trainers_best = stored_blend(run.layout), f"{run.trainer.name}'s best"
+    answer, summary, roles = _answer(run, policy, stored_choice(run.layout, blend))
+    roles = {"parent": PARENT, **roles, trainers_best: run.trainer.best_step() or -1}
     for record in records:
         if record.stop:
             roles[STOPPED] = record.checkpoint
@@ -114,33 +115,78 @@ def of_run(name: str, run: Run) -> Series:
         )
         for record in records
     ]
-    place = [record.checkpoint for record in records].index(focus)
+    mixture = answer.choice if answer.focus is None else None
+    if mixture:
+        further = {name: result for name, result in mixture.results.items() if name}
+        points.append(Point(mixture.name, mixture.results[MAIN], dev_sets=further))
+    place = [point.checkpoint for point in points].index(answer.focus)
 
     def segments(place: int, dev_set: str) -> list[Segment]:
+        if mixture and place == len(records):
+            return list(mixture.segments.get(dev_set, ()))
         return run.segments.read(records[place], dev_set)
 
-    # Reading the training text can take hours, so that part is left to `explain`.
-    if not (explanation := stored_explanation(run)) and (rows := segments(place, "")):
-        explanation = explanation_of(run, records[place], rows, corpora=[])
+    explanations = _explanations(run, points[place], segments(place, MAIN))
+    stored_worst = blend.worst if blend and mixture and not mixture.segments else None
+    is_released = answer.choice and answer.choice.next_step
+    shown = blend.blend if blend and not is_released else None
     basics = printable(name), True, points, place, answer, summary, segments, policy.rate
-    return Series(*basics, trainers_best, explanation, blend.blend if blend else None)
+    return Series(*basics, trainers_best, explanations, shown, stored_worst)
+
+
+def _answer(
+    run: Run, policy: SelectPolicy, choice: Choice | None
+) -> tuple[Answer, list[str], dict[str, int]]:
+    """With the figures behind it, and the role that selection gives."""
+    try:
+        selection = select_from(run, policy)
+    except FluinadError as error:
+        last, why = run.history.records[-1], f"{str(error)[0].upper()}{str(error)[1:]}."
+        if not choice or choice.last_checkpoint != last.checkpoint:
+            return Answer("No checkpoint is selected", last.checkpoint, notes=[why]), [], {}
+        answer = for_run(run, Advice(last, "No checkpoint is selected", []), choice)
+        return answer, list(choice.summary), {}
+    record = run.history.get(selection.checkpoint)
+    assert record
+    answer = for_run(run, advice_on(run, record, policy), choice)
+    said = {line for _, lines in answer.verdicts for line in lines}
+    summary = [line for line in selection.explanation if line not in said]
+    others = [one.name for one in error_rates() if one.name != policy.rate]
+    if rates := [rate_text(record.result, n) for n in others if rate_of(record.result, n)]:
+        summary.insert(1, f"It has {', '.join(rates)}.")
+    summary = list(answer.choice.summary) if answer.choice else summary
+    return answer, summary, {SELECTED: selection.checkpoint}
+
+
+def _explanations(run: Run, point: Point, segments: list[Segment]) -> list[tuple[str, Explanation]]:
+    """Reading the training text can take hours, so that part is left to `explain`."""
+    found = []
+    stored = stored_explanation(run)
+    if segments and not (stored and stored.checkpoint == point.checkpoint):
+        number = (
+            run.history.records[-1].checkpoint + 1 if point.checkpoint is None else point.checkpoint
+        )
+        record = run.history.get(number) or Record(number, point.result, point.dev_sets)
+        found.append((point.name, explanation_of(run, record, segments, corpora=[])))
+    if stored:
+        steps = stored.next_steps if stored.checkpoint == point.checkpoint else []
+        found.append((f"checkpoint {stored.checkpoint}", replace(stored, next_steps=steps)))
+    return found
 
 
 def of_systems(systems: Sequence[System], rate: str) -> Series:
-    points = [
-        Point(printable(system.name), system.result, probes=system.probes) for system in systems
-    ]
-    summary = []
-    for point, system in zip(points, systems, strict=True):
+    points = [Point(printable(one.name), one.result, probes=one.probes) for one in systems]
+    summary, verdicts = [], verdicts_on(systems)
+    for point, system, verdict in zip(points, systems, [None, *verdicts], strict=True):
         first, *others = (one.name for one in error_rates() if rate_of(point.result, one.name))
         parts = [*(rate_text(point.result, name) for name in others), in_brief(point.result, first)]
-        tests = " ".join(
-            verdict(change, name) for name, change in comparison_of(system).changes.items()
-        )
+        changes = comparison_of(system).changes.items()
+        tests = " ".join(change_text(one, name, verdict) for name, one in changes if verdict)
         against = tests and f" Against {points[0].label}, {tests}"
         summary.append(f"{point.label} has {', '.join(parts)}.{against}")
         summary += [f"In {c}: {in_brief(r, rate)}." for c, r in point.result.languages.items()]
-    basics = "Systems", False, points, len(points) - 1, for_systems(systems), summary
+    answer = for_systems(systems, verdicts)
+    basics = "Systems", False, points, answer.focus or 0, answer, summary
     return Series(*basics, lambda place, _: scored_set_of(systems[place]).segments, rate)
 
 
@@ -160,4 +206,19 @@ def cautions(all_series: Sequence[Series]) -> list[str]:
                 "figures do not compare with each other. Read each run on its own; a run's "
                 "checkpoint 0 is its parent on the same footing."
             )
-    return found + [f"{name}: {w}." for name, result in results.items() for w in result.warnings]
+    for series in all_series:
+        point = series.points[series.focus]
+        found += [f"{series.name}: {one}." for one in _warnings(point.result)]
+        for name, own in point.dev_sets.items():
+            found += [f"{series.name}, on {name}: {warning}." for warning in own.warnings]
+    return found
+
+
+def _warnings(result: Result) -> list[str]:
+    if not (doubtful := result.kinds.get("unchecked")):
+        return result.warnings
+    return [
+        *result.warnings,
+        f"without references, {doubtful} of the {sum(result.kinds.values())} FI sentences may well "
+        "be right translations that the profile has too few words for; they are not critical",
+    ]

@@ -1,7 +1,7 @@
 // The table of sentences. The address holds every choice, so a view can be reloaded, left and sent.
 const PAGE_SIZE = 25;
 const FILTERS = ["run", "set", "point", "baseline", "rate", "status", "kind", "search"];
-const FORGOTTEN = { run: ["set", "point", "baseline", "sort"], set: ["point", "baseline"] };
+const OF_ONE_RUN = ["set", "point", "baseline", "sort"];
 const NOTHING = "none";
 
 const choices = () => new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : "");
@@ -16,15 +16,14 @@ function currentView() {
   const own = sets.filter((set) => set.run === runs[run]);
   const set = own.find(({ devSet }) => devSet === chosen.get("set")) ?? own[0];
   const point = valid("point", [...set.points.keys()]) ?? set.focus;
-  // What was forgotten, or broken, shows against the first; progress shows against the last.
-  const usual = set.isRun && !set.devSet ? point - 1 : 0;
+  const usual = set.baselines[point];
   const against = valid("baseline", [NOTHING, ...set.points.keys()]) ?? (usual < 0 || usual === point ? NOTHING : usual);
   const baseline = against === NOTHING || against === point ? null : against;
   // Forgotten output stops being fluent, and a good model's errors are not FI either.
   const has = (label) => versions(set, set.focus).some(({ labels }) => labels.includes(label));
   const isCritical = (set.devSet || !set.isRun || !has(set.rate)) && set.rate === "fi" && has("critical");
   const search = chosen.get("search") ?? "";
-  const terms = search.normalize().toLowerCase().split(/\s+/).filter(Boolean);
+  const terms = folded(search).split(/\s+/).filter(Boolean);
   const columns = ["line", "output", ...set.scores.keys()];
   return {
     runs, run, own, set, point, against, baseline, search, terms,
@@ -38,13 +37,13 @@ function currentView() {
 }
 
 /** A value of null forgets a choice. */
-function choose(changes, { replace = false } = {}) {
+function choose(changes, { replace = false, state = null } = {}) {
   const chosen = choices();
   for (const [name, value] of Object.entries(changes)) {
     if (value === null) chosen.delete(name);
     else chosen.set(name, value);
   }
-  history[replace ? "replaceState" : "pushState"](null, "", `#${chosen}`);
+  history[replace ? "replaceState" : "pushState"](state, "", `#${chosen}`);
   show();
 }
 
@@ -61,16 +60,14 @@ function showFilters(view) {
   byId("scales").replaceChildren(...view.set.scores.map(scale));
 }
 
+/** Only the counts. The verdict is at the top of the page, and rests on more than one rate. */
 function showChange({ set, point, baseline }, rows) {
-  const name = (place) => element("bdi", `${set.isRun ? "checkpoint " : ""}${set.points[place]}`);
+  const name = (place) => element("bdi", set.names[place]);
   const subject = set.isRun ? [element("bdi", set.run), ": ", name(point)] : [name(point)];
   if (baseline === null) return byId("change").replaceChildren(...subject, ".");
   const [fixed, broken] = ["fixed", "new"].map((change) => rows.filter((row) => row.change === change).length);
-  const chance = pValue(fixed, broken);
-  const word = chance >= 0.05 ? "no real difference" : fixed > broken ? "better" : "worse";
-  const test = chance < 0.001 ? "p < 0.001" : `p = ${Number(chance.toPrecision(2))}`;
-  const counts = `: ${fixed} fixed, ${broken} broken (${test}).`;
-  byId("change").replaceChildren(verdict(word), " ", ...subject, " against ", name(baseline), counts);
+  const counts = `: ${fixed} fixed, ${broken} broken.`;
+  byId("change").replaceChildren(...subject, " against ", name(baseline), counts);
 }
 
 function header({ sort }, column, title, className = "") {
@@ -85,7 +82,7 @@ function header({ sort }, column, title, className = "") {
 function tableRow(view, row) {
   const line = String(row.line);
   const named = view.terms.includes(line) ? element("mark", line) : line;
-  const properties = { id: `line-${line}`, ariaLabel: `History of line ${line}`, onclick: () => choose({ line }) };
+  const properties = { id: `line-${line}`, ariaLabel: `History of line ${line}`, onclick: () => choose({ line }, { state: "opened" }) };
   return element("tr", [
     element("td", element("button", named, properties), { className: "number" }),
     element("td", texts(row, view.terms), { className: "main" }),
@@ -111,12 +108,33 @@ function showTable(view) {
   byId("count").textContent = rows.length
     ? `${first + 1} to ${first + visible.length} of ${rows.length}. A line number opens its history.`
     : `No sentence matches.${view.status === "all" ? "" : " Show “all sentences” to look further."}`;
-  const turn = (by) => () => choose({ page: page + by });
-  Object.assign(byId("previous"), { disabled: page === 0, onclick: turn(-1) });
-  Object.assign(byId("next"), { disabled: first + PAGE_SIZE >= rows.length, onclick: turn(1) });
+  for (const [name, by, disabled] of [["previous", -1, page === 0], ["next", 1, first + PAGE_SIZE >= rows.length]]) {
+    for (const button of document.querySelectorAll(`.pager .${name}`)) {
+      Object.assign(button, { disabled, onclick: () => turnTo(page + by, button) });
+    }
+  }
+}
+
+/** A new page is read from its top, and a button that has gone dead hands the focus on. */
+function turnTo(page, button) {
+  choose({ page });
+  const above = byId(button.className);
+  (above.disabled ? above.parentNode.querySelector("button:enabled") : above).focus({ preventScroll: true });
+  if (button !== above) above.parentNode.scrollIntoView();
+}
+
+/** A checkpoint stays chosen on another dev set, where it may have another place. */
+function onOtherSet({ own, set }, devSet) {
+  const other = own.find((one) => one.devSet === devSet);
+  const moved = (name) => {
+    const [chosen, place] = [choices().get(name), other.points.indexOf(set.points[choices().get(name)])];
+    return chosen === NOTHING ? chosen : place < 0 ? null : place;
+  };
+  return { point: moved("point"), baseline: moved("baseline") };
 }
 
 let drawn;
+let opened;
 
 /** Opening a sentence leaves the table alone, so that its scroll position and focus stay. */
 function show() {
@@ -130,23 +148,28 @@ function show() {
     showTable(view);
     byId(focused)?.focus({ preventScroll: true });
   }
-  if (view.open >= 0) showHistory(view.set, view.open);
-  else byId("history").close();
+  if (view.open >= 0) showHistory(view);
+  else if (opened) {
+    byId("history").close();
+    (byId(`line-${opened}`) ?? byId("search")).focus({ preventScroll: true });
+  }
+  opened = view.open >= 0 && choices().get("line");
 }
 
 function start() {
   for (const id of FILTERS) {
     byId(id).oninput = () => {
-      const forgotten = Object.fromEntries([...(FORGOTTEN[id] ?? []), "page"].map((name) => [name, null]));
+      const forgotten = Object.fromEntries([...(id === "run" ? OF_ONE_RUN : []), "page"].map((name) => [name, null]));
+      const kept = id === "set" ? onOtherSet(currentView(), byId(id).value) : {};
       const isTyping = id === "search" && choices().has(id);
-      choose({ ...forgotten, [id]: byId(id).value }, { replace: isTyping });
+      choose({ ...forgotten, ...kept, [id]: byId(id).value }, { replace: isTyping });
     };
   }
   byId("history").onclose = () => {
-    const line = choices().get("line");
-    if (line === null || byId("history").open) return;
-    choose({ line: null });
-    byId(`line-${line}`)?.focus({ preventScroll: true });
+    // Closing undoes the opening, so that Back does not open it again.
+    if (!choices().has("line") || byId("history").open) return;
+    if (history.state === "opened") history.back();
+    else choose({ line: null }, { replace: true });
   };
   // Following a link to a section would take the choices out of the address.
   for (const link of document.querySelectorAll("nav a")) {

@@ -9,3 +9,4 @@ one_negation_a_clause: yes
 vague_numbers: půl* polovin* čtvrt* tucet oba obě obou pár dvakrát třikrát dvojic* desetilet* stolet* stovk* prvn* druh* třet* pát* šest* sedm* osm* devát* desát* dvou dvěma tří třech čtyř* pěti
 minus: minus
 clock: {am: ráno, pm: večer odpoledne}
+size_beside_english: 1

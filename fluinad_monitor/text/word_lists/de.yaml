@@ -13,3 +13,4 @@ decimal_point: komma
 minus: minus
 clock: {either: uhr}
 units: {day: tagen, month: monaten, year: jahren, meter: metern, kilometer: kilometern}
+size_beside_english: 1.2

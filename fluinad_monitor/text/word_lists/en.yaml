@@ -40,3 +40,4 @@ units:
   milliliter: millilitre millilitres
   kilogram: kilo kilos
   pound: lbs
+size_beside_english: 1

@@ -12,3 +12,4 @@ minus_or_less: menos
 ambiguous_months: mar
 both_decimal_marks: yes
 clock: {pm: de_la_noche}
+size_beside_english: 1.15

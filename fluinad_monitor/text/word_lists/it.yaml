@@ -11,3 +11,4 @@ decimal_point: virgola
 minus_or_less: meno
 clock: {am: del_mattino di_mattina, pm: del_pomeriggio di_sera}
 units: {percent: per_cento}
+size_beside_english: 1.15

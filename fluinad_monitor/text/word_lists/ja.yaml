@@ -12,3 +12,4 @@ clock: {either: 時}
 scales: {1e4: 万, 1e8: 億, 1e12: 兆}
 units: {kilogram: キロ, kilometer: キロ}
 money: {dollar: ドル, pound: ポンド, yen: 円, yuan: 元}
+size_beside_english: 0.95

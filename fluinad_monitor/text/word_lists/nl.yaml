@@ -9,3 +9,4 @@ number_joiners: en
 decimal_point: komma
 minus_or_less: min
 ambiguous_months: zo
+size_beside_english: 1.15

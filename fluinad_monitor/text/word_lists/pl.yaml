@@ -8,3 +8,4 @@ vague_numbers: pół* połow* ćwierć kwadrans* tuzin* oba obie obu oboje par* 
 decimal_point: przecinek
 minus: minus
 clock: {am: rano, pm: wieczorem po_południu}
+size_beside_english: 1.15

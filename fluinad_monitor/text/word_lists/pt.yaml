@@ -11,3 +11,4 @@ decimal_point: vírgula
 minus_or_less: menos
 ambiguous_months: mar ter
 clock: {am: da_manhã, pm: da_tarde da_noite}
+size_beside_english: 1.1

@@ -7,3 +7,4 @@ opposites: med/utan
 vague_numbers: halv* hälft* kvart dussin* båda bägge par dubbel* midnatt decenni* århundrade* hundratals tusentals
 decimal_point: komma
 minus: minus
+size_beside_english: 1

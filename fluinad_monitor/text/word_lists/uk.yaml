@@ -7,3 +7,4 @@ one_negation_a_clause: yes
 vague_numbers: пів* половин* чверт* дюжин* десятк* обидв* обох пар* двічі тричі вдвічі двоє троє столітт* сотн* доб*
 minus: мінус
 clock: {am: ранку, pm: вечора}
+size_beside_english: 1.05

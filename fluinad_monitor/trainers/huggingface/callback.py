@@ -15,6 +15,7 @@ from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import FitOptions, SelectPolicy, StopPolicy, check_range
 from fluinad_monitor.probes.suite import Suite
 from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.progress import show_log
 from fluinad_monitor.runs.evaluation_sets import stored_probes
 from fluinad_monitor.runs.layout import Layout, link_plain_name
 from fluinad_monitor.runs.record import PARENT
@@ -108,6 +109,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         from transformers.trainer_utils import default_compute_objective
 
         trainer = _calling_trainer()
+        show_log()
         # First, so that those that report the metrics find ours among them.
         others = [other for other in trainer.callback_handler.callbacks if other is not self]
         trainer.callback_handler.callbacks = [self, *others]
@@ -190,7 +192,11 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
 
         def record() -> tuple[Metrics, str | None]:
             records = session.step(step, found, whole_model(trainer)) if session else []
-            return metrics_of(records, data.keys, policy), records[-1].stop if records else None
+            metrics = metrics_of(records, data.keys, policy)
+            for key in (key for key in metrics if session and key.endswith("_guarded")):
+                assert session
+                session.loop.messages.explain_guard(key, metrics[key])
+            return metrics, records[-1].stop if records else None
 
         if self._scored[0] != step:
             metrics, stop = metrics_of([], data.keys, policy), None

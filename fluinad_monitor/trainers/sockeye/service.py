@@ -70,9 +70,12 @@ class _Scorer:
         loop = self.loop
         if request["event"] == "decoded":
             records = loop.step(request["checkpoint"], may_stop=request["may_stop"], is_saved=False)
+            guarded = guarded_rate(records, replace(loop.settings.select, rate="fi"))
+            if request["guarded"]:
+                loop.messages.explain_guard("fi-guarded", guarded)
             return {
                 "fi": records[-1].result.fi_percent,
-                "guarded": guarded_rate(records, replace(loop.settings.select, rate="fi")),
+                "guarded": guarded,
                 "stop": records[-1].stop,
                 "earlier": [(one.checkpoint, one.result.fi_percent) for one in records[:-1]],
             }

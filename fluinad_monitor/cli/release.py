@@ -1,0 +1,48 @@
+"""The command `fluinad release`."""
+
+import logging
+from dataclasses import fields, replace
+from typing import Any
+
+import click
+
+import fluinad_monitor as fluinad
+from fluinad_monitor.cli.options import declared, given, model_options, output_format
+from fluinad_monitor.storage import pretty_json
+
+log = logging.getLogger(__name__)
+
+
+@click.command("release")
+@click.argument("model_dir")
+@click.option("-o", "--output", metavar="DIR", help="A new folder; by default MODEL_DIR/release.")
+@click.option("--against", metavar="MODEL", help="By default the parent, or the trainer's best.")
+@click.option("--src", metavar="FILE", help="Test text; by default part of the dev set.")
+@click.option("--ref", metavar="FILE", help="Its translations.")
+@click.option("--accept", multiple=True, metavar="LOSS", help="Ship despite it; repeatable.")
+@click.option("--probes", default=50, metavar="N", show_default=True, help="Of each kind.")
+@click.option("--parent", metavar="PATH", help="The parent's weights, if they have moved.")
+@declared(fluinad.SelectPolicy, "max_forgetting")
+@declared(fluinad.TrainOptions, "dev_sets", "device")
+@model_options
+@output_format()
+def command(model_dir: str, form: str, **values: Any) -> None:
+    """Choose the weights to ship, and say whether they beat what you have.
+
+    It exits 1 and writes no model if the verdict is worse or mixed, unless you accept that loss.
+    """
+    from fluinad_monitor.outputs.release import release_text
+    from fluinad_monitor.runs.layout import Layout
+    from fluinad_monitor.runs.settings import Settings
+
+    policy = replace(Settings.read(Layout(model_dir)).select, **given(fluinad.SelectPolicy, values))
+    values |= {"dev_sets": ()} | given(fluinad.TrainOptions, values)
+    for field in fields(policy):
+        values.pop(field.name, None)
+    done = fluinad.release(model_dir, policy=policy, **values)
+    for name, result in done.results.items():
+        for warning in result.warnings:
+            log.warning(f"on {name}, {warning}" if name else warning)
+    print(pretty_json(done.to_dict()) if form == "json" else release_text(done))
+    if not done.model:
+        raise click.exceptions.Exit(1)

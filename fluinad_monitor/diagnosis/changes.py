@@ -1,0 +1,93 @@
+"""What training changed, from two models' translations of the same segments."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.scoring.segment import Segment
+from fluinad_monitor.text.terms import term_words
+
+_LEAST_TIMES = 2
+_WORDS_TO_LIST = 8
+_LONGEST_SENTENCE = 200  # In words.
+_LONGEST_TERM = 2
+_EXAMPLES = 2
+
+Pair = tuple[Segment, Segment]
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The errors that went and came, and the wording that moved."""
+
+    kinds: dict[str, Stored]  # For each kind of error, the lines that are `fixed` and `broken`.
+    # Each `now` for `before`, so many `times`; and how often the `reference` has the new wording.
+    words: list[Stored]
+    terms: dict[str, int]  # By how many segments each glossary term is missed less often.
+    examples: list[Stored]  # Segments, each with its `change`, `kind` and the output `before`.
+
+
+def changes_between(before: Sequence[Segment], after: Sequence[Segment]) -> Changes:
+    pairs = list(zip(before, after, strict=True))
+    moved = {
+        "fixed": [(old, new) for old, new in pairs if _is_wrong(old) and not _is_wrong(new)],
+        "broken": [(old, new) for old, new in pairs if _is_wrong(new) and not _is_wrong(old)],
+    }
+    kinds: dict[str, Stored] = {}
+    examples = []
+    for side, (change, some) in enumerate(moved.items()):
+        plainest: dict[str, Pair] = {}
+        for pair in sorted(some, key=lambda pair: pair[1 - side].risk):
+            for kind in pair[side].kinds or ["blank"]:
+                plainest.setdefault(kind, pair)
+                lines = kinds.setdefault(kind, {"fixed": [], "broken": []})[change]
+                lines.append(pair[1].dev_line or pair[1].line)
+        commonest = sorted(plainest, key=lambda kind: -len(kinds[kind][change]))
+        for pair in list({plainest[k][0].line: plainest[k] for k in commonest}.values())[
+            :_EXAMPLES
+        ]:
+            texts = {key: pair[1].row[key] for key in ("source", "reference", "output")}
+            about = {"change": change, "line": pair[1].dev_line or pair[1].line}
+            examples.append(about | {"kind": pair[side].causes, "before": pair[0].output} | texts)
+    missed = _missed_terms(before)
+    missed.subtract(_missed_terms(after))
+    terms = sorted((item for item in missed.items() if item[1]), key=lambda item: -abs(item[1]))
+    by_size = sorted(kinds.items(), key=lambda item: -sum(map(len, item[1].values())))
+    return Changes(dict(by_size), _words(pairs), dict(terms[:_WORDS_TO_LIST]), examples)
+
+
+def _is_wrong(segment: Segment) -> bool:
+    return segment.has(segment.broadest_rate)
+
+
+def _missed_terms(segments: Sequence[Segment]) -> Counter[str]:
+    found = (one for s in segments for one in s.findings if one["kind"] == "term")
+    return Counter(one["expected"][0] for one in found if one["expected"])
+
+
+def _words(pairs: Sequence[Pair]) -> list[Stored]:
+    """A wording counts where it takes the place of another in a sentence that is much the same."""
+    times, agreed = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    for pair in pairs:
+        old, new, reference = (
+            term_words((text or "").lower())[:_LONGEST_SENTENCE]
+            for text in (pair[0].output, pair[1].output, pair[1].reference)
+        )
+        matcher = SequenceMatcher(None, old, new, autojunk=False)
+        spans = matcher.get_opcodes() if matcher.ratio() >= 0.5 else ()
+        swaps = {
+            (" ".join(old[a:b]), " ".join(new[c:d]))
+            for action, a, b, c, d in spans
+            if action == "replace" and max(b - a, d - c) <= _LONGEST_TERM
+        }
+        times.update(swaps)
+        agreed.update(swap for swap in swaps if f" {swap[1]} " in f" {' '.join(reference)} ")
+    # A swap that also goes the other way is chance.
+    net = {swap: count - times[swap[1], swap[0]] for swap, count in sorted(times.items())}
+    return [
+        {"before": old, "now": new, "times": times[old, new], "reference": agreed[old, new]}
+        for (old, new), count in Counter(net).most_common(_WORDS_TO_LIST)
+        if count >= _LEAST_TIMES
+    ]
