@@ -16,6 +16,7 @@ import fluinad_monitor as fluinad
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)
 parser.add_argument("output")
+parser.add_argument("--old", type=Path, help="a folder with the old domain's dev.en and dev.de")
 parser.add_argument("--model", default="google-t5/t5-small")
 parser.add_argument("--steps", type=int, default=120)
 parser.add_argument("--segments", type=int, default=200, help="of the dev set")
@@ -37,9 +38,17 @@ settings = {
 }
 
 
-def examples(make, part, most=None):
-    sides = ((args.data / f"{part}.{end}").read_text("utf-8").split("\n") for end in ("en", "de"))
+def examples(make, part, most=None, data=args.data):
+    sides = ((data / f"{part}.{end}").read_text("utf-8").split("\n") for end in ("en", "de"))
     return [make(PROMPT.format(en), de) for en, de in list(zip(*sides, strict=True))[:most] if en]
+
+
+def dev_sets(make, wrap=list):
+    """The first is the one to learn. A second shows what is forgotten."""
+    main = wrap(examples(make, "dev", args.segments))
+    if not args.old:
+        return main
+    return {"new": main, "old": wrap(examples(make, "dev", args.segments // 2, args.old))}
 
 
 def encoder_decoder():
@@ -51,7 +60,7 @@ def encoder_decoder():
         hf.Seq2SeqTrainingArguments(**settings),
         hf.DataCollatorForSeq2Seq(tokenizer),
         examples(tokenized, "train"),
-        examples(tokenized, "dev", args.segments),
+        dev_sets(tokenized),
         processing_class=tokenizer,
     )
 
@@ -68,7 +77,7 @@ def decoder_only():
         hf.AutoModelForCausalLM.from_pretrained(args.model, dtype="float32"),
         trl.SFTConfig(**settings, bf16=False, gradient_checkpointing=False),
         train_dataset=Dataset.from_list(examples(chat, "train")),
-        eval_dataset=Dataset.from_list(examples(chat, "dev", args.segments)),
+        eval_dataset=dev_sets(chat, Dataset.from_list),
         processing_class=tokenizer,
     )
 
@@ -79,4 +88,4 @@ trainer = encoder_decoder() if is_seq2seq else decoder_only()
 trainer.add_callback(fluinad.HuggingFaceCallback())  # This is the only line that is ours.
 
 trainer.train()
-print(*fluinad.select(args.output).explanation, sep="\n")
+print(f"Next step: fluinad release {args.output}")

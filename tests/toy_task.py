@@ -7,7 +7,8 @@ import fluinad_monitor as fluinad
 from fluinad_monitor.toy.language import write_task
 
 _OF_THE_CHECKS = re.compile(
-    "critical|findings|checks_off|risk|kind|cut_off|warnings|signature|time|seconds|format|probes"
+    "critical|findings|checks_off|risk|kind|cut_off|too_long|"
+    "warnings|signature|time|seconds|format|probes"
 )
 
 

@@ -38,7 +38,7 @@ class Board:
         self._policy = policy
         self._file: Path | None = None
         self._shown: list[Record] = []
-        self._selected: tuple[Record, int | None] | None = None
+        self._last_selection = b""  # The event that has it.
 
     def sync(self) -> None:
         records = self._run.history.records
@@ -59,6 +59,8 @@ class Board:
                     event = Event(wall_time=record.time, step=record.checkpoint, summary=summary)
                     framed = frame(event)
                 stream.write(framed)
+                if b"fluinad/text/selection" in framed:
+                    self._last_selection = framed
         self._file, self._shown = file, records
 
     def _written(self) -> dict[_Key, bytes]:
@@ -75,7 +77,7 @@ class Board:
                 old.write_bytes(b"")
             else:
                 old.unlink()
-        self._shown, self._selected = [], None
+        self._shown, self._last_selection = [], b""
         opening = [
             events.text("signature", records[-1].result.signature),
             events.interval_charts(list(events.subsets(records[-1]))),
@@ -107,8 +109,16 @@ class Board:
         if record.stop:
             yield events.text("stop", record.stop)
         ranked = standings(records, self._policy) if record is records[-1] else []
-        if ranked and (selected := (ranked[0], self._run.trainer.best_step())) != self._selected:
-            self._selected, advice = selected, advice_on(self._run, ranked[0], self._policy)
-            grounds = (line for _, lines in advice.verdicts for line in lines)
-            lines = [f"{advice.headline}.", rule(ranked[0], self._policy), *grounds]
-            yield events.text("selection", "\n".join(lines))
+        if ranked and (text := self._selection(ranked[0])):
+            yield events.text("selection", text)
+
+    def _selection(self, chosen: Record) -> str | None:
+        """Only if it is news, since a verdict takes reading segments."""
+        facts, trainer = [rule(chosen, self._policy)], self._run.trainer
+        if best := trainer.best_step():
+            facts.append(f"{trainer.name}'s best is checkpoint {best}.")
+        if all(events.literal(fact).encode() in self._last_selection for fact in facts):
+            return None
+        advice = advice_on(self._run, chosen, self._policy)
+        grounds = (line for _, lines in advice.verdicts for line in lines)
+        return "\n".join([f"{advice.headline}.", *facts, *grounds])

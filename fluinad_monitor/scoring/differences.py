@@ -93,7 +93,7 @@ class Paired:
             if all(key in side[0].row for side in self.segments):
                 kinds[title] = self._column(key)
         for kind in self.results[0].findings.keys() & self.results[1].findings:
-            old, new = (np.array([kind in s.kinds for s in side]) for side in self.segments)
+            old, new = (np.array([_has(s, kind) for s in side]) for side in self.segments)
             kinds[kind] = old, new
         return dict(sorted(kinds.items()))
 
@@ -121,6 +121,11 @@ class Paired:
     def _soundness(self) -> list[Array]:
         wrong = [*self.rates.values(), *([self._column("inadequate")] if self.kinds else [])]
         return [~np.any([pair[side] for pair in wrong], axis=0) for side in (0, 1)]
+
+
+def _has(segment: Segment, finding: str) -> bool:
+    """The checks have little to say about junk."""
+    return finding in segment.kinds and not segment.has("inadequate") and bool(segment.output)
 
 
 def _most(harm: Array) -> list[int]:

@@ -8,7 +8,6 @@ import pytest
 from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.scoring.significance import p_value
 from tests.pages import lines, show
 from tests.toy_task import read, write
 
@@ -57,8 +56,10 @@ def test_a_comparison_shows_both_translations_what_changed_and_a_verdict(
     expect(row.locator("ins")).to_have_text(["never"])
     expect(row.locator("del")).to_have_count(0)
     expect(row.locator(".verdict")).to_have_text("worse")
-    test = p_value(systems[1].against_first.p_value)
-    expect(page.locator("#change")).to_have_text(re.compile(rf"^worse .*12 broken \({test}\)"))
+    expect(page.locator("#change")).to_contain_text("2 fixed, 12 broken")
+    expect(page.locator("#summary")).to_contain_text(
+        fluinad.gate(systems).reasons[str(files[1])][0]
+    )
 
 
 def test_a_view_survives_reloading_going_back_and_being_sent(page, browser, file):

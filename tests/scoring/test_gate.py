@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import shlex
 from itertools import product
 from pathlib import Path
@@ -10,9 +11,7 @@ import sacrebleu
 import yaml
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.metrics.bleu import corpus_bleu
 from fluinad_monitor.scoring.public import System
-from fluinad_monitor.scoring.significance import p_value_of_drop
 from tests.toy_task import read, write
 
 FAULTS = {
@@ -52,7 +51,7 @@ def test_each_measure_can_fail_alone_and_equal_or_better_passes(system, task):
         return [failure.test for failure in fluinad.gate(list(map(system, outputs))).failures]
 
     clumsy = spoilt(task, lambda line, _: line.replace("the ", "", 1), range(60))
-    assert failed(task.references, clumsy) == ["BLEU"]
+    assert failed(task.references, clumsy) == ["BLEU", "chrF"]
     assert failed(clumsy, task.output(wrong=12)) == ["FI", "critical", "inadequate"]
     assert failed(clumsy, clumsy, task.references) == []
     assert failed(task.output(wrong=20), task.output(wrong=22, start=10)) == []
@@ -71,26 +70,55 @@ def test_equal_systems_seldom_fail(system, task):
             ]
         )
 
-    assert sum(not fluinad.gate([sample(), sample()]).passed for _ in range(60)) <= 5
-
-
-def test_the_bleu_test_agrees_with_trying_every_swap_in_sacrebleu(profile, task):
-    references, rng = task.references[:8], random.Random(3)
-    before, after = (
-        [" ".join(w for w in line.split() if rng.random() > loss) for line in references]
-        for loss in (0.1, 0.2)
+    assert (
+        sum(fluinad.gate([sample(), sample()]).verdicts["system"] != "same" for _ in range(100))
+        <= 6
     )
 
-    def drop(swaps):
-        pairs = [p[::-1] if swap else p for swap, *p in zip(swaps, before, after, strict=True)]
-        sides = zip(*pairs, strict=True)
-        return np.subtract(*(sacrebleu.corpus_bleu(side, [references]).score for side in sides))
 
-    exact = np.mean([drop(swaps) >= drop([0] * 8) - 1e-9 for swaps in product((0, 1), repeat=8)])
-    scorer = fluinad.Scorer(profile, references)
-    statistics = (scorer.score(lines)._set.statistics["bleu"] for lines in (before, after))
-    assert 0.01 < exact < 0.5
-    assert p_value_of_drop(*statistics, corpus_bleu) == pytest.approx(exact, abs=0.01)
+def test_the_bleu_test_agrees_with_trying_every_swap_in_sacrebleu(system, task):
+    rng, rows = random.Random(3), range(14)
+    before, after = (
+        spoilt(task, lambda x, _, p=loss: " ".join(w for w in x.split() if rng.random() > p), rows)
+        for loss in (0.05, 0.25)
+    )
+    drops = [
+        np.subtract(
+            *(sacrebleu.sentence_bleu(x[n], [task.references[n]]).score for x in (before, after))
+        )
+        for n in rows
+    ]
+    exact = np.mean(np.array(list(product((1, -1), repeat=14))) @ drops >= sum(drops) - 1e-9)
+    failures = fluinad.gate([system(before), system(after)]).failures
+    (failure,) = (one for one in failures if one.test == "BLEU")
+    assert exact <= failure.p_value == pytest.approx(exact, abs=0.005)
+    assert failure.after == pytest.approx(sacrebleu.corpus_bleu(after, [task.references]).score)
+
+
+def test_the_four_verdicts_and_each_turned_around(system, task):
+    def verdicts(*outputs):
+        both = (outputs, outputs[::-1])
+        return [fluinad.gate(list(map(system, pair))).verdicts["system"] for pair in both]
+
+    negated = spoilt(task, FAULTS["negation"], range(60, 75))
+    assert verdicts(task.output(wrong=30), task.references) == ["better", "worse"]
+    assert verdicts(task.output(wrong=40), negated) == ["mixed", "mixed"]
+    assert verdicts(task.output(wrong=3), task.output(wrong=4, start=9)) == ["same", "same"]
+    mixed = fluinad.gate([system(task.output(wrong=40)), system(negated)])
+    assert not mixed.passed
+    assert mixed.reasons["system"][0].endswith("BLEU and chrF, but worse on negation.")
+
+
+def test_same_names_the_loss_that_it_could_miss_and_a_larger_one_is_found(system, task):
+    gate = fluinad.gate([system(task.references)] * 2)
+    said = re.search(
+        r"missed a loss of ([\d.]+) points.*About ([\d,]+) seg", gate.reasons["system"][1]
+    )
+    assert int(said[2].replace(",", "")) > 120
+    for factor, word in ((1, "worse"), (0.4, "same")):
+        broken = range(round(factor * 1.2 * float(said[1])))
+        systems = system(task.references), system(spoilt(task, FAULTS["negation"], broken))
+        assert fluinad.gate(systems).verdicts == {"system": word}
 
 
 def test_the_ci_example_exits_1_only_for_a_worse_candidate(task, tmp_path, monkeypatch, cli):

@@ -37,8 +37,6 @@ def for_run(run: Run, advice: Advice, choice: Choice | None) -> Answer:
             f"{choice.name.capitalize()} dates from checkpoint {choice.last_checkpoint}, and "
             "training went on. `fluinad release` takes in the later weights."
         )
-    elif choice and not choice.next_step and WORSE in (word for word, _ in choice.verdicts):
-        notes += [line for word, lines in choice.verdicts for line in lines if word == WORSE]
     elif choice:
         return _for_choice(run, choice)
     record = advice.record
@@ -57,6 +55,8 @@ def _for_choice(run: Run, choice: Choice) -> Answer:
         return replace(answer, headline="Nothing is released")
     if not choice.weights or not choice.weights.exists():
         notes.insert(0, "Its weights have since been moved or deleted.")
+    if not choice.next_step and any(word == WORSE for word, _ in choice.verdicts):
+        return replace(answer, headline=f"Do not use {choice.name}")
     return answer
 
 

@@ -1,5 +1,5 @@
 // A segment as elements.
-const CHANGES = { new: "broken", fixed: "fixed", persistent: "still flagged" };
+const CHANGES = { new: "worse", fixed: "better", persistent: "still flagged" };
 
 function badge(word) {
   const node = element("strong", word, { className: "verdict" });

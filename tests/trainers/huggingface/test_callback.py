@@ -179,3 +179,24 @@ def test_two_ranks_share_the_decoding_and_stop_together(task, lenient, tmp_path)
     assert last["probes"]["off"]
     chosen, sources = fluinad.select(tmp_path), task.sources[:40]
     assert by_hand(chosen.params, sources) == outputs(tmp_path, chosen.checkpoint)
+
+
+def test_a_checkpoint_is_one_line_and_a_release_loads_in_plain_transformers(task, tmp_path):
+    script = f"""
+from pathlib import Path
+from tests.hugging_face_runs import fluinad, seq2seq
+trainer = seq2seq(Path({str(task.folder)!r}), {str(tmp_path)!r}, 60)
+trainer.add_callback(fluinad.HuggingFaceCallback())
+trainer.train()
+"""
+    log = finish([sys.executable, "-c", script])
+    assert re.findall(r"fluinad: checkpoint (\d+)", log) == ["0", "20", "40", "60"]
+    assert log.count("is no percentage") == 1
+    done = fluinad.release(tmp_path, probes=10)
+    assert (done.verdict, done.against, done.model.name) == ("better", "the parent", "_release")
+    assert "20 segments that were held back" in done.reasons[-1]
+    sources, references = zip(*pairs(task.folder, "dev", most=40), strict=True)
+    result = fluinad.Scorer(None, references).score(by_hand(tmp_path / "release", sources)).result
+    assert result.bleu == pytest.approx(done.results[""].bleu, abs=8)
+    stored = b"".join(file.read_bytes() for file in done.model.iterdir())
+    assert not [line for line in (*sources, *references) if line.encode() in stored]

@@ -78,6 +78,9 @@ def test_the_blend_is_the_mixture_that_was_scored_and_plain_sockeye_loads_it(
     expect(summary.locator("li dd:last-child")).to_have_text([s["output"] for s in riskiest])
     expect(page.locator("main")).to_contain_text("Adapting against forgetting general")
     expect(page.locator("main")).to_contain_text("(chosen)")
+    expect(page.locator("#point option:checked")).to_have_text("the blend")
+    expect(page.locator("#causes")).to_contain_text("In the blend,")
+    assert len(list(child.folder.glob("fluinad/decodes/*"))) <= 6
 
 
 def test_without_a_parent_it_averages_and_never_replaces(parent, tmp_path, cli, refusal):
