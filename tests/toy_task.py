@@ -38,6 +38,8 @@ def discarded(model_dir):
 def figures(line):
     """A line of history or a segment, less what changes when it is scored again by other checks."""
     kept = {key: value for key, value in line.items() if not _OF_THE_CHECKS.match(key)}
+    if "means" in kept:  # Their last digit depends on the processor.
+        kept["means"] = {key: round(value, 9) for key, value in kept["means"].items()}
     return {key: figures(one) if isinstance(one, dict) else one for key, one in kept.items()}
 
 

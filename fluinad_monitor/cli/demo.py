@@ -10,5 +10,5 @@ from fluinad_monitor.cli.options import declared
 @click.argument("folder", default="fluinad-demo", metavar="[DIR]")
 @declared(fluinad.TrainOptions, "python")
 def command(folder: str, python: str | None) -> None:
-    """Train, adapt, explain, blend and gate on a synthetic toy task, in a few minutes."""
+    """Train, adapt, harden and release on a synthetic toy task, in a few minutes."""
     fluinad.demo(folder, python=python)

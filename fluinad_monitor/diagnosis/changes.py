@@ -32,8 +32,8 @@ class Changes:
 def changes_between(before: Sequence[Segment], after: Sequence[Segment]) -> Changes:
     pairs = list(zip(before, after, strict=True))
     moved = {
-        "fixed": [(old, new) for old, new in pairs if _is_wrong(old) and not _is_wrong(new)],
-        "broken": [(old, new) for old, new in pairs if _is_wrong(new) and not _is_wrong(old)],
+        "fixed": [(old, new) for old, new in pairs if _is_wrong(old) and _is_sound(new)],
+        "broken": [(old, new) for old, new in pairs if _is_wrong(new) and _is_sound(old)],
     }
     kinds: dict[str, Stored] = {}
     examples = []
@@ -60,6 +60,10 @@ def changes_between(before: Sequence[Segment], after: Sequence[Segment]) -> Chan
 
 def _is_wrong(segment: Segment) -> bool:
     return segment.has(segment.broadest_rate)
+
+
+def _is_sound(segment: Segment) -> bool:
+    return not (_is_wrong(segment) or segment.has("inadequate"))
 
 
 def _missed_terms(segments: Sequence[Segment]) -> Counter[str]:

@@ -15,6 +15,7 @@ from fluinad_monitor.scoring.result import Result
 
 SUMMARY = "RELEASE.md"
 _LINES_TO_NAME = 3
+_LEAST_PROBES = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,12 +86,12 @@ def changes_text(done: Release) -> Iterator[str]:
         yield f"{what} {name}: critical errors went from {then or 0:.1f}% to {now or 0:.1f}%."
     if not old:
         yield "What it forgot was not measured; `--dev-set` adds the old domain."
-    if done.probes and (rates := done.probes.kinds):
-        failed = [
-            f"{kind} {one.failed} of {one.probes}" for kind, one in rates.items() if one.failed
-        ]
-        total = sum(one.probes for one in rates.values())
+    rates = done.probes.kinds if done.probes else {}
+    if (total := sum(one.probes for one in rates.values())) >= _LEAST_PROBES:
+        failed = [f"{kind} {r.failed} of {r.probes}" for kind, r in rates.items() if r.failed]
         yield f"Of {total} probes that count, it fails {', '.join(failed) or 'none'}."
+    elif done.probes:
+        yield "Too few probes count to show anything; `fluinad probe` says why."
 
 
 def release_text(done: Release) -> str:
