@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.options import (
+    Bilingual,
     Command,
     DevSet,
     FitOptions,
@@ -82,6 +83,7 @@ _MODULES = {
 }
 
 __all__ = [
+    "Bilingual",
     "Blend",
     "Change",
     "Cleaned",

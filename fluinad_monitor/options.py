@@ -276,6 +276,23 @@ class Command:
         return self.line
 
 
+@dataclass(frozen=True)
+class Bilingual:
+    """A TMX, XLIFF or table file, with the source's and the target's among its `languages`."""
+
+    path: StrPath
+    languages: Sequence[str]
+
+    def __post_init__(self) -> None:
+        if isinstance(self.languages, str) or len(self.languages) != 2:
+            raise FluinadError("a pair of languages is two codes, the source's first")
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    __str__ = __fspath__
+
+
 def check_dev_set_name(name: object) -> None:
     if not (isinstance(name, str) and re.fullmatch(r"\w[\w-]{0,63}", name)):
         raise FluinadError(f"a dev set's name takes only letters, digits, _ and -, not {name!r}")

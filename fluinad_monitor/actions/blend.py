@@ -47,7 +47,7 @@ def blend(
         settings.check_dev_sets(trials.sets)
         search = Search(trials, settings.select)
         origin, (title, rival) = search.parent(parent), search.rival()
-        checkpoints, share = search.mix(top, origin)
+        checkpoints, share = search.mix(top, origin, always=True)
         if share is None:
             raise FluinadError(search.why_none(origin))
         chosen, rate = search.mixtures[share], settings.select.rate

@@ -22,6 +22,7 @@ from fluinad_monitor.scoring.public import Comparison, Scored, System
 from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer, with_disagreement
 from fluinad_monitor.scoring.significance import paired_changes
 from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.bilingual import language_among, side_of, with_references
 from fluinad_monitor.text.lines import Paths, path_list, read_lines, read_parallel
 from fluinad_monitor.text.reading import NO_SCHEME, Read, Reader
 from fluinad_monitor.text.translation import Translation
@@ -65,6 +66,7 @@ def compare(
     systems = [hyps] if isinstance(hyps, str | Path | Command) else list(hyps)
     if not systems:
         raise FluinadError("there are no systems to compare")
+    src, ref = with_references(src, ref)
     given = given_profile(
         profile or (None if language else profile_among(systems)), language, device or "cpu"
     )
@@ -79,7 +81,8 @@ def compare(
         path_list(ref),
         given.reader(scheme) if given else Reader().expecting(scheme),
     )
-    paths = [*files.values(), *references, *path_list(src)]
+    language = language or language_among(references)
+    paths = [*(side_of(file, 1) for file in files.values()), *references, *path_list(src)]
     texts = list(map(list, zip(*(opened := reader.files(paths, wrapped=True)), strict=True)))
     text = EvaluationSet.of(texts[len(files) :][: len(references)], texts[-1] if src else None)
     first = texts[0] if 0 in files else None

@@ -9,7 +9,7 @@ from fluinad_monitor.diagnosis.explanation import Explanation, explanation_of, s
 from fluinad_monitor.errors import FluinadError, describe, public
 from fluinad_monitor.runs.trainer import Texts, Trainer
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.lines import parallel_text
+from fluinad_monitor.text.bilingual import parallel_text
 from fluinad_monitor.trainers import scored_run, trainer_of
 
 log = logging.getLogger(__name__)

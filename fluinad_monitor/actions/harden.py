@@ -20,6 +20,7 @@ from fluinad_monitor.progress import counting
 from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.workers import on_joblib
 from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.bilingual import corpus, plain_name, sides
 from fluinad_monitor.text.corpus import Sample
 from fluinad_monitor.text.lines import Paths, check_rereadable, path_list, read_parallel
 from fluinad_monitor.trainers.command import segmenter_of
@@ -50,7 +51,7 @@ class Hardened:
 @public
 def harden(
     source: StrPath,
-    target: StrPath,
+    target: StrPath | None,
     output: StrPath,
     *,
     model: StrPath | Command | Probed | None = None,
@@ -74,9 +75,13 @@ def harden(
     """
     check_range("share", share, 0, 10)
     check_jobs(jobs)
+    (source, target), (src, ref) = corpus(source, target), sides(src, ref)
     files, folder = [source, *path_list(source_factors), target], ResultFolder(output)
     check_rereadable(files)
-    folder.check(paths := folder.places(files), [*files, *path_list(src), *path_list(ref)])
+    folder.check(
+        paths := folder.places(list(map(plain_name, files))),
+        [*files, *path_list(src), *path_list(ref)],
+    )
     sample = Sample[Row](_SAMPLE_PAIRS, seed)
     sample.offer(counting(read_parallel(files), "Sampling"))
     editor = Editor(sample.in_order(), segmenter_of(segment), for_training=True)

@@ -14,7 +14,7 @@ from fluinad_monitor.runs.ranking import quality
 from fluinad_monitor.runs.reasons import Rival, with_inadequate
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.shares import FIRST_SHARES, choose, wanted_share
+from fluinad_monitor.runs.shares import FIRST_SHARES, choose, has_forgotten, wanted_share
 from fluinad_monitor.scoring.significance import paired_changes
 from fluinad_monitor.scoring.verdict import verdict_on
 from fluinad_monitor.storage import StrPath
@@ -89,8 +89,13 @@ class Search:
         change = paired_changes(before.flags, after.flags).get(self._policy.rate)
         return Rival(title, before, change, verdict_on(ours, theirs, among=among))
 
-    def mix(self, top: int, parent: Candidate | None) -> tuple[list[int], float | None]:
-        """The checkpoints to average, and the parent's share. None if none is within the limits."""
+    def mix(
+        self, top: int, parent: Candidate | None, *, always: bool
+    ) -> tuple[list[int], float | None]:
+        """The checkpoints to average, and the parent's share. None if none is within the limits.
+
+        Unless `always`, the parent is mixed in only if the average has forgotten something.
+        """
         numbers, rival, policy = self.best(top), self.record(self.rival()[1]), self._policy
         average, spent = self._average(numbers), 1
         while numbers[1:] and quality(self.record(average)) < quality(rival) - policy.margin:
@@ -106,10 +111,11 @@ class Search:
             self.mixtures[share] = Candidate(f"with {share:.0%} parent", shares)
             tried[share] = self.record(self.mixtures[share])
 
-        for share in FIRST_SHARES if parent else ():
+        is_needed = origin and (policy.max_forgetting or has_forgotten(tried[0], origin))
+        for share in FIRST_SHARES if origin and (always or is_needed) else ():
             add(share)
         most = _MOST_FOR_A_LIMIT if policy.max_forgetting else MOST_DECODES + 1 - spent
-        while origin and origin.dev_sets and len(tried) < most:
+        while origin and is_needed and len(tried) < most:
             if (share := wanted_share(tried, origin, rival, policy)) in tried or share >= 1:
                 break
             add(share)

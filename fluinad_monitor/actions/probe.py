@@ -17,6 +17,7 @@ from fluinad_monitor.runs.evaluation_sets import PROBES_BESIDE, probes_as_json, 
 from fluinad_monitor.runs.translator import ModelOptions
 from fluinad_monitor.scoring.probing import Probed, probe_changes, score_probes
 from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.bilingual import corpus, plain_name, sides
 from fluinad_monitor.text.lines import Paths, path_list, read_parallel
 from fluinad_monitor.trainers import is_model, profile_among, runs_among, translator_of
 from fluinad_monitor.trainers.command import segmenter_of
@@ -73,7 +74,7 @@ def probe(
 @public
 def write_probes(
     src: StrPath,
-    ref: StrPath,
+    ref: StrPath | None,
     output: StrPath,
     *,
     segment: str | None = None,
@@ -85,9 +86,10 @@ def write_probes(
 
     `watch` and `marian` know them by a further file there, and score the two parts apart.
     """
+    src, ref = corpus(src, ref)
     files = [src, *path_list(src_factors), ref]
     folder = ResultFolder(output)
-    paths = folder.places(files, PROBES_BESIDE)
+    paths = folder.places([plain_name(file, "dev") for file in files], PROBES_BESIDE)
     folder.check(paths, files)
     rows = in_subwords(dev_rows([], src, ref, src_factors), segment)
     suite, known = make_suite(rows, count, seed, segment), set(map(tidied, rows))
@@ -125,6 +127,7 @@ def dev_rows(
     systems: Sequence[StrPath | Command], src: StrPath | None, ref: StrPath | None, factors: Paths
 ) -> list[Row]:
     """Of the user's files, or else of the first run."""
+    src, ref = sides(src, ref)
     if src and ref:
         return list(read_parallel([src, *path_list(factors), ref]))
     if src or ref:

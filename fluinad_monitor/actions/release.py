@@ -78,7 +78,7 @@ def release(
         other = _other_model(trials, against, how) if against else None
         rows = in_subwords(dev_rows([model_dir], src, ref, src_factors), segment)
         offered = EvaluationSet(sources=[r[:-1] for r in rows], references=[[r[-1] for r in rows]])
-        text = parted(trials.sets, offered, len(rows) if src else _MOST_HELD_BACK)
+        text = parted(trials.sets, offered, len(rows) if src or ref else _MOST_HELD_BACK)
         held = text.to_confirm_on[MAIN]
         to_edit = [(*s, r) for s, r in zip(held.sources or (), held.references[0], strict=True)]
         suite = make_suite(to_edit, probes, 1, segment) if probes else None
@@ -102,7 +102,7 @@ def release(
         done = Release(
             verdict=verdict.word,
             model=None if open_losses else folder.path,
-            reasons=[*lines, f"It is {weights}. {why}", _on_what(text, src, len(rows))],
+            reasons=[*lines, f"It is {weights}. {why}", _on_what(text, src or ref, len(rows))],
             weights=weights,
             against=name,
             losses=losses,
@@ -125,8 +125,7 @@ def _choose(
     title, rival = search.rival()
     by_record = {search.record(one): one for one in search.checkpoints.values()}
     start = [search.record(parent)] if parent else []
-    # Without an old domain to measure, nothing could speak for the parent's share.
-    numbers, share = search.mix(5, parent if start and start[0].dev_sets else None)
+    numbers, share = search.mix(5, parent, always=False)
     named = {search.mixtures[s]: recipe(numbers, s) for s in (share, 0) if s is not None}
     for record in standings([*start, *by_record], policy)[:1]:
         named.setdefault(by_record[record], by_record[record].name)

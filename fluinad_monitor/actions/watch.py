@@ -14,7 +14,8 @@ from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.runs.trainer import Trainer
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.lines import Paths, parallel_text, path_list
+from fluinad_monitor.text.bilingual import parallel_text, side_of, with_references
+from fluinad_monitor.text.lines import Paths, path_list
 from fluinad_monitor.trainers import trainer_of
 from fluinad_monitor.trainers.files import Files
 
@@ -49,6 +50,7 @@ def watch(
     """
     check_range("interval", interval, 0.01)
     trainer, more = trainer_of(model_dir).for_writing(), path_list(references)
+    src, more = with_references(src, more) if outputs else (src, [side_of(r, 1) for r in more])
     training = parallel_text(source, target)
     if outputs and not more:
         raise FluinadError("--outputs needs the references that they translate: add --ref")

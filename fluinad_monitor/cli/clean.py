@@ -5,26 +5,37 @@ from typing import Any
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import declared, given, output_format
+from fluinad_monitor.cli.options import declared, given, language_pair, output_format
 from fluinad_monitor.errors import printable
 from fluinad_monitor.storage import pretty_json
 
+_STRETCHES_TO_PRINT = 10
+
 
 @click.command("clean")
-@click.option("--source", required=True, metavar="FILE", help="The source side of a corpus.")
-@click.option("--target", required=True, metavar="FILE", help="Its target side.")
+@click.option(
+    "--source", metavar="FILE", help="A corpus's source side, or a TMX, XLIFF or table file."
+)
+@click.option("--target", metavar="FILE", help="Its target side.")
 @click.option("-o", "--output", required=True, metavar="DIR", help="The folder to write to.")
+@click.option("--dev", default=0, metavar="N", help="Set so many pairs apart as a dev set.")
 @click.option("--jobs", default=1, metavar="N", show_default=True, help="Processes; -1 for all.")
 @declared(fluinad.FitOptions, "encoder", "scheme", "seed")
 @declared(fluinad.TrainOptions, "device")
 @output_format()
+@language_pair
 def command(source: str, target: str, output: str, jobs: int, form: str, **values: Any) -> None:
-    """Write a corpus again without its misaligned, untranslated and empty pairs."""
+    """Write a corpus again as plain text, without the pairs that would teach errors."""
     more = given(fluinad.FitOptions, values) | given(fluinad.TrainOptions, values)
-    done = fluinad.clean(source, target, output, jobs=jobs, **more)
+    done = fluinad.clean(source, target, output, jobs=jobs, dev=values["dev"], **more)
     if form == "json":
         print(pretty_json(done.to_dict()))
         return
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in done.reasons.items())
     print(printable(f"kept {done.kept:,} pairs: {done.source}, {done.target}"))
     print(printable(f"removed {reasons or 'none'}: {done.removed_file}"))
+    for first, last in done.stretches[:_STRETCHES_TO_PRINT]:
+        print(f"lines {first:,} to {last:,} have slipped by one; they can be mended by hand")
+    if done.dev:
+        print(printable(f"set apart as a dev set: {done.dev[0]}, {done.dev[1]}"))
+    print(printable(f"Next step: train on {done.source} and {done.target}."))

@@ -9,6 +9,7 @@ import fluinad_monitor as fluinad
 from fluinad_monitor.cli.options import (
     TakesModels,
     declared,
+    language_pair,
     model_options,
     test_set,
     with_own_judge,
@@ -35,6 +36,7 @@ log = logging.getLogger(__name__)
     help="Of each kind, for models; 0 for none.",
 )
 @model_options
+@language_pair
 def command(
     hyps: tuple[str | fluinad.Command, ...],
     profile: str | None,

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import checkpoint, output_format
+from fluinad_monitor.cli.options import checkpoint, language_pair, output_format
 from fluinad_monitor.storage import pretty_json
 
 
@@ -15,6 +15,7 @@ from fluinad_monitor.storage import pretty_json
 @click.option("--source", metavar="FILE", help="The training text; by default the run's own.")
 @click.option("--target", metavar="FILE", help="Its target side.")
 @output_format()
+@language_pair
 def command(model_dir: str, form: str, **values: Any) -> None:
     """Say where a checkpoint's errors come from, and what to do next."""
     from fluinad_monitor.outputs.summaries import explanation_text

@@ -6,11 +6,11 @@ import click
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.cli.config import config_file
-from fluinad_monitor.cli.options import declared, given
+from fluinad_monitor.cli.options import declared, given, language_pair
 
 
 @click.command("fit")
-@click.option("--target", required=True, metavar="FILE", help="Target side of the training text.")
+@click.option("--target", metavar="FILE", help="Target side of the training text.")
 @click.option("--source", metavar="FILE", help="Its source side, for scoring without references.")
 @click.option(
     "--held-out",
@@ -23,10 +23,15 @@ from fluinad_monitor.cli.options import declared, given
 @config_file
 @declared(fluinad.TrainOptions, "device")
 @declared(fluinad.FitOptions)
-def command(target: str, output: str, **values: Any) -> None:
+@language_pair
+def command(target: str | None, output: str, **values: Any) -> None:
     """Build a profile from training text: the models and thresholds that scoring needs."""
+    from fluinad_monitor.text.bilingual import corpus
+
+    if not (target or values["source"]):
+        raise click.UsageError("give the training text as --target")
     profile = fluinad.fit(
-        target,
+        target or corpus(values["source"], None)[1],
         output,
         **{name: values[name] for name in ("source", "held_out", "held_out_source")},
         **given(fluinad.TrainOptions, values),

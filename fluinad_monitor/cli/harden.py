@@ -5,14 +5,16 @@ from typing import Any
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import declared, model_options, output_format
+from fluinad_monitor.cli.options import declared, language_pair, model_options, output_format
 from fluinad_monitor.errors import printable
 from fluinad_monitor.storage import pretty_json
 
 
 @click.command("harden")
-@click.option("--source", required=True, metavar="FILE", help="The source side of a corpus.")
-@click.option("--target", required=True, metavar="FILE", help="Its target side.")
+@click.option(
+    "--source", metavar="FILE", help="A corpus's source side, or a TMX, XLIFF or table file."
+)
+@click.option("--target", metavar="FILE", help="Its target side.")
 @click.option("-o", "--output", required=True, metavar="DIR", help="The folder to write to.")
 @click.option("--for", "model", metavar="MODEL", help="Add only the kinds that this model fails.")
 @click.option("--src", metavar="FILE", help="The dev set, to keep out and to probe with.")
@@ -32,6 +34,7 @@ from fluinad_monitor.storage import pretty_json
 @model_options
 @declared(fluinad.TrainOptions, "device")
 @output_format()
+@language_pair
 def command(form: str, **values: Any) -> None:
     """Write a corpus again, with pairs mixed in that train the probes' failures away."""
     done = fluinad.harden(**values)

@@ -7,7 +7,7 @@ import click
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.cli.config import config_file
-from fluinad_monitor.cli.options import declared, given, own_text
+from fluinad_monitor.cli.options import declared, given, language_pair, own_text
 from fluinad_monitor.errors import describe
 
 log = logging.getLogger(__name__)
@@ -24,6 +24,7 @@ FAILED = "-inf"
 @declared(fluinad.TrainOptions, "profile", "recalibrate", "device", "log_to")
 @declared(fluinad.SelectPolicy, "rate", "margin", "keep")
 @declared(fluinad.FitOptions)
+@language_pair
 def command(output: str, model_dir: str | None, **values: Any) -> None:
     """Be Marian's --valid-script-path: record OUTPUT, and print the score that Marian maximises.
 

@@ -1,12 +1,15 @@
 """Turning the declarations in `fluinad_monitor.options` into click's, and their values back."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, Field, fields
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import click
 
 from fluinad_monitor.options import (
+    Bilingual,
     Command,
     DevSet,
     FitOptions,
@@ -17,6 +20,10 @@ from fluinad_monitor.options import (
 from fluinad_monitor.storage import StrPath
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
+_TEXTS = {
+    *("source", "target", "src", "ref", "references"),
+    *("hyp", "hyps", "held_out", "held_out_source"),
+}
 
 
 class NamedNumber(click.ParamType):  # type: ignore[type-arg]
@@ -100,6 +107,25 @@ def output_format(*more: str) -> Callable[[Callback], Callback]:
 checkpoint = click.option(
     "--checkpoint", type=int, metavar="N", help="By default the selected checkpoint."
 )
+
+
+def language_pair(command: Callback) -> Callback:
+    """The flag that says which two languages to take from each file that has more."""
+
+    def paired(value: Any, pair: Sequence[str]) -> Any:
+        if isinstance(value, list | tuple):
+            return [paired(one, pair) for one in value]
+        return Bilingual(value, pair) if isinstance(value, str) and os.path.isfile(value) else value
+
+    @wraps(command)
+    def with_pair(pair: Sequence[str] | None, **values: Any) -> Any:
+        texts = _TEXTS & values.keys() if pair else ()
+        return command(**values | {name: paired(values[name], pair or ()) for name in texts})
+
+    about = "The languages to take from a TMX, XLIFF or table file."
+    return cast(
+        Callback, click.option("--pair", nargs=2, metavar="SOURCE TARGET", help=about)(with_pair)
+    )
 
 
 def own_text(command: Callback) -> Callback:

@@ -5,7 +5,13 @@ from typing import Any
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import TakesModels, declared, model_options, output_format
+from fluinad_monitor.cli.options import (
+    TakesModels,
+    declared,
+    language_pair,
+    model_options,
+    output_format,
+)
 from fluinad_monitor.errors import FluinadError, printable
 from fluinad_monitor.storage import pretty_json
 
@@ -21,6 +27,7 @@ from fluinad_monitor.storage import pretty_json
 @model_options
 @declared(fluinad.TrainOptions, "device")
 @output_format()
+@language_pair
 def command(
     models: list[str | fluinad.Command], form: str, output: str | None, **values: Any
 ) -> None:
@@ -32,7 +39,7 @@ def command(
     from fluinad_monitor.outputs.probes import probes_text
 
     if output:
-        if models or not (values["src"] and values["ref"]):
+        if models or not values["src"]:
             raise FluinadError("-o takes --src and --ref, and no model")
         own = {name: values[name] for name in ("src", "ref", "segment", "count", "seed")}
         paths = fluinad.write_probes(output=output, src_factors=values["src_factors"], **own)

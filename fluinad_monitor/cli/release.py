@@ -1,13 +1,13 @@
 """The command `fluinad release`."""
 
 import logging
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import declared, given, model_options, output_format
+from fluinad_monitor.cli.options import declared, given, language_pair, model_options, output_format
 from fluinad_monitor.storage import pretty_json
 
 log = logging.getLogger(__name__)
@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 @declared(fluinad.TrainOptions, "dev_sets", "device")
 @model_options
 @output_format()
+@language_pair
 def command(model_dir: str, form: str, **values: Any) -> None:
     """Choose the weights to ship, and say whether they beat what you have.
 
@@ -36,9 +37,8 @@ def command(model_dir: str, form: str, **values: Any) -> None:
     from fluinad_monitor.runs.settings import Settings
 
     policy = replace(Settings.read(Layout(model_dir)).select, **given(fluinad.SelectPolicy, values))
-    values |= {"dev_sets": ()} | given(fluinad.TrainOptions, values)
-    for field in fields(policy):
-        values.pop(field.name, None)
+    values["dev_sets"] = given(fluinad.TrainOptions, values).get("dev_sets", ())
+    del values["max_forgetting"]
     done = fluinad.release(model_dir, policy=policy, **values)
     for name, result in done.results.items():
         for warning in result.warnings:

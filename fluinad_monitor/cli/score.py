@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import test_set, with_own_judge
+from fluinad_monitor.cli.options import language_pair, test_set, with_own_judge
 from fluinad_monitor.storage import pretty_json
 
 log = logging.getLogger(__name__)
@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 @test_set
 @click.option("--segments", metavar="FILE.jsonl", help="Write each segment's scores here.")
 @click.option("--jobs", default=1, metavar="N", show_default=True, help="Processes; -1 for all.")
+@language_pair
 def command(hyp: str, profile: str | None, form: str, device: str | None, **values: Any) -> None:
     """Score any system's output file."""
     from fluinad_monitor.outputs.tables import result_table

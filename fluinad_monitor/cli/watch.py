@@ -6,7 +6,7 @@ import click
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.cli.config import config_file
-from fluinad_monitor.cli.options import declared, given, own_text
+from fluinad_monitor.cli.options import declared, given, language_pair, own_text
 
 
 @click.command("watch")
@@ -19,6 +19,7 @@ from fluinad_monitor.cli.options import declared, given, own_text
 @declared(fluinad.TrainOptions, "profile", "recalibrate", "device", "log_to")
 @declared(fluinad.SelectPolicy, "rate")
 @declared(fluinad.FitOptions)
+@language_pair
 def command(model_dir: str, **values: Any) -> None:
     """Score a run that was started without the monitor, live or finished.
 

@@ -2,10 +2,11 @@
 
 import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -15,11 +16,13 @@ import orjson
 
 from fluinad_monitor.destinations import ResultFolder
 from fluinad_monitor.diagnosis.pair_filter import SAMPLE_PAIRS, PairFilter, fit_filter
+from fluinad_monitor.diagnosis.pairs import SLIPPED, is_decoded_twice
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.options import check_jobs, check_range
 from fluinad_monitor.progress import counting
 from fluinad_monitor.scoring.workers import on_joblib
 from fluinad_monitor.storage import StrPath, json_lines
+from fluinad_monitor.text.bilingual import corpus, plain_name
 from fluinad_monitor.text.corpus import Sample
 from fluinad_monitor.text.lines import TrainerFile, check_rereadable, read_parallel
 from fluinad_monitor.text.reading import Reader
@@ -27,9 +30,13 @@ from fluinad_monitor.text.reading import Reader
 log = logging.getLogger(__name__)
 
 _REMOVED = "removed.jsonl"
+IN_THE_DEV_SET = "in the dev set"
+_BYTE_LEVEL = "byte-level"
+_VISIBLE_BYTE = re.compile("[Ā-Ń]")
 _PAIRS_A_TASK = 10_000
 _STRAY_BYTES = 0.01  # In more lines than this share, they are another encoding.
 _SUSPECT_SHARE = 0.5
+_GAP_IN_A_STRETCH = 4  # Lines that go for some other reason.
 
 Pair = tuple[str, ...]
 
@@ -44,16 +51,19 @@ class Cleaned:
     kept: int
     removed: int
     reasons: dict[str, int]
+    stretches: list[list[int]] = field(default_factory=list)  # Each slip's first and last line.
+    dev: list[Path] = field(default_factory=list)  # The source and target that were set apart.
 
     def to_dict(self) -> dict[str, Any]:
         """What `fluinad clean --format json` prints."""
-        return {k: str(v) if isinstance(v, Path) else v for k, v in asdict(self).items()}
+        plain = {k: str(v) if isinstance(v, Path) else v for k, v in asdict(self).items()}
+        return plain | {"dev": list(map(str, self.dev))}
 
 
 @public
 def clean(
     source: StrPath,
-    target: StrPath,
+    target: StrPath | None,
     output: StrPath,
     *,
     encoder: StrPath | None = None,
@@ -61,40 +71,71 @@ def clean(
     scheme: str | None = None,
     seed: int = 1,
     device: str = "cpu",
+    dev: int = 0,
 ) -> Cleaned:
     """Write the sound pairs to the folder `output`, under their files' names, and list the rest.
 
     `jobs` goes to joblib, so -1 is every core, or every worker of the back end that is in use.
+    `dev` is a number of sound pairs to set apart as a dev set. Their sources leave the rest.
     """
     check_range("seed", seed, 0, 2**32 - 1)
     check_jobs(jobs)
-    files, reader = [TrainerFile(source), TrainerFile(target)], Reader().expecting(scheme)
+    check_range("dev", dev, 0, SAMPLE_PAIRS // 10)
+    given, reader = corpus(source, target), Reader().expecting(scheme)
+    files = list(map(TrainerFile, given))
     check_rereadable(files)
-    paths = (folder := ResultFolder(output)).places(files, _REMOVED)
+    paths = (folder := ResultFolder(output)).places(list(map(plain_name, given)), _REMOVED)
+    apart = [path.with_name(f"dev.{path.name.removeprefix('train.')}") for path in paths[:2] if dev]
+    folder.check(apart, files)
     folder.check(paths, files, lambda path: _is_earlier_result(path, paths, files))
     model = (os.fspath(encoder), device) if encoder else None
-    pair_filter, readers, total = _fitted(files, reader, seed, model)
-    reasons = Counter[str]()
-    with folder.writing(paths) as (*kept, removed):
+    pair_filter, readers, sample = _fitted(files, reader, seed, model, jobs)
+    reasons, stretches, total = Counter[str](), list[list[int]](), sample.offered
+    held = _dev_pairs(sample.shuffled(), dev, pair_filter, readers)
+    with folder.writing([*paths, *apart]) as opened:
+        removed = opened[2]
         judged = counting(
             _judged(read_parallel(files), pair_filter, readers, jobs), "Cleaning", total
         )
-        for line, ((ours, theirs), reason) in enumerate(judged, 1):
-            if reason:
+        for line, (pair, reason) in enumerate(judged, 1):
+            ours, theirs = pair
+            if ours in held and held[ours] != theirs:
+                reason = reason or IN_THE_DEV_SET
+            if reason and held.get(ours) != theirs:
                 reasons[reason] += 1
                 row = {"line": line, "reason": reason, "source": ours, "target": theirs}
                 removed.write(json_lines([row]))
             else:
-                kept[0].write(f"{ours}\n".encode())
-                kept[1].write(f"{theirs}\n".encode())
+                for file, text in zip(opened[3:] if ours in held else opened, pair, strict=False):
+                    file.write(f"{text}\n".encode())
+                if ours in held:
+                    held[ours] = None
+            if reason == SLIPPED and stretches and line - stretches[-1][1] <= _GAP_IN_A_STRETCH:
+                stretches[-1][1] = line
+            elif reason == SLIPPED:
+                stretches.append([line, line])
     return Cleaned(
         source=paths[0],
         target=paths[1],
         removed_file=paths[2],
-        kept=total - reasons.total(),
+        kept=total - reasons.total() - dev,
         removed=reasons.total(),
         reasons=dict(reasons.most_common()),
+        stretches=stretches,
+        dev=apart,
     )
+
+
+def _dev_pairs(
+    shuffled: list[Pair], count: int, pair_filter: PairFilter, readers: list[Reader]
+) -> dict[str, str | None]:
+    """The targets by their sources. One that has been written becomes None."""
+    some = shuffled[: 3 * count]
+    reasons = _reasons(pair_filter, readers, some, in_order=False) if count else []
+    sound = {pair[0]: pair[1] for pair, reason in zip(some, reasons, strict=True) if not reason}
+    if 2 * count > len(shuffled) or len(sound) < count:
+        raise FluinadError(f"the corpus has too few sound pairs to set {count:,} apart with --dev")
+    return dict(islice(sound.items(), count))
 
 
 def _is_earlier_result(path: Path, paths: Sequence[Path], files: Sequence[TrainerFile]) -> bool:
@@ -111,25 +152,48 @@ def _is_earlier_result(path: Path, paths: Sequence[Path], files: Sequence[Traine
 
 
 def _fitted(
-    files: Sequence[TrainerFile], reader: Reader, seed: int, encoder: tuple[str, str] | None
-) -> tuple[PairFilter, list[Reader], int]:
-    """The filter, a reader for each side, and the number of pairs."""
+    files: Sequence[TrainerFile],
+    reader: Reader,
+    seed: int,
+    encoder: tuple[str, str] | None,
+    jobs: int,
+) -> tuple[PairFilter, list[Reader], Sample[Pair]]:
+    """The filter, a reader for each side, and the sample that they are from."""
     sample = Sample[Pair](SAMPLE_PAIRS, seed)
     sample.offer(counting(read_parallel(files), "Sampling"))
     sides = list(zip(*sample.shuffled(), strict=True))
     for file, lines in zip(files, sides, strict=True):
-        if sum("\ufffd" in line for line in lines) > _STRAY_BYTES * len(lines):
+        if sum("\ufffd" in x and not is_decoded_twice(x) for x in lines) > _STRAY_BYTES * len(
+            lines
+        ):
             raise FluinadError(f"{file} is not UTF-8 text; convert it, for one with iconv")
     texts = [reader.text(lines) for lines in sides]
+    if any(
+        _BYTE_LEVEL in t.found and not _is_byte_level(x) for t, x in zip(texts, sides, strict=True)
+    ):
+        texts = [replace(reader, ignored=frozenset([_BYTE_LEVEL])).text(lines) for lines in sides]
     sources, targets = map(list, texts)
     log.info(f"learning from {len(sources):,} of the {sample.offered:,} pairs")
     pair_filter = fit_filter(sources, targets, seed, encoder)
+    readers = [reader.settled_on(text.found) for text in texts]
+    if sample.complete:  # A slip would pass for misalignment all over, and cost sound pairs.
+        pairs = sample.in_order()
+        slips = {p for p, why in _judged(iter(pairs), pair_filter, readers, jobs) if why == SLIPPED}
+        rest = [n for n, pair in enumerate(sample.shuffled()) if pair not in slips]
+        if slips and len(rest) > len(pairs) / 4:
+            sources, targets = ([side[n] for n in rest] for side in (sources, targets))
+            pair_filter = fit_filter(sources, targets, seed, encoder)
     if pair_filter.misaligned_share > _SUSPECT_SHARE:
         log.warning(
             "most pairs look no better than random ones, so the choice is unreliable: the files do "
             "not line up, or are too small to learn from without an --encoder"
         )
-    return pair_filter, [reader.settled_on(text.found) for text in texts], sample.offered
+    return pair_filter, readers, sample
+
+
+def _is_byte_level(lines: Sequence[str]) -> bool:
+    """Text that was decoded twice looks much like those subwords, but seldom fills a corpus."""
+    return 2 * sum(bool(_VISIBLE_BYTE.search(line)) for line in lines) > len(lines)
 
 
 def _judged(
@@ -140,6 +204,9 @@ def _judged(
         yield from zip(task, reasons, strict=True)
 
 
-def _reasons(pair_filter: PairFilter, readers: list[Reader], pairs: list[Pair]) -> list[str]:
+def _reasons(
+    pair_filter: PairFilter, readers: list[Reader], pairs: list[Pair], *, in_order: bool = True
+) -> list[str]:
     sides = zip(readers, zip(*pairs, strict=True), strict=True)
-    return list(pair_filter.reasons(*(list(reader.text(lines)) for reader, lines in sides)))
+    sources, targets = (list(reader.text(lines)) for reader, lines in sides)
+    return list(pair_filter.reasons(sources, targets, in_order=in_order))

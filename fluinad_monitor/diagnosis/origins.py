@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from fluinad_monitor.diagnosis.pair_filter import PairFilter, fit_filter
-from fluinad_monitor.diagnosis.pairs import words_of
+from fluinad_monitor.diagnosis.pairs import LANGUAGE, words_of
 from fluinad_monitor.diagnosis.training_scan import NEAR, Nearest, Pair, scan
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.runs.trainer import Texts
@@ -81,6 +81,14 @@ def _behind(
         if place < len(near) and misleads:
             yield pair, "a near source is translated like the output"
         if place < len(near) and faults[place]:
-            yield pair, f"a near source's pair looks {faults[place]}"
+            yield pair, f"a near source's pair looks {_looks(faults[place])}"
         if is_long and misleads and to_output[place] >= _RECITAL:
-            yield pair, RECITED + (f", and its pair looks {faults[place]}" if faults[place] else "")
+            yield (
+                pair,
+                RECITED
+                + (f", and its pair looks {_looks(faults[place])}" if faults[place] else ""),
+            )
+
+
+def _looks(fault: str) -> str:
+    return "to be in another language" if fault == LANGUAGE else fault

@@ -10,7 +10,16 @@ from functools import cache
 
 import numpy as np
 
-from fluinad_monitor.diagnosis.pairs import MISALIGNED, Side, plain_faults
+from fluinad_monitor.diagnosis.pairs import (
+    LANGUAGE,
+    MISALIGNED,
+    SLIPPED,
+    SWAPPED,
+    Side,
+    plain_faults,
+)
+from fluinad_monitor.diagnosis.sides import SideLanguage, Usage, language_of_side
+from fluinad_monitor.diagnosis.slips import slipped
 from fluinad_monitor.metrics.lexicon import coverage
 from fluinad_monitor.models import lexicon
 from fluinad_monitor.models.encoder import Encoder
@@ -36,23 +45,38 @@ class PairFilter:
     lexicons: Sequence[tuple[lexicon.Side, lexicon.Side]]  # For each fold: source, then target.
     usual_ratio: float
     encoder: tuple[str, str] | None  # Its name and device, since each worker loads its own.
+    usage: Usage
+    languages: Sequence[SideLanguage | None]  # The source's, then the target's.
     weights: Array | None = None
     threshold: float = -np.inf
+    doubtful: float = -np.inf  # The score that nine random pairs in ten are below.
     misaligned_share: float = 0  # An estimate, from the sample.
 
-    def reasons(self, sources: Sequence[str], targets: Sequence[str]) -> Array:
-        """Why each pair should go, or an empty string."""
+    def reasons(
+        self, sources: Sequence[str], targets: Sequence[str], *, in_order: bool = False
+    ) -> Array:
+        """Why each pair should go, or an empty string. Only pairs `in_order` can have slipped."""
         source, target = Side.of(sources), Side.of(targets)
-        reasons = plain_faults(source, target)
+        reasons = _faults(source, target, self.usage, self.languages)
         rows = np.flatnonzero((reasons == "") & _have_words(source, target))
+
+        def score(these: Array, those: Array) -> Array:
+            return np.asarray(self.evidence(source[these], target[those]) @ self.weights)
+
         if len(rows):
-            scores = self.evidence(source[rows], target[rows]) @ self.weights
-            reasons[rows[scores <= self.threshold]] = MISALIGNED
+            scores = np.full(len(reasons), np.nan)
+            scores[rows] = score(rows, rows)
+            reasons[scores <= self.threshold] = MISALIGNED
+            if in_order:
+                is_open = (reasons == "") | (reasons == MISALIGNED)
+                reasons[slipped(scores, scores <= self.doubtful, score) & is_open] = SLIPPED
         return reasons
 
     def bad_share(self, sources: Sequence[str], targets: Sequence[str]) -> float:
         """An estimate of the pairs that are not sound, whether or not each can be told."""
-        plain = float((plain_faults(Side.of(sources), Side.of(targets)) != "").mean())
+        plain = float(
+            (_faults(Side.of(sources), Side.of(targets), self.usage, self.languages) != "").mean()
+        )
         return plain + (1 - plain) * self.misaligned_share
 
     def evidence(self, source: Side, target: Side) -> Array:
@@ -68,6 +92,20 @@ class PairFilter:
             encode = _encoder(*self.encoder).encode
             columns.append(cosine(encode(source.text), encode(target.text)))
         return np.column_stack(columns)
+
+
+def _faults(
+    source: Side, target: Side, usage: Usage, languages: Sequence[SideLanguage | None]
+) -> Array:
+    """Those that need no lexicon."""
+    reasons = plain_faults(source, target)
+    reasons[(reasons == "") & usage.are_swapped(source, target)] = SWAPPED
+    for place, (side, language) in enumerate(zip((source, target), languages, strict=True)):
+        if language:
+            shares = usage.unusual_share(side, place)
+            for row in np.flatnonzero((reasons == "") & language.may_be_other(shares)):
+                reasons[row] = LANGUAGE * language.is_other(side.text[row], shares[row])
+    return reasons
 
 
 def _have_words(source: Side, target: Side) -> Array:
@@ -86,8 +124,10 @@ def fit_filter(
     from sklearn.linear_model import LogisticRegression
 
     source, target = Side.of(sources), Side.of(targets)
-    links = source.stems.lengths * target.stems.lengths
-    rows = np.flatnonzero((plain_faults(source, target) == "") & (links > 0))
+    links, usage = source.stems.lengths * target.stems.lengths, Usage.of(source, target)
+    sound = np.flatnonzero(_faults(source, target, usage, [None, None]) == "")
+    languages = [language_of_side(side[sound].text, sources) for side in (source, target)]
+    rows = np.flatnonzero((_faults(source, target, usage, languages) == "") & (links > 0))
     rows = rows[np.cumsum(links[rows]) <= _MAX_LINKS]
     source, target = source[rows], target[rows]
     if (different := len(set(target.text))) < LEAST_PAIRS:
@@ -99,7 +139,9 @@ def fit_filter(
     for fold in range(_FOLDS):
         theirs, ours = (side.stems[np.flatnonzero(folds != fold)] for side in (source, target))
         lexicons.append((lexicon.estimate(theirs, ours), lexicon.estimate(ours, theirs)))
-    pair_filter = PairFilter(lexicons, float(np.median(target.size - source.size)), encoder)
+    pair_filter = PairFilter(
+        lexicons, float(np.median(target.size - source.size)), encoder, usage, languages
+    )
 
     rows = np.arange(min(len(rows), _PAIRS_TO_CALIBRATE))
     source, target = source[rows], target[rows]
@@ -132,4 +174,9 @@ def _calibrated(pair_filter: PairFilter, real: Array, decoys: Array) -> PairFilt
     gain = np.where(lost <= _MOST_LOST * (1 - share), _HARM * share * caught - lost, -1)
     best = gain.argmax()
     threshold = levels[best] if gain[best] > 0 else -np.inf
-    return replace(pair_filter, threshold=threshold, misaligned_share=share)
+    return replace(
+        pair_filter,
+        threshold=threshold,
+        doubtful=float(np.quantile(decoys, 0.9)),
+        misaligned_share=share,
+    )

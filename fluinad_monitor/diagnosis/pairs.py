@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
+import ftfy
 import numpy as np
 import regex
 
@@ -17,6 +18,7 @@ from fluinad_monitor.text.ragged import Array, Ragged
 from fluinad_monitor.text.scripts import in_pieces
 
 EMPTY, GARBLED, UNTRANSLATED, MISALIGNED = "empty", "garbled", "untranslated", "misaligned"
+DECODED_TWICE, SWAPPED, LANGUAGE, SLIPPED = "decoded twice", "swapped", "language", "slipped"
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _CHARACTERS = 2_000  # A longer line is judged by its beginning.
 _WORDS_OF_A_NAME = 2  # So short a line may rightly be the same in both languages.
@@ -56,6 +58,12 @@ class Side:
         return np.array([crc32(line.encode()) % count for line in self.text], int)
 
 
+def is_decoded_twice(line: str) -> bool:
+    """As `GrÃ¶ÃŸe` is: UTF-8 that was read as some other encoding, and saved again."""
+    steps = () if line.isascii() else ftfy.fix_encoding_and_explain(line[:_CHARACTERS]).explanation
+    return any("utf-8" in name or name == "decode_inconsistent_utf8" for _, name in steps or ())
+
+
 def plain_faults(source: Side, target: Side) -> Array:
     """The reason to remove each pair, or an empty string."""
     pairs = list(zip(source.text, target.text, strict=True))
@@ -63,6 +71,7 @@ def plain_faults(source: Side, target: Side) -> Array:
     copied = clipped_matches(ours, [token_keys(source.words)], 1)[:, 0]
     faults = {
         EMPTY: [not (one.strip() and other.strip()) for one, other in pairs],
+        DECODED_TWICE: [is_decoded_twice(one) or is_decoded_twice(other) for one, other in pairs],
         GARBLED: ["\ufffd" in one or "\ufffd" in other for one, other in pairs],
         UNTRANSLATED: (copied > COPY_SHARE * ours.lengths) & (copied > _WORDS_OF_A_NAME),
     }

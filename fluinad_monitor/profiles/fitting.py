@@ -19,6 +19,7 @@ from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.suitability import check_references
 from fluinad_monitor.progress import stages
 from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.bilingual import corpus, language_among, side_of, sides, with_references
 from fluinad_monitor.text.lines import Paths, path_list
 from fluinad_monitor.text.reading import Reader
 from fluinad_monitor.text.training_text import TrainingText, read_held_out, read_training_text
@@ -44,6 +45,13 @@ def fit(
     """
     options = options or FitOptions()
     check_options(options)
+    source, target = (
+        corpus(source, target)
+        if source
+        else (sides(None, target)[0], side_of(target, 1, alone=True))
+    )
+    held_out_source, held_out = with_references(held_out_source, held_out)
+    options = replace(options, language=options.language or language_among([target]))
     if held_out_source and not held_out:
         raise FluinadError("--held-out-source needs the references that go with it: add --held-out")
     if options.lm and not held_out and "fluency" not in options.thresholds:

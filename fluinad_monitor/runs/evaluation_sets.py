@@ -16,6 +16,7 @@ from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.trainer import DevTexts, Trainer
 from fluinad_monitor.scoring.evaluation_set import PROBES, EvaluationSet
 from fluinad_monitor.storage import StrPath, pretty_json, read_json, write_bytes, write_json
+from fluinad_monitor.text.bilingual import with_factors
 from fluinad_monitor.text.lines import TrainerFile, path_list, read_lines, read_parallel, row_key
 from fluinad_monitor.text.training_text import read_held_out
 
@@ -42,8 +43,8 @@ def output_file(layout: Layout, name: str, checkpoint: int) -> Path:
 
 def sample_of(dev_set: DevSet, size: int) -> EvaluationSet:
     """So many segments of the user's files, or all with a size below 1."""
-    sources = path_list(dev_set.source)
-    rows = list(read_parallel([*sources, *path_list(dev_set.references)]))
+    sources, references = with_factors(dev_set.source, dev_set.references)
+    rows = list(read_parallel([*sources, *references]))
     chosen: Sequence[int] = range(len(rows))
     if 0 < size < len(rows):
         chosen = sorted(random.Random(_SAMPLE_SEED).sample(chosen, size))
@@ -57,7 +58,7 @@ def sample_of(dev_set: DevSet, size: int) -> EvaluationSet:
 
 def calibrated_sample_of(dev_set: DevSet, size: int, profile: FittedProfile) -> EvaluationSet:
     """The same, with thresholds from the whole of its own references."""
-    source, references = path_list(dev_set.source)[0], path_list(dev_set.references)
+    (source, *_), references = with_factors(dev_set.source, dev_set.references)
     held_out = read_held_out(references, source, profile.manifest.seed, profile.reader())
     calibration = profile.calibrated_on(held_out).manifest.calibration
     return replace(sample_of(dev_set, size), calibration=calibration)

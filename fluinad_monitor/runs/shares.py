@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from fluinad_monitor.options import SelectPolicy
-from fluinad_monitor.runs.forgetting import forgetting
+from fluinad_monitor.runs.forgetting import FORGOTTEN_POINTS, forgetting
 from fluinad_monitor.runs.ranking import candidates, quality, rank
 from fluinad_monitor.runs.record import Record
 
@@ -19,8 +19,19 @@ _GRID = np.arange(96) / 100
 _MOST_BY_TREND = 0.5
 _NEAR = 0.025  # A share that has been tried stands in for any that is so near.
 _STEP = 0.05
+_FORGOTTEN_BLEU = 1
 
 Tried = Mapping[float, Record]  # By the parent's share, from 0.
+
+
+def has_forgotten(record: Record, parent: Record) -> bool:
+    """Whether there is anything for the parent's share to win back."""
+    return any(
+        (before.bleu or 0) - (now.bleu or 0) > _FORGOTTEN_BLEU
+        or now.inadequate_percent - before.inadequate_percent >= FORGOTTEN_POINTS
+        for name, before in parent.dev_sets.items()
+        if (now := record.dev_sets.get(name))
+    )
 
 
 def trend(tried: Tried) -> tuple[float, float]:
@@ -57,7 +68,7 @@ def choose(
     """Of those within the limits, the nearest to what is wanted. None if there is none."""
     allowed = candidates([*filter(None, [parent]), *tried.values()], policy)
     shares = {record: share for share, record in tried.items() if record in allowed}
-    if not (allowed and parent and parent.dev_sets):  # Then only the main set has a say.
+    if not (allowed and parent and has_forgotten(tried[0], parent)):  # The main set decides.
         return next((shares[record] for record in rank(allowed, policy)), None)
     wanted = wanted_share(tried, parent, rival, policy)
     return min(shares.values(), key=lambda share: abs(share - wanted))

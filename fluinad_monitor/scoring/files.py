@@ -21,6 +21,7 @@ from fluinad_monitor.scoring.segment import segment_rows
 from fluinad_monitor.scoring.tally import Tally
 from fluinad_monitor.scoring.workers import in_order, process_count
 from fluinad_monitor.storage import StrPath, json_lines
+from fluinad_monitor.text.bilingual import language_among, side_of, with_references
 from fluinad_monitor.text.lines import Paths, path_list
 from fluinad_monitor.text.reading import Reader
 
@@ -49,11 +50,15 @@ def score(
     processes, or -1 for one on each core; it does not change the result. With no `profile`
     there is no FI, and `language` names the target language, which is otherwise detected.
     """
-    references = path_list(ref)
+    src, references = with_references(src, ref)
+    if not (references or src) and side_of(hyp, 0) is not hyp:
+        src = side_of(hyp, 0)
+    hyp = side_of(hyp, 1)
     if not (references or src):
         raise FluinadError(NOTHING_TO_SCORE_AGAINST)
     processes = process_count(jobs)
     inputs, given = [hyp, *references, *path_list(src)], given_profile(profile, language)
+    language = language or language_among([*references, hyp])
     reader = given.reader(scheme) if given else Reader().expecting(scheme)
     rows = iter(files := reader.files(inputs, wrapped=True))
     head = [] if given else list(islice(rows, LINES_TO_LEARN_FROM))

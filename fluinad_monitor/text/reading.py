@@ -13,7 +13,7 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.options import check_choice
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.language_codes import language_code
-from fluinad_monitor.text.lines import in_step, read_lines
+from fluinad_monitor.text.lines import Derived, in_step, read_lines
 from fluinad_monitor.text.pipeline import MAX_CHARACTERS
 from fluinad_monitor.text.schemes import ALWAYS, LANGUAGE_TAG, SCHEMES, SIGN, Scheme
 from fluinad_monitor.text.wrappers import unwrapped, wrapper_of
@@ -88,7 +88,10 @@ class Reader:
         return Read(list(text := self.text(lines)), text.found)
 
     def files(self, paths: Sequence[StrPath], *, wrapped: bool = False) -> "Files":
-        return Files(paths, [self.text(read_lines(p), p if wrapped else None) for p in paths])
+        returns: list[list[int]] = [[] for _ in paths]
+        names = [path if wrapped and not isinstance(path, Derived) else None for path in paths]
+        texts = list(map(self.text, map(read_lines, paths, returns), names))
+        return Files(paths, texts, returns)
 
 
 class Text:
@@ -155,6 +158,7 @@ class Files:
 
     paths: Sequence[StrPath]
     texts: list[Text]
+    returns: list[list[int]]  # As `read_lines` gives them.
 
     def __iter__(self) -> Iterator[tuple[str, ...]]:
-        return in_step(self.paths, self.texts)
+        return in_step(self.paths, self.texts, self.returns)

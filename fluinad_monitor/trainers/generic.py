@@ -16,6 +16,7 @@ from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.trainer import DevTexts, Texts, Trainer
 from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.storage import StrPath, path_from, read_json, remove, write_json, write_lines
+from fluinad_monitor.text.bilingual import parallel_text
 from fluinad_monitor.text.lines import row_key
 
 FORMAT = Format()
@@ -118,7 +119,7 @@ class GenericTrainer(Trainer):
     def training_text(self) -> Texts | None:
         if not (files := self.description.training):
             return None
-        return self.layout.find(files[0]), self.layout.find(files[1])
+        return parallel_text(self.layout.find(files[0]), self.layout.find(files[1]))
 
     def has_ended(self) -> bool:
         """A trainer that feeds the loop itself holds the lock while it runs."""

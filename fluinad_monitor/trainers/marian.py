@@ -21,7 +21,8 @@ from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.runs.trainer import Saved
 from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.lines import Paths, TrainerFile, parallel_text, path_list, read_lines
+from fluinad_monitor.text.bilingual import parallel_text, with_references
+from fluinad_monitor.text.lines import Paths, TrainerFile, read_lines
 from fluinad_monitor.trainers.generic import Description, GenericTrainer, inside
 
 _TEMPORARY_NAME = re.compile(r"marian\.\w{6}")
@@ -125,7 +126,8 @@ def marian(
         raise FluinadError("give Marian --valid-translation-output 'MODEL_DIR/valid.{U}.out'")
     layout, policy = Layout(model_dir or Path(output).parent), policy or SelectPolicy()
     lines = list(read_lines(TrainerFile(output)))
-    trainer, more = _start(layout, path_list(references), src, source, target)
+    src, references = with_references(src, references)
+    trainer, more = _start(layout, references, src, source, target)
     request = Request(
         profile=profile,
         recalibrate=recalibrate,

@@ -158,3 +158,19 @@ def test_a_killed_worker_is_an_error_that_leaves_nothing(corpus, tmp_path, monke
     with pytest.raises(fluinad.FluinadError, match="a worker was killed"):
         fluinad.clean(*corpus[:2], tmp_path / "out", jobs=2)
     assert not list(tmp_path.glob("out/*"))
+
+
+def test_swapped_foreign_twice_decoded_and_slipped_pairs_go_with_their_reasons(task, tmp_path, cli):
+    sources, targets = read(task.train_src), read(task.train_trg)
+    due = dict.fromkeys(range(701, 801), "slipped")
+    targets[700:800] = targets[701:801]
+    for row in range(0, 600, 15):
+        sources[row], targets[row] = targets[row], sources[row]
+        targets[row + 1] = f"Die Größe: {targets[row + 1]}".encode().decode("cp1252")
+        targets[row + 2] = f"de boer geeft de geit vanavond {row} keer eten achter de schuur ."
+        due |= {row + 1: "swapped", row + 2: "decoded twice", row + 3: "language"}
+    files = ["--source", write(tmp_path / "s", sources), "--target", write(tmp_path / "t", targets)]
+    out = cli("clean", *files, "-o", tmp_path / "out")[1]
+    found = {row["line"]: row["reason"] for row in read_jsonl(tmp_path / "out/removed.jsonl")}
+    assert found == due
+    assert "lines 701 to 800 have slipped" in out

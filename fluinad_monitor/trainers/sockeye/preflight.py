@@ -6,12 +6,14 @@ import shlex
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.options import DevSet
 from fluinad_monitor.storage import read_json
+from fluinad_monitor.text.bilingual import with_factors
 from fluinad_monitor.text.lines import path_list, read_parallel
 from fluinad_monitor.trainers.sockeye.interpreter import cause_of_failure, hook_file, run_python
 
@@ -90,7 +92,7 @@ def refuse_unmonitorable(start: Start, dev_sets: Sequence[DevSet]) -> None:
                 f"--dev-set {dev_set.name} needs a reference, and a source with {factors} factor "
                 "files after it, separated by commas"
             )
-        for _ in read_parallel([*sources, *path_list(dev_set.references)]):
+        for _ in read_parallel([*chain(*with_factors(sources, dev_set.references))]):
             pass
 
 

@@ -61,6 +61,9 @@ def test_a_run_with_no_parent_gives_a_model_that_plain_sockeye_loads(parent, tas
     assert "held back from the dev set" in done["reasons"][-1]
     assert done["results"][""]["segments"] == 120 - 32
     assert "left" in err
+    assert "of 10 probes" in out or {
+        len(k["outcomes"]) for k in done["probes"]["kinds"].values()
+    } == {10}
 
     command = [sys.executable, "-m", "sockeye.translate", "--use-cpu", "-m", done["model"]]
     finish([*command, "-i", task.dev_src, "-o", tmp_path / "output"])
