@@ -6,6 +6,7 @@ import os
 import random
 import shutil
 import statistics
+import string
 import subprocess
 import sys
 import tempfile
@@ -91,10 +92,41 @@ def score(args, news, work):
         one, two = (cost(f"fluinad score --jobs {n}", *command, "--jobs", n) for n in (1, 2))
         peer = cost("sacrebleu -sl", sys.executable, "-m", "sacrebleu", ref, "-i", hyp, "-sl")
         ratios.append((one.cpu / peer.cpu, two.wall / peer.wall))
+    bare = cost("fluinad score, no profile", *FLUINAD, "score", "--hyp", hyp, "--ref", ref)
+    print(f"  ratio {bare.cpu / one.cpu:.2f} to scoring with one")
     cpu, wall = map(statistics.median, zip(*ratios, strict=True))
     print(f"  median ratio {cpu:.2f} in CPU time; with two jobs, {wall:.2f} in wall time")
     files(500_000)
     print(f"  ratio {cost('ten times the segments', *command).cpu / one.cpu:.1f}")
+
+
+def long_lines(args, news, work):
+    """Output, reference and source differ throughout. Four times the length takes four times as
+    long if the checks are linear."""
+    corpus, rng = args.data / "corpora/news_de-en", random.Random(1)
+    profile = fluinad.fit(corpus / "train.en", work / "long", source=corpus / "train.de")
+
+    def word():
+        return "".join(rng.choices(string.ascii_lowercase, k=6))
+
+    pieces = {
+        "names": lambda: f"{word().title()}, ",
+        "amounts": lambda: f"{rng.randrange(10**5)} kg, ",
+        "placeholders": lambda: rng.choice(("%s ", "%d ")),
+        "tags": lambda: f"<b>{word()}</b>",
+        "negations": lambda: f"not {word()} ",
+        "ideographs": lambda: chr(0x4E00 + rng.randrange(2_000)),
+    }
+
+    def seconds(piece, size):
+        hyp, ref, src = ("".join(piece() for _ in range(size))[:size] for _ in range(3))
+        started = time.process_time()
+        fluinad.Scorer(profile, [ref], sources=[src]).score([hyp])
+        return time.process_time() - started
+
+    for name, piece in pieces.items():
+        _, short, long = (seconds(piece, size) for size in (5_000, 5_000, 20_000))
+        print(f"20,000 characters of {name}: {long:.2f} CPU s; ratio {long / short:.1f} to 5,000")
 
 
 def estimator(args, news, work):
@@ -205,7 +237,7 @@ def report(args, news, work):
 
 PARTS = {
     part.__name__: part
-    for part in (startup, score, estimator, fit, checkpoint, probes, harden, report)
+    for part in (startup, score, long_lines, estimator, fit, checkpoint, probes, harden, report)
 }
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ def _text_rows(path: StrPath, delimiter: str, quoted: bool) -> Iterator[Row]:
 
 
 def _workbook_rows(path: StrPath) -> Iterator[Row]:
-    """Of the first sheet that has any."""
+    """Up to the first sheet that holds a table."""
     import openpyxl
 
     try:
@@ -81,7 +81,7 @@ def _workbook_rows(path: StrPath) -> Iterator[Row]:
                 rows = enumerate(sheet.iter_rows(values_only=True), 1)
                 is_used = False
                 for line, row in rows:
-                    is_used |= any(row)
+                    is_used |= sum(cell is not None for cell in row) > 1
                     yield line, ["" if cell is None else str(cell) for cell in row]
                 if is_used:
                     return

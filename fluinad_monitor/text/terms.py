@@ -1,5 +1,6 @@
 """Finding terms in a sentence: in any case, inflected, or inside a compound."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,14 +16,20 @@ from fluinad_monitor.text.pipeline import normalize
 from fluinad_monitor.text.scripts import UNSPACED
 
 _WORD = regex.compile(rf"(?V1){UNSPACED}|[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]+")
+_ASCII_WORD = re.compile("[A-Za-z0-9]+")
 _ACCENTS = regex.compile("[\u0300-\u036f]")
 _STEM = 3  # An ending changes at most the last letter of a term, and never these first ones.
 _LONGEST_ENDING = 3
 _LONGEST_COMPOUND = 64
+_FEW_PARTS = 50  # Then it pays to look for their beginnings first.
 
 
 def term_words(text: str) -> list[str]:
-    return _WORD.findall(normalize(text))
+    return _words_in(normalize(text))
+
+
+def _words_in(plain: str) -> list[str]:
+    return (_ASCII_WORD if plain.isascii() else _WORD).findall(plain)
 
 
 @lru_cache(maxsize=2**16)
@@ -90,17 +97,21 @@ class TermFinder:
                 self._parts[whole].append(term)
                 if whole[-1] in "aeiou" and len(whole) > shortest_part:  # Schule, Schulhof.
                     self._parts[whole[:-1]].append(term)
+        starts = sorted({re.escape(part[:_STEM]) for part in self._parts})
+        self._part_starts = re.compile("|".join(starts) if len(starts) <= _FEW_PARTS else "")
         self._starting_at = remembered(self._terms_starting_at)
         self._inside = remembered(self._terms_inside)
 
     def may_start_in(self, text: str) -> bool:
-        return any(self._starting_at(word) or self._inside(word) for word in _WORD.findall(text))
+        return any(self._starting_at(word) or self._inside(word) for word in _words_in(text))
 
     def find(self, text: str, *, nested: bool) -> dict[str, list[str]]:
         """Each term in `text`, with its words there. Unless `nested`, a term inside a longer one
         is passed over."""
         words, found, covered = term_words(text), dict[str, list[str]](), 0
-        for start in range(len(words)):
+        for start, word in enumerate(words):
+            if not (self._starting_at(word) or self._inside(word)):
+                continue
             matches = dict(self._at(words, start))
             if matches and not nested:
                 closest = max(matches.values())
@@ -126,6 +137,8 @@ class TermFinder:
         return is_form_of(word, part) or not self._forms(word).isdisjoint(self._forms(part))
 
     def _terms_starting_at(self, word: str) -> dict[str, list[str]]:
+        if not self._language and word[:_STEM] not in self._by_start:
+            return {}
         near = (self._by_start.get(form[:_STEM], {}) for form in sorted(self._forms(word)))
         return {
             t: parts for some in near for t, parts in some.items() if self._matches(word, parts[0])
@@ -136,6 +149,8 @@ class TermFinder:
             return []
         found = []
         for form in map(bare, sorted(self._forms(word))):
+            if self._part_starts.search(form) is None:
+                continue
             ends = range(len(form) - _LONGEST_ENDING, len(form) + 1)
             parts = [form[:end] for end in range(self._shortest_part, len(form) + 1)]
             parts += [form[start:end] for start in range(_STEM, len(form)) for end in ends]

@@ -46,7 +46,12 @@ def saved(folder, name, pairs):
     path, marked = folder / name, [list(map(escape, pair)) for pair in pairs]
     if name.endswith(".xlsx"):
         book = openpyxl.Workbook()
-        for row in (["ID", "German", "English"], *([n, *pair] for n, pair in enumerate(pairs))):
+        for row in (
+            ["Our memory"],
+            ["Exported", "today"],
+            ["ID", "German", "English"],
+            *([n, *pair] for n, pair in enumerate(pairs)),
+        ):
             book.active.append(row)
         book.save(path)
     elif name.endswith(".csv"):

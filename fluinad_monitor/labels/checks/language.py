@@ -22,6 +22,7 @@ _MOST_CHRF_BY_IDENTIFIER = 40
 _FOREIGN, _NATIVE = 0.25, 0.7
 _LEAST_FOREIGN_WORDS = 2
 _RIVALS = 3
+_MOST_WORDS = 200
 
 
 def _find(verdicts: Verdicts) -> Iterator[list[Finding]]:
@@ -50,7 +51,7 @@ def _find(verdicts: Verdicts) -> Iterator[list[Finding]]:
 
 def _words(text: str) -> list[str]:
     """All but the names, as far as capitals show them."""
-    words = letter_runs(text)
+    words = letter_runs(text)[:_MOST_WORDS]
     return [
         word.lower() for n, word in enumerate(words) if word.islower() or not n or text.isupper()
     ]

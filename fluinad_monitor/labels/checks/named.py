@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
+import numpy as np
 import regex
 from rapidfuzz.distance import Prefix
 
 from fluinad_monitor.labels.checks.check import NO_LANGUAGE, Check, Finding, finding, prose_words
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics.metric import Segments
+from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.text.capitals import letter_runs
 from fluinad_monitor.text.cldr import locale_of
@@ -27,7 +29,10 @@ def exchanged(
     """Each row whose output names a thing that no other side does, and lacks one that they name."""
     languages = scores.models[LANGUAGES]
     own = names_in(languages.target.code)
-    for row in prose_words(scores.output).rows_with(own.may_start_in):
+    ours, *theirs = (_cues(side, own) for side in (scores.output, *scores.references))
+    for row, (cues, *others) in enumerate(zip(ours, *theirs, strict=True)):
+        if not cues or cues in others or not (scores.has_source or any(others)):
+            continue
         output = _Side(scores.output.text[row], own, with_capital)
         models = [_Side(side.text[row], own, with_capital) for side in scores.references]
         if any(output.named.keys() <= model.named.keys() for model in models):
@@ -45,6 +50,13 @@ def exchanged(
             ]
             if expected:
                 yield row, output.spelt(written), model.spelt(expected)
+
+
+def _cues(sentences: Sentences, gazetteer: Gazetteer) -> list[list[str]]:
+    """Each word with which a name may start, and the word after it."""
+    words = prose_words(sentences)
+    starts = words.each(gazetteer.may_start_in, bool)
+    return words.where(starts | (np.roll(starts, 1) & (words.ids.positions > 0))).lists()
 
 
 class _Side:

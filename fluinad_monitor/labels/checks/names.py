@@ -90,7 +90,9 @@ def _compare(
     languages: Languages, output: _Side, reference: _Side, source: _Side | None
 ) -> list[Finding]:
     def lacking(side: _Side, other: _Side) -> list[str]:
-        return [w for w in side.capitals if w not in other.capitals and languages.may_be_name(w)]
+        known = set(other.capitals)
+        new = [w for w in side.capitals if w not in known and languages.may_be_name(w)]
+        return new[:_MOST_NAMES]
 
     if not (expected := lacking(reference, output)):
         return []
@@ -104,11 +106,12 @@ def _compare(
     ):
         # The output follows the source's name for the thing, and the reference has another.
         written, expected = unbacked, list(filter(source.has, expected))
+    inner = _inner(source) if source else ()
     copied = [
         name
         for name in expected
         if source and name in source.capitals
-        if name in _inner(source)
+        if name in inner
         or not (
             languages.target.words("nouns_are_capitalised")
             or is_ordinary(name, languages.target.code)
@@ -162,11 +165,11 @@ def _swapped(
         or _is_respelt(ours, theirs, output, reference, source)
     ):
         return [DOUBT]
-    aliases = {alias for name in theirs[:_MOST_NAMES] for alias in other_names_of_city(name)}
+    aliases = {alias for name in theirs for alias in other_names_of_city(name)}
     own = countries(languages.target.code)
     for one, other in ((ours, theirs), (theirs, ours)):  # As `France` and `French`.
         for country in own.find(
-            " ".join(one[:_MOST_NAMES]),
+            " ".join(one),
         ):
             if len(one) == 1 and {name.lower() for name in other} <= set(own.words_for(country)):
                 return []
@@ -182,10 +185,7 @@ def _is_respelt(
     if not (source and has_syllables(source.text)):
         return False
     initials = {name[0] for name in theirs}
-    return all(
-        name[0] in initials or _is_partly_kept(name, output, reference)
-        for name in ours[:_MOST_NAMES]
-    )
+    return all(name[0] in initials or _is_partly_kept(name, output, reference) for name in ours)
 
 
 def _places(side: _Side, names: Collection[str]) -> set[tuple[str, str]]:

@@ -41,6 +41,7 @@ _SHORT_SENTENCE = (32, 55)
 _PARALLEL = (0.5, 0.6)
 _PARALLEL_BY_CHANCE = 0.75
 _LONGEST_SENTENCE = 50  # In words.
+_LONGEST_PARAGRAPH = 500  # Past that, a negator more or less is only a doubt.
 _MOST_DENIALS = 10
 
 
@@ -219,6 +220,8 @@ def _is_flipped(models: Models, more: _Side, fewer: _Side, source: _Side | None)
     if max(size(more.text), size(fewer.text)) <= _SHORT_SENTENCE[bool(source) and not in_syllables]:
         return True
     words, others = term_words(more.text), term_words(fewer.text)
+    if max(len(words), len(others)) > _LONGEST_PARAGRAPH:
+        return False
     if source is more:
         is_linked = counterparts(models, others, words, is_source=True).links.any(axis=0)
     else:

@@ -21,6 +21,7 @@ from fluinad_monitor.text.wrappers import wrapper_of
 _NAME = re.compile(r"\.(?P<kind>csv|tsv|tab)(?:\.(?:gz|bz2|xz|zst))?$", re.I)
 _MOST_ROWS = 0.9
 _ROWS_TO_LOOK_AT = 200
+_ROWS_OF_A_TITLE = 6
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
@@ -29,6 +30,14 @@ def _is_csv(path: StrPath) -> bool:
 
 
 def _rows(path: StrPath) -> Iterator[Row]:
+    """From its header on, or else from its first row of two cells. A title may stand above."""
+    head = list(islice(rows := _all_rows(path), _ROWS_OF_A_TITLE))
+    headers = (n for n, (_, c) in enumerate(head) if language_columns(c) or side_columns(c))
+    start = next(chain(headers, (n for n, (_, cells) in enumerate(head) if cells[1:])), 0)
+    return chain(head[start:], rows)
+
+
+def _all_rows(path: StrPath) -> Iterator[Row]:
     """A spreadsheet quotes the cells of a TSV file, and a corpus does not."""
     if is_workbook(path):
         return rows_of(path)
@@ -50,8 +59,12 @@ def _recognises(path: StrPath, head: bytes, alone: bool) -> bool:
     ):
         return False
     first, *others = [cells for _, cells in islice(_rows(path), _ROWS_TO_LOOK_AT)] or [[]]
-    is_even = sum(len(cells) == len(first) for cells in others) >= _MOST_ROWS * len(others)
-    return bool(language_columns(first) or side_columns(first) or (len(first) > 1 and is_even))
+    # Prose has commas, and seldom tabs.
+    fitting = (len(cells) == len(first) if _is_csv(path) else len(cells) > 1 for cells in others)
+    is_even = sum(fitting) >= (_MOST_ROWS if _is_csv(path) else 0.5) * len(others)
+    return bool(
+        language_columns(first) or side_columns(first) or (first[1:] and others and is_even)
+    )
 
 
 def _languages(path: StrPath, wanted: Sequence[str] | None) -> Tags:
