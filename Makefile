@@ -25,9 +25,6 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
-docs/commands.md: docs/commands.py fluinad_monitor/options.py fluinad_monitor/cli/*.py | install
-	$(BIN)/python $< > $@
-
 install: .venv/.installed
 
 .venv/.installed: pyproject.toml configs/sockeye3.txt

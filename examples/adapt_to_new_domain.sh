@@ -18,6 +18,3 @@ fluinad train --dev-set general "$parent/text/dev.$src" "$parent/text/dev.$trg" 
   --params "$parent/model/params.best" \
   --source-vocab "$parent/model/vocab.src.0.json" --target-vocab "$parent/model/vocab.trg.0.json" \
   --max-updates $((checkpoints * 100)) --output "$work/model"
-
-fluinad select "$work/model"
-fluinad report "$parent/model" "$work/model" -o "$work/report.html"

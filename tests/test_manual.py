@@ -6,7 +6,6 @@ commands are only parsed.
 
 import os
 import re
-import runpy
 import shlex
 import shutil
 import subprocess
@@ -21,7 +20,7 @@ from fluinad_monitor.cli.main import fluinad
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-WALK_THROUGH = ROOT / "docs/adaptation.md"
+WALK_THROUGH = ROOT / "docs/walkthrough.md"
 
 
 def blocks(page, *languages):
@@ -78,7 +77,7 @@ def test_the_walk_through_runs_with_the_demos_text_and_model_in_place_of_the_rea
     )
     script = "".join(blocks(WALK_THROUGH, "sh")).replace("CHECKPOINTS=20", "CHECKPOINTS=2")
     run(["bash", "-ec", script], checkout, DATA="data")
-    assert (checkout / "runs/adapted/model/blend/params.best").is_file()
+    assert (checkout / "runs/adapted/model/release/params.best").is_file()
 
 
 def test_the_commands_that_are_not_run_have_real_options():
@@ -89,11 +88,6 @@ def test_the_commands_that_are_not_run_have_real_options():
         name, *arguments = shlex.split(line, comments=True)
         command = fluinad.commands[name]
         assert isinstance(command.make_context(name, arguments), click.Context)
-
-
-def test_the_command_reference_is_current(capsys):
-    runpy.run_path(str(ROOT / "docs/commands.py"), run_name="__main__")
-    assert capsys.readouterr().out == (ROOT / "docs/commands.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -38,7 +38,6 @@ GROUPS = {
     "Mend it": (clean, harden, blend),
     "Ship it": (release, select, compare),
 }
-COMMANDS = tuple(module for modules in GROUPS.values() for module in modules)
 # Scoring makes many small lists and few cycles, so frequent collections only cost time.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -55,7 +54,7 @@ class _Grouped(click.Group):
 
 @click.group(
     cls=_Grouped,
-    commands=[module.command for module in COMMANDS],
+    commands=[module.command for modules in GROUPS.values() for module in modules],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="fluinad-monitor", message="fluinad %(version)s")

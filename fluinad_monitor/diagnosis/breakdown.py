@@ -53,10 +53,7 @@ def rates(groups: Mapping[str, Array], segments: Sequence[Segment]) -> list[Stor
 
 def kinds(flagged: Sequence[Segment]) -> dict[str, int]:
     """A segment counts under each of its kinds."""
-    each = ([s.kind, *(found["kind"] for found in s.findings)] for s in flagged)
-    return dict(
-        Counter(kind for some in each for kind in dict.fromkeys(some) if kind).most_common()
-    )
+    return dict(Counter(kind for segment in flagged for kind in segment.kinds).most_common())
 
 
 def costly_words(

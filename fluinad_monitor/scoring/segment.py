@@ -59,7 +59,8 @@ class Segment:
     @property
     def causes(self) -> str:
         """Its findings and its kind of error, in words."""
-        return "; ".join([*map(in_words, self.findings), *filter(None, [self.kind])])
+        whole = None if self.findings and self.kind in HARMLESS else self.kind
+        return "; ".join([*map(in_words, self.findings), *filter(None, [whole])])
 
 
 def segment_rows(columns: Columns) -> list[Stored]:

@@ -1,8 +1,11 @@
 """The demo: the commands that a user would run, on the toy task."""
 
+import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,7 +19,6 @@ from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.outputs.board import FIRST_SCREEN
 from fluinad_monitor.outputs.probes import failure_lines, side_by_side
-from fluinad_monitor.outputs.release import release_text
 from fluinad_monitor.outputs.summaries import explanation_summary
 from fluinad_monitor.runs.guards import is_fluent
 from fluinad_monitor.runs.run import Run
@@ -33,10 +35,24 @@ _MODEL = """--use-cpu --num-layers 1 --num-embed 64 --transformer-model-size 64
     --transformer-dropout-attention 0 --transformer-dropout-act 0"""
 _FILES = {"-s": "train.src", "-t": "train.trg", "-vs": "dev.src", "-vt": "dev.trg"}
 _DOSE = "the nurse measures {} mg of the serum in the pharmacy every morning ."
+_THREADS = "OMP_NUM_THREADS"
 _NOTICE = "The text in this folder is synthetic: `fluinad demo` generated it.\n"
 
 
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """Sockeye's threads wait for each other, so beside other work one is several times faster."""
+    before = os.environ.get(_THREADS)
+    os.environ[_THREADS] = before or "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[_THREADS]
+
+
 @public
+@_on_one_thread()
 def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> Path:
     """Train, adapt, harden and release in `folder`, with comments. Returns the report."""
     root = Path(folder)
@@ -72,12 +88,9 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
     _say("3. Provoke errors that are certain, and train them away: fluinad probe, fluinad harden")
     _show_hardening(root / "probes", own, python)
 
-    _say(f"4. Choose what to ship: fluinad release {shlex.quote(str(medical))}")
-    done = release(medical, probes=0, python=python)
-    if not done.model:
-        _say(f"   The verdict is {done.verdict}, so it takes --accept to write a model.")
-        done = release(medical, probes=0, accept=done.losses, python=python)
-    print(release_text(done))
+    _say(f"4. Choose what to ship: fluinad release {shlex.quote(str(medical))} --accept general")
+    done = release(medical, probes=0, accept="general", python=python)
+    print(f"{done.verdict.upper()}. The model is in {done.model}", *done.reasons, sep="\n")
 
     page = report([general, medical], root / "report.html")
     _say("5. Look closer.")
