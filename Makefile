@@ -4,6 +4,8 @@ MXNET_PYTHON ?= python3.11
 BIN := .venv/bin
 # The demo and the tests start hundreds of processes, which would each compile the same files.
 unexport PYTHONDONTWRITEBYTECODE
+# setuptools warns of every editable install that maps a folder to another name, as hooks/ needs.
+INSTALL := PYTHONWARNINGS='ignore:Editable installation' $(BIN)/pip install --quiet -r configs/sockeye3.txt
 
 .PHONY: demo test test-mxnet test-toolkits lint install browser chromium lmplz
 
@@ -31,13 +33,13 @@ install: .venv/.installed
 	$(PYTHON) -m venv .venv
 	@echo "Installing. KenLM compiles for a few minutes the first time."
 	$(BIN)/pip install --quiet --upgrade pip
-	$(BIN)/pip install --quiet -r configs/sockeye3.txt -e '.[examples]'
+	$(INSTALL) -e '.[examples]'
 	$(BIN)/pip install --quiet --no-deps sockeye==3.1.34
 	$(BIN)/python -m compileall -q fluinad_monitor hooks
 	touch $@
 
 .venv/.dev: .venv/.installed
-	$(BIN)/pip install --quiet --no-compile --no-warn-conflicts -r configs/sockeye3.txt -e '.[dev]'
+	$(INSTALL) --no-compile --no-warn-conflicts -e '.[dev]'
 	touch $@
 
 .venv-sockeye%/.installed: configs/sockeye%.txt
