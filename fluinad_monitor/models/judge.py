@@ -18,7 +18,9 @@ from fluinad_monitor.text.pipeline import UNKNOWN
 _PIECES_PER_BATCH = {"cpu": 1_024, "other": 16_384}
 _MAX_PIECES = 512
 _MODEL_FILES = (".safetensors", ".bin", ".json", ".model")
-_ROUNDING_LIMIT = 0.25  # In log-odds, on a scale that is about 10 wide.
+# In log-odds, on a scale that is about 10 wide. Rounding moves a sound network by 0.1 or so, and
+# now and then by 0.5. One that it breaks is off by several.
+_ROUNDING_LIMIT = 1.0
 _ROUNDING_TEST = [
     ("Take two tablets after each meal.", other)
     for other in (
