@@ -5,6 +5,8 @@ A tensor that a later file lacks, or has in another shape, is mixed from the oth
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from typing import Any, Callable, Iterable
@@ -31,6 +33,9 @@ def mean(files: Iterable[tuple[Tensors, float]], cast: Callable[[Any, Any], Any]
 
 
 def main() -> None:
+    # The collector would take a third of the time of the imports and the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     output, paths, shares = sys.argv[1], sys.argv[2::2], map(float, sys.argv[3::2])
     with open(paths[0], "rb") as file:
         is_mxnet = file.read(2) == b"\x12\x01"

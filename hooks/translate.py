@@ -6,17 +6,27 @@ with whether it was cut off.
 
 from __future__ import annotations
 
+import atexit
+import gc
 import json
 import os
 import sys
+from functools import partial
 from typing import Any
 
 
 def main() -> None:
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # A library that prints must not break the protocol.
+    # The collector would take a third of the time of the imports and the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     import sockeye.translate  # Each generation sets up its back end here, so it comes first.
     from sockeye import constants, inference
+
+    if "torch" in sys.modules:  # Its check of a trace can only warn, and imports for a second.
+        jit = sys.modules["torch"].jit
+        jit.trace = partial(jit.trace, check_trace=False)
 
     ended = {}
     make_result = inference.Translator._make_result

@@ -1,9 +1,11 @@
+import gc
 import os
 import shutil
 import signal
 
 # Before numpy or torch load: one thread each keeps parallel tests quick and training repeatable.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+os.environ["PYTHONPATH"] = os.path.join(os.path.dirname(__file__), "site")
 
 import pytest
 from hypothesis import settings
@@ -15,6 +17,8 @@ from tests.toy_task import Task
 
 # A shell ignores SIGINT for its background jobs, and the processes under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+gc.set_threshold(100_000)  # As site/sitecustomize.py does for the processes under test.
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

@@ -48,7 +48,8 @@ def command(
         return
     found = fluinad.probe(models, **values)
     if form != "json":
-        print(probes_text(found))
+        # With its own dev set a model needs no other flag, so `harden --for` can probe it alike.
+        print(probes_text(found, None if values["src"] or found[1:] else found[0].name))
     elif len(found) == 1:
         print(pretty_json(found[0].to_dict()))
     else:

@@ -5,8 +5,6 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from scipy.stats import hypergeom
-
 from fluinad_monitor.diagnosis.breakdown import COMMON, RARE, UNSEEN
 from fluinad_monitor.diagnosis.origins import RECITED, Evidence
 from fluinad_monitor.runs.forgetting import FORGOTTEN_POINTS, forgetting
@@ -156,6 +154,8 @@ def _excess(flags: Array, group: Array) -> float:
     """The points saved if the group failed like the rest; 0 unless Fisher's test finds a gap."""
     if group.all() or not group.any():
         return 0
+    from scipy.stats import hypergeom  # Slow to import, and only `explain` needs it.
+
     p_value = hypergeom.sf(flags[group].sum() - 1, len(flags), flags.sum(), group.sum())
     points = 100 * group.mean() * (flags[group].mean() - flags[~group].mean())
     return float(points) if p_value < _LEVEL else 0

@@ -1,5 +1,6 @@
 """The results of probes and of hardening, as tables and text."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 
@@ -88,8 +89,8 @@ def comparison_text(models: Sequence[Probed]) -> list[str]:
     ]
 
 
-def probes_text(models: Sequence[Probed]) -> str:
-    """The failures that are shown are the last model's."""
+def probes_text(models: Sequence[Probed], model: str | None = None) -> str:
+    """The failures that are shown are the last model's. `harden` can take it as `model`."""
     last = models[-1]
     failed, counted = (
         sum(getattr(r, n) for r in last.kinds.values()) for n in ("failed", "probes")
@@ -100,5 +101,7 @@ def probes_text(models: Sequence[Probed]) -> str:
         lines = (line for one in failures for line in failure_lines(asdict(one)))
         parts.append("\n".join(["The plainest failures (`before` is without the edit):", *lines]))
     if any(rate.failed > rate.vocabulary for rate in last.kinds.values()):
-        parts.append("Next step: `fluinad harden --for MODEL` makes training data against these.")
+        aim = f"--for {shlex.quote(model)} " if model else ""
+        harden = f"fluinad harden {aim}--source TRAIN.SOURCE --target TRAIN.TARGET -o hardened"
+        parts.append(printable(f"Next step: `{harden}` makes training data against these."))
     return "\n\n".join(parts)
