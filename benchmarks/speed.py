@@ -17,8 +17,12 @@ from typing import NamedTuple
 from playwright.sync_api import sync_playwright
 
 import fluinad_monitor as fluinad
+from benchmarks.validation.data import Data
+from benchmarks.validation.data import score as segment_scores
+from fluinad_monitor.models.judge import JUDGE
 from fluinad_monitor.monitor.loop import Loop
 from fluinad_monitor.monitor.setup import TIME_FOR_PROBES, Request
+from fluinad_monitor.options import DEFAULT_JUDGE
 from fluinad_monitor.probes.suite import SuiteMaker
 from fluinad_monitor.runs.evaluation_sets import main_set, read_decoded, validation_rows
 from fluinad_monitor.runs.settings import Settings
@@ -129,6 +133,24 @@ def long_lines(args, news, work):
         print(f"20,000 characters of {name}: {long:.2f} CPU s; ratio {long / short:.1f} to 5,000")
 
 
+def judge(args, news, work):
+    """The default judge with a reference and a source, against itself in single precision."""
+    data = Data(args.data, work, None, DEFAULT_JUDGE, share=0.25)
+    profile, edits = data.profile("news+judge"), data.part("minimal_edits")
+    model, is_error, seconds = profile.models[JUDGE], edits["error"] == "1", []
+    for reduced in dict.fromkeys((model.reduced_precision, False)):
+        model.reduced_precision, model.answers = reduced, {}
+        started = time.process_time()
+        flagged = segment_scores(profile, edits["mt"], edits["ref"], edits["src"])["critical"]
+        seconds.append((time.process_time() - started) / len(flagged))
+        print(
+            f"the judge in {'bfloat16' if reduced else 'float32'}: {seconds[-1]:.2f} CPU s a "
+            f"segment; flags {flagged[is_error].mean():.1%} of {is_error.sum()} errors and "
+            f"{flagged[~is_error].mean():.1%} of the rest"
+        )
+    print(f"  ratio {seconds[0] / seconds[-1]:.2f}")
+
+
 def estimator(args, news, work):
     text = write(work / "tokens", (" ".join(tokens) for tokens in map(Pipeline("13a"), news)))
     ours = cost("built-in estimator", sys.executable, "-c", ESTIMATE, text, work / "ours.arpa")
@@ -235,14 +257,12 @@ def report(args, news, work):
             print(f"  {label} in {time.perf_counter() - started:.2f} s")
 
 
-PARTS = {
-    part.__name__: part
-    for part in (startup, score, long_lines, estimator, fit, checkpoint, probes, harden, report)
-}
+_ALL = (startup, score, long_lines, judge, estimator, fit, checkpoint, probes, harden, report)
+PARTS = {part.__name__: part for part in _ALL}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds lm/news.en.gz and corpora/news_de-en")
+    parser.add_argument("data", type=Path, help="docs/validation.md describes this folder")
     parser.add_argument("--lmplz", default=shutil.which("lmplz"), help="KenLM's estimator")
     parser.add_argument("--run", type=Path, help="a monitored model folder, for `checkpoint`")
     parser.add_argument("--segment", help="that run's segmenter, for `probes`")

@@ -80,6 +80,7 @@ def test_the_command_prints_rates_and_failures_and_compares(dev, command, cli):
     faulty = ["--command", command("joined")]
     status, out, _ = cli("probe", *faulty, *texts)
     assert (status, "the second sentence is missing" in out, "before:" in out) == (0, True, True)
+    assert cli(*shlex.split(out.split("`")[-2])[1:])[2].count("TRAIN.SOURCE") == 1  # It parses.
     found = json.loads(cli("probe", *faulty, *texts, "--format", "json")[1])
     expected = {
         "probes": 20,
