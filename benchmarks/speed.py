@@ -182,22 +182,31 @@ def startup(args, news, work):
     print(f"fluinad --help: {ours:.2f} s; sacrebleu --help: {peer:.2f} s; ratio {ours / peer:.2f}")
 
 
+def decoding_seconds(trainer, *sets):
+    """For each set of sources, with the model loaded and traced."""
+    with trainer.translator(ModelOptions()) as translator:
+        translator.translate(sets[0][:1])
+        seconds = []
+        for sources in sets:
+            started = time.perf_counter()
+            translator.translate(sources)
+            seconds.append(time.perf_counter() - started)
+    return seconds
+
+
 def checkpoint(args, news, work):
     """Replay all that the scorer does at each checkpoint of a run, against Sockeye's decoding."""
-    run = shutil.copytree(args.run, work / "run", symlinks=True)
-    loop = Loop(trainer_of(run), Request(settings=Settings()))
-    metrics = SockeyeFolder(run).metrics()
-    seconds = []
-    for number in metrics:
+    trainer = trainer_of(shutil.copytree(args.run, work / "run", symlinks=True))
+    loop, seconds = Loop(trainer, Request(settings=Settings())), []
+    for number in SockeyeFolder(work / "run").metrics():
         started = time.perf_counter()
         loop.step(number, is_saved=False)
         loop.publish()
         seconds.append(time.perf_counter() - started)
-    decodes = [values["decode-walltime-val"] for values in metrics.values()]
     ours = statistics.median(seconds)
+    (peer,) = decoding_seconds(trainer, main_set(trainer, read_decoded(trainer)).sources)
     print(f"a checkpoint, the median of {len(seconds)}: {ours:.3f} s")
-    for name, peer in (("median", statistics.median(decodes)), ("fastest", min(decodes))):
-        print(f"  Sockeye's {name} decode: {peer:.1f} s; ratio {ours / peer:.3f}")
+    print(f"  decoding with the best weights: {peer:.1f} s; ratio {ours / peer:.3f}")
 
 
 def probes(args, news, work):
@@ -206,13 +215,7 @@ def probes(args, news, work):
     dev, rows = main_set(trainer, read_decoded(trainer)), validation_rows(trainer)
     maker = SuiteMaker(rows, 1, segmenter_of(args.segment))
     count = maker.count_within(TIME_FOR_PROBES * len(dev) / len(rows))
-    with trainer.translator(ModelOptions()) as translator:
-        translator.translate(dev.sources[:1])
-        seconds = []
-        for sources in (dev.sources, maker.suite(count).sources):
-            started = time.perf_counter()
-            translator.translate(sources)
-            seconds.append(time.perf_counter() - started)
+    seconds = decoding_seconds(trainer, dev.sources, maker.suite(count).sources)
     print(f"{count} probes of each kind: {seconds[1]:.1f} s; {len(dev)} dev segments: ", end="")
     print(f"{seconds[0]:.1f} s; ratio {seconds[1] / seconds[0]:.2f}")
 

@@ -95,8 +95,7 @@ def after_release(
     curable = {
         kind: 100 * (one.failed - one.vocabulary) / one.probes for kind, one in kinds.items()
     }
-    texts = trainer.training_text() or ("TRAIN.SOURCE", "TRAIN.TARGET")
-    source, target = (shlex.quote(os.path.relpath(file)) for file in texts)
+    source, target = _training_files(trainer)
     harden = f"`fluinad harden --for {folder} --source {source} --target {target} -o hardened`"
     names = dict.fromkeys(one.group for one in losses)
     accept = " ".join([command, *(f"--accept {shlex.quote(name)}" for name in names)])
@@ -114,6 +113,14 @@ def after_release(
     if verdict.word == SAME and not verdict.is_identical:
         return f"`fluinad release {folder} --src TEST.SOURCE --ref TEST.TARGET`, with more text."
     return f"`fluinad review {folder} -o review.xlsx` has a translator find what the flags miss."
+
+
+def _training_files(trainer: Trainer) -> Sequence[str]:
+    """The user's own. The monitor's copy is decoded from tokens, and may have lost some text."""
+    files = [os.path.relpath(file) for file in trainer.training_text() or ()]
+    if not files or files == list(map(os.path.relpath, trainer.layout.training_text)):
+        return "TRAIN.SOURCE", "TRAIN.TARGET"
+    return list(map(shlex.quote, files))
 
 
 def _forgetting(records: Sequence[Record], record: Record) -> Iterator[Step]:

@@ -69,7 +69,9 @@ def _shortcomings(run: Run, results: Mapping[str, Result]) -> list[str]:
     for name, before in parent.dev_sets.items() if parent else ():
         then, now = before.inadequate_percent, results.get(name, before).inadequate_percent
         if now - then >= FORGOTTEN_POINTS:
-            notes.append(f"On {name}, inadequate output rose from {then:.0f}% to {now:.0f}%.")
+            notes.append(  # A release's verdict has other figures, from half of the set.
+                f"On all of {name}, inadequate output rose from {then:.0f}% to {now:.0f}%."
+            )
     return notes
 
 

@@ -153,6 +153,8 @@ def _by_system(all_series: Sequence[Series], label: Label) -> Picture:
     def name(series: Series, point: Point) -> str:
         if not series.is_run:
             return _wrapped(point.label)
+        if point.checkpoint is None:
+            return f"{_wrapped(series.name)}\n{point.label}"
         return f"{_wrapped(series.name)} {point.label}\n{', '.join(point.roles)}".strip()
 
     bars = [

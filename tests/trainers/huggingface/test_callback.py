@@ -10,6 +10,8 @@ import transformers as hf
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.diagnosis.advice import _training_files
+from fluinad_monitor.trainers import trainer_of
 from fluinad_monitor.trainers.huggingface import generation
 from tests.hugging_face_runs import pairs, seq2seq, weights
 from tests.sockeye_runs import finish
@@ -195,6 +197,7 @@ trainer.train()
     done = fluinad.release(tmp_path, probes=10)
     assert (done.verdict, done.against, done.model.name) == ("better", "the parent", "_release")
     assert "20 segments that were held back" in done.reasons[-1]
+    assert _training_files(trainer_of(tmp_path)) == ("TRAIN.SOURCE", "TRAIN.TARGET")
     sources, references = zip(*pairs(task.folder, "dev", most=40), strict=True)
     result = fluinad.Scorer(None, references).score(by_hand(tmp_path / "release", sources)).result
     assert result.bleu == pytest.approx(done.results[""].bleu, abs=8)
