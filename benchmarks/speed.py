@@ -129,7 +129,8 @@ def long_lines(args, news, work):
         return time.process_time() - started
 
     for name, piece in pieces.items():
-        _, short, long = (seconds(piece, size) for size in (5_000, 5_000, 20_000))
+        # The least of three new lines, since a first one may have to load a list of words.
+        short, long = (min(seconds(piece, size) for _ in range(3)) for size in (5_000, 20_000))
         print(f"20,000 characters of {name}: {long:.2f} CPU s; ratio {long / short:.1f} to 5,000")
 
 

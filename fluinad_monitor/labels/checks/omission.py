@@ -87,19 +87,23 @@ def _judged(scores: Segments, row: int, written: float, due: float) -> list[Find
     has_fewer = sentence_count(output.text[row]) < min(sentence_count(m.text[row]) for m in models)
     if written > (_AGAINST_BOTH if has_fewer else limits).share * due and not is_cut_off:
         return [DOUBT]
-    gaps = [_Gap(scores, side, row, 1 - written / due) for side in (models[0], models[-1])]
-    least = limits.in_paragraph if due > _PARAGRAPH else limits.alone
-    if gaps[0].share > _LARGE_GAP and _marks(output, row) < min(_marks(m, row) for m in models):
-        least = min(least, limits.with_gap)
+    least = with_gap = limits.in_paragraph if due > _PARAGRAPH else limits.alone
     if has_fewer:
-        least = limits.with_fewer_sentences
+        least = with_gap = limits.with_fewer_sentences
     elif due - written < _LEAST_LETTERS:
-        least = np.inf
-    if shortfall < least and written and not is_cut_off:
+        least = with_gap = np.inf
+    elif _marks(output, row) < min(_marks(m, row) for m in models):
+        with_gap = min(least, limits.with_gap)
+    is_certain = shortfall >= least or not written or is_cut_off
+    if not is_certain and shortfall < with_gap:
+        return [DOUBT]
+    gap = _Gap(scores, models[0], row, 1 - written / due)
+    if not is_certain and gap.share <= _LARGE_GAP:
         return [DOUBT]
     # The source's words are named too where there is something to go by.
-    named = [gaps[1], gaps[0]] if has_fewer or gaps[1].share > _LARGE_GAP else gaps[:1]
-    found = finding("omission", [], filter(None, (gap.words for gap in named)))
+    last = _Gap(scores, models[-1], row, 1 - written / due)
+    named = [last, gap] if has_fewer or last.share > _LARGE_GAP else [gap]
+    found = finding("omission", [], filter(None, (one.words for one in named)))
     return [{**found, "note": CUT_OFF} if is_cut_off else found]
 
 
