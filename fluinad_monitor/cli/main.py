@@ -1,5 +1,6 @@
 """Dispatch, logging and exit statuses."""
 
+import atexit
 import gc
 import io
 import logging
@@ -89,6 +90,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # Or the exit would go through every cache once more.
     previous = signal.signal(signal.SIGTERM, _unwind)
     try:
         status = _run(list(sys.argv[1:] if argv is None else argv))

@@ -85,6 +85,7 @@ def feature(compute: Callable[[Sentences], Rows]) -> Callable[[Sentences], Rows]
     """Work out something about each sentence only when it is first asked for, and only once.
 
     So references are prepared once for a whole run, and metrics share what they have in common.
+    The result must not refer to the sentences: a cycle through an array of objects is never freed.
     """
 
     return lambda sentences: sentences.known(compute)

@@ -1,10 +1,12 @@
 import os
 import signal
+import weakref
 
 import pytest
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.errors import public
+from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.scoring import files
 from fluinad_monitor.scoring.workers import in_order
 from tests.toy_task import write
@@ -46,3 +48,19 @@ def test_a_killed_worker_is_an_error_and_no_hang(number):
             public(lambda: list(in_order(lambda _: os.kill(os.getpid(), number), range(5), 2)))()
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def test_nothing_keeps_a_batch_once_it_is_scored(profile, task, tmp_path, monkeypatch):
+    """The collector cannot free a cycle that runs through an array of objects."""
+    batches, read = [], Sentences.read
+
+    def noted(*arguments):
+        batches.append(weakref.ref(sentences := read(*arguments)))
+        return sentences
+
+    monkeypatch.setattr(Sentences, "read", noted)
+    monkeypatch.setattr(files, "BATCH_SIZE", 40)
+    hyp = write(tmp_path / "hyp", task.output(wrong=30, start=40))
+    fluinad.score(profile, hyp, ref=task.dev_trg, src=task.dev_src)
+    assert len(batches) >= 9
+    assert not [one for one in batches if one() is not None]

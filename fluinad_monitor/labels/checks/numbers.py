@@ -21,7 +21,7 @@ from fluinad_monitor.labels.checks.number_order import Placed, changed_places, i
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.kind import Models
-from fluinad_monitor.models.languages import LANGUAGES, Language
+from fluinad_monitor.models.languages import LANGUAGES, Language, Languages
 from fluinad_monitor.text.numerals import in_roman
 from fluinad_monitor.text.phrases import phrases
 from fluinad_monitor.text.places import weekdays
@@ -42,18 +42,16 @@ class _Side:
 
     text: str
     stretches: list[str]
-    sentences: Sentences
+    usual: Language  # That of its side.
+    languages: Languages | None  # For a source, which may be in another.
 
     @cached_property
     def language(self) -> Language:
-        languages = self.sentences.models[LANGUAGES]
-        return (
-            languages.of_source(self.text) if self.sentences.role == "source" else languages.target
-        )
+        return self.languages.of_source(self.text) if self.languages else self.usual
 
     @cached_property
     def quantities(self) -> list[Quantity]:
-        parts = self.stretches if self.language is language_of(self.sentences) else [self.text]
+        parts = self.stretches if self.language is self.usual else [self.text]
         return [quantity for part in parts for quantity in self.language.quantities.read(part)]
 
     @cached_property
@@ -66,9 +64,11 @@ class _Side:
 
 @feature
 def _read(sentences: Sentences) -> Array:
-    stretches = language_of(sentences).quantities.stretches(prose_words(sentences))
+    usual = language_of(sentences)
+    languages = sentences.models[LANGUAGES] if sentences.role == "source" else None
+    stretches = usual.quantities.stretches(prose_words(sentences))
     rows = zip(plain_prose(sentences), stretches, strict=True)
-    return objects([_Side(text, some, sentences) for text, some in rows])
+    return objects([_Side(text, some, usual, languages) for text, some in rows])
 
 
 def _is_alike(output: _Side, model: _Side) -> bool:
