@@ -13,6 +13,7 @@ from fluinad_monitor.probes.editing import Edited, Editor, Row, Segmenter
 from fluinad_monitor.probes.kind import Kind
 from fluinad_monitor.probes.overlap import bare, size
 from fluinad_monitor.storage import digest
+from fluinad_monitor.text.pipeline import UNKNOWN
 
 # In letters. A short sentence can be reworded whole, and a long one is slow and may not fit twice.
 _SHORTEST, _USUAL, _LONGEST = 16, 110, 400
@@ -78,7 +79,9 @@ class SuiteMaker:
         )
         self._letters = len(dev) * mean(len(editor.target.plain(row[-1])) for row in rows)
         # Every kind goes through them in this order, so that few need translating unedited.
-        self._rows, self._seed = sorted(fitting, key=lambda row: sizes[row][0] > _USUAL), seed
+        # A source that was decoded from tokens may have lost some text, and comes last.
+        self._rows = sorted(fitting, key=lambda row: (UNKNOWN in row[0], sizes[row][0] > _USUAL))
+        self._seed = seed
 
     def edits(self, count: int) -> list[Edited]:
         """Up to so many of each kind."""

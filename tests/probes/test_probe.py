@@ -106,6 +106,13 @@ def test_a_weak_model_gets_no_rate(dev, command):
         assert "does not translate the unedited sentences" in probed.off["fragment"]
 
 
+def test_a_source_that_the_tokenizer_spoilt_is_edited_only_for_want_of_others():
+    rows = [(f"{'<unk> ' * (n % 2)}{a}", b) for n, (a, b) in enumerate(scripted.pairs(200))]
+    few, many = (SuiteMaker(rows, 1, None).suite(count) for count in (10, 200))
+    assert not [row for row in edited(few, "capitals") if "<UNK>" in row[0]]
+    assert [row for row in edited(many, "capitals") if "<UNK>" in row[0]]
+
+
 def test_probes_follow_the_seed_and_not_the_order_of_the_lines():
     rows = list(scripted.pairs(200))
     suite = SuiteMaker(rows, 1, None).suite(20)
