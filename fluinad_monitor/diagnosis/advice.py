@@ -19,6 +19,7 @@ from fluinad_monitor.scoring.verdict import SAME, Verdict
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.ragged import Array
 
+_UNNAMED_FILES = ("TRAIN.SOURCE", "TRAIN.TARGET")
 _LEVEL = 0.01
 _BAD_PERCENT = 5  # Sound corpora are estimated at less.
 
@@ -95,8 +96,7 @@ def after_release(
     curable = {
         kind: 100 * (one.failed - one.vocabulary) / one.probes for kind, one in kinds.items()
     }
-    source, target = _training_files(trainer)
-    harden = f"`fluinad harden --for {folder} --source {source} --target {target} -o hardened`"
+    harden = harden_command(model_dir, _training_files(trainer))
     names = dict.fromkeys(one.group for one in losses)
     accept = " ".join([command, *(f"--accept {shlex.quote(name)}" for name in names)])
     if any(one.dev_set == MAIN for one in losses):
@@ -115,12 +115,19 @@ def after_release(
     return f"`fluinad review {folder} -o review.xlsx` has a translator find what the flags miss."
 
 
+def harden_command(model: StrPath | None, files: Sequence[str] = _UNNAMED_FILES) -> str:
+    """The call of `harden` that a next step suggests, in backticks."""
+    aim = ["--for", os.fspath(model)] if model else []
+    text = ["--source", files[0], "--target", files[1]]
+    return f"`{shlex.join(['fluinad', 'harden', *aim, *text, '-o', 'hardened'])}`"
+
+
 def _training_files(trainer: Trainer) -> Sequence[str]:
     """The user's own. The monitor's copy is decoded from tokens, and may have lost some text."""
     files = [os.path.relpath(file) for file in trainer.training_text() or ()]
     if not files or files == list(map(os.path.relpath, trainer.layout.training_text)):
-        return "TRAIN.SOURCE", "TRAIN.TARGET"
-    return list(map(shlex.quote, files))
+        return _UNNAMED_FILES
+    return files
 
 
 def _forgetting(records: Sequence[Record], record: Record) -> Iterator[Step]:

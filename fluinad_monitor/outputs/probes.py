@@ -1,9 +1,9 @@
 """The results of probes and of hardening, as tables and text."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from fluinad_monitor.diagnosis.advice import harden_command
 from fluinad_monitor.errors import printable
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.outputs.tables import Table, labelled
@@ -101,7 +101,6 @@ def probes_text(models: Sequence[Probed], model: str | None = None) -> str:
         lines = (line for one in failures for line in failure_lines(asdict(one)))
         parts.append("\n".join(["The plainest failures (`before` is without the edit):", *lines]))
     if any(rate.failed > rate.vocabulary for rate in last.kinds.values()):
-        aim = f"--for {shlex.quote(model)} " if model else ""
-        harden = f"fluinad harden {aim}--source TRAIN.SOURCE --target TRAIN.TARGET -o hardened"
-        parts.append(printable(f"Next step: `{harden}` makes training data against these."))
+        harden = printable(harden_command(model))
+        parts.append(f"Next step: {harden} makes training data against these.")
     return "\n\n".join(parts)

@@ -97,11 +97,12 @@ def _judged(scores: Segments, row: int, written: float, due: float) -> list[Find
     is_certain = shortfall >= least or not written or is_cut_off
     if not is_certain and shortfall < with_gap:
         return [DOUBT]
-    gap = _Gap(scores, models[0], row, 1 - written / due)
+    missing = 1 - written / due
+    gap = _Gap(scores, models[0], row, missing)
     if not is_certain and gap.share <= _LARGE_GAP:
         return [DOUBT]
     # The source's words are named too where there is something to go by.
-    last = _Gap(scores, models[-1], row, 1 - written / due)
+    last = _Gap(scores, models[-1], row, missing) if len(models) > 1 else gap
     named = [last, gap] if has_fewer or last.share > _LARGE_GAP else [gap]
     found = finding("omission", [], filter(None, (one.words for one in named)))
     return [{**found, "note": CUT_OFF} if is_cut_off else found]
