@@ -8,7 +8,9 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.translator import ModelOptions, Translator
 from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.fingerprints import fingerprint
 from fluinad_monitor.text.lines import TrainerFile, read_lines
+from fluinad_monitor.text.reading import Reader
 from fluinad_monitor.text.translation import Limits
 
 Texts = tuple[StrPath, StrPath]  # A source file and its target or reference file.
@@ -92,6 +94,21 @@ class Trainer:
 
     def training_text(self) -> Texts | None:
         return None
+
+    def seen_in_training(self, sources: Sequence[str]) -> list[bool] | None:
+        """Whether each of these plain sentences is a source in the training text.
+
+        None if that text cannot be read any more.
+        """
+        wanted = list(map(fingerprint, sources))
+        try:
+            if not (files := self.training_text()):
+                return None
+            lines = Reader().text(read_lines(TrainerFile(files[0], warned=True)))
+            seen = set(wanted).intersection(map(fingerprint, lines))
+        except FluinadError:
+            return None
+        return [key in seen for key in wanted]
 
     def has_other_dev_set(self) -> bool:
         """Whether this start brings other text than the run has stored."""
