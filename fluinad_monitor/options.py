@@ -308,8 +308,13 @@ class TrainOptions:
     profile: StrPath | None = field(
         default=None, metadata=flag("DIR", "Use this profile instead of fitting one on the run.")
     )
-    recalibrate: bool = field(
-        default=False, metadata=flag("", "Set that profile's thresholds on this run's references.")
+    recalibrate: bool | None = field(
+        default=None,
+        metadata=flag(
+            "",
+            "Always, or never as in the paper, set the thresholds of --profile on the scored "
+            "references. By default they are set whenever the profile does not suit those.",
+        ),
     )
     references: StrPath | Sequence[StrPath] = field(
         default=(),

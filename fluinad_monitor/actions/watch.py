@@ -27,7 +27,7 @@ def watch(
     model_dir: StrPath,
     *,
     profile: StrPath | None = None,
-    recalibrate: bool = False,
+    recalibrate: bool | None = None,
     references: Paths = None,
     options: FitOptions | None = None,
     once: bool = False,

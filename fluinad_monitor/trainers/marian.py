@@ -112,7 +112,7 @@ def marian(
     source: StrPath | None = None,
     target: StrPath | None = None,
     profile: StrPath | None = None,
-    recalibrate: bool = False,
+    recalibrate: bool | None = None,
     options: FitOptions | None = None,
     policy: SelectPolicy | None = None,
     device: str = "cpu",

@@ -71,7 +71,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         self,
         profile: Profile | StrPath | None = None,
         *,
-        recalibrate: bool = False,
+        recalibrate: bool | None = None,
         options: FitOptions | None = None,
         stop: StopPolicy | None = None,
         select: SelectPolicy | None = None,
@@ -227,7 +227,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         own = Layout(trainer.args.output_dir).profile
         has_no_text = trainer.train_dataset is None and not request.profile
         if own.exists() and (self._has_run or has_no_text):
-            request = replace(request, profile=own, recalibrate=False, options=FitOptions())
+            request = replace(request, profile=own, recalibrate=None, options=FitOptions())
 
         def score() -> Metrics:
             if not trainer.args.process_index:
