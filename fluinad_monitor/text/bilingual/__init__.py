@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from xopen import xopen
 
@@ -87,6 +87,22 @@ def with_references(
     given = path_list(references)
     source, first = sides(source, given[0] if given else None)
     return source, [*path_list(first), *(side_of(one, 1) for one in given[1:])]
+
+
+def scored_files(
+    outputs: Sequence[StrPath], source: StrPath | None, references: Paths
+) -> tuple[list[StrPath], StrPath | None, list[StrPath]]:
+    """The systems' outputs, the source and the references, each as a file of one side.
+
+    A bilingual output is never a reference. It supplies the source if there is nothing else.
+    """
+    source, found = with_references(source, references)
+    translations = [side_of(output, 1) for output in outputs]
+    bilingual = [file for file in translations if isinstance(file, Side)]
+    found = [file for file in found if not any(os.path.samefile(file, b) for b in bilingual)]
+    if bilingual and not (source or found):
+        source = replace(bilingual[0], place=0)
+    return translations, source, found
 
 
 def with_factors(sources: Paths, references: Paths) -> tuple[list[StrPath], list[StrPath]]:
