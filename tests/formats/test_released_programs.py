@@ -13,7 +13,7 @@ import fluinad_monitor as fluinad
 from tests.sockeye_runs import STOP_SOON, Run, finish
 from tests.toy_task import curve, figures, history
 
-COMMITS = {1: "35f772a", 2: "a2db405"}  # By the version of their formats.
+COMMITS = {1: "35f772a", 2: "a2db405", 3: "f096100"}  # By the version of their formats.
 SURFACES = {
     version: json.loads(Path(__file__).with_name(f"version{version}.surface.json").read_text())
     for version in COMMITS
@@ -48,7 +48,7 @@ def test_its_flags_are_still_offered(version, command, cli):
     assert set(SURFACES[version]["flags"][command]) <= set(offered)
 
 
-@pytest.mark.parametrize("version", COMMITS)
+@pytest.mark.parametrize("version", [1, 2])  # Later archives hold the trainer's state too.
 def test_a_sockeye_run_that_it_began_is_resumed_and_stopped(version, task, tmp_path, monkeypatch):
     git = ["git", "-C", Path(__file__).parents[2], "archive", "-o", tmp_path / "old.tar"]
     git.append(COMMITS[version])
