@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from fluinad_monitor.errors import FluinadError, describe, missing_extra, printable
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.models.global_state import SeparateState
 from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.models.slow import Answer, Question, SlowModel
 from fluinad_monitor.storage import checksum, digest
@@ -51,7 +53,7 @@ class Judge(SlowModel):
             super().__init__(_revision(self.name, revision))
             pinned = {} if os.path.isdir(name) else {"revision": self.revision}
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, **pinned)
-            with torch.random.fork_rng(devices=[]):  # It may be loaded inside a training process.
+            with SeparateState().in_force():  # It may be loaded inside a training process.
                 network = transformers.AutoModelForSequenceClassification.from_pretrained(
                     name, **pinned
                 )
@@ -99,12 +101,25 @@ class Judge(SlowModel):
         options = {"padding": True, "truncation": True, "max_length": self._limit}
         with self._in_use, torch.inference_mode():
             inputs = self._encode(questions, **options, return_tensors="pt").to(device)
-            with torch.autocast(
-                "cuda" if device.type == "cuda" else "cpu", torch.bfloat16, reduced
-            ):
+            with self._in_bfloat16() if reduced else nullcontext():
                 logits = self._network(**inputs).logits.float().cpu().numpy()
         others = np.logaddexp.reduce(np.delete(logits, self._entailment, axis=1), axis=1)
         return list(map(float, logits[:, self._entailment] - others))
+
+    @contextmanager
+    def _in_bfloat16(self) -> Iterator[None]:
+        """Autocast that leaves PyTorch's cache of cast weights alone, since all threads share it.
+
+        Leaving the outermost autocast empties that cache, which changes the gradients of a trainer
+        that is in the middle of a step. So this one is made to seem nested.
+        """
+        torch = self._torch
+        torch.autocast_increment_nesting()
+        try:
+            with torch.autocast(self._network.device.type, torch.bfloat16, cache_enabled=False):
+                yield
+        finally:
+            torch.autocast_decrement_nesting()
 
     def _is_faster_when_reduced(self) -> bool:
         torch, device = self._torch, self._network.device

@@ -3,6 +3,7 @@ import re
 import shutil
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -153,6 +154,24 @@ def test_a_folder_is_held_to_its_content_and_leaves_the_random_state_alone(judge
     config.write_text(config.read_text().replace("entailment", "positive"))
     with pytest.raises(fluinad.FluinadError, match="no entailment model"):
         fluinad.Profile.load(tmp_path / "p")
+
+
+@pytest.mark.parametrize("reduced", [False, True])
+def test_it_leaves_the_gradients_of_a_trainer_in_mixed_precision_alone(judged, reduced):
+    """A weight that a step uses twice is cast once, unless another thread empties the cache."""
+
+    def gradient(meanwhile):
+        torch.manual_seed(0)
+        layer, inputs = torch.nn.Linear(16, 16), torch.randn(4, 16)
+        with torch.autocast("cpu", torch.bfloat16), ThreadPoolExecutor(1) as thread:
+            hidden = layer(inputs)
+            thread.submit(meanwhile).result()
+            loss = layer(hidden).float().square().sum()
+        loss.backward()
+        return layer.weight.grad.tolist()
+
+    judge, questions = judged.models[JUDGE], [(REFERENCE, OUTPUTS[0])]
+    assert gradient(lambda: judge._log_odds(questions, reduced)) == gradient(lambda: None)
 
 
 def test_reduced_precision_is_used_only_if_it_keeps_the_answers(judged, monkeypatch):
