@@ -1,7 +1,11 @@
-"""COMET as a judge. It needs `pip install unbabel-comet`, references, and in practice a GPU.
+"""COMET as a judge. It needs sources, references, and in practice a GPU.
 
+COMET pins old versions of transformers, numpy and protobuf, so give it an environment of its own:
+
+    python -m venv comet
+    comet/bin/pip install . unbabel-comet 'setuptools<81'
     cd examples
-    fluinad score --hyp h --ref r --src s --judge comet_judge:judge
+    ../comet/bin/fluinad score --hyp h --ref r --src s --judge comet_judge:judge
 
 A segment whose score is 0.5 or less gets a `meaning` finding. COMET has no fixed scale, so look at
 some flagged segments, and move RIGHT and WRONG until you agree with them.
@@ -21,9 +25,17 @@ def _model():
 
 
 def judge(sources, outputs, references):
-    rows = zip(sources, outputs, references, strict=True)
-    samples = [
-        {"src": source, "mt": output, "ref": reference} for source, output, reference in rows
-    ]
-    scores = _model().predict(samples, batch_size=16, progress_bar=False).scores
-    return [min(max((score - WRONG) / (RIGHT - WRONG), 0), 1) for score in scores]
+    """A score for each segment, or None for one whose source or reference is blank."""
+    samples = {}
+    for row, texts in enumerate(zip(sources, outputs, references, strict=True)):
+        source, output, reference = texts
+        if source and reference:
+            samples[row] = {"src": source, "mt": output, "ref": reference}
+    verdicts = [None] * len(outputs)
+    if samples:
+        prediction = _model().predict(list(samples.values()), batch_size=16, progress_bar=False)
+        for row, score in zip(samples, prediction.scores, strict=True):
+            verdicts[row] = min(max((score - WRONG) / (RIGHT - WRONG), 0), 1)
+    elif not _model.cache_info().currsize:  # No earlier batch had both texts either.
+        raise ValueError("COMET needs the sources and the references; give --src and --ref")
+    return verdicts

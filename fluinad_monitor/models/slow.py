@@ -1,11 +1,15 @@
 """A slow model: one that is asked questions about segments, and must not hold up training."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from hashlib import blake2b
 
 Question = tuple[str, ...]
 Answer = Sequence[float | str]  # A run stores it as JSON.
+Answerer = Callable[[Sequence[Question]], Iterator[Mapping[Question, Answer]]]
+
+POLL = 0.2  # Seconds between the empty batches that a model yields while it waits.
 
 
 class SlowModel(ABC):
@@ -28,21 +32,53 @@ class SlowModel(ABC):
     def answer(self, questions: Sequence[Question]) -> Iterator[Mapping[Question, Answer]]:
         """The answers, a batch at a time and in any order."""
 
+    def beside_training(self) -> AbstractContextManager[Answerer]:
+        """What takes the place of `answer` in a thread that runs while the trainer does.
+
+        It must neither draw on a global random generator nor change a global setting.
+        """
+        return nullcontext(self.answer)
+
+    @property
+    def needs_trainer_to_wait(self) -> bool:
+        """True if it cannot answer beside training without disturbing the trainer."""
+        return False
+
+    def while_trainer_waits(
+        self, questions: Sequence[Question]
+    ) -> Iterator[Mapping[Question, Answer]]:
+        """What takes the place of `answer` in a run, if the model `needs_trainer_to_wait`."""
+        return self.answer(questions)
+
+    def is_lasting(self, answer: Answer) -> bool:
+        """Whether an answer is kept on disk. Otherwise the next process asks again."""
+        return True
+
     def ask(self, questions: Sequence[Question]) -> list[Answer]:
-        for _ in self.work_through(questions):
+        for _ in self.work_through(questions, self.answer):
             pass
-        return [self.answers[self._key(question)] for question in questions]
+        return [self._recall(self._key(question)) for question in questions]
 
     def knows(self, questions: Sequence[Question]) -> bool:
         return all(self._key(question) in self.answers for question in questions)
 
-    def work_through(self, questions: Sequence[Question]) -> Iterator[dict[str, Answer]]:
+    def work_through(
+        self, questions: Sequence[Question], answerer: Answerer
+    ) -> Iterator[dict[str, Answer]]:
         """Answer those that are new, and yield each batch as `answers` holds it."""
         new = [q for q in dict.fromkeys(questions) if self._key(q) not in self.answers]
-        for batch in self.answer(new) if new else ():
+        for batch in answerer(new) if new else ():
             answers = {self._key(question): answer for question, answer in batch.items()}
             self.answers.update(answers)
             yield answers
 
+    def _recall(self, key: str) -> Answer:
+        return self.answers[key]
+
     def _key(self, question: Question) -> str:
-        return blake2b("\n".join((self.revision, *question)).encode(), digest_size=12).hexdigest()
+        return answer_key(self.revision, question)
+
+
+def answer_key(revision: str, question: Question) -> str:
+    """The digest that an answer is kept under."""
+    return blake2b("\n".join((revision, *question)).encode(), digest_size=12).hexdigest()

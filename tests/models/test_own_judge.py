@@ -1,19 +1,19 @@
 """A judge that the user brings: a chat server on loopback, or a function."""
 
 import json
+import runpy
 import socket
 import subprocess
 import sys
-import threading
-import time
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import fluinad_monitor as fluinad
 from fluinad_monitor import OwnJudge
+from tests.judge_server import against_goats, judged, reply, serving
 from tests.sockeye_runs import Run, wait_for
 from tests.toy_task import history, read, read_jsonl, write
 
@@ -21,45 +21,10 @@ KEY = "sk-never-stored-123"
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-def reply(content):
-    return 200, {}, json.dumps({"choices": [{"message": {"content": content}}]})
-
-
-def against_goats(segment):
-    return reply(json.dumps({"errors": [{"words": "goat"}] * ("goat" in segment["translation"])}))
-
-
 @pytest.fixture
 def server():
-    """It answers each segment with `server.answer`, and keeps the requests."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            own.requests.append((self.path, self.headers["Authorization"], body))
-            status, headers, content = own.answer(json.loads(body["messages"][-1]["content"]))
-            with suppress(OSError):
-                self.send_response(status)
-                for name, value in headers.items():
-                    self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(content.encode())
-
-        def log_message(self, *_):
-            pass
-
-    own = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    own.requests, own.answer, own.released = [], against_goats, threading.Event()
-    own.url = f"http://127.0.0.1:{own.server_port}/v1"
-    threading.Thread(target=own.serve_forever, args=(0.02,), daemon=True).start()
-    yield own
-    own.released.set()
-    own.shutdown()
-    own.server_close()
-
-
-def judged(judge, outputs=("a goat sleeps .", "a calf sleeps .")):
-    return fluinad.Scorer(None, list(outputs), language="en", judge=judge).score(outputs)
+    with serving() as server:
+        yield server
 
 
 def test_a_server_names_the_words_and_a_segment_is_only_data(server, monkeypatch):
@@ -93,18 +58,6 @@ def test_junk_is_a_counted_gap_and_no_pass(server, junk):
     assert [one["unjudged"] for one in scored.segments] == [False, True]
     assert scored.result.to_dict()["judge_gaps"] == 1
     assert any("no usable reply for 1 of the 2" in line for line in scored.result.warnings)
-
-
-def test_a_busy_server_is_asked_again_when_it_says(server):
-    times = []
-
-    def answer(segment):
-        times.append(time.monotonic())
-        return against_goats(segment) if times[1:] else (429, {"Retry-After": "1"}, "")
-
-    server.answer = answer
-    assert judged(OwnJudge(server.url, "mine"), ["a goat ."]).result.findings["meaning"] == 1
-    assert times[1] - times[0] >= 1
 
 
 def test_one_that_hangs_refuses_or_redirects_is_an_error_without_the_key(server, monkeypatch):
@@ -155,6 +108,47 @@ def test_a_function_gives_scores_or_words_and_is_imported_only_where_named(
         read(tmp_path / "s")
     )
     assert any(row["findings"] for row in read_jsonl(tmp_path / "s"))
+
+
+def test_a_functions_gap_is_asked_again_when_the_run_is_next_opened(task, tmp_path):
+    profile, references, verdicts = task.fit(tmp_path / "p").path, task.references[:3], [None]
+
+    def gaps_at(step):
+        judge = OwnJudge(lambda sources, outputs, references: verdicts * len(outputs))
+        judging = fluinad.Profile.load(profile, judge=judge)
+        with fluinad.Monitor(tmp_path / "run", judging, references) as monitor:
+            return monitor.update(step, references).result.to_dict()["judge_gaps"]
+
+    assert gaps_at(1) == 3
+    verdicts[0] = 1
+    assert gaps_at(2) == 0
+
+
+def test_the_comet_example_gives_comet_no_missing_text(monkeypatch):
+    """COMET cannot be installed beside the tests' libraries, so this stands in for it."""
+    samples = []
+
+    def predict(batch, **_):
+        samples.extend(batch)
+        return SimpleNamespace(scores=[0.3 if "goat" in row["mt"] else 0.9 for row in batch])
+
+    model = SimpleNamespace(predict=predict)
+    comet = SimpleNamespace(download_model=str, load_from_checkpoint=lambda path: model)
+    monkeypatch.setitem(sys.modules, "comet", comet)
+    example = runpy.run_path(Path(__file__).parents[2] / "examples/comet_judge.py")
+    judge, outputs = OwnJudge(example["judge"]), ["a goat .", "a calf .", "a hen ."]
+
+    def score(references, sources):
+        return fluinad.Scorer(None, references, sources=sources, judge=judge).score(outputs)
+
+    with pytest.raises(fluinad.FluinadError, match="--src and --ref"):
+        score(outputs, None)
+    with pytest.raises(ValueError, match="--src and --ref"):
+        example["judge"](outputs, outputs, [None] * 3)
+    segments = score(outputs, ["eine Ziege .", "ein Kalb .", ""]).segments
+    assert [segment["unjudged"] for segment in segments] == [False, False, True]
+    assert [segment["critical"] for segment in segments[:2]] == [True, False]
+    assert [row["src"] for row in samples] == ["eine Ziege .", "ein Kalb ."]
 
 
 def test_a_server_that_hangs_holds_up_no_update(server, task, tmp_path):

@@ -9,7 +9,8 @@ from fluinad_monitor.labels.label import Label, Verdicts
 from fluinad_monitor.metrics.entailment import is_cut
 from fluinad_monitor.metrics.metric import Prominence, Segments
 from fluinad_monitor.models.judge import JUDGE
-from fluinad_monitor.models.own_judge import GAP, OWN_JUDGE
+from fluinad_monitor.models.judge_function import GAP
+from fluinad_monitor.models.own_judge import OWN_JUDGE
 from fluinad_monitor.text.ragged import Array, objects
 
 # How far towards an unrelated sentence a translation must be. One text alone is given less trust,
