@@ -5,10 +5,13 @@
 fluency: word_lp_mid  # the score that decides whether a segment is fluent
 adequacy: bleu+bvss   # or encoder, with `encoder:` below
 fm: absolute          # or relative to the reference
-rate: fi              # or critical: the error rate that stopping and selection act on
-margin: 1.0           # the BLEU that selection may give up for a lower FI
-keep: 5               # contenders whose weights outlast --keep-last-params
 timeout: 300          # seconds that training waits for the scorer
+
+# A resumed run keeps these as it had them, unless they are given here or as flags.
+# rate: fi            # or critical: the error rate that stopping and selection act on
+# margin: 1.0         # the BLEU that selection may give up for a lower FI
+# keep: 5             # contenders whose weights outlast --keep-last-params
+# stop: none          # or a list of rules, as in adapt.yaml
 
 # language: ja        # needed for target text without spaces
 # vectors: cc.en.300.vec.gz

@@ -8,17 +8,20 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.storage import StrPath
 
 TOKENIZERS = ("13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none")
 STOP_RULES = ("plateau", "risen", "target")
+NONE = "none"  # The value of a flag that lifts what a run has stored.
 KENLM_MAX_ORDER = 6
 MOST_PROBES = 10_000
 JUDGE_TIMEOUT = 60.0
 DEFAULT_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+
+_SomePolicy = TypeVar("_SomePolicy", bound="_Policy")
 
 
 def flag(metavar: str, description: str, name: str | None = None) -> dict[str, Any]:
@@ -195,52 +198,83 @@ class FitOptions:
         return replace(self, judge=None, judge_model=None, judge_timeout=JUDGE_TIMEOUT)
 
 
+class _Policy:
+    """A policy that remembers the arguments it was made with.
+
+    Only those change a run's stored policy, so `keep=5` differs from leaving `keep` out.
+    """
+
+    arguments: dict[str, Any]
+
+    def __new__(cls: type[_SomePolicy], **arguments: Any) -> _SomePolicy:
+        policy = super().__new__(cls)
+        object.__setattr__(policy, "arguments", arguments)
+        return policy
+
+
 @dataclass(frozen=True, kw_only=True)
-class StopPolicy:
+class StopPolicy(_Policy):
     """The rules that end training. With none, it never ends early.
 
-    `rate` names the label that the rules follow.
+    `rate` names the label that the rules follow. A resumed run keeps each field that is left out
+    here, and `rules=()` switches its stopping off.
     """
 
     rules: Sequence[str] = field(
         default=(),
         metadata=flag(
-            "RULE", f"A rule that ends training: {', '.join(STOP_RULES)}; repeatable.", "stop"
+            "RULE",
+            f"A rule that ends training: {', '.join(STOP_RULES)}; repeatable. A new run has no "
+            f"rule, and {NONE} lifts those of a resumed run.",
+            "stop",
         ),
     )
     patience: int = field(
-        default=5, metadata=flag("N", "Checkpoints in a row at which a rule must hold.")
+        default=5, metadata=flag("N", "Checkpoints in a row at which a --stop rule must hold.")
     )
     target: float | None = field(
         default=None,
         metadata=flag("PERCENT", "The rate that --stop target waits for.", "target-fi"),
     )
-    warmup: int = field(default=3, metadata=flag("N", "First checkpoints that the rules ignore."))
+    warmup: int = field(
+        default=3, metadata=flag("N", "Number of first checkpoints that --stop ignores.")
+    )
     rate: str = "fi"
 
     def __post_init__(self) -> None:
         rules = (self.rules,) if isinstance(self.rules, str) else tuple(self.rules)
-        object.__setattr__(self, "rules", rules)
         for rule in rules:
-            check_choice("stop", rule, STOP_RULES)
+            check_choice("stop", rule, (*STOP_RULES, NONE))
+        if NONE in rules:
+            if set(rules) != {NONE}:
+                raise FluinadError(f"--stop {NONE} switches stopping off, so give it alone")
+            rules = ()
+            object.__setattr__(self, "target", None)  # A config file may still name one.
+        object.__setattr__(self, "rules", rules)
         check_range("patience", self.patience, 1)
         check_range("warmup", self.warmup, 0)
-        if ("target" in rules) != (self.target is not None):
-            raise FluinadError("--stop target and --target-fi PERCENT go together")
         if self.target is not None:
             check_range("target-fi", self.target, 0, 100)
 
 
 @dataclass(frozen=True, kw_only=True)
-class SelectPolicy:
-    """The rule that chooses a checkpoint, and how many contenders' weights are kept."""
+class SelectPolicy(_Policy):
+    """The rule that chooses a checkpoint, and how many contenders' weights are kept.
+
+    A run keeps each field that is left out here, and each limit that `max_forgetting` does not
+    name. A limit of `math.inf` lifts that limit, and `max_forgetting={}` lifts them all.
+    """
 
     margin: float = field(
         default=1.0, metadata=flag("BLEU", "How much BLEU may be given up for fewer errors.")
     )
     max_forgetting: Mapping[str, float] = field(
         default_factory=dict,
-        metadata=flag("NAME=POINTS", "How far errors on a further dev set may rise."),
+        metadata=flag(
+            "NAME=POINTS",
+            "How far errors on the further dev set NAME may rise; repeatable. "
+            f"NAME={NONE} lifts the run's limit on that set, and {NONE} lifts all its limits.",
+        ),
     )
     keep: int = field(
         default=5, metadata=flag("N", "How many of the best checkpoints' weights to keep.")
@@ -250,7 +284,9 @@ class SelectPolicy:
     def __post_init__(self) -> None:
         check_range("margin", self.margin, 0, 100)
         check_range("keep", self.keep, 1)
-        for points in self.max_forgetting.values():
+        limits = {name: most for name, most in self.max_forgetting.items() if most != math.inf}
+        object.__setattr__(self, "max_forgetting", limits)
+        for points in limits.values():
             check_range("max-forgetting", points, -100, 100)
 
 

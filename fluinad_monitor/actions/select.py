@@ -8,7 +8,7 @@ from fluinad_monitor.options import SelectPolicy, check_range
 from fluinad_monitor.runs.lock import Lock
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.selection import Selection, select_from
-from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.runs.settings import selection_policy
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import scored_run
 
@@ -19,12 +19,13 @@ def select(
 ) -> Selection:
     """The checkpoint with the fewest errors among those near the best BLEU.
 
-    The policy is by default the run's own. Weights are named only once they have been checked
-    against their checksum. `apply` points `params.best` at them, until `undo_selection`.
+    The policy is the run's own, but for the fields that `policy` names. Weights are named only
+    once they have been checked against their checksum.
+    `apply` points `params.best` at them, until `undo_selection`.
     """
     check_range("top", top, 1)
     run = scored_run(model_dir)
-    policy = policy or Settings.read(run.layout).select
+    policy = selection_policy(run.layout, policy)
     selection = _apply(run, policy, top) if apply else select_from(run, policy, top)
 
     def as_given(path: Path | None) -> Path | None:

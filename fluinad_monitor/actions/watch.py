@@ -58,14 +58,17 @@ def watch(
         trainer = Files.start(trainer.layout, outputs, weights, (src, more.pop(0)), training)
     elif weights or src:
         raise FluinadError("--weights and --src go with --outputs")
-    layout, stored = trainer.layout, Settings.read(trainer.layout)
+    layout, settings = trainer.layout, None
+    if rate:
+        stored = Settings.read(layout)
+        settings = replace(stored, select=replace(stored.select, rate=rate))
     request = Request(
         profile=profile,
         recalibrate=recalibrate,
         options=options or FitOptions(),
         training=training,
         references=more,
-        settings=replace(stored, select=replace(stored.select, rate=rate)) if rate else None,
+        settings=settings,
         device=device,
         log_to=log_to,
     )

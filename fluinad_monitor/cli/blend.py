@@ -1,6 +1,5 @@
 """The command `fluinad blend`."""
 
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -27,9 +26,10 @@ def command(
     """
     from fluinad_monitor.outputs.summaries import blend_text
     from fluinad_monitor.runs.layout import Layout
-    from fluinad_monitor.runs.settings import Settings
+    from fluinad_monitor.runs.settings import selection_policy
 
-    policy = replace(Settings.read(Layout(model_dir)).select, **given(fluinad.SelectPolicy, values))
+    changes = fluinad.SelectPolicy(**given(fluinad.SelectPolicy, values))
+    policy = selection_policy(Layout(model_dir), changes)
     more = given(fluinad.TrainOptions, values)
     blend = fluinad.blend(model_dir, output, policy=policy, top=top, parent=parent, **more)
     print(pretty_json(blend.to_dict()) if form == "json" else blend_text(blend, model_dir))

@@ -9,9 +9,11 @@ import yaml
 
 from fluinad_monitor.cli.options import NamedNumber
 from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.options import NONE
 
 _MAX_BYTES = 65_536
 _UNSET = ("", "~", "null", "Null", "NULL")
+_LIFTED_WHEN_EMPTY = ("stop", "max-forgetting")
 
 
 class _Loader(yaml.BaseLoader):
@@ -50,7 +52,9 @@ def _apply(context: click.Context, _: click.Parameter, path: str | None) -> None
             raise FluinadError(f"{path}: unknown option {name!r} (did you mean {nearest}?)")
         if str(option.name) in defaults:
             raise FluinadError(f"{path}: {name} is given twice")
-        if value not in _UNSET:
+        if name in _LIFTED_WHEN_EMPTY and value in ([], {}):
+            defaults[str(option.name)] = [NONE]
+        elif value not in _UNSET:
             defaults[str(option.name)] = _as_typed(option, value, f"{path}: {key}")
     context.default_map = defaults
 

@@ -1,5 +1,6 @@
 """Turning the declarations in `fluinad_monitor.options` into click's, and their values back."""
 
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, Field, fields
@@ -9,6 +10,7 @@ from typing import Any, TypeVar, cast
 import click
 
 from fluinad_monitor.options import (
+    NONE,
     Bilingual,
     Command,
     DevSet,
@@ -39,14 +41,33 @@ class NamedNumber(click.ParamType):  # type: ignore[type-arg]
             self.fail(f"expected NAME=NUMBER, not {value!r}", param, ctx)
 
 
+class _Limit(NamedNumber):
+    """A limit on forgetting. `NAME=none` is an infinite one, and `none` is one with no name."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[str, float]:
+        name, _, number = value.rpartition("=")
+        return (name, math.inf) if number == NONE else super().convert(value, param, ctx)
+
+
+def _limits(pairs: Sequence[tuple[str, float]]) -> dict[str, float]:
+    limits = dict(pairs)
+    if limits.get("") != math.inf:
+        return limits
+    if len(limits) > 1:
+        raise click.UsageError(f"--max-forgetting {NONE} lifts every limit, so give it alone")
+    return {}
+
+
 def _dev_sets(rows: Sequence[tuple[str, str, str]]) -> list[DevSet]:
     return [
         DevSet(name, source.split(","), reference.split(",")) for name, source, reference in rows
     ]
 
 
-# For each type of field: how click reads it, and what makes the field's value of that.
-_BY_TYPE: dict[object, tuple[dict[str, Any], Callable[[Any], Any]]] = {
+# How click reads a field, and what makes the field's value of that.
+_Reading = tuple[dict[str, Any], Callable[[Any], Any]]
+_BY_NAME: dict[str, _Reading] = {"max_forgetting": ({"type": _Limit(), "multiple": True}, _limits)}
+_BY_TYPE: dict[object, _Reading] = {
     **dict.fromkeys(
         (str, str | None, StrPath | None, StrPath | JudgeFunction | None), ({"type": str}, str)
     ),
@@ -57,6 +78,10 @@ _BY_TYPE: dict[object, tuple[dict[str, Any], Callable[[Any], Any]]] = {
     Mapping[str, float]: ({"type": NamedNumber(), "multiple": True}, dict),
     Sequence[DevSet]: ({"nargs": 3, "multiple": True}, _dev_sets),
 }
+
+
+def _reading(field: Field[Any]) -> _Reading:
+    return _BY_NAME.get(field.name) or _BY_TYPE[field.type]
 
 
 def declared(options: type[Any], *only: str) -> Callable[[Callback], Callback]:
@@ -86,14 +111,14 @@ def _option(field: Field[Any]) -> Callable[[Callback], Callback]:
         default=None,
         metavar=field.metadata["metavar"],
         help=description,
-        **_BY_TYPE[field.type][0] | value_is_optional,
+        **_reading(field)[0] | value_is_optional,
     )
 
 
 def given(options: type[Any], values: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of a dataclass that the user has set."""
     return {
-        field.name: _BY_TYPE[field.type][1](values[field.name])
+        field.name: _reading(field)[1](values[field.name])
         for field in fields(options)
         if field.type in _BY_TYPE and values.get(field.name) not in (None, ())
     }

@@ -2,7 +2,6 @@
 
 import logging
 import sys
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -28,8 +27,6 @@ def command(model_dir: str, form: str, top: int, apply: bool, undo: bool, **valu
     The options that the run was trained with take the place of the defaults.
     """
     from fluinad_monitor.outputs.tables import selection_text
-    from fluinad_monitor.runs.layout import Layout
-    from fluinad_monitor.runs.settings import Settings
 
     if undo and apply:
         raise fluinad.FluinadError("--apply and --undo do not go together")
@@ -37,8 +34,7 @@ def command(model_dir: str, form: str, top: int, apply: bool, undo: bool, **valu
         undone = fluinad.undo_selection(model_dir)
         log.info(f"params.best {'is now' if undone else 'was already'} Sockeye's own choice")
         return
-    stored = Settings.read(Layout(model_dir)).select
-    policy = replace(stored, **given(fluinad.SelectPolicy, values))
+    policy = fluinad.SelectPolicy(**given(fluinad.SelectPolicy, values))
     selection = fluinad.select(model_dir, policy, top=top, apply=apply)
     if apply:
         log.info("params.best now points at the choice; use --undo before plain Sockeye resumes")

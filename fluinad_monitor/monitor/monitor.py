@@ -1,11 +1,13 @@
 """The monitor for any training loop."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.monitor.evaluator import Translations
 from fluinad_monitor.monitor.loop import Loop
 from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import SelectPolicy, StopPolicy, check_dev_set_name, check_range
@@ -13,7 +15,8 @@ from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.profile import Profile, as_fitted
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.ranking import standings
-from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.runs.record import PARENT, Record
+from fluinad_monitor.runs.settings import GivenPolicies, starts_over
 from fluinad_monitor.runs.trainer import Saved, Trainer
 from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
 from fluinad_monitor.scoring.result import Result
@@ -40,7 +43,9 @@ class Monitor:
 
     `dev_sets` maps a name to the references of a further dev set, which gets its own thresholds.
     An update waits up to `judge_wait` seconds for the profile's judge. Past that it returns with no
-    critical rate, which the history gets later, and at the latest from `close`.
+    critical rate, which the history gets later, and at the latest from `close`. A run that goes on
+    keeps each field of its policies that `stop` and `select` leave out; one that starts over does
+    not.
     """
 
     @public
@@ -58,16 +63,17 @@ class Monitor:
         log_to: Sequence[str] = (),
     ) -> None:
         check_range("judge-wait", judge_wait, 0)
-        fitted, settings = (
-            as_fitted(profile),
-            Settings(stop or StopPolicy(), select or SelectPolicy()),
-        )
+        fitted, layout = as_fitted(profile), Layout(model_dir)
+        self._policies = GivenPolicies(stop, select)
+        settings = self._policies.for_run(layout, resuming=layout.history.exists())
         self._further = _named(dev_sets).keys()
         settings.check_dev_sets(self._further)
         sets = [EvaluationSet.of(references, sources)]
         sets += [_calibrated(fitted, name, text) for name, text in _named(dev_sets).items()]
-        request = Request(settings=settings, log_to=log_to)
-        self._loop = Loop(Trainer(Layout(model_dir)), request, fitted, sets=sets, wait=judge_wait)
+        self._request = Request(settings=settings, log_to=log_to)
+        self._open = partial(Loop, Trainer(layout), profile=fitted, sets=sets, wait=judge_wait)
+        self._loop = self._open(self._request)
+        self._has_trained = False
 
     @public
     def update(
@@ -94,12 +100,29 @@ class Monitor:
             name: translations_of(sentence_list(text, "translations"))
             for name, text in given.items()
         }
-        record = loop.step(_whole(step), lines, save=lambda records: saved)[-1]
-        ranked = standings(loop.run.history.records, loop.settings.select)
+        record = self._step(_whole(step), lines, saved)
+        ranked = standings(self._loop.run.history.records, self._loop.settings.select)
         selected = ranked[0].checkpoint if ranked else None
         return Update(
             result=record.result, dev_sets=record.dev_sets, stop=record.stop, selected=selected
         )
+
+    def _step(self, step: int, lines: Translations, saved: Saved | None) -> Record:
+        """Only its first trained step shows whether a run goes on or starts over.
+
+        A new run gets its own policies after that step has set the earlier run's weights aside,
+        since under those policies some of them might be deleted.
+        """
+        loop, settings = self._loop, self._loop.settings
+        if not self._has_trained and starts_over(loop.run.history.records, step):
+            settings = self._policies.for_run(loop.run.layout, resuming=False)
+        may_stop = settings.stop == loop.settings.stop
+        record = loop.step(step, lines, save=lambda records: saved, may_stop=may_stop)[-1]
+        self._has_trained |= step != PARENT
+        if settings != loop.settings:
+            loop.close(0)
+            self._loop = self._open(replace(self._request, settings=settings))
+        return record
 
     def close(self) -> None:
         """Wait for the judge, if it is behind, and let go of the folder."""

@@ -15,9 +15,10 @@ from fluinad_monitor.monitor.loop import BRIEFLY, Loop
 from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import FitOptions, SelectPolicy
 from fluinad_monitor.runs.checksums import looks_whole
+from fluinad_monitor.runs.history import History
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.ranking import NEVER_USABLE, guarded_rate
-from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.runs.settings import GivenPolicies, starts_over
 from fluinad_monitor.runs.trainer import Saved
 from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.storage import StrPath
@@ -121,32 +122,36 @@ def marian(
     """Record one validation output of Marian's, and return the score that Marian should maximise.
 
     That is 201 minus the error rate for a usable checkpoint, and for any other at most 100.
+    The run keeps each field of its policy that `policy` leaves out, unless it starts over.
     """
     if _TEMPORARY_NAME.fullmatch(Path(output).name) and not model_dir:
         raise FluinadError("give Marian --valid-translation-output 'MODEL_DIR/valid.{U}.out'")
-    layout, policy = Layout(model_dir or Path(output).parent), policy or SelectPolicy()
+    layout = Layout(model_dir or Path(output).parent)
     lines = list(read_lines(TrainerFile(output)))
     src, references = with_references(src, references)
     trainer, more = _start(layout, references, src, source, target)
+    step = trainer.step_of(Path(output))
+    resuming = not starts_over(History(layout).records, step)
+    settings = GivenPolicies(select=policy).for_run(layout, resuming=resuming)
     request = Request(
         profile=profile,
         recalibrate=recalibrate,
         options=options or FitOptions(),
         references=more,
-        settings=Settings(select=policy),
+        settings=settings,
         device=device,
         log_to=log_to,
     )
-    step = trainer.step_of(Path(output))
     background.stop(layout)
     # Marian can act only on a rate that is known by now.
-    with Loop(trainer, request, wait=BRIEFLY if policy.rate == "fi" else math.inf) as loop:
+    wait = BRIEFLY if settings.select.rate == "fi" else math.inf
+    with Loop(trainer, request, wait=wait) as loop:
         trainer.add_outputs(step, {MAIN: lines})
         records = loop.step(step, may_stop=False)
         loop.close(_WAIT_AT_THE_END)
     if any(record.pending for record in loop.run.history.records):
         background.start(layout, request)
-    return NEVER_USABLE - guarded_rate(records, policy, _BLEU_POINTS)
+    return NEVER_USABLE - guarded_rate(records, settings.select, _BLEU_POINTS)
 
 
 def _start(

@@ -42,6 +42,21 @@ def test_flags_replace_the_files_values_and_sockeyes_arguments_pass_untouched(tm
     assert passed_on == ("--config", "x", "--")
 
 
+@pytest.mark.parametrize(
+    "lines", [["stop: none", "max-forgetting: none"], ["stop: []", "max-forgetting: {}"]]
+)
+def test_a_config_file_can_lift_what_a_run_has_stored(tmp_path, lines):
+    options, _ = parse("--config", write(tmp_path / "c.yaml", lines))
+    assert (options.stop.rules, list(options.stop.arguments)) == ((), ["rules"])
+    assert options.select.arguments == {"max_forgetting": {}}
+
+
+def test_stop_none_overrides_a_files_rule_with_its_target(tmp_path):
+    config = write(tmp_path / "c.yaml", ["stop: target", "target-fi: 5"])
+    options, _ = parse("--config", config, "--stop", "none")
+    assert (options.stop.rules, options.stop.target) == ((), None)
+
+
 def test_values_keep_their_spelling(tmp_path):
     lines = ["language: no", "lm: 1.10", "ref: [007, on]", "vectors:", "encoder: null", "prune: no"]
     options, _ = parse("--config", write(tmp_path / "c.yaml", [*lines, "warmup: 0"]))
@@ -65,7 +80,8 @@ def test_values_keep_their_spelling(tmp_path):
         pytest.param("# " + "x" * 70_000, "limit", id="large"),
         ("patience: 0", "at least 1"),
         ("patience: [1, 2]", "takes one value"),
-        ("stop: target", "--target-fi"),
+        ("stop: [none, risen]", "give it alone"),
+        ("max-forgetting: [none, a=1]", "give it alone"),
         ("recalibrate: perhaps", "true or false"),
         ("- a list", "option: value"),
         ("stop: [", "not valid YAML"),

@@ -8,6 +8,8 @@ import pytest
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.labels.checks.numbers import NUMBERS
+from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.settings import Settings
 from tests import format_3
 from tests.toy_task import curve, discarded, history, read, write
 
@@ -52,6 +54,7 @@ def assert_went_on(run, before, step, checks_differ):
     assert bool(added["probes"]) == bool(before[-1]["probes"])
     assert added["thresholds"] == pytest.approx(before[-1]["thresholds"])
     assert not discarded(run)
+    assert Settings.read(Layout(run)) == Settings(*format_3.POLICIES[run.name])
     assert not checks_differ or added["signature"] != before[-1]["signature"]
     assert curve(run, "critical_percent")[-1][0] == step
     assert fluinad.select(run).checkpoint in [line["checkpoint"] for line in history(run)]
@@ -111,6 +114,7 @@ def test_the_monitor_goes_on(runs, checks_differ):
     with fluinad.Monitor("loop", "profile", new, sources=sources, dev_sets={"old": old}) as monitor:
         monitor.update(70, new, dev_sets={"old": old}, weights="loop/model.txt")
     assert_went_on(runs / "loop", before, 70, checks_differ)
+    assert len(list((runs / "loop/fluinad/weights").iterdir())) == 7
 
 
 def test_the_watched_run_goes_on(runs, checks_differ):

@@ -19,7 +19,7 @@ from fluinad_monitor.progress import show_log
 from fluinad_monitor.runs.evaluation_sets import stored_probes
 from fluinad_monitor.runs.layout import Layout, link_plain_name
 from fluinad_monitor.runs.record import PARENT
-from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.runs.settings import GivenPolicies, Settings
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers.huggingface.data import Data, Reading
 from fluinad_monitor.trainers.huggingface.library import (
@@ -64,7 +64,8 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
     dev sets, `main` names the one to stop and select by; by default it is the first. Up to
     `segments` of each are translated, or all with None. `separator` is the text that ends a
     decoder's prompt, for examples that do not show it. `probes` adds probes, and as a number says
-    how many of each kind.
+    how many of each kind. A resumed run keeps each field of its policies that `stop` and `select`
+    leave out.
     """
 
     def __init__(
@@ -86,12 +87,12 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
             raise missing_extra("HuggingFaceCallback", "huggingface")
         check_range("segments", 2 if segments is None else segments, 2)
         path = profile.path if isinstance(profile, Profile) else profile
-        self._settings = Settings(stop or StopPolicy(), select or SelectPolicy())
+        self._policies = GivenPolicies(stop, select)
+        self._settings = Settings(select=select or SelectPolicy())  # Until a run has begun.
         self._request = Request(
             profile=path,
             recalibrate=recalibrate,
             options=options or FitOptions(),
-            settings=self._settings,
             device=device,
             log_to=log_to,
             probes=bool(probes),
@@ -120,12 +121,15 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
             args.metric_for_best_model, args.greater_is_better = guarded, False
         self._scored, self._data = (-1, {}), None
         try:
+            self._settings = on_every_rank(trainer, lambda: self._settings_of(trainer))[0]
             probes = on_every_rank(trainer, lambda: self._begin(trainer, guarded))[0]
             assert self._data
             self._data.probes = probes.sources if probes and not probes.appended else ()
         except FluinadError as error:
             self._end(finished=False)
-            if guarded or self._settings.stop.rules:  # Nothing has been trained yet.
+            given = self._policies.stop or StopPolicy()
+            may_stop = self._settings.stop.rules or given.rules or given.target is not None
+            if guarded or may_stop:  # Nothing has been trained yet.
                 raise
             log.warning(f"training goes on without the monitor: {error}")
         self._has_run = bool(self._data)
@@ -168,6 +172,13 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         self.on_save(args, state, control)
         self._end(finished=True)
 
+    def _settings_of(self, trainer: Trainer) -> Settings:
+        """Only the first rank's count, since the others may not see the run's folder."""
+        if not trainer.state.is_world_process_zero:
+            return Settings()
+        layout = Layout(trainer.args.output_dir)
+        return self._policies.for_run(layout, resuming=_is_resuming(trainer, layout))
+
     def _begin(self, trainer: Trainer, guarded: str | None) -> Suite | None:
         """The first rank opens the run, and returns its probes for all to translate."""
         is_first = trainer.state.is_world_process_zero
@@ -177,9 +188,11 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
             earlier.loop.abandon(0)
         self._data = data = Data(trainer, trainer.eval_dataset, self._reading)
         if is_first:
-            resuming = trainer.state.global_step > 0 and layout.profile.exists()
+            self._settings.check_dev_sets(data.dev.keys())
+            resuming = _is_resuming(trainer, layout)
+            request = replace(self._request, resuming=resuming, settings=self._settings)
             wait = math.inf if guarded and guarded.endswith("critical_guarded") else BRIEFLY
-            self._session = Session(layout, data, replace(self._request, resuming=resuming), wait)
+            self._session = Session(layout, data, request, wait)
             _open[layout.root] = self._session
             link_plain_name(layout.root)
         return stored_probes(layout) if is_first else None
@@ -255,6 +268,10 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
                 session.loop.close(_WAIT_AT_THE_END) if finished else session.loop.abandon(0)
         except Exception as error:
             log.warning(f"cannot complete the history: {describe(error)}")
+
+
+def _is_resuming(trainer: Trainer, layout: Layout) -> bool:
+    return bool(trainer.state.global_step > 0 and layout.profile.exists())
 
 
 def _calling_trainer() -> Trainer:

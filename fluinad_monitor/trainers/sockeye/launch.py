@@ -20,7 +20,7 @@ from fluinad_monitor.runs.evaluation_sets import set_file
 from fluinad_monitor.runs.history import History
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.lock import Lock
-from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.runs.settings import GivenPolicies, Settings
 from fluinad_monitor.runs.stopping import stop_reason
 from fluinad_monitor.runs.weights import Weights
 from fluinad_monitor.scoring.evaluation_set import PROBES
@@ -85,13 +85,13 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
         options=options.fit,
         references=options.references,
         dev_sets=options.dev_sets,
-        settings=Settings(options.stop, options.select),
         device=options.device,
         log_to=options.log_to,
         probes=options.probes,
         probe_count=options.probe_count,
         segment=segmenter_of(options.segment),
     )
+    policies = GivenPolicies(options.stop, options.select)
     _by_name(options.fit.own_judge)
     python = os.fspath(options.python or sys.executable)
     plain = Launch([python, "-m", "sockeye.train", *sockeye_args])
@@ -104,24 +104,27 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
     resuming = not arguments["overwrite_output"] and sockeye.folder.state.exists()
     if not (resuming or arguments["overwrite_output"]) and sockeye.folder.best.exists():
         return plain  # Sockeye refuses to train over a finished model, in its own words.
-    if resuming and _has_stopped(sockeye, options.stop, lag=int(start.generation == 1)):
+    # Every rank gets the same, since rank 0 stores these only once all have joined the training.
+    settings = policies.for_run(sockeye.layout, resuming=resuming)
+    if resuming and _has_stopped(sockeye, settings.stop, lag=int(start.generation == 1)):
         return None
 
-    spec: Stored = {"stopping": bool(options.stop.rules)}
+    spec: Stored = {"stopping": bool(settings.stop.rules)}
     if arguments.get("dist") and os.environ.get("RANK", "0") != "0":
         return Launch(hook_command(python, sockeye_args), hook_environment(spec))
-    request = replace(request, resuming=resuming, sample=arguments["decode_and_evaluate"])
+    sample = arguments["decode_and_evaluate"]
+    request = replace(request, resuming=resuming, sample=sample, settings=settings)
     lock = Lock(sockeye.layout)
     try:
         spec |= _stage(sockeye, arguments, request, lock)
     except BaseException as error:
         lock.withdraw()
-        is_relied_on = options.stop.rules or arguments["optimized_metric"] == "fi-guarded"
+        is_relied_on = settings.stop.rules or arguments["optimized_metric"] == "fi-guarded"
         if is_relied_on or not isinstance(error, TooLittleTextError):
             raise
         log.warning(f"Sockeye will train without the monitor: {error}. Give --profile to have it")
         return plain
-    spec |= {"timeout": options.timeout, **_scorer_process(sockeye.layout, options)}
+    spec |= {"timeout": options.timeout, **_scorer_process(sockeye.layout, options, settings)}
     tensorboard = shlex.join(["tensorboard", "--logdir", arguments["output"]])
     log.info(f"for the curves, run `{tensorboard}` and open {FIRST_SCREEN}")
     return Launch(hook_command(python, sockeye_args), hook_environment(spec), lock)
@@ -139,7 +142,7 @@ def _has_stopped(sockeye: Sockeye, policy: StopPolicy, lag: int) -> bool:
     if not (records and records[-1].stop and records[-1].checkpoint == saved - lag):
         return False
     if reason := stop_reason(records, policy):
-        log.info(f"this run ended at checkpoint {saved - lag} ({reason}); drop --stop to train on")
+        log.info(f"this run ended at checkpoint {saved - lag} ({reason}); --stop none trains on")
     return bool(reason)
 
 
@@ -177,10 +180,10 @@ def _by_name(judge: OwnJudge | None) -> Stored | None:
     return {"judge": name}
 
 
-def _scorer_process(layout: Layout, options: TrainOptions) -> Stored:
+def _scorer_process(layout: Layout, options: TrainOptions, settings: Settings) -> Stored:
     spec = {
         "model_dir": str(layout.model_dir),
-        "settings": asdict(Settings(options.stop, options.select)),
+        "settings": asdict(settings),
         "device": options.device,
         "log_to": options.log_to,
         "judge": _by_name(options.fit.own_judge),

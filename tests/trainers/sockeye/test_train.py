@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 from tests.sockeye_runs import STOP_SOON, Run, finish, prepare_data
 from tests.toy_task import curve, discarded, history, read, write
@@ -70,7 +72,7 @@ def test_resuming_refits_nothing_and_fills_what_plain_sockeye_trained(task, moni
     saved = run.folder / "args.yaml"
     saved.write_text(saved.read_text().replace(str(monitored.folder), str(run.folder)))
     run.plain(5)
-    assert "fitting a profile" not in run.monitored(6)
+    assert "fitting a profile" not in run.monitored(6, "--stop", "risen", "--keep", 9)
     assert checkpoints(run) == [step for step, _ in curve(run.folder)] == [1, 2, 3, 4, 5, 6]
     assert None not in run.metrics("fi-val")
 
@@ -78,6 +80,7 @@ def test_resuming_refits_nothing_and_fills_what_plain_sockeye_trained(task, moni
     assert "fitted on the same text" in run.monitored(2)
     assert checkpoints(run) == [step for step, _ in curve(run.folder)] == [1, 2]
     assert len(discarded(run.folder)) == 6
+    assert Settings.read(Layout(run.folder)) == Settings()
 
 
 def test_a_stop_honours_the_minimum_is_final_and_leaves_a_resumable_run(task, lenient, tmp_path):
@@ -86,13 +89,15 @@ def test_a_stop_honours_the_minimum_is_final_and_leaves_a_resumable_run(task, le
         9, "--profile", lenient.path, *STOP_SOON
     )
     assert [bool(line["stop"]) for line in history(run.folder)] == [False, False, False, True]
-    assert "ended at checkpoint 4" in run.monitored(9, *STOP_SOON)
+    assert "ended at checkpoint 4" in run.monitored(9)
     shutil.copytree(run.folder.rename(tmp_path / "original"), run.folder)  # Links become files.
     assert "ended at checkpoint 4" in run.monitored(9, *STOP_SOON)
     assert len(run.metrics("epoch")) == 4
     run.plain(6)
     assert len(run.metrics("epoch")) == 6
-    assert "stopping at checkpoint 7" in run.monitored(9, *STOP_SOON)
+    assert "stopping at checkpoint 7" in run.monitored(9)
+    assert "stopping at" not in run.monitored(9, "--stop", "none")
+    assert checkpoints(run)[-1] == 9
 
 
 def test_kept_weights_are_the_scored_ones_through_pruning_and_reloads(task, lenient, tmp_path):
@@ -199,9 +204,10 @@ def test_two_ranks_have_one_scorer_and_stop_together(task, lenient, tmp_path):
     )
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2]
     torchrun += ["--master-addr", "127.0.0.1", "--master-port", _free_port()]
-    log = finish([*torchrun, *run.command(9, "--profile", lenient.path, *STOP_SOON)[1:]])
+    finish([*torchrun, *run.command(1, "--profile", lenient.path, *STOP_SOON)[1:]])
+    log = finish([*torchrun, *run.command(9)[1:]])  # Each rank has to find the stored rule.
     assert checkpoints(run) == [1, 2]
-    assert (log.count("checkpoint 1: FI"), log.count("Training finished")) == (1, 2)
+    assert (log.count("checkpoint 2: FI"), log.count("Training finished")) == (1, 2)
 
 
 def _free_port():
@@ -225,6 +231,12 @@ def test_what_could_not_be_monitored_is_refused_before_training(
     write(tmp_path / "data.info", ["!DataInfo", "sources: [/gone.de]", "targets: [/gone.en]"])
     run = Run(task, tmp_path / "model", *(str(word).format(prepared=tmp_path) for word in more))
     assert remedy in refusal("train", "--", *run.arguments, "--max-updates", 20)
+    assert not run.folder.exists()
+
+
+def test_a_new_run_needs_the_target_of_its_rule(task, tmp_path, refusal):
+    run = Run(task, tmp_path / "model", "--max-updates", 20)
+    assert "--target-fi" in refusal("train", "--stop", "target", "--", *run.arguments)
     assert not run.folder.exists()
 
 
