@@ -1,4 +1,7 @@
-"""BLEU from 0 to 100, by sacrebleu's formula, over statistics that add up across segments."""
+"""BLEU from 0 to 100, by sacrebleu's formula, over statistics that add up across segments.
+
+The metric here is that of the FI rule, on folded text: normalised and in lower case.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -46,5 +49,5 @@ BLEU = Metric(
     lambda segments: {"bleu": sentence_bleu(segments.once(_statistics))},
     needs=[REFERENCE],
     references="together",
-    corpus=Corpus(_statistics, corpus_bleu),
+    corpus=Corpus("bleu_folded", _statistics, corpus_bleu),
 )

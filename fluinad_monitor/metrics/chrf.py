@@ -1,4 +1,7 @@
-"""chrF++ from 0 to 100, as sacrebleu defines it: character 6-grams, word bigrams and beta 2."""
+"""chrF from 0 to 100, as sacrebleu defines it: character 6-grams and beta 2.
+
+The metric here is chrF++, which adds word bigrams, on folded text: normalised and in lower case.
+"""
 
 import string
 from collections.abc import Sequence
@@ -12,7 +15,7 @@ from fluinad_monitor.text.keys import code_points, token_keys
 from fluinad_monitor.text.pipeline import UNKNOWN
 from fluinad_monitor.text.ragged import Array, Ragged, ratio
 
-CharactersAndWords = tuple[Ragged, Ragged]
+CharactersAndWords = Sequence[Ragged]  # Plain chrF has only the characters.
 _ORDERS = (6, 2)
 _BETA = 2
 
@@ -26,7 +29,7 @@ def chrf_statistics(output: CharactersAndWords, references: Sequence[CharactersA
 
 def _against(output: CharactersAndWords, reference: CharactersAndWords) -> Array:
     parts = []
-    for ours, theirs, order in zip(output, reference, _ORDERS, strict=True):
+    for ours, theirs, order in zip(output, reference, _ORDERS, strict=False):
         wanted = ngram_totals(theirs, order)
         written = ngram_totals(ours, order) * (wanted > 0)
         parts.append(np.stack([written, wanted, clipped_matches(ours, [theirs], order)], axis=-1))
@@ -67,9 +70,9 @@ def _statistics(segments: Segments) -> Array:
 
 
 CHRF = Metric(
-    [Score("chrf", "chrF++", (0, 100), calibrated=True)],
+    [Score("chrf", "chrF", (0, 100), calibrated=True)],
     lambda segments: {"chrf": chrf(segments.once(_statistics))},
     needs=[REFERENCE],
     references="together",
-    corpus=Corpus(_statistics, lambda summed: float(chrf(summed))),
+    corpus=Corpus("chrf_folded", _statistics, lambda summed: float(chrf(summed))),
 )

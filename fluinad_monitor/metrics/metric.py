@@ -49,6 +49,7 @@ class Score:
 class Corpus:
     """A figure for the whole test set that is not the mean of its segments' scores."""
 
+    key: str  # Its name in a result.
     statistics: Callable[["Segments"], Array]  # A row for each segment. They are added up.
     score: Callable[[Array], float]
 

@@ -52,8 +52,9 @@ class Board:
         with file.open("ab") as stream:
             for place in range(len(self._shown), len(records)):
                 record = records[place]
-                # Its event may hold a critical rate that no longer compares with the others.
-                is_as_shown = not (record.has_other_checks and CRITICAL not in record.flags)
+                # Its event may hold a critical rate or a BLEU that does not compare with others.
+                has_lost_its_rate = record.has_other_checks and CRITICAL not in record.flags
+                is_as_shown = not (has_lost_its_rate or record.lacks_sacrebleu)
                 if not (is_as_shown and (framed := written.get((record.checkpoint, record.time)))):
                     summary = Summary(value=self._values(records, place))
                     event = Event(wall_time=record.time, step=record.checkpoint, summary=summary)

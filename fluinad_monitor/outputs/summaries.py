@@ -11,8 +11,9 @@ from fluinad_monitor.outputs.probes import failure_lines
 from fluinad_monitor.outputs.tables import Table, labelled, to_release
 from fluinad_monitor.runs.blends import Blend
 from fluinad_monitor.scoring.differences import SCORES
+from fluinad_monitor.scoring.figures import shared_bleu
 from fluinad_monitor.scoring.gate import Gate
-from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.result import Result, figure_of
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.scoring.significance import p_value
 
@@ -20,12 +21,14 @@ _ORIGINS_TO_PRINT = 5
 
 
 def blend_table(blend: Blend) -> Table:
+    bleu_key, bleu_title = shared_bleu([mixture.result for mixture in blend.mixtures])
+
     def cells(result: Result) -> list[str]:
-        figures = result.inadequate_percent, result.fi_percent, result.bleu
+        figures = (figure_of(result, key) for key in ("inadequate_percent", "fi_percent", bleu_key))
         return ["" if figure is None else f"{figure:.1f}" for figure in figures]
 
     sets = ["", *(f"{name}\n" for name in blend.chosen.dev_sets)]
-    headers = [name + figure for name in sets for figure in ("inadequate %", "FI %", "BLEU")]
+    headers = [name + figure for name in sets for figure in ("inadequate %", "FI %", bleu_title)]
     rows = [
         [
             mixture.name + " (chosen)" * (mixture is blend.chosen),

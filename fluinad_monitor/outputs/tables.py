@@ -72,6 +72,8 @@ def result_table(result: Result) -> str:
         "caution": ""
         if is_fluent(result) or not result.thresholds
         else "much of this is disfluent, so FI hides errors",
+        "BLEU signature": result.bleu_signature or "",
+        "chrF signature": result.chrf_signature or "",
         "signature": result.signature,
     }
     filled = [row for row in rows.items() if row[1]]
@@ -125,7 +127,14 @@ def comparison_table(systems: Sequence[System]) -> str:
         tables.append(f"Read {'; '.join(read)}.")
     if off := checks_off_text(systems[0].result):
         tables.append(f"Checks that are off: {off}")
-    return "\n\n".join([*tables, systems[0].result.signature])
+    signatures = [*sacrebleu_signatures(systems[0].result), systems[0].result.signature]
+    return "\n\n".join([*tables, "\n".join(signatures)])
+
+
+def sacrebleu_signatures(result: Result) -> list[str]:
+    """The lines that let anyone reproduce a result's BLEU and chrF, if it has those."""
+    signatures = {"BLEU": result.bleu_signature, "chrF": result.chrf_signature}
+    return [f"sacreBLEU's signature for {name}: {one}" for name, one in signatures.items() if one]
 
 
 def selection_text(selection: Selection, model_dir: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.formats import Format, Stored
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.scoring.result import Result, result_from
+from fluinad_monitor.scoring.result import Result, result_from, with_scores_named_folded
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.scoring.significance import Change
 from fluinad_monitor.storage import path_from, read_json, write_json
@@ -22,7 +22,15 @@ def _from_version_1(stored: Stored) -> Stored:
     return stored | paths | dict.fromkeys(_FOR_THE_REPORT)
 
 
-FORMAT = Format(_from_version_1, dict)  # What format 3 adds has a default.
+def _name_scores_folded(stored: Stored) -> Stored:
+    def upgraded(mixture: Stored) -> Stored:
+        others = {name: with_scores_named_folded(one) for name, one in mixture["dev_sets"].items()}
+        return mixture | {"result": with_scores_named_folded(mixture["result"]), "dev_sets": others}
+
+    return stored | {"mixtures": list(map(upgraded, stored["mixtures"]))}
+
+
+FORMAT = Format(_from_version_1, dict, _name_scores_folded)  # What format 3 adds has a default.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,15 +5,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError, describe
-from fluinad_monitor.formats import Format
+from fluinad_monitor.formats import Format, Stored
 from fluinad_monitor.runs.blends import StoredBlend
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.scoring.evaluation_set import MAIN
-from fluinad_monitor.scoring.result import Result, result_from
+from fluinad_monitor.scoring.result import Result, result_from, with_scores_named_folded
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.storage import path_from, read_json, write_json
 
-FORMAT = Format()
+
+def _name_scores_folded(stored: Stored) -> Stored:
+    results = {name: with_scores_named_folded(one) for name, one in stored["results"].items()}
+    return stored | {"results": results}
+
+
+FORMAT = Format(_name_scores_folded)
 
 
 @dataclass(frozen=True, kw_only=True)

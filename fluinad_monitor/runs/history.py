@@ -51,11 +51,12 @@ class History:
         return self._records.get(checkpoint)
 
     def add(self, record: Record) -> None:
-        """Of a record that other checks had scored otherwise, the earlier line is set aside."""
+        """If the same translations had been scored otherwise, the earlier line is set aside."""
+        record = replace(record, is_ranked_by_folded_bleu=False)
         if known := self._entries.get(record.checkpoint):
             old, line = known
-            assert old.pending or old.has_other_checks, "any other is discarded, never overwritten"
-            if _critical(old) == _critical(record):
+            assert old.output == record.output, "any other is discarded, never overwritten"
+            if _figures(old) == _figures(record):
                 record = replace(record, time=old.time, seconds=old.seconds)
             elif not old.pending:
                 self._unread.append(line)
@@ -80,6 +81,7 @@ def _comparable(entries: Entries) -> dict[int, Record]:
     return {record.checkpoint: record for record in records}
 
 
-def _critical(record: Record) -> object:
-    figures = [(result.critical_percent, result.findings) for result in record.results.values()]
+def _figures(record: Record) -> object:
+    """Those that scoring the same translations again may change."""
+    figures = [(one.critical_percent, one.findings, one.bleu) for one in record.results.values()]
     return figures, record.to_dict()["flags"]

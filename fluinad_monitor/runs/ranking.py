@@ -14,8 +14,14 @@ _BEST_OF_JUNK = 98
 
 def quality(record: Record) -> float:
     """BLEU. Without references it is percent adequate, which blank or broken lines also lower."""
+    if record.result.bleu is None or record.is_ranked_by_folded_bleu:
+        return _folded_quality(record)
+    return record.result.bleu
+
+
+def _folded_quality(record: Record) -> float:
     result = record.result
-    return 100 - result.inadequate_percent if result.bleu is None else result.bleu
+    return 100 - result.inadequate_percent if result.bleu_folded is None else result.bleu_folded
 
 
 def percent(record: Record, rate: str) -> float:
@@ -77,11 +83,12 @@ def guarded_rate(
     A checkpoint that is disfluent, mostly inadequate, or that selection would pass over, scores
     above 100, and lower as its chrF++ grows. So it never beats a usable one, yet warm-up still
     counts as progress. Among those, one that translates beats any that does not.
-    Ties go to BLEU, of which `bleu_points` weigh as much as one point of the rate.
+    Ties go to BLEU, of which `bleu_points` weigh as much as one point of the rate. Both scores are
+    the folded ones, which every record has, since the trainer compares this with values it stored.
     """
-    last, chrf = records[-1], records[-1].result.chrf or 0
+    last, chrf = records[-1], records[-1].result.chrf_folded or 0
     if not translates(last.result):
         return NEVER_USABLE - min(chrf, _BEST_OF_JUNK)
     if last in standings(records, policy) and is_fluent(last.result):
-        return percent(last, policy.rate) + (100 - quality(last)) / bleu_points
+        return percent(last, policy.rate) + (100 - _folded_quality(last)) / bleu_points
     return NEVER_USABLE - (_BEST_OF_JUNK + 1) - chrf / 100

@@ -9,7 +9,7 @@ from fluinad_monitor.runs.forgetting import forgetting
 from fluinad_monitor.runs.guards import is_fluent
 from fluinad_monitor.runs.ranking import candidates
 from fluinad_monitor.runs.record import Record
-from fluinad_monitor.scoring.result import Result, rate_of
+from fluinad_monitor.scoring.result import Result, has_references, rate_of
 from fluinad_monitor.scoring.significance import Change, p_value
 from fluinad_monitor.scoring.verdict import Verdict
 
@@ -37,8 +37,11 @@ def rate_text(result: Result, rate: str) -> str:
 
 
 def in_brief(result: Result, rate: str) -> str:
-    bleu = "" if result.bleu is None else f", BLEU {result.bleu:.1f}"
-    return rate_text(result, rate) + bleu
+    if result.bleu is not None:
+        return f"{rate_text(result, rate)}, BLEU {result.bleu:.1f}"
+    if result.bleu_folded is not None:
+        return f"{rate_text(result, rate)}, folded BLEU {result.bleu_folded:.1f}"
+    return rate_text(result, rate)
 
 
 def with_inadequate(result: Result, rate: str) -> str:
@@ -60,7 +63,9 @@ def rule(chosen: Record, policy: SelectPolicy) -> str:
         f", with errors on {name} no more than {points:.1f} points above their start"
         for name, points in policy.max_forgetting.items()
     )
-    unit = "points of adequacy" if chosen.result.bleu is None else "BLEU"
+    unit = "folded BLEU" if chosen.is_ranked_by_folded_bleu else "BLEU"
+    if not has_references(chosen.result):
+        unit = "points of adequacy"
     return (
         f"{_selected(chosen, policy)} It has the lowest {error_rate(policy.rate).title} rate "
         f"within {policy.margin:g} {unit} of the best{limits}."

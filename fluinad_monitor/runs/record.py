@@ -9,10 +9,18 @@ import numpy as np
 
 from fluinad_monitor.formats import Format, Stored
 from fluinad_monitor.labels import critical_checks
+from fluinad_monitor.metrics.sacrebleu_scores import tokenizer_in
+from fluinad_monitor.profiles import signature
 from fluinad_monitor.profiles.signature import CRITICAL
 from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.probing import Probed, probed_from, summary_of
-from fluinad_monitor.scoring.result import Result, identity_of, result_from
+from fluinad_monitor.scoring.result import (
+    Result,
+    has_references,
+    identity_of,
+    result_from,
+    with_scores_named_folded,
+)
 from fluinad_monitor.scoring.significance import Change, changes_as_keys
 from fluinad_monitor.text.ragged import Array
 
@@ -30,7 +38,14 @@ def _drop_version_from_signatures(line: Stored) -> Stored:
     return upgraded(line) | {"dev_sets": dev_sets, "flags": {}, "pending": False}
 
 
-FORMAT = Format(_drop_version_from_signatures, lambda line: line | {"probes": None})
+def _name_scores_folded(line: Stored) -> Stored:
+    dev_sets = {name: with_scores_named_folded(one) for name, one in line["dev_sets"].items()}
+    return with_scores_named_folded(line) | {"dev_sets": dev_sets}
+
+
+FORMAT = Format(
+    _drop_version_from_signatures, lambda line: line | {"probes": None}, _name_scores_folded
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +55,7 @@ class Record:
     checkpoint: int
     result: Result
     dev_sets: dict[str, Result] = field(default_factory=dict)
-    flags: Mapping[str, Array] = field(default_factory=dict)  # Each error rate's segments.
+    flags: Mapping[str, Array] = field(default_factory=dict)  # As `ScoredSet.flags` has them.
     against_parent: Mapping[str, Change] = field(default_factory=dict)  # By error rate.
     stop: str | None = None  # Why a rule ended training here.
     output: str = ""  # A digest of the translations, to notice when a checkpoint is trained again.
@@ -48,6 +63,8 @@ class Record:
     time: float = 0.0
     pending: bool = False  # Whether a slow model has yet to answer, so that `critical` is unknown.
     probes: Probed | None = None  # Their failures are among the segment files.
+    # Set where not all of a history's records have sacreBLEU's score under one tokeniser.
+    is_ranked_by_folded_bleu: bool = False
 
     @property
     def results(self) -> dict[str, Result]:
@@ -56,12 +73,17 @@ class Record:
 
     @cached_property
     def has_other_checks(self) -> bool:
-        """Whether `critical` meant something else when this was scored. Format 1 lacks it."""
-        return bool(self.result.texts) and self.checks != critical_checks()
+        """Whether a release with other checks scored this. Format 1 has no critical rate."""
+        named = signature.split(self.result.signature).get(CRITICAL)
+        return bool(self.result.texts) and named != critical_checks()
 
     @cached_property
     def checks(self) -> str | None:
         return identity_of(self.result).checks
+
+    @property
+    def lacks_sacrebleu(self) -> bool:
+        return has_references(self.result) and self.result.bleu is None
 
     @cached_property
     def without_critical(self) -> "Record":
@@ -71,6 +93,12 @@ class Record:
             dev_sets={name: _without_critical(one) for name, one in self.dev_sets.items()},
             flags={name: flags for name, flags in self.flags.items() if name != CRITICAL},
             against_parent={n: one for n, one in self.against_parent.items() if n != CRITICAL},
+        )
+
+    @cached_property
+    def ranked_by_folded_bleu(self) -> "Record":
+        return (
+            self if self.is_ranked_by_folded_bleu else replace(self, is_ranked_by_folded_bleu=True)
         )
 
     def to_dict(self) -> Stored:
@@ -105,16 +133,23 @@ class Record:
 
 
 def with_same_rates(records: Sequence[Record]) -> list[Record]:
-    """The records, with a critical rate only where it comes from one and the same list of checks.
+    """The records, in a form in which their figures may be compared with each other.
 
-    That list is this release's if any record has it, and otherwise the last record's.
+    A record keeps its critical rate only if it comes from the newest list of checks among them.
+    They are ranked by sacreBLEU's score if all have it, and otherwise all by folded BLEU.
     """
-    current = next((r for r in records if r.checks and not r.has_other_checks), None)
-    checks = (current or records[-1]).checks if records else None
-    return [
+    if not records:
+        return []
+    current = [record for record in records if record.checks and not record.has_other_checks]
+    checks = max(current, key=lambda record: record.time, default=records[-1]).checks
+    comparable = [
         r if r.checks == checks or r.result.critical_percent is None else r.without_critical
         for r in records
     ]
+    tokenizers = {tokenizer_in(record.result.bleu_signature or "") for record in records}
+    if len(tokenizers) == 1 and not records[0].lacks_sacrebleu:
+        return comparable
+    return [record.ranked_by_folded_bleu for record in comparable]
 
 
 def _without_critical(result: Result) -> Result:

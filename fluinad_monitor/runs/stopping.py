@@ -13,6 +13,7 @@ from fluinad_monitor.options import StopPolicy
 from fluinad_monitor.runs.guards import after_warmup, is_fluent
 from fluinad_monitor.runs.ranking import percent
 from fluinad_monitor.runs.record import Record
+from fluinad_monitor.scoring.repeats import REPEATED
 from fluinad_monitor.scoring.result import rate_of
 from fluinad_monitor.scoring.significance import p_value_of_excess
 from fluinad_monitor.text.ragged import Array
@@ -80,4 +81,7 @@ def _plateau(records: list[Record], policy: StopPolicy) -> str | None:
 
 
 def _labels(records: list[Record], policy: StopPolicy) -> Array:
-    return np.array([record.flags[policy.rate] for record in records], float)
+    """A row of flags for each record, in which a segment that comes several times stands once."""
+    labels = np.array([record.flags[policy.rate] for record in records], float)
+    repeats = records[-1].flags.get(REPEATED)
+    return labels if repeats is None else labels * ~repeats

@@ -7,11 +7,15 @@ line has one clear match elsewhere, and that no two lines have the same one.
 import numpy as np
 from scipy import sparse
 
+from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.scoring.batch import ScoredBatch
+from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.significance import p_value_of_excess
 from fluinad_monitor.text.keys import is_word
 from fluinad_monitor.text.ragged import Array, Ragged, joined
 
+OUT_OF_STEP = "these lines do not line up"
+_SHARE_TO_REFUSE = 0.02
 WINDOW = 50_000  # Lines are looked for among this many, so that memory stays level.
 _LEAST_LINES = 4
 _LEVEL = 1e-4
@@ -32,29 +36,51 @@ class Alignment:
     def __init__(self) -> None:
         self._window: list[tuple[Ragged, Ragged, Array, Array]] = []
         self._found: list[str] = []
+        self._in_window = 0  # The size of the misplaced stretch, in the window that has its start.
+        self._flagged_later = 0
 
     def add(self, scored: ScoredBatch) -> None:
-        if not self._found:
-            columns = scored.columns
-            flags = (
-                columns["inadequate"] if "inadequate" in columns else columns["chrf"] < _LOW_CHRF
-            )
+        columns = scored.columns
+        flags = columns["inadequate"] if "inadequate" in columns else columns["chrf"] < _LOW_CHRF
+        if self._found:
+            self._flagged_later += int(flags.sum())
+        else:
             self._window.append((scored.output, scored.sides[0], flags, scored.lines))
         if sum(len(part[0]) for part in self._window) >= WINDOW:
             self.warnings()
+
+    @property
+    def lines_out_of_step(self) -> int:
+        """About how many lines are misplaced. Past the first window, it is all that look wrong."""
+        return self._in_window + self._flagged_later if self.warnings() else 0
 
     def warnings(self) -> list[str]:
         if self._window:
             outputs, references, flags, lines = zip(*self._window, strict=True)
             self._window, numbers = [], np.concatenate(lines)
-            if rows := misplaced(joined(outputs), joined(references), np.concatenate(flags)):
+            is_wrong = np.concatenate(flags)
+            if rows := misplaced(joined(outputs), joined(references), is_wrong):
+                start, stop = _heaviest_stretch(np.where(is_wrong, 1, -1))
+                self._in_window = stop - start
                 first, ours, theirs = numbers[list(rows)]
                 self._found = [
-                    f"these lines do not line up, from line {first} on: they match other "
-                    f"references far better than their own (output line {ours} matches "
-                    f"reference line {theirs}), so the rates mean nothing until that is mended"
+                    f"{OUT_OF_STEP}, from line {first} on: they match other references far "
+                    f"better than their own (output line {ours} matches reference line {theirs})"
                 ]
         return self._found
+
+
+def misalignment_in(result: Result) -> str | None:
+    """The warning that says where a result's lines are out of step, if they are."""
+    return next((warning for warning in result.warnings if warning.startswith(OUT_OF_STEP)), None)
+
+
+def refuse_misaligned(result: Result, name: object) -> None:
+    """Raise if so many lines are out of step that the figures would say more of that than of it."""
+    if result.out_of_step >= _SHARE_TO_REFUSE * result.segments:
+        raise FluinadError(
+            f"{name} is not scored, since {misalignment_in(result)}; put the lines back in step"
+        )
 
 
 def misplaced(output: Ragged, reference: Ragged, inadequate: Array) -> tuple[int, int, int] | None:

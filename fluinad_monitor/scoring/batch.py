@@ -11,6 +11,7 @@ from fluinad_monitor.labels.critical import checks_off
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics import measure
 from fluinad_monitor.metrics.metric import Columns
+from fluinad_monitor.metrics.sacrebleu_scores import NgramCounts, ReferenceNgrams, tokenizer_for
 from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.models.slow import Question, SlowModel
@@ -35,6 +36,7 @@ class Measured:
     counts: Counter[str]
     checks_off: dict[str, str]
     cut: dict[str, int]  # By the warning of each model's limit.
+    ngrams: NgramCounts | None  # None without references.
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class ScoredBatch:
     sides: list[Ragged]  # Those of the references, then of the source.
     parts: list[Measured]
     misreading: list[str]
+    ngrams: NgramCounts | None  # Of every line, as sacreBLEU leaves out no empty reference.
 
     @property
     def columns(self) -> Columns:
@@ -76,7 +79,10 @@ class Batch:
         first_line: int,
     ) -> None:
         profile.standard(references=bool(references))  # It refuses what the profile cannot score.
-        self._profile, self._sources, references = profile, sources, _fill_gaps(references)
+        self._profile, self._sources = profile, sources
+        self._references_as_given = references
+        self._reference_ngrams: dict[str, ReferenceNgrams] = {}  # By tokeniser.
+        references = _fill_gaps(references)
         sides = [Sentences.read(profile.models, "reference", lines) for lines in references]
         if sources is not None:
             sides.append(Sentences.read(profile.models, "source", sources))
@@ -121,13 +127,34 @@ class Batch:
         )
         # Without references, a line that no tag asks about is taken to be in the right language.
         parts = self._by_language(translations) if self._parts is None else self._parts
-        measured = [part.score(output, self._lines, with_slow) for part in parts]
+        ngrams = self._count_ngrams(translations, parts)
+        measured = []
+        for part in parts:
+            counts = ngrams.get(tokenizer_for(part.models))
+            measured.append(
+                part.score(output, self._lines, counts and counts[self._rows], with_slow)
+            )
         signs = (
             signs_of_misreading(output, self.sides, kept, self._lines)
             if parts and self._is_first
             else []
         )
-        return ScoredBatch(self._lines, self._empty, output.tokens, self.tokens, measured, signs)
+        all_ngrams = ngrams.get(tokenizer_for(self._profile.models))
+        return ScoredBatch(
+            self._lines, self._empty, output.tokens, self.tokens, measured, signs, all_ngrams
+        )
+
+    def _count_ngrams(
+        self, translations: Sequence[str], parts: Sequence["_Part"]
+    ) -> dict[str, NgramCounts]:
+        """Count sacreBLEU's n-grams under each tokeniser that the batch's languages need."""
+        if not self._references_as_given:
+            return {}
+        prepared = self._reference_ngrams
+        needed = {tokenizer_for(holder.models) for holder in (self._profile, *parts)}
+        for tokenizer in needed - prepared.keys():
+            prepared[tokenizer] = ReferenceNgrams(self._references_as_given, tokenizer)
+        return {tokenizer: prepared[tokenizer].count(translations) for tokenizer in needed}
 
 
 class _Part:
@@ -136,7 +163,7 @@ class _Part:
     def __init__(
         self, profile: FittedProfile, language: str | None, rows: Array, sides: list[Sentences]
     ) -> None:
-        self._models, self._language, self._rows = profile.models, language, rows
+        self.models, self._language, self._rows = profile.models, language, rows
         self._references = [side for side in sides if side.role == "reference"]
         self._source = sides[-1] if sides[-1].role == "source" else None
         self.standard = profile.standard(references=bool(self._references))
@@ -146,14 +173,19 @@ class _Part:
             else Counter()
         )
 
-    def score(self, output: Sentences, lines: Array, with_slow: bool) -> Measured:
+    def score(
+        self, output: Sentences, lines: Array, ngrams: NgramCounts | None, with_slow: bool
+    ) -> Measured:
         columns = dict.fromkeys(("line", "dev_line"), lines[self._rows])
         if self._language:
-            output = output[self._rows].under(self._models)
+            output = output[self._rows].under(self.models)
             columns["language"] = np.full(len(output), self._language, object)
         scores = measure(output, self._references, self._source, with_slow=with_slow)
         verdicts = Verdicts(LABELS, scores, self.standard, with_slow=with_slow)
         columns |= {**label_segments(verdicts), **scores, "cut_off": output.is_cut_off}
+        if ngrams:
+            ngrams = ngrams[self._rows]
+            columns |= ngrams.sentence_scores()
         for side in scores.sides:
             columns.setdefault(side.role, side.text)
         metrics = scores.metric_of.values()
@@ -167,6 +199,7 @@ class _Part:
             self._counts + Counter(segments=len(output), truncated=int(truncated.sum())),
             checks_off(verdicts) if with_slow else {},
             {warning: int(flags.sum()) for warning, flags in cut.items()},
+            ngrams,
         )
 
 

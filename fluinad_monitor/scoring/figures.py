@@ -1,11 +1,12 @@
 """The figures that people are shown. Tables, TensorBoard and the report all ask here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fluinad_monitor.labels import LABELS
 from fluinad_monitor.metrics import declared_scores
 from fluinad_monitor.metrics.metric import Prominence
-from fluinad_monitor.scoring.result import Result, figure_of, rate_of
+from fluinad_monitor.scoring.result import Result, figure_of, has_references, rate_of
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,15 @@ def figures(least: Prominence) -> list[Figure]:
         for score in declared_scores().values()
         if score.title
     ]
+    found.append(Figure("bleu_folded", "folded BLEU", Prominence.DETAIL))
+    found.append(Figure("chrf_folded", "folded chrF++", Prominence.DETAIL))
     found.append(Figure("risk", "mean risk", Prominence.DETAIL, 3))
     found.append(Figure("reference_fluent_percent", "references fluent %", Prominence.DETAIL))
     return [figure for figure in found if figure.prominence >= least]
+
+
+def shared_bleu(results: Sequence[Result]) -> tuple[str, str]:
+    """The key and the title of a BLEU that all of these have: sacreBLEU's, or else the folded."""
+    if any(has_references(result) and result.bleu is None for result in results):
+        return "bleu_folded", "folded BLEU"
+    return "bleu", "BLEU"

@@ -13,6 +13,7 @@ from fluinad_monitor.models.encoder import ENCODER
 from fluinad_monitor.options import OwnJudge
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.unfitted import LINES_TO_LEARN_FROM, given_profile, unfitted
+from fluinad_monitor.scoring.alignment import refuse_misaligned
 from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, ScoredBatch
 from fluinad_monitor.scoring.evaluation_set import NOTHING_TO_SCORE_AGAINST
 from fluinad_monitor.scoring.identity import Identifier
@@ -67,7 +68,7 @@ def score(
     loaded = (given or unfitted(outputs, others, sources, language)).judged_by(judge)
     rows = chain(head, rows)
     identifier = Identifier(loaded, len(references), sources=bool(src))
-    tally = Tally(loaded, references=bool(references))
+    tally = Tally(loaded, references=len(references))
 
     def work(task: tuple[int, list[tuple[str, ...]]]) -> tuple[ScoredBatch, bytes]:
         first_line, chunk = task
@@ -96,4 +97,6 @@ def score(
             tally.add(scored)
             if segments:
                 file.write(lines)
-        return tally.result(identifier.identity, files.texts[0].found)
+        result = tally.result(identifier.identity, files.texts[0].found)
+        refuse_misaligned(result, hyp)
+        return result

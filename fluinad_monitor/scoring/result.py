@@ -22,9 +22,10 @@ class Rate(NamedTuple):
 class Result:
     """The figures of one file of translations.
 
-    Rates are in percent, BLEU and chrF++ from 0 to 100, and other means from 0 to 1. What needs
+    Rates are in percent, BLEU and chrF from 0 to 100, and other means from 0 to 1. What needs
     references is None without them. Without a profile, the rates of FI, fluent and inadequate
-    output are NaN, and null in JSON.
+    output are NaN, and null in JSON. So are the first two where the profile cannot judge the
+    fluency of this text, and `checks_off` then says why.
     """
 
     segments: int
@@ -38,13 +39,22 @@ class Result:
     fluent_percent: float
     inadequate_percent: float
     looping_percent: float
+    # sacreBLEU's scores, with its signatures. None in a record from before they were stored.
     bleu: float | None = None
     chrf: float | None = None
+    bleu_signature: str | None = None
+    chrf_signature: str | None = None
+    # BLEU and chrF++ of the text as the FI rule sees it: normalised, and in lower case.
+    bleu_folded: float | None = None
+    chrf_folded: float | None = None
     reference_fluent_percent: float | None = None
     reference_unknown_percent: float | None = None
     vector_coverage_percent: float | None = None
     empty_references: int
     truncated: int
+    repeated: int = 0  # The segments that are copies of an earlier one.
+    out_of_step: int = 0  # About how many lines stand beside the wrong reference.
+    absent_judge: str | None = None  # The profile's own judge, if this call did not name it.
     means: dict[str, float]
     kinds: dict[str, int]
     # The segments with each kind of finding. None for a check that is off; `checks_off` says why.
@@ -76,6 +86,18 @@ def result_from(figures: Stored) -> Result:
     own |= {name: nan for name in _NEED_A_PROFILE if own.get(name) is None}
     own["languages"] = {code: result_from(one) for code, one in own.get("languages", {}).items()}
     return Result(**own, _further=further)
+
+
+def with_scores_named_folded(stored: Stored) -> Stored:
+    """Migrate a result from the time when `bleu` and `chrf` were those of the folded text."""
+    renamed = {f"{key}_folded": stored.get(key) for key in ("bleu", "chrf")}
+    languages = stored.get("languages", {})
+    languages = {code: with_scores_named_folded(own) for code, own in languages.items()}
+    return stored | renamed | {"bleu": None, "chrf": None, "languages": languages}
+
+
+def has_references(result: Result) -> bool:
+    return result.bleu_folded is not None
 
 
 def figure_of(result: Result, key: str) -> float | None:

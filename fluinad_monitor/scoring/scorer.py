@@ -6,6 +6,7 @@ from functools import cached_property
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.labels import error_rates
+from fluinad_monitor.labels.fi import INADEQUATE
 from fluinad_monitor.labels.risk import DISAGREEMENT, disagreement
 from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.metrics.sentences import Sentences
@@ -14,6 +15,7 @@ from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, stacked
 from fluinad_monitor.scoring.evaluation_set import EvaluationSet
 from fluinad_monitor.scoring.identity import Identifier
+from fluinad_monitor.scoring.repeats import REPEATED, is_repeat, segment_keys
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.segment import Segment, segment_rows
 from fluinad_monitor.scoring.tally import Tally
@@ -37,9 +39,10 @@ class ScoredSet:
 
     @property
     def flags(self) -> Columns:
-        """Each error rate's segments."""
-        names = (label.name for label in error_rates())
-        return {name: self.columns[name] for name in names if name in self.columns}
+        """What a paired test needs: the segments that are wrong in each way, and the repeats."""
+        names = [*(label.name for label in error_rates()), INADEQUATE.name]
+        flags = {name: self.columns[name] for name in names if name in self.columns}
+        return flags | {REPEATED: is_repeat(segment_keys(self.columns))}
 
 
 class SetScorer:
@@ -84,7 +87,7 @@ class SetScorer:
         return [question for questions in each for question in questions]
 
     def score(self, output: Read, *, with_slow: bool = True) -> ScoredSet:
-        tally = Tally(self._profile, references=bool(self.text.references))
+        tally = Tally(self._profile, references=len(self.text.references))
         parts = []
         for part, batch in self._batches:
             tally.add(

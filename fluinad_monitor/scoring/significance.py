@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import count
 from statistics import NormalDist
+from typing import TypeVar
+
+import numpy as np
 
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import error_rates
+from fluinad_monitor.scoring.repeats import REPEATED, mean_of_copies
 from fluinad_monitor.text.ragged import Array
 
+Key = TypeVar("Key")
 _Z = NormalDist().inv_cdf(0.975)
 
 
-def wilson_interval(hits: int, total: int) -> tuple[float, float]:
+def wilson_interval(hits: float, total: int) -> tuple[float, float]:
     """The 95% Wilson interval in percent, which stays honest near a rate of 0.
 
     >>> [round(bound, 1) for bound in wilson_interval(0, 500)]
@@ -25,13 +30,28 @@ def wilson_interval(hits: int, total: int) -> tuple[float, float]:
     return (low if hits else 0.0), (high if hits < total else 100.0)
 
 
+def interval_of_rate(flags: Array, keys: Array) -> tuple[float, float]:
+    """The 95% interval of a rate, in which the copies of a segment count as one.
+
+    The rate itself counts every line, so the interval is widened to include it.
+    """
+    distinct = mean_of_copies(keys, flags)
+    low, high = wilson_interval(float(distinct.sum()), len(distinct))
+    percent = 100 * int(flags.sum()) / len(flags)
+    return min(low, percent), max(high, percent)
+
+
 @dataclass(frozen=True)
 class Change:
-    """How a rate moved between two translations of the same segments."""
+    """How a rate moved between two translations of the same segments.
+
+    An error that gives way to another kind of error is neither fixed nor broken, and a segment
+    that comes several times counts once.
+    """
 
     points: float  # The later percentage minus the earlier.
-    fixed: int
-    broken: int
+    fixed: int  # The segments that had this error, and now have no error.
+    broken: int  # The segments that had no error, and now have this one.
     p_value: float  # McNemar's exact test, two-sided.
 
     @property
@@ -48,11 +68,19 @@ def paired_change(before: Array, after: Array) -> Change:
 
 
 def paired_changes(before: Mapping[str, Array], after: Mapping[str, Array]) -> dict[str, Change]:
-    """The change in each label that both have flags for."""
-    return {name: paired_change(before[name], after[name]) for name in after if name in before}
+    """The change in each error rate that both have flags for."""
+    shared = [name for name in after if name in before and name != REPEATED]
+    was_sound, is_sound = (~np.any([side[n] for n in shared], axis=0) for side in (before, after))
+    counted = ~np.any([side[REPEATED] for side in (before, after) if REPEATED in side], axis=0)
+    changes = {}
+    for name in (label.name for label in error_rates() if label.name in shared):
+        fixed, broken = before[name] & is_sound & counted, after[name] & was_sound & counted
+        points = 100 * (int(after[name].sum()) - int(before[name].sum())) / len(fixed)
+        changes[name] = replace(paired_change(fixed, broken), points=points)
+    return changes
 
 
-def significant_rises(changes: Mapping[str, Change], level: float) -> list[str]:
+def significant_rises(changes: Mapping[Key, Change], level: float) -> list[Key]:
     """The rates that have risen, with at most that chance of naming any one wrongly.
 
     The level is shared as by Bonferroni, but only among the tests that have enough changed segments

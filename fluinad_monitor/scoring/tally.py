@@ -1,28 +1,40 @@
-"""Running totals over batches, so that a file of any length is scored in constant memory."""
+"""Running totals over batches, so that a segment takes only ten bytes once it is scored."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
+import numpy as np
+
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.labels import LABELS
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.labels import LABELS, error_rates
 from fluinad_monitor.labels.checks import CHECKS
 from fluinad_monitor.metrics import METRICS
 from fluinad_monitor.metrics.metric import Columns
+from fluinad_monitor.metrics.sacrebleu_scores import (
+    SENTENCE_SCORES,
+    NgramCounts,
+    signatures,
+    tokenizer_for,
+    tokenizer_warnings,
+)
 from fluinad_monitor.profiles import suitability
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.scoring.alignment import Alignment
 from fluinad_monitor.scoring.batch import Measured, ScoredBatch
 from fluinad_monitor.scoring.identity import Identity
+from fluinad_monitor.scoring.repeats import is_repeat, segment_keys
 from fluinad_monitor.scoring.result import Result, result_from
-from fluinad_monitor.scoring.significance import wilson_interval
+from fluinad_monitor.scoring.significance import interval_of_rate
 from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS
+from fluinad_monitor.text.ragged import Array
 
 
 class Tally:
     """A file's totals, those of each language in it, and what looks wrong with the file itself."""
 
-    def __init__(self, profile: FittedProfile, *, references: bool) -> None:
+    def __init__(self, profile: FittedProfile, *, references: int) -> None:
         self._profile, self._references = profile, references
         self._whole, self._empty = _Totals(profile, references=references), 0
         self._languages: dict[str, _Totals] = {}
@@ -31,6 +43,7 @@ class Tally:
     def add(self, scored: ScoredBatch) -> None:
         self._misreading += scored.misreading
         self._empty += scored.empty
+        self._whole.add_ngrams(scored.ngrams)
         for part in scored.parts:
             self._whole.add(part)
             if (code := part.language) and code not in self._languages:
@@ -38,6 +51,7 @@ class Tally:
                 self._languages[code] = _Totals(own, references=self._references)
             if code:
                 self._languages[code].add(part)
+                self._languages[code].add_ngrams(part.ngrams)
         if scored.parts and self._references:
             self._alignment.add(scored)
 
@@ -51,13 +65,14 @@ class Tally:
             schemes=list(schemes),
             languages=languages,
             warnings=warnings,
+            out_of_step=self._alignment.lines_out_of_step,
         )
 
 
 class _Totals:
     """The running totals of all segments, or of those in one language."""
 
-    def __init__(self, profile: FittedProfile, *, references: bool) -> None:
+    def __init__(self, profile: FittedProfile, *, references: int) -> None:
         self._profile = profile
         self._references = references
         self._counts: Counter[str] = Counter()
@@ -68,6 +83,14 @@ class _Totals:
         self._checks_off: dict[str, str] | None = None
         self._sums: defaultdict[str, float] = defaultdict(float)
         self._statistics: Columns = {}
+        self._ngrams: NgramCounts | None = None
+        # For each batch, its segments' keys and their flags for each error rate.
+        self._keys: list[Array] = []
+        self._flags: defaultdict[str, list[Array]] = defaultdict(list)
+
+    def add_ngrams(self, ngrams: NgramCounts | None) -> None:
+        if ngrams:
+            self._ngrams = ngrams.plus(self._ngrams)
 
     def add(self, batch: Measured) -> None:
         self._counts += batch.counts
@@ -75,6 +98,10 @@ class _Totals:
         self._labels.update(
             {x.name: int(columns[x.name].sum()) for x in LABELS if x.name in columns}
         )
+        self._keys.append(segment_keys(columns))
+        for label in error_rates():
+            if label.name in columns:
+                self._flags[label.name].append(columns[label.name])
         for findings in filter(None, columns.get("findings", ())):
             self._findings.update({finding["kind"] for finding in findings})
         self._cut += Counter(batch.cut)
@@ -85,7 +112,7 @@ class _Totals:
             if name in batch.statistics:
                 so_far = self._statistics.get(name, 0)
                 self._statistics[name] = so_far + batch.statistics[name].sum(axis=0)
-            elif column.dtype.kind == "f":
+            elif column.dtype.kind == "f" and name not in SENTENCE_SCORES:
                 self._sums[name] += float(column.sum())
 
     def result(self, identity: Identity) -> Result:
@@ -93,8 +120,10 @@ class _Totals:
         if not total:
             side = "reference" if self._references else "source"
             raise FluinadError(f"every {side} line is empty, so there is nothing to score")
-        standard = self._profile.standard(references=self._references)
-        figures = self._rates() | self._corpus_scores()
+        standard = self._profile.standard(references=self._references > 0)
+        keys = np.concatenate(self._keys)
+        figures = self._rates(keys) | self._corpus_scores()
+        figures["repeated"] = int(is_repeat(keys).sum())
         if not self._profile.is_fitted:
             warnings = []
         elif self._references:
@@ -110,8 +139,11 @@ class _Totals:
                 f"{MAX_CHARACTERS:,} characters, and were scored on their beginnings"
             )
         warnings += [f"{count} segments {warning}" for warning, count in self._cut.items()]
+        if self._references:
+            warnings += tokenizer_warnings(self._profile.models)
         off = self._checks_off or {}
         if name := self._profile.absent_judge:
+            figures["absent_judge"] = name
             warnings.append(
                 f"the judge {name} is not asked, since this call does not name it with --judge"
             )
@@ -138,16 +170,24 @@ class _Totals:
             }
         )
 
-    def _rates(self) -> dict[str, float]:
+    def _rates(self, keys: Array) -> Stored:
         rates, total = {}, self._counts["segments"]
         for label in (label for label in LABELS if label.name in self._labels):
             name, hits = label.name, self._labels[label.name]
             if label.prominence is not None:
                 rates[f"{name}_percent"] = 100 * hits / total
             if label.is_error_rate:
-                rates[f"{name}_low"], rates[f"{name}_high"] = wilson_interval(hits, total)
+                flags = np.concatenate(self._flags[name])
+                rates[f"{name}_low"], rates[f"{name}_high"] = interval_of_rate(flags, keys)
         return rates
 
-    def _corpus_scores(self) -> dict[str, float]:
+    def _corpus_scores(self) -> Stored:
         corpora = {metric.scores[0].name: metric.corpus for metric in METRICS if metric.corpus}
-        return {name: corpora[name].score(summed) for name, summed in self._statistics.items()}
+        scores: Stored = {
+            corpora[name].key: corpora[name].score(summed)
+            for name, summed in self._statistics.items()
+        }
+        if self._ngrams:
+            scores |= self._ngrams.corpus_scores()
+            scores |= signatures(tokenizer_for(self._profile.models), self._references)
+        return scores

@@ -1,5 +1,5 @@
 // A segment as elements.
-const CHANGES = { new: "worse", fixed: "better", persistent: "still flagged" };
+const CHANGES = { new: "worse", fixed: "better", persistent: "still wrong" };
 
 function badge(word) {
   const node = element("strong", word, { className: "verdict" });
@@ -57,8 +57,7 @@ const isolated = (text) => text.split(/(?<=“)([^“”]*)(?=”)/).map((part, 
 
 /** Always its present state. */
 function stateCell(row) {
-  const isStillWrong = row.change === "fixed" && row.labels.includes("critical");
-  const change = row.change ? [badge(isStillWrong ? "still critical" : CHANGES[row.change]), " "] : [];
+  const change = row.change ? [badge(CHANGES[row.change]), " "] : [];
   const details = causes(row).map((cause) => element("div", isolated(cause), { className: "cause" }));
   return element("td", [...change, labelOf(row), ...details], { className: "state" });
 }

@@ -25,6 +25,15 @@ function version(set, index, point) {
 
 const versions = (set, point) => set.segments.map((_, index) => version(set, index, point));
 
+const isSound = ({ labels }) => !["fi", "critical", "inadequate"].some((label) => labels.includes(label));
+
+/** An error that gives way to another kind of error is neither fixed nor new. */
+function changeOf(before, now, wasFlagged, isFlagged) {
+  if (!wasFlagged && !isFlagged) return undefined;
+  if (isSound(now)) return "fixed";
+  return isSound(before) ? "new" : "persistent";
+}
+
 /** Each segment, with what it was `before` and how its flag has changed, if there is a baseline. */
 function compared({ set, point, baseline, rate }) {
   return versions(set, point).map((row) => {
@@ -32,8 +41,7 @@ function compared({ set, point, baseline, rate }) {
     if (baseline === null) return { ...row, flagged };
     const before = version(set, row.index, baseline);
     const was = before.labels.includes(rate);
-    const change = flagged ? (was ? "persistent" : "new") : was ? "fixed" : undefined;
-    return { ...row, flagged, before, change };
+    return { ...row, flagged, before, change: changeOf(before, row, was, flagged) };
   });
 }
 

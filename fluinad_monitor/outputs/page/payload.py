@@ -13,6 +13,7 @@ from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.outputs.page import terms
 from fluinad_monitor.outputs.page.series import Series
+from fluinad_monitor.scoring.result import has_references
 from fluinad_monitor.scoring.segment import Segment
 
 BUDGET_BYTES = 9_500_000  # Base64 adds a third, and the figures about 1 MB.
@@ -130,7 +131,9 @@ def _encode(runs: Sequence[_Stories], stride: int) -> bytes:
                 "devSet": run.dev_set,
                 "isRun": series.is_run,
                 # Without references, FI is too often wrong to open on.
-                "rate": "critical" if result.bleu is None and result.findings else series.rate,
+                "rate": "critical"
+                if result.findings and not has_references(result)
+                else series.rate,
                 "names": [point.name for point in points],
                 # What each is set against at first: progress shows against the one before.
                 "baselines": [

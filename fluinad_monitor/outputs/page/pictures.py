@@ -23,7 +23,8 @@ from fluinad_monitor.outputs.page.series import SELECTED, STOPPED, Point, Series
 from fluinad_monitor.outputs.page.terms import meaning
 from fluinad_monitor.runs.blends import Blend, Mixture
 from fluinad_monitor.runs.guards import MIN_FLUENT_PERCENT, is_fluent
-from fluinad_monitor.scoring.result import Rate, Result, rate_of
+from fluinad_monitor.scoring.figures import shared_bleu
+from fluinad_monitor.scoring.result import Rate, Result, figure_of, has_references, rate_of
 from fluinad_monitor.scoring.segment import Segment
 
 _COLOURS = ("#0b5cad", "#b8480b", "#16794f", "#8a3f8f", "#5c5c5c")
@@ -190,20 +191,22 @@ def _against_bleu(all_series: Sequence[Series]) -> Iterator[Picture]:
         (s.name, s.checkpoints) for s in all_series if s.is_run
     ]
     groups = groups or [(point.label, [point]) for point in all_series[0].points]
-    if groups[0][1][0].result.bleu is None or not groups[0][1][0].result.thresholds:
+    results = [point.result for _, points in groups for point in points]
+    if not (has_references(results[0]) and results[0].thresholds):
         return
+    bleu_key, bleu_title = shared_bleu(results)
 
     def picture(title: str, note: str, field: str, label: str) -> Picture:
         def draw(axes: Axes) -> None:
             for (name, points), marker, colour in zip(groups, cycle(_MARKERS), cycle(_COLOURS)):
                 spots = (
-                    [p.result.bleu or 0 for p in points],
+                    [figure_of(p.result, bleu_key) or 0 for p in points],
                     [getattr(p.result, field) for p in points],
                 )
                 axes.plot(
                     *spots, marker, color=colour, alpha=0.8, label=_wrapped(name), clip_on=False
                 )
-            axes.set(xlabel="BLEU", ylabel=label, ylim=(0, None))
+            axes.set(xlabel=bleu_title, ylabel=label, ylim=(0, None))
 
         return _picture(title, note, draw)
 
@@ -239,10 +242,11 @@ def _by_segment(name: str, point: Point, segments: Sequence[Segment]) -> Picture
 
 def trade_offs(blend: Blend) -> Iterator[Picture]:
     """For each further dev set, what the mixtures give up on it against what they keep here."""
+    bleu_key, bleu_title = shared_bleu([one.result for one in blend.mixtures])
 
     def picture(name: str) -> Picture:
         def spot(one: Mixture) -> tuple[float, float]:
-            return one.dev_sets[name].inadequate_percent, one.result.bleu or 0
+            return one.dev_sets[name].inadequate_percent, figure_of(one.result, bleu_key) or 0
 
         def draw(axes: Axes) -> None:
             mixed = [one for one in blend.mixtures if one.parent_share is not None]
@@ -263,7 +267,8 @@ def trade_offs(blend: Blend) -> Iterator[Picture]:
             axes.plot(*spot(blend.chosen), "*", ms=15, mec="black", mfc="gold", label="chosen")
             axes.margins(y=0.25)
             axes.set(
-                xlabel=f"Inadequate on {_wrapped(name)} (%)", ylabel="BLEU on the validation set"
+                xlabel=f"Inadequate on {_wrapped(name)} (%)",
+                ylabel=f"{bleu_title} on the validation set",
             )
 
         return _picture(f"Adapting against forgetting {name}", "Up and left is better.", draw)

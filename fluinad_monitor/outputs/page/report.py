@@ -19,7 +19,7 @@ from fluinad_monitor.outputs.page.payload import pack
 from fluinad_monitor.outputs.page.series import Series, cautions
 from fluinad_monitor.outputs.tables import checks_off_text, grid
 from fluinad_monitor.scoring.figures import figures
-from fluinad_monitor.scoring.result import Result, rate_of
+from fluinad_monitor.scoring.result import Result, has_references, rate_of
 from fluinad_monitor.storage import StrPath
 
 _REPORT = rb'(?s)<!doctype html>.{,400}href="data:,">\n<title>(Translation errors|FI report): '
@@ -67,10 +67,12 @@ def _kinds(results: Sequence[Result]) -> list[str]:
     """Those that were looked for."""
     can_occur = dict.fromkeys(KINDS, any(result.thresholds for result in results))
     can_occur["source copied"] = any("src:no" not in result.signature for result in results)
-    can_occur["looping"], has_references = True, any(one.bleu is not None for one in results)
+    can_occur["looping"] = True
+    with_references = any(map(has_references, results))
     for kind in ("reworded", "content added", "content dropped"):
-        can_occur[kind] &= has_references
-    can_occur["unchecked"] &= not has_references
+        can_occur[kind] &= with_references
+    can_occur["unchecked"] &= not with_references
+    can_occur["unrelated"] |= with_references
     can_occur["unrelated"] &= any("unrelated" not in result.checks_off for result in results)
     found = (kind for one in results for kind, count in one.findings.items() if count is not None)
     return [*filter(can_occur.get, KINDS), *dict.fromkeys(found)]

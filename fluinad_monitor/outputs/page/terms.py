@@ -17,7 +17,9 @@ _MEANINGS = {
     "risk": "what to read first: about 0.2 for a right translation and 1 for an unrelated one, and "
     "more for a long one",
     "bleu": "runs of words shared with the reference",
-    "chrf": "runs of letters and words shared with the reference",
+    "chrf": "runs of letters shared with the reference",
+    "bleu_folded": "BLEU of the text in lower case and with plain punctuation, as FI's test has it",
+    "chrf_folded": "chrF with word pairs, of the text in lower case and with plain punctuation",
     "bvss": "meaning shared with the reference, by word vectors",
     "bvss_reference": "how much of the reference's meaning the output has",
     "bvss_system": "how much of the output's meaning the reference has",
@@ -61,5 +63,7 @@ def columns(thresholds: Mapping[str, float]) -> list[dict[str, object]]:
         digits = 1 if score and score.bounds[1] == 100 else 2
         limit = f"{'fails at or below' if place else 'fluent above'} {threshold:.{digits}f}"
         title = (score and score.title) or name if place else "fluency"
+        if name == "bleu":
+            title = "folded BLEU"
         found.append({"title": title, "meaning": f"{meaning(name)}; {limit}", "digits": digits})
     return found

@@ -65,7 +65,9 @@ function showChange({ set, point, baseline }, rows) {
   const name = (place) => element("bdi", set.names[place]);
   const subject = set.isRun ? [element("bdi", set.run), ": ", name(point)] : [name(point)];
   if (baseline === null) return byId("change").replaceChildren(...subject, ".");
-  const [fixed, broken] = ["fixed", "new"].map((change) => rows.filter((row) => row.change === change).length);
+  // As in the verdict, a sentence that comes several times counts once.
+  const distinct = (change) => new Set(rows.filter((row) => row.change === change).map((row) => row.source || row.reference));
+  const [fixed, broken] = ["fixed", "new"].map((change) => distinct(change).size);
   const counts = `: ${fixed} fixed, ${broken} broken.`;
   byId("change").replaceChildren(...subject, " against ", name(baseline), counts);
 }

@@ -1,0 +1,152 @@
+"""BLEU and chrF with sacreBLEU's default settings, so that anyone can reproduce them.
+
+The text keeps its case, quotation marks and spacing. The tokenisers, the formula for BLEU and the
+signatures are sacreBLEU's own. Only the n-grams are counted here, which is several times faster.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+
+import numpy as np
+from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
+
+from fluinad_monitor.errors import missing_extra
+from fluinad_monitor.metrics.bleu import bleu_statistics, corpus_bleu, sentence_bleu
+from fluinad_monitor.metrics.chrf import chrf, chrf_statistics
+from fluinad_monitor.metrics.metric import Columns
+from fluinad_monitor.models.kind import Models
+from fluinad_monitor.models.languages import LANGUAGES
+from fluinad_monitor.text.interned import remembered
+from fluinad_monitor.text.keys import word_key
+from fluinad_monitor.text.pipeline import MAX_CHARACTERS
+from fluinad_monitor.text.ragged import Array, Ragged
+
+SENTENCE_SCORES = ("bleu_cased", "chrf_cased")  # The keys of a segment's own BLEU and chrF.
+_DEFAULT_TOKENIZER = "13a"
+_TOKENIZER_OF_LANGUAGE = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
+_WITHOUT_MECAB = {"ja-mecab": "char", "ko-mecab": _DEFAULT_TOKENIZER}
+
+
+@dataclass(frozen=True)
+class NgramCounts:
+    """The counts behind BLEU and chrF, with a row for each segment."""
+
+    bleu: Array
+    chrf: Array
+
+    def __getitem__(self, rows: Array) -> "NgramCounts":
+        return NgramCounts(self.bleu[rows], self.chrf[rows])
+
+    def plus(self, other: "NgramCounts | None") -> "NgramCounts":
+        """One row, with the totals of these segments and the others."""
+        parts = [self, other] if other else [self]
+        return NgramCounts(
+            sum(part.bleu.sum(axis=0, keepdims=True) for part in parts),
+            sum(part.chrf.sum(axis=0, keepdims=True) for part in parts),
+        )
+
+    def corpus_scores(self) -> dict[str, float]:
+        return {
+            "bleu": corpus_bleu(self.bleu.sum(axis=0)),
+            "chrf": float(chrf(self.chrf.sum(axis=0))),
+        }
+
+    def sentence_scores(self) -> Columns:
+        return dict(zip(SENTENCE_SCORES, (sentence_bleu(self.bleu), chrf(self.chrf)), strict=True))
+
+
+class ReferenceNgrams:
+    """References, prepared once for counting what any translations share with them."""
+
+    def __init__(self, references: Sequence[Sequence[str]], tokenizer: str) -> None:
+        self._tokenizer = tokenizer
+        self._tokens = [_tokens(lines, tokenizer) for lines in references]
+        self._characters = [[_characters(lines)] for lines in references]
+
+    def count(self, translations: Sequence[str]) -> NgramCounts:
+        return NgramCounts(
+            bleu_statistics(_tokens(translations, self._tokenizer), self._tokens),
+            chrf_statistics([_characters(translations)], self._characters),
+        )
+
+
+def tokenizer_for(models: Models) -> str:
+    """The one that sacreBLEU picks for the target language, or a stand-in if MeCab is missing."""
+    wanted = _wanted_tokenizer(models)
+    return wanted if _metric(wanted) else _WITHOUT_MECAB[wanted]
+
+
+def tokenizer_warnings(models: Models) -> list[str]:
+    wanted, used = _wanted_tokenizer(models), tokenizer_for(models)
+    if wanted == used:
+        return []
+    remedy = missing_extra(f"sacreBLEU's usual one for this language, {wanted},", wanted[:2])
+    return [f"BLEU is computed with the tokeniser {used}, since {remedy}"]
+
+
+@cache
+def signatures(tokenizer: str, references: int) -> dict[str, str]:
+    """sacreBLEU's account of its settings, under the keys that a result has for them."""
+    blanks = [[""]] * references
+    bleu_signature = BLEU(tokenize=tokenizer, references=blanks).get_signature()
+    chrf_signature = CHRF(references=blanks).get_signature()
+    return {"bleu_signature": str(bleu_signature), "chrf_signature": str(chrf_signature)}
+
+
+def tokenizer_in(bleu_signature: str) -> str:
+    """The name of the tokeniser in one of sacreBLEU's signatures.
+
+    >>> tokenizer_in("nrefs:1|case:mixed|eff:no|tok:ja-mecab-0.996-IPA|smooth:exp|version:2.6.0")
+    'ja-mecab'
+    """
+    name = bleu_signature.partition("|tok:")[2].partition("|")[0]
+    return "-".join(name.split("-")[:2])
+
+
+def _wanted_tokenizer(models: Models) -> str:
+    language = models[LANGUAGES].target.code
+    if language:
+        return _TOKENIZER_OF_LANGUAGE.get(language, _DEFAULT_TOKENIZER)
+    if models.pipeline.tokenizer in _TOKENIZER_OF_LANGUAGE.values():  # That names the language.
+        return models.pipeline.tokenizer
+    return _DEFAULT_TOKENIZER
+
+
+@cache
+def _metric(tokenizer: str) -> BLEU | None:
+    """None if the tokeniser needs a MeCab that is not installed."""
+    try:
+        return BLEU(tokenize=tokenizer)
+    except RuntimeError:
+        return None
+
+
+@cache
+def _line_splitter(tokenizer: str) -> Callable[[str], list[int]]:
+    """A function from a line to the keys of its tokens."""
+    metric = _metric(tokenizer)
+    assert metric, "tokenizer_for names only those that are installed"
+
+    def split(text: str) -> list[int]:
+        return list(map(word_key, metric.tokenizer(text).split()))
+
+    if tokenizer != _DEFAULT_TOKENIZER:
+        return split
+    split_word = remembered(split)  # 13a never looks across a space.
+    return lambda line: list(chain.from_iterable(map(split_word, line.split())))
+
+
+def _tokens(lines: Sequence[str], tokenizer: str) -> Ragged:
+    split = _line_splitter(tokenizer)
+    rows = [split(line[:MAX_CHARACTERS].rstrip()) for line in lines]
+    keys = np.fromiter(chain.from_iterable(rows), np.int64)
+    return Ragged(keys, np.fromiter(map(len, rows), np.int64))
+
+
+def _characters(lines: Sequence[str]) -> Ragged:
+    texts = ["".join(line[:MAX_CHARACTERS].split()) for line in lines]
+    points = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
+    return Ragged(points, np.fromiter(map(len, texts), np.int64))
