@@ -1,11 +1,12 @@
 """Averaging a run's best checkpoints, and mixing some of its parent back in."""
 
+import logging
 from collections.abc import Sequence
 
 from fluinad_monitor.actions.mixtures import MOST_DECODES, Search
 from fluinad_monitor.actions.trials import Candidate, Trials
 from fluinad_monitor.errors import FluinadError, public
-from fluinad_monitor.options import DevSet, SelectPolicy, check_range
+from fluinad_monitor.options import DevSet, OwnJudge, SelectPolicy, check_range
 from fluinad_monitor.runs.blends import Blend, Mixture, StoredBlend, store_blend
 from fluinad_monitor.runs.choice import Choice, store_choice
 from fluinad_monitor.runs.lock import Lock
@@ -17,6 +18,8 @@ from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.segment import worst
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import scored_run
+
+log = logging.getLogger(__name__)
 
 
 @public
@@ -30,12 +33,14 @@ def blend(
     dev_sets: Sequence[DevSet] = (),
     python: StrPath | None = None,
     device: str | None = None,
+    judge: OwnJudge | None = None,
 ) -> Blend:
     """Write the best mixture of a run's `top` checkpoints and its parent to a new model folder.
 
     The policy is by default the run's own, and so are the parent's weights. `dev_sets` adds to
     those that the run followed. `python` is the interpreter that has the trainer. `device`
-    is where the mixtures translate, and where an encoder or a judge runs.
+    is where the mixtures translate, and where an encoder or a judge runs. A `judge` of your own
+    is asked only if it is named here.
     """
     check_range("top", top, 1)
     layout = scored_run(model_dir).trainer.for_writing().layout
@@ -43,7 +48,12 @@ def blend(
     with Lock(layout):  # A monitor would delete kept weights.
         run, options = scored_run(model_dir), ModelOptions(python=python, device=device)
         settings = Settings(select=policy or Settings.read(layout).select)
-        trials = Trials(run, dev_sets, options, MOST_DECODES)
+        trials = Trials(run, dev_sets, options, MOST_DECODES, judge)
+        if run.own_judge() and not judge:
+            log.warning(
+                f"the run's judge, {run.own_judge()}, is not asked about these mixtures, since "
+                "--judge does not name it"
+            )
         settings.check_dev_sets(trials.sets)
         search = Search(trials, settings.select)
         origin, (title, rival) = search.parent(parent), search.rival()

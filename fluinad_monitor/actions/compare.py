@@ -16,17 +16,18 @@ from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.unfitted import given_profile, unfitted
 from fluinad_monitor.runs.translator import ModelOptions, Translator, cut_off_warnings
+from fluinad_monitor.scoring.alignment import refuse_misaligned
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, EvaluationSet, Source
 from fluinad_monitor.scoring.probing import Probed, score_probes
 from fluinad_monitor.scoring.public import Comparison, Scored, System
 from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer, with_disagreement
 from fluinad_monitor.scoring.significance import paired_changes
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.bilingual import language_among, side_of, with_references
+from fluinad_monitor.text.bilingual import language_among, scored_files
 from fluinad_monitor.text.lines import Paths, path_list, read_lines, read_parallel
 from fluinad_monitor.text.reading import NO_SCHEME, Read, Reader
 from fluinad_monitor.text.translation import Translation
-from fluinad_monitor.trainers import is_model, profile_among, translator_of
+from fluinad_monitor.trainers import is_model, profile_among, runs_among, translator_of
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +52,7 @@ def compare(
     segment: str | None = None,
     language: str | None = None,
     judge: OwnJudge | None = None,
+    recalibrate: bool | None = None,
 ) -> list[System]:
     """Score each system in `hyps`, and test each against the first on the same segments.
 
@@ -60,13 +62,15 @@ def compare(
     names the error rate that `against_first` is about. With no `profile`, the first run's is used;
     if there is none, `language` is as for `score`, and `against_first` is about critical errors.
     If the first system is a model, each model also gets so many `probes` of each kind.
+    `recalibrate` is as for `score`.
     """
     error_rate(rate)
     check_range("probes", probes, 0, MOST_PROBES)
     systems = [hyps] if isinstance(hyps, str | Path | Command) else list(hyps)
     if not systems:
         raise FluinadError("there are no systems to compare")
-    src, ref = with_references(src, ref)
+    files = {n: s for n, s in enumerate(systems) if not (isinstance(s, Command) or is_model(s))}
+    translations, src, references = scored_files(list(files.values()), src, ref)
     given = given_profile(
         profile or (None if language else profile_among(systems)), language, device or "cpu"
     )
@@ -76,23 +80,21 @@ def compare(
         raise FluinadError(f"{models[min(models)]} is no file; give --src to translate with it")
 
     # Whatever can be refused is refused before the slow part.
-    files = {n: s for n, s in enumerate(systems) if n not in models and not isinstance(s, Command)}
-    references, reader = (
-        path_list(ref),
-        given.reader(scheme) if given else Reader().expecting(scheme),
-    )
+    reader = given.reader(scheme) if given else Reader().expecting(scheme)
     language = language or language_among(references)
-    paths = [*(side_of(file, 1) for file in files.values()), *references, *path_list(src)]
+    paths = [*translations, *references, *path_list(src)]
     texts = list(map(list, zip(*(opened := reader.files(paths, wrapped=True)), strict=True)))
     text = EvaluationSet.of(texts[len(files) :][: len(references)], texts[-1] if src else None)
     first = texts[0] if 0 in files else None
     fitted = (given or unfitted(first, text.references, text.sentences, language)).judged_by(judge)
-    scorer = SetScorer(fitted, text, NO_SCHEME)
+    scorer = SetScorer(fitted.recalibrating(recalibrate), text, NO_SCHEME)
     options = ModelOptions(python=python, device=device, prompt=prompt, languages=languages)
     translators = {place: translator_of(model, options) for place, model in models.items()}
 
     outputs = zip(files, texts, opened.texts, strict=False)
     scored = {place: scorer.score(Read(lines, file.found)) for place, lines, file in outputs}
+    for place, file in files.items():
+        refuse_misaligned(scored[place].result, file)
     probed: dict[int, Probed | None] = {}
     if src and translators:
         rows = _rows(src, src_factors, references[0] if references else src)[: len(text)]
@@ -101,7 +103,7 @@ def compare(
         has_probes = probes and references and 0 in models and (len(models) > 1 or not files)
         suite = make_suite(rows, probes, 1, segment) if has_probes else None
         for place, translator in translators.items():
-            done, probed[place] = _translated(translator, sources, suite, fitted)
+            done, probed[place] = _translated(translator, sources, suite, scorer.profile)
             scored[place] = _with_warnings(
                 scorer.score(scorer.read(done, reader)), cut_off_warnings(done)
             )
@@ -111,9 +113,19 @@ def compare(
         own, own_probes = weighed[place], probed.get(place)
         changes = paired_changes(scored[0].flags, own.flags) if place else {}
         own_probes = own_probes and as_compared(own_probes, system, probed[0] if place else None)
-        call = Comparison(changes, paths, rate, own_probes)
+        call = Comparison(changes, paths, rate, own_probes, _in_training(system, own))
         found.append(System(str(system), changes.get(rate), Scored(own.result, own), call))
     return found
+
+
+def _in_training(system: StrPath | Command, scored: ScoredSet) -> list[bool] | None:
+    """Whether each segment is in the training text of a model's run, if that is known."""
+    if "source" not in scored.columns:
+        return None
+    answers = (
+        run.seen_in_training(scored.columns["source"].tolist()) for run in runs_among([system])
+    )
+    return next((answer for answer in answers if answer is not None), None)
 
 
 def _rows(src: StrPath, factors: Paths, ref: StrPath) -> list[Row]:

@@ -85,7 +85,8 @@ class Search:
 
     def against(self, title: str, baseline: Candidate, one: Candidate, among: int = 1) -> Rival:
         before, after = self.record(baseline), self.record(one)
-        ours, theirs = (self.steps[candidate].evaluation for candidate in (one, baseline))
+        ours = self._run.with_training_text_marked(self.steps[one].evaluation)
+        theirs = self.steps[baseline].evaluation
         change = paired_changes(before.flags, after.flags).get(self._policy.rate)
         return Rival(title, before, change, verdict_on(ours, theirs, among=among))
 

@@ -2,9 +2,10 @@
 
 import logging
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 from tqdm import tqdm
@@ -12,14 +13,14 @@ from tqdm import tqdm
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.monitor.evaluator import Evaluator, Step
 from fluinad_monitor.monitor.slow_lane import SlowLane
-from fluinad_monitor.options import DevSet
+from fluinad_monitor.options import DevSet, OwnJudge
 from fluinad_monitor.profiles.profile import as_fitted
 from fluinad_monitor.runs.checksums import checksum_of
 from fluinad_monitor.runs.evaluation_sets import (
-    calibrated_sample_of,
     further_sets,
     main_set,
     read_decoded,
+    sample_of,
 )
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.remembered import Remembered
@@ -48,19 +49,26 @@ class Candidate:
 class Trials:
     """A run, with `more` dev sets than it followed. Nothing is translated twice.
 
-    `most_decodes` is how many are still foreseen, to say how long the whole will take.
+    `most_decodes` is how many are still foreseen, to say how long the whole will take. `judge` is
+    the user's own, and without it none is asked.
     """
 
     def __init__(
-        self, run: Run, more: Sequence[DevSet], options: ModelOptions, most_decodes: int
+        self,
+        run: Run,
+        more: Sequence[DevSet],
+        options: ModelOptions,
+        most_decodes: int,
+        judge: OwnJudge | None,
     ) -> None:
         self.run, self.options, self.most_decodes = run, options, most_decodes
         # Whatever can be refused is refused before the slow part.
         self.limits = run.trainer.translator(options).limits
-        self.profile = as_fitted(run.layout.profile, options.device or "cpu")
+        profile = as_fitted(run.layout.profile, options.device or "cpu")
+        self.profile = profile.judged_by(judge) if judge else profile.without_own_judge()
         main, self._given = main_set(run.trainer, read_decoded(run.trainer)), {d.name for d in more}
         self.sets = {MAIN: main} | further_sets(run.layout)
-        self.sets |= {one.name: calibrated_sample_of(one, len(main), self.profile) for one in more}
+        self.sets |= {one.name: sample_of(one, len(main)) for one in more}
         factors = len(run.trainer.decoded_factors())
         for name, text in self.sets.items():
             if text.sources and len(text.sources[0]) != 1 + factors:
@@ -72,6 +80,15 @@ class Trials:
         evaluator = Evaluator(self.run, self.profile, self._lane)
         evaluator.use(sets.values())
         return evaluator
+
+    def trained_on(self, sets: Iterable[EvaluationSet]) -> set[str] | None:
+        """Those sources of these sets that are in the training text, or None if that is gone."""
+        sources, plain = list[str](), list[str]()
+        for text in sets:
+            sources += text.sentences or ()
+            plain += self.profile.reader().in_step_with(text.sentences or ()).sentences
+        is_seen = self.run.trainer.seen_in_training(plain)
+        return None if is_seen is None else set(compress(sources, is_seen))
 
     def translator(self, candidate: Candidate) -> Remembered:
         @contextmanager

@@ -25,8 +25,13 @@ log = logging.getLogger(__name__)
     "--profile", metavar="DIR", help="By default, that of the first monitored folder, if any."
 )
 @test_set
+@declared(fluinad.TrainOptions, "recalibrate")
 @declared(fluinad.SelectPolicy, "rate")
-@click.option("--fail-if-worse", is_flag=True, help="Exit 1 if any is worse or mixed.")
+@click.option(
+    "--fail-if-worse",
+    is_flag=True,
+    help="Exit 1 if a candidate is worse or mixed, and 2 if one cannot be judged.",
+)
 @click.option("-o", "--output", metavar="FILE.html", help="Also write a report.")
 @click.option(
     "--probes",
@@ -76,5 +81,8 @@ def command(
             ending = gate_text(gate) if fail_if_worse else after_comparing(gate, output)
             parts = [verdicts_text(gate), *parts, ending]
         print(*parts, sep="\n\n")
+    if fail_if_worse and gate and gate.undecided:
+        name, cause = next(iter(gate.undecided.items()))
+        raise fluinad.FluinadError(f"{name} cannot be judged: {cause}")
     if fail_if_worse and gate and not gate.passed:
         raise click.exceptions.Exit(1)

@@ -7,7 +7,14 @@ from typing import Any
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import declared, given, language_pair, model_options, output_format
+from fluinad_monitor.cli.options import (
+    declared,
+    given,
+    language_pair,
+    model_options,
+    output_format,
+    with_own_judge,
+)
 from fluinad_monitor.storage import pretty_json
 
 log = logging.getLogger(__name__)
@@ -20,10 +27,20 @@ log = logging.getLogger(__name__)
 @click.option("--src", metavar="FILE", help="Test text; by default part of the dev set.")
 @click.option("--ref", metavar="FILE", help="Its translations.")
 @click.option("--accept", multiple=True, metavar="LOSS", help="Ship despite it; repeatable.")
-@click.option("--probes", default=50, metavar="N", show_default=True, help="Of each kind.")
+@click.option(
+    "--probes",
+    default=50,
+    metavar="N",
+    show_default=True,
+    help="Number of probes of each kind to translate. 0 skips them.",
+)
 @click.option("--parent", metavar="PATH", help="The parent's weights, if they have moved.")
 @declared(fluinad.SelectPolicy, "max_forgetting")
 @declared(fluinad.TrainOptions, "dev_sets", "device")
+@click.option(
+    "--judge", metavar="JUDGE", help="Your own judge: a server's URL, or module:function."
+)
+@declared(fluinad.FitOptions, "judge_model", "judge_timeout")
 @model_options
 @output_format()
 @language_pair
@@ -31,6 +48,7 @@ def command(model_dir: str, form: str, **values: Any) -> None:
     """Choose the weights to ship, and say whether they beat what you have.
 
     It exits 1 and writes no model if the verdict is worse or mixed, unless you accept that loss.
+    It exits 2 if the model cannot be judged.
     """
     from fluinad_monitor.outputs.release import release_text
     from fluinad_monitor.runs.layout import Layout
@@ -39,7 +57,7 @@ def command(model_dir: str, form: str, **values: Any) -> None:
     policy = replace(Settings.read(Layout(model_dir)).select, **given(fluinad.SelectPolicy, values))
     values["dev_sets"] = given(fluinad.TrainOptions, values).get("dev_sets", ())
     del values["max_forgetting"]
-    done = fluinad.release(model_dir, policy=policy, **values)
+    done = fluinad.release(model_dir, policy=policy, **with_own_judge(values))
     for name, result in done.results.items():
         for warning in result.warnings:
             log.warning(f"on {name}, {warning}" if name else warning)

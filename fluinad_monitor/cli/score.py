@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import language_pair, test_set, with_own_judge
+from fluinad_monitor.cli.options import declared, language_pair, test_set, with_own_judge
 from fluinad_monitor.storage import pretty_json
 
 log = logging.getLogger(__name__)
@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
     "--profile", metavar="DIR", help="What `fluinad fit` built; without one there is no FI."
 )
 @test_set
+@declared(fluinad.TrainOptions, "recalibrate")
 @click.option("--segments", metavar="FILE.jsonl", help="Write each segment's scores here.")
 @click.option("--jobs", default=1, metavar="N", show_default=True, help="Processes; -1 for all.")
 @language_pair

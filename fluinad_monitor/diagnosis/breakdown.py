@@ -9,7 +9,7 @@ from scipy.special import bdtrc
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.scoring.segment import Segment
-from fluinad_monitor.scoring.significance import wilson_interval
+from fluinad_monitor.scoring.significance import interval_of_rate
 from fluinad_monitor.text.ragged import Array
 
 UNSEEN, RARE, COMMON = "an unseen word", "a rare word", "only common words"
@@ -39,14 +39,14 @@ def word_groups(words: Sequence[list[str]], counts: Mapping[str, int]) -> dict[s
 
 
 def rates(groups: Mapping[str, Array], segments: Sequence[Segment]) -> list[Stored]:
-    rows = []
+    keys, rows = np.array([segment.key for segment in segments]), []
     for name, members in groups.items():
         if size := int(members.sum()):
             row: Stored = {"group": name, "segments": size}
             for label in (label.name for label in error_rates() if label.name in segments[0].row):
-                hits = sum(segments[n].has(label) for n in np.flatnonzero(members))
-                row[f"{label}_percent"] = 100 * hits / size
-                row[f"{label}_low"], row[f"{label}_high"] = wilson_interval(hits, size)
+                flags = np.array([segment.has(label) for segment in segments])[members]
+                row[f"{label}_percent"] = 100 * int(flags.sum()) / size
+                row[f"{label}_low"], row[f"{label}_high"] = interval_of_rate(flags, keys[members])
             rows.append(row)
     return rows
 

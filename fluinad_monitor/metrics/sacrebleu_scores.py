@@ -44,8 +44,8 @@ class NgramCounts:
         """One row, with the totals of these segments and the others."""
         parts = [self, other] if other else [self]
         return NgramCounts(
-            sum(part.bleu.sum(axis=0, keepdims=True) for part in parts),
-            sum(part.chrf.sum(axis=0, keepdims=True) for part in parts),
+            np.concatenate([part.bleu for part in parts]).sum(axis=0, keepdims=True),
+            np.concatenate([part.chrf for part in parts]).sum(axis=0, keepdims=True),
         )
 
     def corpus_scores(self) -> dict[str, float]:

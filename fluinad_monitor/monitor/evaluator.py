@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from fluinad_monitor.diagnosis.collapse import collapses
 from fluinad_monitor.monitor.slow_lane import SlowLane
 from fluinad_monitor.probes.suite import Suite
+from fluinad_monitor.profiles import signature
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.scoring.differences import Evaluation
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, EvaluationSet
+from fluinad_monitor.scoring.pairing import Evaluation
 from fluinad_monitor.scoring.probing import Probed, score_probes
 from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
 from fluinad_monitor.storage import digest
@@ -53,7 +54,28 @@ class Evaluator:
             if text.probes:
                 self.probes = text.probes
             else:
-                self.scorers[text.name] = SetScorer(self.profile, text)
+                self.scorers[text.name] = self._scorer_for(text)
+
+    def _scorer_for(self, text: EvaluationSet) -> SetScorer:
+        """A set that is in the history keeps the thresholds that it was scored with there."""
+        usual, known = SetScorer(self.profile, text), self._run.identity_of_set(text.name)
+        if not known or known.other_text(usual.identity):
+            return usual
+        if not set(known.other_settings(usual.identity)) & set(signature.THRESHOLDS):
+            return usual
+        first_references = replace(text, references=text.references[:1], sources=None)
+        for rule, to_calibrate_on in ((False, text), (True, text), (True, first_references)):
+            profile = SetScorer(self.profile.recalibrating(rule), to_calibrate_on).profile
+            scorer = SetScorer(profile.recalibrating(False), text)
+            if not known.other_settings(scorer.identity):
+                return scorer
+        return usual
+
+    def would_score_otherwise(self, record: Record) -> bool:
+        """Whether an earlier release scored this with other checks, or without sacreBLEU."""
+        if not record.result.texts:  # The first release stored too little to score it again.
+            return False
+        return record.lacks_sacrebleu or record.checks != self.scorers[MAIN].identity.checks
 
     def check(self) -> None:
         """Refuse to go on if the results would not compare with the history's."""
@@ -80,7 +102,8 @@ class Evaluator:
         with_slow = self._is_answered(outputs, 0 if is_behind else wait)
         probed = None
         if self.probes and len(found := translations.get(PROBES, ())) == len(self.probes.rows):
-            probed = score_probes(self.probes, found, self._run.trainer.limits(), self.profile)
+            limits, profile = self._run.trainer.limits(), self.scorers[MAIN].profile
+            probed = score_probes(self.probes, found, limits, profile)
         output = digest(texts_of(translations[MAIN]))
         return self._step(checkpoint, outputs, output, probed, started, with_slow)
 

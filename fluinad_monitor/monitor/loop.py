@@ -161,7 +161,8 @@ class Loop:
         return True
 
     def _score(self, checkpoint: int, translations: Translations) -> Step:
-        self.run.check_settings(self._evaluator.scorers[MAIN].identity.signature)
+        signature = self._evaluator.scorers[MAIN].identity.signature
+        self.run.check_settings(signature, thresholds=False)
         if not self._evaluator.fits_history:
             self.run.start_afresh(checkpoint)
         self._evaluator.check()
@@ -208,17 +209,18 @@ class Loop:
         return [*earlier, record]
 
     def _complete(self, wait: float, *, restoring: bool = False) -> None:
-        """Score again what waits for a slow model or has other checks, as far as `wait` allows.
+        """Score again what waits for a slow model or is out of date, as far as `wait` allows.
 
         With `restoring`, deleted segment files are written again too.
         """
         deadline, segments = time.monotonic() + wait, self.run.segments
         for old in self.run.history.records if self._evaluator.fits_history else ():
-            is_due = old.pending or old.has_other_checks
+            is_outdated = self._evaluator.would_score_otherwise(old)
+            is_due = old.pending or is_outdated
             if not (is_due or (restoring and not segments.path(old.checkpoint).exists())):
                 continue
             outputs = self._decodes.of_record(old)
-            if old.has_other_checks:
+            if is_outdated:
                 self._say_that_checks_changed(can_score=bool(outputs))
             step = outputs and self._evaluator.score_again(
                 old, outputs, deadline - time.monotonic()
@@ -239,13 +241,13 @@ class Loop:
         return False
 
     def _say_that_checks_changed(self, *, can_score: bool) -> None:
-        changed = "the checks for critical errors have changed since this run was last scored"
+        changed = "the checks or BLEU have changed since this run was last scored"
         if can_score:
             self.messages.once(f"{changed}, so its outputs are scored again", level=logging.INFO)
         else:
             self.messages.once(
-                f"{changed}, and some of its outputs are gone; the critical rate starts anew "
-                "without those checkpoints"
+                f"{changed}, and some of its outputs are gone; the curves that have changed "
+                "start anew without those checkpoints"
             )
 
     def _against_parent(self, record: Record) -> Record:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from fluinad_monitor.errors import describe
 from fluinad_monitor.monitor.evaluator import Step
 from fluinad_monitor.outputs.probes import probes_off_text
-from fluinad_monitor.outputs.tables import checks_off_text, log_line
+from fluinad_monitor.outputs.tables import RECALIBRATED, checks_off_text, log_line
 from fluinad_monitor.runs.forgetting import FORGOTTEN_POINTS, forgetting
 from fluinad_monitor.runs.guards import is_resolved, translates
 from fluinad_monitor.runs.record import PARENT, Record
@@ -52,9 +52,10 @@ class Messages:
                 )
         notes = {"reading the output as": " + ".join(result.schemes)}
         notes["checks that are off:"] = checks_off_text(result)
+        notes["the thresholds are"] = RECALIBRATED if result.recalibrated else ""
         for note in (f"{topic} {text}" for topic, text in notes.items() if text):
             self.once(note, level=logging.INFO)
-        if self._larger_sample and result.fi_percent and not is_resolved(result):
+        if self._larger_sample and result.fi_percent > 0 and not is_resolved(result):
             self.once(
                 f"with {result.segments} segments, FI of {result.fi_percent:.1f}% could be "
                 f"anything from {result.fi_low:.1f} to {result.fi_high:.1f}; to narrow that, "

@@ -23,7 +23,6 @@ from fluinad_monitor.profiles.profile import as_fitted
 from fluinad_monitor.runs.evaluation_sets import (
     PROBES_BESIDE,
     Rows,
-    calibrated_sample_of,
     further_sets,
     read_dev,
     read_probes,
@@ -66,7 +65,8 @@ class Request:
     """How a run is to be monitored, whichever trainer or command asks."""
 
     profile: StrPath | None = None
-    recalibrate: bool = False
+    # Whether `profile` gets thresholds from the run's references; with None, if it needs them.
+    recalibrate: bool | None = None
     options: FitOptions = field(default_factory=FitOptions)
     training: Texts | None = None  # In place of the text that the trainer names.
     references: Paths = None  # Further ones, for the main set.
@@ -118,6 +118,7 @@ class Setup:
                 f"the validation set has changed, so the history goes to {self._layout.discarded}"
             )
         self._run = Run(trainer) if resuming else None
+        self._keeps_own_profile = False  # Then the history's thresholds go on, whatever they are.
         self._stored = further_sets(self._layout) if resuming else {}
         self.further = sorted({*self._stored, *(dev_set.name for dev_set in request.dev_sets)})
         if request.settings:
@@ -165,10 +166,11 @@ class Setup:
         profile = self._obtain_profile(request.training or training, validation)
         profile = profile.judged_by(request.options.own_judge)
         if self._run:
-            self._run.check_settings(profile.signature_for(len(rows[0]) - 1, sources=bool(source)))
+            signature = profile.signature_for(len(rows[0]) - 1, sources=bool(source))
+            self._run.check_settings(signature, thresholds=not self._keeps_own_profile)
         for dev_set in request.dev_sets:
             if not (stored := self._stored.get(dev_set.name)):
-                store_set(calibrated_sample_of(dev_set, request.sample, profile), self.staged)
+                store_set(sample_of(dev_set, request.sample), self.staged)
                 continue
             given = sample_of(dev_set, request.sample)
             if (given.sources, given.references) != (stored.sources, stored.references):
@@ -230,6 +232,7 @@ class Setup:
             return self._adopt(as_fitted(self._request.profile, device), validation)
         if has_own and self._run:
             log.info(f"reusing {own}, whatever the fitting options, so that results compare")
+            self._keeps_own_profile = True
             return as_fitted(own, device)
         source, target = map(TrainerFile, self._existing(training or self._trainer.training_text()))
         recipe = _recipe(
@@ -255,17 +258,31 @@ class Setup:
         """The run gets its own copy of the user's profile, which outlasts any change to that."""
         if scheme := self._request.options.scheme:
             profile = replace(profile, manifest=replace(profile.manifest, scheme=scheme))
+        own = self._own_manifest()
+        if own and self._resumes_with(own, profile.manifest):
+            self._keeps_own_profile = True
+            return replace(profile, manifest=own)
         if self._request.recalibrate:
             seed, reader = profile.manifest.seed, profile.reader()
             held_out = read_held_out(validation[1:], validation[0], seed, reader)
             profile = profile.calibrated_on(held_out)
-        try:
-            has_it = Manifest.read(self._layout.profile) == profile.manifest
-        except FluinadError:
-            has_it = False
-        if not has_it:
+        elif self._request.recalibrate is False:
+            profile = profile.recalibrating(False)
+        if own != profile.manifest:
             profile.copy_to(self.staged.profile)
         return profile
+
+    def _own_manifest(self) -> Manifest | None:
+        try:
+            return Manifest.read(self._layout.profile)
+        except FluinadError:
+            return None
+
+    def _resumes_with(self, own: Manifest, given: Manifest) -> bool:
+        """Whether the run's copy was made from the given profile, and no flag asks to change it."""
+        if not (self._run and self._run.history.records) or self._request.recalibrate is not None:
+            return False
+        return own == replace(given, calibration=own.calibration, recalibrate=own.recalibrate)
 
     def _existing(self, training: Texts | None) -> Texts:
         remedy = self._trainer.without_training_text

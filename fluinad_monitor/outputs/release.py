@@ -9,9 +9,9 @@ from pathlib import Path
 from fluinad_monitor.diagnosis.changes import Changes
 from fluinad_monitor.errors import printable
 from fluinad_monitor.formats import Stored
-from fluinad_monitor.outputs.tables import Table, labelled
+from fluinad_monitor.outputs.tables import Table, labelled, sacrebleu_signatures
 from fluinad_monitor.scoring.probing import Probed, summary_of
-from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.result import Result, figure_of
 
 SUMMARY = "RELEASE.md"
 _LINES_TO_NAME = 3
@@ -28,6 +28,8 @@ class Release:
     weights: str  # What they are made of.
     against: str
     losses: list[str]  # The names by which they can be accepted.
+    # For each set on which nothing got worse, the loss in each measure that could have been missed.
+    could_miss: dict[str, dict[str, float]]
     results: dict[str, Result]  # On the text that confirmed it. The main set's name is blank.
     baseline: dict[str, Result]
     probes: Probed | None
@@ -47,7 +49,7 @@ class Release:
 
 def _figures(done: Release) -> Table:
     def cell(name: str, key: str) -> str:
-        both = (getattr(side[name], key) for side in (done.baseline, done.results))
+        both = (figure_of(side[name], key) for side in (done.baseline, done.results))
         return " to ".join(f"{figure:.1f}" for figure in both if figure is not None)
 
     keys = {"critical %": "critical_percent", "FI %": "fi_percent", "BLEU": "bleu", "chrF": "chrf"}
@@ -80,10 +82,13 @@ def changes_text(done: Release) -> Iterator[str]:
         if terms := [f"“{term}”" for term, gain in done.changes.terms.items() if sign * gain > 0]:
             yield f"Glossary terms that it keeps to {way} often: {', '.join(terms)}."
     old = [name for name in done.results if name]
-    for name in old:
-        then, now = (side[name].critical_percent for side in (done.baseline, done.results))
-        what = "It has forgotten some of" if name in done.losses else "No forgetting shows on"
-        yield f"{what} {name}: critical errors went from {then or 0:.1f}% to {now or 0:.1f}%."
+    for name in (name for name in old if name in done.losses):
+        then, now = done.baseline[name], done.results[name]
+        yield (
+            f"It has forgotten some of the dev set '{name}': BLEU went from {then.bleu:.1f} to "
+            f"{now.bleu:.1f}, and critical errors from {then.critical_percent or 0:.1f}% to "
+            f"{now.critical_percent or 0:.1f}%."
+        )
     if not old:
         yield "What it forgot was not measured; `--dev-set` adds the old domain."
     rates = done.probes.kinds if done.probes else {}
@@ -103,6 +108,7 @@ def release_text(done: Release) -> str:
         title = printable(f"  {one['change']}, line {one['line']}: {one['kind']}")
         parts.append("\n".join([title, *texts]))
     parts.append("\n".join(map(printable, changes_text(done))))
+    parts.append("\n".join(sacrebleu_signatures(done.results[""])))
     return "\n\n".join([*parts, printable(f"Next step: {done.next_step}")])
 
 
@@ -113,6 +119,7 @@ def summary_page(done: Release) -> str:
         lines = [headers, ["---"] * len(headers), *([_as_text(c) for c in row] for row in rows)]
         parts.append("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
     parts += [*map(_as_text, changes_text(done)), "## Next step", _as_text(done.next_step)]
+    parts += map(_as_text, sacrebleu_signatures(done.results[""]))
     return "\n\n".join([*parts, f"Signature: `{done.results[''].signature}`\n"])
 
 

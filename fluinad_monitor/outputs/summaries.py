@@ -10,9 +10,9 @@ from fluinad_monitor.labels import error_rate, error_rates
 from fluinad_monitor.outputs.probes import failure_lines
 from fluinad_monitor.outputs.tables import Table, labelled, to_release
 from fluinad_monitor.runs.blends import Blend
-from fluinad_monitor.scoring.differences import SCORES
 from fluinad_monitor.scoring.figures import shared_bleu
 from fluinad_monitor.scoring.gate import Gate
+from fluinad_monitor.scoring.pairing import SCORES
 from fluinad_monitor.scoring.result import Result, figure_of
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.scoring.significance import p_value
@@ -51,14 +51,18 @@ def verdicts_text(gate: Gate) -> str:
 def after_comparing(gate: Gate, page: str | None) -> str:
     if page:
         return printable(f"Next step: read the sentences in {page}")
-    more = ", and `--fail-if-worse` shows what broke" * (not gate.passed)
+    more = ", and `--fail-if-worse` shows what broke" * bool(gate.failures)
     return f"Next step: `-o report.html` writes the sentences side by side{more}."
 
 
 def gate_text(gate: Gate) -> str:
     if gate.passed:
-        return "PASS: no candidate is significantly worse than the first."
-    lines, shown = [], set()
+        return (
+            "PASS: no candidate is significantly worse than the first. Each verdict above says how "
+            "large a loss the test could have missed."
+        )
+    lines = [f"NOT PASSED: {printable(name)} cannot be judged." for name in gate.undecided]
+    shown = set()
     for failure in gate.failures:
         unit = "" if failure.test in SCORES else "%"
         lines.append(

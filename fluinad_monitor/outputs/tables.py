@@ -9,7 +9,7 @@ from tabulate import tabulate
 from fluinad_monitor.errors import printable
 from fluinad_monitor.labels import error_rate, error_rates
 from fluinad_monitor.metrics.metric import Prominence
-from fluinad_monitor.runs.guards import is_fluent
+from fluinad_monitor.runs.guards import is_disfluent
 from fluinad_monitor.runs.reasons import in_brief, with_inadequate
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.selection import Selection
@@ -18,6 +18,7 @@ from fluinad_monitor.scoring.public import System, comparison_of
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.significance import p_value
 
+RECALIBRATED = "set on these references, in place of the profile's own"
 _CHARACTERS_TO_PRINT = 300
 
 
@@ -69,9 +70,8 @@ def result_table(result: Result) -> str:
         ),
         "checks that are off": checks_off_text(result),
         "kinds of FI": ", ".join(f"{count} {kind}" for kind, count in result.kinds.items()),
-        "caution": ""
-        if is_fluent(result) or not result.thresholds
-        else "much of this is disfluent, so FI hides errors",
+        "thresholds": RECALIBRATED if result.recalibrated else "",
+        "caution": "much of this is disfluent, so FI hides errors" if is_disfluent(result) else "",
         "BLEU signature": result.bleu_signature or "",
         "chrF signature": result.chrf_signature or "",
         "signature": result.signature,
@@ -125,6 +125,8 @@ def comparison_table(systems: Sequence[System]) -> str:
         if s.result.schemes
     ]:
         tables.append(f"Read {'; '.join(read)}.")
+    if systems[0].result.recalibrated:
+        tables.append(f"The thresholds were {RECALIBRATED}.")
     if off := checks_off_text(systems[0].result):
         tables.append(f"Checks that are off: {off}")
     signatures = [*sacrebleu_signatures(systems[0].result), systems[0].result.signature]

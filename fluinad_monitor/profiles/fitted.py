@@ -46,6 +46,7 @@ class FittedProfile:
     manifest: Manifest = field(repr=False)
     models: Models = field(repr=False)
     unread_schemes: frozenset[str] = field(default=frozenset(), repr=False)
+    is_recalibrated: bool = False  # Whether its thresholds were set on the text being scored.
 
     @classmethod
     def load(cls, path: StrPath, *, device: str = "cpu") -> "FittedProfile":
@@ -93,6 +94,22 @@ class FittedProfile:
         settings = self.manifest.models.get(OWN_JUDGE.name)
         return str(settings["name"]) if settings and OWN_JUDGE not in self.models else None
 
+    def without_own_judge(self) -> "FittedProfile":
+        """The same, no longer expecting the user's judge that it was fitted with."""
+        models = {name: one for name, one in self.manifest.models.items() if name != OWN_JUDGE.name}
+        return replace(self, manifest=replace(self.manifest, models=models))
+
+    def recalibrating(self, recalibrate: bool | None) -> "FittedProfile":
+        """The same with this rule for recalibrating. With None, its own rule stays."""
+        if recalibrate is None:
+            return self
+        return replace(self, manifest=replace(self.manifest, recalibrate=recalibrate))
+
+    @property
+    def has_fixed_fluency(self) -> bool:
+        """Whether the user has asked for this fluency threshold, whatever the text."""
+        return self.manifest.recalibrate is False or "fluency" in self.manifest.own_thresholds
+
     @property
     def thresholds(self) -> dict[str, float]:
         return self.manifest.calibration.thresholds | self.manifest.own_thresholds
@@ -120,9 +137,9 @@ class FittedProfile:
             parts["mixture"] = digest(
                 [[round(v, 6) for v in own["thresholds"].values()] for own in languages.values()]
             )
-        # Always there, unlike the parts that it covers, so that adding one of those shows.
+        # All else that the critical rate depends on.
         slow = "+".join(str(parts[name]) for name in self.models.slow) or None
-        parts["checks"] = digest([files("languages", "glossary"), slow, levels])
+        parts[signature.CHECKS] = digest([files("languages", "glossary"), slow, levels])
         return signature.join(parts)
 
     def signature_for(self, references: int, *, sources: bool) -> str:

@@ -29,7 +29,7 @@ def _list_the_models(stored: Stored) -> Stored:
     return stored | {"models": models, "rules": {}, "source_rules": {}, "scheme": None}
 
 
-FORMAT = Format(_list_the_models)
+FORMAT = Format(_list_the_models, lambda stored: stored | {"recalibrate": None})
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,9 @@ class Manifest:
     calibration: Calibration
     files: dict[str, dict[str, Any]]
     origin: dict[str, Any]  # How the models were made. For people; scoring never reads it.
+    # When to set the thresholds on the scored references: always, never, or with None where the
+    # profile's own do not suit them.
+    recalibrate: bool | None = None
 
     def write(self, folder: Path, signature: str) -> None:
         write_json(

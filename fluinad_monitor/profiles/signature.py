@@ -2,7 +2,12 @@
 
 from collections.abc import Mapping
 
-CRITICAL = "critical"  # The part that names the checks. It bears on the critical rate alone.
+# These two parts bear on the critical rate alone. A history outlives a change in them, since its
+# outputs can be scored again.
+CRITICAL = "critical"  # The checks and their versions.
+CHECKS = "checks"  # A digest of the word lists, models and thresholds that the checks use.
+THRESHOLDS = ("thresholds", "mixture")  # The parts that recalibrating changes.
+_ADDED_BY_THE_USER = ("glossary", "judge", "own_judge")
 
 
 def join(parts: Mapping[str, object]) -> str:
@@ -14,14 +19,17 @@ def split(signature: str) -> dict[str, str]:
 
 
 def differences(one: str, other: str) -> list[str]:
-    """The parts on which two signatures disagree, other than `CRITICAL`.
+    """The parts on which two signatures disagree, other than `CRITICAL` and `CHECKS`.
 
     A part that only one has belongs to a figure that only that one reports, so the figures that
-    both have still compare. That is how a run outlives a release that adds a metric.
+    both have still compare. That is how a run outlives a release that adds a metric. A glossary
+    or a judge is the user's choice, and both must have the same.
 
     >>> differences("tok:13a|refs:1", "tok:13a|src:yes|refs:2")
     ['refs']
     """
-    theirs = split(other)
-    theirs.pop(CRITICAL, None)
-    return [name for name, value in split(one).items() if theirs.get(name, value) != value]
+    ours, theirs = split(one), split(other)
+    compared = [name for name in ours if name in theirs and name not in (CRITICAL, CHECKS)]
+    if CHECKS in ours and CHECKS in theirs:  # The first release had no glossaries or judges.
+        compared += _ADDED_BY_THE_USER
+    return [name for name in dict.fromkeys(compared) if ours.get(name) != theirs.get(name)]

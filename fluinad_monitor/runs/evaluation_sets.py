@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError, describe
@@ -11,17 +11,16 @@ from fluinad_monitor.options import DevSet
 from fluinad_monitor.probes.editing import Row
 from fluinad_monitor.probes.suite import Probe, Suite, tidied
 from fluinad_monitor.profiles.calibration import Calibration
-from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.trainer import DevTexts, Trainer
 from fluinad_monitor.scoring.evaluation_set import PROBES, EvaluationSet
 from fluinad_monitor.storage import StrPath, pretty_json, read_json, write_bytes, write_json
 from fluinad_monitor.text.bilingual import with_factors
 from fluinad_monitor.text.lines import TrainerFile, path_list, read_lines, read_parallel, row_key
-from fluinad_monitor.text.training_text import read_held_out
 
 _FILE = "set.json"
 _SAMPLE_SEED = 42
+_SET_FORMAT = Format(dict)  # Format 1 has no number in it, and always has a calibration.
 _PROBES_FORMAT = Format()
 PROBES_BESIDE = "fluinad-probes.json"  # Beside a dev set that has probes appended.
 
@@ -56,29 +55,22 @@ def sample_of(dev_set: DevSet, size: int) -> EvaluationSet:
     )
 
 
-def calibrated_sample_of(dev_set: DevSet, size: int, profile: FittedProfile) -> EvaluationSet:
-    """The same, with thresholds from the whole of its own references."""
-    (source, *_), references = with_factors(dev_set.source, dev_set.references)
-    held_out = read_held_out(references, source, profile.manifest.seed, profile.reader())
-    calibration = profile.calibrated_on(held_out).manifest.calibration
-    return replace(sample_of(dev_set, size), calibration=calibration)
-
-
 def store_set(text: EvaluationSet, layout: Layout) -> None:
     stored = asdict(text) | {"references": _streams(text.references)}
     del stored["name"], stored["probes"]
-    write_json(set_file(layout, text.name), stored)
+    write_json(set_file(layout, text.name), _SET_FORMAT.stamp(stored))
 
 
 def further_sets(layout: Layout) -> dict[str, EvaluationSet]:
     found = {}
     for file in sorted(layout.dev_sets.glob(f"*/{_FILE}")):
-        stored, name = read_json(file), file.parent.name
+        name = file.parent.name
+        stored = _SET_FORMAT.upgrade({"format": 1} | read_json(file), file)
         found[name] = EvaluationSet(
             name=name,
             sources=stored["sources"],
             references=_streams(stored["references"]),
-            calibration=Calibration(**stored["calibration"]),
+            calibration=stored["calibration"] and Calibration(**stored["calibration"]),
             lines=stored.get("lines", [None] * len(stored["sources"])),
         )
     return found

@@ -14,6 +14,11 @@ def is_fluent(result: Result) -> bool:
     return result.fluent_percent >= MIN_FLUENT_PERCENT
 
 
+def is_disfluent(result: Result) -> bool:
+    """Whether too little of the output is fluent. Where that is not known, it is neither."""
+    return result.fluent_percent < MIN_FLUENT_PERCENT
+
+
 def translates(result: Result) -> bool:
     return result.inadequate_percent <= MAX_INADEQUATE_PERCENT
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 
+from fluinad_monitor.labels.fi import FI
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.runs.forgetting import forgetting
 from fluinad_monitor.runs.guards import is_fluent, is_junk, translates
@@ -24,15 +25,20 @@ def _folded_quality(record: Record) -> float:
     return 100 - result.inadequate_percent if result.bleu_folded is None else result.bleu_folded
 
 
+def can_be_ranked(record: Record, rate: str) -> bool:
+    return rate == FI.name or rate_of(record.result, rate) is not None
+
+
 def percent(record: Record, rate: str) -> float:
+    """The rate to rank by. Where FI is withheld, percent inadequate takes its place."""
+    assert can_be_ranked(record, rate), "records without this rate are left out first"
     measured = rate_of(record.result, rate)
-    assert measured, "records without this rate are left out first"
-    return measured.percent
+    return measured.percent if measured else record.result.inadequate_percent
 
 
 def candidates(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
     """The trained checkpoints that have the policy's rate, and are within its limits."""
-    allowed = [r for r in records if r.checkpoint != PARENT and rate_of(r.result, policy.rate)]
+    allowed = [r for r in records if r.checkpoint != PARENT and can_be_ranked(r, policy.rate)]
     for name, limit in policy.max_forgetting.items():
         rises = forgetting(records, name, policy.rate)
         allowed = [r for r in allowed if rises.get(r.checkpoint, float("inf")) <= limit + 1e-9]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fluinad_monitor.labels import error_rate
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.runs.forgetting import forgetting
-from fluinad_monitor.runs.guards import is_fluent
+from fluinad_monitor.runs.guards import is_disfluent
 from fluinad_monitor.runs.ranking import candidates
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.result import Result, has_references, rate_of
@@ -66,8 +66,9 @@ def rule(chosen: Record, policy: SelectPolicy) -> str:
     unit = "folded BLEU" if chosen.is_ranked_by_folded_bleu else "BLEU"
     if not has_references(chosen.result):
         unit = "points of adequacy"
+    title = error_rate(policy.rate).title if rate_of(chosen.result, policy.rate) else "inadequate"
     return (
-        f"{_selected(chosen, policy)} It has the lowest {error_rate(policy.rate).title} rate "
+        f"{_selected(chosen, policy)} It has the lowest {title} rate "
         f"within {policy.margin:g} {unit} of the best{limits}."
     )
 
@@ -87,10 +88,10 @@ def reasons(
             f"{ideal.checkpoint}, with {in_brief(ideal.result, rate)}, would win, but the weights "
             "that were scored there are gone, unfinished or changed."
         ]
-    if not is_fluent(chosen.result):
+    if is_disfluent(chosen.result):
         lines.append(
             f"Only {chosen.result.fluent_percent:.0f}% of its output is fluent, so its FI hides "
-            "errors: the model is undertrained, or the profile does not suit this domain."
+            "errors: the model is undertrained."
         )
     rivals = [rival for rival in (best, parent) if rival and rival.record is not chosen]
     for rival in rivals:
@@ -102,7 +103,7 @@ def reasons(
         lines.append(f"{_opening(best.title)} is checkpoint {number}: {_against(best, rate)}")
     if parent:
         lines.append(f"The parent model has {_against(parent, rate)}")
-        if not is_fluent(before := parent.record.result):
+        if is_disfluent(before := parent.record.result):
             lines[-1] += (
                 f" Only {before.fluent_percent:.0f}% of the parent's output is fluent, so its FI "
                 f"understates its errors: {before.inadequate_percent:.0f}% was inadequate, and "

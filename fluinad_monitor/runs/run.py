@@ -1,6 +1,7 @@
 """The state of a run. It is read here, once, and every change to it is made here."""
 
 import logging
+import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -10,20 +11,22 @@ from fluinad_monitor.models.own_judge import OWN_JUDGE
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.profiles import signature
 from fluinad_monitor.runs.history import History
-from fluinad_monitor.runs.ranking import contenders, standings_among
+from fluinad_monitor.runs.ranking import can_be_ranked, contenders, standings_among
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.segments import SegmentFiles
 from fluinad_monitor.runs.trainer import Saved, Trainer
 from fluinad_monitor.runs.weights import Weights
 from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.identity import Identity
-from fluinad_monitor.scoring.result import identity_of, rate_of
+from fluinad_monitor.scoring.pairing import Evaluation
+from fluinad_monitor.scoring.result import identity_of
 from fluinad_monitor.scoring.scorer import ScoredSet
 from fluinad_monitor.storage import read_json, write_json
 
 log = logging.getLogger(__name__)
 
 _FIRST_STEP = Format()
+_MOST_BYTES_TO_SEARCH = 50 * 2**20  # A few seconds' reading, for which a trainer may have to wait.
 
 
 class Run:
@@ -37,6 +40,7 @@ class Run:
         self.history = History(self.layout)
         self.segments = SegmentFiles(self.layout)
         self.weights = Weights(trainer)
+        self._is_seen: dict[str, bool] = {}  # Whether a dev source is in the training text.
         path = self.layout.first_step
         # Translations from before this step belong to another dev set.
         self.first_step: int = 0
@@ -55,28 +59,41 @@ class Run:
         used = "no" if rows[0].source is None else "yes"
         return replace(identity, signature=f"{identity.signature}|src:{used}")
 
-    def check_settings(self, new_signature: str) -> None:
-        if (known := self.identity()) and (
-            parts := signature.differences(known.signature, new_signature)
-        ):
-            old, new = (
-                signature.split(one).get(OWN_JUDGE.name) for one in (known.signature, new_signature)
+    def identity_of_set(self, name: str) -> Identity | None:
+        """What the history last measured this evaluation set with."""
+        if name == MAIN:
+            return self.identity()
+        results = [r.dev_sets[name] for r in self.history.records if name in r.dev_sets]
+        return identity_of(results[-1]) if results else None
+
+    def own_judge(self) -> str | None:
+        """The name of the user's own judge that the history was scored with, if any."""
+        known = self.identity()
+        return signature.split(known.signature).get(OWN_JUDGE.name) if known else None
+
+    def check_settings(self, new_signature: str, *, thresholds: bool = True) -> None:
+        """Refuse other settings than the history's; without `thresholds`, those may differ."""
+        known = self.identity()
+        parts = signature.differences(known.signature, new_signature) if known else []
+        parts = [part for part in parts if thresholds or part not in signature.THRESHOLDS]
+        if OWN_JUDGE.name in parts and self.own_judge():
+            raise self._mixed(
+                f"the judge {self.own_judge()}, which is asked only if --judge names it"
             )
-            if old and old != new:
-                raise self._mixed(f"the judge {old}, which is asked only if --judge names it")
+        if parts:
             raise self._mixed(
                 f"another profile or other inputs (they differ in {', '.join(parts)})"
             )
 
     def check_measurement(self, sets: Mapping[str, Identity]) -> None:
         """Refuse results that would not compare with those in the history."""
-        self.check_settings(sets[MAIN].signature)
+        self.check_settings(sets[MAIN].signature, thresholds=False)
         if (known := self.identity()) and known.other_text(sets[MAIN]):
             raise self._mixed("other text (the sources or references differ)")
-        latest = {name: one for r in self.history.records for name, one in r.dev_sets.items()}
-        for name in latest.keys() & sets.keys():
-            known = identity_of(latest[name])
-            if known.other_text(sets[name]) or known.other_settings(sets[name]):
+        self.check_settings(sets[MAIN].signature)
+        for name in sets.keys() - {MAIN}:
+            known = self.identity_of_set(name)
+            if known and (known.other_text(sets[name]) or known.other_settings(sets[name])):
                 raise self._mixed(f"another dev set named {name}")
 
     def _mixed(self, cause: str) -> FluinadError:
@@ -84,6 +101,33 @@ class Run:
             f"{self.layout.history} was scored with {cause}, so new results would not compare; "
             f"give what it had, or move {self.layout.root} away to start a new history"
         )
+
+    def evaluation(self, record: Record) -> Evaluation:
+        """All that is known of a checkpoint, for a verdict."""
+        segments = {name: self.segments.read(record, name) for name in record.results}
+        stored = Evaluation(record.results, segments, record.probes, record.flags)
+        return self.with_training_text_marked(stored)
+
+    def with_training_text_marked(self, evaluation: Evaluation) -> Evaluation:
+        """Mark the segments that the run was trained on, unless its text takes long to search."""
+        sources = {
+            name: [segment.source or "" for segment in segments]
+            for name, segments in evaluation.segments.items()
+            if segments and segments[0].source is not None
+        }
+        new = list({line for lines in sources.values() for line in lines} - self._is_seen.keys())
+        if new:
+            seen = self.trainer.seen_in_training(new) if self._is_quick_to_search() else None
+            self._is_seen |= dict(zip(new, seen or [False] * len(new), strict=True))
+        marks = {name: [self._is_seen[line] for line in lines] for name, lines in sources.items()}
+        return replace(evaluation, in_training=marks)
+
+    def _is_quick_to_search(self) -> bool:
+        try:
+            files = self.trainer.training_text()
+            return not files or os.path.getsize(files[0]) <= _MOST_BYTES_TO_SEARCH
+        except (FluinadError, OSError):  # There is no text to read, but there may be fingerprints.
+            return True
 
     def add(self, record: Record, scored: Mapping[str, ScoredSet], weights: Saved | None) -> None:
         if record.probes and not self.history.get(record.checkpoint):
@@ -132,7 +176,7 @@ class Run:
         self.weights.seal_new(records)
         wanted = self.best_with_weights(policy, lambda ranked: contenders(ranked, policy))
         # What cannot be ranked until it has that rate is kept meanwhile by its FI.
-        unranked = [r for r in records if not rate_of(r.result, policy.rate)]
+        unranked = [r for r in records if not can_be_ranked(r, policy.rate)]
         by_fi = SelectPolicy(margin=policy.margin, keep=policy.keep)
         for record in contenders(
             standings_among(unranked, by_fi, self.weights.present(unranked)), by_fi

@@ -10,7 +10,6 @@ import orjson
 
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.record import Record
-from fluinad_monitor.scoring.differences import Evaluation
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
 from fluinad_monitor.scoring.probing import Probed, ProbeFailure
 from fluinad_monitor.scoring.scorer import ScoredSet
@@ -53,11 +52,6 @@ class SegmentFiles:
         except (OSError, ValueError, KeyError, TypeError):
             return []
         return rows if result and len(rows) == result.segments else []
-
-    def evaluation(self, record: Record) -> Evaluation:
-        """All that is known of a checkpoint, for a verdict."""
-        segments = {name: self.read(record, name) for name in record.results}
-        return Evaluation(record.results, segments, record.probes, record.flags)
 
     def translations(self, record: Record, dev_set: str = MAIN) -> Read:
         """The lines that were scored, with a blank for each that was left out; or none."""

@@ -7,11 +7,11 @@ from typing import Any
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.labels import error_rate
 from fluinad_monitor.options import SelectPolicy
-from fluinad_monitor.runs.ranking import candidates, standings
+from fluinad_monitor.runs.ranking import can_be_ranked, candidates, standings
 from fluinad_monitor.runs.reasons import WITHOUT_THE_RATE, Rival, reasons, why_none
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.scoring.result import Result, rate_of
+from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.significance import Change, paired_changes
 from fluinad_monitor.scoring.verdict import BETTER, WORSE, verdict_on
 
@@ -53,14 +53,14 @@ class Advice:
 
 def rivals_of(run: Run, chosen: Record, rate: str) -> tuple[Rival | None, Rival | None]:
     """The trainer's best and the parent."""
-    ours = run.segments.evaluation(chosen)
+    ours = run.evaluation(chosen)
 
     def rival(title: str, checkpoint: int | None) -> Rival | None:
         if checkpoint is None or not (record := run.history.get(checkpoint)):
             return None
         stored = chosen.against_parent if checkpoint == PARENT else {}
         changes = {**stored, **paired_changes(record.flags, chosen.flags)}
-        verdict = verdict_on(ours, run.segments.evaluation(record))
+        verdict = verdict_on(ours, run.evaluation(record))
         return Rival(title, record, changes.get(rate), verdict)
 
     best = rival(f"{run.trainer.name}'s best", run.trainer.best_step() or None)
@@ -101,7 +101,7 @@ def select_from(run: Run, policy: SelectPolicy, top: int = 1) -> Selection:
         for record, saved in weights.items()
         if saved.doubt
     ]
-    if unrated := sum(not rate_of(record.result, policy.rate) for record in run.history.records):
+    if unrated := sum(not can_be_ranked(record, policy.rate) for record in run.history.records):
         explanation.append(f"{unrated} of the checkpoints were passed over: {WITHOUT_THE_RATE}.")
     if len(ranked) < top:
         explanation.append(

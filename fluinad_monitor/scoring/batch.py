@@ -151,7 +151,8 @@ class Batch:
         if not self._references_as_given:
             return {}
         prepared = self._reference_ngrams
-        needed = {tokenizer_for(holder.models) for holder in (self._profile, *parts)}
+        needed = {tokenizer_for(part.models) for part in parts}
+        needed.add(tokenizer_for(self._profile.models))
         for tokenizer in needed - prepared.keys():
             prepared[tokenizer] = ReferenceNgrams(self._references_as_given, tokenizer)
         return {tokenizer: prepared[tokenizer].count(translations) for tokenizer in needed}

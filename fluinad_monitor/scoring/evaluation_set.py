@@ -22,7 +22,7 @@ class EvaluationSet:
     name: str = MAIN
     sources: Sequence[Source] | None
     references: Sequence[Sequence[str]]  # A list for each set of references, as in sacrebleu.
-    calibration: Calibration | None = None  # With None, the profile's own.
+    calibration: Calibration | None = None  # With None, whatever `suited_to` gives.
     probes: Suite | None = None  # With these, by what each edit demands, and by no threshold.
     # Each segment's line in the user's own file, where this is a sample of that.
     lines: Sequence[int | None] | None = None

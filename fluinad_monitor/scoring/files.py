@@ -12,7 +12,8 @@ from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.models.encoder import ENCODER
 from fluinad_monitor.options import OwnJudge
 from fluinad_monitor.profiles.profile import Profile
-from fluinad_monitor.profiles.unfitted import LINES_TO_LEARN_FROM, given_profile, unfitted
+from fluinad_monitor.profiles.suitability import suited_to
+from fluinad_monitor.profiles.unfitted import given_profile, unfitted
 from fluinad_monitor.scoring.alignment import refuse_misaligned
 from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, ScoredBatch
 from fluinad_monitor.scoring.evaluation_set import NOTHING_TO_SCORE_AGAINST
@@ -22,9 +23,10 @@ from fluinad_monitor.scoring.segment import segment_rows
 from fluinad_monitor.scoring.tally import Tally
 from fluinad_monitor.scoring.workers import in_order, process_count
 from fluinad_monitor.storage import StrPath, json_lines
-from fluinad_monitor.text.bilingual import language_among, side_of, with_references
+from fluinad_monitor.text.bilingual import language_among, scored_files
 from fluinad_monitor.text.lines import Paths, path_list
 from fluinad_monitor.text.reading import Reader
+from fluinad_monitor.text.training_text import MAX_HELD_OUT
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +45,7 @@ def score(
     jobs: int = 1,
     language: str | None = None,
     judge: OwnJudge | None = None,
+    recalibrate: bool | None = None,
 ) -> Result:
     """Score the output file `hyp` against reference files, its source file, or both.
 
@@ -50,11 +53,10 @@ def score(
     subword or markup scheme of the files, which is otherwise detected. `jobs` is a number of
     processes, or -1 for one on each core; it does not change the result. With no `profile`
     there is no FI, and `language` names the target language, which is otherwise detected.
+    The thresholds are set on the references where the profile's own do not suit them; with
+    `recalibrate` they always are, and with False never.
     """
-    src, references = with_references(src, ref)
-    if not (references or src) and side_of(hyp, 0) is not hyp:
-        src = side_of(hyp, 0)
-    hyp = side_of(hyp, 1)
+    (hyp,), src, references = scored_files([hyp], src, ref)
     if not (references or src):
         raise FluinadError(NOTHING_TO_SCORE_AGAINST)
     processes = process_count(jobs)
@@ -62,10 +64,11 @@ def score(
     language = language or language_among([*references, hyp])
     reader = given.reader(scheme) if given else Reader().expecting(scheme)
     rows = iter(files := reader.files(inputs, wrapped=True))
-    head = [] if given else list(islice(rows, LINES_TO_LEARN_FROM))
+    head = list(islice(rows, MAX_HELD_OUT))
     outputs, *others = ([row[place] for row in head] for place in range(len(inputs)))
     sources = others.pop() if src else None
-    loaded = (given or unfitted(outputs, others, sources, language)).judged_by(judge)
+    loaded = given or unfitted(outputs, others, sources, language)
+    loaded = suited_to(loaded.recalibrating(recalibrate), others, sources).judged_by(judge)
     rows = chain(head, rows)
     identifier = Identifier(loaded, len(references), sources=bool(src))
     tally = Tally(loaded, references=len(references))

@@ -5,12 +5,13 @@ from dataclasses import asdict, dataclass, field
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
-from fluinad_monitor.scoring.differences import Difference, Evaluation
+from fluinad_monitor.scoring.differences import Difference
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
+from fluinad_monitor.scoring.pairing import Evaluation
 from fluinad_monitor.scoring.probing import PASSED
-from fluinad_monitor.scoring.public import System, scored_set_of
+from fluinad_monitor.scoring.public import System, comparison_of, scored_set_of
 from fluinad_monitor.scoring.result import identity_of
-from fluinad_monitor.scoring.verdict import Verdict, verdict_on
+from fluinad_monitor.scoring.verdict import UNDECIDED, Verdict, verdict_on
 
 _EXAMPLES = 3
 
@@ -33,12 +34,16 @@ class Gate:
     """The outcome of the gate: each candidate's verdict, and every test that one failed."""
 
     failures: list[Failure]
-    verdicts: dict[str, str] = field(default_factory=dict)  # Better, same, mixed or worse.
+    # Better, same, mixed, worse or undecided.
+    verdicts: dict[str, str] = field(default_factory=dict)
     reasons: dict[str, list[str]] = field(default_factory=dict)  # Each verdict in words.
+    undecided: dict[str, str] = field(default_factory=dict)  # Why a candidate cannot be judged.
+    # For each candidate that passed, the loss in each measure that the tests could have missed.
+    could_miss: dict[str, dict[str, float]] = field(default_factory=dict)
 
     @property
     def passed(self) -> bool:
-        return not self.failures
+        return not (self.failures or self.undecided)
 
     def to_dict(self) -> Stored:
         return {"passed": self.passed, **asdict(self)}
@@ -50,10 +55,13 @@ def gate(systems: Sequence[System]) -> Gate:
         raise FluinadError("a gate needs the present system first, and then a candidate or more")
     first, *candidates = systems
     judged = list(zip(candidates, verdicts_on(systems), strict=True))
+    decided = [(one, verdict) for one, verdict in judged if verdict.word != UNDECIDED]
     return Gate(
-        [_failure(first, one, loss) for one, verdict in judged for loss in verdict.losses],
+        [_failure(first, one, loss) for one, verdict in decided for loss in verdict.losses],
         {one.name: verdict.word for one, verdict in judged},
         {one.name: verdict.lines(one.name, first.name) for one, verdict in judged},
+        {one.name: verdict.why_undecided for one, verdict in judged if verdict.word == UNDECIDED},
+        {one.name: v.could_miss[MAIN] for one, v in decided if MAIN in v.could_miss},
     )
 
 
@@ -64,11 +72,18 @@ def verdicts_on(systems: Sequence[System]) -> list[Verdict]:
         theirs = identity_of(one.result)
         if ours.other_settings(theirs) or ours.other_text(theirs):
             raise FluinadError(f"{one.name} was scored with other text or settings than the first")
-    baseline, *candidates = (
-        Evaluation({MAIN: one.result}, {MAIN: scored_set_of(one).segments}, one.probes)
-        for one in systems
-    )
+    baseline, *candidates = map(_evaluation, systems)
     return [verdict_on(one, baseline, among=len(candidates)) for one in candidates]
+
+
+def _evaluation(system: System) -> Evaluation:
+    seen = comparison_of(system).in_training
+    return Evaluation(
+        {MAIN: system.result},
+        {MAIN: scored_set_of(system).segments},
+        system.probes,
+        in_training={MAIN: seen} if seen else {},
+    )
 
 
 def _failure(first: System, candidate: System, loss: Difference) -> Failure:

@@ -25,7 +25,10 @@ class Identity:
     @property
     def checks(self) -> str | None:
         """What counted as critical. Earlier releases did not say."""
-        return signature.split(self.signature).get(signature.CRITICAL)
+        parts = signature.split(self.signature)
+        if signature.CRITICAL not in parts:
+            return None
+        return f"{parts[signature.CRITICAL]}|{parts.get(signature.CHECKS)}"
 
     def other_text(self, other: "Identity") -> bool:
         if self.texts and other.texts:

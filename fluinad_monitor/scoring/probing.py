@@ -163,6 +163,7 @@ def _fluent(failed: Sequence[Outcome], profile: FittedProfile | None) -> dict[in
         return {}
     text = EvaluationSet(sources=None, references=[[one.trial.references[0] for one in failed]])
     output = Read([one.trial.output for one in failed], [])
-    columns = SetScorer(profile, text, NO_SCHEME).score(output, with_slow=False).columns
+    scorer = SetScorer(profile.recalibrating(False), text, NO_SCHEME)  # They are too few.
+    columns = scorer.score(output, with_slow=False).columns
     rows = zip(columns["line"], columns["fluent"], strict=True)
     return {failed[line - 1].probe.line: bool(is_fluent) for line, is_fluent in rows}

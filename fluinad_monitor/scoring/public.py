@@ -39,6 +39,7 @@ class Scorer:
     Any iterable of strings will do for a list, and is read in its own order. `scheme` names the
     subword or markup scheme of the text, which is otherwise detected. With no `profile` there is
     no FI, and `language` names the target language, which references show by themselves.
+    `recalibrate` is as for `score`.
     """
 
     @public
@@ -51,6 +52,7 @@ class Scorer:
         scheme: str | None = None,
         language: str | None = None,
         judge: OwnJudge | None = None,
+        recalibrate: bool | None = None,
     ) -> None:
         text, reader = EvaluationSet.of(references, sources), Reader().expecting(scheme)
         if not (fitted := given_profile(profile, language)):
@@ -58,7 +60,7 @@ class Scorer:
             fitted = unfitted(
                 None, [reader.in_step_with(r).sentences for r in text.references], given, language
             )
-        self._scorer = SetScorer(fitted.judged_by(judge), text, scheme)
+        self._scorer = SetScorer(fitted.recalibrating(recalibrate).judged_by(judge), text, scheme)
         self.signature = self._scorer.identity.signature
 
     def score(self, translations: Iterable[str]) -> Scored:
@@ -79,6 +81,7 @@ class Comparison:
     files: Sequence[StrPath] = ()  # All that were read.
     rate: str = "fi"  # The one that was asked for.
     probes: Probed | None = None
+    in_training: Sequence[bool] | None = None  # For a run, whether it trained on each segment.
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.slow import Question, SlowModel
 from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.profiles.suitability import suited_to
 from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, stacked
 from fluinad_monitor.scoring.evaluation_set import EvaluationSet
 from fluinad_monitor.scoring.identity import Identifier
 from fluinad_monitor.scoring.repeats import REPEATED, is_repeat, segment_keys
-from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.result import Result, rate_of
 from fluinad_monitor.scoring.segment import Segment, segment_rows
 from fluinad_monitor.scoring.tally import Tally
 from fluinad_monitor.text.ragged import objects
@@ -40,7 +41,8 @@ class ScoredSet:
     @property
     def flags(self) -> Columns:
         """What a paired test needs: the segments that are wrong in each way, and the repeats."""
-        names = [*(label.name for label in error_rates()), INADEQUATE.name]
+        names = [label.name for label in error_rates() if rate_of(self.result, label.name)]
+        names.append(INADEQUATE.name)
         flags = {name: self.columns[name] for name in names if name in self.columns}
         return flags | {REPEATED: is_repeat(segment_keys(self.columns))}
 
@@ -51,12 +53,15 @@ class SetScorer:
     def __init__(
         self, profile: FittedProfile, text: EvaluationSet, scheme: str | None = None
     ) -> None:
-        if text.calibration:
-            profile = profile.with_calibration(text.calibration)
-        self._profile, self.text, self.reader = profile, text, profile.reader(scheme)
+        self.text, self.reader = text, profile.reader(scheme)
         read = [self.reader.in_step_with(stream) for stream in text.references]
         sources = (given := text.sentences) and self.reader.in_step_with(given).sentences
         self._schemes = read[0].schemes if read else []
+        if text.calibration:
+            profile = profile.with_calibration(text.calibration)
+        else:
+            profile = suited_to(profile, [stream.sentences for stream in read], sources)
+        self.profile = profile
 
         identifier = Identifier(profile, len(read), sources=sources is not None)
         self._batches = []
@@ -87,7 +92,7 @@ class SetScorer:
         return [question for questions in each for question in questions]
 
     def score(self, output: Read, *, with_slow: bool = True) -> ScoredSet:
-        tally = Tally(self._profile, references=len(self.text.references))
+        tally = Tally(self.profile, references=len(self.text.references))
         parts = []
         for part, batch in self._batches:
             tally.add(

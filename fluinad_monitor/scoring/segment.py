@@ -8,6 +8,7 @@ from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels.checks.check import Finding, in_words
 from fluinad_monitor.labels.kinds import HARMLESS
 from fluinad_monitor.metrics.metric import Columns
+from fluinad_monitor.scoring.repeats import segment_key
 
 # Present in every row, as null where they cannot be computed.
 _ALWAYS = ("bleu", "bvss", "bvss_reference", "bvss_system", "mam", "amfm", "source", "reference")
@@ -39,6 +40,11 @@ class Segment:
     def score(self, name: str) -> float:
         value: float = self.row[name]
         return value
+
+    @property
+    def key(self) -> int:
+        """A number that only the copies of this segment share with it."""
+        return segment_key(self.source, self.reference, self.row.get("language"))
 
     @property
     def texts(self) -> tuple[str, str, str]:

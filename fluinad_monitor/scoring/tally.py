@@ -30,6 +30,8 @@ from fluinad_monitor.scoring.significance import interval_of_rate
 from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS
 from fluinad_monitor.text.ragged import Array
 
+_NEED_FLUENCY = ("fi_percent", "fi_low", "fi_high", "fluent_percent")
+
 
 class Tally:
     """A file's totals, those of each language in it, and what looks wrong with the file itself."""
@@ -124,14 +126,16 @@ class _Totals:
         keys = np.concatenate(self._keys)
         figures = self._rates(keys) | self._corpus_scores()
         figures["repeated"] = int(is_repeat(keys).sum())
+        no_fluency = None
         if not self._profile.is_fitted:
             warnings = []
         elif self._references:
             figures |= suitability.reference_rates(counts)
-            warnings = suitability.reference_warnings(counts)
+            warnings = suitability.reference_warnings(self._profile, counts)
+            no_fluency = suitability.why_no_fluency(self._profile, counts)
         else:
             warnings = suitability.source_warnings(self._profile, standard.adequacy[0])
-        if self._labels.get("fluent") == 0:
+        if self._labels.get("fluent") == 0 and not no_fluency:
             warnings.append("none of the output is fluent, so its FI of 0% is no good news")
         if counts["truncated"]:
             warnings.append(
@@ -142,6 +146,9 @@ class _Totals:
         if self._references:
             warnings += tokenizer_warnings(self._profile.models)
         off = self._checks_off or {}
+        if no_fluency:
+            figures |= dict.fromkeys(_NEED_FLUENCY)
+            off = off | {"fi": no_fluency}
         if name := self._profile.absent_judge:
             figures["absent_judge"] = name
             warnings.append(
@@ -165,6 +172,7 @@ class _Totals:
                 "findings": {kind: None if kind in off else self._findings[kind] for kind in kinds},
                 "checks_off": off,
                 "thresholds": standard.levels,
+                "recalibrated": self._profile.is_recalibrated,
                 "warnings": warnings,
                 **asdict(identity),
             }

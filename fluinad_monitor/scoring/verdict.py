@@ -1,58 +1,72 @@
 """The one verdict on a candidate against a baseline, and the words that everything shows it in."""
 
-import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from statistics import NormalDist
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
-from fluinad_monitor.scoring.differences import (
-    RATE_SHARE,
-    SCORE_SHARE,
-    Difference,
-    Evaluation,
-    Paired,
-    probe_losses,
-)
+from fluinad_monitor.scoring.differences import Difference, Levels, losses_of, probe_losses
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
+from fluinad_monitor.scoring.limits import (
+    Obstacle,
+    UnseenLoss,
+    obstacles_in,
+    unjudged_segments,
+    unseen_loss,
+)
+from fluinad_monitor.scoring.pairing import SCORES, Evaluation, Paired
 
-BETTER, WORSE, MIXED, SAME = "better", "worse", "mixed", "same"
-LEVEL = 0.05  # How often equal models may be told apart, over all tests and candidates together.
-_FURTHER_WEIGHT = 0.3  # The share of that for the probes and each further set, beside the main's 1.
-_POWER = 0.8
-_TO_SETTLE = 1.0  # In points of an error rate, or of BLEU.
-
-
-@dataclass(frozen=True)
-class Blindness:
-    """The losses that the main set's tests would have found only four times in five."""
-
-    points: dict[str, float]  # By measure.
-    finer: float  # A smaller loss, in points of each,
-    segments: int  # and the segments that would show it.
+BETTER, WORSE, MIXED, SAME, UNDECIDED = "better", "worse", "mixed", "same", "undecided"
+# Together these tell equal models apart about 5% of the time. Shipping a worse model costs more
+# than passing over a better one, so a loss needs less evidence than a gain.
+_LOSS_LEVELS = Levels(score=0.012, rate=0.008, kinds=0.01)
+_PROBE_LOSS_LEVEL = 0.005
+_GAIN_FACTOR = 0.35
+_FURTHER_WEIGHT = (
+    0.3  # What the probes and each further set get of the levels, beside the main's 1.
+)
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """How a candidate stands against a baseline."""
+    """How a candidate stands against a baseline. The mappings are by evaluation set."""
 
     gains: list[Difference]
     losses: list[Difference]
-    segments: int
-    blindness: Blindness | None  # None if nothing could be tested.
+    obstacles: list[Obstacle]
+    segments: int  # The different segments of the main set that were tested.
+    unseen_losses: dict[str, UnseenLoss]  # For each set on which no loss was found.
+    in_training: dict[str, int]  # The segments left out because a model was trained on them.
+    unjudged: dict[str, int]
     is_identical: bool  # Whether every translation is the same.
     untested: list[str]  # The evaluation sets whose segments are lost.
 
     @property
     def word(self) -> str:
+        is_meaningless = any(not obstacle.is_too_little_text for obstacle in self.obstacles)
+        if is_meaningless or (self.obstacles and not self.losses):
+            return UNDECIDED
         if self.losses:
             return MIXED if self.gains else WORSE
         return BETTER if self.gains else SAME
+
+    @property
+    def why_undecided(self) -> str:
+        return "; ".join(
+            f"on the dev set '{one.dev_set}', {one.cause}" if one.dev_set else one.cause
+            for one in self.obstacles
+        )
+
+    @property
+    def could_miss(self) -> dict[str, dict[str, float]]:
+        """For each set on which nothing got worse, the loss that could hide in each measure."""
+        return {name: unseen.points for name, unseen in self.unseen_losses.items()}
 
     def tells_apart(self, measure: str) -> bool:
         return any(one.name == measure for one in (*self.gains, *self.losses))
 
     def lines(self, candidate: str, baseline: str) -> list[str]:
-        """The verdict in a sentence, and then its grounds."""
+        """The verdict in a sentence, and then its grounds and its limits."""
+        if self.word == UNDECIDED:
+            return [f"Against {baseline}, {candidate} cannot be judged: {self.why_undecided}."]
         gains, losses = (listed(d.group for d in side) for side in (self.gains, self.losses))
         said = {
             BETTER: f"better, on {gains}",
@@ -60,30 +74,45 @@ class Verdict:
             MIXED: f"mixed: better on {gains}, but worse on {losses}",
             SAME: f"the same, as far as {self.segments:,} segments can tell",
         }
-        lines = [f"Against {baseline}, {candidate} is {said[self.word]}."]
+        opening = f"Against {baseline}, {candidate} is {said[self.word]}."
+        return [opening, *self._grounds(), *self._unseen(), *self._left_out()]
+
+    def _grounds(self) -> Iterator[str]:
         for word, side in (("Better", self.gains), ("Worse", self.losses)):
             for dev_set in dict.fromkeys(one.dev_set for one in side):
                 moves = (_move(one, side is self.gains) for one in side if one.dev_set == dev_set)
                 where = {MAIN: "", PROBES: " on failed probes"}.get(dev_set, f" on {dev_set}")
-                lines.append(f"{word}{where}: {'; '.join(moves)}.")
-        if self.word == SAME and self.blindness:
-            lines.append("Every translation is identical. " * self.is_identical + self._missed())
+                yield f"{word}{where}: {'; '.join(moves)}."
+
+    def _unseen(self) -> Iterator[str]:
+        for name, unseen in self.unseen_losses.items():
+            sizes = " or ".join(_size(measure, size) for measure, size in unseen.points.items())
+            if name != MAIN:
+                yield (
+                    f"On the dev set '{name}' no loss is significant, but its {unseen.segments:,} "
+                    f"segments are too few to rule out a loss of {sizes}."
+                )
+            elif self.word == SAME:
+                identical = "Every translation is identical. " if self.is_identical else ""
+                yield (
+                    f"{identical}The test could have missed a loss of {sizes}. About "
+                    f"{unseen.segments_for_smaller_loss:,} segments would be needed to show a loss "
+                    f"as small as {unseen.smaller_loss:g}."
+                )
+            else:
+                yield f"On the main text, the test could have missed a loss of {sizes}."
+
+    def _left_out(self) -> Iterator[str]:
+        for name, count in self.in_training.items():
+            yield (
+                f"{count:,} segments of {_title(name)} are in the training text, so they play no "
+                "part in the verdict."
+            )
+        for name, count in self.unjudged.items():
+            yield f"The judge gave no usable reply for {count:,} segments of {_title(name)}."
         if self.untested:
             sets = listed(name or "the dev set" for name in self.untested)
-            lines.append(f"Segment files of {sets} are gone, so not all could be tested.")
-        return lines
-
-    def _missed(self) -> str:
-        blind = self.blindness
-        assert blind
-        sizes = (
-            f"{size:.1f} BLEU" if name == "BLEU" else f"{size:.1f} points of {name} errors"
-            for name, size in blind.points.items()
-        )
-        return (
-            f"The test could have missed a loss of {' or '.join(sizes)}. About "
-            f"{blind.segments:,} segments would settle it to within {blind.finer:g}."
-        )
+            yield f"Segment files of {sets} are gone, so not all could be tested."
 
 
 def listed(names: Iterable[str]) -> str:
@@ -95,55 +124,64 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def _title(dev_set: str) -> str:
+    return f"the dev set '{dev_set}'" if dev_set else "the main text"
+
+
+def _size(measure: str, size: float) -> str:
+    if measure in SCORES:
+        return f"{size:.1f} {measure}"
+    return f"{size:.1f} points of {measure} errors"
+
+
 def _move(one: Difference, is_gain: bool) -> str:
     before, after = (one.worse, one.better) if is_gain else (one.better, one.worse)
     return f"{one.measure} {before:.1f}{one.unit} to {after:.1f}{one.unit}"
 
 
 def verdict_on(candidate: Evaluation, baseline: Evaluation, *, among: int = 1) -> Verdict:
-    """`among` is how many candidates are judged against this baseline, and share the level."""
+    """Test a candidate against a baseline on every evaluation set that both have.
+
+    `among` is how many candidates compete. The more there are, the more evidence a gain needs. A
+    loss does not depend on that.
+    """
     sets = [Paired(baseline, candidate, n) for n in candidate.results if n in baseline.results]
     before, after = baseline.probes, candidate.probes
     further = len(sets) - 1 + bool(before and after and before.kinds)
-    level = LEVEL / 2 / among / (1 + _FURTHER_WEIGHT * further)
-    gains, losses = list[Difference](), list[Difference]()
+    gain_factor = _GAIN_FACTOR / among
+    gains, losses, unseen_losses = list[Difference](), list[Difference](), dict[str, UnseenLoss]()
     for paired in sets:
-        own = level if paired.name == MAIN else _FURTHER_WEIGHT * level
-        gains += paired.losses(own, backwards=True)
-        losses += paired.losses(own)
+        levels = _loss_levels(paired.name, further)
+        gains += losses_of(paired, 0, levels.times(gain_factor))
+        own_losses = losses_of(paired, 1, levels)
+        losses += own_losses
+        unseen = None if own_losses else unseen_loss(paired, levels)
+        if unseen:
+            unseen_losses[paired.name] = unseen
     if before and after:
-        gains += probe_losses(after, before, _FURTHER_WEIGHT * level)
-        losses += probe_losses(before, after, _FURTHER_WEIGHT * level)
-    main = next(paired for paired in sets if paired.name == MAIN)
-    untested = [paired.name for paired in sets if not paired.has_segments]
-    outputs = ([[s.output for s in one.segments[side]] for one in sets] for side in (0, 1))
-    is_identical = not untested and next(outputs) == next(outputs)
-    return Verdict(gains, losses, main.size, _blindness(main, level), is_identical, untested)
-
-
-def _blindness(paired: Paired, level: float) -> Blindness | None:
-    """By the normal approximation, from how much the two models' segments differ."""
-    if not paired.rates:
-        return None
-    size, (rate, (old, new)) = paired.size, [*paired.rates.items()][-1]
-    # A rise of x points adds as many changed segments, and so to its own variance.
-    z, changed = _distance(RATE_SHARE * level), float((old != new).mean())
-    rise = (z**2 + math.sqrt(z**4 + 4 * z**2 * changed * size)) / (2 * size)
-    points = {rate: min(100 * rise, 100)}
-    if "BLEU" in paired.scores:
-        drops = paired.scores["BLEU"][0] - paired.scores["BLEU"][1]
-        if spread := math.sqrt(drops @ drops):
-            points["BLEU"] = _distance(SCORE_SHARE * level) * spread / size
-    finer = _TO_SETTLE
-    while finer >= max(points.values()):
-        finer /= 2
-    needed: Sequence[float] = (
-        z**2 * (changed + finer / 100) / (finer / 100) ** 2,
-        size * (points.get("BLEU", 0) / finer) ** 2,
+        gains += probe_losses(after, before, gain_factor * _PROBE_LOSS_LEVEL)
+        losses += probe_losses(before, after, _PROBE_LOSS_LEVEL)
+    unjudged = {paired.name: unjudged_segments(paired) for paired in sets}
+    return Verdict(
+        gains=gains,
+        losses=losses,
+        obstacles=[obstacle for paired in sets for obstacle in obstacles_in(paired)],
+        segments=next(paired.size for paired in sets if paired.name == MAIN),
+        unseen_losses=unseen_losses,
+        in_training={paired.name: paired.in_training for paired in sets if paired.in_training},
+        unjudged={name: count for name, count in unjudged.items() if count},
+        is_identical=all(map(_is_identical, sets)),
+        untested=[paired.name for paired in sets if not paired.has_segments],
     )
-    return Blindness(points, finer, int(float(f"{max(needed):.2g}")))
 
 
-def _distance(level: float) -> float:
-    """In standard errors, of a difference that a test at this level finds four times in five."""
-    return NormalDist().inv_cdf(1 - level) + NormalDist().inv_cdf(_POWER)
+def _loss_levels(dev_set: str, further: int) -> Levels:
+    """The sets share the levels of scores and rates. A new kind of error is as plain in any set."""
+    weight = 1 if dev_set == MAIN else _FURTHER_WEIGHT
+    shared = _LOSS_LEVELS.times(weight / (1 + _FURTHER_WEIGHT * further))
+    return replace(shared, kinds=_LOSS_LEVELS.kinds)
+
+
+def _is_identical(paired: Paired) -> bool:
+    old, new = ([segment.output for segment in side] for side in paired.segments)
+    return paired.has_segments and old == new

@@ -186,6 +186,17 @@ def read_held_out(
     return HeldOut(targets, pairs if source else [])
 
 
+def held_out_of(references: Sequence[Sequence[str]], sources: Sequence[str] | None) -> HeldOut:
+    """The first segments of a test set. As in `read_held_out`, several references take turns."""
+    pairs = []
+    for number, row in enumerate(islice(zip(*references, strict=True), MAX_HELD_OUT)):
+        source = sources[number] if sources else ""
+        choices = [line for line in row if line.strip()]
+        if choices:
+            pairs.append((source, with_tag_from(source, choices[number % len(choices)])))
+    return HeldOut([target for _, target in pairs], pairs if sources else [])
+
+
 def pipeline_for(tokenizer: str, lines: list[str], *, folds_case: bool = True) -> Pipeline:
     """Text in a script without spaces that someone has split into words stays as it is."""
     is_split = unspaced_runs(lines) > 0 and not lacks_spaces(lines)

@@ -67,5 +67,5 @@ def test_chrf_splits_marks_off_words_as_sacrebleu_does(profile, rows):
     tokenised = [
         tuple(map(profile.models.pipeline, pair)) for pair in zip(output, references, strict=True)
     ]
-    scores = [segment["chrf"] for segment in scored.segments], scored.result.chrf
+    scores = [segment["chrf"] for segment in scored.segments], scored.result.chrf_folded
     check(scores, tokenised, *[sacrebleu.CHRF(word_order=2)] * 2)

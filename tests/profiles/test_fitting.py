@@ -87,7 +87,7 @@ def test_an_own_language_model_is_used_as_it_is(task, tmp_path):
 
 def test_a_language_model_in_another_case_is_warned_of(task, tmp_path, caplog):
     task.fit(tmp_path / "p", fluinad.FitOptions(lm=arpa(tmp_path / "lm", task, change=str.upper)))
-    assert "check its case and tokenisation" in caplog.text
+    assert "check the case and tokenisation" in caplog.text
 
 
 def test_own_vectors_report_their_coverage(task, tmp_path, cli):

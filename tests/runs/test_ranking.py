@@ -12,7 +12,8 @@ BLANK = (0, 0, 0, 100)
 
 def result(fi, bleu=0, fluent=95, inadequate=None):
     rates = {"fi_percent": fi, "fi_low": fi, "fi_high": fi, "fluent_percent": fluent}
-    return made_up_result(**rates, inadequate_percent=inadequate or fi, bleu=bleu, chrf=bleu)
+    scores = dict.fromkeys(("bleu", "chrf", "bleu_folded", "chrf_folded"), bleu)
+    return made_up_result(**rates, inadequate_percent=inadequate or fi, **scores)
 
 
 def within(margin):

@@ -17,7 +17,7 @@ from fluinad_monitor.outputs import probes, summaries
 from fluinad_monitor.outputs.page import pictures, terms
 from fluinad_monitor.outputs.page.payload import pack
 from fluinad_monitor.outputs.page.series import Series, cautions
-from fluinad_monitor.outputs.tables import checks_off_text, grid
+from fluinad_monitor.outputs.tables import checks_off_text, grid, sacrebleu_signatures
 from fluinad_monitor.scoring.figures import figures
 from fluinad_monitor.scoring.result import Result, has_references, rate_of
 from fluinad_monitor.storage import StrPath
@@ -50,6 +50,7 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
         ],
         kinds=_kinds([point.result for series in all_series for point in series.points]),
         checks_off=checks_off_text,
+        sacrebleu_signatures=sacrebleu_signatures,
         terms=terms,
         figures=figures(Prominence.DETAIL),
         summaries=summaries,
