@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.formats import Format
-from fluinad_monitor.storage import StrPath, checksum, read_json, replacing, write_json
+from fluinad_monitor.storage import StrPath, replacing
 
 RUN_FOLDER = "fluinad"
 HIDDEN = "_"  # Hugging Face's Trainer uploads nothing whose name starts so.
@@ -18,15 +17,12 @@ RUN_LOCK = "lock"
 RUN_HISTORY = "history.jsonl"
 PROFILE_MANIFEST = "profile.json"
 _ELSEWHERE = "write the result to another file"
-_WRITTEN = ".fluinad-checksums.json"
-_WRITTEN_FORMAT = Format()
-_COMPRESSED = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
 
 
 def check_destination(output: StrPath, inputs: Iterable[StrPath | None] = ()) -> None:
     """Refuse a place that is no place for a result."""
     path = Path(os.path.realpath(output))
-    if _is_among(path, inputs):
+    if is_among(path, inputs):
         cause = "is also an input"
     elif _is_profile(path.parent):
         cause = "is inside a profile"
@@ -45,66 +41,8 @@ def check_replaceable(output: StrPath, ours: bytes) -> None:
                 raise FluinadError(f"{output} exists, and is no earlier result; {_ELSEWHERE}")
 
 
-def _is_among(path: Path, files: Iterable[StrPath | None]) -> bool:
+def is_among(path: Path, files: Iterable[StrPath | None]) -> bool:
     return path.is_file() and any(f and os.path.exists(f) and path.samefile(f) for f in files)
-
-
-class ResultFolder:
-    """A folder for results that do not show whose they are, such as plain text.
-
-    A hidden file there has the checksums of what we wrote.
-    """
-
-    def __init__(self, folder: StrPath) -> None:
-        if os.path.exists(folder) and not os.path.isdir(folder):
-            raise FluinadError(f"{folder} is a file; the result goes to a folder")
-        self._file = Path(folder, _WRITTEN)
-        self._known: dict[str, list[str]] = {}
-        if self._file.exists():
-            self._known = _WRITTEN_FORMAT.upgrade(read_json(self._file), self._file)["files"]
-
-    def places(self, inputs: Sequence[StrPath], *others: str) -> list[Path]:
-        """For a result of each side of a text, under its file's name, and then for `others`."""
-        names = [Path(file).name for file in inputs]
-        if len({*names, *others}) < len(names) + len(others):
-            sides = ["source", *(f"factor{n}" for n in range(1, len(names) - 1)), "target"]
-            names = [f"{side}.{name}" for side, name in zip(sides, names, strict=True)]
-        return [self._file.with_name(name) for name in (*names, *others)]
-
-    def check(
-        self,
-        paths: Sequence[Path],
-        inputs: Sequence[StrPath],
-        is_ours: Callable[[Path], bool] = lambda path: False,
-    ) -> None:
-        """Refuse to replace others' files. `is_ours` is asked about those of no known checksum."""
-        for path in filter(os.path.lexists, paths):
-            if _is_among(path, inputs):
-                raise FluinadError(f"{path} is also an input; give -o another folder")
-            is_plain = path.is_file() and not path.is_symlink()
-            if not (
-                is_plain and (checksum(path) in self._known.get(path.name, ()) or is_ours(path))
-            ):
-                raise FluinadError(
-                    f"{path} exists, and is no earlier result or has been edited; "
-                    "give -o another folder"
-                )
-
-    @contextmanager
-    def writing(self, paths: Sequence[Path]) -> Iterator[list[IO[bytes]]]:
-        """Open the files, compressed as their names say. They move in once all are whole."""
-        from xopen import xopen
-
-        with ExitStack() as moves:
-            drafts = {path: moves.enter_context(replacing(path)) for path in paths}
-            with ExitStack() as files:
-                yield [
-                    files.enter_context(xopen(d, "wb", format=_COMPRESSED.get(p.suffix), threads=0))
-                    for p, d in drafts.items()
-                ]
-            for path, draft in drafts.items():  # After a kill, either may be the one in place.
-                self._known[path.name] = [*self._known.get(path.name, [])[-1:], checksum(draft)]
-            write_json(self._file, _WRITTEN_FORMAT.stamp({"files": self._known}))
 
 
 @contextmanager

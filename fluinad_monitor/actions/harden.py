@@ -2,14 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from fluinad_monitor.actions.probe import dev_rows, probe
-from fluinad_monitor.destinations import ResultFolder
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.options import Command, check_jobs, check_range
@@ -20,9 +19,10 @@ from fluinad_monitor.progress import counting
 from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.workers import on_joblib
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.bilingual import corpus, plain_name, sides
+from fluinad_monitor.text.bilingual import corpus, for_rewriting, line_breaks_in, plain_name, sides
 from fluinad_monitor.text.corpus import Sample
 from fluinad_monitor.text.lines import Paths, check_rereadable, path_list, read_parallel
+from fluinad_monitor.text.result_folder import ResultFolder, sentence_key, text_of
 from fluinad_monitor.trainers.command import segmenter_of
 
 SHARE = 0.3
@@ -37,10 +37,12 @@ class Hardened:
     source: Path
     target: Path
     source_factors: list[Path]
-    pairs: int  # Those of the corpus, which are all kept.
+    pairs: int  # Those of the corpus that were written.
     added: int
     kinds: dict[str, int]  # How many of each were added.
     off: dict[str, str]  # Why a kind has none.
+    in_dev_set: int = 0  # Pairs that were left out, since the folder's dev set has their sources.
+    line_breaks: int = 0  # Those inside segments, which became spaces.
 
     def to_dict(self) -> Stored:
         """What `fluinad harden --format json` prints."""
@@ -71,19 +73,23 @@ def harden(
     """Write the corpus to the folder `output`, with up to `share` new pairs for each of its own.
 
     With a `model`, or what `probe` found of one, the new pairs go to the kinds that it fails. No
-    pair is made from its dev set, or from `src`. `jobs` is as in `clean`, the rest as in `probe`.
+    pair is made from its dev set, or from `src`. A dev set that an earlier call wrote to `output`
+    stays out of the result. `jobs` is as in `clean`, and the rest as in `probe`.
     """
     check_range("share", share, 0, 10)
     check_jobs(jobs)
     (source, target), (src, ref) = corpus(source, target), sides(src, ref)
-    files, folder = [source, *path_list(source_factors), target], ResultFolder(output)
+    files = for_rewriting([source, *path_list(source_factors), target])
+    folder = ResultFolder(output)
     check_rereadable(files)
-    folder.check(
-        paths := folder.places(list(map(plain_name, files))),
-        [*files, *path_list(src), *path_list(ref)],
-    )
+    paths = folder.places(list(map(plain_name, files)))
+    folder.check(paths, [*files, *path_list(src), *path_list(ref)])
+    folder.check_dev_set_stays(paths)
+    training = _TrainingRows(files, folder.dev_sentences(paths))
     sample = Sample[Row](_SAMPLE_PAIRS, seed)
-    sample.offer(counting(read_parallel(files), "Sampling"))
+    sample.offer(counting(iter(training), "Sampling"))
+    if not sample.offered:
+        raise FluinadError(f"every pair is in the dev set in {output}; give -o another folder")
     editor = Editor(sample.in_order(), segmenter_of(segment), for_training=True)
     off = {kind.name: why for kind in KINDS if (why := editor.why_off(kind))}
     weights = {kind.name: kind.weight for kind in KINDS if kind.name not in off}
@@ -106,12 +112,13 @@ def harden(
         weights, spared = _for_failures(weights, model)
         off, unknown = off | spared, [c for rate in model.kinds.values() for c in rate.unknown]
     shares = {kind: share * weight / sum(weights.values()) for kind, weight in weights.items()}
-    sentences = list(map(Side(lines).sentence, lines)) if (lines := [r[0] for r in dev]) else []
+    lines = [row[0] for row in dev]
+    sentences = list(map(Side(lines).sentence, lines)) if lines else []
     hardener = Hardener(editor, sample.in_order(), shares, sentences, unknown)
 
-    added, rows = Counter[str](), iter(counting(read_parallel(files), "Hardening", sample.offered))
+    added, rows = Counter[str](), iter(counting(iter(training), "Hardening", sample.offered))
     tasks = enumerate(iter(lambda: list(islice(rows, _PAIRS_A_TASK)), []))
-    with folder.writing(paths) as written:
+    with folder.writing([text_of("training", paths)]) as written:
         for _, (texts, kinds) in on_joblib(partial(_hardened, hardener, seed), tasks, jobs):
             added += kinds
             for file, text in zip(written, texts, strict=True):
@@ -125,7 +132,26 @@ def harden(
         added=added.total(),
         kinds={kind.name: added[kind.name] for kind in KINDS if added[kind.name]},
         off=lacking | off,
+        in_dev_set=training.left_out,
+        line_breaks=line_breaks_in(files)[0],
     )
+
+
+@dataclass
+class _TrainingRows:
+    """A corpus without the pairs whose sources are among some dev sentences."""
+
+    files: Sequence[StrPath]
+    dev_sentences: set[str]
+    left_out: int = 0  # In the last pass.
+
+    def __iter__(self) -> Iterator[Row]:
+        self.left_out = 0
+        for row in read_parallel(self.files):
+            if self.dev_sentences and sentence_key(row[0]) in self.dev_sentences:
+                self.left_out += 1
+            else:
+                yield row
 
 
 def _for_failures(

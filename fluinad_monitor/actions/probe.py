@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from fluinad_monitor.destinations import ResultFolder
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.options import MOST_PROBES, Command, check_range
 from fluinad_monitor.probes.editing import Editor, Row
@@ -19,6 +18,7 @@ from fluinad_monitor.scoring.probing import Probed, probe_changes, score_probes
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.bilingual import corpus, plain_name, sides
 from fluinad_monitor.text.lines import Paths, path_list, read_parallel
+from fluinad_monitor.text.result_folder import ResultFolder, sentence_key, text_of
 from fluinad_monitor.trainers import is_model, profile_among, runs_among, translator_of
 from fluinad_monitor.trainers.command import segmenter_of
 
@@ -91,14 +91,16 @@ def write_probes(
     folder = ResultFolder(output)
     paths = folder.places([plain_name(file, "dev") for file in files], PROBES_BESIDE)
     folder.check(paths, files)
+    folder.check_dev_set_stays(paths)
     rows = in_subwords(dev_rows([], src, ref, src_factors), segment)
+    folder.check_unseen({sentence_key(row[0]) for row in rows}, paths)
     suite, known = make_suite(rows, count, seed, segment), set(map(tidied, rows))
     if not suite.probes:
         raise FluinadError(suite.why_empty)
     suite = replace(
         suite, appended=[n for n, row in enumerate(suite.rows) if tidied(row) not in known]
     )
-    with folder.writing(paths) as (*texts, description):
+    with folder.writing([text_of("probes", paths)]) as (*texts, description):
         description.write(probes_as_json(suite))
         for row in (*rows, *(suite.rows[place] for place in suite.appended)):
             for text, line in zip(texts, row, strict=True):
@@ -127,7 +129,7 @@ def dev_rows(
     systems: Sequence[StrPath | Command], src: StrPath | None, ref: StrPath | None, factors: Paths
 ) -> list[Row]:
     """Of the user's files, or else of the first run."""
-    src, ref = sides(src, ref)
+    src, ref = sides(src, ref, needs_both=True)
     if src and ref:
         return list(read_parallel([src, *path_list(factors), ref]))
     if src or ref:

@@ -14,12 +14,22 @@ _STRETCHES_TO_PRINT = 10
 
 @click.command("clean")
 @click.option(
-    "--source", metavar="FILE", help="A corpus's source side, or a TMX, XLIFF or table file."
+    "--source",
+    metavar="FILE",
+    help="The corpus's source side, or a TMX, XLIFF, PO, JSON Lines or table file with both sides.",
 )
-@click.option("--target", metavar="FILE", help="Its target side.")
+@click.option("--target", metavar="FILE", help="The corpus's target side.")
 @click.option("-o", "--output", required=True, metavar="DIR", help="The folder to write to.")
-@click.option("--dev", default=0, metavar="N", help="Set so many pairs apart as a dev set.")
-@click.option("--jobs", default=1, metavar="N", show_default=True, help="Processes; -1 for all.")
+@click.option(
+    "--dev", default=0, metavar="N", help="Number of sound pairs to set apart as a dev set."
+)
+@click.option(
+    "--jobs",
+    default=1,
+    metavar="N",
+    show_default=True,
+    help="Number of processes. -1 uses every core.",
+)
 @declared(fluinad.FitOptions, "encoder", "scheme", "seed")
 @declared(fluinad.TrainOptions, "device")
 @output_format()
@@ -36,6 +46,11 @@ def command(source: str, target: str, output: str, jobs: int, form: str, **value
     print(printable(f"removed {reasons or 'none'}: {done.removed_file}"))
     for first, last in done.stretches[:_STRETCHES_TO_PRINT]:
         print(f"lines {first:,} to {last:,} have slipped by one; they can be mended by hand")
+    if done.line_breaks:
+        print(
+            f"replaced {done.line_breaks:,} line breaks inside {done.pairs_with_line_breaks:,} "
+            "pairs with spaces, since a trainer reads one segment a line"
+        )
     if done.dev:
         print(printable(f"set apart as a dev set: {done.dev[0]}, {done.dev[1]}"))
     print(printable(f"Next step: train on {done.source} and {done.target}."))

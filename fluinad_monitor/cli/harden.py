@@ -12,24 +12,47 @@ from fluinad_monitor.storage import pretty_json
 
 @click.command("harden")
 @click.option(
-    "--source", metavar="FILE", help="A corpus's source side, or a TMX, XLIFF or table file."
+    "--source",
+    metavar="FILE",
+    help="The corpus's source side, or a TMX, XLIFF, PO, JSON Lines or table file with both sides.",
 )
-@click.option("--target", metavar="FILE", help="Its target side.")
+@click.option("--target", metavar="FILE", help="The corpus's target side.")
 @click.option("-o", "--output", required=True, metavar="DIR", help="The folder to write to.")
-@click.option("--for", "model", metavar="MODEL", help="Add only the kinds that this model fails.")
-@click.option("--src", metavar="FILE", help="The dev set, to keep out and to probe with.")
-@click.option("--ref", metavar="FILE", help="Its references.")
 @click.option(
-    "--share", default=0.3, metavar="X", show_default=True, help="New pairs for each pair."
+    "--for",
+    "model",
+    metavar="MODEL",
+    help="Probe this model, and add only the kinds of pair that it fails.",
 )
-@click.option("--seed", default=1, metavar="N", show_default=True, help="For the edits.")
-@click.option("--jobs", default=1, metavar="N", show_default=True, help="Processes; -1 for all.")
+@click.option(
+    "--src",
+    metavar="FILE",
+    help="The dev set's sources. No new pair is made from them, and --for probes with them.",
+)
+@click.option("--ref", metavar="FILE", help="The dev set's references.")
+@click.option(
+    "--share",
+    default=0.3,
+    metavar="X",
+    show_default=True,
+    help="Number of new pairs for each pair of the corpus.",
+)
+@click.option(
+    "--seed", default=1, metavar="N", show_default=True, help="Seed for the random edits."
+)
+@click.option(
+    "--jobs",
+    default=1,
+    metavar="N",
+    show_default=True,
+    help="Number of processes. -1 uses every core.",
+)
 @click.option(
     "--source-factor",
     "source_factors",
     multiple=True,
     metavar="FILE",
-    help="The corpus's; repeatable.",
+    help="A file of the corpus's source factors. Repeat it for each factor.",
 )
 @model_options
 @declared(fluinad.TrainOptions, "device")
@@ -43,6 +66,10 @@ def command(form: str, **values: Any) -> None:
         return
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in done.kinds.items())
     print(f"added {done.added:,} pairs to {done.pairs:,}{kinds and ': '}{kinds}")
+    if done.in_dev_set:
+        print(f"left out {done.in_dev_set:,} pairs whose sources are in the folder's dev set")
+    if done.line_breaks:
+        print(f"replaced {done.line_breaks:,} line breaks inside segments with spaces")
     for why in dict.fromkeys(done.off.values()):
         print(printable(f"no {', '.join(k for k in done.off if done.off[k] == why)}: {why}"))
     print(printable(f"Next step: train on {done.source} and {done.target}, and probe again."))

@@ -4,17 +4,16 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import orjson
 
-from fluinad_monitor.destinations import ResultFolder
 from fluinad_monitor.diagnosis.pair_filter import SAMPLE_PAIRS, PairFilter, fit_filter
 from fluinad_monitor.diagnosis.pairs import SLIPPED, is_decoded_twice
 from fluinad_monitor.errors import FluinadError, public
@@ -22,10 +21,11 @@ from fluinad_monitor.options import check_jobs, check_range
 from fluinad_monitor.progress import counting
 from fluinad_monitor.scoring.workers import on_joblib
 from fluinad_monitor.storage import StrPath, json_lines
-from fluinad_monitor.text.bilingual import corpus, plain_name
+from fluinad_monitor.text.bilingual import corpus, for_rewriting, line_breaks_in, plain_name
 from fluinad_monitor.text.corpus import Sample
 from fluinad_monitor.text.lines import TrainerFile, check_rereadable, read_parallel
 from fluinad_monitor.text.reading import Reader
+from fluinad_monitor.text.result_folder import ResultFolder, sentence_key, text_of
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +53,8 @@ class Cleaned:
     reasons: dict[str, int]
     stretches: list[list[int]] = field(default_factory=list)  # Each slip's first and last line.
     dev: list[Path] = field(default_factory=list)  # The source and target that were set apart.
+    line_breaks: int = 0  # Those inside segments, which became spaces.
+    pairs_with_line_breaks: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         """What `fluinad clean --format json` prints."""
@@ -76,69 +78,98 @@ def clean(
     """Write the sound pairs to the folder `output`, under their files' names, and list the rest.
 
     `jobs` goes to joblib, so -1 is every core, or every worker of the back end that is in use.
-    `dev` is a number of sound pairs to set apart as a dev set. Their sources leave the rest.
+    `dev` is a number of sound pairs to set apart as a dev set. Their sources leave the rest, as
+    do those of a dev set that an earlier call wrote to the folder.
     """
     check_range("seed", seed, 0, 2**32 - 1)
     check_jobs(jobs)
     check_range("dev", dev, 0, SAMPLE_PAIRS // 10)
-    given, reader = corpus(source, target), Reader().expecting(scheme)
+    given, reader = for_rewriting(corpus(source, target)), Reader().expecting(scheme)
     files = list(map(TrainerFile, given))
     check_rereadable(files)
     paths = (folder := ResultFolder(output)).places(list(map(plain_name, given)), _REMOVED)
     apart = [path.with_name(f"dev.{path.name.removeprefix('train.')}") for path in paths[:2] if dev]
-    folder.check(apart, files)
-    folder.check(paths, files, lambda path: _is_earlier_result(path, paths, files))
+    folder.check([*paths, *apart], files, lambda p: p in paths and _is_earlier(p, paths, files))
+    folder.check_dev_set_stays(paths)
+    earlier = folder.dev_sentences([*paths, *apart])
     model = (os.fspath(encoder), device) if encoder else None
     pair_filter, readers, sample = _fitted(files, reader, seed, model, jobs)
-    reasons, stretches, total = Counter[str](), list[list[int]](), sample.offered
-    held = _dev_pairs(sample.shuffled(), dev, pair_filter, readers)
-    with folder.writing([*paths, *apart]) as opened:
-        removed = opened[2]
-        judged = counting(
-            _judged(read_parallel(files), pair_filter, readers, jobs), "Cleaning", total
-        )
-        for line, (pair, reason) in enumerate(judged, 1):
-            ours, theirs = pair
-            if ours in held and held[ours] != theirs:
-                reason = reason or IN_THE_DEV_SET
-            if reason and held.get(ours) != theirs:
-                reasons[reason] += 1
-                row = {"line": line, "reason": reason, "source": ours, "target": theirs}
-                removed.write(json_lines([row]))
-            else:
-                for file, text in zip(opened[3:] if ours in held else opened, pair, strict=False):
-                    file.write(f"{text}\n".encode())
-                if ours in held:
-                    held[ours] = None
-            if reason == SLIPPED and stretches and line - stretches[-1][1] <= _GAP_IN_A_STRETCH:
-                stretches[-1][1] = line
-            elif reason == SLIPPED:
-                stretches.append([line, line])
+    candidates = [pair for pair in sample.shuffled() if sentence_key(pair[0]) not in earlier]
+    dev_pairs = _dev_pairs(candidates, dev, pair_filter, readers)
+    folder.check_dev_set_stays(apart, dev_pairs)
+    folder.check_unseen(dev_pairs, [*paths, *apart])
+    texts = [text_of("training", paths[:2], paths[2:])]
+    if dev:
+        texts.append(text_of("dev", apart))
+    with folder.writing(texts) as opened:
+        judged = _judged(read_parallel(files), pair_filter, readers, jobs)
+        counted = counting(judged, "Cleaning", sample.offered)
+        reasons, stretches = _write(counted, opened, dev_pairs, earlier)
+    line_breaks, pairs_with_line_breaks = line_breaks_in(given)
     return Cleaned(
         source=paths[0],
         target=paths[1],
         removed_file=paths[2],
-        kept=total - reasons.total() - dev,
+        kept=sample.offered - reasons.total() - dev,
         removed=reasons.total(),
         reasons=dict(reasons.most_common()),
         stretches=stretches,
         dev=apart,
+        line_breaks=line_breaks,
+        pairs_with_line_breaks=pairs_with_line_breaks,
     )
+
+
+def _write(
+    judged: Iterable[tuple[Pair, str]],
+    files: Sequence[IO[bytes]],
+    dev_pairs: dict[str, Pair],
+    earlier_dev: set[str],
+) -> tuple[Counter[str], list[list[int]]]:
+    """Write each pair where it belongs, and return the reasons' counts and the slipped stretches.
+
+    `files` are the two training files, the list of removed pairs, and any two dev files.
+    """
+    training, removed, dev = files[:2], files[2], files[3:]
+    reasons, stretches = Counter[str](), list[list[int]]()
+    unwritten, dev_sources = set(dev_pairs.values()), earlier_dev.union(dev_pairs)
+    for line, (pair, fault) in enumerate(judged, 1):
+        if pair in unwritten:
+            unwritten.remove(pair)
+            _write_pair(dev, pair)
+        elif fault or (dev_sources and sentence_key(pair[0]) in dev_sources):
+            reason = fault or IN_THE_DEV_SET
+            reasons[reason] += 1
+            row = {"line": line, "reason": reason, "source": pair[0], "target": pair[1]}
+            removed.write(json_lines([row]))
+        else:
+            _write_pair(training, pair)
+        if fault == SLIPPED and stretches and line - stretches[-1][1] <= _GAP_IN_A_STRETCH:
+            stretches[-1][1] = line
+        elif fault == SLIPPED:
+            stretches.append([line, line])
+    return reasons, stretches
+
+
+def _write_pair(files: Sequence[IO[bytes]], pair: Pair) -> None:
+    for file, text in zip(files, pair, strict=True):
+        file.write(f"{text}\n".encode())
 
 
 def _dev_pairs(
     shuffled: list[Pair], count: int, pair_filter: PairFilter, readers: list[Reader]
-) -> dict[str, str | None]:
-    """The targets by their sources. One that has been written becomes None."""
+) -> dict[str, Pair]:
+    """So many sound pairs, by the keys of their sources."""
     some = shuffled[: 3 * count]
-    reasons = _reasons(pair_filter, readers, some, in_order=False) if count else []
-    sound = {pair[0]: pair[1] for pair, reason in zip(some, reasons, strict=True) if not reason}
+    reasons = _reasons(pair_filter, readers, some, in_order=False) if some else []
+    judged = zip(some, reasons, strict=True)
+    sound = {sentence_key(pair[0]): pair for pair, reason in judged if not reason}
     if 2 * count > len(shuffled) or len(sound) < count:
         raise FluinadError(f"the corpus has too few sound pairs to set {count:,} apart with --dev")
     return dict(islice(sound.items(), count))
 
 
-def _is_earlier_result(path: Path, paths: Sequence[Path], files: Sequence[TrainerFile]) -> bool:
+def _is_earlier(path: Path, paths: Sequence[Path], files: Sequence[TrainerFile]) -> bool:
     """Without a checksum, kept pairs count only if they are this corpus less its removed lines."""
     with (
         suppress(OSError, ValueError, KeyError, TypeError, FluinadError),

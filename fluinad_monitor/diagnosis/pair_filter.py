@@ -98,13 +98,14 @@ def _faults(
     source: Side, target: Side, usage: Usage, languages: Sequence[SideLanguage | None]
 ) -> Array:
     """Those that need no lexicon."""
-    reasons = plain_faults(source, target)
+    reasons = plain_faults(source, target, usage.is_translated)
     reasons[(reasons == "") & usage.are_swapped(source, target)] = SWAPPED
     for place, (side, language) in enumerate(zip((source, target), languages, strict=True)):
         if language:
             shares = usage.unusual_share(side, place)
             for row in np.flatnonzero((reasons == "") & language.may_be_other(shares)):
-                reasons[row] = LANGUAGE * language.is_other(side.text[row], shares[row])
+                if language.is_other(side.text[row], shares[row]):
+                    reasons[row] = LANGUAGE
     return reasons
 
 

@@ -1,6 +1,6 @@
 """Training pairs as the filter sees them: stems, lengths, and the faults that need no model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -16,12 +16,19 @@ from fluinad_monitor.text.keys import token_keys
 from fluinad_monitor.text.pipeline import normalize
 from fluinad_monitor.text.ragged import Array, Ragged
 from fluinad_monitor.text.scripts import in_pieces
+from fluinad_monitor.text.verbatim import split_verbatim
 
 EMPTY, GARBLED, UNTRANSLATED, MISALIGNED = "empty", "garbled", "untranslated", "misaligned"
 DECODED_TWICE, SWAPPED, LANGUAGE, SLIPPED = "decoded twice", "swapped", "language", "slipped"
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _CHARACTERS = 2_000  # A longer line is judged by its beginning.
 _WORDS_OF_A_NAME = 2  # So short a line may rightly be the same in both languages.
+_LEAST_DUE = 2
+_WORDS_OF_PROSE = 5  # So many copied words in lower case are prose, whatever the corpus shows.
+# An option, or a word with the marks of an identifier, a path or a setting.
+_CODE = regex.compile(
+    r"(?<![\w-])--?[A-Za-z][!-~]*|(?<![!-~])[!-~]*?(?:[_=\\|]|\w[./]\w|\w\(\)|[a-z][A-Z])[!-~]*"
+)
 
 
 @remembered
@@ -64,15 +71,43 @@ def is_decoded_twice(line: str) -> bool:
     return any("utf-8" in name or name == "decode_inconsistent_utf8" for _, name in steps or ())
 
 
-def plain_faults(source: Side, target: Side) -> Array:
-    """The reason to remove each pair, or an empty string."""
+def plain_faults(source: Side, target: Side, is_translated: Callable[[str], bool]) -> Array:
+    """The reason to remove each pair, or an empty string.
+
+    `is_translated` says whether the corpus usually translates a word of its sources.
+    """
     pairs = list(zip(source.text, target.text, strict=True))
     ours = token_keys(target.words.where(target.words.each(str.isalpha, bool)))
     copied = clipped_matches(ours, [token_keys(source.words)], 1)[:, 0]
+    is_copy = (copied > COPY_SHARE * ours.lengths) & (copied > _WORDS_OF_A_NAME)
+    for row in np.flatnonzero(is_copy):
+        is_copy[row] = _copies_prose(source.text[row], target.text[row], is_translated)
     faults = {
         EMPTY: [not (one.strip() and other.strip()) for one, other in pairs],
         DECODED_TWICE: [is_decoded_twice(one) or is_decoded_twice(other) for one, other in pairs],
         GARBLED: ["\ufffd" in one or "\ufffd" in other for one, other in pairs],
-        UNTRANSLATED: (copied > COPY_SHARE * ours.lengths) & (copied > _WORDS_OF_A_NAME),
+        UNTRANSLATED: is_copy,
     }
     return np.select(list(map(np.array, faults.values())), list(faults), "").astype(object)
+
+
+def _copies_prose(source: str, target: str, is_translated: Callable[[str], bool]) -> bool:
+    """Whether a target repeats words that were due for translation, and has few of its own.
+
+    Options, identifiers, placeholders and names are rightly the same in both languages.
+    """
+    given = {word.casefold() for word in _plain_words(source)}
+    own = [word for word in _plain_words(target) if word.casefold() not in given]
+    prose = _CODE.sub(" ", split_verbatim(target[:_CHARACTERS])[0])
+    copied = [word for word in _plain_words(prose) if word.casefold() in given]
+    due = list(filter(is_translated, copied))
+    in_lower_case = [word for word in copied if word == word.lower() and word not in due]
+    if not own and (due or len(in_lower_case) >= _WORDS_OF_PROSE):
+        due += in_lower_case
+    return len(due) >= _LEAST_DUE and len(due) > COPY_SHARE * (len(due) + len(own))
+
+
+def _plain_words(line: str) -> list[str]:
+    """As they are written, without numbers and single Latin letters."""
+    words = (piece for word in line[:_CHARACTERS].split() for piece in _words_in(word))
+    return [word for word in words if not word.isdigit() and (word[1:] or not word.isascii())]

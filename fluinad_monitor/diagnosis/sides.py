@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fluinad_monitor.diagnosis.pairs import Side
+from fluinad_monitor.models.lexicon import stem_keys
 from fluinad_monitor.text.language import SURE, likelihoods
+from fluinad_monitor.text.pipeline import normalize
 from fluinad_monitor.text.ragged import Array
 from fluinad_monitor.text.reading import Tagged
 
@@ -18,6 +20,7 @@ _INTRUDER_SHARE = 0.02
 _LEAD_OF_AN_INTRUDER = 2  # In nats.
 _LEAST_UNUSUAL = 0.3  # The share of a sentence's words that its side seldom has.
 _SELDOM = 3
+_TRANSLATED_RATIO = 1.5
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,15 @@ class Usage:
             odds.append(side.stems.sums(np.log((other + 1) / (own + 1))))
         swapped: Array = (odds[0] + odds[1] > _SWAPPED_ODDS) & (np.minimum(*odds) > -1)
         return swapped
+
+    def is_translated(self, word: str) -> bool:
+        """Whether the sources have the word clearly more often than the targets do."""
+        (key,) = stem_keys([normalize(word)])
+        index = np.searchsorted(self.keys, key)
+        if index == len(self.keys) or self.keys[index] != key:
+            return False
+        in_sources, in_targets = self.counts[:, index]
+        return bool(in_sources > _TRANSLATED_RATIO * in_targets)
 
     def unusual_share(self, side: Side, place: int) -> Array:
         own, _ = self._counts(side, place)

@@ -44,7 +44,8 @@ def _fit(fitting: Fitting) -> tuple[Glossary, Stored]:
     has_source = len(rows[0]) > 1
     source = language_of([row[0] for row in rows]) if has_source else None
     target = (named and language_code(named)) or language_of([row[-1] for row in rows])
-    glossary = Glossary(pairs := read_terms(path, (source, target)))
+    variety = named if named and language_code(named) else target
+    glossary = Glossary(pairs := read_terms(path, (source, variety)))
     write_json(fitting.folder / _FILE, pairs)
     finder = glossary.finder(source if has_source else target, of_sources=has_source)
     held_out = fitting.text.held_out.pairs if has_source else zip(fitting.text.held_out.targets)

@@ -1,9 +1,13 @@
 """Reading segments from files, counted the way Sockeye counts them."""
 
+import io
+import json
 import logging
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
@@ -17,6 +21,8 @@ log = logging.getLogger(__name__)
 
 _MOST_RETURNS = 1_000
 _LINES_TO_RECOGNISE = 40
+_HEAD_BYTES = 2**16
+_ENDING = re.compile(r"\.(\w+?)(?:\.(?:gz|bz2|xz|zst))?$")
 
 Paths = StrPath | Sequence[StrPath] | None
 
@@ -60,38 +66,72 @@ def check_rereadable(paths: Sequence[StrPath]) -> None:
             raise FluinadError(f"{path} must be a plain file, because it is read twice")
 
 
+def ending_of(path: StrPath) -> str:
+    """The ending of a file's name in lower case, before any that compression added.
+
+    >>> ending_of("a.b/Memory.TMX.gz"), ending_of("a.b/text")
+    ('tmx', '')
+    """
+    match = _ENDING.search(os.fspath(path).lower())
+    return match[1] if match else ""
+
+
+def head_of(path: StrPath) -> bytes:
+    """A file's first bytes, decompressed. A fault gives none, and reading the file names it."""
+    with suppress(Exception), xopen(os.fspath(path), "rb", threads=0) as file:
+        return file.read(_HEAD_BYTES)
+    return b""
+
+
+def head_text(head: bytes) -> str:
+    """A file's first bytes as text, to recognise its format by."""
+    return head.decode(json.detect_encoding(head), "ignore")
+
+
+def text_lines(path: StrPath, encoding: str | None = None, errors: str = "strict") -> Iterator[str]:
+    """The lines of a file, compressed or not, with their line ends.
+
+    Without an `encoding`, it is UTF-8, or what its byte-order mark says.
+    """
+    try:
+        with xopen(os.fspath(path), "rb", threads=0) as file:
+            buffered = io.BufferedReader(file)  # type: ignore[type-var]
+            chosen = encoding or json.detect_encoding(buffered.peek(4)[:4])
+            yield from io.TextIOWrapper(buffered, chosen, errors, newline="")
+    except UnicodeError as error:
+        raise FluinadError(
+            f"{path} is not {encoding or 'UTF-8'} text; save it as UTF-8, or convert it with iconv"
+        ) from error
+    except Exception as error:  # Each decompressor has errors of its own.
+        cause = getattr(error, "strerror", None) or error
+        raise FluinadError(f"cannot read {path}: {cause}") from error
+
+
 def read_lines(path: StrPath, returns: list[int] | None = None) -> Iterator[str]:
-    """The lines of a UTF-8 file, compressed or not, without their line ends.
+    """The lines of a plain text file, compressed or not, without their line ends.
 
     At its end, `returns` has the lines that a stray carriage return ended.
     """
     if isinstance(inner := path.path if isinstance(path, TrainerFile) else path, Derived):
         yield from inner.lines()
         return
-    line, spoilt, strays, has_feeds = None, 0, list[int](), False
+    spoilt, strays, has_feeds = 0, list[int](), False
     errors = "replace" if isinstance(path, TrainerFile) else "strict"
-    name, is_output = os.fspath(path), isinstance(path, TrainerFile) and path.warned
-    try:
-        with xopen(name, "rt", encoding="utf-8-sig", errors=errors, newline="", threads=0) as file:
-            head = list(islice(file, _LINES_TO_RECOGNISE))
-            if not is_output:  # That may be all that a young model can write.
-                refuse_structured(path, "".join(head))
-            for number, line in enumerate(chain(head, file), 1):
-                spoilt += "\ufffd" in line
-                if line[-1] != "\r":
-                    has_feeds = has_feeds or line[-1] == "\n"
-                elif len(strays) < _MOST_RETURNS:
-                    strays.append(number)
-                yield line.rstrip("\r\n")
-    except FluinadError:
-        raise
-    except UnicodeDecodeError as error:
-        raise FluinadError(f"{path} is not UTF-8 text; convert it, for one with iconv") from error
-    except Exception as error:  # Each decompressor has errors of its own.
-        cause = getattr(error, "strerror", None) or error
-        raise FluinadError(f"cannot read {path}: {cause}") from error
-    if line is None:
+    # A trainer's output is taken as it stands, since it may be all that a young model can write.
+    is_output = isinstance(path, TrainerFile) and path.warned
+    lines = text_lines(path, "utf-8-sig" if is_output else None, errors)
+    head = list(islice(lines, _LINES_TO_RECOGNISE))
+    if not head:
         raise FluinadError(f"{path} is empty")
+    if not is_output:
+        refuse_structured(path, "".join(head))
+    for number, line in enumerate(chain(head, lines), 1):
+        spoilt += "\ufffd" in line
+        if line[-1] != "\r":
+            has_feeds = has_feeds or line[-1] == "\n"
+        elif len(strays) < _MOST_RETURNS:
+            strays.append(number)
+        yield line.rstrip("\r\n")
     if returns is not None and has_feeds and not is_output:
         returns += (stray for stray in strays if stray < number)
     if spoilt and isinstance(path, TrainerFile) and not path.warned:

@@ -6,6 +6,7 @@ from fluinad_monitor.errors import FluinadError
 
 _TO_PLAIN = "`fluinad clean --source FILE -o DIR` writes its two sides as plain text"
 _ONE_A_LINE = "write its sentences one to a line"
+PO_ENTRY = r'(?m)^msgid ".*\n(?:(?:"|msgid_plural ).*\n)*msgstr[ \[]'
 _TIME = r"\d\d?:\d\d(?::\d\d)?[,.]\d{3}"
 # Each with how it begins, and what to do. The first that fits is named.
 _KINDS = (
@@ -21,7 +22,7 @@ _KINDS = (
         r"\A\s*<(?:\?xml |!DOCTYPE |(?:resources|martif|tbx|TS|srcset|refset|tstset)[\s>])",
         _ONE_A_LINE,
     ),
-    ("a Gettext PO file", r'(?m)^msgid ".*\n(?:.*\n){0,8}?msgstr[ \[]', "`po2tmx` converts it"),
+    ("a Gettext PO file", PO_ENTRY, _TO_PLAIN),
     ("WebVTT subtitles", r"\AWEBVTT\b", _ONE_A_LINE),
     ("SubRip subtitles", rf"(?m)^{_TIME} *--> *{_TIME}", _ONE_A_LINE),
     ("SubStation subtitles", r"\A\s*\[Script Info\]", _ONE_A_LINE),

@@ -12,7 +12,7 @@ _SCORE = r"-?(?:\d+\.\d+(?:e[-+]?\d+)?|inf|nan)"
 _LINKS = r"\d+-\d+(?: \d+-\d+)*"
 DUMP = "dump_preds"  # Eole's and OpenNMT-py's: a block of labelled lines for each segment.
 _LEAST_TO_REFUSE = 3  # Lines.
-_JSON_KEYS = ("translation", "translation_text", "translations", "hypothesis", "prediction")
+JSON_KEYS = ("translation", "translation_text", "translations", "hypothesis", "prediction")
 
 
 class UnwrappingError(Exception):
@@ -68,7 +68,7 @@ def _from_json(wrapper: Wrapper, lines: Iterable[str]) -> Iterator[str]:
         except (ValueError, RecursionError) as error:
             raise UnwrappingError(f"but line {number} is not valid") from error
         fields = fields if isinstance(fields, dict) else {}
-        texts = [first(fields[key]) for key in _JSON_KEYS if key in fields][:1]
+        texts = [first(fields[key]) for key in JSON_KEYS if key in fields][:1]
         texts = texts or [value for value in fields.values() if isinstance(value, str)]
         if len(texts) != 1 or not isinstance(texts[0], str):
             raise UnwrappingError(

@@ -174,3 +174,36 @@ def test_swapped_foreign_twice_decoded_and_slipped_pairs_go_with_their_reasons(t
     found = {row["line"]: row["reason"] for row in read_jsonl(tmp_path / "out/removed.jsonl")}
     assert found == due
     assert "lines 701 to 800 have slipped" in out
+
+
+def test_options_and_names_that_are_rightly_copied_are_not_untranslated(task, tmp_path):
+    sources, targets = read(task.train_src)[:400], read(task.train_trg)[:400]
+    right = [
+        (
+            "option --if-exists requires option -c/--clean",
+            "Option --if-exists benötigt Option -c/--clean",
+        ),
+        ("set max_wal_senders and wal_keep_size", "max_wal_senders und wal_keep_size setzen"),
+        (
+            "git branch [<options>] [-r | -a] [--merged]",
+            "git branch [<Optionen>] [-r | -a] [--merged]",
+        ),
+        ("Ava Gardner, Frank Sinatra", "Ava Gardner, Frank Sinatra"),
+    ]
+    copies = [sources[0], sources[1].title(), f"{sources[2]} --if-exists"]
+    pairs = [*((line, line) for line in copies), *right, *zip(sources, targets, strict=True)]
+    done = fluinad.clean(write(tmp_path / "a.tsv", map("\t".join, pairs)), None, tmp_path / "out")
+    removed = read_jsonl(done.removed_file)
+    assert [row["line"] for row in removed if row["reason"] == "untranslated"] == [1, 2, 3]
+
+
+def test_line_breaks_inside_segments_are_counted_and_no_break_spaces_stay(task, tmp_path, cli):
+    pairs = list(zip(read(task.train_src), read(task.train_trg), strict=True))[:300]
+    rows = [{"source": source, "target": target} for source, target in pairs]
+    for row in rows[:7]:
+        row["source"] = row["source"].replace(" ", "\r\n", 2)
+        row["target"] = row["target"].replace(" ", "\u00a0", 1)
+    file = write(tmp_path / "a.jsonl", map(json.dumps, rows))
+    assert "14 line breaks inside 7 pairs" in cli("clean", "--source", file, "-o", tmp_path)[1]
+    assert read(tmp_path / "train.source")[:7] == [source for source, _ in pairs[:7]]
+    assert read(tmp_path / "train.target")[:7] == [row["target"] for row in rows[:7]]

@@ -59,7 +59,14 @@ def saved(folder, name, pairs):
             csv.writer(file, delimiter=";").writerows(
                 [["Target", "Source"], *(p[::-1] for p in pairs)]
             )
-    elif name.endswith((".tsv", ".txt")):
+    elif name == "unicode.txt":  # As Excel saves "Unicode text".
+        with path.open("w", encoding="utf-16", newline="") as file:
+            csv.writer(file, "excel-tab").writerows(pairs)
+    elif name.endswith(".jsonl"):
+        write(path, (json.dumps({"translation": {"de": s, "en": t}}) for s, t in pairs))
+    elif name.endswith(".po"):
+        write(path, (f"msgid {json.dumps(s)}\nmsgstr {json.dumps(t)}\n" for s, t in pairs))
+    elif name.endswith(".tsv"):
         write(path, map("\t".join, pairs))
     else:
         makers = {"a.tmx": tmx, "1.xlf": xliff_1, "2.xliff": xliff_2}
@@ -76,7 +83,7 @@ def pairs_in(content, tmp_path, languages=None):
     )
 
 
-NAMES = "a.tmx wide.tmx a.tmx.gz 1.xlf 2.xliff a.tsv a.txt a.csv a.xlsx".split()
+NAMES = "a.tmx wide.tmx a.tmx.gz 1.xlf 2.xliff a.tsv unicode.txt a.csv a.xlsx a.jsonl a.po".split()
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -166,13 +173,13 @@ def test_a_memory_is_one_command_from_training_and_serves_every_other(task, tmp_
     assert history(tmp_path / "run")[0]["inadequate_percent"] == 10
     assert fluinad.explain(tmp_path / "run").training_pairs == len(pairs)
     assert cli("probe", "--command", "cat", "--src", test, "--count", 5)[0] == 0
-    assert "is worse" in cli("compare", test, tmp_path / "run/1.out", "--ref", test)[1]
+    better = saved(tmp_path, "2.xliff", list(zip(task.sources, task.references, strict=True)))
+    assert "is worse" in cli("compare", better, tmp_path / "run/1.out", "--ref", test)[1]
 
 
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("Gettext PO", '# note\nmsgid "Dog"\nmsgstr "Hund"\n'),
         ("SubRip", "1\r\n00:00:01,000 --> 00:00:02,500\r\nHello.\r\n"),
         ("WebVTT", "WEBVTT\n\n00:01.000 --> 00:02.000\nHello.\n"),
         ("XML", '<?xml version="1.0"?>\n<resources><string name="a">Hi</string></resources>'),

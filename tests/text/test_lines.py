@@ -14,6 +14,8 @@ from fluinad_monitor.text.lines import read_lines, read_parallel
         b"one\r\ntwo\r\n",
         b"one\rtwo\r",
         b"one\ntwo",
+        "one\r\ntwo\r\n".encode("utf-16"),
+        gzip.compress("\ufeffone\ntwo".encode("utf-16-be"), mtime=0),
         gzip.compress(b"\xef\xbb\xbfone\r\ntwo", mtime=0),
     ],
 )
@@ -35,7 +37,6 @@ def test_segments_are_counted_as_sockeye_counts_them(tmp_path):
     ("content", "cause"),
     [
         ("café\n".encode("latin-1"), "not UTF-8"),
-        ("café\n".encode("utf-16"), "not UTF-8"),
         (b"", "empty"),
         (b"\xef\xbb\xbf", "empty"),
         (gzip.compress(b"line\n" * 100, mtime=0)[:-12], "cannot read"),

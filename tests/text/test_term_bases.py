@@ -54,3 +54,31 @@ def test_a_glossary_that_matches_nothing_is_a_warning(task, tmp_path, caplog):
         glossary = write(tmp_path / "terms.csv", [f"{term},dog"])
         task.fit(tmp_path / term, fluinad.FitOptions(glossary=glossary))
         assert caplog.text.count("occurs in the sources") == count
+
+
+@pytest.mark.parametrize(
+    ("note", "is_allowed"),
+    [
+        ('<b:administrativeStatus xmlns:b="b">deprecatedTerm-admn-sts</b:administrativeStatus>', 0),
+        ('<b:administrativeStatus xmlns:b="b">admittedTerm-admn-sts</b:administrativeStatus>', 1),
+        ('<termNote type="forbidden">true</termNote>', 0),
+        ('<termNote type="forbidden">false</termNote>', 1),
+        ('<descripGrp><descrip type="Status">Do not use</descrip></descripGrp>', 0),
+        ('<descrip type="definition">Forbidden in shops</descrip>', 1),
+    ],
+)
+def test_a_term_is_banned_in_any_style_of_tbx(note, is_allowed, tmp_path):
+    english = f"<termSec><term>dog</term></termSec><termSec><term>cur</term>{note}</termSec>"
+    sections = f'<langSec xml:lang="en">{english}</langSec>'
+    sections += '<langSec xml:lang="de"><termSec><term>Hund</term></termSec></langSec>'
+    file = write(tmp_path / "a.tbx", [f"<tbx><conceptEntry>{sections}</conceptEntry></tbx>"])
+    assert (["Hund", "cur"] in read_terms(file, ("de", "en"))) == is_allowed
+
+
+def test_a_table_has_varieties_synonyms_and_banned_terms(tmp_path):
+    lines = ["en,pt-BR,pt-PT,forbidden", "bus,ônibus,autocarro,false", "bus,,camioneta,TRUE"]
+    file = write(tmp_path / "a.csv", lines)
+    assert read_terms(file, ("en", "pt-PT")) == [["bus", "autocarro"]]
+    assert read_terms(file, ("en", "pt")) == [["bus", "autocarro"], ["bus", "ônibus"]]
+    file = write(tmp_path / "b.csv", ["de,en,en", "Hund,dog,hound"])
+    assert read_terms(file, ("de", "en")) == [["Hund", "dog"], ["Hund", "hound"]]

@@ -1,84 +1,75 @@
 """Files that hold both sides of a text. A new format is one file, and one line in `FORMATS`."""
 
+import logging
 import os
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-
-from xopen import xopen
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.options import Bilingual
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.bilingual import table, tmx, xliff
-from fluinad_monitor.text.bilingual.format import Format
-from fluinad_monitor.text.language_codes import language_code
-from fluinad_monitor.text.lines import Derived, Paths, path_list
+from fluinad_monitor.text.bilingual import json_lines, po, table, tmx, xliff
+from fluinad_monitor.text.bilingual.format import File, Format
+from fluinad_monitor.text.bilingual.side import Parallel, Side
+from fluinad_monitor.text.lines import Derived, Paths, ending_of, head_of, path_list, read_lines
+from fluinad_monitor.text.wrappers import unwrapped, wrapper_of
+
+log = logging.getLogger(__name__)
 
 FORMATS: list[Format] = [
     tmx.TMX,
     xliff.XLIFF,
+    po.PO,
+    json_lines.JSON_LINES,
     table.TABLE,
 ]
-_HEAD_BYTES = 2**14
-
-
-@dataclass(frozen=True)
-class Side(Derived):
-    """The sources or the targets of such a file, which can stand wherever a plain file can."""
-
-    path: StrPath
-    format: Format
-    tags: tuple[str | None, str | None]  # The two languages, as the file names them.
-    place: int  # 0 for the sources.
-
-    def lines(self) -> Iterator[str]:
-        count = 0
-        for count, pair in enumerate(self.format.pairs(self.path, self.tags), 1):  # noqa: B007
-            yield " ".join(pair[self.place].split())
-        if not count:
-            raise FluinadError(f"{self.path} has no segment in both languages")
-
-    @property
-    def language(self) -> str | None:
-        return language_code(self.tags[self.place] or "")
-
-    @property
-    def ending(self) -> str:
-        """For a plain file of this side."""
-        codes = [language_code(tag or "") for tag in self.tags]
-        names = codes if codes[0] != codes[1] else self.tags
-        own = re.sub(r"[^\w-]", "", names[self.place] or "") if all(names) else ""
-        return own or ("source", "target")[self.place]
 
 
 def side_of(path: StrPath, place: int, *, alone: bool = False) -> StrPath:
-    """That side, if the file has two. Given `alone`, it may be a table whatever its name."""
+    """The sources (`place` 0) or targets (1) of a bilingual file. Any other file is returned.
+
+    A file that was given `alone` is a table, whatever its name, if it has a header.
+    """
+    return _side(path, place, is_alone=alone)
+
+
+def _side(path: StrPath, place: int, **given_as: bool) -> StrPath:
     if isinstance(path, Derived) or not os.path.isfile(path):
         return path
-    head = b""
-    with suppress(Exception), xopen(os.fspath(path), "rb", threads=0) as file:  # Reading tells.
-        head = file.read(_HEAD_BYTES)
-    if not (kind := next((f for f in FORMATS if f.recognises(path, head, alone)), None)):
-        return path
+    file = File(os.fspath(path), head_of(path), **given_as)
+    kind = next((kind for kind in FORMATS if kind.recognises(file)), None)
+    kind = kind or next((kind for kind in FORMATS if ending_of(path) in kind.endings), None)
+    if not kind:
+        return table.Column(file.path) if table.is_one_column(file) else path
     wanted = path.languages if isinstance(path, Bilingual) else None
-    return Side(os.fspath(path), kind, kind.languages(path, wanted), place)
+    return Side(file.path, Parallel(file, kind, wanted), place)
 
 
-def sides(source: StrPath | None, target: StrPath | None) -> tuple[StrPath | None, StrPath | None]:
-    """A file with both sides supplies the one that is not given."""
-    if not (only := source or target):
+def sides(
+    source: StrPath | None, target: StrPath | None, *, needs_both: bool = False
+) -> tuple[StrPath | None, StrPath | None]:
+    """The source and the target, of which a bilingual file supplies the one that is not given.
+
+    Where a command `needs_both`, a file with a tab in its lines is a table whatever its name.
+    """
+    only = source or target
+    if not only:
         return None, None
-    if source and target and (os.fspath(source) != os.fspath(target) or isinstance(only, Derived)):
+    if source and target and (isinstance(only, Derived) or not _is_same_file(source, target)):
         return side_of(source, 0), side_of(target, 1)
-    first = side_of(only, 0, alone=True)
+    first = _side(only, 0, is_alone=True, needs_both=needs_both or bool(source and target))
     if first is only:
         return source, target
-    second = side_of(only, 1, alone=True)
-    assert isinstance(second, Side)
-    has_targets = target or any(second.lines())  # An XLIFF file may be waiting for them.
+    if not isinstance(first, Side):
+        return first if source else None, first if target else None
+    second = replace(first, place=1)
+    has_targets = target or any(second.lines())  # An XLIFF or PO file may be waiting for them.
     return first, second if has_targets else None
+
+
+def _is_same_file(one: StrPath, other: StrPath) -> bool:
+    return os.path.exists(one) and os.path.exists(other) and os.path.samefile(one, other)
 
 
 def with_references(
@@ -96,13 +87,47 @@ def scored_files(
 
     A bilingual output is never a reference. It supplies the source if there is nothing else.
     """
-    source, found = with_references(source, references)
-    translations = [side_of(output, 1) for output in outputs]
-    bilingual = [file for file in translations if isinstance(file, Side)]
-    found = [file for file in found if not any(os.path.samefile(file, b) for b in bilingual)]
-    if bilingual and not (source or found):
-        source = replace(bilingual[0], place=0)
+    are_named = bool(path_list(references))  # Or else they are the targets of the source's file.
+    source, candidates = with_references(source, references)
+    tables = [file for file in (source, *candidates) if isinstance(file, Side)]
+    translations = [
+        _side(output, 1, is_output=True, needs_both=any(_is_same_file(output, t) for t in tables))
+        for output in outputs
+    ]
+    found = []
+    for reference in candidates:
+        if not any(_is_own(reference, output, is_named=are_named) for output in translations):
+            found.append(reference)
+        elif are_named:
+            log.warning(f"{reference} is a system's output, so it is not used as a reference")
+    if not (source or found):
+        own_sources = (_source_of(*files) for files in zip(outputs, translations, strict=True))
+        source = next(filter(None, own_sources), None)
     return translations, source, found
+
+
+def _is_own(reference: StrPath, output: StrPath, *, is_named: bool) -> bool:
+    """Whether the reference is the output over again. Another column of its table is not.
+
+    A copy of the output's file counts too, unless the user named it as a reference.
+    """
+    if not isinstance(reference, Side):
+        return False
+    if not _is_same_file(reference, output) and (is_named or not isinstance(output, Side)):
+        return False
+    lines: Iterable[str] = read_lines(output)
+    if not isinstance(output, Side):
+        filled = [line for line in lines if line.strip()]
+        wrapper = wrapper_of(filled[:1])
+        texts = unwrapped(wrapper, filled, output) if wrapper else filled
+        lines = (" ".join(text.split()) for text in texts)
+    # A draft is blank as a reference, but not as an output.
+    return all(own in ("", line) for own, line in zip_longest(reference.lines(), lines))
+
+
+def _source_of(given: StrPath, translation: StrPath) -> Side | None:
+    side = translation if isinstance(translation, Side) else side_of(given, 0)
+    return replace(side, place=0) if isinstance(side, Side) else None
 
 
 def with_factors(sources: Paths, references: Paths) -> tuple[list[StrPath], list[StrPath]]:
@@ -113,12 +138,21 @@ def with_factors(sources: Paths, references: Paths) -> tuple[list[StrPath], list
 
 def parallel_text(source: StrPath | None, target: StrPath | None) -> tuple[StrPath, StrPath] | None:
     """What `--source` and `--target` name, if anything."""
-    source, target = sides(source, target)
-    if bool(source) != bool(target):
-        raise FluinadError(
-            "--source and --target go together, unless one is a TMX, XLIFF or two-column file"
-        )
-    return (source, target) if source and target else None
+    source, target = sides(source, target, needs_both=True)
+    if source and target:
+        return source, target
+    only = source or target
+    if not only:
+        return None
+    if isinstance(only, Side):
+        raise FluinadError(f"{only} has no finished translations, only sources")
+    # Reading names the cause if the file is missing, empty or of some other format.
+    if not any(line.strip() for line in read_lines(only)):
+        raise FluinadError(f"{only} is empty")
+    raise FluinadError(
+        f"{only} holds the lines of one side only; --source and --target go together, unless one "
+        "is a TMX, XLIFF, PO, JSON Lines or table file with both"
+    )
 
 
 def corpus(source: StrPath | None, target: StrPath | None) -> tuple[StrPath, StrPath]:
@@ -127,8 +161,22 @@ def corpus(source: StrPath | None, target: StrPath | None) -> tuple[StrPath, Str
     return both
 
 
+def for_rewriting(files: Iterable[StrPath]) -> list[StrPath]:
+    """The same files, to be written out as training text: their special spaces are kept."""
+    return [replace(f, keeps_typography=True) if isinstance(f, Side) else f for f in files]
+
+
+def line_breaks_in(files: Iterable[StrPath]) -> tuple[int, int]:
+    """How many line breaks inside segments were read as spaces, and in how many pairs."""
+    opened = {file.parallel for file in files if isinstance(file, Side)}
+    return (
+        sum(parallel.line_breaks for parallel in opened),
+        max((parallel.pairs_with_line_breaks for parallel in opened), default=0),
+    )
+
+
 def language_among(files: Sequence[StrPath]) -> str | None:
-    """The first that one of them names."""
+    """The first language that one of the files names."""
     return next((f.language for f in files if isinstance(f, Side) and f.language), None)
 
 

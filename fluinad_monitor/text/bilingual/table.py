@@ -1,94 +1,121 @@
 """Tables with a column of sources and one of translations."""
 
-import re
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+import codecs
+import csv
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.bilingual.format import Format, Tags, two_of
+from fluinad_monitor.text.bilingual.format import File, Format, Record, Records
+from fluinad_monitor.text.headers import heading
+from fluinad_monitor.text.lines import Derived, ending_of, head_text, text_lines
 from fluinad_monitor.text.sheets import (
-    DELIMITERS,
+    WORKBOOK_ENDINGS,
     Row,
     delimiter_of,
-    is_workbook,
-    language_columns,
-    rows_of,
-    side_columns,
+    dialect_of,
+    first_rows,
+    has_header,
+    tab_dialect,
 )
+from fluinad_monitor.text.tables import Table, Tables
 from fluinad_monitor.text.wrappers import wrapper_of
 
-_NAME = re.compile(r"\.(?P<kind>csv|tsv|tab)(?:\.(?:gz|bz2|xz|zst))?$", re.I)
-_MOST_ROWS = 0.9
-_ROWS_TO_LOOK_AT = 200
-_ROWS_OF_A_TITLE = 6
-_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_TSV_ENDINGS = ("tsv", "tab")
+# The share of lines that must have two cells. Prose has commas, and seldom tabs.
+_LEAST_PARTED = {"\t": 0.5, ";": 0.5, ",": 0.8}
 
 
-def _is_csv(path: StrPath) -> bool:
-    return bool((name := _NAME.search(str(path))) and name["kind"].lower() == "csv")
+def _first_lines(file: File) -> list[str]:
+    lines = io.StringIO(head_text(file.head), newline="")
+    return [line.rstrip("\r\n") for line in lines if line.strip()]
 
 
-def _rows(path: StrPath) -> Iterator[Row]:
-    """From its header on, or else from its first row of two cells. A title may stand above."""
-    head = list(islice(rows := _all_rows(path), _ROWS_OF_A_TITLE))
-    headers = (n for n, (_, c) in enumerate(head) if language_columns(c) or side_columns(c))
-    start = next(chain(headers, (n for n, (_, cells) in enumerate(head) if cells[1:])), 0)
-    return chain(head[start:], rows)
-
-
-def _all_rows(path: StrPath) -> Iterator[Row]:
-    """A spreadsheet quotes the cells of a TSV file, and a corpus does not."""
-    if is_workbook(path):
-        return rows_of(path)
-    if (delimiter := delimiter_of(path, DELIMITERS) if _is_csv(path) else "\t") != "\t":
-        return rows_of(path, delimiter)
-    some = islice(rows_of(path, delimiter, quoted=False), 50 * _ROWS_TO_LOOK_AT)
-    marked = [cell for _, cells in some for cell in cells if '"' in cell]
-    is_quoted = bool(marked) and all(map(_QUOTED.fullmatch, marked))
-    return rows_of(path, delimiter, quoted=is_quoted)
-
-
-def _recognises(path: StrPath, head: bytes, alone: bool) -> bool:
-    """A toolkit's output with scores beside it is no table, nor is prose with some commas."""
-    if is_workbook(path):
-        return True
-    lines = [line for line in head.decode("utf-8-sig", "ignore").splitlines() if line.strip()]
-    if not (_NAME.search(str(path)) or (alone and b"\t" in head)) or wrapper_of(
-        lines[:-1] or lines
-    ):
+def _recognises(file: File) -> bool:
+    """Neither a toolkit's output with scores beside it nor prose with some tabs is a table."""
+    ending = ending_of(file.path)
+    if ending in WORKBOOK_ENDINGS or (ending != "csv" and b"\t" not in file.head):
         return False
-    first, *others = [cells for _, cells in islice(_rows(path), _ROWS_TO_LOOK_AT)] or [[]]
-    # Prose has commas, and seldom tabs.
-    fitting = (len(cells) == len(first) if _is_csv(path) else len(cells) > 1 for cells in others)
-    is_even = sum(fitting) >= (_MOST_ROWS if _is_csv(path) else 0.5) * len(others)
-    return bool(
-        language_columns(first) or side_columns(first) or (first[1:] and others and is_even)
-    )
+    lines = _first_lines(file)
+    if wrapper_of(lines[:-1] or lines):
+        return False
+    is_unicode_text = file.head.startswith(codecs.BOM_UTF16_LE)  # As Excel saves it.
+    is_named = ending in ("csv", *_TSV_ENDINGS) or is_unicode_text
+    delimiter = delimiter_of(lines) if ending == "csv" else "\t"
+    rows = first_rows(lines, delimiter)
+    if has_header(rows):
+        return is_named or file.is_alone or file.needs_both
+    parted = sum(len(cells) > 1 or lines[n].count('"') % 2 for n, cells in enumerate(rows))
+    is_even = parted >= _LEAST_PARTED[delimiter] * len(rows) and any(c[1:] for c in rows)
+    if is_named and ending != "txt" and len(rows) > 1:
+        return is_even or (file.needs_both and bool(parted))
+    return is_even and (file.needs_both or is_unicode_text)
 
 
-def _languages(path: StrPath, wanted: Sequence[str] | None) -> Tags:
-    _, header = next(_rows(path), (0, []))
-    if columns := language_columns(header):
-        return two_of(path, list(columns), wanted)
-    if len(header) != 2 and not side_columns(header):
+def _open(file: File) -> Records:
+    is_tabbed = ending_of(file.path) not in ("csv", *WORKBOOK_ENDINGS)
+    dialect = tab_dialect(file.path) if is_tabbed else dialect_of(file.path)
+    tables = Tables(file.path, dialect, is_output=file.is_output)
+    if not tables:
+        raise FluinadError(f"{file.path} has one column, and needs a source and a target")
+    return partial(_records, file, tables)
+
+
+def _records(file: File, tables: Tables) -> Iterator[Record]:
+    for table, row in tables.rows():
+        if not table.columns:
+            yield Record((None, None), _two_cells(file, table, row).__getitem__)
+            continue
+        if not row.sheet and len(row.cells) > table.first.width:
+            raise FluinadError(
+                f"{row.named(file.path)} has {len(row.cells)} cells, and the header has "
+                f"{table.first.width}; put quotation marks around a cell with a delimiter inside"
+            )
+        texts = table.columns.texts_in(row.cells)
+        if any(texts):
+            yield Record(table.columns.tags_in(row.cells), texts.__getitem__)
+
+
+def _two_cells(file: File, table: Table, row: Row) -> list[str]:
+    """The source and the target in a table without a header, which may have a margin."""
+    filled = [index for index, cell in enumerate(table.first.cells) if cell]
+    if len(filled) > 2:
         raise FluinadError(
-            f"{path} has {len(header)} columns; head two of them source and target, or with "
-            "their languages"
+            f"{row.named(file.path)} has {len(filled)} columns; head one of them source and one "
+            "target, or head them with their languages"
         )
-    return (wanted[0], wanted[1]) if wanted else (None, None)
+    if any(cell and index not in filled for index, cell in enumerate(row.cells)):
+        raise FluinadError(
+            f"{row.named(file.path)} has more than two cells: “{' | '.join(row.cells)[:80]}”"
+        )
+    return [row.cells[index] if index < len(row.cells) else "" for index in filled]
 
 
-def _pairs(path: StrPath, tags: Tags) -> Iterator[tuple[str, str]]:
-    rows = (cells for _, cells in _rows(path))
-    header = next(rows)
-    by_language = language_columns(header)
-    named = [by_language[tag or ""] for tag in tags] if by_language else side_columns(header)
-    for cells in rows if named else chain([header], rows):
-        if not named and len(cells) > 2:
-            raise FluinadError(f"{path} has two columns, but more in “{' | '.join(cells)[:80]}”")
-        source, target = ((cells[place:] or [""])[0] for place in named or (0, 1))
-        yield source, target
+@dataclass(frozen=True)
+class Column(Derived):
+    """A CSV file of one column, which is a plain file but for its quoting and its header."""
+
+    path: StrPath
+
+    def lines(self) -> Iterator[str]:
+        for number, cells in enumerate(csv.reader(text_lines(self.path), strict=True)):
+            text = " ".join("".join(cells).split())
+            if number or not heading(text).role:
+                yield text
 
 
-TABLE = Format(_recognises, _languages, _pairs)
+def is_one_column(file: File) -> bool:
+    """Whether a file is CSV with one cell in each row, and not just lines that are named so."""
+    if ending_of(file.path) != "csv" or wrapper_of(_first_lines(file)):
+        return False
+    with suppress(csv.Error):
+        widths = {len(cells) for cells in csv.reader(text_lines(file.path), strict=True)}
+        return max(widths, default=0) == 1
+    return False
+
+
+TABLE = Format(WORKBOOK_ENDINGS, _recognises, _open)

@@ -1,13 +1,14 @@
 """Localisation files in XLIFF 1.2 and 2."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from xml.etree.ElementTree import Element
 
-from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.bilingual.format import Format, Tags, best_match, two_of
+from fluinad_monitor.text.bilingual.format import File, Format, Record, Tags
 from fluinad_monitor.text.bilingual.markup import (
     Inline,
     children,
+    is_bare_tags,
     language_of,
     name_of,
     root_of,
@@ -16,53 +17,55 @@ from fluinad_monitor.text.bilingual.markup import (
 
 _UNITS = ("trans-unit", "unit")
 _ATTRIBUTES = (("source-language", "srcLang"), ("target-language", "trgLang"))
+_UNTRANSLATED_STATES = {"new", "needs-translation", "needs-l10n", "initial"}
 
 
-def _own_tags(unit: Element, above: Sequence[Element]) -> list[str]:
+def _tags(unit: Element, above: Sequence[Element]) -> Tags:
     source, target = (
-        next((e.get(name, "") for e in above for name in names if e.get(name)), "")
+        next((e.get(name) for e in above for name in names if e.get(name)), None)
         for names in _ATTRIBUTES
     )
-    return [source, target or "".join(map(language_of, children(unit, "target")[:1]))]
+    target = target or "".join(map(language_of, children(unit, "target")[:1])) or None
+    return source, None if target == source else target
 
 
-def _languages(path: StrPath, wanted: Sequence[str] | None) -> Tags:
-    tags = list({tag: None for found in units(path, _UNITS) for tag in _own_tags(*found) if tag})
-    if len(tags) < 2:  # The target's is optional.
-        return (wanted[0], wanted[1]) if wanted else (tags[0] if tags else None, None)
-    return two_of(path, tags, wanted)
+def _marked_sentences(sides: list[Element]) -> dict[str | None, Element]:
+    marks = (mark for side in sides for mark in side.iter() if name_of(mark) == "mrk")
+    return {mark.get("mid"): mark for mark in marks if mark.get("mtype") == "seg"}
 
 
-def _segments(unit: Element) -> Iterator[tuple[Element, Element | None]]:
-    """In version 1.2, a unit's own division into sentences is marked in `seg-source`."""
-
-    def marks(sides: list[Element]) -> dict[str | None, Element]:
-        inside = (one for side in sides for one in side.iter() if name_of(one) == "mrk")
-        return {one.get("mid"): one for one in inside if one.get("mtype") == "seg"}
-
-    for part in children(unit, "segment") or [unit]:
-        targets = children(part, "target")
-        theirs, ours = marks(children(part, "seg-source")), marks(targets)
-        if theirs and (ours or not targets):
-            yield from ((source, ours.get(name)) for name, source in theirs.items())
-        else:
-            yield from ((one, next(iter(targets), None)) for one in children(part, "source"))
+def _segments(part: Element) -> list[tuple[Element, Element | None]]:
+    """Each source with its target. Version 1.2 marks a unit's sentences in `seg-source`."""
+    targets = children(part, "target")
+    sentences = _marked_sentences(children(part, "seg-source"))
+    translations = _marked_sentences(targets)
+    if sentences and (translations or not targets):
+        return [(source, translations.get(name)) for name, source in sentences.items()]
+    return [(source, next(iter(targets), None)) for source in children(part, "source")]
 
 
-def _pairs(path: StrPath, tags: Tags) -> Iterator[tuple[str, str]]:
-    """A segment that is not translated yet has a blank target, so that the lines stay in step."""
-    for unit, above in units(path, _UNITS):
-        marked = [one.get("translate") for one in (*above, unit) if one.get("translate")]
-        own = _own_tags(unit, above)
-        fits = [
-            not (one and tag) or best_match(tag, [one]) for tag, one in zip(tags, own, strict=True)
-        ]
-        is_turned = not all(fits) and all(map(best_match, tags, ([one] for one in own[::-1])))
-        if marked[-1:] != ["no"] and (all(fits) or is_turned):
-            for source, target in _segments(unit):
-                inline = Inline()
-                pair = inline.text(source), "" if target is None else inline.text(target)
-                yield (pair[1], pair[0]) if is_turned else pair
+def _records(file: File) -> Iterator[Record]:
+    """A segment that is not translated yet stays, so that the lines are in step with an output."""
+    for unit, above in units(file.path, _UNITS):
+        marks = [element.get("translate") for element in (*above, unit) if element.get("translate")]
+        if marks[-1:] == ["no"]:
+            continue
+        tags = _tags(unit, above)
+        for part in children(unit, "segment") or [unit]:
+            states = {element.get("state") for element in (part, *children(part, "target"))}
+            for source, target in _segments(part):
+                is_draft = target is None or is_bare_tags(target)
+                is_draft = is_draft or not states.isdisjoint(_UNTRANSLATED_STATES)
+                yield Record(tags, partial(_text, (source, target), Inline()), is_draft)
 
 
-XLIFF = Format(lambda path, head, alone: root_of(head) == "xliff", _languages, _pairs)
+def _text(sides: Sequence[Element | None], inline: Inline, index: int) -> str:
+    side = sides[index]
+    return "" if side is None else inline.text(side)
+
+
+XLIFF = Format(
+    ("xlf", "xliff", "sdlxliff", "mqxliff", "mxliff"),
+    lambda file: root_of(file.head) == "xliff",
+    lambda file: partial(_records, file),
+)
