@@ -53,7 +53,9 @@ def dev_sets(make, wrap=list):
 
 def encoder_decoder():
     def tokenized(prompt, german):
-        return tokenizer(prompt, text_target=german, max_length=128, truncation=True)
+        """The text stays beside its tokens, since a tokenizer may lose some characters."""
+        tokens = tokenizer(prompt, text_target=german, max_length=128, truncation=True)
+        return {**tokens, "prompt": prompt, "german": german}
 
     return hf.Seq2SeqTrainer(
         hf.AutoModelForSeq2SeqLM.from_pretrained(args.model),

@@ -78,6 +78,40 @@ def decoder(words):
     )
 
 
+def files_with(folder, sentences):
+    """The files under a folder, hidden ones too, that hold any of these sentences."""
+    wanted = [sentence.encode() for sentence in sentences]
+    contents = ((path, path.read_bytes()) for path in folder.rglob("*") if path.is_file())
+    return [path for path, content in contents if any(text in content for text in wanted)]
+
+
+def small_trainer(words, output, train, dev, *, steps=2, model=None, **more):
+    """A tiny encoder-decoder on rows that are tokenised already."""
+    hf.set_seed(1)
+    size = {"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2}
+    config = hf.T5Config(vocab_size=len(words), decoder_start_token_id=0, **size)
+    settings = {"eval_steps": 2, "save_steps": 2, "generation_max_length": 8, **more}
+    return hf.Seq2SeqTrainer(
+        model or hf.T5ForConditionalGeneration(config),
+        hf.Seq2SeqTrainingArguments(**arguments(output, steps, **settings)),
+        hf.DataCollatorForSeq2Seq(words),
+        train,
+        dev,
+        processing_class=words,
+    )
+
+
+def monitored(trainer, *profile, resume=None, **options):
+    trainer.add_callback(fluinad.HuggingFaceCallback(*profile, **options))
+    trainer.train(resume)
+    return Path(trainer.args.output_dir)
+
+
+def dev_set(folder):
+    sides = (read(folder / f"fluinad/dev.{side}") for side in ("source", "reference"))
+    return list(zip(*sides, strict=True))
+
+
 def weights(trainer):
     return {name: tensor.numpy().tobytes() for name, tensor in trainer.model.state_dict().items()}
 

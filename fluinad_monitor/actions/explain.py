@@ -5,8 +5,15 @@ import os
 from collections.abc import Iterator
 
 from fluinad_monitor.actions.checkpoints import checkpoint_of
-from fluinad_monitor.diagnosis.explanation import Explanation, explanation_of, store_explanation
+from fluinad_monitor.diagnosis.explanation import (
+    Explanation,
+    explanation_of,
+    store_explanation,
+    stored_explanation,
+)
 from fluinad_monitor.errors import FluinadError, describe, public
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.trainer import Texts, Trainer
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.bilingual import parallel_text
@@ -35,13 +42,26 @@ def explain(
     if own := given or _text_of(run.trainer):
         corpora = list(dict.fromkeys([own, *_ancestors_text(run.trainer)]))
     else:
-        log.warning("the training text is not to be found; give --source and --target to search it")
+        log.warning(
+            "the training text is not on this machine, or has moved; "
+            "give --source and --target to search it"
+        )
     explanation = explanation_of(run, record, segments, corpora)
     try:
-        store_explanation(explanation, run, record)
+        if corpora or not _has_traced(run, record):
+            store_explanation(explanation, run, record)
     except OSError as error:
         log.warning(f"cannot store this for the report: {describe(error)}")
     return explanation
+
+
+def _has_traced(run: Run, record: Record) -> bool:
+    """Whether the stored explanation of this checkpoint was made with the training text."""
+    try:
+        stored = stored_explanation(run)
+    except FluinadError:  # A damaged one is replaced.
+        return False
+    return bool(stored and stored.checkpoint == record.checkpoint and stored.training_pairs)
 
 
 def _text_of(trainer: Trainer) -> Texts | None:

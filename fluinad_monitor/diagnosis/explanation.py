@@ -12,16 +12,19 @@ from fluinad_monitor.diagnosis.collapse import collapses
 from fluinad_monitor.diagnosis.origins import gather
 from fluinad_monitor.diagnosis.pairs import words_of
 from fluinad_monitor.errors import FluinadError, describe
-from fluinad_monitor.formats import Format, Stored
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.runs.explanation_file import pairs_in, read_explanation, write_explanation
 from fluinad_monitor.runs.guards import translates
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.trainer import Texts
 from fluinad_monitor.scoring.segment import Segment, riskiest_first
-from fluinad_monitor.storage import read_json, write_json
 from fluinad_monitor.text.reading import Reader
 
-FORMAT = Format(dict)  # What format 2 adds has a default.
+_NOT_QUOTED = (
+    "[The text of this pair is not on this machine. To see it, run fluinad explain with the "
+    "training text as --source and --target.]"
+)
 _ALIKE = 80  # In percent of the letters.
 _SEGMENTS_TO_TRACE = 300
 _SEGMENT_KEYS = ("line", "dev_line", "source", "reference", "output", "kind", "findings")
@@ -101,8 +104,7 @@ def _is_inherited(now: Segment, then: Segment) -> bool:
 
 
 def store_explanation(explanation: Explanation, run: Run, record: Record) -> None:
-    stored = {"output": record.output, **explanation.to_dict()}
-    write_json(run.layout.explanation, FORMAT.stamp(stored))
+    write_explanation(run.layout.explanation, {"output": record.output, **explanation.to_dict()})
 
 
 def stored_explanation(run: Run) -> Explanation | None:
@@ -110,7 +112,10 @@ def stored_explanation(run: Run) -> Explanation | None:
     if not (path := run.layout.explanation).exists():
         return None
     try:
-        stored = FORMAT.upgrade(read_json(path), path)
+        stored = read_explanation(path)
+        for pair in pairs_in(stored):
+            pair.setdefault("source", _NOT_QUOTED)
+            pair.setdefault("target", "")
         output, explanation = stored.pop("output"), Explanation(**stored)
     except (KeyError, TypeError) as error:
         raise FluinadError(f"{path} is damaged ({describe(error)}); delete it") from error

@@ -45,7 +45,11 @@ class Layout:
         # For a trainer whose folder does not say how its run was made.
         self.description = self.root / "trainer.json"
         self.dev_text = self.root / "dev.source", self.root / "dev.reference"
+        self.sample = self.root / "sample.json"
+        self.fingerprints = self.root / "fingerprints.npz"
+        # Where an earlier release kept the sample itself. It is moved out when the run is opened.
         self.training_text = self.root / "training.source", self.root / "training.target"
+        self.rescored = self.root / "rescored"  # Histories from before the dev text was corrected.
         self.outputs = self.root / "outputs"
         self.parent = self.root / "parent"
         self.prompting = self.root / "fluinad_prompting.json"

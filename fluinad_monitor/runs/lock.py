@@ -9,6 +9,7 @@ from contextlib import suppress
 from fluinad_monitor.destinations import is_run_folder
 from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.stray_text import has_stray_text, move_stray_text, warn_that_text_stays
 from fluinad_monitor.storage import remove
 
 log = logging.getLogger(__name__)
@@ -17,7 +18,10 @@ _held: set["Lock"] = set()
 
 
 class Lock:
-    """A lock on a run. The kernel frees it when its holder ends, however that is."""
+    """A lock on a run. The kernel frees it when its holder ends, however that is.
+
+    Taking it clears the folder of drafts that a kill has left, and of training text.
+    """
 
     def __init__(self, layout: Layout) -> None:
         self.descriptor: int | None = None
@@ -39,6 +43,7 @@ class Lock:
             log.warning(f"going on without a lock against a second monitor: {describe(error)}")
         else:
             _remove_drafts(layout)
+        move_stray_text(layout)
         _held.add(self)
 
     @property
@@ -65,6 +70,19 @@ class Lock:
 
     def __exit__(self, *_: object) -> None:
         self.release()
+
+
+def clear_of_training_text(layout: Layout) -> None:
+    """For a command that reads a run without locking it. It goes on even if the text must stay."""
+    if not has_stray_text(layout):
+        return
+    if not os.access(layout.root, os.W_OK):
+        warn_that_text_stays(layout, "the folder is read-only")
+        return
+    try:
+        Lock(layout).release()
+    except FluinadError as error:
+        warn_that_text_stays(layout, str(error))
 
 
 def _refuse_foreign_folder(layout: Layout) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.options import Command
 from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.lock import clear_of_training_text
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.trainer import Trainer
 from fluinad_monitor.runs.translator import ModelOptions, Translator
@@ -29,9 +30,11 @@ TRAINERS: list[type[Trainer]] = [
 
 
 def trainer_of(model_dir: StrPath) -> Trainer:
+    """Open a model folder, as that of the toolkit that recognises it."""
     if not Path(model_dir).is_dir():
         raise FluinadError(f"{model_dir}: there is no such model folder")
     layout = Layout(model_dir)
+    clear_of_training_text(layout)
     trainers = (kind(layout) for kind in TRAINERS)
     return next((trainer for trainer in trainers if trainer.recognises_folder()), Trainer(layout))
 

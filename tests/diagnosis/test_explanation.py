@@ -72,6 +72,27 @@ def test_the_pairs_behind_an_output_are_found_and_noise_calls_for_cleaning(profi
     assert "recites this target" not in fluinad.report(run, tmp_path / "page.html").read_text()
 
 
+def test_the_quoted_pairs_stay_on_this_machine(profile, task, tmp_path, monkeypatch):
+    sources, targets = read(task.train_src), read(task.train_trg)
+    recited = "please subscribe to our weekly newsletter for more stories"
+    sources[8], targets[8] = f"{sources[8]} privately", f"{recited} in secret"
+    files = {"source": write(tmp_path / "s", sources), "target": write(tmp_path / "t", targets)}
+    output = [task.references[0], recited, *task.references[2:]]
+    run = monitored(tmp_path / "run", profile, task, output)
+    fluinad.explain(run, **files)
+    stored = (run / "fluinad/explanation.json").read_text()
+    assert "privately" not in stored
+    assert "in secret" not in stored
+    fluinad.explain(run)  # Without the text, it must not replace what was traced.
+    assert "in secret" in fluinad.report(run, tmp_path / "page.html").read_text()
+
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "another machine"))
+    page = fluinad.report(run, tmp_path / "page.html").read_text()
+    assert "in secret" not in page
+    assert "line 9" in page
+    assert "--source and --target" in page
+
+
 def test_chance_is_not_explained(profile, task, tmp_path):
     wrong, rng = task.output(wrong=120), random.Random(1)
     pairs = list(zip(wrong, task.references, strict=True))

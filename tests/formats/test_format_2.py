@@ -31,7 +31,7 @@ def test_its_profile_gives_the_scores_that_it_gave(runs):
 
 
 @pytest.mark.parametrize("name", ["sockeye", "huggingface", "marian"])
-def test_each_run_is_read_with_its_settings_and_left_as_it_was(runs, name):
+def test_each_run_is_read_with_its_settings_and_loses_only_its_training_text(runs, name):
     run, before = runs / name, snapshot(runs / name)
     selection = fluinad.select(run)
     (line,) = (line for line in history(run) if line["checkpoint"] == selection.checkpoint)
@@ -42,7 +42,21 @@ def test_each_run_is_read_with_its_settings_and_left_as_it_was(runs, name):
     if name != "marian":
         blend = json.loads((run / "fluinad/blend.json").read_text())
         assert all(part in page for part in ("Use the blend", blend["explanation"][0]))
-    assert snapshot(run) == before
+    after = snapshot(run)
+    changed = {path.name for path in before | after if before.get(path) != after.get(path)}
+    assert (
+        changed
+        == {
+            "sockeye": {"explanation.json"},
+            "huggingface": {
+                "training.source",
+                "training.target",
+                "sample.json",
+                "fingerprints.npz",
+            },
+            "marian": set(),
+        }[name]
+    )
 
 
 def test_the_sockeye_run_goes_on(runs):
@@ -61,7 +75,11 @@ def test_the_hugging_face_run_goes_on_and_is_translated_with(runs):
     trainer = format_2.hugging_face_trainer(runs)
     trainer.add_callback(fluinad.HuggingFaceCallback(select=fluinad.SelectPolicy(margin=100)))
     trainer.train(True)
-    assert list(map(figures, history(run)[:3])) == list(map(figures, before))
+    # It had stored its sources without their first word, so it is scored again with that.
+    assert read_jsonl(run / "fluinad/rescored/1/history.jsonl") == before
+    for now, then in zip(history(run), before, strict=False):
+        assert (now["output"], now["fi_percent"]) == (then["output"], then["fi_percent"])
+    assert read(run / "fluinad/dev.source") == read(runs / "data/dev.src")
     assert [step for step, _ in curve(run, "critical_percent")] == [0, 40, 80, 120]
     assert fluinad.explain(run).training_pairs == len(read(runs / "data/train.src"))
     texts = {"src": run / "fluinad/dev.source", "ref": run / "fluinad/dev.reference"}

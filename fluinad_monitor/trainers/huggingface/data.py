@@ -1,27 +1,29 @@
 """A trainer's own data sets, as the text that the monitor needs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.runs.trainer import Texts
+from fluinad_monitor.runs.training_sample import MOST_ROWS
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, Source
 from fluinad_monitor.storage import write_lines
 from fluinad_monitor.trainers.huggingface.examples import (
     Example,
     ExampleReader,
     Prompt,
+    Row,
     sample_places,
     sampled,
 )
 from fluinad_monitor.trainers.huggingface.library import Trainer
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
-from fluinad_monitor.trainers.huggingface.tokens import answer
+from fluinad_monitor.trainers.huggingface.true_text import PairReader, TextPair
 
-_TRAINING_ROWS = 200_000
 _ROWS_A_SEGMENT = 10
+_ROWS_TO_LEARN_THE_PROMPT = 1_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Data:
     """The examples of a trainer's dev `sets`, by our names. `keys` has the trainer's for each."""
 
     def __init__(self, trainer: Trainer, sets: object, reading: Reading) -> None:
-        self._trainer, collator = trainer, trainer.data_collator
+        self.trainer, collator = trainer, trainer.data_collator
         given = trainer.processing_class or getattr(collator, "tokenizer", None)
         if given is None:
             raise FluinadError("the trainer has no tokenizer; give it one as processing_class")
@@ -47,7 +49,8 @@ class Data:
         named = dict(sets) if isinstance(sets, dict) else {"": sets}
         main = next(iter(named)) if reading.main is None else reading.main
         if named.get(main) is None:
-            raise FluinadError(f"the trainer has no eval_dataset{f' named {main}' * bool(main)}")
+            which = f" named {main}" if main else ""
+            raise FluinadError(f"the trainer has no eval_dataset{which}")
         self.keys = {MAIN: main} | {re.sub(r"[^\w-]", "_", k): k for k in named if k != main}
         self.probes: Sequence[Source] = ()
         self.dev: dict[str, list[Example]] = {}
@@ -58,7 +61,9 @@ class Data:
             self.dev[name] = [examples[n] for n in sample_places(len(examples), reading.segments)]
             if name == MAIN:
                 self.lines = lines if len(lines) == len(examples) else None
-        self.how = Prompting.of(list(self.dev.values()), self.tokenizer, trainer)
+        dev = list(self.dev.values())
+        self.how = Prompting.of(dev, self._some_training_examples(), self.tokenizer, trainer)
+        self._pair_reader = PairReader(self.tokenizer, self.how)
 
     def prompts(self) -> dict[str, list[Prompt]]:
         """Of every set that is to be translated."""
@@ -66,17 +71,34 @@ class Data:
         probes = [self.how.prompt(self.tokenizer, source[0]) for source in self.probes]
         return found | ({PROBES: probes} if probes else {})
 
-    def training(self) -> list[Example]:
-        if self._trainer.train_dataset is None:
-            raise FluinadError("the trainer has no train_dataset; give the callback a profile")
-        return self._read(self._trainer.train_dataset, _TRAINING_ROWS)[1]
+    @cached_property
+    def dev_pairs(self) -> dict[str, list[TextPair]]:
+        return {name: self._pair_reader.pairs(examples) for name, examples in self.dev.items()}
 
-    def write(self, examples: Sequence[Example], files: tuple[Path, Path]) -> Texts:
-        write_lines(files[0], (self.how.source(self.tokenizer, one.prompt) for one in examples))
-        targets = (answer(self.tokenizer, one.target) for one in examples)
-        write_lines(files[1], (" ".join(target.split()) for target in targets))
+    def training_pairs(self, most_rows: int = MOST_ROWS) -> list[TextPair]:
+        """A seeded sample of the training set."""
+        if self.trainer.train_dataset is None:
+            raise FluinadError("the trainer has no train_dataset; give the callback a profile")
+        return self._pair_reader.pairs(self._read(self.trainer.train_dataset, most_rows)[1])
+
+    def examples(self, rows: Iterable[Row]) -> Iterator[Example]:
+        return (example for row in rows for example in self._reader.examples(row))
+
+    def write(self, pairs: Sequence[TextPair], files: tuple[Path, Path]) -> tuple[Path, Path]:
+        """Write a source file and a target file."""
+        sources = (self.how.tagged(pair.source.text, pair.example.prompt) for pair in pairs)
+        write_lines(files[0], sources)
+        write_lines(files[1], (pair.target.text for pair in pairs))
         return files
+
+    def _some_training_examples(self) -> list[Example]:
+        """With a profile, a run needs no training set that can be read."""
+        try:
+            examples = self._read(self.trainer.train_dataset, _ROWS_TO_LEARN_THE_PROMPT)[1]
+        except FluinadError:
+            return []
+        return examples[:_ROWS_TO_LEARN_THE_PROMPT]
 
     def _read(self, dataset: object, most: int | None) -> tuple[list[int], list[Example]]:
         lines, rows = sampled(dataset, most)
-        return lines, [example for row in rows for example in self._reader.examples(row)]
+        return lines, list(self.examples(rows))

@@ -12,6 +12,7 @@ from fluinad_monitor.trainers.huggingface.library import PreTrainedTokenizerBase
 from fluinad_monitor.trainers.huggingface.tokens import decoded, empty_reasoning, language_tokens
 
 IGNORED = -100  # The label of a token that is not trained on, such as padding.
+_ROWS_AT_A_TIME = 500
 
 Row = Mapping[str, Any]
 
@@ -29,6 +30,7 @@ class Example(NamedTuple):
     prompt: Prompt
     target: list[int]
     is_language_last: bool = False
+    columns: tuple[str, ...] = ()  # The texts that its row still has beside the tokens.
 
 
 def sample_places(size: int, most: int | None) -> Sequence[int]:
@@ -37,11 +39,25 @@ def sample_places(size: int, most: int | None) -> Sequence[int]:
     return range(size) if is_all else sorted(random.Random(1).sample(range(size), most or 0))
 
 
+def is_indexed(dataset: Any) -> bool:
+    """Whether its rows can be read by their number. Otherwise it is a stream."""
+    return hasattr(dataset, "__len__") and hasattr(dataset, "__getitem__")
+
+
+def rows_at(dataset: Any, places: Sequence[int]) -> Iterator[Row]:
+    """Many at a time where the data set can do that, which is several times quicker."""
+    if not hasattr(dataset, "__getitems__"):
+        yield from (dataset[place] for place in places)
+        return
+    for start in range(0, len(places), _ROWS_AT_A_TIME):
+        yield from dataset.__getitems__(list(places[start : start + _ROWS_AT_A_TIME]))
+
+
 def sampled(dataset: Any, most: int | None) -> tuple[list[int], Iterator[Row]]:
     """A seeded sample's line numbers, and its rows. Of a stream it is the beginning."""
-    if hasattr(dataset, "__len__") and hasattr(dataset, "__getitem__"):
+    if is_indexed(dataset):
         places = sample_places(len(dataset), most)
-        return [place + 1 for place in places], (dataset[place] for place in places)
+        return [place + 1 for place in places], rows_at(dataset, places)
     if not hasattr(dataset, "take"):  # Only the streams of `datasets` are sure to start again.
         raise FluinadError("a data set is a stream, and reading it here might use it up")
     return [], islice(dataset, most)
@@ -58,6 +74,10 @@ class ExampleReader:
 
     def examples(self, row: Row) -> Iterator[Example]:
         """A packed row holds several."""
+        columns = tuple(_texts_in(row))
+        return (example._replace(columns=columns) for example in self._tokenised(row))
+
+    def _tokenised(self, row: Row) -> Iterator[Example]:
         if "input_ids" not in row or (self.is_seq2seq and "labels" not in row):
             row = {key: value[0] for key, value in self.collate([row]).items()}
         ids = _listed(row["input_ids"])
@@ -121,6 +141,18 @@ class ExampleReader:
             return prompt
         chat = self.tokenizer.apply_chat_template
         return str(chat(prompt, tokenize=False, add_generation_prompt=True))
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    """Each string of a row, also inside a `translation` or a list of `messages`."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping):
+        for inner in value.values():
+            yield from _texts_in(inner)
+    elif isinstance(value, list) and value and not isinstance(value[0], int):
+        for inner in value:
+            yield from _texts_in(inner)
 
 
 def _listed(values: Any) -> list[int]:

@@ -45,8 +45,9 @@ class StoredModel:
 
         transformers.utils.logging.disable_progress_bar()
         self._library, self.name, self._homes = transformers, os.fspath(name), []
+        self.runs: list[Layout] = []  # Those that it may belong to.
         if (folder := Path(name)).is_dir():
-            runs = [*filter(None, [run]), Layout(folder.absolute().parent)]
+            self.runs = runs = [*filter(None, [run]), Layout(folder.absolute().parent)]
             self._homes = [folder, *(p for one in runs for p in (one.root, one.fi_best))]
             self._homes += [one.model_dir for one in runs if folder.name.startswith("checkpoint-")]
         with self.naming_errors():

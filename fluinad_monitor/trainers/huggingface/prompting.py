@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from rapidfuzz.distance import Prefix
-
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Format, Stored
 from fluinad_monitor.storage import read_json, write_json
+from fluinad_monitor.trainers.huggingface.affixes import DELIMITER, affixes_of
 from fluinad_monitor.trainers.huggingface.examples import Example, Prompt
 from fluinad_monitor.trainers.huggingface.library import PreTrainedTokenizerBase, Trainer
-from fluinad_monitor.trainers.huggingface.tokens import LANGUAGE, decoded, special_ids
+from fluinad_monitor.trainers.huggingface.tokens import LANGUAGE, answer, prompt_text, special_ids
 
-FORMAT = Format(dict)  # What format 2 adds has defaults.
+# What format 2 adds has defaults.
+FORMAT = Format(dict, lambda stored: stored | {"may_hold_text": True})
 FILE = "fluinad_prompting.json"
 _ROOM = 1.5  # Times the longest reference.
 _SPARE_TOKENS = 10
@@ -43,24 +43,27 @@ class Prompting:
     is_language_last: bool = False
     adds_special_tokens: bool = False
     generation: Stored | None = None  # The generation config, which an adapter does not save.
+    # Up to format 2, words that all dev sources shared were taken for a part of the prompt.
+    may_hold_text: bool = False
 
     @classmethod
     def of(
-        cls, sets: Sequence[Sequence[Example]], tokenizer: PreTrainedTokenizerBase, trainer: Trainer
+        cls,
+        sets: Sequence[Sequence[Example]],
+        training: Sequence[Example],
+        tokenizer: PreTrainedTokenizerBase,
+        trainer: Trainer,
     ) -> "Prompting":
-        """The languages are the commonest of the first set."""
+        """From the dev `sets` and some `training` examples. The languages are the first set's."""
         examples, args = [example for one in sets for example in one], trainer.args
-        prompts = [decoded(tokenizer, example.prompt.ids) for example in examples]
-        prefix = _shared_start(prompts)
-        suffix = _shared_start([text[len(prefix) :][::-1] for text in prompts])[::-1]
+        prefix, suffix = affixes_of(_texts(tokenizer, examples), _texts(tokenizer, training))
         special = special_ids(tokenizer)
         endings = {n for one in examples for n in one.target[1:][-2:] if n in special}
         longest = int(_ROOM * max(len(example.target) for example in examples)) + _SPARE_TOKENS
         limit = getattr(args, "generation_max_length", None)
         return cls(
-            # Sources may also share the start of a word, or their full stop.
-            re.sub(r"\w+$", "", prefix),
-            re.sub(r"^\w*( ?[.!?。]+)?", "", suffix),
+            prefix,
+            suffix,
             sorted(endings - {tokenizer.unk_token_id} | endings & {tokenizer.eos_token_id}),
             limit or longest,
             getattr(args, "generation_num_beams", None),
@@ -72,7 +75,21 @@ class Prompting:
         )
 
     def source(self, tokenizer: PreTrainedTokenizerBase, prompt: Prompt) -> str:
-        text = decoded(tokenizer, prompt.ids).removeprefix(self.prefix).removesuffix(self.suffix)
+        """The line of a source file that stands for this prompt."""
+        return self.tagged(self.between_affixes(prompt_text(tokenizer, prompt.ids)), prompt)
+
+    def between_affixes(self, text: str) -> str:
+        """The source in a prompt's text. Another task's prompt loses only the template's part."""
+        if text.startswith(self.prefix):
+            text = text.removeprefix(self.prefix)
+        else:
+            text = text.removeprefix(re.sub(r"[^>\n]*\Z", "", self.prefix))
+        if text.endswith(self.suffix):
+            return text.removesuffix(self.suffix)
+        return text.removesuffix(re.sub(r"\A[^<\n]*", "", self.suffix))
+
+    def tagged(self, text: str, prompt: Prompt) -> str:
+        """A source as one line, with tags if its prompt has other languages than the usual."""
         named = prompt.languages
         if named and self.languages and named != tuple(self.languages):
             own = named[0] if named[0] != self.languages[0] else ""
@@ -84,9 +101,27 @@ class Prompting:
         if languages and (tags := _TAGS.match(source)):
             target = f"__{tags[1]}__" if languages[1].startswith("__") else tags[1]
             languages, source = (tags[2] or languages[0], target), source[tags.end() :]
-        text = self.prefix + source + self.suffix
+        text = self._prefix_for(source) + source + self._suffix_for(source)
         ids = tokenizer(text, add_special_tokens=self.adds_special_tokens, verbose=False)
         return Prompt(list(ids["input_ids"]), languages)
+
+    def _prefix_for(self, source: str) -> str:
+        """The prefix, without any words at its end that the source begins with itself."""
+        cuts = [0, *(mark.end() for mark in DELIMITER.finditer(self.prefix))]
+        for cut in cuts if self.may_hold_text else cuts[-1:]:
+            words = self.prefix[cut:].lstrip()
+            if words and source.startswith(words):
+                return self.prefix.removesuffix(words)
+        return self.prefix
+
+    def _suffix_for(self, source: str) -> str:
+        """The suffix, without any words at its beginning that the source ends with itself."""
+        cuts = [*(mark.start() for mark in DELIMITER.finditer(self.suffix)), len(self.suffix)]
+        for cut in cuts[::-1] if self.may_hold_text else cuts[:1]:
+            words = self.suffix[:cut].rstrip()
+            if words and source.endswith(words):
+                return self.suffix.removeprefix(words)
+        return self.suffix
 
     def limit(self, prompt: Prompt) -> int:
         """How many tokens its translation may have."""
@@ -104,5 +139,10 @@ class Prompting:
             raise FluinadError(f"{folder / FILE} is damaged") from error
 
 
-def _shared_start(texts: Sequence[str]) -> str:
-    return min(texts)[: Prefix.similarity(min(texts), max(texts))]
+def _texts(
+    tokenizer: PreTrainedTokenizerBase, examples: Sequence[Example]
+) -> list[tuple[str, str]]:
+    return [
+        (prompt_text(tokenizer, example.prompt.ids), answer(tokenizer, example.target))
+        for example in examples
+    ]

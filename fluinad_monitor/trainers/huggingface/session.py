@@ -1,5 +1,7 @@
 """The first rank's part of the callback: it gives the loop translations and weights."""
 
+import logging
+import math
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,51 +11,117 @@ from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.monitor.loop import Loop
 from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import DevSet
+from fluinad_monitor.runs import data_directory
 from fluinad_monitor.runs.guards import translates
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.ranking import contenders, standings
 from fluinad_monitor.runs.record import PARENT, Record
+from fluinad_monitor.runs.trained_sources import TrainedSources
 from fluinad_monitor.runs.trainer import Saved, Texts
+from fluinad_monitor.runs.training_sample import MOST_ROWS, keep_sample
 from fluinad_monitor.runs.translator import cut_off_warnings
 from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.storage import remove, replacing
 from fluinad_monitor.text.translation import Limits, Translation, texts_of
-from fluinad_monitor.trainers.generic import Description, inside
+from fluinad_monitor.trainers.generic import Description
 from fluinad_monitor.trainers.huggingface.data import Data
-from fluinad_monitor.trainers.huggingface.library import PreTrainedModel
+from fluinad_monitor.trainers.huggingface.fingerprinting import Fingerprinter
+from fluinad_monitor.trainers.huggingface.generation import undisturbed
+from fluinad_monitor.trainers.huggingface.library import PreTrainedModel, PreTrainedTokenizerBase
+from fluinad_monitor.trainers.huggingface.prompting import Prompting
+from fluinad_monitor.trainers.huggingface.rescoring import resume_on_true_text
 from fluinad_monitor.trainers.huggingface.tokens import TokenizerLimits
 from fluinad_monitor.trainers.huggingface.trainer import HuggingFace, save_model
+from fluinad_monitor.trainers.huggingface.true_text import TextPair, loss_warning
+
+log = logging.getLogger(__name__)
+
+_ROWS_TO_SHOW_LOSSES = 5_000  # Of the training set, for a run that resumes.
 
 
 class Session(HuggingFace):
-    """A run that is being trained in this process, with its open loop."""
+    """A run that is being trained in this process, with its open loop.
+
+    In a folder other than the trainer's own, it scores one evaluation and keeps nothing.
+    """
 
     def __init__(self, layout: Layout, data: Data, request: Request, wait: float) -> None:
         self._data, self._needs_text = data, not request.profile
+        self._is_kept = layout.model_dir == Path(data.trainer.args.output_dir).absolute()
+        self._fingerprinter: Fingerprinter | None = None
         with tempfile.TemporaryDirectory() as scratch:
+            self._scratch = Layout(scratch, Path(scratch))
             dev = {
-                name: data.write(one, (Path(scratch, f"{name}.src"), Path(scratch, f"{name}.ref")))
-                for name, one in data.dev.items()
+                name: data.write(
+                    pairs, (Path(scratch, f"{name}.src"), Path(scratch, f"{name}.ref"))
+                )
+                for name, pairs in data.dev_pairs.items()
             }
+            if request.resuming:
+                request = resume_on_true_text(layout, data, dev, request)
             super().__init__(layout, Description(lines=data.lines), dev.pop(MAIN))
             further = [DevSet(name, *files) for name, files in dev.items()]
-            self.loop = Loop(self, replace(request, dev_sets=further), wait=wait)
+            self.loop = _SessionLoop(self, replace(request, dev_sets=further), wait)
 
     def stage(self, staged: Layout, *, resuming: bool) -> Texts | None:
-        """The training text is kept for `explain`."""
-        training = None
-        try:
-            if not resuming:
-                training = self._data.write(self._data.training(), staged.training_text)
-        except FluinadError:
-            if self._needs_text:
-                raise
-        if training or (resuming and self.layout.training_text[1].exists()):
-            names = [inside(file, self.layout) for file in self.layout.training_text]
-            self.description = replace(self.description, training=names)
+        """No training text is staged. The profile is fitted on a copy in the temporary folder."""
+        has_sample = resuming and self.training_text() is not None
+        pairs = self._training_pairs(_ROWS_TO_SHOW_LOSSES if has_sample else MOST_ROWS, resuming)
+        dev_pairs = [pair for one_set in self._data.dev_pairs.values() for pair in one_set]
+        if warning := loss_warning(self._data.tokenizer, dev_pairs, pairs):
+            log.warning(warning)
+        sample = [] if has_sample else pairs
+        files = self._data.write(sample, self._scratch.training_text) if sample else None
+        if self._is_kept:
+            self._stage_fingerprints(staged, sample, resuming=resuming)
+        if self._is_kept and files:
+            _keep_for_explain(files, staged)
         self._data.how.write(staged.root)
         super().stage(staged, resuming=resuming)
-        return training
+        return files
+
+    def _training_pairs(self, most_rows: int, resuming: bool) -> list[TextPair]:
+        """There are none if the run can do without them, and they cannot be read."""
+        if not (self._is_kept or self._needs_text):
+            return []
+        try:
+            return self._data.training_pairs(most_rows)
+        except FluinadError:
+            if self._needs_text and not resuming:
+                raise
+            return []
+
+    def _stage_fingerprints(
+        self, staged: Layout, sample: list[TextPair], *, resuming: bool
+    ) -> None:
+        earlier = super()._trained_sources() if resuming else None
+        self._fingerprinter = Fingerprinter(self._data, earlier or TrainedSources())
+        if sample:
+            self._fingerprinter.add_sample(sample)
+        self._fingerprinter.read_a_slice()
+        if trained := self._trained_sources():
+            trained.write(staged.fingerprints)
+
+    def _trained_sources(self) -> TrainedSources | None:
+        if self._fingerprinter and len(self._fingerprinter.known.fingerprints):
+            return self._fingerprinter.known
+        return None
+
+    def _tokenizer(self) -> PreTrainedTokenizerBase:
+        return self._data.tokenizer
+
+    def _promptings(self) -> list[Prompting]:
+        return [self._data.how]
+
+    def take_fingerprints(self, *, is_last: bool) -> None:
+        """Go on with a training set that was too large to read at the start."""
+        if not (fingerprinter := self._fingerprinter):
+            return
+        with undisturbed(self._data.trainer.model):
+            has_read = fingerprinter.read_the_rest() if is_last else fingerprinter.read_a_slice()
+        if has_read:
+            with self.loop.messages.warn_on_error("store the training sources' fingerprints"):
+                fingerprinter.known.write(self.layout.fingerprints)
 
     def limits(self) -> Limits:
         return TokenizerLimits(self._data.tokenizer)
@@ -68,6 +136,8 @@ class Session(HuggingFace):
         records = self.loop.step(step, found, save=lambda records: self._save(records, model))
         for warning in cut_off_warnings(found[MAIN]) if translates(records[-1].result) else ():
             self.loop.messages.once(f"at step {step}, {warning}", topic="cut off")
+        if step != PARENT:
+            self.take_fingerprints(is_last=False)
         return records
 
     def _save(self, records: Sequence[Record], model: PreTrainedModel | None) -> Saved | None:
@@ -87,3 +157,32 @@ class Session(HuggingFace):
                 raise OSError(describe(error)) from error
             remove(folder)
         return Saved(folder)
+
+
+class _SessionLoop(Loop):
+    """A loop that has its session complete the fingerprints before it closes."""
+
+    def __init__(self, session: Session, request: Request, wait: float) -> None:
+        self._session = session
+        super().__init__(session, request, wait=wait)
+
+    def close(self, wait: float = math.inf) -> None:
+        try:
+            if self.is_open:
+                self._session.take_fingerprints(is_last=True)
+        finally:
+            super().close(wait)
+
+
+def _keep_for_explain(files: tuple[Path, Path], staged: Layout) -> None:
+    try:
+        keep_sample(files, staged)
+    except OSError as error:
+        log.warning(
+            f"cannot keep a sample of the training text ({describe(error)}), so `fluinad explain` "
+            "will need --source and --target; XDG_DATA_HOME names another place for it"
+        )
+    else:
+        log.info(
+            f"a sample of the training text is kept in {data_directory.folder()}, for `explain`"
+        )

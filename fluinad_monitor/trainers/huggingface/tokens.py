@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 
 from fluinad_monitor.text.translation import Limits
 from fluinad_monitor.trainers.huggingface.library import PreTrainedTokenizerBase
@@ -18,10 +19,45 @@ def decoded(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> str:
     return str(tokenizer.decode(ids, skip_special_tokens=False, clean_up_tokenization_spaces=False))
 
 
+def prompt_text(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> str:
+    """The text of a prompt, with special tokens spelt out.
+
+    A tokenizer with a vocabulary for each language would decode it with the target's.
+    """
+    if not has_two_vocabularies(tokenizer):
+        return decoded(tokenizer, ids)
+    pieces = _source_pieces(tokenizer)
+    return str(tokenizer.convert_tokens_to_string([pieces[token] for token in ids]))
+
+
+def has_two_vocabularies(tokenizer: PreTrainedTokenizerBase) -> bool:
+    """That is so for FSMT, and for Marian with `separate_vocabs`."""
+    return bool(vars(tokenizer).get("separate_vocabs")) or "tgt_vocab_file" in vars(tokenizer)
+
+
+@lru_cache(maxsize=1)
+def _source_pieces(tokenizer: PreTrainedTokenizerBase) -> dict[int, str]:
+    return {token: piece for piece, token in tokenizer.get_vocab().items()}
+
+
+def after_tokenizing(tokenizer: PreTrainedTokenizerBase, text: str, *, is_target: bool) -> str:
+    """What is left of a source or a target once it has been tokenised and decoded."""
+    # Only Marian's tokenizer splits the sides differently. Others would switch their language.
+    side = "text_target" if is_target and "spm_target" in vars(tokenizer) else "text"
+    ids = tokenizer(**{side: text}, add_special_tokens=False, verbose=False)["input_ids"]
+    return answer(tokenizer, ids) if is_target else prompt_text(tokenizer, ids)
+
+
 def answer(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> str:
     """The text after any reasoning, without special tokens."""
     ids = ids[_length_of(_REASONING, tokenizer, ids) :]
     return str(tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False))
+
+
+def without_reasoning(text: str) -> str:
+    """The answer in a text that has not been tokenised."""
+    reasoning = _REASONING.match(text) if "<" in text else None
+    return text[reasoning.end() :] if reasoning else text
 
 
 def empty_reasoning(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> int:

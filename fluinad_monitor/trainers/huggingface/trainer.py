@@ -1,22 +1,34 @@
 """A Hugging Face output folder, or one model in it, as the rest of the monitor sees it."""
 
-from collections.abc import Collection
+import logging
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.runs.history import History
-from fluinad_monitor.runs.trainer import Saved, Shares
+from fluinad_monitor.runs.trained_sources import TrainedSources, source_fingerprints
+from fluinad_monitor.runs.trainer import Saved, Shares, Texts
+from fluinad_monitor.runs.training_sample import sample_files
 from fluinad_monitor.runs.translator import ModelOptions
 from fluinad_monitor.storage import read_json
 from fluinad_monitor.trainers.generic import GenericTrainer
+from fluinad_monitor.trainers.huggingface.earlier_prompting import (
+    EarlierPrompting,
+    stored_dev_pairs,
+)
 from fluinad_monitor.trainers.huggingface.generation import Generator
 from fluinad_monitor.trainers.huggingface.library import PreTrainedModel, PreTrainedTokenizerBase
 from fluinad_monitor.trainers.huggingface.models import StoredModel, is_model, mixed
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
+from fluinad_monitor.trainers.huggingface.tokens import prompt_text
 from fluinad_monitor.trainers.huggingface.translator import HuggingFaceTranslator
 from fluinad_monitor.trainers.huggingface.uploads import hidden_layout
+
+log = logging.getLogger(__name__)
 
 BLEU_KEY = "fluinad_bleu"
 
@@ -41,6 +53,56 @@ class HuggingFace(GenericTrainer):
     def outputs(self) -> dict[int, Path]:
         return super().outputs() if self._file.exists() else {}
 
+    def training_text(self) -> Texts | None:
+        """The run's sample of it. A read-only folder of an earlier release still holds its own."""
+        if all(file.is_file() for file in self.layout.training_text):
+            return self.layout.training_text
+        return sample_files(self.layout)
+
+    def seen_in_training(self, sources: Sequence[str]) -> list[bool] | None:
+        """The run's fingerprints are of decoded tokens, so each source is tokenised as well."""
+        if not (trained := self._trained_sources()):
+            return None
+        if not (trained.is_whole or self._given):  # A run in training is still reading them.
+            log.warning(
+                f"{self.layout.model_dir} knows only {len(trained.fingerprints):,} of its training "
+                "sentences, so others may be taken for unseen; the callback records them all "
+                "when training ends"
+            )
+        seen = trained.has(sources)
+        if self._are_dev_sources(sources):
+            return list(map(bool, seen))
+        tokenizer, promptings = self._tokenizer(), self._promptings()
+        if tokenizer is not None and promptings:
+            for forms in _as_trained_on(sources, tokenizer, promptings, trained.longest_prompt):
+                seen |= trained.has(forms)
+        return list(map(bool, seen))
+
+    def _are_dev_sources(self, sources: Sequence[str]) -> bool:
+        """The run's own dev sources need no tokenizer, which takes seconds to import."""
+        dev = [source for source, _ in stored_dev_pairs(self.layout)]
+        return bool(np.isin(source_fingerprints(sources), source_fingerprints(["", *dev])).all())
+
+    def _promptings(self) -> list[Prompting]:
+        """How the run prompts its model, and then how it was stored, if that was faulty."""
+        run = EarlierPrompting.among([self.layout])
+        return [run.mend(run.stored), run.stored] if run else []
+
+    def _trained_sources(self) -> TrainedSources | None:
+        if self.layout.fingerprints.exists():
+            return TrainedSources.read(self.layout.fingerprints)
+        files = self.training_text()
+        return TrainedSources.of_sample(Path(files[0])) if files else None
+
+    def _tokenizer(self) -> PreTrainedTokenizerBase | None:
+        """None if the run has no saved model that can be loaded here."""
+        try:
+            model = StoredModel(self._default_model(), self.layout)
+            with model.naming_errors():
+                return model.tokenizer
+        except FluinadError:
+            return None
+
     def weights_path(self, step: int) -> Path:
         return self.layout.model_dir / f"checkpoint-{step}"
 
@@ -56,8 +118,8 @@ class HuggingFace(GenericTrainer):
             return {}
         history, found = History(self.layout), {}
         for step in steps:
-            log = self._state(self.weights_path(step)).get("log_history", ())
-            logged = [e.get(f"eval_{BLEU_KEY}") for e in log if e.get("step") == step]
+            entries = self._state(self.weights_path(step)).get("log_history", ())
+            logged = [e.get(f"eval_{BLEU_KEY}") for e in entries if e.get("step") == step]
             if (record := history.get(step)) and record.result.bleu in logged:
                 found[step] = Saved(self.weights_path(step))
         return found
@@ -75,12 +137,15 @@ class HuggingFace(GenericTrainer):
         return {}
 
     def translator(self, options: ModelOptions, model: Path | None = None) -> HuggingFaceTranslator:
+        return HuggingFaceTranslator(StoredModel(self._default_model(model), self.layout), options)
+
+    def _default_model(self, model: Path | None = None) -> Path:
         """A run that has saved no final model stands for our choice, or else for its own."""
         best = self.weights_path(self.best_step() or 0)
         folders = (model or self.layout.model_dir, self.layout.fi_best, best, self.layout.parent)
         if not (folder := next(filter(is_model, folders), None)):
             raise FluinadError(f"{self.layout.model_dir} holds no saved model")
-        return HuggingFaceTranslator(StoredModel(folder, self.layout), options)
+        return folder
 
     def mix(self, shares: Shares, model: Path, options: ModelOptions) -> Path:
         """Its generation config is the run's, so that plain transformers decodes as we do."""
@@ -90,6 +155,25 @@ class HuggingFace(GenericTrainer):
         save_model(weights, first.tokenizer, how, model)
         config.to_json_file(model / "generation_config.json")
         return model
+
+
+def _as_trained_on(
+    sources: Sequence[str],
+    tokenizer: PreTrainedTokenizerBase,
+    promptings: Sequence[Prompting],
+    longest_prompt: int,
+) -> Iterator[list[str]]:
+    """The sources in each form that decoding their training examples may have given."""
+    how, stored = promptings[0], promptings[-1]
+    prompts = [how.prompt(tokenizer, source).ids for source in sources]
+    texts = [prompt_text(tokenizer, ids) for ids in prompts]
+    yield list(map(how.between_affixes, texts))
+    if stored.may_hold_text:
+        yield [text.removeprefix(stored.prefix).removesuffix(stored.suffix) for text in texts]
+    if longest_prompt:
+        room = longest_prompt - len(tokenizer(how.suffix, add_special_tokens=False)["input_ids"])
+        cut = [ids[:room] if len(ids) > longest_prompt else ids for ids in prompts]
+        yield [how.between_affixes(prompt_text(tokenizer, ids)) for ids in cut]
 
 
 def save_model(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from fluinad_monitor.runs.translator import ModelOptions, Translator
 from fluinad_monitor.scoring.evaluation_set import Source
 from fluinad_monitor.text.translation import Limits, Translation
+from fluinad_monitor.trainers.huggingface.earlier_prompting import EarlierPrompting
 from fluinad_monitor.trainers.huggingface.generation import Generator
 from fluinad_monitor.trainers.huggingface.given_prompt import (
     given_prompting,
@@ -28,6 +29,9 @@ class HuggingFaceTranslator(Translator):
         self._generator: Generator | None = None
         with model.naming_errors():
             self.how = _prompting(model, options)
+            self._whole_sources: dict[str, str] = {}
+            if run := EarlierPrompting.among(model.runs):
+                self.how, self._whole_sources = run.mend(self.how), run.whole_dev_sources()
             self._device = options.device or ("cuda" if torch.cuda.is_available() else "cpu")
             torch.empty(0, device=self._device)
 
@@ -40,7 +44,8 @@ class HuggingFaceTranslator(Translator):
         if not self._generator:
             self._generator = Generator(self._stored.load().to(self._device), tokenizer, self.how)
         with self._stored.naming_errors():
-            prompts = [self.how.prompt(tokenizer, source[0]) for source in sources]
+            texts = (self._whole_sources.get(source[0], source[0]) for source in sources)
+            prompts = [self.how.prompt(tokenizer, text) for text in texts]
             yield from self._generator.generate(prompts)
 
     def close(self) -> None:

@@ -9,8 +9,8 @@ import trl
 from datasets import Dataset
 
 import fluinad_monitor as fluinad
-from tests.hugging_face_runs import arguments, decoder, pairs, tokenizer, weights
-from tests.toy_task import history, read, read_jsonl
+from tests.hugging_face_runs import arguments, decoder, dev_set, pairs, tokenizer, weights
+from tests.toy_task import history, read_jsonl
 
 FORMS = {
     "completions": lambda s, t: {"prompt": f"Translate: {s} English:", "completion": f" {t} "},
@@ -49,12 +49,6 @@ def masked(task, output, steps):
         hf.TrainingArguments(**arguments(output, steps, eval_steps=100)),
         hf.DataCollatorForSeq2Seq(words),
         **datasets(task, row),
-    )
-
-
-def dev_set(folder):
-    return list(
-        zip(*(read(folder / f"fluinad/dev.{s}") for s in ("source", "reference")), strict=True)
     )
 
 

@@ -9,7 +9,7 @@ from huggingface_hub import HfApi, constants
 import fluinad_monitor as fluinad
 from tests import format_2
 from tests.hugging_face_runs import seq2seq
-from tests.toy_task import history, read
+from tests.toy_task import history
 
 THE_TRAINERS_OWN = {
     "chat_template.jinja",
@@ -42,7 +42,6 @@ def test_nothing_of_ours_goes_up_during_training_or_from_a_later_program(task, t
     assert fluinad.blend(tmp_path, top=1).folder.samefile(tmp_path / "blend")
     seq2seq(task.folder, tmp_path, 40).push_to_hub()
     assert "README.md" in uploaded <= THE_TRAINERS_OWN
-    assert read(tmp_path / "fluinad/training.target") == read(task.train_trg)
 
 
 @pytest.mark.parametrize("way", ["push", "train", "watch"])

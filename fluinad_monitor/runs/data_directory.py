@@ -1,0 +1,42 @@
+"""The user's data directory, which keeps the training text that a run's folder must not hold.
+
+Only the user can read it. A file is named after the checksum of its content, so a run finds its
+text wherever its folder is moved to, and runs on the same text share one copy.
+"""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+import platformdirs
+
+from fluinad_monitor.storage import replacing
+
+_NAME = re.compile(r"[0-9a-f]{32}\.\w+")
+
+
+def folder() -> Path:
+    return platformdirs.user_data_path("fluinad-monitor", appauthor=False) / "training-text"
+
+
+def keep(content: bytes, suffix: str) -> str:
+    """Store the content, and return the name to `find` it by."""
+    path = folder() / (hashlib.sha256(content).hexdigest()[:32] + suffix)
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    with replacing(path) as draft, open(draft, "wb", opener=_open_for_owner) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    return path.name
+
+
+def find(name: str | None) -> Path | None:
+    """The file of that name. None if it was deleted, or another user or machine stored it."""
+    if name and _NAME.fullmatch(name) and os.path.isfile(folder() / name):
+        return folder() / name
+    return None
+
+
+def _open_for_owner(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
