@@ -47,10 +47,13 @@ def command(source: str, target: str, output: str, jobs: int, form: str, **value
     for first, last in done.stretches[:_STRETCHES_TO_PRINT]:
         print(f"lines {first:,} to {last:,} have slipped by one; they can be mended by hand")
     if done.line_breaks:
-        print(
-            f"replaced {done.line_breaks:,} line breaks inside {done.pairs_with_line_breaks:,} "
-            "pairs with spaces, since a trainer reads one segment a line"
-        )
+        breaks = _counted(done.line_breaks, "line break")
+        pairs = _counted(done.pairs_with_line_breaks, "pair")
+        print(f"replaced {breaks} inside {pairs} with spaces: a trainer reads one segment a line")
     if done.dev:
         print(printable(f"set apart as a dev set: {done.dev[0]}, {done.dev[1]}"))
     print(printable(f"Next step: train on {done.source} and {done.target}."))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

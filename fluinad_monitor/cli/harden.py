@@ -67,9 +67,9 @@ def command(form: str, **values: Any) -> None:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in done.kinds.items())
     print(f"added {done.added:,} pairs to {done.pairs:,}{kinds and ': '}{kinds}")
     if done.in_dev_set:
-        print(f"left out {done.in_dev_set:,} pairs whose sources are in the folder's dev set")
+        print(f"pairs left out because the folder's dev set has their sources: {done.in_dev_set:,}")
     if done.line_breaks:
-        print(f"replaced {done.line_breaks:,} line breaks inside segments with spaces")
+        print(f"line breaks inside segments that became spaces: {done.line_breaks:,}")
     for why in dict.fromkeys(done.off.values()):
         print(printable(f"no {', '.join(k for k in done.off if done.off[k] == why)}: {why}"))
     print(printable(f"Next step: train on {done.source} and {done.target}, and probe again."))

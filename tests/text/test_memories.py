@@ -6,6 +6,7 @@ import tracemalloc
 
 import pytest
 
+import fluinad_monitor as fluinad
 from fluinad_monitor import FluinadError
 from fluinad_monitor.text.bilingual import scored_files, sides
 from fluinad_monitor.text.lines import read_lines
@@ -112,6 +113,16 @@ def test_an_output_is_never_its_own_reference(tmp_path):
     table = write(tmp_path / "a.csv", ["src,mt,ref", "dog,Köter,Hund"])
     assert given([table], None, table) == [["dog"], ["Hund"]]
     assert list(read_lines(scored_files([table], None, table)[0][0])) == ["Köter"]
+
+
+def test_a_job_scores_and_compares_alike_with_itself_as_the_source(tmp_path):
+    wrong = write(tmp_path / "a.xlf", [job(("Take 2 pills.", "<target>Nimm 3 Pillen.</target>"))])
+    right = write(tmp_path / "b.xlf", [job(("Take 2 pills.", "<target>Nimm 2 Pillen.</target>"))])
+    alone = fluinad.score(None, wrong)
+    assert (alone.bleu, alone.findings["number"]) == (None, 1)
+    assert fluinad.score(None, wrong, src=wrong) == fluinad.score(None, wrong, ref=wrong) == alone
+    systems = fluinad.compare(None, [wrong, right], src=wrong)
+    assert [system.result.findings["number"] for system in systems] == [1, 0]
 
 
 def test_comments_above_plain_text_do_not_make_it_xml(tmp_path):

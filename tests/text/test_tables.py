@@ -91,6 +91,11 @@ def test_a_corpus_keeps_its_quotation_marks(quoted, tmp_path):
     assert pairs_of(write(tmp_path / "a.tsv", map("\t".join, pairs))) == pairs
 
 
+def test_cells_of_many_lines_do_not_make_a_table_plain_text(tmp_path):
+    path = write(tmp_path / "a.tsv", ['"a\nb\nc"\t"d\ne\nf"'] * 3)
+    assert list(read_lines(side_of(path, 1))) == ["d e f"] * 3
+
+
 def workbook(path, **sheets):
     book = openpyxl.Workbook()
     for name, rows in sheets.items():

@@ -18,7 +18,16 @@ EXTRAS = [
     *("café", "Zürich", "NASA", "well-known", "didn't", "the dog's", "(twice)", '"so"', "R&D"),
     *("3.5", "1,000", "50%", "£20", "naïve,", "McDonald", "ŁÓDŹ", "and/or", "yes!", "北京"),
 ]
-FIGURES = ("bleu", "chrf", "fi_percent", "critical_percent", "fluent_percent", "looping_percent")
+# These cannot be undone to the letter, so only the folded BLEU is that of the plain text.
+LOSSY = ("moses", "wordpiece", "end of word")
+FIGURES = (
+    "bleu_folded",
+    "chrf_folded",
+    "fi_percent",
+    "critical_percent",
+    "fluent_percent",
+    "looping_percent",
+)
 
 
 def sentences(lines, seed):
@@ -147,7 +156,7 @@ def test_tokenised_text_scores_as_the_plain_text(mode, task, text, cased, tmp_pa
             for ours, expected in zip(scored.segments, plain.segments, strict=True):
                 assert ours["chrf"] == expected["chrf"], (ours["output"], expected["output"])
                 assert ours["critical"] == expected["critical"], ours
-            for figure in FIGURES:
+            for figure in FIGURES if mode.startswith(LOSSY) else (*FIGURES, "bleu", "chrf"):
                 assert getattr(scored.result, figure) == getattr(plain.result, figure)
             assert scored.result.means == plain.result.means
             assert scored.result.warnings == plain.result.warnings

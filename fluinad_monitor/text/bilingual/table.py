@@ -49,11 +49,17 @@ def _recognises(file: File) -> bool:
     rows = first_rows(lines, delimiter)
     if has_header(rows):
         return is_named or file.is_alone or file.needs_both
-    parted = sum(len(cells) > 1 or lines[n].count('"') % 2 for n, cells in enumerate(rows))
-    is_even = parted >= _LEAST_PARTED[delimiter] * len(rows) and any(c[1:] for c in rows)
-    if is_named and ending != "txt" and len(rows) > 1:
-        return is_even or (file.needs_both and bool(parted))
+    # Line by line, one stray quotation mark does no harm. As a whole, a cell may span lines.
+    with suppress(csv.Error):
+        rows = max(rows, list(csv.reader(lines, delimiter=delimiter)), key=_parted_share)
+    is_even = _parted_share(rows) >= _LEAST_PARTED[delimiter]
+    if is_named and ending != "txt" and len(lines) > 1:
+        return is_even or (file.needs_both and _parted_share(rows) > 0)
     return is_even and (file.needs_both or is_unicode_text)
+
+
+def _parted_share(rows: list[list[str]]) -> float:
+    return sum(len(cells) > 1 for cells in rows) / max(len(rows), 1)
 
 
 def _open(file: File) -> Records:
