@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fluinad_monitor.diagnosis.collapse import collapses
+from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.monitor.slow_lane import SlowLane
 from fluinad_monitor.probes.suite import Suite
 from fluinad_monitor.profiles import signature
@@ -116,8 +117,9 @@ class Evaluator:
 
     def score_read(self, checkpoint: int, outputs: Mapping[str, Read]) -> Step:
         """Translations that are in no history, for as long as slow models take."""
-        with_slow = self._is_answered(outputs, math.inf)
-        return self._step(checkpoint, outputs, "", None, time.perf_counter(), with_slow)
+        if not self._is_answered(outputs, math.inf):
+            raise FluinadError("the model cannot be judged, since the judge did not answer")
+        return self._step(checkpoint, outputs, "", None, time.perf_counter(), True)
 
     def _step(
         self,
