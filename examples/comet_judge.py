@@ -3,7 +3,7 @@
 COMET pins old versions of transformers, numpy and protobuf, so give it an environment of its own:
 
     python -m venv comet
-    comet/bin/pip install . unbabel-comet 'setuptools<81'
+    comet/bin/pip install . 'unbabel-comet>=2.2.7' 'setuptools<81'
     cd examples
     ../comet/bin/fluinad score --hyp h --ref r --src s --judge comet_judge:judge
 
