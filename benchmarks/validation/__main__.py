@@ -13,13 +13,24 @@ from benchmarks.validation import (
     hallucinations,
     human,
     strong,
+    unrelated,
     verdicts,
 )
 from benchmarks.validation.data import Data
 
 PARTS = {
     p.__name__.rpartition(".")[2]: p
-    for p in (adequacy, fluency, flags, hallucinations, critical, human, strong, verdicts)
+    for p in (
+        adequacy,
+        fluency,
+        flags,
+        hallucinations,
+        critical,
+        human,
+        unrelated,
+        strong,
+        verdicts,
+    )
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.validation", description=__doc__)

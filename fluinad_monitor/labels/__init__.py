@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from fluinad_monitor.labels import critical, degeneration, fi
+from fluinad_monitor.labels import critical, degeneration, fi, unrelated
 from fluinad_monitor.labels.checks import CHECKS, meaning
+from fluinad_monitor.labels.evidence import findings
 from fluinad_monitor.labels.kinds import kinds
 from fluinad_monitor.labels.label import Label, Verdicts
 from fluinad_monitor.labels.risk import risk
@@ -17,6 +18,7 @@ LABELS: list[Label] = [
     critical.CRITICAL,
     fi.FLUENT,
     fi.INADEQUATE,
+    unrelated.UNRELATED,
     degeneration.LOOPING,
     degeneration.COPIED,
     meaning.UNJUDGED,
@@ -31,7 +33,7 @@ def label_segments(verdicts: Verdicts) -> Columns:
     names = [n for n in verdicts.labels if verdicts.with_slow or n != critical.CRITICAL.name]
     columns = {name: verdicts[name] for name in names}
     if verdicts.with_slow:
-        columns["findings"] = verdicts.once(critical.findings)
+        columns["findings"] = verdicts.once(findings)
     return columns | {"kind": kinds(verdicts), "risk": risk(verdicts)}
 
 

@@ -3,40 +3,13 @@
 import numpy as np
 
 from fluinad_monitor.labels.checks import CHECKS
-from fluinad_monitor.labels.checks.check import DOUBT, Finding, sure
+from fluinad_monitor.labels.evidence import findings
 from fluinad_monitor.labels.label import Label, Verdicts
-from fluinad_monitor.labels.support import why_no_test
-from fluinad_monitor.text.ragged import Array, objects
+from fluinad_monitor.labels.support import ONLY_BY_LENGTH, why_no_test
+from fluinad_monitor.text.ragged import Array
 
-NO_PROFILE = (
-    "fluency and unrelated output can be judged only by models of other text; `fluinad fit` makes "
-    "a --profile"
-)
-
-
-def _evidence(verdicts: Verdicts) -> Array:
-    """Each segment's findings and doubts, from every check that can run."""
-    found: list[list[Finding]] = [[] for _ in range(len(verdicts.scores.output))]
-    for check in CHECKS:
-        is_slow = check.model and check.model.name in verdicts.scores.models.slow
-        if not (check.why_off(verdicts) or (is_slow and not verdicts.with_slow)):
-            for some, more in zip(found, check.find(verdicts), strict=True):
-                some += more and [one for one in more if not _is_said(one, some)]
-    return objects(found)
-
-
-def _is_said(one: Finding, earlier: list[Finding]) -> bool:
-    """A swapped country is also a swapped name, and is reported once."""
-    return bool(one["words"]) and any(set(one["words"]) <= set(e["words"]) for e in earlier)
-
-
-def findings(verdicts: Verdicts) -> Array:
-    return objects([some and sure(some) for some in verdicts.once(_evidence)])
-
-
-def doubts(verdicts: Verdicts) -> Array:
-    """How many checks saw something in each segment that was too little for a finding."""
-    return np.array([some.count(DOUBT) for some in verdicts.once(_evidence)], int)
+NO_PROFILE = "fluency can be judged only by a model of other text; `fluinad fit` makes a --profile"
+_NO_REFERENCES = f"without references or a profile, {ONLY_BY_LENGTH}"
 
 
 def checks_off(verdicts: Verdicts) -> dict[str, str]:
@@ -46,6 +19,7 @@ def checks_off(verdicts: Verdicts) -> dict[str, str]:
         obstacles.append((["unrelated"], why_no_test(verdicts)))
     else:
         obstacles.append((["fi"], NO_PROFILE))
+        obstacles.append((["unrelated"], None if verdicts.scores.references else _NO_REFERENCES))
     return {kind: why for kinds, why in obstacles if why for kind in kinds}
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fluinad_monitor.labels.critical import findings
+from fluinad_monitor.labels.evidence import has_finding
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.labels.support import is_unsupported
 from fluinad_monitor.text.ragged import Array
@@ -19,10 +19,11 @@ def kinds(verdicts: Verdicts) -> Array:
     """
     scores, thresholds = verdicts.scores, verdicts.standard.thresholds
     is_blank = scores.output.tokens.lengths == 0
-    inadequate = verdicts["inadequate"] if "inadequate" in verdicts.labels else is_blank
-    wrong = verdicts.once(is_unsupported) if "inadequate" in verdicts.labels else is_blank
-    omits = [any(one["kind"] == "omission" for one in some) for some in verdicts.once(findings)]
-    wrong = wrong | (inadequate & np.array(omits, bool))
+    if "inadequate" in verdicts.labels:
+        inadequate, wrong = verdicts["inadequate"], verdicts.once(is_unsupported)
+    else:
+        inadequate, wrong = is_blank, is_blank | verdicts["unrelated"]
+    wrong = wrong | (inadequate & has_finding(verdicts, "omission"))
     dropped, added = is_blank, np.zeros_like(wrong)
     if "bvss" in scores:
         # One side is covered better than chance would have it, and better than the other side is.

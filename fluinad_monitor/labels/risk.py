@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from fluinad_monitor.labels.checks.omission import size_due
-from fluinad_monitor.labels.critical import doubts, findings, has_fault
+from fluinad_monitor.labels.critical import has_fault
+from fluinad_monitor.labels.evidence import doubts, findings, has_finding
 from fluinad_monitor.labels.label import Verdicts
 from fluinad_monitor.metrics import measure
 from fluinad_monitor.metrics.lexicon import known_share
@@ -52,7 +53,6 @@ def signals(verdicts: Verdicts) -> Columns:
         chrf = (100 - scores["chrf"]) / (100 - _UNRELATED_CHRF)
     # A long segment has more room for an error, and its overlap says more.
     length = np.log((scores.once(size_due) + 10) / (_USUAL_SIZE + 10))
-    is_judged_wrong = [any(one["kind"] == "meaning" for one in some) for some in found]
     return {
         "chrf": chrf,
         "chrf_by_length": chrf * length,
@@ -60,7 +60,7 @@ def signals(verdicts: Verdicts) -> Columns:
         "bvss": verdicts.shortfall("bvss_reference") if "bvss" in scores else nothing,
         "second_opinions": np.sum([nothing, *_second_opinions(verdicts)], axis=0),
         "repetition": scores["repetition"],
-        "fault": verdicts.once(has_fault) | is_judged_wrong,
+        "fault": verdicts.once(has_fault) | has_finding(verdicts, "meaning"),
         "finding": np.fromiter(map(bool, found), bool),
         "doubts": np.minimum(doubts(verdicts), _MOST_DOUBTS),
     }

@@ -4,6 +4,7 @@ import numpy as np
 
 from fluinad_monitor.labels.checks.counterparts import counterparts
 from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.unrelated import is_invented, shares_only_by_chance
 from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.text.length import size
 from fluinad_monitor.text.ragged import Array
@@ -15,10 +16,11 @@ _SECOND_OPINIONS = ("encoder_source", "lexicon", "chrf")
 _LEAST_KNOWN_WORDS = (4, 2)  # On each side, without references and with.
 _LONG_REFERENCE = 35  # In letters.
 _MOST_TRANSLATED = 0.25
+ONLY_BY_LENGTH = "only output that is far longer than its source is found"
 
 
 def is_unsupported(verdicts: Verdicts) -> Array:
-    """The inadequate outputs that their sources do not clear."""
+    """The outputs that are blank, invented, or inadequate and not cleared by their sources."""
     scores = verdicts.scores
     unsupported: Array = verdicts["inadequate"].copy()
     if why_no_test(verdicts):
@@ -29,14 +31,18 @@ def is_unsupported(verdicts: Verdicts) -> Array:
     if scores.has_source and not verdicts.has_scale_for("encoder_source"):
         for row in np.flatnonzero(unsupported):
             unsupported[row] = _is_unlike_its_source(scores, row)
-    return np.logical_or(unsupported, scores.output.tokens.lengths == 0)
+    unsupported |= verdicts.once(is_invented) | (scores.output.tokens.lengths == 0)
+    return unsupported
 
 
 def _is_unlike_its_source(scores: Segments, row: int) -> bool:
-    """A lexicon also scores low where it does not know the words, and that is no evidence.
+    """Whether the lexicon links few of the output's words to the source's.
 
-    Then a reference decides, if it is too long to be reworded with nothing left of it.
+    It links some by chance, so that clears no output that plainly has nothing of its references.
+    Where it does not know the words, a reference decides, if it is too long to be wholly reworded.
     """
+    if scores.references and shares_only_by_chance(scores, row):
+        return True
     words = scores.output.words[row], scores.source.words[row]
     links, telling = counterparts(scores.models, *words, is_source=True)
     linked = np.concatenate([links.any(axis=1)[telling[0]], links.any(axis=0)[telling[1]]])
@@ -49,4 +55,7 @@ def why_no_test(verdicts: Verdicts) -> str | None:
     rate = max(verdicts.standard.false_alarms.get(t, 0) for t in verdicts.standard.adequacy)
     if verdicts.scores.references or rate <= MAX_FALSE_ALARMS:
         return None
-    return f"without references, the profile takes {rate:.0f}% of right translations for unrelated"
+    return (
+        f"without references, the profile takes {rate:.0f}% of right translations for unrelated, "
+        f"so {ONLY_BY_LENGTH}"
+    )

@@ -1,7 +1,7 @@
 """What stands in for a profile when there is none: the tokenisers and the checks' word lists.
 
 A language model or a lexicon of the very text that is scored would only know it by heart, so
-there is none, and no FI.
+there is none, and no FI. The references do show what unrelated sentences share by chance.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.models.languages import LANGUAGES, languages_of
+from fluinad_monitor.models.overlap import OVERLAP, learn_overlap
 from fluinad_monitor.options import FitOptions
 from fluinad_monitor.profiles.calibration import Calibration
 from fluinad_monitor.profiles.fitted import FittedProfile
@@ -42,7 +43,7 @@ def unfitted(
     """From the beginning of a test set. Without references, `output` shows the language."""
     targets = references[0] if references else output or sources or ()
     rows = zip(sources or targets, targets, strict=True)
-    pairs = list(islice((row for row in rows if all(map(str.strip, row))), LINES_TO_LEARN_FROM))
+    pairs = [row for row in islice(rows, LINES_TO_LEARN_FROM) if all(map(str.strip, row))]
     given, written = ([row[side] for row in pairs] for side in (0, 1))
     if language and not language_code(language):
         raise FluinadError(f"--language {language} is no language code")
@@ -69,9 +70,11 @@ def unfitted(
         origin={},
     )
     learned = [row if references else (row[0], "") for row in pairs]
-    return FittedProfile.of(
-        Path(), manifest, {LANGUAGES.name: languages_of(learned, target, source)}
-    )
+    models = {
+        LANGUAGES.name: languages_of(learned, target, source),
+        OVERLAP: learn_overlap(written if references else (), manifest.seed),
+    }
+    return FittedProfile.of(Path(), manifest, models)
 
 
 def _sole_language(lines: Sequence[str]) -> str | None:
