@@ -11,6 +11,7 @@ from fluinad_monitor.runs.forgetting import FORGOTTEN_POINTS, forgetting
 from fluinad_monitor.runs.guards import translates
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.trainer import Trainer
+from fluinad_monitor.runs.training_sample import sample_files
 from fluinad_monitor.scoring.differences import Difference
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
 from fluinad_monitor.scoring.probing import Probed
@@ -124,10 +125,10 @@ def harden_command(model: StrPath | None, files: Sequence[str] = _UNNAMED_FILES)
 
 def _training_files(trainer: Trainer) -> Sequence[str]:
     """The user's own. The monitor's copy is decoded from tokens, and may have lost some text."""
-    files = [os.path.relpath(file) for file in trainer.training_text() or ()]
-    if not files or files == list(map(os.path.relpath, trainer.layout.training_text)):
+    files = trainer.training_text()
+    if not files or files in (sample_files(trainer.layout), trainer.layout.training_text):
         return _UNNAMED_FILES
-    return files
+    return [os.path.relpath(file) for file in files]
 
 
 def _forgetting(records: Sequence[Record], record: Record) -> Iterator[Step]:

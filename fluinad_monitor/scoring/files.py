@@ -61,6 +61,8 @@ def score(
         raise FluinadError(NOTHING_TO_SCORE_AGAINST)
     processes = process_count(jobs)
     inputs, given = [hyp, *references, *path_list(src)], given_profile(profile, language)
+    if segments:
+        check_destination(segments, inputs)
     language = language or language_among([*references, hyp])
     reader = given.reader(scheme) if given else Reader().expecting(scheme)
     rows = iter(files := reader.files(inputs, wrapped=True))
@@ -91,7 +93,6 @@ def score(
         else:  # BVSS's matrices are too small for threads to pay.
             stack.enter_context(threadpool_limits(1))
         if segments:
-            check_destination(segments, inputs)
             tasks = chain(list(islice(tasks, 1)), tasks)  # A fault in the inputs is named first.
             check_replaceable(segments, _SEGMENTS)
             file = stack.enter_context(writing(segments))

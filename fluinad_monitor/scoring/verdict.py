@@ -19,7 +19,7 @@ BETTER, WORSE, MIXED, SAME, UNDECIDED = "better", "worse", "mixed", "same", "und
 # than passing over a better one, so a loss needs less evidence than a gain.
 _LOSS_LEVELS = Levels(score=0.012, rate=0.008, kinds=0.01)
 _PROBE_LOSS_LEVEL = 0.005
-_GAIN_FACTOR = 0.35
+_GAIN_FACTOR = 0.5
 _FURTHER_WEIGHT = (
     0.3  # What the probes and each further set get of the levels, beside the main's 1.
 )
