@@ -19,6 +19,8 @@ NONE = "none"  # The value of a flag that lifts what a run has stored.
 KENLM_MAX_ORDER = 6
 MOST_PROBES = 10_000
 JUDGE_TIMEOUT = 60.0
+COMMAND_TIMEOUT = 600.0
+BUSY_TIMEOUTS = 10  # How many of those a command may spend at work without writing any output.
 DEFAULT_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 _SomePolicy = TypeVar("_SomePolicy", bound="_Policy")
@@ -304,9 +306,17 @@ class DevSet:
 
 @dataclass(frozen=True)
 class Command:
-    """A system that is a shell command: it reads a sentence a line, and writes a line for each."""
+    """A shell command that reads a sentence a line, and writes a line for each.
+
+    It fails if it writes no output for `timeout` seconds, or for ten times as long while it uses
+    the processor or writes to standard error.
+    """
 
     line: str
+    timeout: float = COMMAND_TIMEOUT
+
+    def __post_init__(self) -> None:
+        check_range("command-timeout", self.timeout, 0.1)
 
     def __str__(self) -> str:
         return self.line
@@ -371,7 +381,8 @@ class TrainOptions:
         default=300.0, metadata=flag("SECONDS", "How long training waits for the scorer.")
     )
     device: str = field(
-        default="cpu", metadata=flag("NAME", "Where models run: cpu, cuda or cuda:N.")
+        default="cpu",
+        metadata=flag("NAME", "Where an encoder or a judge runs: cpu, cuda or cuda:N."),
     )
     log_to: Sequence[str] = field(
         default=(), metadata=flag("TRACKER", "Also log to mlflow or wandb; repeatable.")
@@ -382,7 +393,7 @@ class TrainOptions:
     probe_count: int | None = field(
         default=None, metadata=flag("N", "Probes of each kind; by default, what the time allows.")
     )
-    segment: str | None = field(
+    segment: str | Command | None = field(
         default=None,
         metadata=flag("COMMAND", "A shell command that cuts lines into the model's subwords."),
     )

@@ -78,11 +78,21 @@ class Run:
         )
         return [float(row[name]) if name in row else None for row in rows]
 
-    def translate(self):
+    def translate(self, subfolder=""):
         """Decode the sampled validation set with `params.best`, as the checkpoint decoder does."""
         output = self.folder / "translated"
         command = [self.python, "-m", "sockeye.translate", "--use-cpu", "--batch-size", 16]
-        finish([*command, "-m", self.folder, "-i", self.folder / "decode.source.0", "-o", output])
+        finish(
+            [
+                *command,
+                "-m",
+                self.folder / subfolder,
+                "-i",
+                self.folder / "decode.source.0",
+                "-o",
+                output,
+            ]
+        )
         return read(output)
 
     def weights(self, checkpoint):

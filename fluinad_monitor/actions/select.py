@@ -1,5 +1,6 @@
 """Choosing a run's checkpoint, and having the trainer translate with it."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from fluinad_monitor.runs.selection import Selection, select_from
 from fluinad_monitor.runs.settings import selection_policy
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import scored_run
+from fluinad_monitor.trainers.sockeye.trainer import Sockeye
+
+log = logging.getLogger(__name__)
 
 
 @public
@@ -21,12 +25,19 @@ def select(
 
     The policy is the run's own, but for the fields that `policy` names. Weights are named only
     once they have been checked against their checksum.
-    `apply` points `params.best` at them, until `undo_selection`.
+
+    `apply` writes them to the Sockeye model folder `model_dir/fi_selected`. It points the run's
+    own `params.best` at them too, unless Sockeye could resume the run and reload from that.
     """
     check_range("top", top, 1)
     run = scored_run(model_dir)
     policy = selection_policy(run.layout, policy)
     selection = _apply(run, policy, top) if apply else select_from(run, policy, top)
+    if isinstance(run.trainer, Sockeye) and run.trainer.would_reload_our_choice():
+        log.warning(
+            "params.best is not Sockeye's own, and plain Sockeye would reload it if it resumed "
+            "this run; `select --apply` or `select --undo` gives it back"
+        )
 
     def as_given(path: Path | None) -> Path | None:
         is_inside = path and path.is_relative_to(run.layout.model_dir)
@@ -43,7 +54,7 @@ def _apply(run: Run, policy: SelectPolicy, top: int) -> Selection:
         run = Run(run.trainer)
         selection = select_from(run, policy, top)
         if not selection.params:
-            raise FluinadError(f"{run.layout.model_dir} has no weights to point params.best at")
+            raise FluinadError(f"{run.layout.model_dir} has no weights to apply")
         run.weights.seal_new([r for r in run.history.records if r.checkpoint in selection.top])
         run.trainer.apply(selection.params, run.weights.is_scored)
     return selection
@@ -51,7 +62,7 @@ def _apply(run: Run, policy: SelectPolicy, top: int) -> Selection:
 
 @public
 def undo_selection(model_dir: StrPath) -> bool:
-    """Give `params.best` back to the trainer's choice. False if it already was."""
+    """Take back what `select(apply=True)` did. False if there was nothing to take back."""
     run = scored_run(model_dir)
     with Lock(run.layout):
         return run.trainer.undo(run.weights.is_scored)

@@ -18,6 +18,7 @@ from fluinad_monitor.text.bilingual import parallel_text, side_of, with_referenc
 from fluinad_monitor.text.lines import Paths, path_list
 from fluinad_monitor.trainers import trainer_of
 from fluinad_monitor.trainers.files import Files
+from fluinad_monitor.trainers.sockeye.trainer import Sockeye
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +77,8 @@ def watch(
     with Loop(trainer, request, wait=math.inf) as loop:
         if not (ended := once or trainer.has_ended()):
             log.info("watching until the trainer ends, or Ctrl-C")
+            if isinstance(trainer, Sockeye):
+                trainer.restore_best(loop.run.weights.is_scored)
         while True:
             if not loop.catch_up(live=not ended):
                 raise FluinadError(

@@ -22,7 +22,8 @@ def command(
 ) -> None:
     """Average the best checkpoints and mix in the parent, to adapt without forgetting.
 
-    Each mixture translates the dev sets, and the best becomes a new model folder.
+    Each mixture translates the dev sets, and the best becomes a new model folder. The options
+    that the run was trained with take the place of the defaults.
     """
     from fluinad_monitor.outputs.summaries import blend_text
     from fluinad_monitor.runs.layout import Layout

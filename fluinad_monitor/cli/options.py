@@ -3,13 +3,15 @@
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import MISSING, Field, fields
+from dataclasses import MISSING, Field, fields, replace
 from functools import wraps
 from typing import Any, TypeVar, cast
 
 import click
 
 from fluinad_monitor.options import (
+    BUSY_TIMEOUTS,
+    COMMAND_TIMEOUT,
     NONE,
     Bilingual,
     Command,
@@ -26,6 +28,12 @@ _TEXTS = {
     *("source", "target", "src", "ref", "references"),
     *("hyp", "hyps", "held_out", "held_out_source"),
 }
+_TRANSLATING = ("blend", "compare", "harden", "probe", "release")
+_DEVICE_TO_TRANSLATE_ON = (
+    "Where models run: cpu, cuda or cuda:N. By default Sockeye translates on the device that it "
+    "was trained on, Hugging Face on a GPU if there is one, and an encoder or a judge runs on the "
+    "CPU."
+)
 
 
 class NamedNumber(click.ParamType):  # type: ignore[type-arg]
@@ -71,6 +79,7 @@ _BY_TYPE: dict[object, _Reading] = {
     **dict.fromkeys(
         (str, str | None, StrPath | None, StrPath | JudgeFunction | None), ({"type": str}, str)
     ),
+    str | Command | None: ({"type": str}, lambda command: command),
     **dict.fromkeys((int, int | None), ({"type": int}, int)),
     **dict.fromkeys((float, float | None), ({"type": float}, float)),
     **dict.fromkeys((bool, bool | None), ({"is_flag": True}, bool)),
@@ -78,6 +87,16 @@ _BY_TYPE: dict[object, _Reading] = {
     Mapping[str, float]: ({"type": NamedNumber(), "multiple": True}, dict),
     Sequence[DevSet]: ({"nargs": 3, "multiple": True}, _dev_sets),
 }
+
+
+class _Device(click.Option):
+    """`--device`, which has another default in the commands that translate."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        record = super().get_help_record(ctx)
+        if record and ctx.command.name in _TRANSLATING:
+            return record[0], _DEVICE_TO_TRANSLATE_ON
+        return record
 
 
 def _reading(field: Field[Any]) -> _Reading:
@@ -108,6 +127,7 @@ def _option(field: Field[Any]) -> Callable[[Callback], Callback]:
     return click.option(
         names,
         field.name,
+        cls=_Device if field.name == "device" else click.Option,
         default=None,
         metavar=field.metadata["metavar"],
         help=description,
@@ -147,7 +167,7 @@ def language_pair(command: Callback) -> Callback:
         texts = _TEXTS & values.keys() if pair else ()
         return command(**values | {name: paired(values[name], pair or ()) for name in texts})
 
-    about = "The languages to take from a TMX, XLIFF or table file."
+    about = "The languages to take from a TMX, XLIFF, PO, JSON Lines or table file."
     return cast(
         Callback, click.option("--pair", nargs=2, metavar="SOURCE TARGET", help=about)(with_pair)
     )
@@ -207,9 +227,34 @@ class _CommandWord(str):
         return word
 
 
+def command_timeout(command: Callback) -> Callback:
+    """The flag that says how long `--segment` and each `--command` may be silent."""
+
+    def timed(value: Any, seconds: float) -> Any:
+        if isinstance(value, list):
+            return [timed(one, seconds) for one in value]
+        return replace(value, timeout=seconds) if isinstance(value, Command) else value
+
+    @wraps(command)
+    def with_timeout(command_timeout: float | None, **values: Any) -> Any:
+        if command_timeout is None:
+            return command(**values)
+        if values["segment"]:
+            values["segment"] = Command(values["segment"])
+        return command(**{name: timed(value, command_timeout) for name, value in values.items()})
+
+    about = (
+        f"How long a shell command may write no output before it fails; {BUSY_TIMEOUTS} times as "
+        f"long while it computes or logs.  [default: {COMMAND_TIMEOUT:g}]"
+    )
+    option = click.option("--command-timeout", type=float, metavar="SECONDS", help=about)
+    return cast(Callback, option(with_timeout))
+
+
 def model_options(command: Callback) -> Callback:
     """For a command that translates with any model."""
     for option in (
+        command_timeout,
         declared(TrainOptions, "python", "segment"),
         click.option(
             "--src-factor",

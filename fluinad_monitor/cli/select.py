@@ -17,9 +17,24 @@ log = logging.getLogger(__name__)
 @click.command("select")
 @click.argument("model_dir")
 @output_format("paths")
-@click.option("--top", default=1, metavar="K", help="List the K best, for sockeye.average.")
-@click.option("--apply", is_flag=True, help="Point params.best at the choice.")
-@click.option("--undo", is_flag=True, help="Give params.best back to Sockeye's choice.")
+@click.option(
+    "--top",
+    default=1,
+    metavar="K",
+    show_default=True,
+    help="List the K best checkpoints, for sockeye.average.",
+)
+@click.option(
+    "--apply",
+    is_flag=True,
+    help="Write the choice to MODEL_DIR/fi_selected, for Sockeye to translate with. Also point "
+    "params.best at it, unless resumed training would reload that.",
+)
+@click.option(
+    "--undo",
+    is_flag=True,
+    help="Remove fi_selected, and give params.best back to Sockeye's choice.",
+)
 @declared(fluinad.SelectPolicy, "rate", "margin", "max_forgetting")
 def command(model_dir: str, form: str, top: int, apply: bool, undo: bool, **values: Any) -> None:
     """Choose the checkpoint with the fewest errors among those near the best BLEU.
@@ -32,12 +47,10 @@ def command(model_dir: str, form: str, top: int, apply: bool, undo: bool, **valu
         raise fluinad.FluinadError("--apply and --undo do not go together")
     if undo:
         undone = fluinad.undo_selection(model_dir)
-        log.info(f"params.best {'is now' if undone else 'was already'} Sockeye's own choice")
+        log.info("the selection is undone" if undone else "no selection was applied")
         return
     policy = fluinad.SelectPolicy(**given(fluinad.SelectPolicy, values))
     selection = fluinad.select(model_dir, policy, top=top, apply=apply)
-    if apply:
-        log.info("params.best now points at the choice; use --undo before plain Sockeye resumes")
     if form == "json":
         print(pretty_json(selection.to_dict()))
     elif form == "table":

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from fluinad_monitor.cli.config import config_file
-from fluinad_monitor.cli.options import declared, given
+from fluinad_monitor.cli.options import command_timeout, declared, given
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.options import FitOptions, SelectPolicy, StopPolicy, TrainOptions
 
@@ -17,6 +17,7 @@ from fluinad_monitor.options import FitOptions, SelectPolicy, StopPolicy, TrainO
 @click.argument("sockeye_args", nargs=-1, metavar="-- <sockeye.train arguments>")
 @config_file
 @declared(TrainOptions)
+@command_timeout
 @declared(StopPolicy)
 @declared(SelectPolicy)
 @declared(FitOptions)

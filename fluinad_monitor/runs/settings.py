@@ -68,8 +68,9 @@ class GivenPolicies:
     select: SelectPolicy | None = None
 
     def __post_init__(self) -> None:
-        for policy in filter(None, (self.stop, self.select)):
-            error_rate(policy.rate)
+        for rate in (self.stop and self.stop.rate, self.select and self.select.rate):
+            if rate is not None:
+                error_rate(rate)
 
     def for_run(self, layout: Layout, *, resuming: bool) -> Settings:
         """The settings to train with. A fresh start takes nothing from an earlier run's folder."""

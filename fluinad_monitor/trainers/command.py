@@ -1,20 +1,20 @@
 """Any shell command that reads lines and writes their translations."""
 
 import io
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import IO
 
-import psutil
-
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.options import Command
 from fluinad_monitor.probes.editing import Segmenter
 from fluinad_monitor.runs.translator import Translator
 from fluinad_monitor.scoring.evaluation_set import Source
 from fluinad_monitor.text.translation import Translation
+from fluinad_monitor.trainers.command_output import CommandOutput, StalledError
 
 _MAX_LINE = 1_000_000  # Characters.
 _MAX_SPARE_LINES = 1_000
@@ -24,32 +24,54 @@ _CAUSE_BYTES = 4_096
 class CommandTranslator(Translator):
     """A shell command, which gets every sentence on its standard input, without factors."""
 
+    def __init__(self, command: str | Command) -> None:
+        super().__init__(command)
+        self._timeout = command.timeout if isinstance(command, Command) else Command.timeout
+
     def decode(self, sources: Sequence[Source]) -> Iterator[tuple[int, Translation]]:
         # Files, since a command may read all its input before it writes, or never read it.
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
             given.writelines(f"{source[0]}\n".encode() for source in sources)
             given.seek(0)
+            # Python would otherwise hold its lines back, and a slow script would look stalled.
+            environment = {"PYTHONUNBUFFERED": "1", **os.environ}
             with subprocess.Popen(
-                self.name, shell=True, stdin=given, stdout=subprocess.PIPE, stderr=errors
+                self.name,
+                shell=True,
+                stdin=given,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                env=environment,
             ) as process:
-                assert process.stdout
+                output = CommandOutput(process, errors, len(sources), self._timeout)
                 try:
-                    count = 0
-                    for count, line in enumerate(self._lines(process.stdout, len(sources)), 1):
-                        yield count - 1, Translation(line)
-                    status = process.wait()
+                    yield from self._answers(output, errors, len(sources))
                 except BaseException:
-                    _end(process.pid)
+                    output.kill()
                     raise
-            if status:
-                end = f"was killed by signal {-status}" if status < 0 else f"exited with {status}"
-                raise self._error(f"{end} after {count:,} lines{last_words(errors)}")
-            if count != len(sources):
-                raise self._error(f"wrote {count:,} lines for {len(sources):,}{last_words(errors)}")
 
-    def _lines(self, output: IO[bytes], size: int) -> Iterator[str]:
+    def _answers(
+        self, output: CommandOutput, errors: IO[bytes], size: int
+    ) -> Iterator[tuple[int, Translation]]:
+        count = 0
+        try:
+            for count, line in enumerate(self._lines(output, size), 1):
+                yield count - 1, Translation(line)
+            status = output.exit_status()
+        except StalledError as stall:
+            raise self._error(
+                f"neither wrote a line nor ended for {stall.seconds:g} seconds, after {count:,} of "
+                f"{size:,} lines; if it is only slow, raise --command-timeout{last_words(errors)}"
+            ) from None
+        if status:
+            end = f"was killed by signal {-status}" if status < 0 else f"exited with {status}"
+            raise self._error(f"{end} after {count:,} lines{last_words(errors)}")
+        if count != size:
+            raise self._error(f"wrote {count:,} lines for {size:,}{last_words(errors)}")
+
+    def _lines(self, output: CommandOutput, size: int) -> Iterator[str]:
         """A few blank lines may follow the last translation."""
-        text = io.TextIOWrapper(output, "utf-8-sig", newline="\n")
+        text = io.TextIOWrapper(io.BufferedReader(output), "utf-8-sig", newline="\n")
         try:
             for place, line in enumerate(iter(lambda: text.readline(_MAX_LINE), "")):
                 if len(line) == _MAX_LINE:
@@ -65,12 +87,12 @@ class CommandTranslator(Translator):
         return FluinadError(f"the command `{self.name}` {fault}")
 
 
-def segmenter_of(command: str | None) -> Segmenter | None:
+def segmenter_of(command: str | Command | None) -> Segmenter | None:
     """The user's own way to cut lines into subwords."""
     return partial(_through, command) if command else None
 
 
-def _through(command: str, lines: Sequence[str]) -> list[str]:
+def _through(command: str | Command, lines: Sequence[str]) -> list[str]:
     found = CommandTranslator(command).decode([[line] for line in lines])
     return [one.text for _, one in found]
 
@@ -80,11 +102,3 @@ def last_words(errors: IO[bytes]) -> str:
     errors.seek(max(errors.seek(0, io.SEEK_END) - _CAUSE_BYTES, 0))
     lines = errors.read().decode(errors="replace").strip().splitlines()
     return f": {lines[-1][:300]}" if lines else ""
-
-
-def _end(shell: int) -> None:
-    """The shell, and all that it started."""
-    with suppress(psutil.Error):
-        for process in (parent := psutil.Process(shell), *parent.children(recursive=True)):
-            with suppress(psutil.Error):
-                process.kill()

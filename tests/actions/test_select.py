@@ -4,6 +4,7 @@ import os
 import pytest
 
 import fluinad_monitor as fluinad
+from tests.toy_task import write
 
 
 @pytest.fixture
@@ -50,6 +51,35 @@ def test_applying_is_reversible_even_when_done_twice(run, cli):
     assert cli("select", run, "--undo")[0] == 0
     assert (os.readlink(run / "params.best"), sorted(os.listdir(run))) == ("params.00004", before)
     assert not fluinad.undo_selection(run)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "best"),
+    [
+        ("learning_rate_scheduler_type: plateau-reduce", "weights 4"),
+        ("learning_rate_scheduler_type: inv-sqrt-decay", "weights 3"),
+        ("no_reload_on_learning_rate_reduce: true", "weights 3"),
+    ],
+)
+def test_params_best_changes_only_if_resumed_training_cannot_reload_it(run, cli, arguments, best):
+    give_weights(run, 3, 4)
+    (run / "training_state").mkdir()
+    write(run / "args.yaml", [arguments])
+    status, _, err = cli("select", run, "--apply")
+    assert (status, (run / "params.best").read_text()) == (0, best)
+    assert (run / "fi_selected/params.best").read_text() == "weights 3"
+    assert ("stays Sockeye's own" in err) == (best == "weights 4")
+
+
+@pytest.mark.parametrize("name", ["params.best", "notes.txt"])
+def test_what_the_user_put_into_the_selected_model_is_set_aside(run, name):
+    give_weights(run, 3, 4)
+    fluinad.select(run, apply=True)
+    (run / "fi_selected" / name).write_text("mine")
+    fluinad.select(run, apply=True)
+    (set_aside,) = run.glob(f"fluinad/discarded/*/weights/fi_selected/{name}")
+    assert set_aside.read_text() == "mine"
+    assert (run / "fi_selected/params.best").read_text() == "weights 3"
 
 
 def test_what_cannot_be_selected_from_is_explained(run, tmp_path, refusal):

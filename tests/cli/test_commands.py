@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import inspect
 import json
 import lzma
 import subprocess
@@ -119,3 +120,15 @@ def test_a_list_for_a_path_is_named(profile, task, tmp_path):
     for name, call in calls.items():
         with pytest.raises(fluinad.FluinadError, match=f"^{name} "):
             call()
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["train", "watch", "marian", "fit", "clean", "release", "probe", "compare", "blend", "harden"],
+)
+def test_the_help_gives_the_default_device_of_the_call(name, cli):
+    call = fluinad.TrainOptions if name == "train" else getattr(fluinad, name)
+    default = inspect.signature(call).parameters["device"].default
+    text = " ".join(cli(name, "--help")[1].split())
+    assert ("[default: cpu]" in text) == (default == "cpu")
+    assert ("on a GPU if there is one" in text) == (default is None)

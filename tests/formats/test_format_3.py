@@ -10,6 +10,7 @@ import fluinad_monitor as fluinad
 from fluinad_monitor.labels.checks.numbers import NUMBERS
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.trainers.sockeye.trainer import Sockeye
 from tests import format_3
 from tests.toy_task import curve, discarded, history, read, write
 
@@ -122,3 +123,20 @@ def test_the_watched_run_goes_on(runs, checks_differ):
     shutil.copy(run / "decode.output.0.00002", run / "decode.output.0.00003")
     fluinad.watch(run, profile="profile", once=True)
     assert_went_on(run, before, 3, checks_differ)
+
+
+@pytest.mark.parametrize("mend", ["--apply", "--undo", "train", "watch"])
+def test_an_applied_run_gets_its_own_best_weights_back(runs, cli, monkeypatch, mend):
+    best = runs / "applied/params.best"
+    assert "plain Sockeye would reload it" in cli("select", "applied")[2]
+    if mend == "train":  # It has no update left to make, so Sockeye links no new best.
+        assert fluinad.train(format_3.sockeye_arguments("applied", 2)) == 0
+    elif mend == "watch":
+        has_ended = iter([False, True])
+        monkeypatch.setattr(Sockeye, "has_ended", lambda _: next(has_ended))
+        fluinad.watch("applied", interval=0.01)
+    else:
+        assert cli("select", "applied", mend)[0] == 0
+    assert os.readlink(best) == "params.00002"
+    assert (runs / "applied/fi_selected").exists() == (mend == "--apply")
+    assert "would reload" not in cli("select", "applied")[2]

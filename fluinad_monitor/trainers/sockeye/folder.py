@@ -2,6 +2,7 @@
 
 import math
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from fluinad_monitor.formats import Stored
 
 Metrics = dict[int, dict[str, float]]
 
+_PLATEAU = "plateau-reduce"
 _MAXIMIZED = ("accuracy", "bleu", "chrf", "rouge1")
+_MODEL_FILES = ("config", "version", "args.yaml", "vocab.*")
 _TRUTH = {"True": "1", "False": "0"}
 
 
@@ -95,6 +98,21 @@ class SockeyeFolder:
         return (
             checkpoint_of(link.readlink()) if link.is_symlink() else max(self.metrics(), default=0)
         )
+
+    def may_reload_best(self) -> bool:
+        """Whether training can resume, and then go back to `params.best` on a plateau."""
+        if not self.state.exists():
+            return False
+        given = self.arguments()
+        has_plateaus = given.get("learning_rate_scheduler_type", _PLATEAU) == _PLATEAU
+        return has_plateaus and not given.get("no_reload_on_learning_rate_reduce")
+
+    def copy_without_weights(self, model: Path) -> None:
+        """Make a model folder that lacks only its `params.best`."""
+        model.mkdir()
+        for pattern in _MODEL_FILES:
+            for file in self.path.glob(pattern):
+                shutil.copyfile(file, model / file.name)
 
     def best_so_far(self) -> dict[int, int]:
         """For each checkpoint, the one that Sockeye held to be the best when it got there."""

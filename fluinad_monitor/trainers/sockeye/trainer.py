@@ -1,7 +1,9 @@
 """A Sockeye model folder, as the rest of the monitor sees it."""
 
+import filecmp
+import logging
 import os
-import shutil
+import shlex
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -30,9 +32,10 @@ from fluinad_monitor.trainers.sockeye.interpreter import (
 from fluinad_monitor.trainers.sockeye.limits import SockeyeLimits
 from fluinad_monitor.trainers.sockeye.own_bleu import mismatch
 from fluinad_monitor.trainers.sockeye.params import saved_params
+from fluinad_monitor.trainers.sockeye.selected_model import SelectedModel
 from fluinad_monitor.trainers.sockeye.translator import SockeyeTranslator
 
-_MODEL_FILES = ("config", "version", "args.yaml", "vocab.*")
+log = logging.getLogger(__name__)
 
 
 class Sockeye(Trainer):
@@ -140,9 +143,7 @@ class Sockeye(Trainer):
 
     def mix(self, shares: Shares, model: Path, options: ModelOptions) -> Path:
         python, weights = python_for(self.folder, options.python), SockeyeFolder(model).best
-        model.mkdir()
-        for file in (f for pattern in _MODEL_FILES for f in self.folder.path.glob(pattern)):
-            shutil.copyfile(file, model / file.name)
+        self.folder.copy_without_weights(model)
         words = (word for path, share in shares for word in (path, repr(share)))
         if (done := run_python(python, hook_file("mix.py"), weights, *words)).returncode:
             raise FluinadError(f"{python} cannot mix the weights: {cause_of_failure(done)}")
@@ -155,12 +156,42 @@ class Sockeye(Trainer):
         )
 
     def apply(self, weights: Path, is_scored: Callable[[Path], bool]) -> None:
+        """Sockeye both translates with `params.best` and goes back to it in training.
+
+        So the weights get a model folder of their own, and `params.best` points at them only where
+        that cannot change how the run trains on.
+        """
         if self._activity.is_running_here():
             raise FluinadError(
                 "Sockeye reloads from params.best while it trains; wait until it ends"
             )
-        self.best_link.apply(weights, is_scored)
+        selected = SelectedModel(self.layout)
+        selected.write(weights, is_scored)
+        command = shlex.join(["sockeye-translate", "-m", str(selected.path)])
+        log.info(f"`{command}` translates with the selected weights")
+        if not self.folder.may_reload_best():
+            self.best_link.apply(weights, is_scored)
+            log.info("params.best points at them too, until `fluinad select --undo`")
+            return
+        carry_out(self.best_link.undoing(is_scored))
+        best = self.folder.best
+        if not (best.is_file() and filecmp.cmp(best, weights, shallow=False)):
+            log.warning(
+                f"{best} stays Sockeye's own choice, because Sockeye goes back to it if this run "
+                f"is resumed; translate with {selected.path}"
+            )
 
     def undo(self, is_scored: Callable[[Path], bool]) -> bool:
         carry_out(moves := self.best_link.undoing(is_scored))
-        return bool(moves)
+        had_selected = SelectedModel(self.layout).clear(is_scored)
+        return had_selected or bool(moves)
+
+    def would_reload_our_choice(self) -> bool:
+        """As in a run that an earlier release's `select --apply` has changed."""
+        return self.best_link.is_applied() and self.folder.may_reload_best()
+
+    def restore_best(self, is_scored: Callable[[Path], bool]) -> None:
+        """Give a run that is training its own `params.best` back."""
+        if self.would_reload_our_choice():
+            log.warning("params.best is Sockeye's own again, because training reloads from it")
+            carry_out(self.best_link.undoing(is_scored))

@@ -56,7 +56,7 @@ def test_logging_selection_and_adaptation_leave_the_weights_alone(
 
     selection = fluinad.select(monitored.folder, apply=True)
     assert (monitored.folder / "params.fi_best").samefile(selection.params)
-    assert monitored.translate() == decode(monitored, selection.checkpoint)
+    assert monitored.translate("fi_selected") == decode(monitored, selection.checkpoint)
 
     children = [new_run(name, *plain.parent_arguments(), domain="medical") for name in "ab"]
     children[0].plain(2)

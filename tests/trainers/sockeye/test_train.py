@@ -129,6 +129,26 @@ def test_kept_weights_are_the_scored_ones_through_pruning_and_reloads(task, leni
     assert run.translate() == scored
 
 
+def test_plain_sockeye_trains_on_alike_after_a_selection_is_applied(task, lenient, tmp_path):
+    # Perplexity on unknown words only rises, so Sockeye goes back to checkpoint 1 every time.
+    unknown = write(tmp_path / "unknown", [f"x{n} y{n} z{n} u{n} v{n} w{n}" for n in range(120)])
+    run = Run(
+        task, tmp_path / "model", "-vt", unknown, "--learning-rate-reduce-num-not-improved", 1
+    )
+    run.monitored(2, "--profile", lenient.path, "--ref", task.dev_trg, "--margin", 0)
+    untouched = shutil.copytree(run.folder, tmp_path / "untouched", symlinks=True)
+    selection = fluinad.select(run.folder, apply=True)
+    assert selection.checkpoint != selection.sockeye_best, "the choice must be another"
+    scored = read(run.folder / f"decode.output.0.{selection.checkpoint:05d}")
+    assert run.translate("fi_selected") == scored
+    assert "from best checkpoint" in run.plain(3)
+    after_applying = run.weights(3)
+    shutil.rmtree(run.folder)
+    untouched.rename(run.folder)
+    run.plain(3)
+    assert after_applying == run.weights(3)
+
+
 def test_adaptation_scores_the_parent_and_further_dev_sets_without_harm(task, plain, tmp_path):
     runs = [
         Run(task, tmp_path / name, *plain.parent_arguments(), domain="medical") for name in "ab"
