@@ -105,10 +105,18 @@ class FitOptions:
         ),
     )
     tokenizer: str | None = field(
-        default=None, metadata=flag("NAME", f"One of {', '.join(TOKENIZERS)}; by default 13a.")
+        default=None,
+        metadata=flag(
+            "NAME",
+            f"The target's tokeniser: {', '.join(TOKENIZERS)}. By default 13a, or the one that a "
+            "--language without spaces needs.",
+        ),
     )
     source_tokenizer: str | None = field(
-        default=None, metadata=flag("NAME", "The same for the source; char if it has no spaces.")
+        default=None,
+        metadata=flag(
+            "NAME", "The source's tokeniser; by default 13a, or char if it has no spaces."
+        ),
     )
     lm: StrPath | None = field(
         default=None, metadata=flag("FILE", "Your own ARPA or KenLM binary, of lower-cased text.")

@@ -22,8 +22,7 @@ def command(
 ) -> None:
     """Average the best checkpoints and mix in the parent, to adapt without forgetting.
 
-    Each mixture translates the dev sets, and the best becomes a new model folder. The options
-    that the run was trained with take the place of the defaults.
+    Each mixture translates the dev sets, and the best becomes a new model folder.
     """
     from fluinad_monitor.outputs.summaries import blend_text
     from fluinad_monitor.runs.layout import Layout

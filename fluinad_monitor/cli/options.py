@@ -19,6 +19,8 @@ from fluinad_monitor.options import (
     FitOptions,
     JudgeFunction,
     OwnJudge,
+    SelectPolicy,
+    StopPolicy,
     TrainOptions,
 )
 from fluinad_monitor.storage import StrPath
@@ -28,6 +30,7 @@ _TEXTS = {
     *("source", "target", "src", "ref", "references"),
     *("hyp", "hyps", "held_out", "held_out_source"),
 }
+_KEPT_BY_A_RUN = {field.name for policy in (StopPolicy, SelectPolicy) for field in fields(policy)}
 _TRANSLATING = ("blend", "compare", "harden", "probe", "release")
 _DEVICE_TO_TRANSLATE_ON = (
     "Where models run: cpu, cuda or cuda:N. By default Sockeye translates on the device that it "
@@ -89,14 +92,27 @@ _BY_TYPE: dict[object, _Reading] = {
 }
 
 
-class _Device(click.Option):
-    """`--device`, which has another default in the commands that translate."""
+class _Flag(click.Option):
+    """The flag of a field. Its help gives the default that the command at hand really has."""
+
+    def __init__(self, *arguments: Any, field: Field[Any], **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        self._field = field
 
     def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
         record = super().get_help_record(ctx)
-        if record and ctx.command.name in _TRANSLATING:
-            return record[0], _DEVICE_TO_TRANSLATE_ON
-        return record
+        return record and (record[0], _help_of(self._field, ctx.command.name))
+
+
+def _help_of(field: Field[Any], command: str | None) -> str:
+    about: str = field.metadata["help"]
+    if field.name == "device" and command in _TRANSLATING:
+        return _DEVICE_TO_TRANSLATE_ON
+    if field.default is MISSING or not field.default:
+        return about
+    if field.name in _KEPT_BY_A_RUN and command != "compare":
+        return f"{about}  [default: the run's own, or else {field.default}]"
+    return f"{about}  [default: {field.default}]"
 
 
 def _reading(field: Field[Any]) -> _Reading:
@@ -118,19 +134,16 @@ def declared(options: type[Any], *only: str) -> Callable[[Callback], Callback]:
 def _option(field: Field[Any]) -> Callable[[Callback], Callback]:
     flag = field.metadata["name"] or field.name.replace("_", "-")
     names = f"--{flag}/--no-{flag}" if field.type == bool | None else f"--{flag}"
-    description = field.metadata["help"]
-    if field.default is not MISSING and field.default:
-        description += f"  [default: {field.default}]"
     alone = field.metadata.get("alone")
     value_is_optional = {"is_flag": False, "flag_value": alone} if alone else {}
     # Click gets no default, so that the dataclass's own, or a run's stored one, stands.
     return click.option(
         names,
         field.name,
-        cls=_Device if field.name == "device" else click.Option,
+        cls=_Flag,
+        field=field,
         default=None,
         metavar=field.metadata["metavar"],
-        help=description,
         **_reading(field)[0] | value_is_optional,
     )
 
@@ -146,7 +159,9 @@ def given(options: type[Any], values: Mapping[str, Any]) -> dict[str, Any]:
 
 def output_format(*more: str) -> Callable[[Callback], Callback]:
     choices = click.Choice(("table", "json", *more))
-    return click.option("--format", "form", type=choices, default="table", help="What to print.")
+    return click.option(
+        "--format", "form", type=choices, default="table", show_default=True, help="What to print."
+    )
 
 
 checkpoint = click.option(

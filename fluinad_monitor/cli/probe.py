@@ -20,9 +20,13 @@ from fluinad_monitor.storage import pretty_json
 @click.argument("models", nargs=-1, metavar="MODEL...", type=click.UNPROCESSED)
 @click.option("--src", metavar="FILE", help="Sentences to edit; by default the run's dev set.")
 @click.option("--ref", metavar="FILE", help="Their translations.")
-@click.option("--count", default=100, metavar="N", show_default=True, help="Probes of each kind.")
-@click.option("--seed", default=1, metavar="N", show_default=True, help="For the edits.")
-@click.option("--profile", metavar="DIR", help="To tell which failures read well.")
+@click.option(
+    "--count", default=100, metavar="N", show_default=True, help="Number of probes of each kind."
+)
+@click.option("--seed", default=1, metavar="N", show_default=True, help="Seed for the edits.")
+@click.option(
+    "--profile", metavar="DIR", help="Tells which failures read well; by default the first run's."
+)
 @click.option("-o", "--output", metavar="DIR", help="Only write the dev set with probes appended.")
 @model_options
 @declared(fluinad.TrainOptions, "device")

@@ -37,10 +37,7 @@ log = logging.getLogger(__name__)
 )
 @declared(fluinad.SelectPolicy, "rate", "margin", "max_forgetting")
 def command(model_dir: str, form: str, top: int, apply: bool, undo: bool, **values: Any) -> None:
-    """Choose the checkpoint with the fewest errors among those near the best BLEU.
-
-    The options that the run was trained with take the place of the defaults.
-    """
+    """Choose the checkpoint with the fewest errors among those near the best BLEU."""
     from fluinad_monitor.outputs.tables import selection_text
 
     if undo and apply:

@@ -24,8 +24,8 @@ from fluinad_monitor.options import FitOptions, SelectPolicy, StopPolicy, TrainO
 def command(sockeye_args: tuple[str, ...], **values: Any) -> None:
     """Run sockeye.train, and score its translations at every checkpoint.
 
-    The defaults are those of a new run. A resumed run keeps its --stop, --patience, --target-fi,
-    --warmup, --rate, --margin, --keep and --max-forgetting, each until you give it again.
+    A resumed run keeps its --stop, --patience, --target-fi, --warmup, --rate, --margin, --keep
+    and --max-forgetting, each until you give it again.
     """
     options = train_options(values)
     if not sockeye_args:

@@ -132,3 +132,10 @@ def test_the_help_gives_the_default_device_of_the_call(name, cli):
     text = " ".join(cli(name, "--help")[1].split())
     assert ("[default: cpu]" in text) == (default == "cpu")
     assert ("on a GPU if there is one" in text) == (default is None)
+
+
+@pytest.mark.parametrize("name", ["train", "watch", "marian", "select", "blend", "compare"])
+def test_the_help_says_where_the_runs_own_rate_is_the_default(name, cli):
+    text = " ".join(cli(name, "--help")[1].split())
+    default = "fi" if name == "compare" else "the run's own, or else fi"
+    assert f"act on. [default: {default}]" in text

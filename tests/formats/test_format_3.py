@@ -54,7 +54,7 @@ def assert_went_on(run, before, step, checks_differ):
     assert added["dev_sets"].keys() == before[-1]["dev_sets"].keys()
     assert bool(added["probes"]) == bool(before[-1]["probes"])
     assert added["thresholds"] == pytest.approx(before[-1]["thresholds"])
-    assert not discarded(run)
+    assert all(line in before for line in discarded(run))  # A line that is scored again is kept.
     assert Settings.read(Layout(run)) == Settings(*format_3.POLICIES[run.name])
     assert not checks_differ or added["signature"] != before[-1]["signature"]
     assert curve(run, "critical_percent")[-1][0] == step
@@ -87,7 +87,10 @@ def test_each_adaptation_is_explained_and_released_again(runs, name, training_pa
     run = runs / name
     first = {file.name: file.read_bytes() for file in (run / "release").iterdir()}
     assert fluinad.explain(run).training_pairs == training_pairs
-    release = fluinad.release(run, "again", probes=2, accept=["old", "probes"])
+    # Half of the dev set is too little for a verdict, so these differ from it by their last word.
+    unseen = [f"{line} {line.split()[-1]}" for line in read(runs / "data/new.dev.src")]
+    texts = {"src": write(runs / "unseen.src", unseen), "ref": "data/new.dev.trg"}
+    release = fluinad.release(run, "again", **texts, probes=2, accept=["old", "probes"])
     assert (release.verdict, release.model) == ("mixed", Path("again"))
     assert {file.name: file.read_bytes() for file in (run / "release").iterdir()} == first
 

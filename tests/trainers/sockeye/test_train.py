@@ -130,11 +130,10 @@ def test_kept_weights_are_the_scored_ones_through_pruning_and_reloads(task, leni
 
 
 def test_plain_sockeye_trains_on_alike_after_a_selection_is_applied(task, lenient, tmp_path):
-    # Perplexity on unknown words only rises, so Sockeye goes back to checkpoint 1 every time.
-    unknown = write(tmp_path / "unknown", [f"x{n} y{n} z{n} u{n} v{n} w{n}" for n in range(120)])
-    run = Run(
-        task, tmp_path / "model", "-vt", unknown, "--learning-rate-reduce-num-not-improved", 1
-    )
+    # Perplexity on reversed text only rises, so Sockeye goes back to checkpoint 1 every time.
+    backwards = [" ".join(reversed(line.split())) for line in task.references]
+    target = write(tmp_path / "backwards", backwards)
+    run = Run(task, tmp_path / "model", "-vt", target, "--learning-rate-reduce-num-not-improved", 1)
     run.monitored(2, "--profile", lenient.path, "--ref", task.dev_trg, "--margin", 0)
     untouched = shutil.copytree(run.folder, tmp_path / "untouched", symlinks=True)
     selection = fluinad.select(run.folder, apply=True)
