@@ -332,7 +332,7 @@ class Command:
 
 @dataclass(frozen=True)
 class Bilingual:
-    """A TMX, XLIFF or table file, with the source's and the target's among its `languages`."""
+    """A bilingual or multilingual file, with the source's and the target's among its `languages`."""
 
     path: StrPath
     languages: Sequence[str]

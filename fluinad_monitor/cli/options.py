@@ -182,7 +182,7 @@ def language_pair(command: Callback) -> Callback:
         texts = _TEXTS & values.keys() if pair else ()
         return command(**values | {name: paired(values[name], pair or ()) for name in texts})
 
-    about = "The languages to take from a TMX, XLIFF, PO, JSON Lines or table file."
+    about = "The languages to take from a TMX, XLIFF, PO, JSON Lines or table file, as in en zh-TW."
     return cast(
         Callback, click.option("--pair", nargs=2, metavar="SOURCE TARGET", help=about)(with_pair)
     )

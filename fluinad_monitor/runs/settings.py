@@ -68,9 +68,10 @@ class GivenPolicies:
     select: SelectPolicy | None = None
 
     def __post_init__(self) -> None:
-        for rate in (self.stop and self.stop.rate, self.select and self.select.rate):
-            if rate is not None:
-                error_rate(rate)
+        if self.stop:
+            error_rate(self.stop.rate)
+        if self.select:
+            error_rate(self.select.rate)
 
     def for_run(self, layout: Layout, *, resuming: bool) -> Settings:
         """The settings to train with. A fresh start takes nothing from an earlier run's folder."""

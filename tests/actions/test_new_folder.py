@@ -41,10 +41,11 @@ def runs(tmp_path_factory):
         ("huggingface", "huggingface/checkpoint-120"),
     ],
 )
-def test_a_working_folder_is_refused(runs, monkeypatch, refusal, command, run, output):
+def test_a_working_folder_is_refused(runs, monkeypatch, cli, command, run, output):
     monkeypatch.chdir(runs)
     before = snapshot(runs / "sockeye")
-    assert "working folder" in refusal(command, run, "-o", output)
+    status, _, err = cli(command, run, "-o", output)
+    assert (status, "working folder" in err.splitlines()[-1]) == (2, True)
     assert snapshot(runs / "sockeye") == before
     assert not (runs / output).exists()
 

@@ -67,7 +67,7 @@ def test_a_cut_history_and_lost_segments_are_mended(run, profile, cli):
     assert rates(run) == {0: 50, 1: 25, 2: 10}
     assert len(read(run / "fluinad/segments/00001.jsonl")) == 120
     (cut,) = run.glob("fluinad/discarded/*/history.jsonl")
-    assert cut.read_text().startswith('{"format":3,"checkpoint":2,')
+    assert cut.read_text().startswith('{"format":4,"checkpoint":2,')
 
 
 def test_a_newer_history_is_left_alone(run, profile, refusal):
@@ -76,15 +76,15 @@ def test_a_newer_history_is_left_alone(run, profile, refusal):
     assert read(newer) == ['{"format": 99, "checkpoint": 1}']
 
 
-def test_another_domains_threshold_is_warned_of_and_can_be_reset(task, profile, tmp_path, cli):
+def test_another_domains_thresholds_are_kept_only_on_request(task, profile, tmp_path, cli):
     sources, references = map(read, task.files("medical")[2:])
     write(tmp_path / "a/decode.source.0", sources)
     write(tmp_path / "a/decode.target", references)  # Sockeye 1's names.
     write(tmp_path / "a/decode.output.00001", references[::-1])
     shutil.copytree(tmp_path / "a", tmp_path / "b")
     command = ["watch", "--once", "--profile", profile.path]
-    assert "--recalibrate" in cli(*command, tmp_path / "a")[2]
-    assert "--recalibrate" not in cli(*command, tmp_path / "b", "--recalibrate")[2]
+    assert "FI hides errors" in cli(*command, tmp_path / "a", "--no-recalibrate")[2]
+    assert "FI hides errors" not in cli(*command, tmp_path / "b")[2]
     assert rates(tmp_path / "a")[1] < 20 < 70 < rates(tmp_path / "b")[1]
 
 

@@ -32,7 +32,7 @@ def test_score_prints_the_promised_keys(profile, task, tmp_path, cli):
 
 
 def test_mistakes_are_one_line_and_lose_nothing(profile, task, tmp_path, refusal):
-    kept = write(tmp_path / "kept.jsonl", ["earlier results"])
+    kept = write(tmp_path / "kept.jsonl", ["earlier results"] * 120)
     command = ["score", "--profile", profile.path, "--segments", kept]
     against = [*command, "--ref", task.dev_trg, "--hyp"]
     assert "short has 3" in refusal(*against, write(tmp_path / "short", task.references[:3]))
@@ -41,7 +41,7 @@ def test_mistakes_are_one_line_and_lose_nothing(profile, task, tmp_path, refusal
     assert "also an input" in refusal(*against, kept)
     assert "--ref" in refusal(*command, "--hyp", task.dev_trg)
     assert "did you mean --format" in refusal(*against, task.dev_trg, "--fromat", "json")
-    assert read(kept) == ["earlier results"]
+    assert read(kept) == ["earlier results"] * 120
 
 
 def test_scoring_without_references_needs_a_bilingual_profile(task, tmp_path, refusal):

@@ -55,11 +55,13 @@ def test_a_version_1_blend_is_reported_on(run, tmp_path, monkeypatch):
 
 def test_a_monitor_takes_up_a_version_1_history_only_with_what_it_was_scored_with(run):
     sources, references = read(run / "decode.source.0"), [read(run / "decode.target.0")] * 2
+    lifted = fluinad.SelectPolicy(max_forgetting={})  # This monitor lacks the further dev set.
+    same = {"profile": run / "fluinad/profile", "references": references, "select": lifted}
     with pytest.raises(fluinad.FluinadError, match="differ in src"):
-        fluinad.Monitor(run, run / "fluinad/profile", references)
-    with fluinad.Monitor(run, run / "fluinad/profile", references, sources=sources) as monitor:
+        fluinad.Monitor(run, **same)
+    with fluinad.Monitor(run, **same, sources=sources) as monitor:
         monitor.update(3, references[0])
-    assert [line["format"] for line in history(run)] == [1, 1, 1, 3]
+    assert [line["format"] for line in history(run)] == [1, 1, 1, 4]
     assert history(run)[3]["against_parent"]["fixed"] == 4
 
 

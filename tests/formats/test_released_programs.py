@@ -11,9 +11,10 @@ import pytest
 
 import fluinad_monitor as fluinad
 from tests.sockeye_runs import STOP_SOON, Run, finish
-from tests.toy_task import curve, figures, history
+from tests.toy_task import curve, history
 
 COMMITS = {1: "35f772a", 2: "a2db405", 3: "f096100"}  # By the version of their formats.
+LASTING = ("checkpoint", "fi_percent", "fluent_percent", "inadequate_percent")
 SURFACES = {
     version: json.loads(Path(__file__).with_name(f"version{version}.surface.json").read_text())
     for version in COMMITS
@@ -68,8 +69,8 @@ def test_a_sockeye_run_that_it_began_is_resumed_and_stopped(version, task, tmp_p
     assert selection.params.samefile(chosen["params"])
 
     assert "stopping at checkpoint 3" in run.monitored(5, *STOP_SOON, "--margin", 100)
-    assert list(map(figures, history(run.folder)[:2])) == list(map(figures, before))
-    # A line with a critical rate is scored again by today's checks.
-    assert [line["format"] for line in history(run.folder)] == [1 if version == 1 else 3] * 2 + [3]
+    for now, then in zip(history(run.folder)[:2], before, strict=True):
+        assert [now[key] for key in LASTING] == [then[key] for key in LASTING]
+        assert now.get("bleu_folded", now["bleu"]) == then["bleu"]
     assert [step for step, _ in curve(run.folder)] == [1, 2, 3]
     assert sorted(fluinad.select(run.folder, top=2).top) == [2, 3]

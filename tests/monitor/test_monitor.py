@@ -46,8 +46,9 @@ def test_a_further_dev_set_has_its_own_calibration(task, profile, tmp_path):
         tmp_path, profile, task.references, dev_sets={"medical": medical}
     ) as monitor:
         update = monitor.update(1, task.references, dev_sets={"medical": medical})
-    assert fluinad.Scorer(profile, medical).score(medical).result.fluent_percent < 20
-    assert update.dev_sets["medical"].fluent_percent > 80
+    further, alone = update.dev_sets["medical"], fluinad.Scorer(profile, medical).score(medical)
+    assert further.thresholds != update.result.thresholds
+    assert further.fluent_percent == alone.result.fluent_percent > 80
 
 
 def test_a_history_takes_one_monitor_and_one_measurement(task, profile, lenient, tmp_path):
