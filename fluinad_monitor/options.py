@@ -332,7 +332,7 @@ class Command:
 
 @dataclass(frozen=True)
 class Bilingual:
-    """A bilingual or multilingual file, with the source's and the target's among its `languages`."""
+    """A file in several languages, with the source's and the target's among its `languages`."""
 
     path: StrPath
     languages: Sequence[str]
