@@ -106,7 +106,7 @@ class ExampleReader:
                 return Example(Prompt(ids[rest], languages), labels[rest], bool(end))
         return Example(Prompt(ids), labels)
 
-    @property
+    @cached_property
     def _padding(self) -> int:
         pad = self.tokenizer.pad_token_id
         return IGNORED if pad == self.tokenizer.eos_token_id else int(pad or 0)

@@ -37,7 +37,7 @@ from fluinad_monitor.storage import draft_of, move, remove, write_lines
 from fluinad_monitor.text.lines import TrainerFile, read_lines
 from fluinad_monitor.text.translation import Translation
 from fluinad_monitor.trainers.huggingface.data import Data
-from fluinad_monitor.trainers.huggingface.tokens import after_tokenizing, decoded, prompt_text
+from fluinad_monitor.trainers.huggingface.tokens import GAP, after_tokenizing, decoded, prompt_text
 from fluinad_monitor.trainers.huggingface.trainer import HuggingFace
 from fluinad_monitor.trainers.huggingface.true_text import Sentence, TextPair, without_spaces
 
@@ -56,18 +56,14 @@ def resume_on_true_text(layout: Layout, data: Data, files: DevFiles, request: Re
     if not (layout.history.exists() and layout.dev_text[1].exists()):
         return request
     stored = {MAIN: main_set(trainer, read_decoded(trainer)), **further_sets(layout)}
-    reread = {
-        name: _with_text_of(stored[name], files[name])
-        for name in stored.keys() & files.keys()
-        if _is_made_of(stored[name], data)
-    }
-    if MAIN not in reread:
+    names = [name for name in stored.keys() & files.keys() if _is_made_of(stored[name], data)]
+    if MAIN not in names:
         return request
-    for name in reread:
-        if _knows_more(stored[name], data):
-            reread[name] = stored[name]
+    for name in names:
+        if _may_know_more(stored[name], data):
             data.dev_pairs[name] = _with_stored_text(stored[name], data)
             data.write(data.dev_pairs[name], files[name])
+    reread = {name: _with_text_of(stored[name], files[name]) for name in names}
     if any(reread[name] != stored[name] for name in reread):
         keeps_probes = all(_sources_were_whole(stored[name], data) for name in reread)
         if layout.probes.exists() and not keeps_probes:
@@ -105,6 +101,7 @@ def _is_read_from(source: str, reference: str, pair: TextPair, data: Data) -> bo
     if (source, reference) == (pair.source.text, pair.target.text):
         return True
     tokenizer, prompt = data.tokenizer, pair.example.prompt
+    reference = reference.replace(GAP, "")
     references = reference, after_tokenizing(tokenizer, reference, is_target=True)
     if without_spaces(pair.target.decoded) not in map(without_spaces, references):
         return False
@@ -123,8 +120,8 @@ def _sources_were_whole(stored: EvaluationSet, data: Data) -> bool:
     return True
 
 
-def _knows_more(stored: EvaluationSet, data: Data) -> bool:
-    """Whether the stored text is the truer, as when the data set has lost its text columns."""
+def _may_know_more(stored: EvaluationSet, data: Data) -> bool:
+    """Whether the stored text may be the truer, as when the data set has lost its text columns."""
     pairs = data.dev_pairs[stored.name]
     has_columns = any(pair.target.true is not None for pair in pairs)
     return not has_columns and _sources_were_whole(stored, data)
@@ -132,7 +129,9 @@ def _knows_more(stored: EvaluationSet, data: Data) -> bool:
 
 def _with_stored_text(stored: EvaluationSet, data: Data) -> list[TextPair]:
     def restored(sentence: Sentence, text: str) -> Sentence:
-        return sentence if text == sentence.text else replace(sentence, true=text)
+        if text in (sentence.text, sentence.decoded):
+            return sentence
+        return replace(sentence, true=text)
 
     pairs = []
     for source, reference, pair in _rows(stored, data):

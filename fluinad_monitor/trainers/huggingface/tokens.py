@@ -8,6 +8,7 @@ from functools import lru_cache
 from fluinad_monitor.text.translation import Limits
 from fluinad_monitor.trainers.huggingface.library import PreTrainedTokenizerBase
 
+GAP = "□"  # Stands for lost text. Like that text, it matches nothing that the model writes.
 LANGUAGE = r"__\w+__|[a-z]{2,3}_[A-Z]\w+"
 # What a chat template puts before an answer: that of Qwen3 and DeepSeek, and that of gpt-oss.
 _REASONING = re.compile(r".*(</think>|<\|channel\|>final<\|message\|>)|\s*<think>.*", re.S)
@@ -52,6 +53,16 @@ def answer(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> str:
     """The text after any reasoning, without special tokens."""
     ids = ids[_length_of(_REASONING, tokenizer, ids) :]
     return str(tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False))
+
+
+def answer_with_gaps(
+    tokenizer: PreTrainedTokenizerBase, ids: Sequence[int], left_out: set[int]
+) -> str:
+    """The text after any reasoning, without the tokens `left_out`. An unknown one is a GAP."""
+    ids = [
+        token for token in ids[_length_of(_REASONING, tokenizer, ids) :] if token not in left_out
+    ]
+    return decoded(tokenizer, ids).replace(tokenizer.unk_token, GAP)
 
 
 def without_reasoning(text: str) -> str:

@@ -7,7 +7,7 @@ columns, whatever they are called: a column is the one if tokenising it gives wh
 import string
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz, process
 
@@ -17,8 +17,10 @@ from fluinad_monitor.trainers.huggingface.examples import Example
 from fluinad_monitor.trainers.huggingface.library import PreTrainedTokenizerBase
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
 from fluinad_monitor.trainers.huggingface.tokens import (
+    GAP,
     after_tokenizing,
     answer,
+    answer_with_gaps,
     prompt_text,
     special_ids,
     without_reasoning,
@@ -36,10 +38,14 @@ class Sentence:
     true: str | None
     has_unknown_token: bool
     is_truncated: bool = False
+    with_gaps: str | None = None  # A decoded target, with a mark wherever it has lost text.
 
     @property
     def text(self) -> str:
-        return self.decoded if self.true is None else self.true
+        """The nearest to the true text that is known."""
+        if self.true is not None:
+            return self.true
+        return self.with_gaps or self.decoded
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,8 @@ class PairReader:
         self._unknown_id = tokenizer.unk_token_id
         if self._unknown_id in (tokenizer.eos_token_id, tokenizer.bos_token_id):  # As in GPT-2.
             self._unknown_id = None
-        special = sorted(special_ids(tokenizer) - {self._unknown_id})
+        self._special_ids = special_ids(tokenizer) - {self._unknown_id}
+        special = sorted(self._special_ids)
         self._special_tokens = tuple(filter(None, tokenizer.convert_ids_to_tokens(special)))
         # A column may hold a whole prompt, without the template and the special tokens.
         self._prefixes = _parts(how.prefix, is_prefix=True)
@@ -101,7 +108,11 @@ class PairReader:
         for suffix in self._suffixes:  # One column may hold the prompt and its answer.
             columns += [text.rpartition(suffix)[2] for text in example.columns if suffix in text]
         columns = list(map(self._as_answer, columns))
-        return self._sentence(decoded, example.target, columns, longest, is_target=True)
+        target = self._sentence(decoded, example.target, columns, longest, is_target=True)
+        if target.true is not None or not target.has_unknown_token:
+            return target
+        with_gaps = answer_with_gaps(self._tokenizer, example.target, self._special_ids)
+        return replace(target, with_gaps=" ".join(with_gaps.split()))
 
     def _as_answer(self, text: str) -> str:
         """A column may have reasoning before the translation, and TRL adds an end token to it."""
@@ -179,7 +190,7 @@ def _lost_characters(sentences: Sequence[Sentence]) -> list[list[str]]:
     kept.add(" ")
     return [
         sorted(set(tidy(sentence.text)) - kept)
-        if sentence.text != sentence.decoded and not sentence.is_truncated
+        if sentence.true not in (None, sentence.decoded) and not sentence.is_truncated
         else []
         for sentence in sentences
     ]
@@ -216,8 +227,8 @@ def _what_is_scored(dev: Sequence[TextPair], training: Sequence[TextPair]) -> st
     )
     if unknown := sum(map(_is_beyond_recovery, dev)):
         return (
-            f"The true text of {unknown:,} dev pairs is not in the data set, so they are scored "
-            "against what is left, which hides those errors. To score against the true text, "
+            f"The true text of {unknown:,} dev pairs is not in the data set, so their "
+            f"references have {GAP} where text is lost. To score against the true text, "
             + remedy.format("eval_dataset and train_dataset")
         )
     scored = "Translations are scored against the true text, so each such loss counts as an error"

@@ -15,7 +15,7 @@ from fluinad_monitor.trainers import trainer_of
 from fluinad_monitor.trainers.huggingface import generation
 from tests.hugging_face_runs import pairs, seq2seq, weights
 from tests.sockeye_runs import finish
-from tests.toy_task import curve, discarded, history, read, read_jsonl
+from tests.toy_task import curve, discarded, history, read, read_jsonl, write
 
 
 def steps(folder):
@@ -194,11 +194,11 @@ trainer.train()
     log = finish([sys.executable, "-c", script])
     assert re.findall(r"fluinad: checkpoint (\d+)", log) == ["0", "20", "40", "60"]
     assert log.count("is no percentage") == 1
-    done = fluinad.release(tmp_path, probes=10)
+    sources, references = zip(*pairs(task.folder, "dev")[40:80], strict=True)
+    unseen = {"src": write(tmp_path / "src", sources), "ref": write(tmp_path / "ref", references)}
+    done = fluinad.release(tmp_path, probes=10, **unseen)
     assert (done.verdict, done.against, done.model.name) == ("better", "the parent", "_release")
-    assert "20 segments that were held back" in done.reasons[-1]
     assert _training_files(trainer_of(tmp_path)) == ("TRAIN.SOURCE", "TRAIN.TARGET")
-    sources, references = zip(*pairs(task.folder, "dev", most=40), strict=True)
     result = fluinad.Scorer(None, references).score(by_hand(tmp_path / "release", sources)).result
     assert result.bleu == pytest.approx(done.results[""].bleu, abs=8)
     stored = b"".join(file.read_bytes() for file in done.model.iterdir())

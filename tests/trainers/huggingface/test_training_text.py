@@ -79,6 +79,13 @@ def test_the_text_is_never_in_the_folder_and_only_its_owner_reads_it(
     assert seen(moved, text[0] + text[1]) == [True] * len(text[0]) + [False] * len(text[1])
 
 
+def test_a_model_that_was_trained_on_the_test_text_is_not_released(make_trainer, text, tmp_path):
+    run = monitored(make_trainer(), select=fluinad.SelectPolicy(margin=100))
+    src, ref = (write(tmp_path / str(side), [pair[side] for pair in text[0]]) for side in (0, 1))
+    with pytest.raises(fluinad.FluinadError, match="120 of its segments are in the training text"):
+        fluinad.release(run, src=src, ref=ref)
+
+
 def test_a_run_needs_no_data_directory(make_trainer, text, home, caplog):
     home.write_text("A file is in the way.")
     run = monitored(make_trainer())

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+import sacrebleu
 import sentencepiece
 import transformers as hf
 from datasets import Dataset
@@ -80,6 +81,12 @@ def test_without_the_text_a_run_says_how_to_give_it_and_resumes_on_it(
     run = train(2)
     assert "in 4 of 8 dev pairs and 1 of 10 training pairs (it has no token for Ä <" in caplog.text
     assert "keep the source and target text as columns" in caplog.text
+    references = [reference for _, reference in dev_set(run)]
+    assert references[:2] == ["□rzte helfen.", "Hier □b>□name□/b> verwenden."]
+    best_output = ["rzte helfen.", DEV[2][1]]
+    true_bleu = sacrebleu.corpus_bleu(best_output, [[DEV[0][1], DEV[2][1]]]).score
+    scored = fluinad.Scorer(None, references[::2]).score(best_output)
+    assert scored.result.bleu == pytest.approx(true_bleu) != 100
     asked = ["Ärger is German.", "Take 3.", "Take 30."]
     assert trainer_of(run).seen_in_training(asked) == [True, True, False]
 
@@ -105,7 +112,7 @@ def test_a_resumed_run_keeps_the_true_text_when_the_columns_are_gone(t5, profile
     monitored(small_trainer(t5, tmp_path, train, rows(t5, DEV, translation)), profile)
     run = monitored(small_trainer(t5, tmp_path, train, rows(t5, DEV), steps=4), resume=True)
     assert ([line["checkpoint"] for line in history(run)], dev_set(run)) == ([0, 2, 4], DEV)
-    assert "scored against what is left" not in caplog.text
+    assert "is not in the data set" not in caplog.text
 
 
 def test_other_dev_examples_still_begin_a_new_history(t5, profile, tmp_path):
