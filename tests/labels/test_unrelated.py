@@ -157,8 +157,8 @@ def test_a_candidate_that_is_unrelated_in_every_tenth_line_is_not_better(tmp_pat
 
 def test_a_stream_with_any_number_of_jobs_agrees_with_a_scorer(tmp_path):
     """Blank lines count among the first thousand, from which both learn."""
-    references = [""] * 960 + invented_sentences(200)
-    others = references[:960] + references[:959:-1]
+    blanks, sentences = [""] * 960, invented_sentences(400)
+    references, others = blanks + sentences[:200], blanks + sentences[200:]
     # From none of the reference to much of it, so that some lines are close to the limit.
     outputs = [
         f"{own[: n % 60]} {other}"
