@@ -16,6 +16,16 @@ def runs(tmp_path, monkeypatch):
     return tmp_path
 
 
+def assert_holds(now, then):
+    """Each stored figure is still there. What was `bleu` and `chrf` has "_folded" in its name."""
+    for key, value in figures(then).items():
+        found = now[f"{key}_folded"] if f"{key}_folded" in now else now[key]
+        if isinstance(value, dict):
+            assert_holds(found, value)
+        else:
+            assert found == pytest.approx(value, abs=1e-5), key
+
+
 def test_its_profile_gives_the_scores_that_it_gave(runs):
     run = runs / "sockeye"
     texts = {"ref": [run / "decode.target.0"] * 2, "src": run / "decode.source.0"}
@@ -26,8 +36,7 @@ def test_its_profile_gives_the_scores_that_it_gave(runs):
     stored = read_jsonl(run / "fluinad/segments/00002.jsonl")
     for now, then in zip(read_jsonl(runs / "now"), stored, strict=True):
         assert then.keys() <= now.keys()
-        now, then = (figures(row) | {"dev_line": 0} for row in (now, then))
-        assert now == pytest.approx(then, abs=1e-5)
+        assert_holds(now | {"dev_line": 0}, then | {"dev_line": 0})
 
 
 @pytest.mark.parametrize("name", ["sockeye", "huggingface", "marian"])
@@ -35,9 +44,11 @@ def test_each_run_is_read_with_its_settings_and_loses_only_its_training_text(run
     run, before = runs / name, snapshot(runs / name)
     selection = fluinad.select(run)
     (line,) = (line for line in history(run) if line["checkpoint"] == selection.checkpoint)
-    assert selection.result.to_dict().items() <= line.items()
+    result = selection.result.to_dict()
+    assert_holds(result, {key: value for key, value in line.items() if key in result})
+    assert result["critical_percent"] == line["critical_percent"]
     assert selection.params.samefile(run / "params.fi_best")
-    assert "within 100 BLEU" in selection.explanation[0]
+    assert "within 100 folded BLEU" in selection.explanation[0]
     page = fluinad.report(run, "report.html").read_text("utf-8")
     if name != "marian":
         blend = json.loads((run / "fluinad/blend.json").read_text())
@@ -65,7 +76,8 @@ def test_the_sockeye_run_goes_on(runs):
         shutil.copy(run / f"{name}.00002", run / f"{name}.00003")
     fluinad.watch(run, once=True)
     *kept, added = map(figures, history(run))
-    assert kept == list(map(figures, before))
+    for now, then in zip(kept, before, strict=True):
+        assert_holds(now, then)
     assert added == kept[2] | {"checkpoint": 3}
     assert [step for step, _ in curve(run, "critical_percent")] == [0, 1, 2, 3]
 
