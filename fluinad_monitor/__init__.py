@@ -19,23 +19,23 @@ from fluinad_monitor.options import (
 )
 
 if TYPE_CHECKING:
-    from fluinad_monitor.actions.blend import blend
     from fluinad_monitor.actions.compare import compare
     from fluinad_monitor.actions.explain import explain
     from fluinad_monitor.actions.harden import Hardened, harden
     from fluinad_monitor.actions.probe import probe, write_probes
-    from fluinad_monitor.actions.release import release
     from fluinad_monitor.actions.report import comparison_report, report
     from fluinad_monitor.actions.review import read_review, review
-    from fluinad_monitor.actions.select import select, undo_selection
     from fluinad_monitor.actions.watch import watch
     from fluinad_monitor.diagnosis.cleaning import Cleaned, clean
     from fluinad_monitor.diagnosis.explanation import Explanation
     from fluinad_monitor.diagnosis.review import Review
     from fluinad_monitor.monitor.monitor import Monitor, Update
-    from fluinad_monitor.outputs.release import Release
     from fluinad_monitor.profiles.fitting import fit
     from fluinad_monitor.profiles.profile import Profile
+    from fluinad_monitor.releasing.blend import blend
+    from fluinad_monitor.releasing.release import release
+    from fluinad_monitor.releasing.result import Release
+    from fluinad_monitor.releasing.select import select, undo_selection
     from fluinad_monitor.runs.blends import Blend
     from fluinad_monitor.runs.selection import Selection
     from fluinad_monitor.scoring.files import score
@@ -56,7 +56,7 @@ _MODULES = {
     "monitor.monitor": ("Monitor", "Update"),
     "actions.watch": ("watch",),
     "actions.report": ("comparison_report", "report"),
-    "actions.select": ("select", "undo_selection"),
+    "releasing.select": ("select", "undo_selection"),
     "runs.selection": ("Selection",),
     "profiles.fitting": ("fit",),
     "profiles.profile": ("Profile",),
@@ -66,9 +66,9 @@ _MODULES = {
     "actions.probe": ("probe", "write_probes"),
     "scoring.probing": ("Probed",),
     "actions.harden": ("Hardened", "harden"),
-    "actions.blend": ("blend",),
-    "actions.release": ("release",),
-    "outputs.release": ("Release",),
+    "releasing.blend": ("blend",),
+    "releasing.release": ("release",),
+    "releasing.result": ("Release",),
     "runs.blends": ("Blend",),
     "actions.explain": ("explain",),
     "diagnosis.explanation": ("Explanation",),

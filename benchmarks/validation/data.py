@@ -11,7 +11,7 @@ from tabulate import tabulate
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.models.judge import JUDGE
-from fluinad_monitor.monitor.slow_lane import SlowLane
+from fluinad_monitor.models.slow_lane import SlowLane
 from fluinad_monitor.profiles.profile import as_fitted
 from fluinad_monitor.storage import json_lines, write_bytes, write_lines
 

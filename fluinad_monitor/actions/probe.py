@@ -33,7 +33,7 @@ def probe(
     *,
     src: StrPath | None = None,
     ref: StrPath | None = None,
-    segment: str | None = None,
+    segment: str | Command | None = None,
     count: int = COUNT,
     seed: int = 1,
     profile: Profile | StrPath | None = None,
@@ -77,7 +77,7 @@ def write_probes(
     ref: StrPath | None,
     output: StrPath,
     *,
-    segment: str | None = None,
+    segment: str | Command | None = None,
     count: int = COUNT,
     seed: int = 1,
     src_factors: Paths = None,
@@ -113,12 +113,12 @@ def as_compared(probed: Probed, system: object, first: Probed | None) -> Probed:
     return replace(probed, name=str(system), against_first=changes)
 
 
-def make_suite(rows: Sequence[Row], count: int, seed: int, segment: str | None) -> Suite:
+def make_suite(rows: Sequence[Row], count: int, seed: int, segment: str | Command | None) -> Suite:
     check_range("count", count, 1, MOST_PROBES)
     return SuiteMaker(rows, seed, segmenter_of(segment)).suite(count)
 
 
-def in_subwords(rows: Sequence[Row], segment: str | None) -> list[Row]:
+def in_subwords(rows: Sequence[Row], segment: str | Command | None) -> list[Row]:
     """With a segmenter, plain sources are cut as the model takes them."""
     if not segment:
         return list(rows)

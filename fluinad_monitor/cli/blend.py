@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import declared, given, output_format
+from fluinad_monitor.cli.options import declared, given, output_format, with_own_judge
 from fluinad_monitor.storage import pretty_json
 
 
@@ -16,6 +16,10 @@ from fluinad_monitor.storage import pretty_json
 @click.option("--parent", metavar="PATH", help="The parent's weights; by default the run's own.")
 @declared(fluinad.SelectPolicy, "max_forgetting", "rate", "margin")
 @declared(fluinad.TrainOptions, "dev_sets", "python", "device")
+@click.option(
+    "--judge", metavar="JUDGE", help="Your own judge: a server's URL, or module:function."
+)
+@declared(fluinad.FitOptions, "judge_model", "judge_timeout")
 @output_format()
 def command(
     model_dir: str, output: str | None, top: int, parent: str | None, form: str, **values: Any
@@ -25,11 +29,8 @@ def command(
     Each mixture translates the dev sets, and the best becomes a new model folder.
     """
     from fluinad_monitor.outputs.summaries import blend_text
-    from fluinad_monitor.runs.layout import Layout
-    from fluinad_monitor.runs.settings import selection_policy
 
-    changes = fluinad.SelectPolicy(**given(fluinad.SelectPolicy, values))
-    policy = selection_policy(Layout(model_dir), changes)
-    more = given(fluinad.TrainOptions, values)
+    policy = fluinad.SelectPolicy(**given(fluinad.SelectPolicy, values))
+    more = given(fluinad.TrainOptions, values) | {"judge": with_own_judge(values)["judge"]}
     blend = fluinad.blend(model_dir, output, policy=policy, top=top, parent=parent, **more)
-    print(pretty_json(blend.to_dict()) if form == "json" else blend_text(blend, model_dir))
+    print(pretty_json(blend.to_dict()) if form == "json" else blend_text(blend))

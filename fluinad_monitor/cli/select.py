@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 )
 @declared(fluinad.SelectPolicy, "rate", "margin", "max_forgetting")
 def command(model_dir: str, form: str, top: int, apply: bool, undo: bool, **values: Any) -> None:
-    """Choose the checkpoint with the fewest errors among those near the best BLEU."""
+    """Name the checkpoint to use: the trainer's best, unless another is shown to be better."""
     from fluinad_monitor.outputs.tables import selection_text
 
     if undo and apply:
@@ -51,7 +51,7 @@ def command(model_dir: str, form: str, top: int, apply: bool, undo: bool, **valu
     if form == "json":
         print(pretty_json(selection.to_dict()))
     elif form == "table":
-        print(selection_text(selection, model_dir))
+        print(selection_text(selection))
     elif selection.params:
         shown = printable if sys.stdout.isatty() else str
         print(*(shown(str(path)) for path in selection.top.values()), sep="\n")

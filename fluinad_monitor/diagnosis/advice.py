@@ -7,16 +7,18 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fluinad_monitor.diagnosis.breakdown import COMMON, RARE, UNSEEN
 from fluinad_monitor.diagnosis.origins import RECITED, Evidence
-from fluinad_monitor.runs.forgetting import FORGOTTEN_POINTS, forgetting
+from fluinad_monitor.next_step import NextStep, fluinad_command, free_path
+from fluinad_monitor.options import Command
+from fluinad_monitor.runs.forgetting import forgotten_points
 from fluinad_monitor.runs.guards import translates
 from fluinad_monitor.runs.record import PARENT, Record
+from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.trainer import Trainer
 from fluinad_monitor.runs.training_sample import sample_files
-from fluinad_monitor.scoring.differences import Difference
-from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
+from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.scoring.forgetting import NOTICEABLE_POINTS
 from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.segment import Segment
-from fluinad_monitor.scoring.verdict import SAME, Verdict
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.ragged import Array
 
@@ -84,36 +86,23 @@ def _commonest_kind(flagged: Sequence[Segment], total: int) -> Iterator[Step]:
             )
 
 
-def after_release(
-    verdict: Verdict,
-    losses: Sequence[Difference],
-    probed: Probed | None,
-    trainer: Trainer,
-    model_dir: StrPath,
-    command: str,
-) -> str:
-    """The step that would help most. `losses` are those not accepted, in the call `command`."""
-    folder, kinds = shlex.quote(os.fspath(model_dir)), probed.kinds if probed else {}
+def harden_step(
+    run: Run, model: StrPath, probed: Probed, segment: str | Command | None, options: ModelOptions
+) -> NextStep | None:
+    """The call of `harden` against a model's failed probes. None if that cannot run or help."""
+    files = _training_files(run.trainer)
     curable = {
-        kind: 100 * (one.failed - one.vocabulary) / one.probes for kind, one in kinds.items()
+        kind: 100 * (rate.failed - rate.vocabulary) / rate.probes
+        for kind, rate in probed.kinds.items()
     }
-    harden = harden_command(model_dir, _training_files(trainer))
-    names = dict.fromkeys(one.group for one in losses)
-    accept = " ".join([command, *(f"--accept {shlex.quote(name)}" for name in names)])
-    if any(one.dev_set == MAIN for one in losses):
-        return f"`fluinad explain {folder}` looks for the cause. `{accept}` ships it all the same."
-    if old := next((one.dev_set for one in losses if one.dev_set != PROBES), None):
-        return (
-            f"`{accept}` ships it, if you can do with less on {old}. If not, "
-            f"`--max-forgetting {old}=2` gives up BLEU to forget less."
-        )
-    if losses:
-        return f"{harden} makes data against that loss. `{accept}` ships it all the same."
-    if max(curable.values(), default=0) >= _FAILING_PERCENT:
-        return f"{harden} makes data against the {max(curable, key=curable.__getitem__)} probes."
-    if verdict.word == SAME and not verdict.is_identical:
-        return f"`fluinad release {folder} --src TEST.SOURCE --ref TEST.TARGET`, with more text."
-    return f"`fluinad review {folder} -o review.xlsx` has a translator find what the flags miss."
+    if files == _UNNAMED_FILES or max(curable.values(), default=0) < _FAILING_PERCENT:
+        return None
+    command = fluinad_command("harden", "--for", model, "--source", files[0], "--target", files[1])
+    for flag, value in (("segment", segment), ("python", options.python)):
+        command += [f"--{flag}", str(value)] if value else []
+    kind = max(curable, key=curable.__getitem__)
+    purpose = f"makes training data against the failures of the {kind} probes."
+    return NextStep.running([*command, "-o", free_path("hardened")], purpose)
 
 
 def harden_command(model: StrPath | None, files: Sequence[str] = _UNNAMED_FILES) -> str:
@@ -133,7 +122,7 @@ def _training_files(trainer: Trainer) -> Sequence[str]:
 
 def _forgetting(records: Sequence[Record], record: Record) -> Iterator[Step]:
     for name in record.dev_sets if records[0].checkpoint == PARENT else ():
-        if (rise := forgetting(records, name, "fi").get(record.checkpoint, 0)) >= FORGOTTEN_POINTS:
+        if (rise := forgotten_points(records, name).get(record.checkpoint, 0)) >= NOTICEABLE_POINTS:
             yield (
                 rise,
                 f"Run `fluinad release`: errors on {name} are {rise:.1f} points above the "

@@ -6,15 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fluinad_monitor.diagnosis.collapse import collapses
-from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.monitor.slow_lane import SlowLane
+from fluinad_monitor.models.slow_lane import SlowLane
 from fluinad_monitor.probes.suite import Suite
 from fluinad_monitor.profiles import signature
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
+from fluinad_monitor.scoring.evaluation import Evaluation
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, EvaluationSet
-from fluinad_monitor.scoring.pairing import Evaluation
 from fluinad_monitor.scoring.probing import Probed, score_probes
 from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
 from fluinad_monitor.storage import digest
@@ -114,12 +113,6 @@ class Evaluator:
             return None
         started = time.perf_counter()
         return self._step(record.checkpoint, outputs, record.output, record.probes, started, True)
-
-    def score_read(self, checkpoint: int, outputs: Mapping[str, Read]) -> Step:
-        """Translations that are in no history, for as long as slow models take."""
-        if not self._is_answered(outputs, math.inf):
-            raise FluinadError("the model cannot be judged, since the judge did not answer")
-        return self._step(checkpoint, outputs, "", None, time.perf_counter(), True)
 
     def _step(
         self,

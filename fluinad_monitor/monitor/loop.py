@@ -8,11 +8,11 @@ import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from fluinad_monitor.models.slow_lane import SlowLane
 from fluinad_monitor.monitor.decodes import Decodes
 from fluinad_monitor.monitor.evaluator import Evaluator, Step, Translations
 from fluinad_monitor.monitor.messages import Messages
 from fluinad_monitor.monitor.setup import Request, set_up
-from fluinad_monitor.monitor.slow_lane import SlowLane
 from fluinad_monitor.outputs.board import Board
 from fluinad_monitor.outputs.tracking import Tracking
 from fluinad_monitor.profiles.fitted import FittedProfile

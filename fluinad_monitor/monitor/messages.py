@@ -9,10 +9,11 @@ from fluinad_monitor.errors import describe
 from fluinad_monitor.monitor.evaluator import Step
 from fluinad_monitor.outputs.probes import probes_off_text
 from fluinad_monitor.outputs.tables import RECALIBRATED, checks_off_text, log_line
-from fluinad_monitor.runs.forgetting import FORGOTTEN_POINTS, forgetting
+from fluinad_monitor.runs.forgetting import forgetting_by_checkpoint
 from fluinad_monitor.runs.guards import is_resolved, translates
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.scoring.forgetting import NOTICEABLE_POINTS
 from fluinad_monitor.scoring.probing import probe_changes
 from fluinad_monitor.scoring.significance import p_value
 
@@ -67,11 +68,12 @@ class Messages:
         """Once for each further dev set."""
         for name in record.dev_sets if parent and parent.checkpoint < record.checkpoint else ():
             assert parent
-            rises = forgetting([parent, record], name, self._settings.select.rate)
-            if (rise := rises.get(record.checkpoint, 0)) >= FORGOTTEN_POINTS:
+            loss = forgetting_by_checkpoint([parent, record], name).get(record.checkpoint)
+            if loss and loss.points >= NOTICEABLE_POINTS:
                 self.once(
-                    f"at checkpoint {record.checkpoint} errors on {name} are {rise:.1f} points "
-                    "above the parent's; `fluinad release` blends some of the parent back in",
+                    f"at checkpoint {record.checkpoint} the model has forgotten {loss.points:.1f} "
+                    f"points of the dev set '{name}': {loss}; `fluinad release` blends some of "
+                    "the parent back in",
                     topic=f"forgetting {name}",
                 )
 

@@ -13,11 +13,10 @@ from fluinad_monitor.outputs import events
 from fluinad_monitor.outputs.event_file import frame, read_frames
 from fluinad_monitor.outputs.tables import checks_off_text
 from fluinad_monitor.profiles.signature import CRITICAL
-from fluinad_monitor.runs.ranking import standings
-from fluinad_monitor.runs.reasons import rule
+from fluinad_monitor.runs.choosing import CheckpointChoice
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.selection import advice_on
+from fluinad_monitor.runs.selection import select_from
 
 # Without the filter, a trainer's own cards fill the first screen.
 FIRST_SCREEN = "http://localhost:6006/?tagFilter=fluinad&smoothing=0"
@@ -109,17 +108,13 @@ class Board:
             yield events.text("checks_off", checks_off_text(record.result) or "None.")
         if record.stop:
             yield events.text("stop", record.stop)
-        ranked = standings(records, self._policy) if record is records[-1] else []
-        if ranked and (text := self._selection(ranked[0])):
+        choice = self._run.choice(self._policy) if record is records[-1] else None
+        if choice and (text := self._selection(choice)):
             yield events.text("selection", text)
 
-    def _selection(self, chosen: Record) -> str | None:
-        """Only if it is news, since a verdict takes reading segments."""
-        facts, trainer = [rule(chosen, self._policy)], self._run.trainer
-        if best := trainer.best_step():
-            facts.append(f"{trainer.name}'s best is checkpoint {best}.")
-        if all(events.literal(fact).encode() in self._last_selection for fact in facts):
+    def _selection(self, choice: CheckpointChoice) -> str | None:
+        """Only if it is news."""
+        selection = select_from(self._run, self._policy)
+        if events.literal(selection.explanation[0]).encode() in self._last_selection:
             return None
-        advice = advice_on(self._run, chosen, self._policy)
-        grounds = (line for _, lines in advice.verdicts for line in lines)
-        return "\n".join([f"{advice.headline}.", *facts, *grounds])
+        return "\n".join([f"{selection.advice}.", *selection.explanation])

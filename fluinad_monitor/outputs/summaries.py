@@ -8,7 +8,7 @@ from fluinad_monitor.errors import printable
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import error_rate, error_rates
 from fluinad_monitor.outputs.probes import failure_lines
-from fluinad_monitor.outputs.tables import Table, labelled, to_release
+from fluinad_monitor.outputs.tables import Table, labelled
 from fluinad_monitor.runs.blends import Blend
 from fluinad_monitor.scoring.figures import shared_bleu
 from fluinad_monitor.scoring.gate import Gate
@@ -39,9 +39,11 @@ def blend_table(blend: Blend) -> Table:
     return Table(["weights", *headers], rows)
 
 
-def blend_text(blend: Blend, model_dir: str) -> str:
+def blend_text(blend: Blend) -> str:
     answer = [f"The blend is in {printable(str(blend.folder))}", *blend.explanation]
-    return "\n\n".join(["\n".join(answer), str(blend_table(blend)), to_release(model_dir)])
+    return "\n\n".join(
+        ["\n".join(answer), str(blend_table(blend)), printable(f"Next step: {blend.next_step}")]
+    )
 
 
 def verdicts_text(gate: Gate) -> str:

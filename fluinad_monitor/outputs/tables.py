@@ -1,6 +1,5 @@
 """Results as text for a terminal."""
 
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,13 +8,12 @@ from tabulate import tabulate
 from fluinad_monitor.errors import printable
 from fluinad_monitor.labels import error_rate, error_rates
 from fluinad_monitor.metrics.metric import Prominence
-from fluinad_monitor.runs.guards import is_disfluent
 from fluinad_monitor.runs.reasons import in_brief, with_inadequate
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.selection import Selection
 from fluinad_monitor.scoring.figures import Figure, figures
 from fluinad_monitor.scoring.public import System, comparison_of
-from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.result import Result, is_disfluent
 from fluinad_monitor.scoring.significance import p_value
 
 RECALIBRATED = "set on these references, in place of the profile's own"
@@ -139,18 +137,13 @@ def sacrebleu_signatures(result: Result) -> list[str]:
     return [f"sacreBLEU's signature for {name}: {one}" for name, one in signatures.items() if one]
 
 
-def selection_text(selection: Selection, model_dir: str) -> str:
+def selection_text(selection: Selection) -> str:
     weights = [
         f"checkpoint {checkpoint}: {printable(str(path or 'no weights in this folder'))}"
         for checkpoint, path in selection.top.items()
     ]
-    ending = ["", to_release(model_dir)] if selection.params else []
+    ending = ["", printable(f"Next step: {selection.next_step}")] if selection.next_step else []
     return "\n".join([f"{selection.advice}.", *selection.explanation, "", *weights, *ending])
-
-
-def to_release(model_dir: str) -> str:
-    command = printable(f"fluinad release {shlex.quote(model_dir)}")
-    return f"Next step: `{command}` also tries a blend, and confirms its choice on other text."
 
 
 def log_line(record: Record, rate: str) -> str:

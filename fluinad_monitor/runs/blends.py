@@ -30,7 +30,9 @@ def _name_scores_folded(stored: Stored) -> Stored:
     return stored | {"mixtures": list(map(upgraded, stored["mixtures"]))}
 
 
-FORMAT = Format(_from_version_1, dict, _name_scores_folded)  # What format 3 adds has a default.
+FORMAT = Format(
+    _from_version_1, dict, _name_scores_folded, dict
+)  # What formats 3 and 5 add has defaults.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +62,8 @@ class Blend:
     against_rival: Change | None  # In `rate`, from the first mixture: the trainer's own best.
     explanation: list[str]
     verdict: str | None = None  # Against that first mixture.
+    next_step: str | None = None
+    next_command: list[str] | None = None
 
     @property
     def chosen(self) -> Mixture:

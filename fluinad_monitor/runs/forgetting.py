@@ -1,29 +1,24 @@
-"""How much worse a run has become on a further dev set."""
+"""How much each checkpoint of a run has forgotten of a further dev set."""
 
 from collections.abc import Mapping, Sequence
 
-from fluinad_monitor.runs.guards import is_fluent, is_junk, translates
+from fluinad_monitor.runs.guards import is_junk, translates
 from fluinad_monitor.runs.record import PARENT, Record
-from fluinad_monitor.scoring.result import Result, rate_of
+from fluinad_monitor.scoring.forgetting import Forgetting, forgetting_between
+from fluinad_monitor.scoring.result import Result
 
-FORGOTTEN_POINTS = 5  # A rise that is worth a word.
 
-
-def forgetting(records: Sequence[Record], name: str, rate: str) -> dict[int, float]:
-    """Each checkpoint's rise over the baseline, in points: of `rate` or of inadequate output.
-
-    The greater counts, because what is forgotten often stops being fluent, and so leaves FI.
-    """
+def forgetting_by_checkpoint(records: Sequence[Record], name: str) -> dict[int, Forgetting]:
+    """Empty if no checkpoint has usable translations of that dev set."""
     results = {r.checkpoint: r.dev_sets[name] for r in records if name in r.dev_sets}
-    if not (baseline := _baseline(results)):
+    baseline = _baseline(results)
+    if not baseline:
         return {}
-    rises = {}
-    for checkpoint, result in results.items():
-        rises[checkpoint] = result.inadequate_percent - baseline.inadequate_percent
-        then, now = rate_of(baseline, rate), rate_of(result, rate)
-        if then and now and is_fluent(baseline):  # Else its rate understates its errors.
-            rises[checkpoint] = max(rises[checkpoint], now.percent - then.percent)
-    return rises
+    return {number: forgetting_between(baseline, result) for number, result in results.items()}
+
+
+def forgotten_points(records: Sequence[Record], name: str) -> dict[int, float]:
+    return {n: loss.points for n, loss in forgetting_by_checkpoint(records, name).items()}
 
 
 def _baseline(results: Mapping[int, Result]) -> Result | None:

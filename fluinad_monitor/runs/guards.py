@@ -3,20 +3,10 @@
 from collections.abc import Sequence
 
 from fluinad_monitor.runs.record import PARENT, Record
-from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.result import Result, is_fluent
 
-MIN_FLUENT_PERCENT = 70
 MAX_INADEQUATE_PERCENT = 50
 _NARROW_POINTS = 3  # An interval within this says enough, however low the rate is.
-
-
-def is_fluent(result: Result) -> bool:
-    return result.fluent_percent >= MIN_FLUENT_PERCENT
-
-
-def is_disfluent(result: Result) -> bool:
-    """Whether too little of the output is fluent. Where that is not known, it is neither."""
-    return result.fluent_percent < MIN_FLUENT_PERCENT
 
 
 def translates(result: Result) -> bool:

@@ -37,7 +37,7 @@ class Layout:
         self.blend = self.root / "blend.json"
         self.choice = self.root / "choice.json"
         self.decodes = self.root / "decodes"
-        self.mixture = self.root / "mixture"
+        self.mixture = self.root / "mixture"  # What an earlier release left there after a kill.
         self.explanation = self.root / "explanation.json"
         self.trackers = self.root / "trackers"
         self.dev_sets = self.root / "dev"
@@ -52,6 +52,7 @@ class Layout:
         self.rescored = self.root / "rescored"  # Histories from before the dev text was corrected.
         self.outputs = self.root / "outputs"
         self.parent = self.root / "parent"
+        self.parent_checksum = self.root / "parent.json"
         self.prompting = self.root / "fluinad_prompting.json"
         self.reloads = self.root / "reloads.json"
         self.wandb = self.root / "wandb"

@@ -4,10 +4,10 @@ from collections.abc import Container, Sequence
 
 from fluinad_monitor.labels.fi import FI
 from fluinad_monitor.options import SelectPolicy
-from fluinad_monitor.runs.forgetting import forgetting
-from fluinad_monitor.runs.guards import is_fluent, is_junk, translates
+from fluinad_monitor.runs.forgetting import forgotten_points
+from fluinad_monitor.runs.guards import is_junk, translates
 from fluinad_monitor.runs.record import PARENT, Record
-from fluinad_monitor.scoring.result import rate_of
+from fluinad_monitor.scoring.result import is_fluent, rate_of
 
 NEVER_USABLE = 201  # Less a chrF++ of up to 100, this is still above any percentage.
 _BEST_OF_JUNK = 98
@@ -40,7 +40,7 @@ def candidates(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
     """The trained checkpoints that have the policy's rate, and are within its limits."""
     allowed = [r for r in records if r.checkpoint != PARENT and can_be_ranked(r, policy.rate)]
     for name, limit in policy.max_forgetting.items():
-        rises = forgetting(records, name, policy.rate)
+        rises = forgotten_points(records, name)
         allowed = [r for r in allowed if rises.get(r.checkpoint, float("inf")) <= limit + 1e-9]
     return allowed
 

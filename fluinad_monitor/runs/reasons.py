@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from fluinad_monitor.labels import error_rate
 from fluinad_monitor.options import SelectPolicy
-from fluinad_monitor.runs.forgetting import forgetting
-from fluinad_monitor.runs.guards import is_disfluent
+from fluinad_monitor.runs.choosing import CheckpointChoice
+from fluinad_monitor.runs.forgetting import forgotten_points
 from fluinad_monitor.runs.ranking import candidates
-from fluinad_monitor.runs.record import Record
-from fluinad_monitor.scoring.result import Result, has_references, rate_of
+from fluinad_monitor.runs.record import PARENT, Record
+from fluinad_monitor.scoring.result import Result, has_references, is_disfluent, rate_of
 from fluinad_monitor.scoring.significance import Change, p_value
 from fluinad_monitor.scoring.verdict import Verdict
 
@@ -20,7 +20,7 @@ WITHOUT_THE_RATE = (
 
 
 @dataclass(frozen=True)
-class Rival:
+class Baseline:
     """A checkpoint that the choice is set against."""
 
     title: str
@@ -60,7 +60,7 @@ def change_text(change: Change, rate: str, verdict: Verdict) -> str:
 
 def rule(chosen: Record, policy: SelectPolicy) -> str:
     limits = "".join(
-        f", with errors on {name} no more than {points:.1f} points above their start"
+        f", with no more than {points:.1f} points of {name} forgotten"
         for name, points in policy.max_forgetting.items()
     )
     unit = "folded BLEU" if chosen.is_ranked_by_folded_bleu else "BLEU"
@@ -78,50 +78,78 @@ def _selected(chosen: Record, policy: SelectPolicy) -> str:
 
 
 def reasons(
-    chosen: Record, ideal: Record, policy: SelectPolicy, best: Rival | None, parent: Rival | None
+    choice: CheckpointChoice,
+    ideal: Record,
+    policy: SelectPolicy,
+    best: Baseline | None,
+    parent: Baseline | None,
 ) -> list[str]:
-    """`ideal` is the choice if no weights had been lost; `best` is the trainer's own."""
-    rate, lines = policy.rate, [rule(chosen, policy)]
-    if ideal is not chosen:
-        lines = [
-            f"{_selected(chosen, policy)} It is the best of those with weights: checkpoint "
-            f"{ideal.checkpoint}, with {in_brief(ideal.result, rate)}, would win, but the weights "
-            "that were scored there are gone, unfinished or changed."
-        ]
+    """`ideal` leads the ranking if no weights had been lost; `best` is the trainer's own."""
+    chosen, rate = choice.recommended, policy.rate
+    lines = [_why(choice, ideal, policy, best)]
     if is_disfluent(chosen.result):
         lines.append(
             f"Only {chosen.result.fluent_percent:.0f}% of its output is fluent, so its FI hides "
             "errors: the model is undertrained."
         )
-    rivals = [rival for rival in (best, parent) if rival and rival.record is not chosen]
-    for rival in rivals:
-        lines += rival.verdict.lines(f"checkpoint {chosen.checkpoint}", rival.title)
-    if best and best.record is chosen:
-        lines.append(f"It is also {best.title}.")
-    elif best:
+    if best and best.record is not chosen:
         number = best.record.checkpoint
         lines.append(f"{_opening(best.title)} is checkpoint {number}: {_against(best, rate)}")
-    if parent:
-        lines.append(f"The parent model has {_against(parent, rate)}")
-        if is_disfluent(before := parent.record.result):
-            lines[-1] += (
-                f" Only {before.fluent_percent:.0f}% of the parent's output is fluent, so its FI "
-                f"understates its errors: {before.inadequate_percent:.0f}% was inadequate, and "
-                f"{chosen.result.inadequate_percent:.0f}% is now."
-            )
-    return lines + [_on_dev_set(name, chosen, rivals, rate) for name in chosen.dev_sets]
+    elif best and choice.lowest_rate is chosen:
+        lines.append(f"It is also {best.title}.")
+    if parent and parent.record is not chosen:
+        lines.append(_on_the_parent(parent, chosen, rate))
+    others = [one for one in (best, parent) if one and one.record is not chosen]
+    return lines + [_on_dev_set(name, chosen, others, rate) for name in chosen.dev_sets]
+
+
+def _why(
+    choice: CheckpointChoice, ideal: Record, policy: SelectPolicy, best: Baseline | None
+) -> str:
+    chosen, lowest = choice.recommended, choice.lowest_rate
+    if chosen is ideal:
+        return rule(chosen, policy)
+    if chosen.checkpoint == PARENT:
+        return (
+            f"The parent is selected: {in_brief(chosen.result, policy.rate)}. The best of the "
+            f"run, checkpoint {choice.best_trained.checkpoint}, is worse than that."
+        )
+    if chosen is lowest:
+        return (
+            f"{_selected(chosen, policy)} It is the best of those with weights: checkpoint "
+            f"{ideal.checkpoint}, with {in_brief(ideal.result, policy.rate)}, would win, but the "
+            "weights that were scored there are gone, unfinished or changed."
+        )
+    first = f"Checkpoint {lowest.checkpoint}, with {in_brief(lowest.result, policy.rate)},"
+    if best and best.record is chosen:
+        return (
+            f"{_selected(chosen, policy)} It is {best.title}. {first} has the lowest rate near the "
+            "best BLEU, but is not shown to be better."
+        )
+    return f"{_selected(chosen, policy)} {first} ranks first, but is worse in another way."
+
+
+def _on_the_parent(parent: Baseline, chosen: Record, rate: str) -> str:
+    line, before = f"The parent model has {_against(parent, rate)}", parent.record.result
+    if not is_disfluent(before):
+        return line
+    return (
+        f"{line} Only {before.fluent_percent:.0f}% of the parent's output is fluent, so its FI "
+        f"understates its errors: {before.inadequate_percent:.0f}% was inadequate, and "
+        f"{chosen.result.inadequate_percent:.0f}% is now."
+    )
 
 
 def _opening(words: str) -> str:
     return words[0].upper() + words[1:]
 
 
-def _against(rival: Rival, rate: str) -> str:
+def _against(rival: Baseline, rate: str) -> str:
     test = f" Against it, {change_text(rival.change, rate, rival.verdict)}" if rival.change else ""
     return f"{in_brief(rival.record.result, rate)}.{test}"
 
 
-def _on_dev_set(name: str, chosen: Record, rivals: Sequence[Rival], rate: str) -> str:
+def _on_dev_set(name: str, chosen: Record, rivals: Sequence[Baseline], rate: str) -> str:
     records = {f"checkpoint {chosen.checkpoint}": chosen, **{r.title: r.record for r in rivals}}
     results = {who: r.dev_sets[name] for who, r in records.items() if name in r.dev_sets}
     parts = (f"{who} has {with_inadequate(result, rate)}" for who, result in results.items())
@@ -137,8 +165,8 @@ def why_none(records: Sequence[Record], policy: SelectPolicy) -> str:
     for name in policy.max_forgetting:
         if name not in known:
             return f"the run has no dev set named {name!r}; it has {', '.join(known) or 'none'}"
-        if rises := [rise for n, rise in forgetting(records, name, policy.rate).items() if n]:
-            least.append(f"the least rise on {name} is {min(rises):.1f} points")
+        if rises := [rise for n, rise in forgotten_points(records, name).items() if n]:
+            least.append(f"the least that is forgotten of {name} is {min(rises):.1f} points")
         else:
             least.append(f"none has usable translations of {name}")
     return f"no checkpoint is within --max-forgetting: {', '.join(least)}"
@@ -150,7 +178,7 @@ def recipe(checkpoints: Sequence[int], parent_share: float | None) -> str:
     return f"{base}, with {parent_share:.0%} of the parent" if parent_share else base
 
 
-def blend_reasons(made_of: str, chosen: Record, rivals: Sequence[Rival], rate: str) -> list[str]:
+def blend_reasons(made_of: str, chosen: Record, rivals: Sequence[Baseline], rate: str) -> list[str]:
     """`rivals` has first what the user would take without blending, and then any parent."""
     lines = [f"The blend is {made_of}: {in_brief(chosen.result, rate)}."]
     for rival in rivals:

@@ -2,25 +2,29 @@
 
 import logging
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Format
 from fluinad_monitor.models.own_judge import OWN_JUDGE
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.profiles import signature
+from fluinad_monitor.runs.choosing import CheckpointChoice, choose_checkpoint
 from fluinad_monitor.runs.history import History
+from fluinad_monitor.runs.parent import note_parent, unchanged_parent
 from fluinad_monitor.runs.ranking import can_be_ranked, contenders, standings_among
-from fluinad_monitor.runs.record import Record
+from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.segments import SegmentFiles
 from fluinad_monitor.runs.trainer import Saved, Trainer
 from fluinad_monitor.runs.weights import Weights
+from fluinad_monitor.scoring.evaluation import Evaluation
 from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.identity import Identity
-from fluinad_monitor.scoring.pairing import Evaluation
 from fluinad_monitor.scoring.result import identity_of
 from fluinad_monitor.scoring.scorer import ScoredSet
+from fluinad_monitor.scoring.verdict import Verdict, verdict_on
 from fluinad_monitor.storage import read_json, write_json
 
 log = logging.getLogger(__name__)
@@ -41,6 +45,7 @@ class Run:
         self.segments = SegmentFiles(self.layout)
         self.weights = Weights(trainer)
         self._is_seen: dict[str, bool] = {}  # Whether a dev source is in the training text.
+        self._verdicts: dict[tuple[Record, Record, int], Verdict] = {}
         path = self.layout.first_step
         # Translations from before this step belong to another dev set.
         self.first_step: int = 0
@@ -133,6 +138,7 @@ class Run:
         if record.probes and not self.history.get(record.checkpoint):
             self.segments.write_failures(record.checkpoint, record.probes)
         self.segments.write(record.checkpoint, scored)
+        note_parent(self.trainer)
         if weights:
             self.weights.seal(record, weights)
         self.history.add(record)
@@ -158,29 +164,69 @@ class Run:
         self.first_step = first_step
         self.discard([r.checkpoint for r in self.history.records], "the validation set has changed")
 
-    def best_with_weights(
-        self, policy: SelectPolicy, pick: Callable[[list[Record]], Sequence[Record]]
-    ) -> dict[Record, Saved]:
-        """What `pick` takes from the ranking of those checkpoints whose scored weights exist."""
+    def verdict(self, candidate: Record, baseline: Record, among: int = 1) -> Verdict:
+        """The verdict on one checkpoint against another, from their stored segments."""
+        key = candidate, baseline, among
+        if key not in self._verdicts:
+            ours, theirs = self.evaluation(candidate), self.evaluation(baseline)
+            self._verdicts[key] = verdict_on(ours, theirs, among=among)
+        return self._verdicts[key]
+
+    def choice(self, policy: SelectPolicy) -> CheckpointChoice | None:
+        """The checkpoint to use. None if there is none that the policy allows."""
         records = self.history.records
-        present = self.weights.present(records)
+        present, trainers_best = self.weights.present(records), self.trainer.best_step()
         while True:
-            picked = pick(standings_among(records, policy, present))
-            found = {record: saved for record in picked if (saved := self.weights.find(record))}
-            if len(found) == len(picked):
-                return found
-            present -= {record.checkpoint for record in picked if record not in found}
+            choice = choose_checkpoint(records, policy, trainers_best, present, self.verdict)
+            # Reading weights is slow, so only those that matter are held to their checksum.
+            named = [choice.best_trained, choice.lowest_rate] if choice else []
+            lost = {r.checkpoint for r in named if not self.weights.find(r)} & present
+            if not lost:
+                return choice
+            present -= lost
+
+    def weights_of(self, record: Record) -> Path | None:
+        """The weights that were scored at a checkpoint, if they still exist unchanged."""
+        if record.checkpoint == PARENT:
+            return self.parent_weights(must_be_usable=False)
+        saved = self.weights.find(record)
+        return saved.path if saved else None
+
+    def parent_weights(self, *, must_be_usable: bool) -> Path | None:
+        """None if the run had no parent; and, unless they `must_be_usable`, if they are lost."""
+        record = self.history.get(PARENT)
+        saved = self.weights.find(record) if record else None
+        try:
+            return saved.path if saved else unchanged_parent(self.trainer)
+        except FluinadError:
+            if must_be_usable:
+                raise
+            return None
 
     def keep_contenders(self, policy: SelectPolicy) -> None:
+        """Copy the weights that are most worth keeping, and link those of the choice."""
         records = self.history.records
         self.weights.seal_new(records)
-        wanted = self.best_with_weights(policy, lambda ranked: contenders(ranked, policy))
+        choice = self.choice(policy)
+        first = [choice.best_trained] if choice else []
+        best = [*first, *self._contenders_with_weights(records, policy)]
         # What cannot be ranked until it has that rate is kept meanwhile by its FI.
-        unranked = [r for r in records if not can_be_ranked(r, policy.rate)]
+        unranked = [record for record in records if not can_be_ranked(record, policy.rate)]
         by_fi = SelectPolicy(margin=policy.margin, keep=policy.keep)
-        for record in contenders(
-            standings_among(unranked, by_fi, self.weights.present(unranked)), by_fi
-        ):
-            if saved := self.weights.find(record):
-                wanted[record] = saved
-        self.weights.keep(wanted, records)
+        wanted = [*list(dict.fromkeys(best))[: policy.keep]]
+        wanted += self._contenders_with_weights(unranked, by_fi)
+        if choice and choice.recommended is not choice.best_trained:
+            wanted.insert(0, choice.recommended)
+        found = {record: saved for record in wanted if (saved := self.weights.find(record))}
+        self.weights.keep(found, records, link=bool(wanted) and wanted[0] in found)
+
+    def _contenders_with_weights(
+        self, records: Sequence[Record], policy: SelectPolicy
+    ) -> list[Record]:
+        present = self.weights.present(records)
+        while True:
+            picked = contenders(standings_among(records, policy, present), policy)
+            lost = {record.checkpoint for record in picked if not self.weights.find(record)}
+            if not lost:
+                return picked
+            present -= lost

@@ -9,9 +9,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from fluinad_monitor.options import SelectPolicy
-from fluinad_monitor.runs.forgetting import FORGOTTEN_POINTS, forgetting
+from fluinad_monitor.runs.forgetting import forgotten_points
 from fluinad_monitor.runs.ranking import candidates, quality, rank
 from fluinad_monitor.runs.record import Record
+from fluinad_monitor.scoring.forgetting import forgetting_between
 
 FIRST_SHARES = (0.15, 0.3)
 BUDGET = 0.3  # The BLEU that may be given up against the rival, for forgetting less.
@@ -19,7 +20,7 @@ _GRID = np.arange(96) / 100
 _MOST_BY_TREND = 0.5
 _NEAR = 0.025  # A share that has been tried stands in for any that is so near.
 _STEP = 0.05
-_FORGOTTEN_BLEU = 1
+_WORTH_BLENDING = 1  # In points of forgetting.
 
 Tried = Mapping[float, Record]  # By the parent's share, from 0.
 
@@ -27,10 +28,9 @@ Tried = Mapping[float, Record]  # By the parent's share, from 0.
 def has_forgotten(record: Record, parent: Record) -> bool:
     """Whether there is anything for the parent's share to win back."""
     return any(
-        (before.bleu or 0) - (now.bleu or 0) > _FORGOTTEN_BLEU
-        or now.inadequate_percent - before.inadequate_percent >= FORGOTTEN_POINTS
+        forgetting_between(before, record.dev_sets[name]).points > _WORTH_BLENDING
         for name, before in parent.dev_sets.items()
-        if (now := record.dev_sets.get(name))
+        if name in record.dev_sets
     )
 
 
@@ -54,7 +54,7 @@ def wanted_share(tried: Tried, parent: Record, rival: Record, policy: SelectPoli
     # Forgetting falls as the share grows, down to none for the parent itself.
     least, shares = min(max(beyond) + _STEP, 1), sorted(tried)
     for name, limit in policy.max_forgetting.items():
-        rises = forgetting([parent, *tried.values()], name, policy.rate)
+        rises = forgotten_points([parent, *tried.values()], name)
         curve = np.interp(
             _GRID, [*shares, 1], [*(rises.get(tried[s].checkpoint, 100) for s in shares), 0]
         )

@@ -10,11 +10,11 @@ import numpy as np
 
 from fluinad_monitor.labels import error_rate
 from fluinad_monitor.options import StopPolicy
-from fluinad_monitor.runs.guards import after_warmup, is_fluent
+from fluinad_monitor.runs.guards import after_warmup
 from fluinad_monitor.runs.ranking import percent
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.repeats import REPEATED
-from fluinad_monitor.scoring.result import rate_of
+from fluinad_monitor.scoring.result import is_fluent, rate_of
 from fluinad_monitor.scoring.significance import p_value_of_excess
 from fluinad_monitor.text.ragged import Array
 

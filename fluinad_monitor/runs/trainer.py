@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.runs.backend import Backend, CopyingBackend
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.translator import ModelOptions, Translator
+from fluinad_monitor.runs.translator import ModelOptions
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.fingerprints import fingerprint
 from fluinad_monitor.text.lines import TrainerFile, read_lines
@@ -15,7 +16,6 @@ from fluinad_monitor.text.translation import Limits
 
 Texts = tuple[StrPath, StrPath]  # A source file and its target or reference file.
 DevTexts = tuple[StrPath | None, StrPath]  # A dev set may do without its source.
-Shares = Sequence[tuple[Path, float]]  # Weights, each with its share of a mixture.
 
 
 @dataclass(frozen=True)
@@ -143,13 +143,17 @@ class Trainer:
         """Those of the model that is being trained."""
         return Limits()
 
-    def translator(self, options: ModelOptions, model: Path | None = None) -> Translator:
-        """For this folder's model, or for one that `mix` made."""
-        raise FluinadError(f"no known trainer can translate with {self.layout.model_dir}")
+    def parent_origin(self) -> Path | None:
+        """Where the parent came from, which may be the folder of an earlier round of training."""
+        return self.parent_weights()
 
-    def mix(self, shares: Shares, model: Path, options: ModelOptions) -> Path:
-        """Make the folder `model` with this weighted mean of weights, and return those."""
-        raise FluinadError(f"no known trainer can mix the weights of {self.layout.model_dir}")
+    def backend(self, options: ModelOptions) -> Backend:
+        """What writes and loads this toolkit's model folders."""
+        return CopyingBackend()
+
+    def own_model(self) -> Path:
+        """The model folder that the plain toolkit would take this folder to mean."""
+        return self.layout.model_dir
 
     def best_step(self) -> int | None:
         """The toolkit's own choice."""

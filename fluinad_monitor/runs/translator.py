@@ -4,11 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
+from typing import TypeVar
 
+from fluinad_monitor.options import Command
 from fluinad_monitor.progress import with_time_left
 from fluinad_monitor.scoring.evaluation_set import Source
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.translation import Limits, Translation
+
+_SomeTranslator = TypeVar("_SomeTranslator", bound="Translator")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +24,8 @@ class ModelOptions:
     device: str | None = None  # By default, where it was trained, or a GPU if there is one.
     prompt: str | None = None
     languages: Sequence[str] = ()  # The source's and the target's, in the model's own codes.
+    command: Command | None = None  # It translates with `{weights}`, in place of the toolkit.
+    like_run: Path | None = None  # A run whose prompt suits a model that has none of its own.
 
 
 class Translator(ABC):
@@ -34,6 +41,16 @@ class Translator(ABC):
     @property
     def limits(self) -> Limits:
         return Limits()
+
+    def identity(self) -> object:
+        """The checksums of the model's weights and settings, as data for JSON.
+
+        Translations are cached under it. With None, which means that it is not known, they are not.
+        """
+        return None
+
+    def refuse_other_subwords(self, sources: Sequence[Source]) -> None:  # noqa: B027
+        """Raise if these sources were cut into subwords that are not this model's."""
 
     @abstractmethod
     def decode(self, sources: Sequence[Source]) -> Iterator[tuple[int, Translation]]:
@@ -53,7 +70,7 @@ class Translator(ABC):
     def close(self) -> None:  # noqa: B027
         """Let go of the model."""
 
-    def __enter__(self) -> "Translator":
+    def __enter__(self: _SomeTranslator) -> _SomeTranslator:
         return self
 
     def __exit__(self, *_: object) -> None:

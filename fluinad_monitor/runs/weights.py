@@ -108,8 +108,10 @@ class Weights:
     def is_scored(self, path: Path) -> bool:
         return any(seal.fits(path) for seal in self._seals.values())
 
-    def keep(self, wanted: Mapping[Record, Saved], records: Sequence[Record]) -> None:
-        """Copy `wanted`, name the first as the best, and only then let go of other copies."""
+    def keep(
+        self, wanted: Mapping[Record, Saved], records: Sequence[Record], *, link: bool
+    ) -> None:
+        """Copy `wanted`, `link` the first as the best, and only then let go of other copies."""
         copies = [self._copy(record, saved.path) for record, saved in wanted.items()]
         best = self._layout.fi_best
         if best.exists() and not best.is_symlink() and not self.is_scored(best):
@@ -117,7 +119,10 @@ class Weights:
         if not copies:
             return remove(best)
         try:
-            point_link(best, str(copies[0].relative_to(self._layout.model_dir)))
+            if link:
+                point_link(best, str(copies[0].relative_to(self._layout.model_dir)))
+            else:
+                remove(best)
         finally:  # Some file systems have no links, and their disks fill all the same.
             for record in records:
                 if record not in wanted and (seal := self._seal_of(record)):

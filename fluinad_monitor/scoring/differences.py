@@ -49,6 +49,10 @@ class Difference:
         return self.name if self.dev_set in (MAIN, PROBES) else self.dev_set
 
     @property
+    def points(self) -> float:
+        return abs(self.worse - self.better)
+
+    @property
     def unit(self) -> str:
         return "" if self.measure in SCORES else "%"
 

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.scoring.differences import Difference
+from fluinad_monitor.scoring.evaluation import Evaluation
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
-from fluinad_monitor.scoring.pairing import Evaluation
 from fluinad_monitor.scoring.probing import PASSED
 from fluinad_monitor.scoring.public import System, comparison_of, scored_set_of
 from fluinad_monitor.scoring.result import identity_of

@@ -1,17 +1,16 @@
 """Two models' translations of one evaluation set, side by side, as each measure sees them."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from fluinad_monitor.labels import error_rates, faults
 from fluinad_monitor.metrics.sacrebleu_scores import ReferenceNgrams, tokenizer_in
+from fluinad_monitor.scoring.evaluation import Evaluation
 from fluinad_monitor.scoring.evaluation_set import MAIN
-from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.repeats import REPEATED, mean_of_copies
-from fluinad_monitor.scoring.result import Result, figure_of, has_references, rate_of
+from fluinad_monitor.scoring.result import figure_of, has_references, rate_of
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.scoring.significance import Change, paired_change
 from fluinad_monitor.text.ragged import Array
@@ -23,18 +22,6 @@ _FOLDED = {"folded BLEU": ("bleu_folded", "bleu"), "folded chrF++": ("chrf_folde
 SCORES = _SACREBLEU | _FOLDED
 
 Pair = tuple[Array, Array]  # For each segment, before and after.
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """A model's results and segments, by the name of the evaluation set."""
-
-    results: Mapping[str, Result]
-    segments: Mapping[str, Sequence[Segment]]  # A set whose segments are lost has none.
-    probes: Probed | None = None
-    flags: Mapping[str, Array] = field(default_factory=dict)  # The main set's, for that case.
-    # Whether the model was trained on each segment, for the sets of which that is known.
-    in_training: Mapping[str, Sequence[bool]] = field(default_factory=dict)
 
 
 class Paired:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.scoring.identity import Identity
 
+MIN_FLUENT_PERCENT = 70
 _NEED_A_PROFILE = ("fi_percent", "fi_low", "fi_high", "fluent_percent", "inadequate_percent")
 
 
@@ -95,6 +96,16 @@ def with_scores_named_folded(stored: Stored) -> Stored:
     languages = stored.get("languages", {})
     languages = {code: with_scores_named_folded(own) for code, own in languages.items()}
     return stored | renamed | {"bleu": None, "chrf": None, "languages": languages}
+
+
+def is_fluent(result: Result) -> bool:
+    """Whether enough of the output is fluent for its FI to mean something."""
+    return result.fluent_percent >= MIN_FLUENT_PERCENT
+
+
+def is_disfluent(result: Result) -> bool:
+    """Whether too little of the output is fluent. Where that is not known, it is neither."""
+    return result.fluent_percent < MIN_FLUENT_PERCENT
 
 
 def has_references(result: Result) -> bool:

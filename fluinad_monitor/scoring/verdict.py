@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from fluinad_monitor.scoring.differences import Difference, Levels, losses_of, probe_losses
+from fluinad_monitor.scoring.evaluation import Evaluation
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
 from fluinad_monitor.scoring.limits import (
     Obstacle,
@@ -12,7 +13,7 @@ from fluinad_monitor.scoring.limits import (
     unjudged_segments,
     unseen_loss,
 )
-from fluinad_monitor.scoring.pairing import SCORES, Evaluation, Paired
+from fluinad_monitor.scoring.pairing import SCORES, Paired
 
 BETTER, WORSE, MIXED, SAME, UNDECIDED = "better", "worse", "mixed", "same", "undecided"
 # Together these tell equal models apart about 5% of the time. Shipping a worse model costs more

@@ -12,18 +12,18 @@ from pathlib import Path
 from fluinad_monitor.actions.explain import explain
 from fluinad_monitor.actions.harden import harden
 from fluinad_monitor.actions.probe import probe
-from fluinad_monitor.actions.release import release
 from fluinad_monitor.actions.report import report
-from fluinad_monitor.actions.select import select
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.outputs.board import FIRST_SCREEN
 from fluinad_monitor.outputs.probes import failure_lines, side_by_side
 from fluinad_monitor.outputs.summaries import explanation_summary
-from fluinad_monitor.runs.guards import is_fluent
+from fluinad_monitor.releasing.release import release
+from fluinad_monitor.releasing.select import select
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.public import Scorer
+from fluinad_monitor.scoring.result import is_fluent
 from fluinad_monitor.scoring.segment import Segment, riskiest_first
 from fluinad_monitor.storage import StrPath, write_bytes
 from fluinad_monitor.toy.language import write_glossary, write_task

@@ -7,13 +7,16 @@ from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.options import Command
+from fluinad_monitor.runs.backend import Backend, ExportingTranslator
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.lock import clear_of_training_text
+from fluinad_monitor.runs.recommended import model_of
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.trainer import Trainer
 from fluinad_monitor.runs.translator import ModelOptions, Translator
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers.command import CommandTranslator
+from fluinad_monitor.trainers.command_backend import CommandBackend
 from fluinad_monitor.trainers.files import Files
 from fluinad_monitor.trainers.huggingface.models import StoredModel
 from fluinad_monitor.trainers.huggingface.trainer import HuggingFace
@@ -39,13 +42,39 @@ def trainer_of(model_dir: StrPath) -> Trainer:
     return next((trainer for trainer in trainers if trainer.recognises_folder()), Trainer(layout))
 
 
-def translator_of(model: StrPath | Command, options: ModelOptions) -> Translator:
-    """For a command, a toolkit's folder, or else the name of a model on the hub."""
+def backend_of(trainer: Trainer, options: ModelOptions) -> Backend:
+    """The toolkit's back end, which translates through the user's command if there is one."""
+    backend = trainer.backend(options)
+    return CommandBackend(options.command, backend) if options.command else backend
+
+
+def translator_of(
+    model: StrPath | Command, options: ModelOptions, checkpoint: int | None = None
+) -> Translator:
+    """For a command, a toolkit's folder, or else the name of a model on the hub.
+
+    The folder of a monitored run stands for its recommended model, or for that `checkpoint`. The
+    translator's name then says which weights those are.
+    """
     if isinstance(model, Command):
         return CommandTranslator(model)
-    if Path(model).is_dir():
-        return trainer_of(model).translator(options)
-    return HuggingFaceTranslator(StoredModel(model), options)
+    if not Path(model).is_dir():
+        return HuggingFaceTranslator(StoredModel(model), options)
+    run = Run(trainer_of(model))
+    backend = run.trainer.backend(options)
+    if backend.why_no_translator:
+        raise FluinadError(f"cannot translate with {model}: {backend.why_no_translator}")
+    if not run.history.records:
+        return backend.load(run.trainer.own_model())
+    meant = model_of(run, checkpoint)
+    name = f"{meant.title} of {model}"
+    if not meant.weights:
+        raise FluinadError(f"the weights of {name} are gone or have changed")
+    if not (meant.release and meant.release.folder):
+        return ExportingTranslator(name, backend, [(meant.weights, 1)])
+    translator = backend.load(meant.release.folder)
+    translator.name = name
+    return translator
 
 
 def is_model(system: StrPath | Command) -> bool:

@@ -1,20 +1,21 @@
 """What the page opens with: which weights to use, and the verdicts on them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from fluinad_monitor.errors import printable
-from fluinad_monitor.runs.choice import Choice
-from fluinad_monitor.runs.forgetting import FORGOTTEN_POINTS
+from fluinad_monitor.runs.choice import Decision
 from fluinad_monitor.runs.guards import translates
+from fluinad_monitor.runs.recommended import model_of, released_model
 from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.selection import Advice
+from fluinad_monitor.runs.selection import Selection
 from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.scoring.forgetting import NOTICEABLE_POINTS
 from fluinad_monitor.scoring.public import System
 from fluinad_monitor.scoring.result import Result
-from fluinad_monitor.scoring.verdict import BETTER, WORSE, Verdict
+from fluinad_monitor.scoring.verdict import BETTER, Verdict
 from fluinad_monitor.storage import path_from
 
 
@@ -27,37 +28,25 @@ class Answer:
     place: str = ""  # Where the weights are.
     verdicts: Sequence[tuple[str, Sequence[str]]] = ()  # Each one's word and lines.
     notes: list[str] = field(default_factory=list)
-    choice: Choice | None = None  # If that is what it speaks of.
+    choice: Decision | None = None  # If that is what it speaks of.
 
 
-def for_run(run: Run, advice: Advice, choice: Choice | None) -> Answer:
-    notes = []
-    if choice and choice.last_checkpoint not in (None, run.history.records[-1].checkpoint):
-        notes.append(
-            f"{choice.name.capitalize()} dates from checkpoint {choice.last_checkpoint}, and "
-            "training went on. `fluinad release` takes in the later weights."
+def for_run(run: Run, selection: Selection) -> Answer:
+    """The release if there is one, and otherwise what `select` recommends."""
+    released = released_model(run)
+    if released and released.release:
+        release = released.release
+        place = _short_path(run, release.folder)
+        notes = _shortcomings(run, released.record.results)
+        return Answer(
+            "Use the release", release.checkpoint, place, release.verdicts, notes, release
         )
-    elif choice:
-        return _for_choice(run, choice)
-    record = advice.record
-    if not (saved := run.weights.find(record)) and record.checkpoint != PARENT:
-        notes.append("Its weights have been deleted or changed, or were never saved here.")
-    place = _short_path(run, saved.path if saved else None)
-    notes += _shortcomings(run, record.results)
-    return Answer(advice.headline, record.checkpoint, place, advice.verdicts, notes)
-
-
-def _for_choice(run: Run, choice: Choice) -> Answer:
-    place, record = _short_path(run, choice.folder), run.history.get(choice.checkpoint or -1)
-    notes = _shortcomings(run, record.results if record else choice.results)
-    answer = Answer(f"Use {choice.name}", choice.checkpoint, place, choice.verdicts, notes, choice)
-    if not choice.folder:
-        return replace(answer, headline="Nothing is released")
-    if not choice.weights or not choice.weights.exists():
-        notes.insert(0, "Its weights have since been moved or deleted.")
-    if not choice.next_step and any(word == WORSE for word, _ in choice.verdicts):
-        return replace(answer, headline=f"Do not use {choice.name}")
-    return answer
+    model = model_of(run, selection.checkpoint)
+    notes = _shortcomings(run, model.record.results)
+    if not model.weights and model.checkpoint != PARENT:
+        notes.insert(0, "Its weights have been deleted or changed, or were never saved here.")
+    place = _short_path(run, model.weights)
+    return Answer(selection.advice, model.checkpoint, place, selection.verdicts, notes)
 
 
 def _shortcomings(run: Run, results: Mapping[str, Result]) -> list[str]:
@@ -68,7 +57,7 @@ def _shortcomings(run: Run, results: Mapping[str, Result]) -> list[str]:
         )
     for name, before in parent.dev_sets.items() if parent else ():
         then, now = before.inadequate_percent, results.get(name, before).inadequate_percent
-        if now - then >= FORGOTTEN_POINTS:
+        if now - then >= NOTICEABLE_POINTS:
             notes.append(  # A release's verdict has other figures, from half of the set.
                 f"On all of {name}, inadequate output rose from {then:.0f}% to {now:.0f}%."
             )

@@ -22,9 +22,16 @@ from fluinad_monitor.labels.label import Label
 from fluinad_monitor.outputs.page.series import SELECTED, STOPPED, Point, Series
 from fluinad_monitor.outputs.page.terms import meaning
 from fluinad_monitor.runs.blends import Blend, Mixture
-from fluinad_monitor.runs.guards import MIN_FLUENT_PERCENT, is_fluent
 from fluinad_monitor.scoring.figures import shared_bleu
-from fluinad_monitor.scoring.result import Rate, Result, figure_of, has_references, rate_of
+from fluinad_monitor.scoring.result import (
+    MIN_FLUENT_PERCENT,
+    Rate,
+    Result,
+    figure_of,
+    has_references,
+    is_fluent,
+    rate_of,
+)
 from fluinad_monitor.scoring.segment import Segment
 
 _COLOURS = ("#0b5cad", "#b8480b", "#16794f", "#8a3f8f", "#5c5c5c")

@@ -9,11 +9,10 @@ from fluinad_monitor.labels import error_rates
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.outputs.page.answers import Answer, for_run, for_systems
 from fluinad_monitor.runs.blends import Blend, stored_blend
-from fluinad_monitor.runs.choice import Choice, stored_choice
 from fluinad_monitor.runs.reasons import change_text, in_brief, rate_text
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.selection import Advice, advice_on, select_from
+from fluinad_monitor.runs.selection import select_from
 from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.gate import verdicts_on
@@ -97,7 +96,7 @@ class Series:
 def of_run(name: str, run: Run) -> Series:
     records, policy = run.history.records, Settings.read(run.layout).select
     blend, trainers_best = stored_blend(run.layout), f"{run.trainer.name}'s best"
-    answer, summary, roles = _answer(run, policy, stored_choice(run.layout, blend))
+    answer, summary, roles = _answer(run, policy)
     roles = {"parent": PARENT, **roles, trainers_best: run.trainer.best_step() or -1}
     for record in records:
         if record.stop:
@@ -134,28 +133,18 @@ def of_run(name: str, run: Run) -> Series:
     return Series(*basics, trainers_best, explanations, shown, stored_worst)
 
 
-def _answer(
-    run: Run, policy: SelectPolicy, choice: Choice | None
-) -> tuple[Answer, list[str], dict[str, int]]:
+def _answer(run: Run, policy: SelectPolicy) -> tuple[Answer, list[str], dict[str, int]]:
     """With the figures behind it, and the role that selection gives."""
     try:
         selection = select_from(run, policy)
     except FluinadError as error:
         last, why = run.history.records[-1], f"{str(error)[0].upper()}{str(error)[1:]}."
-        if not choice or choice.last_checkpoint != last.checkpoint:
-            return Answer("No checkpoint is selected", last.checkpoint, notes=[why]), [], {}
-        answer = for_run(run, Advice(last, "No checkpoint is selected", []), choice)
-        return answer, list(choice.summary), {}
-    record = run.history.get(selection.checkpoint)
-    assert record
-    answer = for_run(run, advice_on(run, record, policy), choice)
+        return Answer("No checkpoint is selected", last.checkpoint, notes=[why]), [], {}
+    answer = for_run(run, selection)
     said = {line for _, lines in answer.verdicts for line in lines}
     summary = [line for line in selection.explanation if line not in said]
-    others = [one.name for one in error_rates() if one.name != policy.rate]
-    if rates := [rate_text(record.result, n) for n in others if rate_of(record.result, n)]:
-        summary.insert(1, f"It has {', '.join(rates)}.")
     summary = list(answer.choice.summary) if answer.choice else summary
-    return answer, summary, {SELECTED: selection.checkpoint}
+    return answer, summary, {} if answer.focus is None else {SELECTED: answer.focus}
 
 
 def _explanations(run: Run, point: Point, segments: list[Segment]) -> list[tuple[str, Explanation]]:

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError, describe, missing_extra
+from fluinad_monitor.runs.backend import Shares
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.trainer import Shares
 from fluinad_monitor.storage import StrPath, read_json
 from fluinad_monitor.trainers.huggingface.library import (
     PretrainedConfig,

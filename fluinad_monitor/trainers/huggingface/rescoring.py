@@ -11,9 +11,9 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from fluinad_monitor.models.slow_lane import SlowLane
 from fluinad_monitor.monitor.evaluator import Evaluator, Step
 from fluinad_monitor.monitor.setup import Request
-from fluinad_monitor.monitor.slow_lane import SlowLane
 from fluinad_monitor.options import DevSet
 from fluinad_monitor.profiles.folder import Manifest
 from fluinad_monitor.profiles.profile import as_fitted

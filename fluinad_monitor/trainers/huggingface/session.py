@@ -24,6 +24,7 @@ from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.storage import remove, replacing
 from fluinad_monitor.text.translation import Limits, Translation, texts_of
 from fluinad_monitor.trainers.generic import Description
+from fluinad_monitor.trainers.huggingface.backend import save_model
 from fluinad_monitor.trainers.huggingface.data import Data
 from fluinad_monitor.trainers.huggingface.fingerprinting import Fingerprinter
 from fluinad_monitor.trainers.huggingface.generation import undisturbed
@@ -31,7 +32,7 @@ from fluinad_monitor.trainers.huggingface.library import PreTrainedModel, PreTra
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
 from fluinad_monitor.trainers.huggingface.rescoring import resume_on_true_text
 from fluinad_monitor.trainers.huggingface.tokens import TokenizerLimits
-from fluinad_monitor.trainers.huggingface.trainer import HuggingFace, save_model
+from fluinad_monitor.trainers.huggingface.trainer import HuggingFace
 from fluinad_monitor.trainers.huggingface.true_text import TextPair, loss_warning
 
 log = logging.getLogger(__name__)

@@ -9,23 +9,23 @@ import numpy as np
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.runs.backend import Backend
 from fluinad_monitor.runs.history import History
 from fluinad_monitor.runs.trained_sources import TrainedSources, source_fingerprints
-from fluinad_monitor.runs.trainer import Saved, Shares, Texts
+from fluinad_monitor.runs.trainer import Saved, Texts
 from fluinad_monitor.runs.training_sample import sample_files
 from fluinad_monitor.runs.translator import ModelOptions
 from fluinad_monitor.storage import read_json
 from fluinad_monitor.trainers.generic import GenericTrainer
+from fluinad_monitor.trainers.huggingface.backend import HuggingFaceBackend
 from fluinad_monitor.trainers.huggingface.earlier_prompting import (
     EarlierPrompting,
     stored_dev_pairs,
 )
-from fluinad_monitor.trainers.huggingface.generation import Generator
-from fluinad_monitor.trainers.huggingface.library import PreTrainedModel, PreTrainedTokenizerBase
-from fluinad_monitor.trainers.huggingface.models import StoredModel, is_model, mixed
+from fluinad_monitor.trainers.huggingface.library import PreTrainedTokenizerBase
+from fluinad_monitor.trainers.huggingface.models import StoredModel, is_model
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
 from fluinad_monitor.trainers.huggingface.tokens import prompt_text
-from fluinad_monitor.trainers.huggingface.translator import HuggingFaceTranslator
 from fluinad_monitor.trainers.huggingface.uploads import hidden_layout
 
 log = logging.getLogger(__name__)
@@ -136,8 +136,11 @@ class HuggingFace(GenericTrainer):
             return dict(read_json(checkpoint / "trainer_state.json"))
         return {}
 
-    def translator(self, options: ModelOptions, model: Path | None = None) -> HuggingFaceTranslator:
-        return HuggingFaceTranslator(StoredModel(self._default_model(model), self.layout), options)
+    def backend(self, options: ModelOptions) -> Backend:
+        return HuggingFaceBackend(self.layout, options)
+
+    def own_model(self) -> Path:
+        return self._default_model()
 
     def _default_model(self, model: Path | None = None) -> Path:
         """A run that has saved no final model stands for our choice, or else for its own."""
@@ -146,15 +149,6 @@ class HuggingFace(GenericTrainer):
         if not (folder := next(filter(is_model, folders), None)):
             raise FluinadError(f"{self.layout.model_dir} holds no saved model")
         return folder
-
-    def mix(self, shares: Shares, model: Path, options: ModelOptions) -> Path:
-        """Its generation config is the run's, so that plain transformers decodes as we do."""
-        weights, first = mixed(shares, self.layout), StoredModel(shares[0][0], self.layout)
-        how = HuggingFaceTranslator(first, options).how
-        config = Generator(weights, first.tokenizer, how).config(how.languages)
-        save_model(weights, first.tokenizer, how, model)
-        config.to_json_file(model / "generation_config.json")
-        return model
 
 
 def _as_trained_on(
@@ -174,11 +168,3 @@ def _as_trained_on(
         room = longest_prompt - len(tokenizer(how.suffix, add_special_tokens=False)["input_ids"])
         cut = [ids[:room] if len(ids) > longest_prompt else ids for ids in prompts]
         yield [how.between_affixes(prompt_text(tokenizer, ids)) for ids in cut]
-
-
-def save_model(
-    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, how: Prompting, folder: Path
-) -> None:
-    model.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    how.write(folder)

@@ -14,26 +14,21 @@ import yaml
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.runs.backend import Backend
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.trainer import Mismatch, Saved, Shares, Texts, Trainer
-from fluinad_monitor.runs.translator import ModelOptions, Translator
+from fluinad_monitor.runs.trainer import Mismatch, Saved, Texts, Trainer
+from fluinad_monitor.runs.translator import ModelOptions
 from fluinad_monitor.storage import carry_out
 from fluinad_monitor.text.lines import TrainerFile, read_parallel, row_key
 from fluinad_monitor.text.translation import Limits
 from fluinad_monitor.trainers.sockeye.activity import Activity
+from fluinad_monitor.trainers.sockeye.backend import SockeyeBackend
 from fluinad_monitor.trainers.sockeye.best_link import BestLink
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder, params_name, read_yaml
-from fluinad_monitor.trainers.sockeye.interpreter import (
-    cause_of_failure,
-    hook_file,
-    python_for,
-    run_python,
-)
 from fluinad_monitor.trainers.sockeye.limits import SockeyeLimits
 from fluinad_monitor.trainers.sockeye.own_bleu import mismatch
 from fluinad_monitor.trainers.sockeye.params import saved_params
 from fluinad_monitor.trainers.sockeye.selected_model import SelectedModel
-from fluinad_monitor.trainers.sockeye.translator import SockeyeTranslator
 
 log = logging.getLogger(__name__)
 
@@ -138,16 +133,8 @@ class Sockeye(Trainer):
         given = self.folder.arguments().get("params")
         return Path(given) if given else None
 
-    def translator(self, options: ModelOptions, model: Path | None = None) -> Translator:
-        return SockeyeTranslator(SockeyeFolder(model) if model else self.folder, options)
-
-    def mix(self, shares: Shares, model: Path, options: ModelOptions) -> Path:
-        python, weights = python_for(self.folder, options.python), SockeyeFolder(model).best
-        self.folder.copy_without_weights(model)
-        words = (word for path, share in shares for word in (path, repr(share)))
-        if (done := run_python(python, hook_file("mix.py"), weights, *words)).returncode:
-            raise FluinadError(f"{python} cannot mix the weights: {cause_of_failure(done)}")
-        return weights
+    def backend(self, options: ModelOptions) -> Backend:
+        return SockeyeBackend(self.folder, options)
 
     def best_step(self) -> int | None:
         linked = self.best_link.sockeyes_choice()

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.holding_back import parted
+from fluinad_monitor.releasing.split import parted
 from fluinad_monitor.scoring.evaluation_set import EvaluationSet
 from tests.pages import show
 from tests.sockeye_runs import Run, finish, wait_for

@@ -1,6 +1,6 @@
-"""Parting a run's text into what weights are chosen on, and what confirms the choice."""
+"""Splitting a run's text into what weights are chosen on, and what confirms the choice."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from fluinad_monitor.errors import FluinadError
@@ -11,52 +11,73 @@ from fluinad_monitor.text.lines import row_key
 
 
 @dataclass(frozen=True)
-class Parted:
-    """The two parts of a run's text, by evaluation set. No source is in both."""
+class Part:
+    """Some segments of an evaluation set."""
 
-    to_choose_on: dict[str, list[int]]  # Places in each of the run's sets.
-    to_confirm_on: dict[str, EvaluationSet]  # A further set with nothing left is missing.
+    text: EvaluationSet
+    rows: Sequence[int] | None  # Their places in the run's own set. None for other text.
+
+    @classmethod
+    def whole(cls, text: EvaluationSet) -> "Part":
+        return cls(text, range(len(text)))
+
+
+Parts = Mapping[str, Part]  # By the name of the evaluation set.
+
+
+@dataclass(frozen=True)
+class Split:
+    """The two parts of a run's text. No source is in both."""
+
+    to_choose_on: Parts
+    to_confirm_on: Parts  # A set with nothing left is missing.
     is_halved: bool  # Whether the main set had to give up half.
     in_training: dict[str, int]  # The segments that cannot confirm, as they were trained on.
 
 
-def parted(
+def split(
     sets: Mapping[str, EvaluationSet],
-    offered: EvaluationSet,
+    offered: EvaluationSet | None,
     most: int,
     trained_on: Collection[str] = (),
-) -> Parted:
+) -> Split:
     """Up to `most` segments of `offered` confirm, and half of each further set.
 
     The main set is halved too, unless `offered` has enough text besides. A segment whose source
     is among `trained_on` confirms nothing.
     """
     main = sets[MAIN]
-    is_halved = len(_outside(offered, main, range(len(main)))) < min(len(offered), len(main)) / 2
-    chosen = {name: _half(one) for name, one in sets.items()}
+    chosen = {name: _half(text) for name, text in sets.items()}
+    is_halved = True
+    if offered:
+        is_halved = (
+            len(_outside(offered, main, range(len(main)))) < min(len(offered), len(main)) / 2
+        )
     if not is_halved:
         chosen[MAIN] = list(range(len(main)))
     confirming, in_training = {}, {}
     for name, own in sets.items():
-        text = offered if name == MAIN else own
-        sources, keys = text.sentences or (), _keys(text)
-        in_training[name] = sum(source in trained_on for source in sources)
-        rows = [row for row in _outside(text, own, chosen[name]) if sources[row] not in trained_on]
+        text = offered if offered and name == MAIN else own
+        seen = {row for row, source in enumerate(text.sentences or ()) if source in trained_on}
+        in_training[name] = len(seen)
+        unseen = [row for row in _outside(text, own, chosen[name]) if row not in seen]
+        rows = sorted(sorted(unseen, key=_keys(text).__getitem__)[:most])
         if rows:
-            confirming[name] = text.part(sorted(sorted(rows, key=keys.__getitem__)[:most]))
-    return Parted(chosen, confirming, is_halved, in_training)
+            confirming[name] = Part(text.part(rows), rows if text is own else None)
+    choosing = {name: Part(sets[name].part(rows), rows) for name, rows in chosen.items()}
+    return Split(choosing, confirming, is_halved, in_training)
 
 
-def refuse_too_little(text: Parted, accepted: Collection[str]) -> None:
+def refuse_too_little(text: Split, accepted: Container[str]) -> None:
     """Raise if a set has too few segments left for a verdict, unless its loss is `accepted`."""
     for name in text.to_choose_on:
-        size = len(set(_keys(text.to_confirm_on[name]))) if name in text.to_confirm_on else 0
+        part = text.to_confirm_on.get(name)
+        size = len(set(_keys(part.text))) if part else 0
         if size >= LEAST_SEGMENTS or (name != MAIN and name in accepted):
             continue
-        where = f"the dev set '{name}'" if name else "the test text"
         cause = (
-            f"{where} has {size} different segments left to confirm the choice on, and it takes "
-            f"{LEAST_SEGMENTS} to rule out even a large loss"
+            f"{title_of(name)} has {size} different segments left to confirm the choice on, and "
+            f"it takes {LEAST_SEGMENTS} to rule out even a large loss"
         )
         if text.in_training[name]:
             cause += f" ({text.in_training[name]:,} of its segments are in the training text)"
@@ -69,9 +90,14 @@ def refuse_too_little(text: Parted, accepted: Collection[str]) -> None:
         raise FluinadError(f"the model cannot be judged: {cause}; {remedy}")
 
 
+def title_of(name: str) -> str:
+    """What a set that confirms the choice is called in a sentence."""
+    return f"the dev set '{name}'" if name else "the test text"
+
+
 def _keys(text: EvaluationSet) -> list[str]:
     """Their order is as good as random, and the same at every call."""
-    return [digest(row_key([source])) for source in text.sentences or ()]
+    return [digest(row_key([line])) for line in text.sentences or text.references[0]]
 
 
 def _half(text: EvaluationSet) -> list[int]:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.options import SelectPolicy, check_range
+from fluinad_monitor.releasing.advice import release_step
+from fluinad_monitor.releasing.request import ReleaseRequest
 from fluinad_monitor.runs.lock import Lock
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.selection import Selection, select_from
@@ -21,7 +23,10 @@ log = logging.getLogger(__name__)
 def select(
     model_dir: StrPath, policy: SelectPolicy | None = None, *, top: int = 1, apply: bool = False
 ) -> Selection:
-    """The checkpoint with the fewest errors among those near the best BLEU.
+    """The checkpoint to use, from the run's stored translations alone.
+
+    That is the trainer's own best, unless the one with the fewest errors near the best BLEU is
+    significantly better.
 
     The policy is the run's own, but for the fields that `policy` names. Weights are named only
     once they have been checked against their checksum.
@@ -31,6 +36,7 @@ def select(
     """
     check_range("top", top, 1)
     run = scored_run(model_dir)
+    step = release_step(run, ReleaseRequest(model_dir=model_dir, policy=policy))
     policy = selection_policy(run.layout, policy)
     selection = _apply(run, policy, top) if apply else select_from(run, policy, top)
     if isinstance(run.trainer, Sockeye) and run.trainer.would_reload_our_choice():
@@ -46,7 +52,10 @@ def select(
         )
 
     paths = {checkpoint: as_given(path) for checkpoint, path in selection.top.items()}
-    return replace(selection, params=as_given(selection.params), top=paths)
+    selection = replace(selection, params=as_given(selection.params), top=paths)
+    if not selection.params:
+        return selection
+    return replace(selection, next_step=step.advice, next_command=step.command)
 
 
 def _apply(run: Run, policy: SelectPolicy, top: int) -> Selection:

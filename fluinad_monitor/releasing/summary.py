@@ -1,50 +1,57 @@
-"""What `release` returns, and its summary for the terminal and for the model folder."""
+"""A release in words, for the terminal and for the model folder."""
 
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from fluinad_monitor.diagnosis.changes import Changes
 from fluinad_monitor.errors import printable
-from fluinad_monitor.formats import Stored
-from fluinad_monitor.outputs.tables import Table, labelled, sacrebleu_signatures
-from fluinad_monitor.scoring.probing import Probed, summary_of
+from fluinad_monitor.outputs.tables import Table, checks_off_text, labelled, sacrebleu_signatures
+from fluinad_monitor.releasing.changes import Changes
+from fluinad_monitor.releasing.result import Release
+from fluinad_monitor.releasing.split import Split, title_of
+from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.result import Result, figure_of
+from fluinad_monitor.scoring.verdict import listed
+from fluinad_monitor.storage import StrPath
 
 SUMMARY = "RELEASE.md"
 _LINES_TO_NAME = 3
 _LEAST_PROBES = 10
 
 
-@dataclass(frozen=True, kw_only=True)
-class Release:
-    """The weights that `release` chose, and how they stand against the baseline."""
+def left_out(text: Split, knows_training_text: bool, result: Result) -> Iterator[str]:
+    """Sentences on what the verdict leaves out."""
+    if not knows_training_text:
+        yield "The training text is not to be found, so the test text could not be checked for it."
+    for name, count in text.in_training.items():
+        if count:
+            yield (
+                f"{count:,} segments of {title_of(name)} are in the training text, and were "
+                "left out."
+            )
+        if name not in text.to_confirm_on:
+            yield f"Nothing of {title_of(name)} was left to test."
+    if result.checks_off:
+        yield f"These kinds of error were not looked for: {checks_off_text(result)}."
 
-    verdict: str  # Better, same, mixed or worse.
-    model: Path | None  # The folder that was written.
-    reasons: list[str]  # The verdict in words, and then how the weights were chosen and confirmed.
-    weights: str  # What they are made of.
-    against: str
-    losses: list[str]  # The names by which they can be accepted.
-    # For each set on which nothing got worse, the loss in each measure that could have been missed.
-    could_miss: dict[str, dict[str, float]]
-    results: dict[str, Result]  # On the text that confirmed it. The main set's name is blank.
-    baseline: dict[str, Result]
-    probes: Probed | None
-    changes: Changes
-    next_step: str
 
-    def to_dict(self) -> Stored:
-        """What `fluinad release --format json` prints."""
-        return vars(self) | {
-            "model": self.model and str(self.model),
-            "results": {name: result.to_dict() for name, result in self.results.items()},
-            "baseline": {name: result.to_dict() for name, result in self.baseline.items()},
-            "probes": self.probes and summary_of(self.probes),
-            "changes": asdict(self.changes),
-        }
+def what_confirms(text: Split, src: StrPath | None, offered: int) -> str:
+    """`src` is the user's own test set, if any, which has so many segments."""
+    size = len(text.to_confirm_on[MAIN].text)
+    what = f"{size:,} segments that were held back from the dev set"
+    if src:
+        in_dev_set = offered - size - text.in_training[MAIN]
+        what = f"{size:,} segments of {Path(src).name}"
+        if in_dev_set > 0:
+            what += f" ({in_dev_set:,} more are in the dev set)"
+    further = [f"'{name}'" for name in text.to_confirm_on if name]
+    if further:
+        what += f", and on half of the dev set {listed(further)}"
+    sentences = f"The verdict rests on {what}. They played no part in the choice of weights."
+    if text.is_halved or not src:
+        sentences += " The trainer did validate on them, so a separate test set is safer."
+    return sentences
 
 
 def _figures(done: Release) -> Table:
@@ -81,15 +88,12 @@ def changes_text(done: Release) -> Iterator[str]:
     for sign, way in ((1, "more"), (-1, "less")):
         if terms := [f"“{term}”" for term, gain in done.changes.terms.items() if sign * gain > 0]:
             yield f"Glossary terms that it keeps to {way} often: {', '.join(terms)}."
-    old = [name for name in done.results if name]
-    for name in (name for name in old if name in done.losses):
-        then, now = done.baseline[name], done.results[name]
-        yield (
-            f"It has forgotten some of the dev set '{name}': BLEU went from {then.bleu:.1f} to "
-            f"{now.bleu:.1f}, and critical errors from {then.critical_percent or 0:.1f}% to "
-            f"{now.critical_percent or 0:.1f}%."
-        )
-    if not old:
+    for name, loss in done.forgetting.items():
+        if name in done.losses:
+            yield f"It has forgotten {loss.points:.1f} points of the dev set '{name}': {loss}."
+        elif loss.points > 0:
+            yield f"Its largest loss on the dev set '{name}' may be chance: {loss}."
+    if not done.forgetting:
         yield "What it forgot was not measured; `--dev-set` adds the old domain."
     rates = done.probes.kinds if done.probes else {}
     if (total := sum(one.probes for one in rates.values())) >= _LEAST_PROBES:

@@ -1,0 +1,86 @@
+"""The next step after `select`, `blend` and `release`."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+from fluinad_monitor.diagnosis.advice import harden_step
+from fluinad_monitor.next_step import NextStep, fluinad_command, free_path, shown
+from fluinad_monitor.releasing.judgement import Judgement
+from fluinad_monitor.releasing.request import ReleaseRequest
+from fluinad_monitor.runs.accepting import words_to_accept
+from fluinad_monitor.runs.choice import RELEASE, Decisions
+from fluinad_monitor.runs.recommended import released_model
+from fluinad_monitor.runs.run import Run
+from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
+from fluinad_monitor.scoring.probing import Probed
+from fluinad_monitor.scoring.verdict import SAME, WORSE
+
+
+def release_step(run: Run, request: ReleaseRequest) -> NextStep:
+    """The call of `release` that follows `select` or `blend`, unless it has been made already."""
+    decisions, last = Decisions.read(run.layout), run.history.records[-1].checkpoint
+    released = released_model(run)
+    if released and decisions.release and decisions.release.last_checkpoint == last:
+        return NextStep(
+            f"This run has been released, and other commands take it to mean {released.title}."
+        )
+    refusal = decisions.latest
+    if refusal and refusal.name == RELEASE and refusal.last_checkpoint == last:
+        return NextStep(f"The release was refused. {refusal.next_step}", refusal.next_command)
+    command = request.command_line()
+    if run.own_judge() and not request.judge:
+        return NextStep(f"`fluinad release` needs the run's judge, {run.own_judge()}, as --judge.")
+    if not command:
+        return NextStep("`release` chooses the model to ship, and confirms it on other text.")
+    return NextStep.running(command, "writes the model to ship, and confirms it on other text.")
+
+
+def after_refusal(
+    judgement: Judgement, request: ReleaseRequest, checkpoint: int, can_forget_less: bool
+) -> NextStep:
+    """How to ship the same weights all the same, and what else would help.
+
+    `checkpoint` is the one that was refused, or the best in the mixture that was.
+    """
+    sizes = words_to_accept(judgement.open_losses)
+    accepting = replace(request, accept=[*request.accept, *sizes]).command_line()
+    how = shown(accepting) if accepting else f"The same call with accept={sizes!r}"
+    to_ship = f"{how} ships these weights, if you can do with losses of that size."
+    lost_sets = {loss.dev_set for loss in judgement.open_losses}
+    if judgement.word == WORSE and MAIN in lost_sets:
+        explain = fluinad_command("explain", request.model_dir, "--checkpoint", checkpoint)
+        return NextStep(f"{shown(explain)} looks for the cause. {to_ship}", explain)
+    forgotten = sorted((lost_sets - {MAIN, PROBES}) & judgement.forgetting.keys())
+    command = request.command_line()
+    if not (forgotten and can_forget_less and command):
+        return NextStep(to_ship, accepting)
+    for name in forgotten:
+        half = max(math.floor(judgement.forgetting[name].points / 2), 1)
+        command += ["--max-forgetting", f"{name}={half}"]
+    return NextStep(
+        f"{shown(command)} looks for other weights, which give up some of the gain to forget half "
+        f"as much. Or {to_ship}",
+        accepting,
+    )
+
+
+def after_shipping(
+    judgement: Judgement, probed: Probed | None, run: Run, request: ReleaseRequest
+) -> NextStep:
+    hardening = None
+    if probed:
+        hardening = harden_step(run, request.model_dir, probed, request.segment, request.options)
+    if hardening:
+        return hardening
+    if judgement.word == SAME and not judgement.verdict.is_identical:
+        return NextStep(
+            "A larger test set, given with --src and --ref, may tell this model from the other."
+        )
+    sheet = Path(request.model_dir).absolute().with_name(f"{run.layout.model_dir.name}-review.xlsx")
+    review = fluinad_command("review", request.model_dir, "-o", free_path(_short(sheet)))
+    return NextStep.running(review, "writes a sheet in which a translator finds what we miss.")
+
+
+def _short(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -1,0 +1,111 @@
+"""Confirming the chosen weights: their folder is loaded as a user would, and judged."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.releasing.judgement import Contestant
+from fluinad_monitor.releasing.lineage import first_round
+from fluinad_monitor.releasing.search import Chosen, Search
+from fluinad_monitor.releasing.split import Part
+from fluinad_monitor.releasing.trials import Candidate, Exam, Trials
+from fluinad_monitor.releasing.verification import verify
+from fluinad_monitor.runs.backend import ExportingTranslator
+from fluinad_monitor.runs.cache import CachedTranslator
+from fluinad_monitor.runs.translator import ModelOptions, Translator
+from fluinad_monitor.scoring.evaluation import Evaluation
+from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.trainers import backend_of, translator_of
+
+
+class Confirmation:
+    """The exam that the choice has not seen, and the models that take it."""
+
+    def __init__(self, trials: Trials, search: Search, exam: Exam, chosen_on: Part) -> None:
+        self._trials, self._search, self._exam, self._chosen_on = trials, search, exam, chosen_on
+        self.untested: list[str] = []  # Sentences on what could not be tested.
+
+    def of_folder(self, folder: Path, chosen: Chosen) -> Evaluation:
+        """Evaluate the folder that will ship, once it is seen to hold the chosen weights."""
+        trials = self._trials
+        if not trials.can_translate:
+            self.untested.append(
+                "The verdict is on the translations that the run stored. The written folder was "
+                f"not loaded, and no probes were made, since {trials.backend.why_no_translator}."
+            )
+            return self._from_history(chosen.candidate)
+        if chosen.main_ingredient is not chosen.candidate:
+            with trials.translator(chosen.main_ingredient) as ingredient:
+                verify(trials, ingredient, chosen.main_ingredient, self._chosen_on)
+        loaded = trials.backend.load(folder)
+        loaded.name = "the written model"
+        with trials.cached(loaded) as translator:
+            if not verify(trials, translator, chosen.candidate, self._chosen_on):
+                self.untested.append(
+                    "The run has no sources or translations left to check against, so it is not "
+                    "confirmed that the folder holds the weights that were chosen."
+                )
+            return self._evaluate(translator, chosen.candidate)
+
+    def of_translator(self, translator: Translator) -> Evaluation:
+        """Evaluate a model that is no candidate of this run, such as an export."""
+        with self._trials.cached(translator) as cached:
+            return self._trials.evaluate(cached, self._exam)
+
+    def of_candidate(self, candidate: Candidate) -> Evaluation:
+        if not (self._trials.can_translate and candidate.shares):
+            return self._from_history(candidate)
+        with self._trials.translator(candidate) as translator:
+            if candidate.record:
+                verify(self._trials, translator, candidate, self._chosen_on)
+            return self._evaluate(translator, candidate)
+
+    def baseline(self, against: Translator | None) -> Contestant:
+        """What the user has now: the model given, or the parent, or the trainer's best."""
+        if against:
+            return Contestant(against.name, self.of_translator(against))
+        parent = self._search.parent
+        title, candidate = (parent.name, parent) if parent else self._search.default()
+        return Contestant(title, self.of_candidate(candidate))
+
+    def original_parent(self) -> Iterator[Contestant]:
+        """The model that the first of several rounds of training began with, if there is one."""
+        trials = self._trials
+        first = first_round(trials.run) if trials.can_translate else None
+        if not first:
+            return
+        name = f"the original parent (that of {first.layout.model_dir.name})"
+        weights = first.parent_weights(must_be_usable=False)
+        if not weights:
+            self.untested.append(f"The weights of {name} are gone, so it was not compared.")
+            return
+        backend = backend_of(first.trainer, trials.options)
+        translator = ExportingTranslator(name, backend, [(weights, 1)], trials.run.layout.root)
+        yield Contestant(name, self.of_translator(translator))
+
+    def _evaluate(self, translator: CachedTranslator, candidate: Candidate) -> Evaluation:
+        """A set that has no sources cannot be translated again, so its stored outputs count."""
+        parts = {name: part for name, part in self._exam.parts.items() if not part.text.sources}
+        stored = self._trials.stored_outputs(candidate.record, parts)
+        return self._trials.evaluate(translator, self._exam, stored)
+
+    def _from_history(self, candidate: Candidate) -> Evaluation:
+        stored = self._trials.stored_outputs(candidate.record, self._exam.parts)
+        if MAIN not in stored:
+            raise FluinadError(
+                f"the model cannot be judged: the run has no translations of the test text by "
+                f"{candidate.name}, and nothing here can make them"
+            )
+        probes = candidate.record.probes if candidate.record else None
+        return replace(self._exam.evaluator.evaluate(stored), probes=probes)
+
+
+def other_model(trials: Trials, model: StrPath, options: ModelOptions, exam: Exam) -> Translator:
+    """The translator for `--against`. It refuses at once if it cannot take the run's text."""
+    like_run = trials.run.layout.model_dir
+    translator = translator_of(model, replace(options, command=None, like_run=like_run))
+    with translator:
+        translator.refuse_other_subwords(exam.evaluator.sources.get(MAIN, ()))
+    return translator

@@ -1,0 +1,48 @@
+"""The original parent of a model that has had several rounds of training."""
+
+from pathlib import Path
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.formats import Format
+from fluinad_monitor.runs.record import PARENT
+from fluinad_monitor.runs.run import Run
+from fluinad_monitor.storage import read_json, write_json
+from fluinad_monitor.trainers import trainer_of
+
+ORIGIN_FILE = "fluinad_origin.json"  # In a model folder that was written outside its run's.
+_FORMAT = Format()
+_FOLDERS_ABOVE_WEIGHTS = 3  # As far as from a kept copy to its run's folder.
+
+
+def note_origin(draft: Path, destination: Path, run: Run) -> None:
+    """Say in a new model folder which run made it, unless its place shows that."""
+    if destination.resolve().parent != run.layout.model_dir.resolve():
+        write_json(draft / ORIGIN_FILE, _FORMAT.stamp({"run": str(run.layout.model_dir)}))
+
+
+def first_round(run: Run) -> Run | None:
+    """The earliest run that this one descends from and that had a parent itself, if any."""
+    rounds = [run]
+    while True:
+        origin = rounds[-1].trainer.parent_origin()
+        earlier = _run_that_made(origin) if origin else None
+        if not (earlier and earlier.history.get(PARENT)) or _is_among(earlier, rounds):
+            return rounds[-1] if len(rounds) > 1 else None
+        rounds.append(earlier)
+
+
+def _run_that_made(weights: Path) -> Run | None:
+    for folder in (weights, *weights.absolute().parents[:_FOLDERS_ABOVE_WEIGHTS]):
+        note = folder / ORIGIN_FILE
+        try:
+            place = _FORMAT.upgrade(read_json(note), note)["run"] if note.is_file() else folder
+            run = Run(trainer_of(place))
+        except FluinadError:  # It is no folder, or its run has been moved or damaged.
+            continue
+        if run.history.records:
+            return run
+    return None
+
+
+def _is_among(run: Run, runs: list[Run]) -> bool:
+    return any(run.layout.model_dir.samefile(other.layout.model_dir) for other in runs)

@@ -1,0 +1,290 @@
+"""Choosing a run's weights, writing their folder, and confirming that folder on other text."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from fluinad_monitor.actions.probe import dev_rows, in_subwords, make_suite
+from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.next_step import NextStep
+from fluinad_monitor.options import (
+    MOST_PROBES,
+    Command,
+    DevSet,
+    OwnJudge,
+    SelectPolicy,
+    check_range,
+)
+from fluinad_monitor.releasing.advice import after_refusal, after_shipping
+from fluinad_monitor.releasing.changes import changes_between
+from fluinad_monitor.releasing.confirming import Confirmation, other_model
+from fluinad_monitor.releasing.exports import check_exports, make_exports
+from fluinad_monitor.releasing.judgement import Judgement, judge_release
+from fluinad_monitor.releasing.lineage import note_origin
+from fluinad_monitor.releasing.request import PROBES_OF_EACH_KIND, ReleaseRequest
+from fluinad_monitor.releasing.result import Release
+from fluinad_monitor.releasing.search import Chosen, Search
+from fluinad_monitor.releasing.split import refuse_too_little, split
+from fluinad_monitor.releasing.summary import (
+    SUMMARY,
+    changes_text,
+    left_out,
+    summary_page,
+    what_confirms,
+)
+from fluinad_monitor.releasing.trials import Exam, Trials
+from fluinad_monitor.runs.accepting import Accepted
+from fluinad_monitor.runs.choice import RELEASE, Decision, store_decision
+from fluinad_monitor.runs.lock import Lock
+from fluinad_monitor.runs.new_folder import NewFolder
+from fluinad_monitor.runs.run import Run
+from fluinad_monitor.runs.settings import Settings, selection_policy
+from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
+from fluinad_monitor.scoring.probing import Probed
+from fluinad_monitor.storage import StrPath, write_bytes
+from fluinad_monitor.text.lines import Paths
+from fluinad_monitor.trainers import is_model, scored_run
+
+_MOST_HELD_BACK = 1_000
+_JUDGES_FINDING = "meaning"
+
+
+@public
+def release(
+    model_dir: StrPath,
+    output: StrPath | None = None,
+    *,
+    against: StrPath | None = None,
+    src: StrPath | None = None,
+    ref: StrPath | None = None,
+    accept: Collection[str] = (),
+    policy: SelectPolicy | None = None,
+    parent: StrPath | None = None,
+    dev_sets: Sequence[DevSet] = (),
+    probes: int = PROBES_OF_EACH_KIND,
+    segment: str | Command | None = None,
+    src_factors: Paths = None,
+    python: StrPath | None = None,
+    device: str | None = None,
+    prompt: str | None = None,
+    languages: Sequence[str] = (),
+    judge: OwnJudge | None = None,
+    checkpoint: int | None = None,
+    command: str | Command | None = None,
+    export: Collection[str] = (),
+) -> Release:
+    """Write a run's best weights to a new model folder, unless they are worse than the baseline.
+
+    The folder is loaded as a user would load it, and the verdict is on its translations of `src`
+    and `ref`, or else of a part of the dev set that is held back. The baseline is the model
+    `against`: by default the parent, or else the trainer's best.
+
+    `accept` names losses that are no obstacle, each as `NAME` or `NAME=POINTS`. `checkpoint` names
+    the weights to release, in place of the search. `command` is a shell command that translates
+    with the file `{weights}`. `export` lists further formats, such as `ctranslate2:int8`. The
+    other arguments are those of `blend` and `compare`.
+
+    It raises if the model cannot be judged, as when too little text is left outside the training
+    text, or when the run had a `judge` of your own that is not given here.
+    """
+    check_range("probes", probes, 0, MOST_PROBES)
+    if against and not is_model(against):
+        raise FluinadError(f"--against {against} is no model folder, and no name on the hub")
+    request = ReleaseRequest(
+        model_dir=model_dir,
+        output=output,
+        against=against,
+        src=src,
+        ref=ref,
+        accept=[accept] if isinstance(accept, str) else list(accept),
+        policy=policy,
+        checkpoint=checkpoint,
+        parent=parent,
+        dev_sets=dev_sets,
+        probes=probes,
+        segment=segment,
+        src_factors=src_factors,
+        export=[export] if isinstance(export, str) else list(export),
+        judge=judge,
+        options=ModelOptions(
+            python=python,
+            device=device,
+            prompt=prompt,
+            languages=languages,
+            command=Command(command) if isinstance(command, str) else command,
+        ),
+    )
+    layout = scored_run(model_dir).trainer.for_writing().layout
+    folder = NewFolder(model_dir, layout, output, "release", takes_over=SUMMARY)
+    with Lock(layout):  # A monitor would delete kept weights.
+        return _Releasing(scored_run(model_dir), request, folder).run()
+
+
+class _Releasing:
+    """One call of `release`. Making it refuses all that can be refused before any translating."""
+
+    def __init__(self, run: Run, request: ReleaseRequest, folder: NewFolder) -> None:
+        self._run, self._request, self._folder = run, request, folder
+        self._accepted = Accepted.parse(request.accept)
+        self._require_judge()
+        self._policy = selection_policy(run.layout, request.policy)
+        own_options = replace(
+            request.options, prompt=None, languages=()
+        )  # Those are for --against.
+        self._trials = trials = Trials(run, request.dev_sets, own_options, request.judge)
+        Settings(select=self._policy).check_dev_sets(trials.sets)
+        check_exports(request.export, trials.backend)
+
+        offered = self._offered_text()
+        self._trained_on = trials.trained_on(filter(None, [offered, *trials.sets.values()]))
+        self._offered = len(offered) if offered else 0
+        most = self._offered if request.src or request.ref else _MOST_HELD_BACK
+        self._split = split(trials.sets, offered, most, self._trained_on or ())
+        refuse_too_little(self._split, self._accepted)
+
+        exam = self._confirming_exam()
+        self._against = None
+        if request.against:
+            self._against = other_model(trials, request.against, request.options, exam)
+        choosing = trials.exam(self._split.to_choose_on)
+        self._search = Search(trials, self._policy, choosing, request.parent)
+        self._confirmation = Confirmation(trials, self._search, exam, choosing.parts[MAIN])
+
+    def run(self) -> Release:
+        chosen = self._choose()
+        with self._folder.draft() as draft:
+            self._trials.backend.export(chosen.candidate.shares, draft)
+            weights = self._folder.path / self._trials.backend.weights_in(draft).relative_to(draft)
+            done, judgement = self._confirm(draft, chosen)
+            decision = self._decision(done, judgement, chosen, weights)
+            if done.model:
+                write_bytes(draft / SUMMARY, summary_page(done).encode())
+                note_origin(draft, done.model, self._run)
+                self._folder.move_into_place(draft)
+        store_decision(decision, self._run.layout)
+        return done
+
+    def _require_judge(self) -> None:
+        """A judge is called only where the user names it, so the run's own is not taken over."""
+        name = self._run.own_judge()
+        if name and not self._request.judge and _JUDGES_FINDING not in self._accepted:
+            raise FluinadError(
+                f"this run was scored with your judge {name}, which is asked only if --judge "
+                f"names it; give it again, or ship without it with --accept {_JUDGES_FINDING}"
+            )
+
+    def _offered_text(self) -> EvaluationSet | None:
+        """The user's test set, or else the whole of the dev set, of which the run has a sample."""
+        request, trials = self._request, self._trials
+        is_given = request.src or request.ref
+        if not trials.can_translate and (is_given or request.against or request.dev_sets):
+            raise FluinadError(
+                "--src, --ref, --dev-set and --against need new translations, and "
+                f"{trials.backend.why_no_translator}"
+            )
+        has_dev_files = self._run.trainer.outputs() and trials.sets[MAIN].sources
+        if not (is_given or (trials.can_translate and has_dev_files)):
+            return None
+        rows = dev_rows([request.model_dir], request.src, request.ref, request.src_factors)
+        rows = in_subwords(rows, request.segment)
+        return EvaluationSet(sources=[r[:-1] for r in rows], references=[[r[-1] for r in rows]])
+
+    def _confirming_exam(self) -> Exam:
+        request, text = self._request, self._split.to_confirm_on[MAIN].text
+        suite = None
+        if request.probes and self._trials.can_translate and text.sources and text.references:
+            pairs = zip(text.sources, text.references[0], strict=True)
+            rows = [(*source, reference) for source, reference in pairs]
+            suite = make_suite(rows, request.probes, 1, request.segment)
+        if self._trials.can_translate and not text.sources:
+            raise FluinadError("the run has no sources to translate; give --src and --ref")
+        return self._trials.exam(self._split.to_confirm_on, suite)
+
+    def _choose(self) -> Chosen:
+        number = self._request.checkpoint
+        if number is None:
+            return self._search.best()
+        candidate = self._search.checkpoints.get(number)
+        if not candidate:
+            known = ", ".join(map(str, self._search.checkpoints))
+            raise FluinadError(f"checkpoint {number} has no scored weights; these do: {known}")
+        return Chosen(candidate, candidate.name, "It was named by --checkpoint.", candidate)
+
+    def _confirm(self, draft: Path, chosen: Chosen) -> tuple[Release, Judgement]:
+        confirmation, request, search = self._confirmation, self._request, self._search
+        ours = confirmation.of_folder(draft, chosen)
+        baseline = confirmation.baseline(self._against)
+        parent = baseline.evaluation
+        if self._against and search.parent and self._policy.max_forgetting:
+            parent = confirmation.of_candidate(search.parent)
+        earlier = [] if self._against else list(confirmation.original_parent())
+        limits = self._policy.max_forgetting
+        judgement = judge_release(ours, baseline, parent, earlier, limits, self._accepted)
+
+        ships = not judgement.open_losses
+        exports = []
+        if ships:
+            backend, evaluate = self._trials.backend, confirmation.of_translator
+            exports = make_exports(request.export, backend, draft, ours, evaluate)
+        step = self._next_step(judgement, chosen, ours.probes)
+        reasons = [
+            *judgement.lines,
+            f"It is {chosen.made_of}. {chosen.why}",
+            *(export.account for export in exports),
+            *confirmation.untested,
+            *left_out(self._split, self._trained_on is not None, ours.results[MAIN]),
+            what_confirms(self._split, request.src or request.ref, self._offered),
+        ]
+        written = {one.form: self._folder.path / one.folder for one in exports if one.folder}
+        done = Release(
+            verdict=judgement.word,
+            model=self._folder.path if ships else None,
+            reasons=reasons,
+            weights=chosen.made_of,
+            against=baseline.name,
+            losses=list(dict.fromkeys(loss.group for loss in judgement.losses)),
+            could_miss=judgement.verdict.could_miss,
+            forgetting=judgement.forgetting,
+            results=dict(ours.results),
+            baseline=dict(baseline.evaluation.results),
+            probes=ours.probes,
+            changes=changes_between(baseline.evaluation.segments[MAIN], ours.segments[MAIN]),
+            exports={form: written.get(form) for form in request.export},
+            next_step=step.advice,
+            next_command=step.command,
+        )
+        return done, judgement
+
+    def _next_step(self, judgement: Judgement, chosen: Chosen, probed: Probed | None) -> NextStep:
+        if not judgement.open_losses:
+            return after_shipping(judgement, probed, self._run, self._request)
+        can_forget_less = self._search.can_blend and not (
+            self._policy.max_forgetting or self._request.checkpoint
+        )
+        ingredient = chosen.main_ingredient.record
+        assert ingredient
+        return after_refusal(judgement, self._request, ingredient.checkpoint, can_forget_less)
+
+    def _decision(
+        self, done: Release, judgement: Judgement, chosen: Chosen, weights: Path
+    ) -> Decision:
+        """The record that every view of the run shows."""
+        record = chosen.candidate.record
+        decision = Decision(
+            name=RELEASE,
+            made_of=chosen.made_of,
+            folder=done.model,
+            weights=weights if done.model else None,
+            verdicts=[(done.verdict, judgement.lines)],
+            summary=[*done.reasons[len(judgement.lines) :], *changes_text(done)],
+            last_checkpoint=self._run.history.records[-1].checkpoint,
+            checkpoint=record.checkpoint if record else None,
+            next_step=done.next_step,
+            next_command=done.next_command,
+        )
+        if record:
+            return decision
+        # The history has no line for a mixture, so its results on the run's sets are stored here.
+        whole = self._trials.evaluate_from_history(chosen.candidate, self._trials.exam())
+        return replace(decision, results=whole.results, segments=whole.segments)

@@ -1,0 +1,55 @@
+"""The evaluation sets of a run that has ended, and the profile to score them with."""
+
+from collections.abc import Sequence
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.options import DevSet, OwnJudge
+from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.profiles.profile import as_fitted
+from fluinad_monitor.profiles.unfitted import unfitted
+from fluinad_monitor.runs.evaluation_sets import further_sets, main_set, read_decoded, sample_of
+from fluinad_monitor.runs.run import Run
+from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
+
+
+def sets_of(run: Run, more: Sequence[DevSet]) -> dict[str, EvaluationSet]:
+    """The run's own sets, and samples of `more` that are as large as its main one."""
+    if run.trainer.outputs():
+        sets = {MAIN: main_set(run.trainer, read_decoded(run.trainer))} | further_sets(run.layout)
+    else:
+        sets = {name: _from_segments(run, name) for name in run.history.records[-1].results}
+    sets |= {dev_set.name: sample_of(dev_set, len(sets[MAIN])) for dev_set in more}
+    files = {name: len(text.sources[0]) for name, text in sets.items() if text.sources}
+    for name, count in files.items():
+        if count != files.get(MAIN, 1):
+            factors = files.get(MAIN, 1) - 1
+            raise FluinadError(f"the dev set {name} needs {factors} source factor files")
+    return sets
+
+
+def _from_segments(run: Run, name: str) -> EvaluationSet:
+    """Under a program's own loop, the scored segments are all that is stored of a set."""
+    for record in reversed(run.history.records):
+        segments = run.segments.read(record, name)
+        if not segments:
+            continue
+        by_line = {segment.line: segment.texts for segment in segments}
+        size = len(segments) + record.results[name].empty_references
+        rows = [by_line.get(line, ("", "", "")) for line in range(1, size + 1)]
+        return EvaluationSet(
+            name=name,
+            sources=None if segments[0].source is None else [[row[0]] for row in rows],
+            references=[] if segments[0].reference is None else [[row[1] for row in rows]],
+        )
+    raise FluinadError(f"the scored segments of {run.layout.model_dir} are gone")
+
+
+def profile_of(
+    run: Run, main: EvaluationSet, judge: OwnJudge | None, device: str | None
+) -> FittedProfile:
+    """The run's own profile, with no judge but the given one. Without it there is no FI."""
+    if run.layout.profile.exists():
+        profile = as_fitted(run.layout.profile, device or "cpu")
+    else:
+        profile = unfitted(None, main.references, main.sentences, None)
+    return profile.judged_by(judge) if judge else profile.without_own_judge()

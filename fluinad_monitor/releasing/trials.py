@@ -1,0 +1,142 @@
+"""Trying a run's weights, alone or mixed, on its evaluation sets or on other text."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.models.slow_lane import SlowLane
+from fluinad_monitor.options import DevSet, OwnJudge
+from fluinad_monitor.probes.suite import Suite
+from fluinad_monitor.releasing.run_text import profile_of, sets_of
+from fluinad_monitor.releasing.split import Part, Parts
+from fluinad_monitor.runs.backend import ExportingTranslator, Shares
+from fluinad_monitor.runs.cache import CachedTranslator
+from fluinad_monitor.runs.record import Record
+from fluinad_monitor.runs.run import Run
+from fluinad_monitor.runs.translator import ModelOptions, Translator
+from fluinad_monitor.scoring.evaluation import Evaluation, Evaluator, Outputs
+from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, EvaluationSet, Source
+from fluinad_monitor.text.reading import Read
+from fluinad_monitor.text.translation import Translation
+from fluinad_monitor.trainers import backend_of
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """Weights that can be tried."""
+
+    name: str
+    shares: Shares  # Empty if the weights are gone, and only their translations remain.
+    record: Record | None = None  # Of a checkpoint, whose translations the run may still have.
+
+
+@dataclass(frozen=True)
+class Exam:
+    """Parts of the evaluation sets, prepared for evaluating any candidate."""
+
+    parts: Parts
+    evaluator: Evaluator
+
+
+class Trials:
+    """A run that has ended, with the means to translate and to score.
+
+    `more` are dev sets besides those that it followed. `judge` is the user's own.
+    """
+
+    def __init__(
+        self, run: Run, more: Sequence[DevSet], options: ModelOptions, judge: OwnJudge | None
+    ) -> None:
+        self.run, self.options = run, options
+        self.backend = backend_of(run.trainer, options)
+        self.sets = sets_of(run, more)
+        self.profile = profile_of(run, self.sets[MAIN], judge, options.device)
+        self._added = {dev_set.name for dev_set in more}
+        slow = self.profile.models.slow
+        self._lane = SlowLane(slow, run.layout.judged) if slow else None
+        self._schemes = {name for record in run.history.records for name in record.result.schemes}
+
+    @property
+    def can_translate(self) -> bool:
+        return not self.backend.why_no_translator
+
+    def exam(self, parts: Parts | None = None, probes: Suite | None = None) -> Exam:
+        """On those parts, or by default on the whole of every set."""
+        parts = parts or {name: Part.whole(text) for name, text in self.sets.items()}
+        sets = [part.text for part in parts.values()]
+        if probes:
+            sets.append(EvaluationSet.of_probes(probes))
+        return Exam(parts, Evaluator(self.profile, sets, self._lane, self._schemes))
+
+    def trained_on(self, sets: Iterable[EvaluationSet]) -> set[str] | None:
+        """Those sources of these sets that are in the training text, or None if that is gone."""
+        sources, plain = list[str](), list[str]()
+        for text in sets:
+            sources += text.sentences or ()
+            plain += self.plain(text.sentences or ())
+        is_seen = self.run.trainer.seen_in_training(plain)
+        return None if is_seen is None else set(compress(sources, is_seen))
+
+    def plain(self, lines: Sequence[str]) -> list[str]:
+        """Sources or translations of this run, with their subwords undone."""
+        return self.profile.reader().expecting(self._schemes).in_step_with(lines).sentences
+
+    def cached(self, translator: Translator) -> CachedTranslator:
+        return CachedTranslator(translator, self.run.layout.decodes)
+
+    def translator(self, candidate: Candidate) -> CachedTranslator:
+        """It exports the weights only if something is not in its cache."""
+        scratch = self.run.layout.root
+        return self.cached(
+            ExportingTranslator(candidate.name, self.backend, candidate.shares, scratch)
+        )
+
+    def evaluate_from_history(self, candidate: Candidate, exam: Exam) -> Evaluation:
+        """Evaluate on the run's stored translations, and translate only where there are none."""
+        stored = self.stored_outputs(candidate.record, exam.parts)
+        if stored.keys() == exam.parts.keys():
+            return exam.evaluator.evaluate(stored)
+        if not self.can_translate:
+            raise FluinadError(
+                f"the run has no translations of this text by {candidate.name}, and "
+                f"{self.backend.why_no_translator}"
+            )
+        with self.translator(candidate) as translator:
+            return self.evaluate(translator, exam, stored)
+
+    def evaluate(
+        self, translator: CachedTranslator, exam: Exam, known: Mapping[str, Read] | None = None
+    ) -> Evaluation:
+        """Evaluate on a model's own translations, of every set that is not `known` already."""
+        sources = {
+            n: lines for n, lines in exam.evaluator.sources.items() if n not in (known or ())
+        }
+        outputs: Outputs = {**(known or {}), **translate(translator, sources)}
+        limits = translator.limits if PROBES in outputs else None
+        in_order = {name: outputs[name] for name in (*exam.parts, PROBES) if name in outputs}
+        return exam.evaluator.evaluate(in_order, limits)
+
+    def stored_outputs(self, record: Record | None, parts: Parts) -> dict[str, Read]:
+        """A checkpoint's translations of those parts that the history has them for."""
+        outputs = {}
+        for name, part in parts.items():
+            if not record or part.rows is None or name not in record.results or name in self._added:
+                continue
+            lines, schemes, cut_off = self.run.segments.translations(record, name)
+            if len(lines) == len(self.sets[name]):
+                cut = frozenset(n for n, row in enumerate(part.rows) if row in cut_off)
+                outputs[name] = Read([lines[row] for row in part.rows], schemes, cut)
+        return outputs
+
+
+def translate(
+    translator: CachedTranslator, sets: Mapping[str, Sequence[Source]]
+) -> dict[str, list[Translation]]:
+    new = translator.unknown([source for sources in sets.values() for source in sources])
+    if new:
+        log.info(f"translating {len(new):,} lines with {translator.name}")
+    return translator.translate_sets(sets)

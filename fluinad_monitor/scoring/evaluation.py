@@ -1,0 +1,118 @@
+"""The one evaluation: translations of some evaluation sets go in, and their results come out."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.models.slow_lane import SlowLane
+from fluinad_monitor.probes.suite import Suite
+from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, EvaluationSet, Source
+from fluinad_monitor.scoring.probing import Probed, score_probes
+from fluinad_monitor.scoring.result import Result
+from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
+from fluinad_monitor.scoring.segment import Segment
+from fluinad_monitor.text.ragged import Array
+from fluinad_monitor.text.reading import Read
+from fluinad_monitor.text.translation import Limits, Translation
+
+# By the name of the evaluation set: translations as a decoder wrote them, or already read.
+Outputs = Mapping[str, Sequence[Translation] | Read]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A model's results and segments, by the name of the evaluation set."""
+
+    results: Mapping[str, Result]
+    segments: Mapping[str, Sequence[Segment]]  # A set whose segments are lost has none.
+    probes: Probed | None = None
+    flags: Mapping[str, Array] = field(default_factory=dict)  # The main set's.
+    # Whether the model was trained on each segment, for the sets of which that is known.
+    in_training: Mapping[str, Sequence[bool]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, scored: Mapping[str, ScoredSet], probes: Probed | None) -> "Evaluation":
+        results = {name: one.result for name, one in scored.items()}
+        segments = {name: one.segments for name, one in scored.items()}
+        return cls(results, segments, probes, scored[MAIN].flags if MAIN in scored else {})
+
+    @property
+    def dev_sets(self) -> dict[str, Result]:
+        """The results of the further dev sets."""
+        return {name: result for name, result in self.results.items() if name != MAIN}
+
+
+class Evaluator:
+    """Evaluation sets that are prepared once, to evaluate any number of models on.
+
+    With a `lane`, a judge's answers go through its cache. `schemes` are those that the outputs
+    are expected to have, besides those of the references.
+    """
+
+    def __init__(
+        self,
+        profile: FittedProfile,
+        sets: Iterable[EvaluationSet],
+        lane: SlowLane | None = None,
+        schemes: Iterable[str] = (),
+    ) -> None:
+        self._profile, self._lane, self._schemes = profile, lane, set(schemes)
+        self.scorers: dict[str, SetScorer] = {}
+        self.probes: Suite | None = None
+        for text in sets:
+            if text.probes:
+                self.probes = text.probes
+            else:
+                self.scorers[text.name] = SetScorer(profile, text)
+
+    @property
+    def sources(self) -> dict[str, Sequence[Source]]:
+        """What a model has to translate. A set that has no sources is missing."""
+        sets = {name: scorer.text.sources for name, scorer in self.scorers.items()}
+        sets[PROBES] = self.probes.sources if self.probes else None
+        return {name: sources for name, sources in sets.items() if sources}
+
+    def evaluate(self, outputs: Outputs, limits: Limits | None = None) -> Evaluation:
+        """Score the sets that `outputs` has, for as long as a judge takes.
+
+        `limits` are those of the model, which decide whether a probe counts.
+        """
+        read = self.read(outputs)
+        if not self.ask_judges(read, math.inf):
+            raise FluinadError("the model cannot be judged, since the judge did not answer")
+        scored = {name: self.scorers[name].score(output) for name, output in read.items()}
+        return Evaluation.of(scored, self.judge_probes(outputs, limits or Limits()))
+
+    def read(self, outputs: Outputs) -> dict[str, Read]:
+        """Undo the subwords and wrapping in the translations of every set but the probes."""
+        read = {}
+        for name, output in outputs.items():
+            if isinstance(output, Read):
+                read[name] = output
+            elif name != PROBES:
+                read[name] = self.scorers[name].read_in_run(output, self._schemes)
+        return read
+
+    def ask_judges(self, outputs: Mapping[str, Read], seconds: float) -> bool:
+        """Have the lane answer all that scoring will ask, and say whether it did so in time."""
+        if not self._lane:
+            return True
+        questions = {
+            name: [q for n, one in outputs.items() for q in self.scorers[n].questions(one, model)]
+            for name, model in self._profile.models.slow.items()
+        }
+        return self._lane.answer(questions, seconds)
+
+    def judge_probes(self, outputs: Outputs, limits: Limits) -> Probed | None:
+        """None unless there are probes, and every one has been translated."""
+        translations = outputs.get(PROBES, ())
+        if not self.probes or isinstance(translations, Read):
+            return None
+        if len(translations) != len(self.probes.rows):
+            return None
+        profile = self.scorers[MAIN].profile if MAIN in self.scorers else self._profile
+        return score_probes(
+            self.probes, translations, limits, profile if profile.is_fitted else None
+        )

@@ -1,0 +1,41 @@
+"""A back end whose translations come from the user's own shell command."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.options import Command
+from fluinad_monitor.runs.backend import Backend, Shares
+from fluinad_monitor.runs.translator import Translator
+from fluinad_monitor.trainers.command import CommandTranslator
+
+WEIGHTS = "{weights}"
+
+
+class CommandBackend(Backend):
+    """The toolkit's own back end writes the folders, and a command translates with them."""
+
+    def __init__(self, command: Command, writer: Backend) -> None:
+        if WEIGHTS not in command.line:
+            raise FluinadError(
+                f"--command needs {WEIGHTS} where the weights go, as in 'translate {WEIGHTS}'"
+            )
+        self._command, self._writer = command, writer
+        self.can_average = writer.can_average
+
+    def export(self, shares: Shares, folder: Path) -> None:
+        self._writer.export(shares, folder)
+
+    def weights_in(self, folder: Path) -> Path:
+        return self._writer.weights_in(folder)
+
+    def load(self, folder: Path) -> Translator:
+        line, path = self._command.line, shlex.quote(str(self.weights_in(folder).absolute()))
+        for placeholder in (f'"{WEIGHTS}"', f"'{WEIGHTS}'"):  # The path is quoted here.
+            line = line.replace(placeholder, WEIGHTS)
+        return CommandTranslator(replace(self._command, line=line.replace(WEIGHTS, path)))
+
+    def settings(self) -> object:
+        """The program behind a command can change unseen, so its translations are not cached."""
+        return None
