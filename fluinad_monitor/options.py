@@ -58,7 +58,7 @@ class OwnJudge:
     """A judge that the user brings. It is called only where it is named, and is never stored.
 
     `judge` is the URL of an OpenAI-compatible server that has the model `model`, a function, or
-    the name of one as `module:function`. A request may take `timeout` seconds.
+    the name of one as `module:function`. A server may be silent for `timeout` seconds.
     """
 
     judge: str | JudgeFunction
@@ -67,9 +67,9 @@ class OwnJudge:
 
     def __post_init__(self) -> None:
         if not _is_own(self.judge):
-            raise FluinadError(
-                f"here --judge takes a URL or module:function, not {self.judge!r}; an entailment "
-                "model has to be calibrated, so give it to `fluinad fit`"
+            raise FluinadError(  # It quotes nothing, since a mistyped URL may hold a password.
+                "here --judge takes a URL that starts with http(s)://, or module:function; an "
+                "entailment model has to be calibrated, so give it to `fluinad fit`"
             )
         if self.is_server != bool(self.model):
             raise FluinadError("--judge URL and --judge-model NAME go together")
@@ -147,7 +147,8 @@ class FitOptions:
         default=None, metadata=flag("NAME", "The model to ask on the --judge server.")
     )
     judge_timeout: float = field(
-        default=JUDGE_TIMEOUT, metadata=flag("SECONDS", "How long that server may take to reply.")
+        default=JUDGE_TIMEOUT,
+        metadata=flag("SECONDS", "How long the --judge server may go without replying."),
     )
     glossary: StrPath | None = field(
         default=None, metadata=flag("FILE", "Terms to check: source and target, as CSV or TSV.")

@@ -73,6 +73,9 @@ class Loop:
         self._board = Board(self.run, self.settings.select)
         self._trackers = [Tracking(name, layout) for name in request.log_to]
         self._new_parent: Step | None = None
+        # The checkpoints whose unjudged segments are asked about again, once in each process.
+        records = self.run.history.records if self._lane else ()
+        self._unjudged = {record.checkpoint for record in records if _has_judge_gaps(record)}
         if request.settings:
             with self.messages.warn_on_error("store the run's settings"):
                 self.settings.write(layout)
@@ -216,7 +219,7 @@ class Loop:
         deadline, segments = time.monotonic() + wait, self.run.segments
         for old in self.run.history.records if self._evaluator.fits_history else ():
             is_outdated = self._evaluator.would_score_otherwise(old)
-            is_due = old.pending or is_outdated
+            is_due = old.pending or is_outdated or old.checkpoint in self._unjudged
             if not (is_due or (restoring and not segments.path(old.checkpoint).exists())):
                 continue
             outputs = self._decodes.of_record(old)
@@ -233,6 +236,7 @@ class Loop:
             if is_due:
                 record = replace(self._against_parent(step.record), stop=old.stop)
                 self.run.add(record, step.scored, None)
+                self._unjudged.discard(old.checkpoint)
                 if old.pending:
                     self.messages.announce(record, step)
             else:
@@ -266,3 +270,7 @@ class Loop:
             self._board.sync()
         for tracker in self._trackers if self.run.history.records else ():
             tracker.notify()
+
+
+def _has_judge_gaps(record: Record) -> bool:
+    return any(result.to_dict().get("judge_gaps") for result in record.results.values())

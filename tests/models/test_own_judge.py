@@ -122,6 +122,7 @@ def test_a_functions_gap_is_asked_again_when_the_run_is_next_opened(task, tmp_pa
     assert gaps_at(1) == 3
     verdicts[0] = 1
     assert gaps_at(2) == 0
+    assert [line["judge_gaps"] for line in history(tmp_path / "run")] == [0, 0]
 
 
 def test_the_comet_example_gives_comet_no_missing_text(monkeypatch):

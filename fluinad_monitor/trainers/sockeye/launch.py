@@ -186,9 +186,10 @@ def _scorer_process(layout: Layout, options: TrainOptions, settings: Settings) -
         "settings": asdict(settings),
         "device": options.device,
         "log_to": options.log_to,
-        "judge": _by_name(options.fit.own_judge),
     }
     environment = dict.fromkeys(_THREAD_VARIABLES, "1")
+    # Any user of the machine can read a command line, and a judge's URL may hold a token.
+    environment["FLUINAD_SCORER_JUDGE"] = json.dumps(_by_name(options.fit.own_judge))
     if options.device == "cpu":
         environment["CUDA_VISIBLE_DEVICES"] = ""
     command = [sys.executable, "-m", f"{__package__}.service", json.dumps(spec)]

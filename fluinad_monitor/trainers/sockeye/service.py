@@ -96,7 +96,8 @@ def main() -> None:
     logger.setLevel(logging.INFO)
     logger.propagate = False
     logger.addHandler(outbox := _Outbox())
-    scorer = _Scorer(json.loads(sys.argv[1]))
+    judge = json.loads(os.environ.pop("FLUINAD_SCORER_JUDGE", "null"))
+    scorer = _Scorer(json.loads(sys.argv[1]) | {"judge": judge})
     with suppress(Exception):  # Load while the trainer trains; a failure recurs, and is reported.
         _ = scorer.loop
     for line in sys.stdin.buffer:
