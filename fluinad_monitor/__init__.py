@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from fluinad_monitor.scoring.significance import Change
     from fluinad_monitor.toy.tour import demo
     from fluinad_monitor.trainers.huggingface.callback import HuggingFaceCallback
-    from fluinad_monitor.trainers.marian import marian
+    from fluinad_monitor.trainers.marian.script import marian
     from fluinad_monitor.trainers.sockeye.launch import train
 
 # Imported on first use, so that the command line starts at once.
@@ -77,7 +77,7 @@ _MODULES = {
     "scoring.files": ("score",),
     "scoring.result": ("Result",),
     "diagnosis.cleaning": ("Cleaned", "clean"),
-    "trainers.marian": ("marian",),
+    "trainers.marian.script": ("marian",),
     "trainers.huggingface.callback": ("HuggingFaceCallback",),
     "toy.tour": ("demo",),
 }

@@ -21,7 +21,7 @@ from fluinad_monitor.trainers.files import Files
 from fluinad_monitor.trainers.huggingface.models import StoredModel
 from fluinad_monitor.trainers.huggingface.trainer import HuggingFace
 from fluinad_monitor.trainers.huggingface.translator import HuggingFaceTranslator
-from fluinad_monitor.trainers.marian import Marian
+from fluinad_monitor.trainers.marian.folder import Marian
 from fluinad_monitor.trainers.sockeye.trainer import Sockeye
 
 TRAINERS: list[type[Trainer]] = [

@@ -1,0 +1,1 @@
+"""All that the monitor knows of Marian."""

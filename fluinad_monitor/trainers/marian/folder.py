@@ -1,0 +1,88 @@
+"""A Marian model folder, as the rest of the monitor sees it."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+import yaml
+
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.runs.checksums import looks_whole
+from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.trainer import Saved
+from fluinad_monitor.trainers.generic import GenericTrainer
+
+TEMPORARY_NAME = re.compile(r"marian\.\w{6}")
+_FIELD = re.compile(r"\\\{[A-Z]\\\}")  # Of a template that has been escaped.
+CONFIG_END = ".npz.yml"
+_PROGRESS_END = ".progress.yml"
+
+
+class Marian(GenericTrainer):
+    """The folder of a Marian model."""
+
+    kind, name = "marian", "Marian"
+    without_training_text = "name it with --source and --target, or give a --profile"
+
+    def step_of(self, output: Path) -> int:
+        """The updates behind a validation, which Marian does not tell its script.
+
+        They are in the file's name if that has `{U}`. Otherwise they are in the progress file if
+        Marian has just saved, and failing that they are counted on from the last validation.
+        """
+        options, outputs = saved_options(self.layout), self.outputs()
+        template = Path(options.get("valid-translation-output", "")).name
+        pattern = re.escape(template).replace(r"\{U\}", r"(\d{1,18})", 1)
+        if "{U}" in template and (match := re.fullmatch(_FIELD.sub(r"\\d+", pattern), output.name)):
+            return int(match[1])
+        last, every = max(outputs, default=0), _updates(options.get("valid-freq"))
+        if not (progress := next(self.layout.model_dir.glob(f"*.npz{_PROGRESS_END}"), None)):
+            is_named = not TEMPORARY_NAME.fullmatch(output.name)
+            numbers = re.findall(r"\d{1,18}(?!\d|-tokens)", output.name) if is_named else []
+            return int(numbers[-1]) if numbers else last + 1
+        saved = _updates(_read(progress).get("batches")) or 0
+        is_new = not last or saved > last or _changed(progress) > _changed(outputs[last])
+        if every:
+            is_now = not saved % every
+        else:  # It validates by epochs or by labels.
+            is_now = options.get("valid-freq") == options.get("save-freq")
+        if is_new and is_now:
+            return saved
+        return ((saved if is_new else last) // (every or 1) + 1) * (every or 1)
+
+    def weights_path(self, step: int) -> Path | None:
+        """With --overwrite there is only the latest, and its progress file says which that is."""
+        for path in self.layout.model_dir.glob(f"*.iter{step}.npz"):
+            return path
+        for file in self.layout.model_dir.glob(f"*.npz{_PROGRESS_END}"):
+            if _read(file).get("batches") == str(step):
+                return file.with_name(file.name.removesuffix(_PROGRESS_END))
+        return None
+
+    def saved_weights(self, steps: Collection[int]) -> dict[int, Saved]:
+        return {n: one for n, one in super().saved_weights(steps).items() if looks_whole(one.path)}
+
+    def kept_name(self, step: int, weights: Path) -> str:
+        return f"model.iter{step}.npz"
+
+
+def _read(path: Path) -> Stored:
+    with suppress(OSError, yaml.YAMLError, TypeError, ValueError):
+        return dict(yaml.load(path.read_bytes(), yaml.BaseLoader))
+    return {}
+
+
+def saved_options(layout: Layout) -> Stored:
+    """Marian saves its options beside the model."""
+    return next(map(_read, sorted(layout.model_dir.glob(f"*{CONFIG_END}"))), {})
+
+
+def _updates(amount: object) -> int | None:
+    """Of an amount that Marian gives in updates, as `500` or `5ku`, and not in epochs or labels."""
+    match = re.fullmatch(r"(\d{1,15})([kM]?)u?", str(amount))
+    return int(match[1]) * {"": 1, "k": 10**3, "M": 10**6}[match[2]] if match else None
+
+
+def _changed(file: Path) -> int:
+    return file.stat().st_mtime_ns

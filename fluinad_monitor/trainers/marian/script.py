@@ -1,0 +1,96 @@
+"""The script that Marian runs at each validation, and reads one number from."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.monitor import background
+from fluinad_monitor.monitor.loop import BRIEFLY, Loop
+from fluinad_monitor.monitor.setup import Request
+from fluinad_monitor.options import FitOptions, SelectPolicy
+from fluinad_monitor.runs.history import History
+from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.ranking import NEVER_USABLE, guarded_rate
+from fluinad_monitor.runs.settings import GivenPolicies, starts_over
+from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.bilingual import parallel_text, with_references
+from fluinad_monitor.text.lines import Paths, TrainerFile, read_lines
+from fluinad_monitor.trainers.generic import Description, inside
+from fluinad_monitor.trainers.marian.folder import CONFIG_END, TEMPORARY_NAME, Marian, saved_options
+
+_WAIT_AT_THE_END = 30  # Seconds, for a slow model and again for trackers.
+_BLEU_POINTS = 1e3  # Marian compares in single precision, which would lose a finer tie-break.
+
+
+@public
+def marian(
+    output: StrPath,
+    model_dir: StrPath | None = None,
+    *,
+    references: Paths = None,
+    src: StrPath | None = None,
+    source: StrPath | None = None,
+    target: StrPath | None = None,
+    profile: StrPath | None = None,
+    recalibrate: bool | None = None,
+    options: FitOptions | None = None,
+    policy: SelectPolicy | None = None,
+    device: str = "cpu",
+    log_to: Sequence[str] = (),
+) -> float:
+    """Record one validation output of Marian's, and return the score that Marian should maximise.
+
+    That is 201 minus the error rate for a usable checkpoint, and for any other at most 100.
+    The run keeps each field of its policy that `policy` leaves out, unless it starts over.
+    """
+    if TEMPORARY_NAME.fullmatch(Path(output).name) and not model_dir:
+        raise FluinadError("give Marian --valid-translation-output 'MODEL_DIR/valid.{U}.out'")
+    layout = Layout(model_dir or Path(output).parent)
+    lines = list(read_lines(TrainerFile(output)))
+    src, references = with_references(src, references)
+    trainer, more = _start(layout, references, src, source, target)
+    step = trainer.step_of(Path(output))
+    resuming = not starts_over(History(layout).records, step)
+    settings = GivenPolicies(select=policy).for_run(layout, resuming=resuming)
+    request = Request(
+        profile=profile,
+        recalibrate=recalibrate,
+        options=options or FitOptions(),
+        references=more,
+        settings=settings,
+        device=device,
+        log_to=log_to,
+    )
+    background.stop(layout)
+    # Marian can act only on a rate that is known by now.
+    wait = BRIEFLY if settings.select.rate == "fi" else math.inf
+    with Loop(trainer, request, wait=wait) as loop:
+        trainer.add_outputs(step, {MAIN: lines})
+        records = loop.step(step, may_stop=False)
+        loop.close(_WAIT_AT_THE_END)
+    if any(record.pending for record in loop.run.history.records):
+        background.start(layout, request)
+    return NEVER_USABLE - guarded_rate(records, settings.select, _BLEU_POINTS)
+
+
+def _start(
+    layout: Layout,
+    references: list[StrPath],
+    src: StrPath | None,
+    source: StrPath | None,
+    target: StrPath | None,
+) -> tuple[Marian, list[StrPath]]:
+    """The run, and its further references."""
+    saved = saved_options(layout)
+    valid, train = (saved.get(key) or [] for key in ("valid-sets", "train-sets"))
+    if not references and len(valid) < 2:
+        raise FluinadError(
+            f"{layout.model_dir} has no *{CONFIG_END} that names a source and a reference file; "
+            "give --ref and --src, or have Marian save whenever it validates"
+        )
+    dev = (src, references[0]) if references else (src or valid[0], valid[-1])
+    training = parallel_text(source, target) or train[:1] + train[1:][-1:]
+    files = [inside(file, layout) for file in training] if len(training) == 2 else None
+    return Marian(layout, Description(training=files), dev), references[1:]
