@@ -1,6 +1,7 @@
 """Writes a weighted mean of Sockeye's weights: `python mix.py OUTPUT FILE SHARE [FILE SHARE]...`.
 
 A tensor that a later file lacks, or has in another shape, is mixed from the other files alone.
+Tensors that are tied in the first file, such as shared embeddings, stay one tensor.
 """
 
 from __future__ import annotations
@@ -14,22 +15,36 @@ from typing import Any, Callable, Iterable
 Tensors = Any  # By name.
 
 
+def first_names(tensors: Tensors) -> dict[str, str]:
+    """For each tensor's name, the first name that the same memory has."""
+    by_memory: dict[object, str] = {}
+    first = {}
+    for name, tensor in tensors.items():
+        is_torch = hasattr(tensor, "data_ptr")
+        memory = (tensor.data_ptr(), tensor.shape, tensor.stride()) if is_torch else name
+        first[name] = by_memory.setdefault(memory, name)
+    return first
+
+
 def mean(files: Iterable[tuple[Tensors, float]], cast: Callable[[Any, Any], Any]) -> Tensors:
     """One file is in memory at a time. `cast(tensor, None)` gives it in single precision."""
     sums: Tensors = {}
-    kinds, totals = {}, {}
+    kinds, totals, first = {}, {}, {}
     for place, (tensors, share) in enumerate(files):
-        shared = 0
-        for name, tensor in tensors.items():
-            if place == 0:
-                sums[name], kinds[name], totals[name] = cast(tensor, None) * 0, tensor.dtype, 0.0
-            if name in sums and sums[name].shape == tensor.shape:
-                sums[name] += share * cast(tensor, None)
-                totals[name] += share
-                shared += 1
-        if shared <= len(sums) / 2:
+        if place == 0:
+            first = first_names(tensors)
+            kinds = {name: tensors[name].dtype for name in dict.fromkeys(first.values())}
+            sums = {name: cast(tensors[name], None) * 0 for name in kinds}
+            totals = dict.fromkeys(kinds, 0.0)
+        shared = [n for n in sums if n in tensors and sums[n].shape == tensors[n].shape]
+        if len(shared) <= len(sums) / 2:
             sys.exit(f"{sys.argv[2 + 2 * place]} holds the weights of another kind of model")
-    return {name: cast(sums[name] / totals[name], kinds[name]) for name in sums}
+        for name in shared:
+            sums[name] += share * cast(tensors[name], None)
+            totals[name] += share
+    for name in sums:
+        sums[name] = cast(sums[name] / totals[name], kinds[name])
+    return {name: sums[first_name] for name, first_name in first.items()}
 
 
 def main() -> None:

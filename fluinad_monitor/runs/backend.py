@@ -72,6 +72,11 @@ class CopyingBackend(Backend):
         return None
 
 
+def weights_identity(settings: object, shares: Shares) -> object:
+    """What translations are cached under: the settings, and the content of the weights."""
+    return [settings, [[checksum_of(path), round(share, 15)] for path, share in shares]]
+
+
 class ExportingTranslator(Translator):
     """Weights that are no model folder yet. They are exported once something needs translating.
 
@@ -90,7 +95,9 @@ class ExportingTranslator(Translator):
         place = tempfile.TemporaryDirectory(".tmp", ".mixture.", self._scratch)
         folder = Path(self._resources.enter_context(place), "model")
         self._backend.export(self._shares, folder)
-        return self._resources.enter_context(self._backend.load(folder))
+        translator = self._resources.enter_context(self._backend.load(folder))
+        translator.name = self.name  # Its errors should not name the temporary folder.
+        return translator
 
     @property
     def limits(self) -> Limits:
@@ -98,9 +105,7 @@ class ExportingTranslator(Translator):
 
     def identity(self) -> object:
         settings = self._backend.settings()
-        if settings is None:
-            return None
-        return [settings, [[checksum_of(path), round(share, 15)] for path, share in self._shares]]
+        return None if settings is None else weights_identity(settings, self._shares)
 
     def refuse_other_subwords(self, sources: Sequence[Source]) -> None:
         self._loaded.refuse_other_subwords(sources)

@@ -172,4 +172,5 @@ def _has_wrong_capitals(segment: Segment) -> bool:
 
 def _has_finding(segment: Segment, kind: str) -> bool:
     """The checks have little to say about junk."""
-    return kind in segment.kinds and not segment.has("inadequate") and bool(segment.output)
+    is_junk = segment.has("inadequate") or segment.has("unrelated") or not segment.output
+    return kind in segment.kinds and not is_junk

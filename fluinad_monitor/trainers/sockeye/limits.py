@@ -13,8 +13,8 @@ class SockeyeLimits(Limits):
 
     def __init__(self, folder: SockeyeFolder) -> None:
         vocabulary, config = folder.path / "vocab.src.0.json", folder.path / "config"
-        self._tokens = frozenset(read_json(vocabulary) if vocabulary.is_file() else ())
-        self._characters = frozenset("".join(self._tokens))
+        self.vocabulary = frozenset(read_json(vocabulary) if vocabulary.is_file() else ())
+        self._characters = frozenset("".join(self.vocabulary))
         # The config has the limits that are in force, with the end token, once training has begun.
         text = config.read_text("utf-8", "replace") if config.is_file() else ""
         found = [re.search(rf"max_seq_len_{side}: (\d+)", text) for side in ("source", "target")]
@@ -26,7 +26,9 @@ class SockeyeLimits(Limits):
         return all(len(text.split()) <= limit for text, limit in sides)
 
     def unknown(self, source: str) -> list[str]:
-        lacking = (token for token in source.split() if self._tokens and token not in self._tokens)
+        lacking = (
+            token for token in source.split() if self.vocabulary and token not in self.vocabulary
+        )
         return [
             piece
             for token in lacking

@@ -7,8 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.runs.backend import weights_identity
+from fluinad_monitor.runs.checksums import checksum_of
 from fluinad_monitor.runs.translator import ModelOptions, Translator
 from fluinad_monitor.scoring.evaluation_set import Source
+from fluinad_monitor.text.subword_fit import refuse_misfit
 from fluinad_monitor.text.translation import Limits, Translation
 from fluinad_monitor.trainers.command import last_words
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
@@ -32,6 +35,15 @@ class SockeyeTranslator(Translator):
     @property
     def limits(self) -> Limits:
         return SockeyeLimits(self._folder)
+
+    def identity(self) -> object:
+        if not self._folder.best.is_file():
+            return None
+        return weights_identity(settings_of(self._folder), [(self._folder.best, 1)])
+
+    def refuse_other_subwords(self, sources: Sequence[Source]) -> None:
+        lines = (source[0] for source in sources)
+        refuse_misfit(self.name, SockeyeLimits(self._folder).vocabulary, lines)
 
     def decode(self, sources: Sequence[Source]) -> Iterator[tuple[int, Translation]]:
         order = sorted(range(len(sources)), key=lambda place: -len(sources[place][0].split()))
@@ -64,6 +76,12 @@ class SockeyeTranslator(Translator):
         self._process = None
         with suppress(BrokenPipeError):
             self._open.close()
+
+
+def settings_of(folder: SockeyeFolder) -> list[str]:
+    """The checksums of all besides the weights that decides how a model folder translates."""
+    files = [*folder.path.glob("config"), *sorted(folder.path.glob("vocab.*"))]
+    return list(map(checksum_of, files))
 
 
 def device_arguments(folder: SockeyeFolder, device: str | None) -> list[str]:
