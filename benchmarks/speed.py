@@ -185,7 +185,7 @@ def startup(args, news, work):
 
 def decoding_seconds(trainer, *sets):
     """For each set of sources, with the model loaded and traced."""
-    with trainer.translator(ModelOptions()) as translator:
+    with trainer.backend(ModelOptions()).load(trainer.own_model()) as translator:
         translator.translate(sets[0][:1])
         seconds = []
         for sources in sets:

@@ -74,8 +74,9 @@ def judge_release(
 
 
 def _decided(verdict: Verdict, accepted: Accepted) -> Verdict:
-    """A further set whose loss is accepted need not be judged at all."""
-    obstacles = [one for one in verdict.obstacles if not (one.dev_set and one.dev_set in accepted)]
+    """A further set on which any loss is accepted need not be judged at all."""
+    waived = accepted.of_any_size - {MAIN}
+    obstacles = [obstacle for obstacle in verdict.obstacles if obstacle.dev_set not in waived]
     verdict = replace(verdict, obstacles=obstacles)
     if obstacles:
         raise FluinadError(f"the model cannot be judged: {verdict.why_undecided}")

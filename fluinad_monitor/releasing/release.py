@@ -141,7 +141,7 @@ class _Releasing:
         self._offered = len(offered) if offered else 0
         most = self._offered if request.src or request.ref else _MOST_HELD_BACK
         self._split = split(trials.sets, offered, most, self._trained_on or ())
-        refuse_too_little(self._split, self._accepted)
+        refuse_too_little(self._split, self._accepted.of_any_size)
 
         exam = self._confirming_exam()
         self._against = None
@@ -168,7 +168,7 @@ class _Releasing:
     def _require_judge(self) -> None:
         """A judge is called only where the user names it, so the run's own is not taken over."""
         name = self._run.own_judge()
-        if name and not self._request.judge and _JUDGES_FINDING not in self._accepted:
+        if name and not self._request.judge and _JUDGES_FINDING not in self._accepted.of_any_size:
             raise FluinadError(
                 f"this run was scored with your judge {name}, which is asked only if --judge "
                 f"names it; give it again, or ship without it with --accept {_JUDGES_FINDING}"

@@ -15,32 +15,33 @@ _ALL_PROBES = "probes"
 
 @dataclass(frozen=True)
 class Accepted:
-    """The losses that the user accepts by name, each up to a size in points."""
+    """The losses that the user accepts, by name."""
 
-    points: Mapping[str, float]  # Infinite where no size was given.
+    of_any_size: frozenset[str]
+    up_to_points: Mapping[str, float]
 
     @classmethod
     def parse(cls, words: Iterable[str]) -> "Accepted":
         """From the values of `--accept`.
 
-        >>> Accepted.parse(["general=3.5", "probes"]).points
-        {'general': 3.5, 'probes': inf}
+        >>> Accepted.parse(["general=3.5", "probes"])
+        Accepted(of_any_size=frozenset({'probes'}), up_to_points={'general': 3.5})
         """
-        points: dict[str, float] = {}
+        bare_names, points = set(), dict[str, float]()
         for word in words:
             name, has_size, size = word.partition("=")
-            points[name] = max(_size(word, size) if has_size else math.inf, points.get(name, 0))
-        return cls(points)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.points
+            if has_size:
+                points[name] = max(_size(word, size), points.get(name, 0))
+            else:
+                bare_names.add(name)
+        return cls(frozenset(bare_names), points)
 
     def covers(self, loss: Difference) -> bool:
         """A limit on forgetting gives way only to a stated size, and not to a bare name."""
         names = {loss.name, loss.group, *([_ALL_PROBES] if loss.dev_set == PROBES else [])}
-        sizes = [self.points[name] for name in names if name in self.points]
-        if loss.measure == OVER_THE_LIMIT:
-            sizes = list(filter(math.isfinite, sizes))
+        if names & self.of_any_size and loss.measure != OVER_THE_LIMIT:
+            return True
+        sizes = (self.up_to_points[name] for name in names & self.up_to_points.keys())
         return any(loss.points <= size + 1e-9 for size in sizes)
 
 

@@ -6,12 +6,12 @@ from itertools import pairwise
 from fluinad_monitor.errors import FluinadError
 
 _JOINS_NEXT, _STARTS_WORD = "@@", "▁"
-_MOST_MISFITS = 0.04  # Of the tokens. Text of a new domain, cut by the right codes, has about 1%.
+_MOST_MISFITS = 0.02  # Of the tokens. Text that the right codes have cut has almost none.
 _MARKED_SHARE = 0.02  # Of a vocabulary or a text that is in subwords.
 
 
 def refuse_misfit(model: str, vocabulary: Collection[str], lines: Iterable[str]) -> None:
-    """Raise if the model would have cut these lines otherwise, and so would translate them badly."""
+    """Raise if the model would have cut these lines otherwise, and so would translate badly."""
     share = misfit_share(vocabulary, [line.split() for line in lines])
     if share > _MOST_MISFITS:
         raise FluinadError(
@@ -24,7 +24,7 @@ def refuse_misfit(model: str, vocabulary: Collection[str], lines: Iterable[str])
 def misfit_share(vocabulary: Collection[str], sentences: Collection[list[str]]) -> float:
     """The share of tokens that the vocabulary lacks, or would have joined to the next.
 
-    A character that it lacks is no sign of other subwords. Nor is a word, if neither is in subwords.
+    A character that it lacks is no sign of other subwords. Nor is a word, if both are of words.
 
     >>> misfit_share({"low", "er", "lo@@", "w", "low@@"}, [["lo@@", "w"], ["low@@", "er"]])
     0.25

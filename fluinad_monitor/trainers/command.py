@@ -26,6 +26,7 @@ class CommandTranslator(Translator):
 
     def __init__(self, command: str | Command) -> None:
         super().__init__(command)
+        self._line = str(command)
         self._timeout = command.timeout if isinstance(command, Command) else Command.timeout
 
     def decode(self, sources: Sequence[Source]) -> Iterator[tuple[int, Translation]]:
@@ -36,7 +37,7 @@ class CommandTranslator(Translator):
             # Python would otherwise hold its lines back, and a slow script would look stalled.
             environment = {"PYTHONUNBUFFERED": "1", **os.environ}
             with subprocess.Popen(
-                self.name,
+                self._line,
                 shell=True,
                 stdin=given,
                 stdout=subprocess.PIPE,
@@ -84,7 +85,7 @@ class CommandTranslator(Translator):
             raise self._error("wrote something that is not UTF-8 text") from error
 
     def _error(self, fault: str) -> FluinadError:
-        return FluinadError(f"the command `{self.name}` {fault}")
+        return FluinadError(f"the command `{self._line}` {fault}")
 
 
 def segmenter_of(command: str | Command | None) -> Segmenter | None:

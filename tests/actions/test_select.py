@@ -9,8 +9,8 @@ from tests.toy_task import write
 
 @pytest.fixture
 def run(task, profile, tmp_path):
-    """Checkpoint 3 has the lowest FI but little BLEU to spare; Sockeye prefers the last."""
-    outputs = [["the the the"] * 120, task.output(40), task.output(3), task.output(4)]
+    """Checkpoint 3 is significantly better than the last, which Sockeye prefers."""
+    outputs = [["the the the"] * 120, task.output(40), task.output(3), task.output(14)]
     fluinad.watch(task.decode_folder(tmp_path, outputs), profile=profile.path, once=True)
     return tmp_path
 
@@ -24,14 +24,14 @@ def give_weights(run, *checkpoints):
 def test_a_run_without_weights_still_has_a_choice(run, cli, refusal):
     chosen = json.loads(cli("select", run, "--format", "json")[1])
     assert (chosen["checkpoint"], chosen["params"], chosen["sockeye_best"]) == (3, None, 4)
-    assert "within noise (segments: 1 fixed, 0 broken" in cli("select", run)[1]
+    assert "a real difference (segments: 11 fixed, 0 broken" in cli("select", run)[1]
     assert "no weights" in refusal("select", run, "--apply")
 
 
 def test_the_top_k_are_listed_as_paths(run, cli):
     give_weights(run, 1, 2, 3, 4)
     out = cli("select", run, "--top", 9, "--margin", 100, "--format", "paths")[1]
-    assert out.split() == [str(run / f"params.0000{n}") for n in (3, 4, 2)]
+    assert out.split() == [str(run / f"params.0000{n}") for n in (3, 4)]  # Checkpoint 2 is worse.
 
 
 def test_a_deleted_file_is_never_the_selection(run):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.runs.translator import ModelOptions
-from fluinad_monitor.trainers import translator_of
+from fluinad_monitor.trainers import trainer_of
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 from fluinad_monitor.trainers.sockeye.translator import device_arguments
 from tests.pages import show
@@ -91,11 +91,13 @@ def test_without_a_parent_it_averages_and_never_replaces(parent, tmp_path, cli, 
     shutil.rmtree(folder / "fluinad/weights")
     status, out, _ = cli("blend", folder, "--top", 9, "--margin", 100)
     assert status == 0
-    assert "average of 5 (chosen)" in out
-    assert "% parent" not in out
+    assert "the average of 5 checkpoints (chosen)" in out
+    assert "% of the parent" not in out
     assert read(theirs) == ["someone's weights"]
     shares = {folder / f"params.{n:05d}": 1 / 5 for n in range(1, 6)}
     assert_is_mean(folder / "blend-2/params.best", shares)
+    size = (folder / "params.00001").stat().st_size  # Tied tables are stored once.
+    assert (folder / "blend-2/params.best").stat().st_size == pytest.approx(size, rel=0.02)
 
 
 def test_the_report_says_when_its_blend_is_gone_or_out_of_date(task, lenient, tmp_path, page):
@@ -147,7 +149,7 @@ def test_explain_finds_the_training_text_of_the_run_and_of_its_parent(child, tas
 
 def test_one_process_translates_many_sets_and_knows_what_it_cut_off(parent, task):
     sources = [[line] for line in read(parent.folder / "decode.source.0")]
-    with translator_of(parent.folder, ModelOptions()) as translator:
+    with trainer_of(parent.folder).backend(ModelOptions()).load(parent.folder) as translator:
         first, process = translator.translate(sources), translator._process
         again = translator.translate([[""], *sources[:3]])
         assert translator._process is process

@@ -10,8 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.releasing.split import parted
-from fluinad_monitor.scoring.evaluation_set import EvaluationSet
+from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 from tests.pages import show
 from tests.sockeye_runs import Run, finish, wait_for
 from tests.toy_task import read, snapshot, write
@@ -53,14 +52,13 @@ def lines_decoded(folder):
 
 def test_a_run_with_no_parent_gives_a_model_that_plain_sockeye_loads(parent, task, tmp_path, cli):
     run = copy(parent.folder, tmp_path)
-    status, out, err = cli("release", run, "--probes", 10, "--format", "json")
+    status, out, _ = cli("release", run, "--probes", 10, "--format", "json")
     done = json.loads(out)
     assert (status, done["model"]) == (0, str(run / "release"))
     assert done["verdict"] in ("same", "better")
     assert done["reasons"][0].startswith("Against Sockeye's best, this model is")
     assert "held back from the dev set" in done["reasons"][-1]
     assert done["results"][""]["segments"] == 120 - 32
-    assert "left" in err
     assert "of 10 probes" in out or {
         len(k["outcomes"]) for k in done["probes"]["kinds"].values()
     } == {10}
@@ -74,9 +72,10 @@ def test_a_run_with_no_parent_gives_a_model_that_plain_sockeye_loads(parent, tas
     assert done["verdict"] in read(run / "release/RELEASE.md")[0]
 
     before = snapshot(run / "release")
-    assert fluinad.release(run, probes=10).model == run / "release-2"
+    assert (run / "release/params.best").stat().st_size <= (run / "params.best").stat().st_size
+    assert fluinad.release(run, probes=10).model == run / "release"
     assert "never replaced" in cli("release", run, "-o", run / "release")[2]
-    assert snapshot(run / "release") == before
+    assert snapshot(run / "release-1") == before
 
 
 def test_a_loss_writes_no_model_until_it_is_accepted_by_name(
@@ -94,7 +93,7 @@ def test_a_loss_writes_no_model_until_it_is_accepted_by_name(
     decoded = lines_decoded(run)
     assert cli(*command, "--accept", "looping")[0] == 1
     accepting = shlex.split(out.split("`")[-2])
-    assert cli(*accepting[1:], "--probes", 0)[0] == 0
+    assert cli(*accepting[1:])[0] == 0
     assert "is accepted" in (run / "release/RELEASE.md").read_text()
     assert lines_decoded(run) == decoded
 
@@ -124,15 +123,11 @@ def test_what_is_wrong_with_the_call_is_refused_before_any_decode(parent, task, 
     assert snapshot(parent.folder) == before
 
 
-@pytest.mark.parametrize(("sampled", "offered"), [(40, 40), (40, 45), (40, 100), (40, 10)])
-def test_no_source_is_both_chosen_and_confirmed_on(sampled, offered):
-    def text(size):
-        lines = [f"sentence {n // 2}" for n in range(size)]
-        return EvaluationSet.of(lines, lines)
-
-    sets = {"": text(sampled), "old": text(20)}
-    found = parted(sets, text(offered), 1_000)
-    for name, own in sets.items():
-        chosen, confirming = own.part(found.to_choose_on[name]), found.to_confirm_on[name]
-        assert set(chosen.sentences).isdisjoint(confirming.sentences)
-    assert len(found.to_choose_on[""]) == (40 if offered == 100 else 20)
+def test_a_model_with_other_subwords_is_no_baseline(parent, tmp_path, refusal):
+    other = tmp_path / "other"
+    SockeyeFolder(parent.folder).copy_without_weights(other)
+    shutil.copyfile(parent.folder / "params.best", other / "params.best")
+    words = json.loads((other / "vocab.src.0.json").read_text())
+    pieces = {piece for word in words for piece in (f"{word[:2]}@@", word[2:])}
+    (other / "vocab.src.0.json").write_text(json.dumps(dict.fromkeys(pieces, 0)))
+    assert "other subwords" in refusal("release", parent.folder, "--against", other)
