@@ -11,13 +11,13 @@ from fluinad_monitor.monitor.loop import Loop
 from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import FitOptions, check_range
 from fluinad_monitor.runs.settings import Settings
-from fluinad_monitor.runs.trainer import Trainer
+from fluinad_monitor.runs.trainer import OwnLoop, PolledTrainer, Trainer
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.bilingual import parallel_text, side_of, with_references
 from fluinad_monitor.text.lines import Paths, path_list
 from fluinad_monitor.trainers import trainer_of
-from fluinad_monitor.trainers.files import Files
+from fluinad_monitor.trainers.files import OutputFiles
 from fluinad_monitor.trainers.sockeye.trainer import Sockeye
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ def watch(
     if outputs and not more:
         raise FluinadError("--outputs needs the references that they translate: add --ref")
     if outputs:
-        trainer = Files.start(trainer.layout, outputs, weights, (src, more.pop(0)), training)
+        trainer = OutputFiles.start(trainer.layout, outputs, weights, (src, more.pop(0)), training)
     elif weights or src:
         raise FluinadError("--weights and --src go with --outputs")
     layout, settings = trainer.layout, None
@@ -75,7 +75,7 @@ def watch(
     )
     trainer = _await_first_output(trainer, outputs, once, interval)
     with Loop(trainer, request, wait=math.inf) as loop:
-        if not (ended := once or trainer.has_ended()):
+        if not (ended := once or _has_ended(trainer)):
             log.info("watching until the trainer ends, or Ctrl-C")
             if isinstance(trainer, Sockeye):
                 trainer.restore_best(loop.run.weights.is_scored)
@@ -89,10 +89,17 @@ def watch(
             time.sleep(interval)
             if not layout.profile.exists():
                 raise FluinadError(f"{model_dir} was emptied for a new run; start watching again")
-            ended = trainer.has_ended()
+            ended = _has_ended(trainer)
     if not (records := loop.run.history.records):
         raise FluinadError(f"no checkpoint of {model_dir} could be scored")
     return {record.checkpoint: record.result for record in records}
+
+
+def _has_ended(trainer: Trainer) -> bool:
+    """A trainer that feeds the monitor itself holds the run's lock for as long as it runs."""
+    if isinstance(trainer, PolledTrainer):
+        return trainer.has_ended()
+    return type(trainer) not in (Trainer, OwnLoop)
 
 
 def _await_first_output(
@@ -102,7 +109,7 @@ def _await_first_output(
     if not (once or trainer.outputs()):
         log.info(f"waiting for {pattern or f'the first decode in {model_dir}'}")
     while not trainer.outputs():
-        if (once or trainer.has_ended()) and not trainer.outputs():
+        if (once or _has_ended(trainer)) and not trainer.outputs():
             raise FluinadError(
                 f"no file matches {pattern}"
                 if pattern
@@ -110,6 +117,6 @@ def _await_first_output(
                 "without decoding its validation set, or is not Sockeye's and needs --outputs"
             )
         time.sleep(interval)
-        if type(trainer) is Trainer:  # No toolkit had written anything yet.
+        if type(trainer) in (Trainer, OwnLoop):  # No toolkit had written anything yet.
             trainer = trainer_of(model_dir)
     return trainer

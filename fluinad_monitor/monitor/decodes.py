@@ -14,6 +14,7 @@ from fluinad_monitor.probes.suite import tidied
 from fluinad_monitor.runs.evaluation_sets import main_set, output_file, read_decoded, without_probes
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
+from fluinad_monitor.runs.trainer import PolledTrainer, finished_lines
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
 from fluinad_monitor.storage import digest, remove
 from fluinad_monitor.text.lines import read_lines
@@ -30,6 +31,7 @@ class Decodes:
 
     def __init__(self, run: Run, evaluator: Evaluator, messages: Messages) -> None:
         self._run, self._trainer = run, run.trainer
+        self._polled = run.trainer if isinstance(run.trainer, PolledTrainer) else None
         self._evaluator, self._messages = evaluator, messages
         self._decoded: list[list[str]] = []
         self._seen: dict[int, int] = {}  # When each recorded file had last been changed.
@@ -69,7 +71,8 @@ class Decodes:
                     self._messages.once(message, topic=f"gap {checkpoint}")
             else:
                 yield checkpoint, self._with_further_sets(checkpoint, lines)
-        if gaps := [n for n in self._trainer.missing_outputs() if self._is_wanted(n, before)]:
+        missing = self._polled.missing_outputs() if self._polled else []
+        if gaps := [n for n in missing if self._is_wanted(n, before)]:
             self._messages.once(f"checkpoint {_listed(gaps)} is not scored: it has no decode file")
 
     def of_record(self, record: Record) -> dict[str, Read] | None:
@@ -114,7 +117,7 @@ class Decodes:
             with suppress(FluinadError):
                 self.read_dev_set()
                 lines = self._read_whole(checkpoint, files[checkpoint])
-                if not (found := self._trainer.mismatch(checkpoint, lines)):
+                if not (found := self._polled and self._polled.mismatch(checkpoint, lines)):
                     continue
                 if found.is_certain:
                     self._first_current = checkpoint + 1
@@ -151,7 +154,8 @@ class Decodes:
 
     def _read_whole(self, checkpoint: int, file: Path) -> list[str]:
         """Blank lines at the end of either the output or the dev set need no partner."""
-        lines, size = self._trainer.read_output(checkpoint, file), len(self._decoded)
+        lines = self._polled.read_output(checkpoint, file) if self._polled else finished_lines(file)
+        size = len(self._decoded)
         unpaired = [*lines[size:], *chain.from_iterable(self._decoded[len(lines) :])]
         if "".join(unpaired).strip():
             hint = f"; perhaps {_CHANGED}" if lines and self._predates_dev_set(file) else ""

@@ -17,7 +17,7 @@ from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.ranking import standings
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.settings import GivenPolicies, starts_over
-from fluinad_monitor.runs.trainer import Saved, Trainer
+from fluinad_monitor.runs.trainer import OwnLoop, Saved
 from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.storage import StrPath
@@ -71,7 +71,7 @@ class Monitor:
         sets = [EvaluationSet.of(references, sources)]
         sets += [_calibrated(fitted, name, text) for name, text in _named(dev_sets).items()]
         self._request = Request(settings=settings, log_to=log_to)
-        self._open = partial(Loop, Trainer(layout), profile=fitted, sets=sets, wait=judge_wait)
+        self._open = partial(Loop, OwnLoop(layout), profile=fitted, sets=sets, wait=judge_wait)
         self._loop = self._open(self._request)
         self._has_trained = False
 

@@ -38,7 +38,7 @@ from fluinad_monitor.runs.evaluation_sets import (
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.settings import Settings
-from fluinad_monitor.runs.trainer import DevTexts, Texts, Trainer
+from fluinad_monitor.runs.trainer import DevTexts, StagingTrainer, Texts, Trainer
 from fluinad_monitor.scoring.evaluation_set import PROBES
 from fluinad_monitor.storage import (
     Move,
@@ -112,7 +112,9 @@ class Setup:
 
     def __init__(self, trainer: Trainer, request: Request) -> None:
         self._trainer, self._layout, self._request = trainer, trainer.layout, request
-        resuming = request.resuming and not trainer.has_other_dev_set()
+        resuming = request.resuming
+        if resuming and isinstance(trainer, StagingTrainer):
+            resuming = not trainer.has_other_dev_set()
         if request.resuming and not resuming and self._layout.history.exists():
             log.warning(
                 f"the validation set has changed, so the history goes to {self._layout.discarded}"
@@ -158,7 +160,9 @@ class Setup:
 
     def _stage(self) -> FittedProfile:
         request = self._request
-        training = self._trainer.stage(self.staged, resuming=bool(self._run))
+        training = None
+        if isinstance(self._trainer, StagingTrainer):
+            training = self._trainer.stage(self.staged, resuming=bool(self._run))
         source, reference = self._trainer.validation_text()
         files = TrainerFile(source) if source else None, TrainerFile(reference)
         validation = self._stage_probes(files)

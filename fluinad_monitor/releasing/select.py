@@ -64,6 +64,11 @@ def _apply(run: Run, policy: SelectPolicy, top: int) -> Selection:
         selection = select_from(run, policy, top)
         if not selection.params:
             raise FluinadError(f"{run.layout.model_dir} has no weights to apply")
+        if not isinstance(run.trainer, Sockeye):
+            raise FluinadError(
+                f"--apply is for Sockeye's runs, and {run.layout.model_dir} is none; the selected "
+                f"weights are {selection.params}"
+            )
         run.weights.seal_new([r for r in run.history.records if r.checkpoint in selection.top])
         run.trainer.apply(selection.params, run.weights.is_scored)
     return selection
@@ -74,4 +79,4 @@ def undo_selection(model_dir: StrPath) -> bool:
     """Take back what `select(apply=True)` did. False if there was nothing to take back."""
     run = scored_run(model_dir)
     with Lock(run.layout):
-        return run.trainer.undo(run.weights.is_scored)
+        return isinstance(run.trainer, Sockeye) and run.trainer.undo(run.weights.is_scored)

@@ -1,6 +1,7 @@
 """What the monitor may ask about a toolkit's model folder."""
 
-from collections.abc import Callable, Collection, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,9 +36,10 @@ class Mismatch:
 
 
 class Trainer:
-    """A toolkit's model folder.
+    """A run's folder, as one toolkit lays it out.
 
-    Each toolkit overrides what it can answer. As it stands, this is a program's own loop.
+    A toolkit answers the methods up to `backend`. The others follow from those, and it overrides
+    one only where it knows better.
     """
 
     name = "the trainer"
@@ -51,30 +53,33 @@ class Trainer:
         """Whether the model folder is this toolkit's."""
         return False
 
-    def for_writing(self) -> "Trainer":
-        """The same run, once its files are where new ones should go."""
-        return self
-
     def outputs(self) -> dict[int, Path]:
-        """Each step's translations of the dev set, finished or not."""
+        """Each step's file of translations of the dev set, finished or not, in step order."""
         return {}
 
-    def read_output(self, step: int, file: Path) -> list[str]:
-        """Its lines; or none, if the last of them may be unfinished."""
-        is_ended = file.read_bytes().endswith(b"\n")
-        return list(read_lines(TrainerFile(file, warned=True))) if is_ended else []
+    def decoded_text(self) -> DevTexts:
+        """The source and reference files that those translations line up with."""
+        raise FluinadError(f"{self.layout.model_dir} holds no trainer's translations")
 
-    def mismatch(self, step: int, lines: Sequence[str]) -> Mismatch | None:
-        """What the toolkit's own score of these translations shows, if it keeps one."""
+    def training_text(self) -> Texts | None:
+        """The source and target files that the run trains on, if the folder names them."""
         return None
 
-    def missing_outputs(self) -> list[int]:
-        """The steps that should have translations by now, and have none."""
-        return []
+    def weights_path(self, step: int) -> Path | None:
+        """The file or folder in which the toolkit saves a step's weights."""
+        return None
 
-    def decoded_text(self) -> DevTexts:
-        """The files that those translations line up with."""
-        raise FluinadError(f"{self.layout.model_dir} holds no trainer's translations")
+    def parent_weights(self) -> Path | None:
+        """The weights that the run was told to start from, which may have been deleted since."""
+        return None
+
+    def best_step(self) -> int | None:
+        """The step that the toolkit itself holds to be the best."""
+        return None
+
+    def backend(self, options: ModelOptions) -> Backend:
+        """What writes and loads this toolkit's model folders."""
+        return CopyingBackend()
 
     def decoded_factors(self) -> list[Path]:
         """The files of source factors that go with `decoded_text`."""
@@ -92,9 +97,6 @@ class Trainer:
         """Where each decoded source and reference stands in the user's own dev set, from 1."""
         return range(1, len(decoded) + 1)
 
-    def training_text(self) -> Texts | None:
-        return None
-
     def seen_in_training(self, sources: Sequence[str]) -> list[bool] | None:
         """Whether each of these plain sentences is a source in the training text.
 
@@ -110,22 +112,6 @@ class Trainer:
             return None
         return [key in seen for key in wanted]
 
-    def has_other_dev_set(self) -> bool:
-        """Whether this start brings other text than the run has stored."""
-        return False
-
-    def stage(self, staged: Layout, *, resuming: bool) -> Texts | None:
-        """Write what this start adds to the run. Returns the training text, if that is part."""
-        return None
-
-    def has_ended(self) -> bool:
-        """Whether no more translations will come. It is asked again and again."""
-        return False
-
-    def weights_path(self, step: int) -> Path | None:
-        """Where the toolkit saves a step's weights, a file or a folder."""
-        return None
-
     def saved_weights(self, steps: Collection[int]) -> dict[int, Saved]:
         """The weights of those steps that have any to offer."""
         paths = {step: self.weights_path(step) for step in steps}
@@ -135,34 +121,84 @@ class Trainer:
         """What the monitor's copy of these weights is called."""
         return f"{step:05d}-{weights.name}"
 
-    def parent_weights(self) -> Path | None:
-        """The weights that the run was told to start from, which may be gone by now."""
-        return None
-
-    def limits(self) -> Limits:
-        """Those of the model that is being trained."""
-        return Limits()
-
     def parent_origin(self) -> Path | None:
         """Where the parent came from, which may be the folder of an earlier round of training."""
         return self.parent_weights()
-
-    def backend(self, options: ModelOptions) -> Backend:
-        """What writes and loads this toolkit's model folders."""
-        return CopyingBackend()
 
     def own_model(self) -> Path:
         """The model folder that the plain toolkit would take this folder to mean."""
         return self.layout.model_dir
 
-    def best_step(self) -> int | None:
-        """The toolkit's own choice."""
+    def limits(self) -> Limits:
+        """The limits of length and vocabulary of the model that is being trained."""
+        return Limits()
+
+    def for_writing(self) -> "Trainer":
+        """The same run, once its files are where new ones should go."""
+        return self
+
+
+class OwnLoop(Trainer):
+    """The folder of a program's own training loop. It holds only what `Monitor` was given."""
+
+    def recognises_folder(self) -> bool:
+        return True
+
+    def outputs(self) -> dict[int, Path]:
+        return {}
+
+    def decoded_text(self) -> DevTexts:
+        raise FluinadError(f"{self.layout.model_dir} holds no trainer's translations")
+
+    def training_text(self) -> None:
         return None
 
-    def apply(self, weights: Path, is_scored: Callable[[Path], bool]) -> None:
-        """Have the toolkit translate with these weights, until `undo`."""
-        raise FluinadError(f"no known trainer loads weights from {self.layout.model_dir}")
+    def weights_path(self, step: int) -> None:
+        return None
 
-    def undo(self, is_scored: Callable[[Path], bool]) -> bool:
-        """False if there was nothing to undo. `is_scored` tells a copy that may be deleted."""
-        return False
+    def parent_weights(self) -> None:
+        return None
+
+    def best_step(self) -> None:
+        return None
+
+    def backend(self, options: ModelOptions) -> Backend:
+        return CopyingBackend()
+
+
+class PolledTrainer(Trainer, ABC):
+    """A toolkit that trains on its own, while the monitor polls the files that it writes."""
+
+    @abstractmethod
+    def has_ended(self) -> bool:
+        """Whether no more translations will come. It is asked again and again."""
+
+    def read_output(self, step: int, file: Path) -> list[str]:
+        """The lines of a step's translations, or none if the toolkit is still writing them."""
+        return finished_lines(file)
+
+    def mismatch(self, step: int, lines: Sequence[str]) -> Mismatch | None:
+        """What the toolkit's own score of these translations shows, if it keeps one."""
+        return None
+
+    def missing_outputs(self) -> list[int]:
+        """The steps that should have translations already, and have none."""
+        return []
+
+
+class StagingTrainer(Trainer, ABC):
+    """A toolkit whose dev set is named at each start, and which the monitor stores with the run."""
+
+    @abstractmethod
+    def has_other_dev_set(self) -> bool:
+        """Whether this start brings other text than the run has stored."""
+
+    @abstractmethod
+    def stage(self, staged: Layout, *, resuming: bool) -> Texts | None:
+        """Write what this start adds to the run. Returns the training text, if that is part."""
+
+
+def finished_lines(file: Path) -> list[str]:
+    """A file's lines, or none if the last of them may be unfinished."""
+    is_ended = file.read_bytes().endswith(b"\n")
+    return list(read_lines(TrainerFile(file, warned=True))) if is_ended else []

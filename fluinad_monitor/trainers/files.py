@@ -12,10 +12,12 @@ import psutil
 import yaml
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.runs.backend import Backend, CopyingBackend
 from fluinad_monitor.runs.checksums import looks_whole
 from fluinad_monitor.runs.evaluation_sets import read_decoded
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.trainer import Saved
+from fluinad_monitor.runs.trainer import PolledTrainer, Saved
+from fluinad_monitor.runs.translator import ModelOptions
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import TrainerFile, read_lines
 from fluinad_monitor.text.wrappers import DUMP, unwrapped, wrapper_of
@@ -27,7 +29,7 @@ _BEFORE_A_SECOND_OUTPUT = 1800
 _IN_VALIDATIONS = 3
 
 
-class Files(GenericTrainer):
+class OutputFiles(GenericTrainer, PolledTrainer):
     """A folder of translations that `watch --outputs` names."""
 
     kind = "files"
@@ -41,7 +43,7 @@ class Files(GenericTrainer):
         weights: StrPath | None,
         dev: tuple[StrPath | None, StrPath],
         training: Sequence[StrPath] | None,
-    ) -> "Files":
+    ) -> "OutputFiles":
         """What is not given is as it was at the last start, or as Joey NMT's config has it."""
         for flag, pattern in (("outputs", outputs), ("weights", weights)):
             if pattern and STEP not in os.fspath(pattern):
@@ -108,12 +110,21 @@ class Files(GenericTrainer):
         pattern = self.description.weights
         return self.path(pattern, step) if pattern else None
 
+    def best_step(self) -> None:
+        return None
+
+    def backend(self, options: ModelOptions) -> Backend:
+        return CopyingBackend()
+
     def saved_weights(self, steps: Collection[int]) -> dict[int, Saved]:
         def is_whole(path: Path) -> bool:
             changes = (file.stat().st_mtime for file in (path, *path.rglob("*")))
             return time.time() - max(changes) > _STILL if path.is_dir() else looks_whole(path)
 
         return {n: one for n, one in super().saved_weights(steps).items() if is_whole(one.path)}
+
+
+Files = OutputFiles
 
 
 def _from_joey(layout: Layout) -> Description:

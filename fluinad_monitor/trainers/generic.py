@@ -13,7 +13,7 @@ from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.formats import Format
 from fluinad_monitor.runs.evaluation_sets import output_file, read_decoded, read_dev
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.trainer import DevTexts, Texts, Trainer
+from fluinad_monitor.runs.trainer import DevTexts, StagingTrainer, Texts
 from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.storage import StrPath, path_from, read_json, remove, write_json, write_lines
 from fluinad_monitor.text.bilingual import parallel_text
@@ -40,7 +40,7 @@ def inside(path: StrPath, layout: Layout) -> str:
     return path_from(os.path.abspath(layout.model_dir), Path(os.path.abspath(path)))
 
 
-class GenericTrainer(Trainer):
+class GenericTrainer(StagingTrainer):
     """A trainer for which the monitor keeps a description of the run, and a copy of its dev set.
 
     `description` and `dev` are those of a start that has yet to store them.
@@ -121,6 +121,6 @@ class GenericTrainer(Trainer):
             return None
         return parallel_text(self.layout.find(files[0]), self.layout.find(files[1]))
 
-    def has_ended(self) -> bool:
-        """A trainer that feeds the loop itself holds the lock while it runs."""
-        return True
+    def parent_weights(self) -> Path | None:
+        """The parent is step 0, whose weights are kept like those of any other step."""
+        return None

@@ -16,7 +16,7 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.runs.backend import Backend
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.trainer import Mismatch, Saved, Texts, Trainer
+from fluinad_monitor.runs.trainer import Mismatch, PolledTrainer, Saved, Texts
 from fluinad_monitor.runs.translator import ModelOptions
 from fluinad_monitor.storage import carry_out
 from fluinad_monitor.text.lines import TrainerFile, read_parallel, row_key
@@ -33,7 +33,7 @@ from fluinad_monitor.trainers.sockeye.selected_model import SelectedModel
 log = logging.getLogger(__name__)
 
 
-class Sockeye(Trainer):
+class Sockeye(PolledTrainer):
     """A Sockeye run. `arguments` are those of a start that has yet to write them to the folder."""
 
     name = "Sockeye"
@@ -169,6 +169,7 @@ class Sockeye(Trainer):
             )
 
     def undo(self, is_scored: Callable[[Path], bool]) -> bool:
+        """False if there was nothing to undo. `is_scored` tells a copy that may be deleted."""
         carry_out(moves := self.best_link.undoing(is_scored))
         had_selected = SelectedModel(self.layout).clear(is_scored)
         return had_selected or bool(moves)
