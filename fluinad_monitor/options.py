@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from fluinad_monitor.errors import FluinadError
@@ -215,12 +216,15 @@ class _Policy:
     Only those change a run's stored policy, so `keep=5` differs from leaving `keep` out.
     """
 
-    arguments: dict[str, Any]
-
     def __new__(cls: type[_SomePolicy], **arguments: Any) -> _SomePolicy:
         policy = super().__new__(cls)
         object.__setattr__(policy, "arguments", arguments)
         return policy
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        """A policy that was read from a file was made with no call, and names every field."""
+        return dict(vars(self))
 
 
 @dataclass(frozen=True, kw_only=True)

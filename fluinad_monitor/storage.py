@@ -11,10 +11,19 @@ from typing import Any
 
 import orjson
 
-from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.errors import FluinadError, printable
 
 StrPath = str | os.PathLike[str]
 Move = tuple[Path, Path | None]  # From where, and to where; None deletes.
+
+
+class DamagedFileError(FluinadError):
+    """A stored file that cannot be read. Its arguments are the path, the cause and any remedy."""
+
+    def __str__(self) -> str:
+        path, cause, remedy = self.args
+        message = f"{path} is damaged: {cause}"
+        return printable(f"{message}; {remedy}" if remedy else message)
 
 
 def path_from(folder: StrPath, path: Path) -> str:
@@ -115,11 +124,11 @@ def write_json(path: Path, content: object) -> None:
     write_bytes(path, pretty_json(content).encode())
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, remedy: str = "") -> Any:
     try:
         return json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
-        raise FluinadError(f"{path} is damaged: {error}") from error
+        raise DamagedFileError(path, str(error), remedy) from error
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

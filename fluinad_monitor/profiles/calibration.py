@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fluinad_monitor.formats import Stored
+from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.metrics import declared_scores, measure
 from fluinad_monitor.metrics.fluency import fluency_of
 from fluinad_monitor.metrics.metric import Columns, Score, Segments
@@ -38,15 +38,16 @@ class Calibration:
     # The percentage of right translations that each test without references calls inadequate.
     false_alarms: dict[str, float] = field(default_factory=dict)
     # In a mixture, the three above for each language that has enough sentences.
-    languages: dict[str, Stored] = field(default_factory=dict)
+    languages: dict[str, "Calibration"] = field(default_factory=dict)
 
     def of(self, language: str) -> "Calibration":
-        return self | Calibration(**self.languages.get(language, {}))
+        return self | self.languages.get(language, Calibration())
 
     def check(self) -> None:
-        """Raise if a number that every profile has is missing."""
+        """Raise if a threshold that every profile has is missing."""
         for name in ("fluency", "bleu", "bvss", "bvss_reference", "bvss_system"):
-            float(self.thresholds[name])
+            if name not in self.thresholds:
+                raise FluinadError(f"it has no threshold `{name}`")
 
     def __or__(self, newer: "Calibration") -> "Calibration":
         return Calibration(**{name: part | vars(newer)[name] for name, part in vars(self).items()})
@@ -62,7 +63,7 @@ def calibrate(
         for code, part in held_out.by_language(shares).items():
             with suppress(TooLittleTextError):
                 own = _calibrate(models, part, fluency, seed, pairs, f" for {code}")
-                calibration.languages[code] = vars(own)
+                calibration.languages[code] = own
     return calibration
 
 

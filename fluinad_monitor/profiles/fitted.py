@@ -135,7 +135,7 @@ class FittedProfile:
         parts["thresholds"] = digest({n: levels.pop(n) for n in _FIRST_THRESHOLDS & levels.keys()})
         if languages := manifest.calibration.languages:
             parts["mixture"] = digest(
-                [[round(v, 6) for v in own["thresholds"].values()] for own in languages.values()]
+                [[round(v, 6) for v in own.thresholds.values()] for own in languages.values()]
             )
         # All else that the critical rate depends on.
         slow = "+".join(str(parts[name]) for name in self.models.slow) or None

@@ -4,20 +4,21 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from fluinad_monitor.destinations import PROFILE_MANIFEST
-from fluinad_monitor.errors import FluinadError, describe
-from fluinad_monitor.formats import Format, Stored
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.formats import Format, Stored, naming_damage
 from fluinad_monitor.labels import model_kinds
 from fluinad_monitor.profiles.calibration import Calibration
-from fluinad_monitor.storage import checksum, read_json, write_json
+from fluinad_monitor.storage import checksum, read_json
 from fluinad_monitor.text.pipeline import Rules
 
 # Larger files are checked by size alone, or memory-mapping them would save nothing.
 _CHECKSUM_LIMIT = 2**28
+_REMEDY = "fit it again"
 
 
 def _list_the_models(stored: Stored) -> Stored:
@@ -29,7 +30,14 @@ def _list_the_models(stored: Stored) -> Stored:
     return stored | {"models": models, "rules": {}, "source_rules": {}, "scheme": None}
 
 
-FORMAT = Format(_list_the_models, lambda stored: stored | {"recalibrate": None})
+FORMAT = Format(_list_the_models, lambda stored: stored | {"recalibrate": None}, remedy=_REMEDY)
+
+
+class FileChecksum(TypedDict):
+    """The size and checksum of one file of a profile."""
+
+    bytes: int
+    sha256: str
 
 
 @dataclass(frozen=True)
@@ -48,16 +56,14 @@ class Manifest:
     models: dict[str, Stored]  # The settings of each model that the profile has.
     own_thresholds: dict[str, float]
     calibration: Calibration
-    files: dict[str, dict[str, Any]]
+    files: dict[str, FileChecksum]
     origin: dict[str, Any]  # How the models were made. For people; scoring never reads it.
     # When to set the thresholds on the scored references: always, never, or with None where the
     # profile's own do not suit them.
     recalibrate: bool | None = None
 
     def write(self, folder: Path, signature: str) -> None:
-        write_json(
-            folder / PROFILE_MANIFEST, FORMAT.stamp({"signature": signature, **asdict(self)})
-        )
+        FORMAT.write(folder / PROFILE_MANIFEST, self, signature=signature)
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -67,21 +73,15 @@ class Manifest:
                 f"it has no {PROFILE_MANIFEST}" if folder.is_dir() else "there is no such folder"
             )
             raise FluinadError(f"{folder} is not a profile: {cause}; `fluinad fit` builds one")
-        try:
-            stored = FORMAT.upgrade(read_json(path), path)
-            fields = {name: stored[name] for name in cls.__dataclass_fields__}
-            fields["calibration"] = Calibration(**fields["calibration"])
-            fields |= {name: Rules(**fields[name]) for name in ("rules", "source_rules")}
-            manifest = cls(**fields)
+        manifest = FORMAT.read(path, cls)
+        with naming_damage(path, _REMEDY):
             manifest.calibration.check()
-            for name, expected in manifest.files.items():
-                _verify(folder / name, expected)
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise FluinadError(f"{path} is damaged ({describe(error)}); fit it again") from error
+        for name, expected in manifest.files.items():
+            _verify(folder / name, expected)
         return manifest
 
 
-def _verify(path: Path, expected: dict[str, Any]) -> None:
+def _verify(path: Path, expected: FileChecksum) -> None:
     if not path.is_file():
         cause = "is missing"
     elif path.stat().st_size != expected["bytes"]:
@@ -90,10 +90,10 @@ def _verify(path: Path, expected: dict[str, Any]) -> None:
         cause = "has changed"
     else:
         return
-    raise FluinadError(f"the profile {path.parent} is damaged: {path.name} {cause}; fit it again")
+    raise FluinadError(f"the profile {path.parent} is damaged: {path.name} {cause}; {_REMEDY}")
 
 
-def list_files(folder: Path) -> dict[str, dict[str, Any]]:
+def list_files(folder: Path) -> dict[str, FileChecksum]:
     return {
         path.name: {"bytes": path.stat().st_size, "sha256": checksum(path)}
         for path in sorted(folder.iterdir())

@@ -1,6 +1,7 @@
 """Signatures name what decides the numbers, as `part:value|part:value`."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 # These two parts bear on the critical rate alone. A history outlives a change in them, since its
 # outputs can be scored again.
@@ -15,6 +16,12 @@ def join(parts: Mapping[str, object]) -> str:
 
 
 def split(signature: str) -> dict[str, str]:
+    return dict(_parts(signature))
+
+
+@lru_cache(maxsize=64)
+def _parts(signature: str) -> dict[str, str]:
+    """The records of a long history have only a few signatures among them."""
     return {name: value for name, _, value in (p.partition(":") for p in signature.split("|"))}
 
 

@@ -1,25 +1,20 @@
 """The mixtures of a run's weights that were tried, and the stored account of them."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
-from fluinad_monitor.errors import FluinadError, describe
-from fluinad_monitor.formats import Format, Stored
+from fluinad_monitor.formats import Format, Stored, fields_of, store_as, to_stored
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.scoring.result import Result, result_from, with_scores_named_folded
+from fluinad_monitor.scoring.result import Result, with_scores_named_folded
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.scoring.significance import Change
-from fluinad_monitor.storage import path_from, read_json, write_json
-
-_PATHS = ("folder", "params")
-_FOR_THE_REPORT = ("worst", "last_checkpoint")
 
 
 def _from_version_1(stored: Stored) -> Stored:
     """It lacks what only the report reads, and its paths start from the working directory."""
-    paths = {name: os.path.abspath(stored[name]) for name in _PATHS}
-    return stored | paths | dict.fromkeys(_FOR_THE_REPORT)
+    paths = {name: os.path.abspath(stored[name]) for name in ("folder", "params")}
+    return stored | paths | {"worst": None, "last_checkpoint": None}
 
 
 def _name_scores_folded(stored: Stored) -> Stored:
@@ -30,9 +25,8 @@ def _name_scores_folded(stored: Stored) -> Stored:
     return stored | {"mixtures": list(map(upgraded, stored["mixtures"]))}
 
 
-FORMAT = Format(
-    _from_version_1, dict, _name_scores_folded, dict
-)  # What formats 3 and 5 add has defaults.
+# What formats 3 and 5 add has defaults.
+FORMAT = Format(_from_version_1, dict, _name_scores_folded, dict, remedy="delete it")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +39,7 @@ class Mixture:
     dev_sets: dict[str, Result]
 
     def to_dict(self) -> Stored:
-        dev_sets = {name: result.to_dict() for name, result in self.dev_sets.items()}
-        return vars(self) | {"result": self.result.to_dict(), "dev_sets": dev_sets}
+        return dict(to_stored(self))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,10 +64,7 @@ class Blend:
 
     def to_dict(self) -> Stored:
         """What `fluinad blend --format json` prints."""
-        plain = vars(self)
-        paths = {name: str(plain[name]) for name in _PATHS}
-        mixtures, change = [one.to_dict() for one in self.mixtures], self.against_rival
-        return plain | paths | {"mixtures": mixtures, "against_rival": change and asdict(change)}
+        return dict(to_stored(self))
 
 
 @dataclass(frozen=True)
@@ -86,27 +76,20 @@ class StoredBlend:
     last_checkpoint: int | None  # Of the run, at that time.
 
 
+def _flattened(done: StoredBlend) -> Stored:
+    """The file has the keys of `fluinad blend --format json`, and the report's beside them."""
+    own = fields_of(done)
+    return fields_of(own.pop("blend")) | own
+
+
+store_as(StoredBlend, write=_flattened, read=lambda stored: stored | {"blend": stored})
+
+
 def store_blend(done: StoredBlend, layout: Layout) -> None:
-    stored = done.blend.to_dict()
-    stored |= {name: path_from(layout.model_dir, Path(stored[name]).absolute()) for name in _PATHS}
-    stored["worst"] = [segment.row for segment in done.worst or ()]
-    write_json(layout.blend, FORMAT.stamp(stored | {"last_checkpoint": done.last_checkpoint}))
+    FORMAT.write(layout.blend, done, base=layout.model_dir)
 
 
 def stored_blend(layout: Layout) -> StoredBlend | None:
-    def mixture(one: Stored) -> Mixture:
-        others = {name: result_from(other) for name, other in one["dev_sets"].items()}
-        read: Stored = {"result": result_from(one["result"]), "dev_sets": others}
-        return Mixture(**one | read)
-
-    if not (path := layout.blend).exists():
+    if not layout.blend.exists():
         return None
-    try:
-        stored = FORMAT.upgrade(read_json(path), path)
-        stored |= {name: layout.model_dir / stored[name] for name in _PATHS}
-        worst, last = map(stored.pop, _FOR_THE_REPORT)
-        stored["mixtures"] = [mixture(one) for one in stored["mixtures"]]
-        stored["against_rival"] = stored["against_rival"] and Change(**stored["against_rival"])
-        return StoredBlend(Blend(**stored), worst and list(map(Segment.of, worst)), last)
-    except (KeyError, TypeError, AttributeError) as error:
-        raise FluinadError(f"{path} is damaged ({describe(error)}); delete it") from error
+    return FORMAT.read(layout.blend, StoredBlend, base=layout.model_dir)

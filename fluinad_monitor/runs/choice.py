@@ -4,15 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.formats import Format, Stored
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.scoring.result import Result, result_from, with_scores_named_folded
+from fluinad_monitor.scoring.result import Result, with_scores_named_folded
 from fluinad_monitor.scoring.segment import Segment
-from fluinad_monitor.storage import path_from, read_json, write_json
 
 RELEASE, BLEND = "the release", "the blend"
-_PATHS = ("folder", "weights")
 
 
 def _name_scores_folded(stored: Stored) -> Stored:
@@ -30,7 +27,7 @@ def _set_the_release_apart(stored: Stored) -> Stored:
     return {"release": None, "latest": decision}
 
 
-FORMAT = Format(_name_scores_folded, _set_the_release_apart)
+FORMAT = Format(_name_scores_folded, _set_the_release_apart, remedy="delete it")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,14 +58,9 @@ class Decisions:
 
     @classmethod
     def read(cls, layout: Layout) -> "Decisions":
-        path = layout.choice
-        if not path.exists():
+        if not layout.choice.exists():
             return cls()
-        try:
-            stored = FORMAT.upgrade(read_json(path), path)
-            return cls(**{name: one and _from_stored(one, layout) for name, one in stored.items()})
-        except (KeyError, TypeError, AttributeError) as error:
-            raise FluinadError(f"{path} is damaged ({describe(error)}); delete it") from error
+        return FORMAT.read(layout.choice, cls, base=layout.model_dir)
 
 
 def store_decision(decision: Decision, layout: Layout) -> None:
@@ -76,21 +68,4 @@ def store_decision(decision: Decision, layout: Layout) -> None:
         decisions = Decisions(release=decision)
     else:
         decisions = replace(Decisions.read(layout), latest=decision)
-    stored = {name: one and _to_store(one, layout) for name, one in vars(decisions).items()}
-    write_json(layout.choice, FORMAT.stamp(stored))
-
-
-def _to_store(decision: Decision, layout: Layout) -> Stored:
-    stored = dict(vars(decision))
-    for name in _PATHS:
-        stored[name] = stored[name] and path_from(layout.model_dir, stored[name].absolute())
-    stored["results"] = {name: result.to_dict() for name, result in decision.results.items()}
-    stored["segments"] = {name: [s.row for s in some] for name, some in decision.segments.items()}
-    return stored
-
-
-def _from_stored(stored: Stored, layout: Layout) -> Decision:
-    fields = stored | {name: stored[name] and layout.model_dir / stored[name] for name in _PATHS}
-    fields["results"] = {name: result_from(one) for name, one in stored["results"].items()}
-    fields["segments"] = {n: list(map(Segment.of, s)) for n, s in stored["segments"].items()}
-    return Decision(**fields)
+    FORMAT.write(layout.choice, decisions, base=layout.model_dir)

@@ -2,29 +2,46 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 
-from fluinad_monitor.errors import FluinadError, describe
-from fluinad_monitor.formats import Format
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.formats import Format, Stored, fields_of, from_stored, naming_damage, store_as
 from fluinad_monitor.options import DevSet
 from fluinad_monitor.probes.editing import Row
-from fluinad_monitor.probes.suite import Probe, Suite, tidied
-from fluinad_monitor.profiles.calibration import Calibration
+from fluinad_monitor.probes.suite import Suite, tidied
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.trainer import DevTexts, Trainer
 from fluinad_monitor.scoring.evaluation_set import PROBES, EvaluationSet
-from fluinad_monitor.storage import StrPath, pretty_json, read_json, write_bytes, write_json
+from fluinad_monitor.storage import StrPath, read_json, write_bytes
 from fluinad_monitor.text.bilingual import with_factors
 from fluinad_monitor.text.lines import TrainerFile, path_list, read_lines, read_parallel, row_key
 
 _FILE = "set.json"
 _SAMPLE_SEED = 42
-_SET_FORMAT = Format(dict)  # Format 1 has no number in it, and always has a calibration.
 _PROBES_FORMAT = Format()
 PROBES_BESIDE = "fluinad-probes.json"  # Beside a dev set that has probes appended.
 
 Rows = Sequence[Sequence[str]]  # For each segment, its source and then its references.
+
+
+def _with_unknown_lines(stored: Stored) -> Stored:
+    return {"lines": [None] * len(stored["sources"])} | stored
+
+
+def _by_segment(text: EvaluationSet) -> Stored:
+    """A set's file lists the references of each segment, and its folder gives its name."""
+    stored = fields_of(text)
+    del stored["name"], stored["probes"]
+    return _references_transposed(stored)
+
+
+def _references_transposed(stored: Stored) -> Stored:
+    return stored | {"references": _streams(stored["references"])}
+
+
+_SET_FORMAT = Format(_with_unknown_lines, unnumbered=True)
+store_as(EvaluationSet, write=_by_segment, read=_references_transposed)
 
 
 def _folder(layout: Layout, name: str) -> Path:
@@ -56,24 +73,15 @@ def sample_of(dev_set: DevSet, size: int) -> EvaluationSet:
 
 
 def store_set(text: EvaluationSet, layout: Layout) -> None:
-    stored = asdict(text) | {"references": _streams(text.references)}
-    del stored["name"], stored["probes"]
-    write_json(set_file(layout, text.name), _SET_FORMAT.stamp(stored))
+    _SET_FORMAT.write(set_file(layout, text.name), text)
 
 
 def further_sets(layout: Layout) -> dict[str, EvaluationSet]:
-    found = {}
-    for file in sorted(layout.dev_sets.glob(f"*/{_FILE}")):
-        name = file.parent.name
-        stored = _SET_FORMAT.upgrade({"format": 1} | read_json(file), file)
-        found[name] = EvaluationSet(
-            name=name,
-            sources=stored["sources"],
-            references=_streams(stored["references"]),
-            calibration=stored["calibration"] and Calibration(**stored["calibration"]),
-            lines=stored.get("lines", [None] * len(stored["sources"])),
-        )
-    return found
+    files = {file.parent.name: file for file in sorted(layout.dev_sets.glob(f"*/{_FILE}"))}
+    return {
+        name: replace(_SET_FORMAT.read(file, EvaluationSet), name=name)
+        for name, file in files.items()
+    }
 
 
 def store_probes(suite: Suite, file: Path) -> None:
@@ -82,19 +90,11 @@ def store_probes(suite: Suite, file: Path) -> None:
 
 def probes_as_json(suite: Suite) -> bytes:
     """Sockeye's hook reads `sources`."""
-    return pretty_json(_PROBES_FORMAT.stamp(asdict(suite) | {"sources": suite.sources})).encode()
+    return _PROBES_FORMAT.encode(suite, sources=suite.sources)
 
 
 def read_probes(file: Path) -> Suite | None:
-    if not file.exists():
-        return None
-    try:
-        stored = _PROBES_FORMAT.upgrade(read_json(file), file)
-        del stored["sources"]
-        probes = [Probe(**probe) for probe in stored.pop("probes")]
-        return Suite(probes=probes, **stored)
-    except (KeyError, TypeError) as error:
-        raise FluinadError(f"{file} is damaged: {describe(error)}") from error
+    return _PROBES_FORMAT.read(file, Suite) if file.exists() else None
 
 
 def stored_probes(layout: Layout) -> Suite | None:
@@ -113,7 +113,7 @@ def main_set(trainer: Trainer, decoded: Rows) -> EvaluationSet:
     places, path = without_probes(decoded, stored_probes(trainer.layout)), trainer.layout.references
     rows: Rows = [decoded[place] for place in places]
     if path.exists():
-        rows = with_further_references(rows, read_json(path))
+        rows = with_further_references(rows, read_further_references(path))
     factors = [read_lines(_quiet(file)) for file in trainer.decoded_factors()]
     sources = list(zip([row[0] for row in decoded], *factors, strict=False))
     lines = trainer.dev_lines(decoded)
@@ -146,6 +146,12 @@ def read_dev(texts: DevTexts, more: Sequence[StrPath] = ()) -> list[list[str]]:
 def read_decoded(trainer: Trainer) -> list[list[str]]:
     source, reference = trainer.decoded_text()
     return read_dev((_quiet(source) if source else None, _quiet(reference)))
+
+
+def read_further_references(path: Path) -> Rows:
+    stored = read_json(path)
+    with naming_damage(path):
+        return from_stored(stored, list[list[str]])
 
 
 def with_further_references(rows: Rows, stored: Rows) -> Rows:

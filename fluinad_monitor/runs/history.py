@@ -1,6 +1,7 @@
 """A run's records. A line is kept as it was written, whichever release wrote it."""
 
 import logging
+from codecs import BOM_UTF8
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ import orjson
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.record import FORMAT, Record, with_same_rates
 from fluinad_monitor.runs.segments import FlagsInSegments, SegmentFiles
-from fluinad_monitor.storage import json_lines, write_bytes
+from fluinad_monitor.storage import DamagedFileError, json_lines, write_bytes
 
 log = logging.getLogger(__name__)
 
@@ -32,9 +33,10 @@ class History:
     def _read_line(self, number: int, line: bytes) -> None:
         path = self._layout.history
         try:
-            record = Record.from_dict(FORMAT.upgrade(orjson.loads(line.decode("utf-8-sig")), path))
-        except (ValueError, KeyError, TypeError, AttributeError):
-            log.warning(f"line {number} of {path} is cut off or damaged, so it is left out")
+            record = FORMAT.parse(orjson.loads(line.removeprefix(BOM_UTF8)), Record, path)
+        except (orjson.JSONDecodeError, DamagedFileError) as error:
+            cause = f": {error.args[1]}" if isinstance(error, DamagedFileError) else ""
+            log.warning(f"line {number} of {path} is cut off or damaged, so it is left out{cause}")
             self._unread.append(line)
             return
         if not record.flags:

@@ -1,15 +1,23 @@
 """The weights that a run started from, where they lie outside its folder."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Format
 from fluinad_monitor.runs.checksums import checksum_of
 from fluinad_monitor.runs.trainer import Trainer
-from fluinad_monitor.storage import read_json, write_json
 
 _FORMAT = Format()
+
+
+@dataclass(frozen=True)
+class _ParentChecksum:
+    """Where the parent's weights were when the run began, and what they held."""
+
+    path: Path
+    sha256: str
 
 
 def note_parent(trainer: Trainer) -> None:
@@ -18,18 +26,17 @@ def note_parent(trainer: Trainer) -> None:
     with suppress(FluinadError):  # The trainer's own files may not say yet.
         weights = None if file.exists() else trainer.parent_weights()
         if weights and weights.exists():
-            stored = {"path": str(weights.absolute()), "sha256": checksum_of(weights)}
-            write_json(file, _FORMAT.stamp(stored))
+            _FORMAT.write(file, _ParentChecksum(weights.absolute(), checksum_of(weights)))
 
 
 def unchanged_parent(trainer: Trainer) -> Path | None:
     """The parent's weights, or None if the run had none. It raises if they are gone or changed."""
     file = trainer.layout.parent_checksum
-    stored = _FORMAT.upgrade(read_json(file), file) if file.exists() else {}
-    places = [Path(path) for path in (stored.get("path"), trainer.parent_weights()) if path]
+    stored = _FORMAT.read(file, _ParentChecksum) if file.exists() else None
+    places = [path for path in (stored and stored.path, trainer.parent_weights()) if path]
     present = [path for path in places if path.exists()]
     for path in present:
-        if not stored or checksum_of(path) == stored["sha256"]:
+        if not stored or checksum_of(path) == stored.sha256:
             return path
     if not places:
         return None

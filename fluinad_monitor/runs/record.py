@@ -2,30 +2,29 @@
 
 from base64 import b64decode, b64encode
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
 
-from fluinad_monitor.formats import Format, Stored
+from fluinad_monitor.formats import Format, Stored, fields_of, store_as, to_stored
 from fluinad_monitor.labels import critical_checks
 from fluinad_monitor.metrics.sacrebleu_scores import tokenizer_in
 from fluinad_monitor.profiles import signature
 from fluinad_monitor.profiles.signature import CRITICAL
 from fluinad_monitor.scoring.evaluation_set import MAIN
-from fluinad_monitor.scoring.probing import Probed, probed_from, summary_of
+from fluinad_monitor.scoring.probing import Probed, summary_of
 from fluinad_monitor.scoring.result import (
     Result,
     has_references,
     identity_of,
-    result_from,
     with_scores_named_folded,
 )
 from fluinad_monitor.scoring.significance import Change, changes_as_keys
 from fluinad_monitor.text.ragged import Array
 
 PARENT = 0  # The checkpoint number of the model that a run started from.
-_PLAIN_FIELDS = ("stop", "output", "seconds", "time", "pending")
+_AGAINST_PARENT = "against_parent"
 
 
 def _drop_version_from_signatures(line: Stored) -> Stored:
@@ -102,34 +101,39 @@ class Record:
         )
 
     def to_dict(self) -> Stored:
-        line = {
-            "checkpoint": self.checkpoint,
-            **self.result.to_dict(),
-            "dev_sets": {name: result.to_dict() for name, result in self.dev_sets.items()},
-            **changes_as_keys("against_parent", self.against_parent),
-            **{name: getattr(self, name) for name in _PLAIN_FIELDS},
-            "probes": self.probes and summary_of(self.probes),
-            "flags": {name: _packed(flags) for name, flags in self.flags.items()},
-        }
-        return FORMAT.stamp(line)
+        """Its line in the history."""
+        return FORMAT.stamp(to_stored(self))
 
-    @classmethod
-    def from_dict(cls, upgraded: Stored) -> "Record":
-        line = dict(upgraded)
-        changes = {
-            key.removesuffix("against_parent").removesuffix("_") or "fi": line.pop(key)
-            for key in upgraded
-            if key.endswith("against_parent")
-        }
-        return cls(
-            checkpoint=int(line.pop("checkpoint")),
-            dev_sets={name: result_from(one) for name, one in line.pop("dev_sets").items()},
-            flags={name: _unpacked(t, line["segments"]) for name, t in line.pop("flags").items()},
-            against_parent={name: Change(**change) for name, change in changes.items() if change},
-            **{name: line.pop(name) for name in _PLAIN_FIELDS},
-            probes=(probes := line.pop("probes")) and probed_from(probes),
-            result=result_from(line),
-        )
+
+_FIELDS = [own.name for own in fields(Record)]
+
+
+def _as_line(record: Record) -> Stored:
+    """The main set's figures stand at the top of a line, as does each change from the parent."""
+    line = fields_of(record)
+    for name in ("result", "flags", _AGAINST_PARENT, "is_ranked_by_folded_bleu"):
+        del line[name]
+    return {
+        "checkpoint": record.checkpoint,
+        **record.result.to_dict(),
+        **changes_as_keys(_AGAINST_PARENT, record.against_parent),
+        **line,
+        "probes": record.probes and summary_of(record.probes),
+        "flags": {name: _packed(flags) for name, flags in record.flags.items()},
+    }
+
+
+def _as_fields(line: Stored) -> Stored:
+    figures, changes = dict(line), {}
+    for key in [key for key in line if _AGAINST_PARENT in key]:
+        if change := figures.pop(key):
+            changes[key.removesuffix(_AGAINST_PARENT).removesuffix("_") or "fi"] = change
+    own = {name: figures.pop(name) for name in _FIELDS if name in figures}
+    flags = {name: _unpacked(text, figures["segments"]) for name, text in own["flags"].items()}
+    return own | {"result": figures, "flags": flags, _AGAINST_PARENT: changes}
+
+
+store_as(Record, write=_as_line, read=_as_fields)
 
 
 def with_same_rates(records: Sequence[Record]) -> list[Record]:

@@ -2,15 +2,14 @@
 
 import logging
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
-from fluinad_monitor.errors import FluinadError, describe
-from fluinad_monitor.formats import Format, Stored
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.formats import Format, Stored, from_stored
 from fluinad_monitor.labels import error_rate
 from fluinad_monitor.options import NONE, SelectPolicy, StopPolicy
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.record import PARENT, Record
-from fluinad_monitor.storage import read_json, write_json
 
 log = logging.getLogger(__name__)
 
@@ -37,15 +36,11 @@ class Settings:
 
     @classmethod
     def read(cls, layout: Layout) -> "Settings":
-        path = layout.settings
-        try:
-            return cls.from_dict(FORMAT.upgrade(read_json(path), path)) if path.exists() else cls()
-        except (KeyError, TypeError) as error:
-            raise FluinadError(f"{path} is damaged: {describe(error)}") from error
+        return FORMAT.read(layout.settings, cls) if layout.settings.exists() else cls()
 
     @classmethod
     def from_dict(cls, stored: Stored) -> "Settings":
-        return cls(StopPolicy(**stored["stop"]), SelectPolicy(**stored["select"]))
+        return from_stored(stored, cls)
 
     def check_dev_sets(self, names: Collection[str]) -> None:
         for name in self.select.max_forgetting:
@@ -57,7 +52,7 @@ class Settings:
                 )
 
     def write(self, layout: Layout) -> None:
-        write_json(layout.settings, FORMAT.stamp(asdict(self)))
+        FORMAT.write(layout.settings, self)
 
 
 @dataclass(frozen=True)

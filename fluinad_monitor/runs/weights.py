@@ -7,10 +7,9 @@ a tool that averages weights rewrites in place.
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
-from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.formats import Format
 from fluinad_monitor.runs.checksums import checksum_of, size_of
 from fluinad_monitor.runs.layout import Layout
@@ -20,20 +19,18 @@ from fluinad_monitor.storage import (
     move,
     path_from,
     point_link,
-    read_json,
     remove,
     replacing,
-    write_json,
 )
 
 FORMAT = Format()
-_UNSEALED = (
+_NO_CHECKSUM = (
     "No checksum was taken of its weights, so a change since they were scored would not show."
 )
 
 
 @dataclass(frozen=True)
-class Seal:
+class WeightsChecksum:
     """The checksum that a checkpoint's weights are held to, and where they are."""
 
     sha256: str
@@ -49,23 +46,26 @@ class Seal:
         return False
 
 
+@dataclass(frozen=True)
+class _ChecksumFile:
+    """The content of `weights.json`."""
+
+    checkpoints: dict[int, WeightsChecksum]
+
+
 class Weights:
     """The weights of a run's checkpoints."""
 
     def __init__(self, trainer: Trainer) -> None:
         self._trainer, self._layout = trainer, trainer.layout
-        path, self._seals = self._layout.checksums, dict[int, Seal]()
-        try:
-            if path.exists():
-                stored = FORMAT.upgrade(read_json(path), path)["checkpoints"]
-                self._seals = {int(step): Seal(**seal) for step, seal in stored.items()}
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise FluinadError(f"{path} is damaged: {describe(error)}") from error
+        path, self._checksums = self._layout.checksums, dict[int, WeightsChecksum]()
+        if path.exists():
+            self._checksums = FORMAT.read(path, _ChecksumFile).checkpoints
 
     def seal(self, record: Record, saved: Saved) -> None:
         """Take the checksum that these weights will be held to."""
         path = saved.path
-        seal = Seal(
+        checksum = WeightsChecksum(
             checksum_of(path),
             size_of(path),
             path_from(self._layout.model_dir, path),
@@ -73,40 +73,42 @@ class Weights:
             record.output,
             saved.doubt,
         )
-        self._store(self._seals | {record.checkpoint: seal})
+        self._store(self._checksums | {record.checkpoint: checksum})
 
     def seal_new(self, records: Sequence[Record]) -> None:
-        """Seal the weights that the trainer has saved since their translations were scored."""
-        waiting = {r.checkpoint: r for r in records if not self._seal_of(r)}
+        """Take the checksums of weights that the trainer has saved since they were scored."""
+        waiting = {r.checkpoint: r for r in records if not self._checksum_for(r)}
         for step, saved in self._trainer.saved_weights(waiting).items():
             with suppress(FileNotFoundError):  # The trainer pruned them just now.
                 self.seal(waiting[step], saved)
         for record in records[-1:]:
-            if (seal := self._seal_of(record)) and self._was_unfinished(seal):
-                self.seal(record, Saved(self._origin(seal), seal.doubt))
+            if (checksum := self._checksum_for(record)) and self._was_unfinished(checksum):
+                self.seal(record, Saved(self._origin(checksum), checksum.doubt))
 
     def present(self, records: Sequence[Record]) -> set[int]:
         """The checkpoints that seem to have weights. Only `find` reads them to make sure."""
-        unsealed = [r.checkpoint for r in records if not self._seal_of(r)]
-        sealed = (r.checkpoint for r in records if any(self._places(r)))
-        return {*sealed, *self._trainer.saved_weights(unsealed)}
+        unchecked = [r.checkpoint for r in records if not self._checksum_for(r)]
+        checked = (r.checkpoint for r in records if any(self._places(r)))
+        return {*checked, *self._trainer.saved_weights(unchecked)}
 
     def find(self, record: Record) -> Saved | None:
         """The weights that were scored, if they still exist whole."""
-        if seal := self._seal_of(record):
-            found = (Saved(path, seal.doubt) for path in self._places(record) if seal.fits(path))
+        if checksum := self._checksum_for(record):
+            found = (
+                Saved(path, checksum.doubt) for path in self._places(record) if checksum.fits(path)
+            )
             return next(found, None)
         saved = self._trainer.saved_weights([record.checkpoint]).get(record.checkpoint)
-        return saved and Saved(saved.path, saved.doubt or _UNSEALED)
+        return saved and Saved(saved.path, saved.doubt or _NO_CHECKSUM)
 
     def are_as_scored(self, record: Record) -> bool:
         """Whether this step's weights are known, and the trainer has not saved others since."""
-        if seal := self._seal_of(record):
-            return not self._origin(seal).exists() or seal.fits(self._origin(seal))
+        if checksum := self._checksum_for(record):
+            return not self._origin(checksum).exists() or checksum.fits(self._origin(checksum))
         return any(copy.exists() for copy in self._copies(record.checkpoint))
 
     def is_scored(self, path: Path) -> bool:
-        return any(seal.fits(path) for seal in self._seals.values())
+        return any(checksum.fits(path) for checksum in self._checksums.values())
 
     def keep(
         self, wanted: Mapping[Record, Saved], records: Sequence[Record], *, link: bool
@@ -125,11 +127,11 @@ class Weights:
                 remove(best)
         finally:  # Some file systems have no links, and their disks fill all the same.
             for record in records:
-                if record not in wanted and (seal := self._seal_of(record)):
-                    remove(self._layout.weights / seal.kept)
+                if record not in wanted and (checksum := self._checksum_for(record)):
+                    remove(self._layout.weights / checksum.kept)
 
     def move_to(self, aside: Layout, checkpoints: Collection[int]) -> None:
-        if leaving := {n: seal for n, seal in self._seals.items() if n in checkpoints}:
+        if leaving := {n: checksum for n, checksum in self._checksums.items() if n in checkpoints}:
             _write(aside.checksums, leaving)
         for checkpoint in checkpoints:
             for copy in self._copies(checkpoint):
@@ -137,54 +139,56 @@ class Weights:
                     remove(self._layout.fi_best)
                 move(copy, aside.weights / copy.name)
         if leaving:
-            self._store({n: seal for n, seal in self._seals.items() if n not in leaving})
+            self._store(
+                {n: checksum for n, checksum in self._checksums.items() if n not in leaving}
+            )
 
-    def _seal_of(self, record: Record) -> Seal | None:
-        seal = self._seals.get(record.checkpoint)
-        return seal if seal and seal.output == record.output else None
+    def _checksum_for(self, record: Record) -> WeightsChecksum | None:
+        checksum = self._checksums.get(record.checkpoint)
+        return checksum if checksum and checksum.output == record.output else None
 
-    def _origin(self, seal: Seal) -> Path:
-        return self._layout.find(seal.path)
+    def _origin(self, checksum: WeightsChecksum) -> Path:
+        return self._layout.find(checksum.path)
 
     def _places(self, record: Record) -> Iterator[Path]:
-        if seal := self._seal_of(record):
+        if checksum := self._checksum_for(record):
             own = self._trainer.weights_path(record.checkpoint)
-            places = (self._layout.weights / seal.kept, self._origin(seal), own)
+            places = (self._layout.weights / checksum.kept, self._origin(checksum), own)
             yield from (path for path in places if path and path.exists())
 
     def _copies(self, checkpoint: int) -> list[Path]:
-        """Format 1 kept copies without a seal, and a hook can save one before there is any."""
-        if seal := self._seals.get(checkpoint):
-            return [self._layout.weights / seal.kept]
+        """Format 1 kept copies without a checksum, and a hook can save one before there is any."""
+        if checksum := self._checksums.get(checkpoint):
+            return [self._layout.weights / checksum.kept]
         own = self._trainer.weights_path(checkpoint)
         return [self._layout.weights / self._trainer.kept_name(checkpoint, own)] if own else []
 
-    def _was_unfinished(self, seal: Seal) -> bool:
+    def _was_unfinished(self, checksum: WeightsChecksum) -> bool:
         """Whether the trainer has gone on writing a file whose format could not show that."""
-        file = self._origin(seal)
-        has_grown = file.is_file() and file.stat().st_size > seal.bytes
-        return has_grown and checksum_of(file, seal.bytes) == seal.sha256
+        file = self._origin(checksum)
+        has_grown = file.is_file() and file.stat().st_size > checksum.bytes
+        return has_grown and checksum_of(file, checksum.bytes) == checksum.sha256
 
     def _copy(self, record: Record, source: Path) -> Path:
-        if not self._seal_of(record):
+        if not self._checksum_for(record):
             self.seal(record, Saved(source))
-        seal = self._seals[record.checkpoint]
-        copy = self._layout.weights / seal.kept
+        checksum = self._checksums[record.checkpoint]
+        copy = self._layout.weights / checksum.kept
         if source != copy:
             with replacing(copy) as draft:
                 if source.is_dir():
                     shutil.copytree(source, draft)
                 else:
                     shutil.copyfile(source, draft)
-                if not seal.fits(draft):
+                if not checksum.fits(draft):
                     raise OSError(f"{source} changed while it was being copied")
                 remove(copy)
         return copy
 
-    def _store(self, seals: dict[int, Seal]) -> None:
-        _write(self._layout.checksums, seals)
-        self._seals = seals
+    def _store(self, checksums: dict[int, WeightsChecksum]) -> None:
+        _write(self._layout.checksums, checksums)
+        self._checksums = checksums
 
 
-def _write(path: Path, seals: Mapping[int, Seal]) -> None:
-    write_json(path, FORMAT.stamp({"checkpoints": {n: asdict(seals[n]) for n in sorted(seals)}}))
+def _write(path: Path, checksums: Mapping[int, WeightsChecksum]) -> None:
+    FORMAT.write(path, _ChecksumFile(dict(sorted(checksums.items()))))

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field, fields
 from math import isnan, nan
 from typing import NamedTuple
 
-from fluinad_monitor.formats import Stored
+from fluinad_monitor.formats import Stored, store_as
 from fluinad_monitor.scoring.identity import Identity
 
 MIN_FLUENT_PERCENT = 70
@@ -82,12 +82,30 @@ class Result:
         return {**figures, "languages": languages, **further}
 
 
+_FIELDS = frozenset(own.name for own in fields(Result))
+
+
+def _as_fields(figures: Stored) -> Stored:
+    """Set apart the figures that have no field. JSON has null where a figure is NaN."""
+    own: Stored = dict(figures, _further={})
+    if not _FIELDS.issuperset(figures):
+        own["_further"] = {key: own.pop(key) for key in figures if key not in _FIELDS}
+    for name in _NEED_A_PROFILE:
+        if own.get(name) is None:
+            own[name] = nan
+    for name in ("means", "thresholds"):
+        if None in own[name].values():
+            own[name] = {key: nan if value is None else value for key, value in own[name].items()}
+    return own
+
+
+store_as(Result, write=Result.to_dict, read=_as_fields)
+
+
 def result_from(figures: Stored) -> Result:
-    further = dict(figures)
-    own = {f.name: further.pop(f.name) for f in fields(Result) if f.name in further}
-    own |= {name: nan for name in _NEED_A_PROFILE if own.get(name) is None}
-    own["languages"] = {code: result_from(one) for code, one in own.get("languages", {}).items()}
-    return Result(**own, _further=further)
+    """The result with these figures, which have the keys of `Result.to_dict`."""
+    languages = {code: result_from(own) for code, own in figures.get("languages", {}).items()}
+    return Result(**_as_fields(figures | {"languages": languages}))
 
 
 def with_scores_named_folded(stored: Stored) -> Stored:

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from fluinad_monitor.formats import Stored
+from fluinad_monitor.formats import Stored, store_as
 from fluinad_monitor.labels.checks.check import Finding, in_words
 from fluinad_monitor.labels.kinds import HARMLESS
 from fluinad_monitor.metrics.metric import Columns
@@ -67,6 +67,9 @@ class Segment:
         """Its findings and its kind of error, in words."""
         whole = None if self.findings and self.kind in HARMLESS else self.kind
         return "; ".join([*map(in_words, self.findings), *filter(None, [whole])])
+
+
+store_as(Segment, write=lambda segment: segment.row, read=Segment.of)
 
 
 def segment_rows(columns: Columns) -> list[Stored]:
