@@ -8,36 +8,20 @@ import signal
 import sys
 import traceback
 from collections.abc import Sequence
+from importlib import import_module
 from types import FrameType
 
 import click
 
-from fluinad_monitor.cli import (
-    blend,
-    clean,
-    compare,
-    demo,
-    explain,
-    fit,
-    harden,
-    marian,
-    probe,
-    release,
-    report,
-    review,
-    score,
-    select,
-    train,
-    watch,
-)
 from fluinad_monitor.errors import FluinadError, describe, printable
 from fluinad_monitor.standard_streams import fill_closed_streams
 
+# Each name is that of a command, and of the module in this package that defines it as `command`.
 GROUPS = {
-    "Watch a run": (train, watch, marian, demo),
-    "Find what is wrong": (probe, explain, review, report, score, fit),
-    "Mend it": (clean, harden, blend),
-    "Ship it": (release, select, compare),
+    "Watch a run": ("train", "watch", "marian", "demo"),
+    "Find what is wrong": ("probe", "explain", "review", "report", "score", "fit"),
+    "Mend it": ("clean", "harden", "blend"),
+    "Ship it": ("release", "select", "compare"),
 }
 # Scoring makes many small lists and few cycles, so frequent collections only cost time.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -47,15 +31,20 @@ class _Grouped(click.Group):
     """The program, whose help lists its commands by what they are for."""
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, modules in GROUPS.items():
-            commands = [module.command for module in modules]
+        for title, names in GROUPS.items():
+            commands = [self.commands[name] for name in names]
             with formatter.section(title):
                 formatter.write_dl([(f"{c.name:8}", c.get_short_help_str(100)) for c in commands])
 
 
+def _command_named(name: str) -> click.Command:
+    command: click.Command = import_module(f"{__package__}.{name}").command
+    return command
+
+
 @click.group(
     cls=_Grouped,
-    commands=[module.command for modules in GROUPS.values() for module in modules],
+    commands={name: _command_named(name) for names in GROUPS.values() for name in names},
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="fluinad-monitor", message="fluinad %(version)s")
@@ -134,7 +123,9 @@ def _in_one_line(error: click.UsageError) -> str:
     message, command = error.format_message().rstrip("."), error.ctx and error.ctx.command
     if isinstance(error, click.NoSuchOption):
         nearest = f" (did you mean {error.possibilities[0]}?)" if error.possibilities else ""
-        hint = "; Sockeye's own arguments go after --" * (command is train.command)
+        hint = ""
+        if command is fluinad.commands["train"]:
+            hint = "; Sockeye's own arguments go after --"
         message = f"unknown argument {error.option_name}{nearest}{hint}"
     path = error.ctx.command_path if error.ctx else "fluinad"
     return f"{' '.join(message.split())}; see `{path} --help`"

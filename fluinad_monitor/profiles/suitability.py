@@ -160,7 +160,7 @@ def source_warnings(profile: FittedProfile, test: str) -> list[str]:
     if false_alarms <= MAX_FALSE_ALARMS:
         return []
     name = {"xam": "xAM", "lexicon": "the lexicon"}.get(test, "the encoder")
-    remedy = "references" + " or a profile with --encoder" * (test != "encoder_source")
+    remedy = "references" if test == "encoder_source" else "references or a profile with --encoder"
     return [
         f"{name} is too weak here to trust: it calls {false_alarms:.0f}% of right translations "
         f"inadequate on text like its own, and more on any other, so FI without references is "
