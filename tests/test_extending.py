@@ -27,7 +27,7 @@ def command(name):
     print(fluinad.greet(name))
 '''
 OPTION = """    volume: int = field(default=3, metadata=flag("N", "How loud to be."))\n"""
-# Prints what reaches the first check of a run's set-up, which each trainer's run goes through.
+# Prints the option as the command hands it to the trainer.
 PRINT_THE_OPTION = """
 import sys
 from fluinad_monitor.cli.main import main
