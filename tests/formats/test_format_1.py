@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.runs.blends import stored_blend
+from fluinad_monitor.runs.layout import Layout
 from tests.toy_task import figures, history, read, read_jsonl
 
 
@@ -49,8 +51,9 @@ def test_a_version_1_blend_is_reported_on(run, tmp_path, monkeypatch):
     shutil.copy(Path(__file__).with_name("version1.blend.json"), run / "fluinad/blend.json")
     monkeypatch.chdir(tmp_path)
     page = fluinad.report("run", "r.html").read_text("utf-8")
-    for part in ("Use the blend", "<code>run/blend</code>", "with 10% parent (chosen)"):
-        assert part in page
+    assert "with 10% parent (chosen)" in page
+    assert "Use the blend" not in page  # It was never confirmed, so it is not the recommendation.
+    assert stored_blend(Layout(run)).blend.folder == run / "blend"
 
 
 def test_a_monitor_takes_up_a_version_1_history_only_with_what_it_was_scored_with(run):

@@ -6,6 +6,9 @@ import shutil
 import pytest
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.runs.checksums import checksum_of
+from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.runs.settings import Settings
 from tests import format_2
 from tests.toy_task import curve, figures, history, read, read_jsonl, snapshot, write
 
@@ -47,12 +50,15 @@ def test_each_run_is_read_with_its_settings_and_loses_only_its_training_text(run
     result = selection.result.to_dict()
     assert_holds(result, {key: value for key, value in line.items() if key in result})
     assert result["critical_percent"] == line["critical_percent"]
-    assert selection.params.samefile(run / "params.fi_best")
-    assert "within 100 folded BLEU" in selection.explanation[0]
+    # In Sockeye's run no checkpoint is significantly better than its own best.
+    weights = "params.best" if name == "sockeye" else "params.fi_best"
+    assert checksum_of(selection.params) == checksum_of(run / weights)
+    assert "folded BLEU" in selection.explanation[0]
+    assert Settings.read(Layout(run)).select.margin == 100
     page = fluinad.report(run, "report.html").read_text("utf-8")
     if name != "marian":
         blend = json.loads((run / "fluinad/blend.json").read_text())
-        assert all(part in page for part in ("Use the blend", blend["explanation"][0]))
+        assert blend["explanation"][0] in page
     after = snapshot(run)
     changed = {path.name for path in before | after if before.get(path) != after.get(path)}
     assert (
