@@ -86,7 +86,9 @@ def _rises(
 def _falls(paired: Paired, side: int, level: float) -> Iterator[Difference]:
     for title, sentence_scores in paired.scores.items():
         drops = sentence_scores[1 - side] - sentence_scores[side]
-        chance = p_value_of_excess(paired.once_each(drops))
+        distinct = paired.once_each(drops)
+        # No flipping of signs can give less than this, whatever the approximation says.
+        chance = max(p_value_of_excess(distinct), 0.5 ** np.count_nonzero(distinct))
         if chance > level:
             continue
         scores = paired.corpus_scores(title)

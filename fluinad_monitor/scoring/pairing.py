@@ -51,7 +51,7 @@ class Paired:
         self.rates = self._rates()
         self.scores = self._scores()
         self.kinds = self._kinds() if self.has_segments else {}
-        self._is_sound = self._soundness()
+        self._has_own_error = self._own_errors()
 
     def column(self, key: str, kind: type = bool) -> Pair:
         """A label or a score of each model's segments."""
@@ -63,11 +63,12 @@ class Paired:
         return mean_of_copies(self._keys[self._counts], values[self._counts].astype(float))
 
     def broken(self, flags: Pair, side: int) -> Array:
-        """The segments that have this error on one side, and no error at all on the other.
+        """The segments that have this error on one side only, and are no better in any way there.
 
         One error in the place of another is neither a gain nor a loss.
         """
-        broken: Array = flags[side] & self._is_sound[1 - side] & self._counts
+        is_new = flags[side] & ~flags[1 - side]
+        broken: Array = is_new & ~self._has_own_error[1 - side] & self._counts
         return broken
 
     def change(self, flags: Pair, side: int) -> Change:
@@ -146,15 +147,21 @@ class Paired:
         old, new = (np.fromiter(map(test, side), bool) for side in self.segments)
         return old, new
 
-    def _soundness(self) -> Pair:
-        """Whether each segment is free of errors. Case counts only if the models differ in it."""
-        errors = list(self.rates.values())
+    def _own_errors(self) -> Pair:
+        """Whether each segment has an error that the other model's lacks, or is beyond comparing.
+
+        Two inadequate outputs are that: neither is better for being less fluent or shorter.
+        """
+        errors = [*self.rates.values(), *self.kinds.values()]
+        is_junk = np.zeros((2, len(self._keys)), bool)
         if self.has_segments:
-            old, new = self.kinds[CAPITALS]
-            errors += [self.column("inadequate"), (old & ~new, new & ~old)]
+            is_junk |= np.array(self.column("inadequate")) | np.array(self.column("unrelated"))
         elif all("inadequate" in flags for flags in self._flags):
-            errors.append((self._flags[0]["inadequate"], self._flags[1]["inadequate"]))
-        old, new = (~np.any([pair[side] for pair in errors], axis=0) for side in (0, 1))
+            is_junk |= np.array([flags["inadequate"] for flags in self._flags])
+        old, new = (
+            np.any([is_junk[side], *(pair[side] & ~pair[1 - side] for pair in errors)], axis=0)
+            for side in (0, 1)
+        )
         return old, new
 
 

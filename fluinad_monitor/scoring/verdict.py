@@ -18,9 +18,9 @@ from fluinad_monitor.scoring.pairing import SCORES, Paired
 BETTER, WORSE, MIXED, SAME, UNDECIDED = "better", "worse", "mixed", "same", "undecided"
 # Together these tell equal models apart about 5% of the time. Shipping a worse model costs more
 # than passing over a better one, so a loss needs less evidence than a gain.
-_LOSS_LEVELS = Levels(score=0.012, rate=0.008, kinds=0.01)
+_LOSS_LEVELS = Levels(score=0.012, rate=0.008, kinds=0.016)
 _PROBE_LOSS_LEVEL = 0.005
-_GAIN_FACTOR = 0.5
+_GAIN_FACTOR = 0.45
 _FURTHER_WEIGHT = (
     0.3  # What the probes and each further set get of the levels, beside the main's 1.
 )

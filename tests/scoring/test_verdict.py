@@ -32,16 +32,20 @@ def gate_command(cli, tmp_path):
     return run
 
 
-def test_seven_new_negations_are_a_loss_and_seven_mended_are_no_gain_in_that_kind(profile, task):
+def test_seven_new_negations_are_a_loss_and_seven_mended_are_no_gain(profile, task):
     wrong = negated(task.references, range(7))
     gate = gate_on(profile, task.references, task.references, wrong)
     assert gate.verdicts == {"candidate": "worse"}
     (failure,) = (one for one in gate.failures if one.test == "negation")
     assert failure.p_value == pytest.approx(binomtest(7, 7, alternative="greater").pvalue)
-    assert (
-        "negation"
-        not in gate_on(profile, task.references, wrong, task.references).reasons["candidate"][0]
-    )
+    assert gate_on(profile, task.references, wrong, task.references).verdicts["candidate"] == "same"
+
+
+def test_a_new_error_counts_in_a_segment_that_has_another_already(profile, task):
+    numbered = [line.replace(" .", " 37 times .") for line in task.references[:7]]
+    present = [*numbered, *task.references[7:]]
+    gate = gate_on(profile, task.references, present, negated(present, range(7)))
+    assert "negation" in [failure.test for failure in gate.failures]
 
 
 def test_a_loss_is_found_however_many_candidates_stand_beside_it(profile, task):
