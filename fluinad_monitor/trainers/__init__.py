@@ -12,12 +12,12 @@ from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.lock import clear_of_training_text
 from fluinad_monitor.runs.recommended import model_of
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.trainer import Trainer
+from fluinad_monitor.runs.trainer import OwnLoop, Trainer
 from fluinad_monitor.runs.translator import ModelOptions, Translator
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers.command import CommandTranslator
 from fluinad_monitor.trainers.command_backend import CommandBackend
-from fluinad_monitor.trainers.files import Files
+from fluinad_monitor.trainers.files import OutputFiles
 from fluinad_monitor.trainers.huggingface.models import StoredModel
 from fluinad_monitor.trainers.huggingface.trainer import HuggingFace
 from fluinad_monitor.trainers.huggingface.translator import HuggingFaceTranslator
@@ -25,7 +25,7 @@ from fluinad_monitor.trainers.marian.folder import Marian
 from fluinad_monitor.trainers.sockeye.trainer import Sockeye
 
 TRAINERS: list[type[Trainer]] = [
-    Files,
+    OutputFiles,
     HuggingFace,
     Marian,
     Sockeye,
@@ -39,7 +39,7 @@ def trainer_of(model_dir: StrPath) -> Trainer:
     layout = Layout(model_dir)
     clear_of_training_text(layout)
     trainers = (kind(layout) for kind in TRAINERS)
-    return next((trainer for trainer in trainers if trainer.recognises_folder()), Trainer(layout))
+    return next((trainer for trainer in trainers if trainer.recognises_folder()), OwnLoop(layout))
 
 
 def backend_of(trainer: Trainer, options: ModelOptions) -> Backend:
