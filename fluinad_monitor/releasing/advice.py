@@ -5,16 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from fluinad_monitor.diagnosis.advice import harden_step
+from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.next_step import NextStep, fluinad_command, free_path, shown
 from fluinad_monitor.releasing.judgement import Judgement
 from fluinad_monitor.releasing.request import ReleaseRequest
+from fluinad_monitor.releasing.run_text import offered_text, sets_of
+from fluinad_monitor.releasing.split import refuse_too_little, split
 from fluinad_monitor.runs.accepting import words_to_accept
 from fluinad_monitor.runs.choice import RELEASE, Decisions
 from fluinad_monitor.runs.recommended import released_model
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
+from fluinad_monitor.scoring.limits import LEAST_SEGMENTS
 from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.verdict import SAME, WORSE
+from fluinad_monitor.trainers import backend_of
 
 
 def release_step(run: Run, request: ReleaseRequest) -> NextStep:
@@ -31,9 +36,28 @@ def release_step(run: Run, request: ReleaseRequest) -> NextStep:
     command = request.command_line()
     if run.own_judge() and not request.judge:
         return NextStep(f"`fluinad release` needs the run's judge, {run.own_judge()}, as --judge.")
+    obstacle = _why_release_would_refuse(run, request)
+    if obstacle:
+        return NextStep(
+            f"`fluinad release` writes the model to ship, but as it stands, {obstacle}."
+        )
     if not command:
         return NextStep("`release` chooses the model to ship, and confirms it on other text.")
     return NextStep.running(command, "writes the model to ship, and confirms it on other text.")
+
+
+def _why_release_would_refuse(run: Run, request: ReleaseRequest) -> str | None:
+    """Of the causes that are quick to find: a missing toolkit, and too little unseen text."""
+    try:
+        sets = sets_of(run, request.dev_sets)
+        offered = offered_text(run, request, backend_of(run.trainer, request.options))
+        refuse_too_little(split(sets, offered, LEAST_SEGMENTS * 10), accepted=())
+    except FluinadError as error:
+        return str(error)
+    is_seen = run.evaluation(run.history.records[-1]).in_training.get(MAIN)
+    if is_seen and all(is_seen):
+        return "the dev set is in the training text, so it needs other text as --src and --ref"
+    return None
 
 
 def after_refusal(

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fluinad_monitor.actions.probe import dev_rows, in_subwords, make_suite
+from fluinad_monitor.actions.probe import make_suite
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.next_step import NextStep
 from fluinad_monitor.options import (
@@ -23,6 +23,7 @@ from fluinad_monitor.releasing.judgement import Judgement, judge_release
 from fluinad_monitor.releasing.lineage import note_origin
 from fluinad_monitor.releasing.request import PROBES_OF_EACH_KIND, ReleaseRequest
 from fluinad_monitor.releasing.result import Release
+from fluinad_monitor.releasing.run_text import offered_text
 from fluinad_monitor.releasing.search import Chosen, Search
 from fluinad_monitor.releasing.split import refuse_too_little, split
 from fluinad_monitor.releasing.summary import (
@@ -40,7 +41,7 @@ from fluinad_monitor.runs.new_folder import NewFolder
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.settings import Settings, selection_policy
 from fluinad_monitor.runs.translator import ModelOptions
-from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
+from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.storage import StrPath, write_bytes
 from fluinad_monitor.text.lines import Paths
@@ -136,7 +137,7 @@ class _Releasing:
         Settings(select=self._policy).check_dev_sets(trials.sets)
         check_exports(request.export, trials.backend)
 
-        offered = self._offered_text()
+        offered = offered_text(run, request, trials.backend)
         self._trained_on = trials.trained_on(filter(None, [offered, *trials.sets.values()]))
         self._offered = len(offered) if offered else 0
         most = self._offered if request.src or request.ref else _MOST_HELD_BACK
@@ -173,22 +174,6 @@ class _Releasing:
                 f"this run was scored with your judge {name}, which is asked only if --judge "
                 f"names it; give it again, or ship without it with --accept {_JUDGES_FINDING}"
             )
-
-    def _offered_text(self) -> EvaluationSet | None:
-        """The user's test set, or else the whole of the dev set, of which the run has a sample."""
-        request, trials = self._request, self._trials
-        is_given = request.src or request.ref
-        if not trials.can_translate and (is_given or request.against or request.dev_sets):
-            raise FluinadError(
-                "--src, --ref, --dev-set and --against need new translations, and "
-                f"{trials.backend.why_no_translator}"
-            )
-        has_dev_files = self._run.trainer.outputs() and trials.sets[MAIN].sources
-        if not (is_given or (trials.can_translate and has_dev_files)):
-            return None
-        rows = dev_rows([request.model_dir], request.src, request.ref, request.src_factors)
-        rows = in_subwords(rows, request.segment)
-        return EvaluationSet(sources=[r[:-1] for r in rows], references=[[r[-1] for r in rows]])
 
     def _confirming_exam(self) -> Exam:
         request, text = self._request, self._split.to_confirm_on[MAIN].text

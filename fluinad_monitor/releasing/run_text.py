@@ -2,12 +2,21 @@
 
 from collections.abc import Sequence
 
+from fluinad_monitor.actions.probe import dev_rows, in_subwords
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.options import DevSet, OwnJudge
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.profile import as_fitted
 from fluinad_monitor.profiles.unfitted import unfitted
-from fluinad_monitor.runs.evaluation_sets import further_sets, main_set, read_decoded, sample_of
+from fluinad_monitor.releasing.request import ReleaseRequest
+from fluinad_monitor.runs.backend import Backend
+from fluinad_monitor.runs.evaluation_sets import (
+    further_sets,
+    main_set,
+    read_decoded,
+    sample_of,
+    validation_rows,
+)
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
 
@@ -25,6 +34,27 @@ def sets_of(run: Run, more: Sequence[DevSet]) -> dict[str, EvaluationSet]:
             factors = files.get(MAIN, 1) - 1
             raise FluinadError(f"the dev set {name} needs {factors} source factor files")
     return sets
+
+
+def offered_text(run: Run, request: ReleaseRequest, backend: Backend) -> EvaluationSet | None:
+    """The user's test set, or else the whole dev set, of which the run may have only a sample.
+
+    None where there is nothing but the run's own set to confirm a choice on.
+    """
+    is_given = request.src or request.ref
+    if backend.why_no_translator and (is_given or request.against or request.dev_sets):
+        raise FluinadError(
+            "--src, --ref, --dev-set and --against need new translations, and "
+            f"{backend.why_no_translator}"
+        )
+    if is_given:
+        rows = dev_rows([], request.src, request.ref, request.src_factors)
+    elif backend.why_no_translator or not (run.trainer.outputs() and run.trainer.decoded_text()[0]):
+        return None
+    else:
+        rows = validation_rows(run.trainer)
+    rows = in_subwords(rows, request.segment)
+    return EvaluationSet(sources=[row[:-1] for row in rows], references=[[row[-1] for row in rows]])
 
 
 def _from_segments(run: Run, name: str) -> EvaluationSet:

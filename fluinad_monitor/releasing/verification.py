@@ -42,9 +42,10 @@ def verify(
     evidence = disagreement(written, expected, others, least)
     if evidence:
         remedy = "; check that it uses {weights}" if trials.options.command else ""
+        scored = "it" if translator.name == candidate.name else candidate.name
         raise FluinadError(
-            f"no model is written, because {translator.name} does not translate as "
-            f"{candidate.name} did when it was scored: {evidence}{remedy}"
+            f"no model is written, because {translator.name} does not translate as {scored} did "
+            f"when it was scored: {evidence}{remedy}"
         )
     return True
 

@@ -147,7 +147,8 @@ def test_text_that_was_trained_on_confirms_nothing(shop, release, refusal):
 def test_a_run_that_trained_on_its_dev_set_gets_no_verdict(shop, refusal):
     shop.text["train"] = shop.text["new"]
     run = shop.adapt((1,))
-    assert fluinad.select(run).verdict == "undecided"
+    selection = fluinad.select(run)
+    assert (selection.verdict, selection.next_command) == ("undecided", None)
     assert "cannot be judged" in refusal("release", run)
 
 
@@ -164,6 +165,13 @@ def test_a_small_old_domain_is_no_proof_that_nothing_was_forgotten(shop, release
     tiny = ["--dev-set", "old", *(write(file, read(file)[:20]) for file in shop.old)]
     assert "--accept old" in refusal("release", run, *tiny)
     assert release(run, *tiny, "--accept", "old")[0] == 0
+
+
+def test_select_offers_no_release_that_would_lack_text(shop):
+    shop.text["new"] = shop.text["new"][:40]
+    selection = fluinad.select(shop.adapt((0.9,)))
+    assert selection.next_command is None
+    assert "20 different segments left" in selection.next_step
 
 
 def disapprove_of_right_ones(sources, outputs, references):
