@@ -4,16 +4,18 @@ import logging
 import os
 from collections.abc import Iterator
 
-from fluinad_monitor.actions.checkpoints import checkpoint_of
+from fluinad_monitor.actions.checkpoints import segments_of
+from fluinad_monitor.diagnosis.advice import Subject
+from fluinad_monitor.diagnosis.commands import users_training_text
 from fluinad_monitor.diagnosis.explanation import (
     Explanation,
     explanation_of,
     store_explanation,
     stored_explanation,
 )
+from fluinad_monitor.diagnosis.flags import flags_inside
 from fluinad_monitor.errors import FluinadError, describe, public
-from fluinad_monitor.runs.record import Record
-from fluinad_monitor.runs.run import Run
+from fluinad_monitor.runs.recommended import RunModel, model_of
 from fluinad_monitor.runs.trainer import Texts, Trainer
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.bilingual import parallel_text
@@ -32,12 +34,14 @@ def explain(
     source: StrPath | None = None,
     target: StrPath | None = None,
 ) -> Explanation:
-    """Break down the errors of a checkpoint, by default the selected one, and trace their causes.
+    """Break down the errors of a run's model, and trace their causes.
 
+    The model is the release, or else what `select` recommends, unless `checkpoint` names another.
     `source` and `target` are the training text, if it is not where the run's arguments say.
     """
     given, run = parallel_text(source, target), scored_run(model_dir)
-    record, segments = checkpoint_of(run, checkpoint)
+    model = model_of(run, checkpoint)
+    segments = segments_of(model)
     corpora = []
     if own := given or _text_of(run.trainer):
         corpora = list(dict.fromkeys([own, *_ancestors_text(run.trainer)]))
@@ -46,22 +50,29 @@ def explain(
             "the training text is not on this machine, or has moved; "
             "give --source and --target to search it"
         )
-    explanation = explanation_of(run, record, segments, corpora)
+    subject = Subject(
+        model=model,
+        model_dir=model_dir,
+        checkpoint=checkpoint,
+        training_text=given or users_training_text(run),
+        pair_flags=flags_inside([source, target]),
+    )
+    explanation = explanation_of(subject, segments, corpora)
     try:
-        if corpora or not _has_traced(run, record):
-            store_explanation(explanation, run, record)
+        if corpora or not _has_traced(model):
+            store_explanation(explanation, model)
     except OSError as error:
         log.warning(f"cannot store this for the report: {describe(error)}")
     return explanation
 
 
-def _has_traced(run: Run, record: Record) -> bool:
-    """Whether the stored explanation of this checkpoint was made with the training text."""
+def _has_traced(model: RunModel) -> bool:
+    """Whether the stored explanation of this model was made with the training text."""
     try:
-        stored = stored_explanation(run)
+        stored = stored_explanation(model.run)
     except FluinadError:  # A damaged one is replaced.
         return False
-    return bool(stored and stored.checkpoint == record.checkpoint and stored.training_pairs)
+    return bool(stored and stored.checkpoint == model.checkpoint and stored.training_pairs)
 
 
 def _text_of(trainer: Trainer) -> Texts | None:

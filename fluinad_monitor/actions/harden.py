@@ -1,12 +1,14 @@
 """Writing a corpus again, with pairs mixed in that train the probes' failures away."""
 
+import logging
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 from fluinad_monitor.actions.probe import dev_rows, probe
 from fluinad_monitor.errors import FluinadError, public
@@ -17,6 +19,7 @@ from fluinad_monitor.probes.editing import Editor, Row, Side
 from fluinad_monitor.probes.hardening import Hardener
 from fluinad_monitor.progress import counting
 from fluinad_monitor.scoring.probing import Probed
+from fluinad_monitor.scoring.verdict import listed
 from fluinad_monitor.scoring.workers import on_joblib
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.bilingual import corpus, for_rewriting, line_breaks_in, plain_name, sides
@@ -24,6 +27,8 @@ from fluinad_monitor.text.corpus import Sample
 from fluinad_monitor.text.lines import Paths, check_rereadable, path_list, read_parallel
 from fluinad_monitor.text.result_folder import ResultFolder, sentence_key, text_of
 from fluinad_monitor.trainers.command import segmenter_of
+
+log = logging.getLogger(__name__)
 
 SHARE = 0.3
 _SAMPLE_PAIRS = 5_000
@@ -43,6 +48,10 @@ class Hardened:
     off: dict[str, str]  # Why a kind has none.
     in_dev_set: int = 0  # Pairs that were left out, since the folder's dev set has their sources.
     line_breaks: int = 0  # Those inside segments, which became spaces.
+    weights: str | None = None  # Which weights of a monitored run it was made for.
+    checkpoint: int | None = None  # Their number. An average or a blend has none.
+    next_step: str | None = None
+    next_command: list[str] | None = None  # Always None, since the command that trains is yours.
 
     def to_dict(self) -> Stored:
         """What `fluinad harden --format json` prints."""
@@ -62,13 +71,14 @@ def harden(
     share: float = SHARE,
     seed: int = 1,
     jobs: int = 1,
-    segment: str | None = None,
+    segment: str | Command | None = None,
     source_factors: Paths = None,
     src_factors: Paths = None,
     python: StrPath | None = None,
     device: str | None = None,
     prompt: str | None = None,
     languages: Sequence[str] = (),
+    checkpoint: int | None = None,
 ) -> Hardened:
     """Write the corpus to the folder `output`, with up to `share` new pairs for each of its own.
 
@@ -78,6 +88,8 @@ def harden(
     """
     check_range("share", share, 0, 10)
     check_jobs(jobs)
+    if checkpoint is not None and (not model or isinstance(model, Probed)):
+        raise FluinadError("--checkpoint names weights of the run that --for gives")
     (source, target), (src, ref) = corpus(source, target), sides(src, ref)
     files = for_rewriting([source, *path_list(source_factors), target])
     folder = ResultFolder(output)
@@ -90,7 +102,7 @@ def harden(
     sample.offer(counting(iter(training), "Sampling"))
     if not sample.offered:
         raise FluinadError(f"every pair is in the dev set in {output}; give -o another folder")
-    editor = Editor(sample.in_order(), segmenter_of(segment), for_training=True)
+    editor = _editor(sample.in_order(), segment)
     off = {kind.name: why for kind in KINDS if (why := editor.why_off(kind))}
     weights = {kind.name: kind.weight for kind in KINDS if kind.name not in off}
 
@@ -107,22 +119,20 @@ def harden(
             device=device,
             prompt=prompt,
             languages=languages,
+            checkpoint=checkpoint,
         )
-    if isinstance(model, Probed):
-        weights, spared = _for_failures(weights, model)
-        off, unknown = off | spared, [c for rate in model.kinds.values() for c in rate.unknown]
+    probed = model if isinstance(model, Probed) else None
+    if probed:
+        weights, spared = _for_failures(weights, probed)
+        off, unknown = off | spared, [c for rate in probed.kinds.values() for c in rate.unknown]
     shares = {kind: share * weight / sum(weights.values()) for kind, weight in weights.items()}
     lines = [row[0] for row in dev]
     sentences = list(map(Side(lines).sentence, lines)) if lines else []
     hardener = Hardener(editor, sample.in_order(), shares, sentences, unknown)
 
-    added, rows = Counter[str](), iter(counting(iter(training), "Hardening", sample.offered))
-    tasks = enumerate(iter(lambda: list(islice(rows, _PAIRS_A_TASK)), []))
+    rows = iter(counting(iter(training), "Hardening", sample.offered))
     with folder.writing([text_of("training", paths)]) as written:
-        for _, (texts, kinds) in on_joblib(partial(_hardened, hardener, seed), tasks, jobs):
-            added += kinds
-            for file, text in zip(written, texts, strict=True):
-                file.write(text)
+        added = _write(rows, written, partial(_hardened, hardener, seed), jobs)
     lacking = {k.name: f"the corpus lacks {k.needs}" for k in KINDS if share and not added[k.name]}
     return Hardened(
         source=paths[0],
@@ -134,7 +144,44 @@ def harden(
         off=lacking | off,
         in_dev_set=training.left_out,
         line_breaks=line_breaks_in(files)[0],
+        weights=probed.weights if probed else None,
+        checkpoint=probed.checkpoint if probed else None,
+        next_step=_after_hardening(paths, added.total()),
     )
+
+
+def _editor(sample: Sequence[Row], segment: str | Command | None) -> Editor:
+    """A segmenter that suits only the source, as probes need, can write no new target words."""
+    segmenter = segmenter_of(segment)
+    try:
+        return Editor(sample, segmenter, for_training=True)
+    except FluinadError as error:
+        if not Editor(sample, segmenter, for_training=False).source.is_segmented:
+            raise
+        log.warning(f"in the target, {error}; so only pairs without new words are added")
+        return Editor(sample, None, for_training=True)
+
+
+def _write(
+    rows: Iterator[Row],
+    files: Sequence[IO[bytes]],
+    hardened: Callable[[tuple[int, list[Row]]], tuple[list[bytes], Counter[str]]],
+    jobs: int,
+) -> Counter[str]:
+    """Write the rows with new ones among them, and count the new ones of each kind."""
+    added = Counter[str]()
+    tasks = enumerate(iter(lambda: list(islice(rows, _PAIRS_A_TASK)), []))
+    for _, (texts, kinds) in on_joblib(hardened, tasks, jobs):
+        added += kinds
+        for file, text in zip(files, texts, strict=True):
+            file.write(text)
+    return added
+
+
+def _after_hardening(paths: Sequence[Path], added: int) -> str:
+    if not added:
+        return "No pair was added, so training on this text would change nothing."
+    return f"Train on {listed(map(str, paths))}, and probe the new model."
 
 
 @dataclass

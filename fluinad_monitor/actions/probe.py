@@ -3,23 +3,38 @@
 import logging
 import os
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from fluinad_monitor.actions.checkpoints import GivenModel, given_models
+from fluinad_monitor.diagnosis.commands import (
+    curable_kinds,
+    harden_step,
+    is_hardened,
+    users_training_text,
+)
+from fluinad_monitor.diagnosis.flags import flags, flags_inside, model_flags
 from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.next_step import NextStep
 from fluinad_monitor.options import MOST_PROBES, Command, check_range
 from fluinad_monitor.probes.editing import Editor, Row
 from fluinad_monitor.probes.suite import Suite, SuiteMaker, tidied
 from fluinad_monitor.profiles.profile import Profile, as_fitted
+from fluinad_monitor.profiles.unfitted import unfitted
 from fluinad_monitor.runs.evaluation_sets import PROBES_BESIDE, probes_as_json, validation_rows
+from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.scoring.evaluation import Evaluator
+from fluinad_monitor.scoring.evaluation_set import EvaluationSet
 from fluinad_monitor.scoring.probing import Probed, probe_changes, score_probes
+from fluinad_monitor.scoring.verdict import listed
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.bilingual import corpus, plain_name, sides
 from fluinad_monitor.text.lines import Paths, path_list, read_parallel
 from fluinad_monitor.text.result_folder import ResultFolder, sentence_key, text_of
-from fluinad_monitor.trainers import is_model, profile_among, runs_among, translator_of
+from fluinad_monitor.text.translation import Limits
+from fluinad_monitor.trainers import is_model, profile_among, runs_among
 from fluinad_monitor.trainers.command import segmenter_of
 
 log = logging.getLogger(__name__)
@@ -42,12 +57,14 @@ def probe(
     device: str | None = None,
     prompt: str | None = None,
     languages: Sequence[str] = (),
+    checkpoint: int | None = None,
 ) -> list[Probed]:
     """Give each model the same `count` probes of each kind, and test each against the first.
 
-    A model is anything that `compare` translates with. The probes are made from `src` and `ref`,
-    or else from the first run's dev set. `segment` is a shell command that cuts lines into the
-    model's subwords. A profile, by default the first run's, tells which failures read well.
+    A model is anything that `compare` translates with, and `checkpoint` is as it is there. The
+    probes are made from `src` and `ref`, or else from the first run's dev set. `segment` is a shell
+    command that cuts lines into the model's subwords. A profile, by default the first run's, tells
+    which failures read well. The last model's result has the next step.
     """
     systems = [models] if isinstance(models, str | os.PathLike | Command) else list(models)
     if not systems:
@@ -57,18 +74,68 @@ def probe(
             f"{file} is no model folder, and probes need something to translate with"
         )
     options = ModelOptions(python=python, device=device, prompt=prompt, languages=languages)
-    translators = [translator_of(system, options) for system in systems]
+    loaded = given_models(systems, options, checkpoint)
     suite = make_suite(dev_rows(systems, src, ref, src_factors), count, seed, segment)
-    fitted = as_fitted(given) if (given := profile or profile_among(systems)) else None
+    results = _probe_each(loaded, suite, profile or profile_among(systems))
 
-    found: list[Probed] = []
-    for system, translator in zip(systems, translators, strict=True):
-        log.info(f"translating {len(suite.probes):,} probes with {translator.name}")
-        with translator:
-            translations = translator.translate(suite.sources) if suite.probes else []
-            probed = score_probes(suite, translations, translator.limits, fitted)
-        found.append(as_compared(probed, system, found[0] if found else None))
-    return found
+    # The checkpoint is of the last run, which need not be the last model.
+    same_flags = flags(checkpoint=checkpoint if loaded[-1].weights else None, src=src, ref=ref)
+    same_flags += [*flags(src_factor=path_list(src_factors)), *flags_inside([src, ref])]
+    if not loaded[-1].weights:
+        same_flags += model_flags(ModelOptions(prompt=prompt, languages=languages))
+    step = _after_probing(systems[-1], results[-1], segment, options, same_flags)
+    if step:
+        results[-1] = replace(results[-1], next_step=step.advice, next_command=step.command)
+    return results
+
+
+def _probe_each(
+    models: Sequence[GivenModel], suite: Suite, profile: Profile | StrPath | None
+) -> list[Probed]:
+    if not suite.probes:
+        nothing = score_probes(suite, [], Limits(), None)
+        return [as_compared(nothing, model, None) for model in models]
+    probes = EvaluationSet.of_probes(suite)
+    fitted = as_fitted(profile) if profile else unfitted(None, probes.references, None, None)
+    evaluator = Evaluator(fitted, [probes])
+    results: list[Probed] = []
+    with ExitStack() as translators:
+        for model in models:
+            translators.enter_context(model.translator).refuse_other_subwords(suite.sources)
+        for model in models:
+            log.info(f"translating {len(suite.probes):,} probes with {model.translator.name}")
+            with model.translator as translator:  # One model is in memory at a time.
+                outputs = translator.translate_sets(evaluator.sources)
+                probed = evaluator.evaluate(outputs, translator.limits).probes
+            assert probed
+            results.append(as_compared(probed, model, results[0] if results else None))
+    return results
+
+
+def _after_probing(
+    system: StrPath | Command,
+    probed: Probed,
+    segment: str | Command | None,
+    options: ModelOptions,
+    same_flags: Sequence[str],
+) -> NextStep | None:
+    kinds = listed(curable_kinds(probed))
+    if not kinds:
+        return None
+    runs = (Run(trainer) for trainer in runs_among([system]))
+    run = next(filter(users_training_text, runs), None)
+    if run and is_hardened(run):
+        return NextStep(
+            f"The model fails {kinds} probes although it was trained on hardened text, so train "
+            "it for longer on that text."
+        )
+    step = None
+    if run and not isinstance(system, Command):
+        step = harden_step(run, system, probed, segment, options, same_flags)
+    return step or NextStep(
+        f"Hardened training text is known to cure the failures of {kinds} probes. The harden "
+        "command writes it, if you give it the files that this model was trained on."
+    )
 
 
 @public
@@ -108,9 +175,15 @@ def write_probes(
     return paths[:-1]
 
 
-def as_compared(probed: Probed, system: object, first: Probed | None) -> Probed:
+def as_compared(probed: Probed, model: GivenModel, first: Probed | None) -> Probed:
     changes = probe_changes(first, probed) if first else {}
-    return replace(probed, name=str(system), against_first=changes)
+    return replace(
+        probed,
+        name=str(model.system),
+        weights=model.weights,
+        checkpoint=model.checkpoint,
+        against_first=changes,
+    )
 
 
 def make_suite(rows: Sequence[Row], count: int, seed: int, segment: str | Command | None) -> Suite:

@@ -52,7 +52,7 @@ def command(source: str, target: str, output: str, jobs: int, form: str, **value
         print(f"replaced {breaks} inside {pairs} with spaces: a trainer reads one segment a line")
     if done.dev:
         print(printable(f"set apart as a dev set: {done.dev[0]}, {done.dev[1]}"))
-    print(printable(f"Next step: train on {done.source} and {done.target}."))
+    print(printable(f"Next step: {done.next_step}"))
 
 
 def _counted(count: int, noun: str) -> str:

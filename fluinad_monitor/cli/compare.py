@@ -1,6 +1,8 @@
 """The command `fluinad compare`."""
 
 import logging
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -38,7 +40,13 @@ log = logging.getLogger(__name__)
     default=50,
     metavar="N",
     show_default=True,
-    help="Of each kind, for models; 0 for none.",
+    help="Number of probes of each kind that each model translates. 0 skips them.",
+)
+@click.option(
+    "--checkpoint",
+    type=int,
+    metavar="N",
+    help="The checkpoint of the last run to compare; by default its recommended model.",
 )
 @model_options
 @language_pair
@@ -54,35 +62,47 @@ def command(
     """Compare several systems on one test set, each against the first.
 
     Each HYP is a file of translations, or something to translate --src with: a model folder, or a
-    model's name on the Hugging Face hub. A --command counts as a HYP where it stands.
+    model's name on the Hugging Face hub. A monitored run stands for its release, or else for what
+    `select` recommends. A --command counts as a HYP where it stands.
     """
     from fluinad_monitor.outputs.page.report import check_report_file
-    from fluinad_monitor.outputs.probes import comparison_text
-    from fluinad_monitor.outputs.summaries import after_comparing, gate_text, verdicts_text
-    from fluinad_monitor.outputs.tables import comparison_table
+    from fluinad_monitor.outputs.summaries import after_comparing, comparison_summary
 
     if output:
         check_report_file(output)
     systems = fluinad.compare(profile, hyps, rate=rate or "fi", **with_own_judge(values))
-    gate = fluinad.gate(systems) if fail_if_worse or systems[1:] else None
-    shared = set.intersection(*(set(system.result.warnings) for system in systems))
-    named = (w if w in shared else f"{s.name}: {w}" for s in systems for w in s.result.warnings)
-    for warning in dict.fromkeys(named):
-        log.warning(warning)
+    step = after_comparing(systems, output)
+    gate = None
+    if fail_if_worse or len(systems) > 1:
+        gate = replace(fluinad.gate(systems), next_step=step.advice, next_command=step.command)
+    _warn(systems)
     if output:
         fluinad.comparison_report(systems, output)
     if form == "json":
         verdict = {"gate": gate.to_dict()} if gate else {}
-        print(pretty_json({"systems": [system.to_dict() for system in systems], **verdict}))
+        ending = {"next_step": step.advice, "next_command": step.command}
+        print(pretty_json({"systems": [one.to_dict() for one in systems], **verdict, **ending}))
     else:
-        probed = [system.probes for system in systems if system.probes]
-        parts = [comparison_table(systems), *(comparison_text(probed) if probed else [])]
-        if gate:
-            ending = gate_text(gate) if fail_if_worse else after_comparing(gate, output)
-            parts = [verdicts_text(gate), *parts, ending]
-        print(*parts, sep="\n\n")
-    if fail_if_worse and gate and gate.undecided:
+        print(comparison_summary(systems, gate, step, is_gate=fail_if_worse))
+    if fail_if_worse and gate:
+        _exit_unless_passed(gate)
+
+
+def _warn(systems: Sequence["fluinad.System"]) -> None:
+    """A warning that every system has is given once, and any other under its system's name."""
+    shared = set.intersection(*(set(system.result.warnings) for system in systems))
+    lines = (
+        warning if warning in shared else f"{system.name}: {warning}"
+        for system in systems
+        for warning in system.result.warnings
+    )
+    for line in dict.fromkeys(lines):
+        log.warning(line)
+
+
+def _exit_unless_passed(gate: "fluinad.Gate") -> None:
+    if gate.undecided:
         name, cause = next(iter(gate.undecided.items()))
         raise fluinad.FluinadError(f"{name} cannot be judged: {cause}")
-    if fail_if_worse and gate and not gate.passed:
+    if not gate.passed:
         raise click.exceptions.Exit(1)

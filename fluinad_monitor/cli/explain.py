@@ -5,19 +5,24 @@ from typing import Any
 import click
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.cli.options import checkpoint, language_pair, output_format
+from fluinad_monitor.cli.options import language_pair, output_format
 from fluinad_monitor.storage import pretty_json
 
 
 @click.command("explain")
 @click.argument("model_dir")
-@checkpoint
+@click.option(
+    "--checkpoint",
+    type=int,
+    metavar="N",
+    help="The checkpoint to explain; by default the run's recommended model.",
+)
 @click.option("--source", metavar="FILE", help="The training text; by default the run's own.")
 @click.option("--target", metavar="FILE", help="Its target side.")
 @output_format()
 @language_pair
 def command(model_dir: str, form: str, **values: Any) -> None:
-    """Say where a checkpoint's errors come from, and what to do next."""
+    """Say where the errors of a run's model come from, and what to do next."""
     from fluinad_monitor.outputs.summaries import explanation_text
 
     explanation = fluinad.explain(model_dir, **values)

@@ -25,6 +25,12 @@ from fluinad_monitor.storage import pretty_json
     help="Probe this model, and add only the kinds of pair that it fails.",
 )
 @click.option(
+    "--checkpoint",
+    type=int,
+    metavar="N",
+    help="The checkpoint of the --for run to probe; by default its recommended model.",
+)
+@click.option(
     "--src",
     metavar="FILE",
     help="The dev set's sources. No new pair is made from them, and --for probes with them.",
@@ -64,6 +70,8 @@ def command(form: str, **values: Any) -> None:
     if form == "json":
         print(pretty_json(done.to_dict()))
         return
+    if done.weights:
+        print(printable(f"probed {done.weights} of {values['model']}"))
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in done.kinds.items())
     print(f"added {done.added:,} pairs to {done.pairs:,}{kinds and ': '}{kinds}")
     if done.in_dev_set:
@@ -72,4 +80,4 @@ def command(form: str, **values: Any) -> None:
         print(f"line breaks inside segments that became spaces: {done.line_breaks:,}")
     for why in dict.fromkeys(done.off.values()):
         print(printable(f"no {', '.join(k for k in done.off if done.off[k] == why)}: {why}"))
-    print(printable(f"Next step: train on {done.source} and {done.target}, and probe again."))
+    print(printable(f"Next step: {done.next_step}"))

@@ -28,6 +28,12 @@ from fluinad_monitor.storage import pretty_json
     "--profile", metavar="DIR", help="Tells which failures read well; by default the first run's."
 )
 @click.option("-o", "--output", metavar="DIR", help="Only write the dev set with probes appended.")
+@click.option(
+    "--checkpoint",
+    type=int,
+    metavar="N",
+    help="The checkpoint of the last run to probe; by default its recommended model.",
+)
 @model_options
 @declared(fluinad.TrainOptions, "device")
 @output_format()
@@ -37,13 +43,14 @@ def command(
 ) -> None:
     """Provoke errors that are certain, with edited dev sentences.
 
-    Each MODEL is a model folder or a name on the Hugging Face hub. Several are compared with the
-    first, probe by probe.
+    Each MODEL is a model folder or a name on the Hugging Face hub. A monitored run stands for its
+    release, or else for what `select` recommends. Several are compared with the first, probe by
+    probe.
     """
     from fluinad_monitor.outputs.probes import probes_text
 
     if output:
-        if models or not values["src"]:
+        if models or values["checkpoint"] is not None or not values["src"]:
             raise FluinadError("-o takes --src and --ref, and no model")
         own = {name: values[name] for name in ("src", "ref", "segment", "count", "seed")}
         paths = fluinad.write_probes(output=output, src_factors=values["src_factors"], **own)
@@ -52,9 +59,9 @@ def command(
         return
     found = fluinad.probe(models, **values)
     if form != "json":
-        # With its own dev set a model needs no other flag, so `harden --for` can probe it alike.
-        print(probes_text(found, None if values["src"] or found[1:] else found[0].name))
+        print(probes_text(found))
     elif len(found) == 1:
         print(pretty_json(found[0].to_dict()))
     else:
-        print(pretty_json({"systems": [one.to_dict() for one in found]}))
+        step = {"next_step": found[-1].next_step, "next_command": found[-1].next_command}
+        print(pretty_json({"systems": [one.to_dict() for one in found], **step}))

@@ -1,165 +1,223 @@
 """The next steps that a run's figures support, the weightiest first."""
 
-import os
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from fluinad_monitor.diagnosis.breakdown import COMMON, RARE, UNSEEN
+from fluinad_monitor.diagnosis.commands import (
+    blending_step,
+    clean_step,
+    harden_step,
+    review_step,
+    working_backend,
+)
+from fluinad_monitor.diagnosis.flags import flags, word_for
 from fluinad_monitor.diagnosis.origins import RECITED, Evidence
-from fluinad_monitor.next_step import NextStep, fluinad_command, free_path
-from fluinad_monitor.options import Command
-from fluinad_monitor.runs.forgetting import forgotten_points
+from fluinad_monitor.next_step import NextStep, fluinad_command
+from fluinad_monitor.runs.forgetting import forgetting_by_checkpoint
 from fluinad_monitor.runs.guards import translates
-from fluinad_monitor.runs.record import PARENT, Record
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.trainer import Trainer
-from fluinad_monitor.runs.training_sample import sample_files
+from fluinad_monitor.runs.recommended import RunModel
+from fluinad_monitor.runs.trainer import Texts
 from fluinad_monitor.runs.translator import ModelOptions
-from fluinad_monitor.scoring.forgetting import NOTICEABLE_POINTS
-from fluinad_monitor.scoring.probing import Probed
+from fluinad_monitor.scoring.forgetting import NOTICEABLE_POINTS, Forgetting
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.ragged import Array
 
-_UNNAMED_FILES = ("TRAIN.SOURCE", "TRAIN.TARGET")
+__all__ = ["Subject", "forgetting_in_words", "harden_step", "next_steps", "noticeable_forgetting"]
+
 _LEVEL = 0.01
 _BAD_PERCENT = 5  # Sound corpora are estimated at less.
 
 _LEADING_SHARE = 1 / 3
 _LEAST_SEGMENTS = 3
-_FAILING_PERCENT = 10  # Of one kind of probe.
-_HARDEN = "`fluinad probe` shows how prone the model is, and `fluinad harden` trains it away"
+_LOST_TEXT = ("omission", "content dropped")
+_COPIED = ("number", "name", "url", "email", "placeholder", "tag")
+_FROM_BAD_PAIRS = ("source copied", "language")
 _REMEDIES = {
-    **dict.fromkeys(("number", "name", "omission", "content dropped", "untranslated"), _HARDEN),
-    **dict.fromkeys(("url", "email", "placeholder", "tag"), _HARDEN),
-    **dict.fromkeys(("source copied", "language"), "`fluinad clean` removes pairs that teach that"),
+    **dict.fromkeys(_LOST_TEXT, "add pairs of several sentences, and remove any that omit text"),
+    **dict.fromkeys(_COPIED, "add training pairs with many different ones"),
+    **dict.fromkeys(_FROM_BAD_PAIRS, "training pairs with an untranslated target can teach that"),
     **dict.fromkeys(("chatter", "refusal"), "train on bare translations, with the same prompt"),
+    "untranslated": "add training pairs that translate those words",
     "term": "add training pairs that follow the glossary, or correct the glossary",
     "negation": "add training pairs that differ only in a negation",
     "looping": "train longer, or decode with a penalty for repeats",
 }
 
-Step = tuple[float, str]  # About how many points of error it bears on, and the advice.
+Step = tuple[float, NextStep]  # With about how many points of error it bears on.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject:
+    """The model that is explained, and what a command needs to name it and its training text."""
+
+    model: RunModel
+    model_dir: StrPath  # As the user gave it.
+    checkpoint: int | None = None  # If the user named one.
+    training_text: Texts | None = None  # The user's own files.
+    pair_flags: Sequence[str] = ()
+
+    @property
+    def words(self) -> list[str]:
+        return [word_for(self.model_dir), *flags(checkpoint=self.checkpoint)]
+
+    @cached_property
+    def cleaning(self) -> NextStep | None:
+        return clean_step(self.model.run, self.training_text, self.pair_flags)
 
 
 def next_steps(
-    records: Sequence[Record],
-    record: Record,
-    flags: Array,
+    subject: Subject,
+    is_flagged: Array,
     by_length: Mapping[str, Array],
     by_words: Mapping[str, Array],
     evidence: Evidence | None,
     flagged: Sequence[Segment],
-) -> list[str]:
-    steps = [*_forgetting(records, record), *_words(flags, by_words), *_length(flags, by_length)]
-    steps += _commonest_kind(flagged, len(flags))
-    found = [advice for _, advice in sorted(steps, reverse=True)]
-    if not translates(record.result):
-        found.insert(0, "Train longer or on more text: most of the output is still inadequate.")
-    if evidence and evidence.origins and (evidence.bad_percent or 0) >= _BAD_PERCENT:
-        recitals = sum(some[0]["why"].startswith(RECITED) for some in evidence.origins if some)
-        found.insert(
-            0,
-            f"Run `fluinad clean` on the training text, and train again: about "
-            f"{evidence.bad_percent:.0f}% of its pairs look misaligned or untranslated"
-            + (f", and {recitals} flagged outputs recite a target." if recitals else "."),
+) -> list[NextStep]:
+    """There is always at least one."""
+    steps = list(_bad_pairs(subject, evidence))
+    offers_cleaning = bool(steps)
+    if not translates(subject.model.record.result):
+        steps.append(
+            NextStep("Train longer or on more text: most of the output is still inadequate.")
         )
-    if not (found or flags.any()):
-        return [
-            "Nothing is flagged. To learn what is missed, have a sample read: `fluinad review`."
-        ]
-    return found or ["No cause stands out. Have a translator read the flags: `fluinad review`."]
+    weighed = [*_forgetting(subject), *_words(is_flagged, by_words)]
+    weighed += _length(is_flagged, by_length)
+    weighed += _commonest_kind(subject, flagged, len(is_flagged), offers_cleaning)
+    steps += [step for _, step in sorted(weighed, key=lambda pair: -pair[0])]
+    if steps:
+        return steps
+    finding = "No cause stands out." if flagged else "Nothing is flagged."
+    return [_because(finding, review_step(subject.model.run, subject.words))]
 
 
-def _commonest_kind(flagged: Sequence[Segment], total: int) -> Iterator[Step]:
+def _because(finding: str, step: NextStep | None) -> NextStep:
+    return NextStep(f"{finding} {step.advice}", step.command) if step else NextStep(finding)
+
+
+def _bad_pairs(subject: Subject, evidence: Evidence | None) -> Iterator[NextStep]:
+    if not (evidence and evidence.origins) or (evidence.bad_percent or 0) < _BAD_PERCENT:
+        return
+    finding = (
+        f"About {evidence.bad_percent:.0f}% of the training pairs look misaligned or untranslated"
+    )
+    recitals = sum(pairs[0]["why"].startswith(RECITED) for pairs in evidence.origins if pairs)
+    if recitals:
+        finding += f", and {recitals} flagged outputs recite a target"
+    by_hand = NextStep("Remove such pairs, and train again.")
+    yield _because(f"{finding}.", subject.cleaning or by_hand)
+
+
+def _commonest_kind(
+    subject: Subject, flagged: Sequence[Segment], total: int, offers_cleaning: bool
+) -> Iterator[Step]:
     kinds = Counter(kind for segment in flagged for kind in segment.kinds if kind in _REMEDIES)
-    for kind, count in kinds.most_common(1):
-        if count >= max(min(_LEAST_SEGMENTS, len(flagged)), _LEADING_SHARE * len(flagged)):
-            found = (one for s in flagged for one in s.findings if one["kind"] == kind == "term")
-            terms = Counter(word for one in found for word in one["expected"][:1]).most_common(1)
-            most = "".join(f", and {times} lack “{term}”" for term, times in terms)
-            yield (
-                100 * count / total,
-                f"{count} of the {len(flagged)} errors are of the kind {kind}{most}: "
-                f"{_REMEDIES[kind]}.",
-            )
+    if not kinds:
+        return
+    ((kind, count),) = kinds.most_common(1)
+    if count < max(min(_LEAST_SEGMENTS, len(flagged)), _LEADING_SHARE * len(flagged)):
+        return
+    finding = f"{count} of the {len(flagged)} errors are of the kind {kind}"
+    if kind == "term":
+        finding += _commonest_term(flagged)
+    step = None
+    if kind in _FROM_BAD_PAIRS and not offers_cleaning:
+        step = subject.cleaning
+    elif kind in (*_LOST_TEXT, *_COPIED):
+        step = _probing_step(subject, can_harden=kind in _LOST_TEXT)
+    yield 100 * count / total, _because(f"{finding}: {_REMEDIES[kind]}.", step)
 
 
-def harden_step(
-    run: Run, model: StrPath, probed: Probed, segment: str | Command | None, options: ModelOptions
-) -> NextStep | None:
-    """The call of `harden` against a model's failed probes. None if that cannot run or help."""
-    files = _training_files(run.trainer)
-    curable = {
-        kind: 100 * (rate.failed - rate.vocabulary) / rate.probes
-        for kind, rate in probed.kinds.items()
-    }
-    if files == _UNNAMED_FILES or max(curable.values(), default=0) < _FAILING_PERCENT:
+def _commonest_term(flagged: Sequence[Segment]) -> str:
+    findings = (one for segment in flagged for one in segment.findings if one["kind"] == "term")
+    terms = Counter(word for finding in findings for word in finding["expected"][:1])
+    return "".join(f", and {times} lack “{term}”" for term, times in terms.most_common(1))
+
+
+def _probing_step(subject: Subject, *, can_harden: bool) -> NextStep | None:
+    """`probe`; or, for a model that its run has probed already, what follows from that."""
+    model, options = subject.model, ModelOptions()
+    if not model.weights:
         return None
-    command = fluinad_command("harden", "--for", model, "--source", files[0], "--target", files[1])
-    for flag, value in (("segment", segment), ("python", options.python)):
-        command += [f"--{flag}", str(value)] if value else []
-    kind = max(curable, key=curable.__getitem__)
-    purpose = f"makes training data against the failures of the {kind} probes."
-    return NextStep.running([*command, "-o", free_path("hardened")], purpose)
+    if model.record.probes:
+        if not can_harden:
+            return None
+        named = flags(checkpoint=subject.checkpoint)
+        return harden_step(model.run, subject.model_dir, model.record.probes, None, options, named)
+    if not (working_backend(model.run, options) and model.run.trainer.validation_text()[0]):
+        return None
+    command = fluinad_command("probe", *subject.words)
+    return NextStep.running(command, "shows how prone the model is to such errors.")
 
 
-def harden_command(model: StrPath | None, files: Sequence[str] = _UNNAMED_FILES) -> str:
-    """The call of `harden` that a next step suggests, in backticks."""
-    aim = ["--for", os.fspath(model)] if model else []
-    text = ["--source", files[0], "--target", files[1]]
-    return f"`{shlex.join(['fluinad', 'harden', *aim, *text, '-o', 'hardened'])}`"
+def noticeable_forgetting(model: RunModel) -> dict[str, Forgetting]:
+    """The model's largest loss on each further dev set where that is worth a warning."""
+    records = list(model.run.history.records)
+    if model.checkpoint is None:
+        records.append(model.record)
+    noticeable = {}
+    for name in model.record.dev_sets:
+        loss = forgetting_by_checkpoint(records, name).get(model.record.checkpoint)
+        if loss and loss.points >= NOTICEABLE_POINTS:
+            noticeable[name] = loss
+    return noticeable
 
 
-def _training_files(trainer: Trainer) -> Sequence[str]:
-    """The user's own. The monitor's copy is decoded from tokens, and may have lost some text."""
-    files = trainer.training_text()
-    if not files or files in (sample_files(trainer.layout), trainer.layout.training_text):
-        return _UNNAMED_FILES
-    return [os.path.relpath(file) for file in files]
+def forgetting_in_words(dev_set: str, loss: Forgetting) -> str:
+    return f"It has forgotten {loss.points:.1f} points of the whole dev set '{dev_set}': {loss}."
 
 
-def _forgetting(records: Sequence[Record], record: Record) -> Iterator[Step]:
-    for name in record.dev_sets if records[0].checkpoint == PARENT else ():
-        if (rise := forgotten_points(records, name).get(record.checkpoint, 0)) >= NOTICEABLE_POINTS:
-            yield (
-                rise,
-                f"Run `fluinad release`: errors on {name} are {rise:.1f} points above the "
-                "parent's, and it blends some of the parent back in, as `fluinad blend` does.",
-            )
+def _forgetting(subject: Subject) -> Iterator[Step]:
+    """One step for all of the dev sets, since one command bears on them all."""
+    losses = noticeable_forgetting(subject.model)
+    if not losses:
+        return
+    findings = " ".join(forgetting_in_words(name, loss) for name, loss in losses.items())
+    rehearsing = NextStep("Train again with some text of the old domain mixed in.")
+    step = blending_step(subject.model.run, subject.model_dir) or rehearsing
+    yield max(loss.points for loss in losses.values()), _because(findings, step)
 
 
-def _words(flags: Array, groups: Mapping[str, Array]) -> Iterator[Step]:
-    if groups and (points := _excess(flags, lacking := groups[UNSEEN] | groups[RARE])):
-        yield (
-            points,
+def _words(is_flagged: Array, groups: Mapping[str, Array]) -> Iterator[Step]:
+    if not groups:
+        return
+    lacking = groups[UNSEEN] | groups[RARE]
+    points = _excess(is_flagged, lacking)
+    if points:
+        advice = (
             "Add training pairs for the words that training lacks: sentences with an unseen or "
-            f"rare word fail {flags[lacking].mean():.0%} of the time, against "
-            f"{flags[groups[COMMON]].mean():.0%} for the rest.",
+            f"rare word fail {is_flagged[lacking].mean():.0%} of the time, against "
+            f"{is_flagged[groups[COMMON]].mean():.0%} for the rest."
         )
+        yield points, NextStep(advice)
 
 
-def _length(flags: Array, groups: Mapping[str, Array]) -> Iterator[Step]:
+def _length(is_flagged: Array, groups: Mapping[str, Array]) -> Iterator[Step]:
     names = list(groups)
     for name, remedy in (
         (names[-1], "Train on longer pairs, or split long sentences"),
         (names[0], "Add short pairs, such as titles and terms, to the training text"),
     ):
-        if points := _excess(flags, rows := groups[name]):
-            yield (
-                points,
-                f"{remedy}: those of {name} fail {flags[rows].mean():.0%} of the time, against "
-                f"{flags[~rows].mean():.0%} for the rest.",
+        rows = groups[name]
+        points = _excess(is_flagged, rows)
+        if points:
+            advice = (
+                f"{remedy}: those of {name} fail {is_flagged[rows].mean():.0%} of the time, "
+                f"against {is_flagged[~rows].mean():.0%} for the rest."
             )
+            yield points, NextStep(advice)
 
 
-def _excess(flags: Array, group: Array) -> float:
+def _excess(is_flagged: Array, group: Array) -> float:
     """The points saved if the group failed like the rest; 0 unless Fisher's test finds a gap."""
     if group.all() or not group.any():
         return 0
     from scipy.stats import hypergeom  # Slow to import, and only `explain` needs it.
 
-    p_value = hypergeom.sf(flags[group].sum() - 1, len(flags), flags.sum(), group.sum())
-    points = 100 * group.mean() * (flags[group].mean() - flags[~group].mean())
+    in_group, in_all = is_flagged[group].sum(), is_flagged.sum()
+    p_value = hypergeom.sf(in_group - 1, len(is_flagged), in_all, group.sum())
+    points = 100 * group.mean() * (is_flagged[group].mean() - is_flagged[~group].mean())
     return float(points) if p_value < _LEVEL else 0

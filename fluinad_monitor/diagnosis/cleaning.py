@@ -55,6 +55,8 @@ class Cleaned:
     dev: list[Path] = field(default_factory=list)  # The source and target that were set apart.
     line_breaks: int = 0  # Those inside segments, which became spaces.
     pairs_with_line_breaks: int = 0
+    next_step: str | None = None
+    next_command: list[str] | None = None  # Always None, since the command that trains is yours.
 
     def to_dict(self) -> dict[str, Any]:
         """What `fluinad clean --format json` prints."""
@@ -117,7 +119,14 @@ def clean(
         dev=apart,
         line_breaks=line_breaks,
         pairs_with_line_breaks=pairs_with_line_breaks,
+        next_step=_after_cleaning(paths, apart),
     )
+
+
+def _after_cleaning(training: Sequence[Path], dev: Sequence[Path]) -> str:
+    if dev:
+        return f"Train on {training[0]} and {training[1]}, and validate on {dev[0]} and {dev[1]}."
+    return f"Train on {training[0]} and {training[1]}."
 
 
 def _write(

@@ -1,4 +1,4 @@
-"""Where a checkpoint's errors come from, and the stored account of that."""
+"""Where a model's errors come from, and the stored account of that."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -7,7 +7,7 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from fluinad_monitor.diagnosis import breakdown
-from fluinad_monitor.diagnosis.advice import next_steps
+from fluinad_monitor.diagnosis.advice import Subject, next_steps
 from fluinad_monitor.diagnosis.collapse import collapses
 from fluinad_monitor.diagnosis.origins import gather
 from fluinad_monitor.diagnosis.pairs import words_of
@@ -15,10 +15,12 @@ from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.runs.explanation_file import pairs_in, read_explanation, write_explanation
 from fluinad_monitor.runs.guards import translates
+from fluinad_monitor.runs.recommended import RunModel, released_model
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.trainer import Texts
 from fluinad_monitor.scoring.segment import Segment, riskiest_first
+from fluinad_monitor.storage import digest
 from fluinad_monitor.text.reading import Reader
 
 _NOT_QUOTED = (
@@ -34,7 +36,8 @@ _SEGMENT_KEYS = ("line", "dev_line", "source", "reference", "output", "kind", "f
 class Explanation:
     """What needs the training text is None or empty without it."""
 
-    checkpoint: int
+    weights: str  # Which of the run's these are, as in "checkpoint 8".
+    checkpoint: int | None  # None for a release that is an average or a blend.
     rate: str  # The label that counts as failing.
     segments: int
     flagged: int
@@ -48,6 +51,7 @@ class Explanation:
     warnings: list[str]
     next_steps: list[str]
     inherited: int | None = None  # The flagged segments that the parent got wrong in the same way.
+    next_command: list[str] | None = None  # The first command among the next steps.
 
     def to_dict(self) -> Stored:
         """What `fluinad explain --format json` prints."""
@@ -55,15 +59,16 @@ class Explanation:
 
 
 def explanation_of(
-    run: Run, record: Record, segments: Sequence[Segment], corpora: Sequence[Texts]
+    subject: Subject, segments: Sequence[Segment], corpora: Sequence[Texts]
 ) -> Explanation:
     """`corpora` is the run's training text, and then that of the runs that it continues."""
+    model = subject.model
+    run, record = model.run, model.record
     rate = segments[0].broadest_rate
     flags = np.array([segment.has(rate) for segment in segments])
     flagged = riskiest_first(s for s in segments if s.has(rate))
     words = words_of([s.source or s.reference or "" for s in segments]).lists()
-    parent = run.history.get(PARENT)
-    parent = parent if parent and parent is not record and translates(parent.result) else None
+    parent = _sound_parent(model)
     before = {s.line: s for s in run.segments.read(parent)} if parent else {}
     own = [s for s in flagged if not (s.line in before and _is_inherited(s, before[s.line]))]
     traced, reader = own[:_SEGMENTS_TO_TRACE], Reader().expecting(record.result.schemes)
@@ -73,8 +78,10 @@ def explanation_of(
         counts = None
     by_length = breakdown.length_groups(words)
     by_words = {} if counts is None else breakdown.word_groups(words, counts)
+    steps = next_steps(subject, flags, by_length, by_words, evidence, flagged)
     return Explanation(
-        checkpoint=record.checkpoint,
+        weights=model.title,
+        checkpoint=model.checkpoint,
         rate=rate,
         segments=len(segments),
         flagged=len(flagged),
@@ -90,11 +97,16 @@ def explanation_of(
         training_pairs=evidence.pairs if evidence else None,
         bad_pairs_percent=evidence.bad_percent if evidence else None,
         warnings=list(collapses(segments).values()),
-        next_steps=next_steps(
-            run.history.records, record, flags, by_length, by_words, evidence, flagged
-        ),
+        next_steps=[step.advice for step in steps],
+        next_command=next((step.command for step in steps if step.command), None),
         inherited=len(flagged) - len(own) if before else None,
     )
+
+
+def _sound_parent(model: RunModel) -> Record | None:
+    """None if the model is the parent itself, or if its parent did not translate."""
+    parent = model.run.history.get(PARENT)
+    return parent if parent and model.checkpoint != PARENT and translates(parent.result) else None
 
 
 def _is_inherited(now: Segment, then: Segment) -> bool:
@@ -103,12 +115,19 @@ def _is_inherited(now: Segment, then: Segment) -> bool:
     return bool(next(errors) & next(errors)) or (is_alike and then.has(then.broadest_rate))
 
 
-def store_explanation(explanation: Explanation, run: Run, record: Record) -> None:
-    write_explanation(run.layout.explanation, {"output": record.output, **explanation.to_dict()})
+def store_explanation(explanation: Explanation, model: RunModel) -> None:
+    stored = {"output": _output_checksum(model), **explanation.to_dict()}
+    write_explanation(model.run.layout.explanation, stored)
+
+
+def _output_checksum(model: RunModel) -> str | None:
+    if model.checkpoint is None:
+        return digest([segment.output for segment in model.segments()])
+    return model.record.output
 
 
 def stored_explanation(run: Run) -> Explanation | None:
-    """The last one, if the translations that it explains are still in the history."""
+    """The last one, if the history or the release still has the translations that it explains."""
     if not (path := run.layout.explanation).exists():
         return None
     try:
@@ -119,5 +138,8 @@ def stored_explanation(run: Run) -> Explanation | None:
         output, explanation = stored.pop("output"), Explanation(**stored)
     except (KeyError, TypeError) as error:
         raise FluinadError(f"{path} is damaged ({describe(error)}); delete it") from error
+    if explanation.checkpoint is None:
+        released = released_model(run)
+        return explanation if released and _output_checksum(released) == output else None
     record = run.history.get(explanation.checkpoint)
     return explanation if record and record.output == output else None

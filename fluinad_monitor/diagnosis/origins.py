@@ -78,16 +78,17 @@ def _behind(
     is_long = words_of([segment.output]).ids.lengths[0] >= _WORDS_OF_A_RECITAL
     for place, pair in enumerate(pairs):
         misleads = to_output[place] >= max(NEAR, to_reference[place] + _LEAD)
-        if place < len(near) and misleads:
+        is_near, fault = place < len(near), faults[place]
+        if is_near and misleads:
             yield pair, "a near source is translated like the output"
-        if place < len(near) and faults[place]:
-            yield pair, f"a near source's pair looks {_looks(faults[place])}"
+        if is_near and fault:
+            yield pair, f"a near source's pair looks {_looks(fault)}"
         if is_long and misleads and to_output[place] >= _RECITAL:
-            yield (
-                pair,
-                RECITED
-                + (f", and its pair looks {_looks(faults[place])}" if faults[place] else ""),
-            )
+            yield pair, _recited(fault)
+
+
+def _recited(fault: str) -> str:
+    return f"{RECITED}, and its pair looks {_looks(fault)}" if fault else RECITED
 
 
 def _looks(fault: str) -> str:

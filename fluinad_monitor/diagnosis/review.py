@@ -42,6 +42,7 @@ class Review:
     fi_precision_low: float | None
     fi_precision_high: float | None
     warnings: list[str]
+    weights: str | None = None  # Whose translations were read, as in "checkpoint 8".
 
     def to_dict(self) -> Stored:
         """What `fluinad review --read FILE --format json` prints."""

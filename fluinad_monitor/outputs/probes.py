@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from fluinad_monitor.diagnosis.advice import harden_command
 from fluinad_monitor.errors import printable
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.outputs.tables import Table, labelled
 from fluinad_monitor.probes import KINDS
 from fluinad_monitor.scoring.probing import Probed, ProbeRate
+from fluinad_monitor.scoring.public import System
 from fluinad_monitor.scoring.significance import p_value
 
 _FAILURES_TO_PRINT = 6
@@ -16,12 +16,15 @@ _UNKNOWN_TO_PRINT = 12
 
 
 def rate_table(probed: Probed) -> Table:
-    has_fluency = any(rate.fluent is not None for rate in probed.kinds.values())
-    headers = ["probe", "failed", "%", "95% interval", *["read well"] * has_fluency]
+    headers = ["probe", "failed", "%", "95% interval"]
     rows = [
-        [kind, _of(rate), f"{rate.percent:.1f}", _interval(rate), *[str(rate.fluent)] * has_fluency]
+        [kind, _of(rate), f"{rate.percent:.1f}", _interval(rate)]
         for kind, rate in probed.kinds.items()
     ]
+    if any(rate.fluent is not None for rate in probed.kinds.values()):
+        headers.append("read well")
+        for row, rate in zip(rows, probed.kinds.values(), strict=True):
+            row.append(str(rate.fluent))
     return Table(headers, rows)
 
 
@@ -58,14 +61,16 @@ def vocabulary_text(probed: Probed) -> str:
     unknown = sorted(
         {one for rate in probed.kinds.values() for one in rate.unknown}, key=lambda u: (len(u), u)
     )
-    named = " ".join(unknown[:_UNKNOWN_TO_PRINT]) + " …" * (len(unknown) > _UNKNOWN_TO_PRINT)
+    named = " ".join(unknown[:_UNKNOWN_TO_PRINT])
+    if len(unknown) > _UNKNOWN_TO_PRINT:
+        named += " …"
     text = f"More data cannot cure {', '.join(kinds)}: the model's vocabulary lacks {named}"
     return printable(text) if kinds else ""
 
 
 def failure_lines(failure: Stored) -> list[str]:
     title = printable(f"  {failure['kind']}, {failure['edit']}: {failure['fault']}")
-    sides = ("source", *["before"] * bool(failure["before"]), "output")
+    sides = ("source", "before", "output") if failure["before"] else ("source", "output")
     return [title, *(labelled(side, failure[side]) for side in sides)]
 
 
@@ -89,18 +94,22 @@ def comparison_text(models: Sequence[Probed]) -> list[str]:
     ]
 
 
-def probes_text(models: Sequence[Probed], model: str | None = None) -> str:
-    """The failures that are shown are the last model's. `harden` can take it as `model`."""
+def weights_lines(models: Sequence[Probed | System]) -> list[str]:
+    """For each monitored run among the models, a sentence on which weights it stood for."""
+    return [printable(f"{one.name} stands for {one.weights}.") for one in models if one.weights]
+
+
+def probes_text(models: Sequence[Probed]) -> str:
+    """The failures that are shown, and the next step, are the last model's."""
     last = models[-1]
-    failed, counted = (
-        sum(getattr(r, n) for r in last.kinds.values()) for n in ("failed", "probes")
-    )
+    failed = sum(rate.failed for rate in last.kinds.values())
+    counted = sum(rate.probes for rate in last.kinds.values())
     lead = f"{last.name} fails {failed} of {counted} probes." if counted else "No probe counts."
-    parts = [printable(lead), *comparison_text(models)]
-    if failures := last.failures[:_FAILURES_TO_PRINT]:
-        lines = (line for one in failures for line in failure_lines(asdict(one)))
+    parts = ["\n".join([printable(lead), *weights_lines(models)]), *comparison_text(models)]
+    failures = last.failures[:_FAILURES_TO_PRINT]
+    if failures:
+        lines = (line for failure in failures for line in failure_lines(asdict(failure)))
         parts.append("\n".join(["The plainest failures (`before` is without the edit):", *lines]))
-    if any(rate.failed > rate.vocabulary for rate in last.kinds.values()):
-        harden = printable(harden_command(model))
-        parts.append(f"Next step: {harden} makes training data against these.")
+    if last.next_step:
+        parts.append(printable(f"Next step: {last.next_step}"))
     return "\n\n".join(parts)

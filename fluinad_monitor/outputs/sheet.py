@@ -81,8 +81,8 @@ def _append(sheet: Any, values: Sequence[str | int | None]) -> None:
             cell.value = value
 
 
-def read_workbook(path: Path) -> tuple[Verdicts, Counter[Stratum]]:
-    """The verdicts, and the size of each stratum."""
+def read_workbook(path: Path) -> tuple[Verdicts, Counter[Stratum], str | None]:
+    """The verdicts, the size of each stratum, and which weights made the translations."""
     sheets = _sheets(path)
     about = [row for rows in sheets for row in rows if len(row) > 1]
     version = next((row[1] for row in about if row[0] == "format" and row[1].isdigit()), None)
@@ -103,7 +103,15 @@ def read_workbook(path: Path) -> tuple[Verdicts, Counter[Stratum]]:
             raise FluinadError(f"row {number} of {path} gives segment {segment} a second verdict")
     if Counter(stratum for stratum, _ in verdicts.values()) - sizes:
         raise FluinadError(f"{path} has more rows than it was written with")
-    return list(verdicts.values()), sizes
+    return list(verdicts.values()), sizes, _weights(about)
+
+
+def _weights(about: Sequence[Sequence[str]]) -> str | None:
+    """A sheet of an earlier release names only a checkpoint."""
+    facts = {row[0]: row[1] for row in about}
+    if "weights" in facts:
+        return facts["weights"]
+    return f"checkpoint {facts['checkpoint']}" if "checkpoint" in facts else None
 
 
 def _filled_rows(path: Path, sheets: list[list[list[str]]]) -> Iterator[tuple[int, list[str]]]:

@@ -7,12 +7,14 @@ from fluinad_monitor.diagnosis.review import Review
 from fluinad_monitor.errors import printable
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import error_rate, error_rates
-from fluinad_monitor.outputs.probes import failure_lines
-from fluinad_monitor.outputs.tables import Table, labelled
+from fluinad_monitor.next_step import NextStep
+from fluinad_monitor.outputs.probes import comparison_text, failure_lines, weights_lines
+from fluinad_monitor.outputs.tables import Table, comparison_table, labelled
 from fluinad_monitor.runs.blends import Blend
 from fluinad_monitor.scoring.figures import shared_bleu
 from fluinad_monitor.scoring.gate import Gate
 from fluinad_monitor.scoring.pairing import SCORES
+from fluinad_monitor.scoring.public import System, comparison_of
 from fluinad_monitor.scoring.result import Result, figure_of
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.scoring.significance import p_value
@@ -31,7 +33,7 @@ def blend_table(blend: Blend) -> Table:
     headers = [name + figure for name in sets for figure in ("inadequate %", "FI %", bleu_title)]
     rows = [
         [
-            mixture.name + " (chosen)" * (mixture is blend.chosen),
+            f"{mixture.name} (chosen)" if mixture is blend.chosen else mixture.name,
             *(c for result in (mixture.result, *mixture.dev_sets.values()) for c in cells(result)),
         ]
         for mixture in blend.mixtures
@@ -50,11 +52,28 @@ def verdicts_text(gate: Gate) -> str:
     return "\n\n".join("\n".join(map(printable, lines)) for lines in gate.reasons.values())
 
 
-def after_comparing(gate: Gate, page: str | None) -> str:
+def after_comparing(systems: Sequence[System], page: str | None) -> NextStep:
+    """`page` is the report that this comparison has written, if any."""
     if page:
-        return printable(f"Next step: read the sentences in {page}")
-    more = ", and `--fail-if-worse` shows what broke" * bool(gate.failures)
-    return f"Next step: `-o report.html` writes the sentences side by side{more}."
+        return NextStep(f"Read the sentences in {page}")
+    step = comparison_of(systems[0]).next_step
+    assert step
+    return step
+
+
+def comparison_summary(
+    systems: Sequence[System], gate: Gate | None, step: NextStep, *, is_gate: bool
+) -> str:
+    """All that `compare` prints. With `is_gate`, it ends with what passed or failed."""
+    parts = ["\n".join(weights_lines(systems))]
+    if gate:
+        parts.append(verdicts_text(gate))
+    parts.append(comparison_table(systems))
+    probed = [system.probes for system in systems if system.probes]
+    if probed:
+        parts += comparison_text(probed)
+    parts.append(gate_text(gate) if gate and is_gate else printable(f"Next step: {step.advice}"))
+    return "\n\n".join(filter(None, parts))
 
 
 def gate_text(gate: Gate) -> str:
@@ -92,10 +111,9 @@ def _segment(row: Stored, sides: Sequence[str]) -> list[str]:
     return [f"  {printable(segment_title(row))}", *texts]
 
 
-def explanation_summary(found: Explanation, whose: str | None = None) -> list[str]:
+def explanation_summary(found: Explanation) -> list[str]:
     lines = [
-        f"{f'In {whose}' if whose else f'At checkpoint {found.checkpoint}'}, "
-        f"{found.flagged} of {found.segments} segments are "
+        f"With {found.weights}, {found.flagged} of {found.segments} segments are "
         f"{error_rate(found.rate).title}."
     ]
     if found.inherited:
@@ -142,7 +160,7 @@ def explanation_text(found: Explanation) -> str:
             lines.append(f"    {printable(pair['file'])}, line {pair['line']}: {pair['why']}")
             lines += ["  " + labelled(side, pair[side]) for side in ("source", "target")]
         parts.append("\n".join(lines))
-    first, *others = found.next_steps
+    first, *others = map(printable, found.next_steps)
     return "\n\n".join(
         [*parts, "\n".join([f"Next step: {first}", *(f"Then: {s}" for s in others)])]
     )
@@ -157,8 +175,10 @@ def review_text(review: Review) -> str:
         for name, title in titles.items()
         if figures[f"{name}_percent"] is not None
     ]
+    whose = f"The translations are those of {review.weights}. " if review.weights else ""
     return (
-        f"{review.reviewed} of {review.segments} segments have a verdict, and {review.errors} of "
-        f"those are wrong. {review.flagged_percent:.1f}% of all are flagged.\n\n"
+        f"{printable(whose)}{review.reviewed} of {review.segments} segments have a verdict, and "
+        f"{review.errors} of those are wrong. {review.flagged_percent:.1f}% of all are "
+        "flagged.\n\n"
         f"{Table(['for the whole dev set', 'percent (95% interval)'], rows)}"
     )

@@ -31,7 +31,7 @@ class Table(NamedTuple):
 
 
 def labelled(label: str, text: str) -> str:
-    cut = text[:_CHARACTERS_TO_PRINT] + "…" * (len(text) > _CHARACTERS_TO_PRINT)
+    cut = f"{text[:_CHARACTERS_TO_PRINT]}…" if len(text) > _CHARACTERS_TO_PRINT else text
     return f"    {label + ':':<11}{printable(cut) or '(blank)'}"
 
 

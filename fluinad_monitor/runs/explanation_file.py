@@ -6,8 +6,13 @@ from fluinad_monitor.formats import Format, Stored
 from fluinad_monitor.runs import data_directory
 from fluinad_monitor.storage import pretty_json, read_json, write_json
 
+
+def _name_the_weights(stored: Stored) -> Stored:
+    return stored | {"weights": f"checkpoint {stored['checkpoint']}"}
+
+
 # What format 2 adds has a default. Up to that format, each pair has its own text.
-FORMAT = Format(dict, lambda stored: stored | {"quotes": None})
+FORMAT = Format(dict, lambda stored: stored | {"quotes": None}, _name_the_weights)
 _QUOTES_FORMAT = Format()
 _SIDES = ("source", "target")
 

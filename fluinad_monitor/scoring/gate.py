@@ -9,7 +9,7 @@ from fluinad_monitor.scoring.differences import Difference
 from fluinad_monitor.scoring.evaluation import Evaluation
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
 from fluinad_monitor.scoring.probing import PASSED
-from fluinad_monitor.scoring.public import System, comparison_of, scored_set_of
+from fluinad_monitor.scoring.public import System, comparison_of, main_segments
 from fluinad_monitor.scoring.result import identity_of
 from fluinad_monitor.scoring.verdict import UNDECIDED, Verdict, verdict_on
 
@@ -40,6 +40,8 @@ class Gate:
     undecided: dict[str, str] = field(default_factory=dict)  # Why a candidate cannot be judged.
     # For each candidate that passed, the loss in each measure that the tests could have missed.
     could_miss: dict[str, dict[str, float]] = field(default_factory=dict)
+    next_step: str | None = None
+    next_command: list[str] | None = None
 
     @property
     def passed(self) -> bool:
@@ -56,12 +58,15 @@ def gate(systems: Sequence[System]) -> Gate:
     first, *candidates = systems
     judged = list(zip(candidates, verdicts_on(systems), strict=True))
     decided = [(one, verdict) for one, verdict in judged if verdict.word != UNDECIDED]
+    step = comparison_of(first).next_step
     return Gate(
         [_failure(first, one, loss) for one, verdict in decided for loss in verdict.losses],
         {one.name: verdict.word for one, verdict in judged},
         {one.name: verdict.lines(one.name, first.name) for one, verdict in judged},
         {one.name: verdict.why_undecided for one, verdict in judged if verdict.word == UNDECIDED},
         {one.name: v.could_miss[MAIN] for one, v in decided if MAIN in v.could_miss},
+        next_step=step.advice if step else None,
+        next_command=step.command if step else None,
     )
 
 
@@ -80,7 +85,7 @@ def _evaluation(system: System) -> Evaluation:
     seen = comparison_of(system).in_training
     return Evaluation(
         {MAIN: system.result},
-        {MAIN: scored_set_of(system).segments},
+        {MAIN: main_segments(system)},
         system.probes,
         in_training={MAIN: seen} if seen else {},
     )
@@ -92,7 +97,7 @@ def _failure(first: System, candidate: System, loss: Difference) -> Failure:
         failed = (one for one in candidate.probes.failures if one.kind == loss.measure)
         broken = [asdict(one) for one in failed if passed[one.probe] == PASSED][:_EXAMPLES]
     else:
-        old, new = (scored_set_of(system).segments for system in (first, candidate))
+        old, new = main_segments(first), main_segments(candidate)
         broken = [new[row].row | {"before": old[row].output} for row in loss.examples]
     return Failure(
         system=candidate.name,

@@ -61,11 +61,15 @@ class Probed:
     """What the probes showed of one model."""
 
     name: str = ""
+    weights: str | None = None  # For a monitored run, which of its weights, as in "checkpoint 8".
+    checkpoint: int | None = None  # Their number. An average or a blend has none.
     kinds: dict[str, ProbeRate]
     off: dict[str, str]  # Why a kind has no rate.
     failures: list[ProbeFailure] = field(default_factory=list)  # Each kind's plainest first.
     against_first: dict[str, Change] = field(default_factory=dict)  # On probes that count for both.
     signature: str  # Rates compare only where this is the same.
+    next_step: str | None = None
+    next_command: list[str] | None = None
 
     def to_dict(self) -> Stored:
         """What `fluinad probe --format json` prints for a model."""

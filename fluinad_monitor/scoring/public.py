@@ -5,14 +5,16 @@ from dataclasses import asdict, dataclass, field
 
 from fluinad_monitor.errors import public
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.next_step import NextStep
 from fluinad_monitor.options import OwnJudge
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.unfitted import given_profile, unfitted
-from fluinad_monitor.scoring.evaluation_set import EvaluationSet
+from fluinad_monitor.scoring.evaluation import Evaluation
+from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
 from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
-from fluinad_monitor.scoring.segment import segment_rows
+from fluinad_monitor.scoring.segment import Segment, segment_rows
 from fluinad_monitor.scoring.significance import Change, changes_as_keys
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.in_memory import References, sentence_list
@@ -82,6 +84,9 @@ class Comparison:
     rate: str = "fi"  # The one that was asked for.
     probes: Probed | None = None
     in_training: Sequence[bool] | None = None  # For a run, whether it trained on each segment.
+    weights: str | None = None
+    checkpoint: int | None = None
+    next_step: NextStep | None = None  # That of the whole call.
 
 
 @dataclass(frozen=True)
@@ -90,16 +95,34 @@ class System:
 
     name: str
     against_first: Change | None  # In the rate that was asked for.
-    _scored: Scored
+    _scored: Evaluation | Scored
     _comparison: Comparison = field(default_factory=Comparison, repr=False)
 
     @property
     def result(self) -> Result:
-        return self._scored.result
+        if isinstance(self._scored, Scored):
+            return self._scored.result
+        return self._scored.results[MAIN]
 
     @property
     def segments(self) -> list[Stored]:
-        return self._scored.segments
+        return [dict(segment.row) for segment in main_segments(self)]
+
+    @property
+    def weights(self) -> str | None:
+        """For a monitored run, which of its weights translated, as in "checkpoint 8"."""
+        return self._comparison.weights
+
+    @property
+    def checkpoint(self) -> int | None:
+        """The number of those weights. An average or a blend has none."""
+        return self._comparison.checkpoint
+
+    @property
+    def next_command(self) -> list[str] | None:
+        """The words of the command that follows the whole comparison."""
+        step = self._comparison.next_step
+        return step.command if step else None
 
     @property
     def probes(self) -> Probed | None:
@@ -110,11 +133,14 @@ class System:
         changes = changes_as_keys("against_first", self._comparison.changes)
         asked_for = self.against_first and asdict(self.against_first)
         own = {"against_first": asked_for, "probes": self.probes and self.probes.to_dict()}
-        return {"name": self.name, **self.result.to_dict(), **changes, **own}
+        model = {"name": self.name, "weights": self.weights, "checkpoint": self.checkpoint}
+        return {**model, **self.result.to_dict(), **changes, **own}
 
 
-def scored_set_of(system: System) -> ScoredSet:
-    return system._scored._set
+def main_segments(system: System) -> Sequence[Segment]:
+    if isinstance(system._scored, Scored):
+        return system._scored._set.segments
+    return system._scored.segments[MAIN]
 
 
 def comparison_of(system: System) -> Comparison:

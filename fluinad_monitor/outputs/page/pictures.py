@@ -19,7 +19,7 @@ from matplotlib.ticker import MaxNLocator
 
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.label import Label
-from fluinad_monitor.outputs.page.series import SELECTED, STOPPED, Point, Series
+from fluinad_monitor.outputs.page.series import RELEASED, SELECTED, STOPPED, Point, Series
 from fluinad_monitor.outputs.page.terms import meaning
 from fluinad_monitor.runs.blends import Blend, Mixture
 from fluinad_monitor.scoring.figures import shared_bleu
@@ -113,13 +113,16 @@ def _rate(result: Result, label: Label) -> Rate:
     return rate_of(result, label.name) or Rate(math.nan, math.nan, math.nan)
 
 
-def _by_checkpoint(series: Series, label: Label) -> Picture:
-    def spots(points: Sequence[Point], dev_set: str | None = None) -> tuple[list[int], list[float]]:
-        results = (point.subsets[dev_set] if dev_set else point.result for point in points)
-        return [p.checkpoint or 0 for p in points], [_rate(r, label).percent for r in results]
+def _spots(
+    points: Sequence[Point], label: Label, dev_set: str | None = None
+) -> tuple[list[int], list[float]]:
+    results = (point.subsets[dev_set] if dev_set else point.result for point in points)
+    return [p.checkpoint or 0 for p in points], [_rate(r, label).percent for r in results]
 
+
+def _by_checkpoint(series: Series, label: Label) -> Picture:
     def draw(axes: Axes) -> None:
-        steps, percents = spots(series.checkpoints)
+        steps, percents = _spots(series.checkpoints, label)
         _, lows, highs = zip(
             *(_rate(point.result, label) for point in series.checkpoints), strict=True
         )
@@ -127,34 +130,54 @@ def _by_checkpoint(series: Series, label: Label) -> Picture:
         axes.plot(steps, percents, ".-", color=_COLOURS[0], label=label.title)
         names = dict.fromkeys(name for point in series.checkpoints for name in point.subsets)
         for name, dashes, colour in zip(names, cycle(("--", ":", "-.")), cycle(_COLOURS[1:])):
-            curve = spots([point for point in series.checkpoints if name in point.subsets], name)
+            curve = _spots([p for p in series.checkpoints if name in p.subsets], label, name)
             axes.plot(*curve, dashes, color=colour, label=f"{label.title} on {_wrapped(name)}")
-        best = series.trainers_best
-        marks = [
-            ("x", 8, _DISFLUENT, [p for p in series.checkpoints if not is_fluent(p.result)]),
-            ("s", 12, best, [p for p in series.checkpoints if best in p.roles]),
-            ("*", 15, SELECTED, [p for p in series.checkpoints if SELECTED in p.roles]),
-        ]
-        for marker, size, role, points in marks:
-            if points:
-                face = "gold" if role == SELECTED else "none"
-                axes.plot(
-                    *spots(points),
-                    marker,
-                    ms=size,
-                    mec="black",
-                    mfc=face,
-                    label=role,
-                    clip_on=False,
-                )
-        for point in series.checkpoints:
-            if STOPPED in point.roles:
-                axes.axvline(point.checkpoint or 0, color="black", linewidth=1, label=STOPPED)
+        _mark_roles(axes, series, label)
+        _mark_recommended(axes, series.points[series.focus], label)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.set(xlabel="Checkpoint", ylabel=f"{_capitalised(label)} (%)", ylim=(0, None))
 
     title = f"{_capitalised(label)} by checkpoint: {series.name}"
     return _picture(title, f"{_meant(label)}The band is the 95% interval.", draw)
+
+
+def _mark_roles(axes: Axes, series: Series, label: Label) -> None:
+    best = series.trainers_best
+    marks = [
+        ("x", 8, _DISFLUENT, [p for p in series.checkpoints if not is_fluent(p.result)]),
+        ("s", 12, best, [p for p in series.checkpoints if best in p.roles]),
+    ]
+    for marker, size, role, points in marks:
+        if points:
+            spots = _spots(points, label)
+            axes.plot(*spots, marker, ms=size, mec="black", mfc="none", label=role, clip_on=False)
+    for point in series.checkpoints:
+        if STOPPED in point.roles:
+            axes.axvline(point.checkpoint or 0, color="black", linewidth=1, label=STOPPED)
+
+
+def _mark_recommended(axes: Axes, point: Point, label: Label) -> None:
+    """The page's one star. A mixture has no checkpoint, so its star ends a level line."""
+    percent = _rate(point.result, label).percent
+    roles = [role for role in point.roles if role in (SELECTED, RELEASED)]
+    if point.checkpoint is None:
+        axes.axhline(percent, color="goldenrod", linewidth=1)
+        place, transform, name = 1, axes.get_yaxis_transform(), f"{RELEASED} (a mixture)"
+    elif roles:
+        place, transform, name = point.checkpoint, axes.transData, roles[0]
+    else:
+        return
+    axes.plot(
+        place,
+        percent,
+        "*",
+        ms=15,
+        mec="black",
+        mfc="gold",
+        label=name,
+        clip_on=False,
+        transform=transform,
+    )
 
 
 def _by_system(all_series: Sequence[Series], label: Label) -> Picture:
@@ -271,7 +294,7 @@ def trade_offs(blend: Blend) -> Iterator[Picture]:
             others = (one for one in blend.mixtures if one.parent_share is None)
             for one, marker, colour in zip(others, _MARKERS[1:], _COLOURS[1:], strict=False):
                 axes.plot(*spot(one), marker, color=colour, label=one.name)
-            axes.plot(*spot(blend.chosen), "*", ms=15, mec="black", mfc="gold", label="chosen")
+            axes.plot(*spot(blend.chosen), "o", ms=13, mec="black", mfc="none", label="chosen")
             axes.margins(y=0.25)
             axes.set(
                 xlabel=f"Inadequate on {_wrapped(name)} (%)",

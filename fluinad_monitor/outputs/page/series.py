@@ -1,27 +1,28 @@
 """What the report shows: a run's checkpoints, or the systems of a comparison, in one shape."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from fluinad_monitor.diagnosis.advice import Subject
 from fluinad_monitor.diagnosis.explanation import Explanation, explanation_of, stored_explanation
-from fluinad_monitor.errors import FluinadError, printable
+from fluinad_monitor.diagnosis.flags import short_path
+from fluinad_monitor.errors import printable
 from fluinad_monitor.labels import error_rates
-from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.outputs.page.answers import Answer, for_run, for_systems
 from fluinad_monitor.runs.blends import Blend, stored_blend
+from fluinad_monitor.runs.choice import BLEND, RELEASE, Decisions
 from fluinad_monitor.runs.reasons import change_text, in_brief, rate_text
+from fluinad_monitor.runs.recommended import RunModel, model_of
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.selection import select_from
 from fluinad_monitor.runs.settings import Settings
-from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.gate import verdicts_on
 from fluinad_monitor.scoring.probing import Probed
-from fluinad_monitor.scoring.public import System, comparison_of, scored_set_of
+from fluinad_monitor.scoring.public import System, comparison_of, main_segments
 from fluinad_monitor.scoring.result import Result, identity_of, rate_of
 from fluinad_monitor.scoring.segment import Segment, worst
 
-SELECTED, STOPPED = "selected", "stopped"
+SELECTED, RELEASED, STOPPED = "selected", "released", "stopped"
 
 
 @dataclass(frozen=True)
@@ -64,15 +65,11 @@ class Series:
     segments: Callable[[int, str], list[Segment]]
     rate: str = "fi"  # The error rate that the page opens on.
     trainers_best: str = ""  # The role of the trainer's own choice.
-    # Each with whose it is, that of the point in focus first.
-    explanations: Sequence[tuple[str, Explanation]] = ()
+    explanations: Sequence[Explanation] = ()  # That of the point in focus comes first.
     blend: Blend | None = None
-    stored_worst: list[Segment] | None = None  # All that an earlier release kept of a blend.
 
     def worst(self) -> list[tuple[str, list[Segment]]]:
         """The sentences that the page opens with: those in focus, or those of each candidate."""
-        if self.stored_worst is not None:
-            return [(self.points[self.focus].name, self.stored_worst)]
         places = [self.focus] if self.is_run else range(len(self.points))[1:] or [0]
         count = 3 if len(places) == 1 else 2
         found = ((self.points[place].name, self.segments(place, "")) for place in places)
@@ -94,73 +91,80 @@ class Series:
 
 
 def of_run(name: str, run: Run) -> Series:
-    records, policy = run.history.records, Settings.read(run.layout).select
-    blend, trainers_best = stored_blend(run.layout), f"{run.trainer.name}'s best"
-    answer, summary, roles = _answer(run, policy)
-    roles = {"parent": PARENT, **roles, trainers_best: run.trainer.best_step() or -1}
+    model, decisions, blend = model_of(run), Decisions.read(run.layout), stored_blend(run.layout)
+    answer = for_run(model, decisions, blend)
+    records, trainers_best = run.history.records, f"{run.trainer.name}'s best"
+    roles: dict[str, int | None] = {"parent": PARENT}
+    if answer.is_recommendation:
+        roles[RELEASED if model.release else SELECTED] = model.checkpoint
+    roles[trainers_best] = run.trainer.best_step() or None
+    summary = list(answer.grounds)
     for record in records:
         if record.stop:
             roles[STOPPED] = record.checkpoint
             summary.append(f"Training stopped at checkpoint {record.checkpoint} ({record.stop}).")
     roles["last"] = records[-1].checkpoint
-    points = [
-        Point(
-            str(record.checkpoint),
-            record.result,
-            record.checkpoint,
-            [role for role, checkpoint in roles.items() if checkpoint == record.checkpoint],
-            record.dev_sets,
-            record.probes and replace(record.probes, failures=run.segments.failures(record)),
-        )
-        for record in records
-    ]
-    mixture = answer.choice if answer.focus is None else None
-    if mixture:
-        further = {name: result for name, result in mixture.results.items() if name}
-        points.append(Point(mixture.name, mixture.results[MAIN], dev_sets=further))
-    place = [point.checkpoint for point in points].index(answer.focus)
+    points = [_point(run, record, roles) for record in records]
+    if model.checkpoint is None:
+        points.append(Point(RELEASE, model.record.result, dev_sets=model.record.dev_sets))
+    focus = [point.checkpoint for point in points].index(model.checkpoint)
 
     def segments(place: int, dev_set: str) -> list[Segment]:
-        if mixture and place == len(records):
-            return list(mixture.segments.get(dev_set, ()))
+        if place == focus:
+            return model.segments(dev_set)
         return run.segments.read(records[place], dev_set)
 
-    explanations = _explanations(run, points[place], segments(place, MAIN))
-    stored_worst = blend.worst if blend and mixture and not mixture.segments else None
-    is_released = answer.choice and answer.choice.next_step
-    shown = blend.blend if blend and not is_released else None
-    basics = printable(name), True, points, place, answer, summary, segments, policy.rate
-    return Series(*basics, trainers_best, explanations, shown, stored_worst)
+    is_blend_current = not decisions.release or (
+        decisions.latest and decisions.latest.name == BLEND
+    )
+    return Series(
+        name=printable(name),
+        is_run=True,
+        points=points,
+        focus=focus,
+        answer=answer,
+        summary=summary,
+        segments=segments,
+        rate=Settings.read(run.layout).select.rate,
+        trainers_best=trainers_best,
+        explanations=_explanations(model),
+        blend=blend.blend if blend and is_blend_current else None,
+    )
 
 
-def _answer(run: Run, policy: SelectPolicy) -> tuple[Answer, list[str], dict[str, int]]:
-    """With the figures behind it, and the role that selection gives."""
-    try:
-        selection = select_from(run, policy)
-    except FluinadError as error:
-        last, why = run.history.records[-1], f"{str(error)[0].upper()}{str(error)[1:]}."
-        return Answer("No checkpoint is selected", last.checkpoint, notes=[why]), [], {}
-    answer = for_run(run, selection)
-    said = {line for _, lines in answer.verdicts for line in lines}
-    summary = [line for line in selection.explanation if line not in said]
-    summary = list(answer.choice.summary) if answer.choice else summary
-    return answer, summary, {} if answer.focus is None else {SELECTED: answer.focus}
+def _point(run: Run, record: Record, roles: Mapping[str, int | None]) -> Point:
+    return Point(
+        str(record.checkpoint),
+        record.result,
+        record.checkpoint,
+        [role for role, checkpoint in roles.items() if checkpoint == record.checkpoint],
+        record.dev_sets,
+        record.probes and replace(record.probes, failures=run.segments.failures(record)),
+    )
 
 
-def _explanations(run: Run, point: Point, segments: list[Segment]) -> list[tuple[str, Explanation]]:
-    """Reading the training text can take hours, so that part is left to `explain`."""
-    found = []
-    stored = stored_explanation(run)
-    if segments and not (stored and stored.checkpoint == point.checkpoint):
-        number = (
-            run.history.records[-1].checkpoint + 1 if point.checkpoint is None else point.checkpoint
-        )
-        record = run.history.get(number) or Record(number, point.result, point.dev_sets)
-        found.append((point.name, explanation_of(run, record, segments, corpora=[])))
-    if stored:
-        steps = stored.next_steps if stored.checkpoint == point.checkpoint else []
-        found.append((f"checkpoint {stored.checkpoint}", replace(stored, next_steps=steps)))
-    return found
+def _explanations(model: RunModel) -> list[Explanation]:
+    """The model's, and then a stored one of other weights.
+
+    Reading the training text can take hours, so that part is left to `explain`. A release has its
+    own next step, so no explanation adds to that.
+    """
+    stored, segments = stored_explanation(model.run), model.segments()
+    is_stored = stored and stored.checkpoint == model.checkpoint
+    own = stored if is_stored else None
+    if segments and not own:
+        subject = Subject(model=model, model_dir=short_path(model.run.layout.model_dir))
+        own = explanation_of(subject, segments, corpora=[])
+    explanations = []
+    if own:
+        steps = [] if model.release else own.next_steps
+        if not own.next_command:  # Earlier formats name commands that cannot be run as they stand.
+            steps = [step for step in steps if "`fluinad" not in step]
+        explanations.append(replace(own, weights=model.title, next_steps=steps))
+    if stored and not is_stored:
+        other = model_of(model.run, stored.checkpoint)
+        explanations.append(replace(stored, weights=other.title, next_steps=[]))
+    return explanations
 
 
 def of_systems(systems: Sequence[System], rate: str) -> Series:
@@ -174,9 +178,17 @@ def of_systems(systems: Sequence[System], rate: str) -> Series:
         against = tests and f" Against {points[0].label}, {tests}"
         summary.append(f"{point.label} has {', '.join(parts)}.{against}")
         summary += [f"In {c}: {in_brief(r, rate)}." for c, r in point.result.languages.items()]
-    answer = for_systems(systems, verdicts)
-    basics = "Systems", False, points, answer.focus or 0, answer, summary
-    return Series(*basics, lambda place, _: scored_set_of(systems[place]).segments, rate)
+    answer, focus = for_systems(systems, verdicts)
+    return Series(
+        name="Systems",
+        is_run=False,
+        points=points,
+        focus=focus,
+        answer=answer,
+        summary=summary,
+        segments=lambda place, _: list(main_segments(systems[place])),
+        rate=rate,
+    )
 
 
 def cautions(all_series: Sequence[Series]) -> list[str]:
@@ -185,10 +197,7 @@ def cautions(all_series: Sequence[Series]) -> list[str]:
     (first_name, first), *others = results.items()
     found = []
     for name, result in others:
-        ours, theirs = identity_of(result), identity_of(first)
-        unlike = ["dev sets"] * ours.other_text(theirs)
-        unlike += ["signatures"] * bool(ours.other_settings(theirs))
-        unlike += ["checks"] * (ours.checks != theirs.checks and not unlike)
+        unlike = _differences(result, first)
         if unlike:
             found.append(
                 f"{first_name} and {name} have different {' and '.join(unlike)}, so their "
@@ -201,6 +210,19 @@ def cautions(all_series: Sequence[Series]) -> list[str]:
         for name, own in point.dev_sets.items():
             found += [f"{series.name}, on {name}: {warning}." for warning in own.warnings]
     return found
+
+
+def _differences(result: Result, other: Result) -> list[str]:
+    """What keeps two results from being compared."""
+    ours, theirs = identity_of(result), identity_of(other)
+    unlike = []
+    if ours.other_text(theirs):
+        unlike.append("dev sets")
+    if ours.other_settings(theirs):
+        unlike.append("signatures")
+    if not unlike and ours.checks != theirs.checks:
+        unlike.append("checks")
+    return unlike
 
 
 def _warnings(result: Result) -> list[str]:
