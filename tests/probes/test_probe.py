@@ -80,8 +80,9 @@ def test_the_command_prints_rates_and_failures_and_compares(dev, command, cli):
     faulty = ["--command", command("joined")]
     status, out, _ = cli("probe", *faulty, *texts)
     assert (status, "the second sentence is missing" in out, "before:" in out) == (0, True, True)
-    assert cli(*shlex.split(out.split("`")[-2])[1:])[2].count("TRAIN.SOURCE") == 1  # It parses.
+    assert "Next step: Hardened training text is known to cure the failures of joined" in out
     found = json.loads(cli("probe", *faulty, *texts, "--format", "json")[1])
+    assert found["next_command"] is None  # Nothing tells what a command was trained on.
     expected = {
         "probes": 20,
         "failed": 20,
