@@ -1,5 +1,6 @@
 """The demo: the commands that a user would run, on the toy task."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -14,11 +15,11 @@ from fluinad_monitor.actions.harden import harden
 from fluinad_monitor.actions.probe import probe
 from fluinad_monitor.actions.report import report
 from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.outputs.board import FIRST_SCREEN
 from fluinad_monitor.outputs.probes import failure_lines, side_by_side
 from fluinad_monitor.outputs.summaries import explanation_summary
-from fluinad_monitor.releasing.release import release
 from fluinad_monitor.releasing.select import select
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.scoring.probing import Probed
@@ -85,12 +86,11 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
 
     _show_critical(scored_run(medical))
 
-    _say("3. Provoke errors that are certain, and train them away: fluinad probe, fluinad harden")
+    _say("3. Provoke errors with edited sentences, and train a dropped second sentence away.")
     _show_hardening(root / "probes", own, python)
 
-    _say(f"4. Choose what to ship: fluinad release {shlex.quote(str(medical))} --accept general")
-    done = release(medical, probes=0, accept="general", python=python)
-    print(f"{done.verdict.upper()}. The model is in {done.model}", *done.reasons, sep="\n")
+    _say("4. Choose what to ship. Each command here is the next step that the one before it gave.")
+    _show_release(medical, own)
 
     page = report([general, medical], root / "report.html")
     _say("5. Look closer.")
@@ -133,7 +133,7 @@ def _show_flagged(run: Run) -> None:
     history = run.history
     fluent = [record for record in history.records if is_fluent(record.result)]
     worst = max(fluent or history.records, key=lambda record: record.result.fi_percent)
-    _say(f"   Flagged at checkpoint {worst.checkpoint}: they read well, and mean something else.")
+    _say(f"   At checkpoint {worst.checkpoint}, these outputs read well and mean something else.")
     flagged = (s for s in run.segments.read(worst) if s.has("fi") and not s.has("looping"))
     for segment in riskiest_first(flagged)[:3]:
         print(f"     reference: {segment.reference}\n     output:    {segment.output}\n")
@@ -144,7 +144,7 @@ def _show_flagged(run: Run) -> None:
 
 
 def _show_critical(run: Run) -> None:
-    _say("   Critical errors that FI passes and BLEU hardly sees. The first is the model's own.")
+    _say("   Critical errors that FI passes and BLEU hardly sees. The last one is made by hand.")
     found = (s for r in run.history.records for s in run.segments.read(r) if s.findings)
     own = max(
         (s for s in found if not s.has("inadequate")), key=lambda s: s.score("bleu"), default=None
@@ -176,11 +176,36 @@ def _show_hardening(folder: Path, own: list[str], python: StrPath | None) -> Non
     failure = next((one for one in before.failures if one.kind == "joined"), None)
     print(*failure_lines(asdict(failure)) if failure else (), sep="\n")
     hard = harden(source, target, folder / "data", model=before, src=src, share=1)
-    _say(f"   Train on, with {hard.added:,} pairs that `fluinad harden --for` has added.")
+    _say(f"   Train on, with {hard.added:,} new pairs from `fluinad harden`, and probe again.")
     after = trained(
         "hardened", 300, "-s", hard.source, "-t", hard.target, *_parent(folder / "plain")
     )
     print(side_by_side([("before", before), ("after", after)]))
+
+
+def _show_release(model_dir: Path, own: list[str]) -> None:
+    """Follow `select` to `release`, and a refusal to the command that accepts its losses."""
+    selection = select(model_dir)
+    print(f"   $ {shlex.join(['fluinad', 'select', str(model_dir)])}\n{selection.advice}.")
+    assert selection.next_command
+    done = _released_by([*selection.next_command, *own])
+    if not done["model"] and "--accept" in (done["next_command"] or ()):
+        _say("   The demo accepts those losses, and ships the same weights.")
+        done = _released_by(done["next_command"])
+    print(f"Next step: {done['next_step']}")
+
+
+def _released_by(command: list[str]) -> Stored:
+    """Run a call of `fluinad release`, print its verdict, and return its JSON."""
+    _say(f"   $ {shlex.join(command)}")
+    program = [sys.executable, "-m", "fluinad_monitor", *command[1:], "--format", "json"]
+    ended = subprocess.run(program, capture_output=True, encoding="utf-8", errors="replace")
+    if not ended.stdout:
+        raise FluinadError(ended.stderr.strip().split("\n")[-1].removeprefix("fluinad: error: "))
+    done: Stored = json.loads(ended.stdout)
+    place = f"The model is in {done['model']}" if done["model"] else "No model is written."
+    print(f"{done['verdict'].upper()}. {place}", *done["reasons"], sep="\n", flush=True)
+    return done
 
 
 def _parent(model: Path) -> list[str]:

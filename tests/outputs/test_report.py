@@ -57,7 +57,7 @@ def test_critical_errors_are_listed_by_kind_with_their_words(page, file):
     page.select_option("#kind", "negation")
     expect(page.locator("#segments tbody tr")).to_contain_text(["negation: “never” added"])
     expect(page.locator("#segments mark.finding")).to_have_text(["<b>", "never"])
-    expect(page.locator("#summary")).to_contain_text("critical 6.7%")
+    expect(page.locator("#summary")).to_contain_text("critical 50.0% to 6.7%")
     expect(page.locator("#summary")).to_contain_text("Checks that are off: name (")
 
 

@@ -67,7 +67,7 @@ def test_loops_are_marked_and_what_is_still_critical_is_not_better(page, forgetf
     opened(page, forgetful, tmp_path).select_option("#status", "all")
     page.fill("#search", "11")
     page.select_option("#rate", "fi")
-    expect(page.locator("#segments .verdict").first).to_have_text("still critical")
+    expect(page.locator("#segments .verdict").first).to_have_text("still wrong")
     page.fill("#search", "91")
     expect(page.locator("#segments dd").last.locator("mark.finding").first).to_be_visible()
 
@@ -156,7 +156,7 @@ def test_forgetting_is_a_warning_and_the_old_domain_can_be_reviewed(
                 step, task.references, dev_sets={"old": old[10 * step :] + old[: 10 * step]}
             )
     said = [r.getMessage() for r in caplog.records if r.levelno == logging.WARNING]
-    assert sum("errors on old are" in line for line in said) == 1
+    assert sum("has forgotten" in line for line in said) == 1
     assert any(line.startswith("on old, ") for line in said)
     sheet = openpyxl.load_workbook(fluinad.review(forgetful, tmp_path / "s.xlsx", dev_set="old"))
     assert "zz qq" in {cell for row in sheet.active.values for cell in row}

@@ -32,7 +32,7 @@ def adapted(task, profile, tmp_path_factory):
 
 def test_what_was_forgotten_is_listed_with_the_parents_translation(page, adapted):
     file, old = adapted
-    expect(show(page, file).locator("#summary")).to_contain_text("rose from 0% to 10%")
+    expect(show(page, file).locator("#summary")).to_contain_text("went from 0.0% to 10.0%")
     page.select_option("#set", "old")
     assert sorted(lines(page)) == list(range(3, 13))
     row = page.locator("#segments tr", has=page.locator("#line-3"))

@@ -151,7 +151,7 @@ def test_what_cannot_be_gated_is_a_mistake_and_no_failed_gate(profile, task, tmp
     command += ["--profile", profile.path]
     assert "and then a candidate" in refusal(*command)
     assert "give --src" in refusal(*command, tmp_path)
-    assert "no known trainer can translate" in refusal(*command, tmp_path, "--src", task.dev_src)
+    assert "no known toolkit can translate" in refusal(*command, tmp_path, "--src", task.dev_src)
 
 
 @pytest.mark.parametrize("kind", ["looping", "inadequate"])
