@@ -55,9 +55,7 @@ class Data:
         self.probes: Sequence[Source] = ()
         self.dev: dict[str, list[Example]] = {}
         for name, key in self.keys.items():
-            lines, examples = self._read(named[key], reading.segments)
-            if reading.segments and len(examples) > reading.segments:  # Packed, and by length.
-                lines, examples = self._read(named[key], reading.segments * _ROWS_A_SEGMENT)
+            lines, examples = self._read_dev_set(named[key], reading.segments)
             self.dev[name] = [examples[n] for n in sample_places(len(examples), reading.segments)]
             if name == MAIN:
                 self.lines = lines if len(lines) == len(examples) else None
@@ -98,6 +96,15 @@ class Data:
         except FluinadError:
             return []
         return examples[:_ROWS_TO_LEARN_THE_PROMPT]
+
+    def _read_dev_set(
+        self, dataset: object, segments: int | None
+    ) -> tuple[list[int], list[Example]]:
+        """Packed rows are sorted by length, so a fair sample of their examples takes more rows."""
+        lines, examples = self._read(dataset, segments)
+        if segments and len(examples) > segments:
+            return self._read(dataset, segments * _ROWS_A_SEGMENT)
+        return lines, examples
 
     def _read(self, dataset: object, most: int | None) -> tuple[list[int], list[Example]]:
         lines, rows = sampled(dataset, most)

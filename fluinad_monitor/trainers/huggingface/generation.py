@@ -1,24 +1,26 @@
 """Generating with a loaded model so that its training goes on exactly as it would have."""
 
-import copy
 import inspect
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import groupby, takewhile
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.text.translation import NOT_TRANSLATED, Translation
+from fluinad_monitor.trainers.huggingface import search
 from fluinad_monitor.trainers.huggingface.examples import Prompt
-from fluinad_monitor.trainers.huggingface.library import (
-    GenerationConfig,
-    PreTrainedModel,
-    PreTrainedTokenizerBase,
-)
+from fluinad_monitor.trainers.huggingface.library import PreTrainedModel, PreTrainedTokenizerBase
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
 from fluinad_monitor.trainers.huggingface.tokens import answer
+
+if TYPE_CHECKING:
+    import torch
+
+_DEFAULT_LENGTH = 20  # That of `generate`, for a config that names none.
 
 
 @contextmanager
@@ -42,16 +44,24 @@ def undisturbed(model: PreTrainedModel) -> Iterator[None]:
 
 
 class Generator:
-    """A model in memory, with its tokenizer and its prompting."""
+    """A model in memory, with its tokenizer and its prompting.
+
+    `own_target` is the language that the generation config of an exported model is for.
+    """
 
     def __init__(
-        self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, how: Prompting
+        self,
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        how: Prompting,
+        own_target: str | None = None,
     ) -> None:
         self._model, self._tokenizer, self._how = model, tokenizer, how
+        self._own_target = own_target
         self._is_seq2seq = bool(model.config.is_encoder_decoder)
+        self._ends_with_its_line = not (how.end_tokens or self._is_seq2seq)
         learnt = getattr(getattr(model, "active_peft_config", None), "num_virtual_tokens", None)
-        positions = getattr(model.config, "max_position_embeddings", None) or 10**9
-        self._positions = positions - (learnt or 0)
+        self._positions = search.positions_of(model.config) - (learnt or 0)
 
     def generate(
         self, prompts: Sequence[Prompt], rank: tuple[int, int] = (0, 1)
@@ -67,15 +77,6 @@ class Generator:
             else:
                 yield from ((place, NOT_TRANSLATED) for place in batch)
 
-    def config(self, languages: Sequence[str]) -> GenerationConfig:
-        """The model's own, for translating between these languages."""
-        config = copy.deepcopy(self._model.generation_config)
-        if languages:
-            is_start = self._how.is_language_last and self._model.config.model_type == "mbart"
-            name = "decoder_start_token_id" if is_start else "forced_bos_token_id"
-            setattr(config, name, self._id(languages[1]))
-        return config
-
     def _batches(self, prompts: Sequence[Prompt]) -> Iterator[list[int]]:
         def kind(place: int) -> tuple[bool, tuple[str, ...]]:
             return self._fits(prompts[place]), prompts[place].languages[1:]
@@ -88,56 +89,89 @@ class Generator:
     def _fits(self, prompt: Prompt) -> bool:
         return bool(len(self._ids(prompt)) + (not self._is_seq2seq) <= self._positions)
 
-    def _id(self, language: str) -> int:
-        found: int | None = self._tokenizer.convert_tokens_to_ids(language)
-        if found is None or found == self._tokenizer.unk_token_id:
-            raise FluinadError(f"the model has no language {language!r}")
-        return found
-
     def _ids(self, prompt: Prompt) -> list[int]:
-        language = [self._id(name) for name in prompt.languages[:1]]
+        language = [search.language_id(self._tokenizer, name) for name in prompt.languages[:1]]
         return prompt.ids + language if self._how.is_language_last else language + prompt.ids
 
     def _batch(self, prompts: list[Prompt]) -> list[Translation]:
         import torch
-        from transformers import GenerationMixin
 
-        tokenizer, how, rows = self._tokenizer, self._how, list(map(self._ids, prompts))
-        width = max(map(len, rows))
-        start = 1 if self._is_seq2seq else width
-        limits = [min(how.limit(prompt), self._positions - start) for prompt in prompts]
-        pad = next(n for n in (tokenizer.pad_token_id, tokenizer.eos_token_id, 0) if n is not None)
-
-        def padded(rows: list[list[int]], filler: int) -> "torch.Tensor":
-            """A decoder goes on from its last token, so its padding comes first."""
-            pairs = ((row, [filler] * (width - len(row))) for row in rows)
-            table = [row + fill if self._is_seq2seq else fill + row for row, fill in pairs]
-            return torch.tensor(table, device=self._model.device)
-
-        config = self.config(prompts[0].languages)
-        own_ends = np.ravel(config.eos_token_id if config.eos_token_id is not None else []).tolist()
-        config.eos_token_id = sorted({*how.end_tokens, *own_ends}) or None
-        config.do_sample, config.use_cache, config.num_return_sequences = False, True, 1
-        config.num_beams = how.beams or config.num_beams or 1
-        config.pad_token_id, config.max_length, config.max_new_tokens = pad, None, max(limits)
-        # Before transformers 5, a setting at the library's default gave way to the model's.
-        taken = inspect.signature(GenerationMixin.generate).parameters
+        rows = list(map(self._ids, prompts))
+        start = 1 if self._is_seq2seq else max(map(len, rows))
+        settings_for = self._own_settings if self._how.is_exported else self._run_settings
+        settings, limits = settings_for(prompts, start)
         with torch.no_grad():
             output = self._model.generate(
-                input_ids=padded(rows, pad),
-                attention_mask=padded([[1] * len(row) for row in rows], 0),
-                generation_config=config,
+                input_ids=self._padded(rows, search.padding_id(self._tokenizer)),
+                attention_mask=self._padded([[1] * len(row) for row in rows], 0),
                 synced_gpus=False,
-                **dict.fromkeys(taken.keys() & {"use_model_defaults"}, False),
+                **settings,
             )
         rows = getattr(output, "sequences", output)[:, start:].tolist()
-        return [self._read(row[:n], n, config) for row, n in zip(rows, limits, strict=True)]
+        return [self._read(*row) for row in zip(rows, limits, prompts, strict=True)]
 
-    def _read(self, row: list[int], limit: int, config: GenerationConfig) -> Translation:
-        row = list(takewhile(lambda token: token not in (config.eos_token_id or ()), row))
-        is_cut_off = len(row) + (config.forced_eos_token_id is not None) >= limit
-        has_language = bool(self._how.languages) and row[:1] == [config.forced_bos_token_id]
-        text, end = answer(self._tokenizer, row[has_language:]), ""
-        if not (self._how.end_tokens or self._is_seq2seq):
+    def _padded(self, rows: list[list[int]], filler: int) -> "torch.Tensor":
+        """A decoder goes on from its last token, so its padding comes first."""
+        import torch
+
+        width = max(map(len, rows))
+        pairs = ((row, [filler] * (width - len(row))) for row in rows)
+        table = [row + fill if self._is_seq2seq else fill + row for row, fill in pairs]
+        return torch.tensor(table, device=self._model.device)
+
+    def _run_settings(
+        self, prompts: list[Prompt], start: int
+    ) -> tuple[dict[str, object], list[int]]:
+        """The arguments of `generate` for a run's search, and each translation's most tokens."""
+        from transformers import GenerationMixin
+
+        limits = [min(self._how.limit(prompt), self._positions - start) for prompt in prompts]
+        config = search.run_search(self._model.generation_config, self._tokenizer, self._how)
+        config.max_new_tokens = max(limits)
+        config.disable_compile = True  # On a GPU, it would compile a model that is in training.
+        for name, token in self._language(prompts[0]).items():
+            setattr(config, name, token)
+        settings: dict[str, object] = {"generation_config": config}
+        # Before transformers 5, a setting at the library's default gave way to the model's.
+        if "use_model_defaults" in inspect.signature(GenerationMixin.generate).parameters:
+            settings["use_model_defaults"] = False
+        return settings, limits
+
+    def _own_settings(
+        self, prompts: list[Prompt], start: int
+    ) -> tuple[dict[str, object], list[int]]:
+        """No arguments, but for another language, or for a prompt that leaves too few positions."""
+        own = self._model.generation_config
+        settings: dict[str, object] = {}
+        if list(prompts[0].languages[1:]) != [self._own_target]:
+            settings.update(self._language(prompts[0]))
+        limit = own.max_new_tokens or (own.max_length or start + _DEFAULT_LENGTH) - start
+        if limit > self._positions - start:
+            limit = self._positions - start
+            settings["max_new_tokens"] = limit
+        return settings, [limit] * len(prompts)
+
+    def _language(self, prompt: Prompt) -> dict[str, int]:
+        if not prompt.languages:
+            return {}
+        name = search.language_setting(self._model.config, self._how)
+        return {name: search.language_id(self._tokenizer, prompt.languages[1])}
+
+    @cached_property
+    def _end_tokens(self) -> set[int]:
+        """The tokens that end a translation and are no part of it."""
+        own = set(search.token_ids(self._model.generation_config.eos_token_id))
+        if not self._how.is_exported:
+            return own.union(self._how.end_tokens)
+        return own - search.line_ends(self._tokenizer) if self._ends_with_its_line else own
+
+    def _read(self, row: list[int], limit: int, prompt: Prompt) -> Translation:
+        row = list(takewhile(lambda token: token not in self._end_tokens, row[:limit]))
+        is_end_forced = self._model.generation_config.forced_eos_token_id is not None
+        is_cut_off = len(row) + is_end_forced >= limit
+        if row[:1] == [self._language(prompt).get("forced_bos_token_id")]:
+            row = row[1:]
+        text, end = answer(self._tokenizer, row), ""
+        if self._ends_with_its_line:
             text, end, _ = text.lstrip().partition("\n")
         return Translation(" ".join(text.split()), is_cut_off and not end)

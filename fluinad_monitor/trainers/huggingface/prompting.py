@@ -45,6 +45,7 @@ class Prompting:
     generation: Stored | None = None  # The generation config, which an adapter does not save.
     # Up to format 2, words that all dev sources shared were taken for a part of the prompt.
     may_hold_text: bool = False
+    is_exported: bool = False  # Then the folder's generation config holds the whole search.
 
     @classmethod
     def of(

@@ -1,7 +1,7 @@
 """A Hugging Face output folder, or one model in it, as the rest of the monitor sees it."""
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.runs.backend import Backend
 from fluinad_monitor.runs.history import History
+from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.trained_sources import TrainedSources, source_fingerprints
 from fluinad_monitor.runs.trainer import Saved, Texts
 from fluinad_monitor.runs.training_sample import sample_files
@@ -23,7 +24,8 @@ from fluinad_monitor.trainers.huggingface.earlier_prompting import (
     stored_dev_pairs,
 )
 from fluinad_monitor.trainers.huggingface.library import PreTrainedTokenizerBase
-from fluinad_monitor.trainers.huggingface.models import StoredModel, is_model
+from fluinad_monitor.trainers.huggingface.models import StoredModel, is_model, saved_by_the_callback
+from fluinad_monitor.trainers.huggingface.origin import parent_origin
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
 from fluinad_monitor.trainers.huggingface.tokens import prompt_text
 from fluinad_monitor.trainers.huggingface.uploads import hidden_layout
@@ -97,7 +99,8 @@ class HuggingFace(GenericTrainer):
     def _tokenizer(self) -> PreTrainedTokenizerBase | None:
         """None if the run has no saved model that can be loaded here."""
         try:
-            model = StoredModel(self._default_model(), self.layout)
+            saved = saved_by_the_callback(self.layout)
+            model = StoredModel(saved[0] if saved else self.own_model(), self.layout)
             with model.naming_errors():
                 return model.tokenizer
         except FluinadError:
@@ -116,19 +119,36 @@ class HuggingFace(GenericTrainer):
         """
         if self._given:
             return {}
-        history, found = History(self.layout), {}
+        history, saved = History(self.layout), {}
         for step in steps:
-            entries = self._state(self.weights_path(step)).get("log_history", ())
-            logged = [e.get(f"eval_{BLEU_KEY}") for e in entries if e.get("step") == step]
-            if (record := history.get(step)) and record.result.bleu in logged:
-                found[step] = Saved(self.weights_path(step))
-        return found
+            logged = self._logged_bleu(self.weights_path(step)).get(step)
+            if _has_bleu(history.get(step), logged):
+                saved[step] = Saved(self.weights_path(step))
+        return saved
 
     def best_step(self) -> int | None:
         """Without a metric for the best model, that is the last."""
-        if not (saved := self._checkpoints()):
+        saved = self._checkpoints()
+        last = self._last_own_step(saved)
+        if last is None:
             return None
-        return self._state(saved[max(saved)]).get("best_global_step") or max(saved)
+        return self._state(saved[last]).get("best_global_step") or last
+
+    def _last_own_step(self, saved: Mapping[int, Path]) -> int | None:
+        """An earlier round of training in this folder may have left later checkpoints."""
+        history = History(self.layout)
+        if not history.records:
+            return max(saved, default=None)
+        for step in sorted(saved, reverse=True):
+            logged = self._logged_bleu(saved[step])
+            if logged and _has_bleu(history.get(max(logged)), logged[max(logged)]):
+                return step
+        return max((step for step in saved if step <= history.records[-1].checkpoint), default=None)
+
+    def _logged_bleu(self, checkpoint: Path) -> dict[int, float]:
+        """The callback's BLEU at each step, as the trainer's log in a checkpoint has it."""
+        key, entries = f"eval_{BLEU_KEY}", self._state(checkpoint).get("log_history", ())
+        return {entry["step"]: entry[key] for entry in entries if key in entry}
 
     def _state(self, checkpoint: Path) -> Stored:
         """The last file that the trainer writes there."""
@@ -139,16 +159,22 @@ class HuggingFace(GenericTrainer):
     def backend(self, options: ModelOptions) -> Backend:
         return HuggingFaceBackend(self.layout, options)
 
-    def own_model(self) -> Path:
-        return self._default_model()
+    def parent_origin(self) -> Path | None:
+        return parent_origin(self.layout)
 
-    def _default_model(self, model: Path | None = None) -> Path:
-        """A run that has saved no final model stands for our choice, or else for its own."""
-        best = self.weights_path(self.best_step() or 0)
-        folders = (model or self.layout.model_dir, self.layout.fi_best, best, self.layout.parent)
-        if not (folder := next(filter(is_model, folders), None)):
-            raise FluinadError(f"{self.layout.model_dir} holds no saved model")
-        return folder
+    def own_model(self) -> Path:
+        """The final model that was saved in the folder, or else the trainer's best checkpoint."""
+        for folder in (self.layout.model_dir, self.weights_path(self.best_step() or 0)):
+            if is_model(folder):
+                return folder
+        raise FluinadError(f"{self.layout.model_dir} holds no saved model")
+
+
+def _has_bleu(record: Record | None, logged: float | None) -> bool:
+    """The first releases logged the BLEU of folded text."""
+    if record is None or logged is None:
+        return False
+    return logged in (record.result.bleu, record.result.bleu_folded)
 
 
 def _as_trained_on(

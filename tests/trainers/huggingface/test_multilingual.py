@@ -8,6 +8,8 @@ import sentencepiece
 import transformers as hf
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.trainers import trainer_of
 from tests.hugging_face_runs import arguments, pairs
 from tests.toy_task import history, read, read_jsonl, write
 
@@ -124,6 +126,14 @@ def test_each_example_is_decoded_into_its_own_language(name, pieces, task, tmp_p
     rows = read_jsonl(tmp_path / "fluinad/segments/00080.jsonl")
     assert [row["source"] for row in rows[::2]] == [row["source"] for row in rows[1::2]] == sources
     assert [row["reference"] for row in rows[::2]] == task.references[:12]
+
+    exported = tmp_path / "exported"
+    trainer_of(tmp_path).backend(ModelOptions()).export([(tmp_path / "checkpoint-80", 1)], exported)
+    words = hf.AutoTokenizer.from_pretrained(exported)
+    inputs = words(sources[0], return_tensors="pt")
+    assert inputs["input_ids"].tolist() == [family.words(sources[0])["input_ids"]]
+    ids = hf.AutoModelForSeq2SeqLM.from_pretrained(exported).generate(**inputs)
+    assert words.decode(ids[0, 1 + (name != "mbart25") :], skip_special_tokens=True) == expected[0]
 
     model.save_pretrained(plain := tmp_path.with_name(f"plain-{name}"))
     family.words.save_pretrained(plain)
