@@ -2,20 +2,29 @@
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
-import yaml
-
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.runs.backend import Backend
 from fluinad_monitor.runs.checksums import looks_whole
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.trainer import Saved
-from fluinad_monitor.trainers.generic import GenericTrainer
+from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.trainers.generic import Description, GenericTrainer
+from fluinad_monitor.trainers.marian.backend import MarianBackend
+from fluinad_monitor.trainers.marian.config import CONFIG_END as CONFIG_END
+from fluinad_monitor.trainers.marian.config import (
+    best_weights,
+    decoder_file,
+    locate,
+    read_options,
+    training_options,
+)
+from fluinad_monitor.trainers.marian.weights import tensor_checksums
 
 TEMPORARY_NAME = re.compile(r"marian\.\w{6}")
 _FIELD = re.compile(r"\\\{[A-Z]\\\}")  # Of a template that has been escaped.
-CONFIG_END = ".npz.yml"
 _PROGRESS_END = ".progress.yml"
 
 
@@ -24,6 +33,18 @@ class Marian(GenericTrainer):
 
     kind, name = "marian", "Marian"
     without_training_text = "name it with --source and --target, or give a --profile"
+
+    def recognises_folder(self) -> bool:
+        """It is a monitored run of Marian's, or a model folder that no monitor has written in."""
+        if self.layout.description.exists() or self.layout.history.exists():
+            return super().recognises_folder()
+        return decoder_file(self.layout.model_dir) is not None
+
+    @cached_property
+    def description(self) -> Description:
+        if self._given or self.layout.description.exists():
+            return super().description
+        return Description()
 
     def step_of(self, output: Path) -> int:
         """The updates behind a validation, which Marian does not tell its script.
@@ -38,10 +59,8 @@ class Marian(GenericTrainer):
             return int(match[1])
         last, every = max(outputs, default=0), _updates(options.get("valid-freq"))
         if not (progress := next(self.layout.model_dir.glob(f"*.npz{_PROGRESS_END}"), None)):
-            is_named = not TEMPORARY_NAME.fullmatch(output.name)
-            numbers = re.findall(r"\d{1,18}(?!\d|-tokens)", output.name) if is_named else []
-            return int(numbers[-1]) if numbers else last + 1
-        saved = _updates(_read(progress).get("batches")) or 0
+            return _last_number_in(output.name, default=last + 1)
+        saved = _updates(read_options(progress).get("batches")) or 0
         is_new = not last or saved > last or _changed(progress) > _changed(outputs[last])
         if every:
             is_now = not saved % every
@@ -56,7 +75,7 @@ class Marian(GenericTrainer):
         for path in self.layout.model_dir.glob(f"*.iter{step}.npz"):
             return path
         for file in self.layout.model_dir.glob(f"*.npz{_PROGRESS_END}"):
-            if _read(file).get("batches") == str(step):
+            if read_options(file).get("batches") == str(step):
                 return file.with_name(file.name.removesuffix(_PROGRESS_END))
         return None
 
@@ -66,16 +85,39 @@ class Marian(GenericTrainer):
     def kept_name(self, step: int, weights: Path) -> str:
         return f"model.iter{step}.npz"
 
+    def parent_weights(self) -> Path | None:
+        """Those of `--pretrained-model`, unless Marian has saved its model over them."""
+        options, folder = saved_options(self.layout), self.layout.model_dir
+        if not options.get("pretrained-model"):
+            return None
+        model = options.get("model", "")
+        parent = locate(options["pretrained-model"], folder, model)
+        return None if parent.resolve() == (folder / Path(model).name).resolve() else parent
 
-def _read(path: Path) -> Stored:
-    with suppress(OSError, yaml.YAMLError, TypeError, ValueError):
-        return dict(yaml.load(path.read_bytes(), yaml.BaseLoader))
-    return {}
+    def best_step(self) -> int | None:
+        """The step whose weights `--keep-best` has copied, if they are still there."""
+        best = best_weights(self.layout.model_dir)
+        checksums = tensor_checksums(best) if best else None
+        for step in self.outputs() if best and checksums else ():
+            kept = self.layout.weights / self.kept_name(step, Path())
+            weights = kept if kept.exists() else self.weights_path(step)
+            if weights and tensor_checksums(weights) == checksums:
+                return step
+        return None
+
+    def backend(self, options: ModelOptions) -> Backend:
+        return MarianBackend(self.layout.model_dir, options)
 
 
 def saved_options(layout: Layout) -> Stored:
     """Marian saves its options beside the model."""
-    return next(map(_read, sorted(layout.model_dir.glob(f"*{CONFIG_END}"))), {})
+    return training_options(layout.model_dir)
+
+
+def _last_number_in(name: str, default: int) -> int:
+    """A temporary file's name is random, and a count of tokens is no step."""
+    numbers = re.findall(r"\d{1,18}(?!\d|-tokens)", name)
+    return int(numbers[-1]) if numbers and not TEMPORARY_NAME.fullmatch(name) else default
 
 
 def _updates(amount: object) -> int | None:
