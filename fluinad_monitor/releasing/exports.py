@@ -1,13 +1,33 @@
 """Converting a released model to the format that serves it, and testing that conversion."""
 
+import logging
+import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 
-from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.errors import FluinadError, describe, missing_extra
 from fluinad_monitor.runs.backend import Backend
 from fluinad_monitor.runs.translator import Translator
 from fluinad_monitor.scoring.evaluation import Evaluation
+from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.scoring.verdict import BETTER, SAME, UNDECIDED, Verdict, verdict_on
+from fluinad_monitor.storage import move
+from fluinad_monitor.trainers.huggingface.backend import HuggingFaceBackend
+from fluinad_monitor.trainers.huggingface.served import ServedHuggingFace
+from fluinad_monitor.trainers.marian.backend import MarianBackend
+from fluinad_monitor.trainers.marian.served import ServedMarian
+from fluinad_monitor.trainers.serving import SERVING_FILE, ServedTranslator, Serving
+
+log = logging.getLogger(__name__)
+
+_UNQUANTISED = "ctranslate2"
+_QUANTISATIONS = {_UNQUANTISED: None, "ctranslate2:int8": "int8"}  # By the name of the format.
+_CONVERTERS: dict[type[Backend], type[ServedTranslator]] = {
+    HuggingFaceBackend: ServedHuggingFace,
+    MarianBackend: ServedMarian,
+}
 
 
 @dataclass(frozen=True)
@@ -19,10 +39,29 @@ class Export:
     account: str  # In whole sentences.
 
 
+@dataclass(frozen=True)
+class _TestedConversion:
+    """A converted folder, and how it translates beside the release."""
+
+    folder: Path
+    evaluation: Evaluation
+    verdict: Verdict
+
+    @property
+    def is_sound(self) -> bool:
+        return self.verdict.word in (SAME, BETTER)
+
+
 def check_exports(forms: Sequence[str], backend: Backend) -> None:
     """Refuse at once what cannot be converted."""
+    for form in forms:
+        if form not in _QUANTISATIONS:
+            known = " and ".join(_QUANTISATIONS)
+            raise FluinadError(f"--export {form}: there is no such format; there are {known}")
     if forms:
-        raise FluinadError(f"--export {forms[0]}: there is no such format")
+        _converter_of(backend)
+        if not find_spec("ctranslate2"):
+            raise missing_extra(f"--export {forms[0]}", "ctranslate2")
 
 
 def make_exports(
@@ -31,6 +70,126 @@ def make_exports(
     model: Path,
     released: Evaluation,
     evaluate: Callable[[Translator], Evaluation],
+    device: str | None = None,
 ) -> list[Export]:
-    """Convert the folder `model`, and keep each conversion that is no worse than `released`."""
-    return []
+    """Convert the folder `model`, and keep each conversion that is no worse than `released`.
+
+    CTranslate2 decodes on `device`, by default the CPU.
+    """
+    if not forms:
+        return []
+    with tempfile.TemporaryDirectory(".tmp", ".exports.", model) as scratch:
+        conversions = _Conversions(_converter_of(backend), model, Path(scratch), device or "cpu")
+        tested = {form: conversions.test(form, released, evaluate) for form in dict.fromkeys(forms)}
+        exports = []
+        for form, outcome in list(tested.items()):
+            if isinstance(outcome, str):
+                exports.append(Export(form, None, f"The {form} export is not written: {outcome}."))
+            elif outcome.is_sound:
+                exports.append(_keep(form, outcome, released, model))
+            else:
+                if _UNQUANTISED not in tested:
+                    tested[_UNQUANTISED] = conversions.test(_UNQUANTISED, released, evaluate)
+                exports.append(_refuse(form, outcome, tested[_UNQUANTISED], released))
+    return exports
+
+
+def _converter_of(backend: Backend) -> type[ServedTranslator]:
+    converter = _CONVERTERS.get(type(getattr(backend, "writer", backend)))
+    if not converter:
+        raise FluinadError(
+            "--export needs a run of Hugging Face or Marian: CTranslate2 has no converter for this "
+            "run's weights"
+        )
+    return converter
+
+
+@dataclass(frozen=True)
+class _Conversions:
+    """The conversions of one model folder, each of which is made in `scratch`."""
+
+    converter: type[ServedTranslator]
+    model: Path
+    scratch: Path
+    device: str
+
+    def test(
+        self, form: str, released: Evaluation, evaluate: Callable[[Translator], Evaluation]
+    ) -> _TestedConversion | str:
+        """A string says why there is nothing to compare."""
+        folder = self.scratch / form.replace(":", "-")
+        log.info(f"converting the model to {form}")
+        # The converters and the engine fail in many ways, and none of them may lose the release.
+        try:
+            self.converter.convert(self.model, folder, _QUANTISATIONS[form])
+        except Exception as error:
+            return f"the conversion failed, with {describe(error)[:200]}"
+        try:
+            translator = self.converter(folder, self.device)
+            translator.name = f"the {form} export"
+            evaluation = evaluate(translator)
+        except Exception as error:
+            return f"the converted model could not be tested, owing to {describe(error)[:200]}"
+        return _TestedConversion(folder, evaluation, _verdict(evaluation, released))
+
+
+def _verdict(export: Evaluation, released: Evaluation) -> Verdict:
+    """A further dev set that is too small has been waived, or there would be no release."""
+    verdict = verdict_on(export, released)
+    obstacles = [o for o in verdict.obstacles if o.dev_set == MAIN or not o.is_too_little_text]
+    return replace(verdict, obstacles=obstacles)
+
+
+def _keep(form: str, export: _TestedConversion, released: Evaluation, model: Path) -> Export:
+    name, loader = export.folder.name, Serving.read(export.folder).loader
+    move(export.folder, model / name)
+    sentences = [
+        f"The {form} export is written: {_bleu_beside(export, released)}.",
+        *export.verdict.lines("the export", "the release"),
+        f'In the model\'s folder, load it with `ctranslate2.{loader}("{name}")`, and take the '
+        f"search and the prompt from its {SERVING_FILE}.",
+    ]
+    return Export(form, Path(name), " ".join(sentences))
+
+
+def _refuse(
+    form: str,
+    export: _TestedConversion,
+    unquantised: _TestedConversion | str,
+    released: Evaluation,
+) -> Export:
+    sentences = [
+        f"The {form} export is not written: {_bleu_beside(export, released)}.",
+        *export.verdict.lines("the export", "the release"),
+        _cause(export, unquantised, released),
+    ]
+    return Export(form, None, " ".join(filter(None, sentences)))
+
+
+def _cause(
+    export: _TestedConversion, unquantised: _TestedConversion | str, released: Evaluation
+) -> str | None:
+    """Whether conversion or quantisation did the harm, which the unquantised conversion tells."""
+    if unquantised is export:
+        return (
+            "The conversion did it, since nothing is quantised." if export.verdict.losses else None
+        )
+    unknown = "Whether conversion or quantisation did it is not known, since without quantisation"
+    if isinstance(unquantised, str):
+        return f"{unknown} {unquantised}."
+    figures = _bleu_beside(unquantised, released)
+    if unquantised.is_sound:
+        return (
+            f"Quantisation did it: without that, {figures}, and no loss is significant. "
+            f"`--export {_UNQUANTISED}` writes that model."
+        )
+    if unquantised.verdict.word == UNDECIDED and not unquantised.verdict.losses:
+        return f"{unknown} it cannot be judged either."
+    return f"The conversion did it: there is a loss without quantisation too, and {figures}."
+
+
+def _bleu_beside(export: _TestedConversion, released: Evaluation) -> str:
+    ours, theirs = export.evaluation.results[MAIN].bleu, released.results[MAIN].bleu
+    if ours is None or theirs is None:
+        return "it has no BLEU, for want of references"
+    return f"its BLEU is {ours:.1f}, beside the release's {theirs:.1f}"
