@@ -8,8 +8,11 @@ from typing import Any, Callable, ContextManager, Sequence
 from sockeye import checkpoint_decoder, inference
 
 from .folder import read_json, remove, write_text
+from .length_limit import LengthLimit
 from .patching import around, require, warn_on_error
 from .session import Session
+
+_MAIN = ""  # The scorer's name for Sockeye's own validation set.
 
 
 def install(
@@ -20,20 +23,28 @@ def install(
 ) -> None:
     """`evaluating(model)` sets a model up to decode; `broadcast` shares the primary's decision."""
     require(inference, "make_input_from_multiple_strings")
+    length_limit = LengthLimit()
 
-    def translate(decoder: Any, sources: Sequence[Sequence[str]], path: str) -> None:
+    def translate(decoder: Any, sources: Sequence[Sequence[str]], path: str) -> str:
+        """Returns the mask of the lines that were cut off."""
         remove(path)  # Left by weights that an interruption discarded.
         inputs = [inference.make_input_from_multiple_strings(*pair) for pair in enumerate(sources)]
+        length_limit.take()
         with evaluating(decoder.model):
             outputs = decoder.translator.translate(inputs)
         write_text(path, "".join(f"{output.translation}\n" for output in outputs))
+        return length_limit.take()
 
-    def decode_dev_sets(decoder: Any, checkpoint: int) -> None:
+    def decode_dev_sets(decoder: Any, checkpoint: int) -> dict[str, str]:
+        """Returns each set's mask, by the path of its folder among the monitor's files."""
+        cut_off = {}
         for path in session.spec["dev_sets"]:
             folder = os.path.dirname(path)
             with warn_on_error(f"decode the set {os.path.basename(folder)}"):
                 sources = read_json(path)["sources"]
-                translate(decoder, sources, os.path.join(folder, f"output.{checkpoint:05d}"))
+                mask = translate(decoder, sources, os.path.join(folder, f"output.{checkpoint:05d}"))
+                cut_off[os.path.relpath(folder, session.spec["folder"])] = mask
+        return cut_off
 
     @around(trainer_class, "fit")
     def fit(original: Callable[..., Any], trainer: Any, **kwargs: Any) -> Any:
@@ -42,19 +53,19 @@ def install(
             with warn_on_error("decode with the parent model"):
                 decoder = kwargs["checkpoint_decoder"]
                 path = os.path.join(session.args.output, "decode.output.0.00000")
-                translate(decoder, decoder.inputs_sentences, path)
-                decode_dev_sets(decoder, 0)
-                session.decoded(0)
+                mask = translate(decoder, decoder.inputs_sentences, path)
+                session.decoded(0, cut_off={_MAIN: mask, **decode_dev_sets(decoder, 0)})
         state = original(trainer, **kwargs)
         session.finished()
         return state
 
     @around(checkpoint_decoder.CheckpointDecoder, "decode_and_evaluate")
     def decode(original: Callable[..., Any], decoder: Any, *args: Any, **kwargs: Any) -> Any:
+        length_limit.take()
         metrics = original(decoder, *args, **kwargs)
-        checkpoint = session.trainer.state.checkpoint
-        decode_dev_sets(decoder, checkpoint)
-        return {**metrics, **session.decoded(checkpoint)}
+        checkpoint, mask = session.trainer.state.checkpoint, length_limit.take()
+        cut_off = {_MAIN: mask, **decode_dev_sets(decoder, checkpoint)}
+        return {**metrics, **session.decoded(checkpoint, cut_off=cut_off)}
 
     @around(trainer_class, "_determine_convergence")
     def converged(original: Callable[..., Any], trainer: Any) -> Any:

@@ -34,8 +34,13 @@ class Session:
             with warn_on_error("start the scorer"):
                 self._scorer.start()
 
-    def decoded(self, checkpoint: int, may_stop: bool = True) -> dict[str, float]:
-        """Have a checkpoint scored. Returns the validation metrics to add to Sockeye's."""
+    def decoded(
+        self, checkpoint: int, may_stop: bool = True, cut_off: dict[str, str] | None = None
+    ) -> dict[str, float]:
+        """Have a checkpoint scored. Returns the validation metrics to add to Sockeye's.
+
+        `cut_off` has a mask from `LengthLimit` for each evaluation set of which that is known.
+        """
         optimized = self.args.optimized_metric == GUARDED
         metrics = {GUARDED: _UNSCORED} if optimized else {}
         if not self._scorer:
@@ -48,6 +53,7 @@ class Session:
                     "checkpoint": checkpoint,
                     "may_stop": may_stop,
                     "guarded": optimized,
+                    "cut_off": cut_off or {},
                 }
             )
             metrics["fi"] = answer["fi"]

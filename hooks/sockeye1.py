@@ -29,13 +29,7 @@ def install(session: Session) -> None:
     @around(manager_class, "__init__")
     def create(original: Callable[..., Any], manager: Any, *args: Any, **kwargs: Any) -> None:
         original(manager, *args, **kwargs)
-        if session.args.stop_training_on_decoder_failure:
-            return  # Sockeye is about to decode checkpoint 0 itself.
-        state = session.trainer.state
-        interrupted = state.metrics and constants.BLEU_VAL not in state.metrics[-1]
-        if session.spec["baseline"] or interrupted:
-            with warn_on_error(f"decode checkpoint {state.checkpoint}"):
-                manager.start_decoder(state.checkpoint)
+        _start_first_decode(session, manager)
 
     @around(manager_class, "collect_results")
     def collect(original: Callable[..., Any], manager: Any) -> Any:
@@ -45,20 +39,7 @@ def install(session: Session) -> None:
             if expected:
                 log.warning("Sockeye's decoder process died, so FI has a gap; see its error above.")
             return None
-        checkpoint, metrics = result
-        for path in session.spec["dev_sets"] if checkpoint or session.spec["baseline"] else ():
-            with warn_on_error(f"decode the set {os.path.basename(os.path.dirname(path))}"):
-                _decode(manager, checkpoint, path)
-        if checkpoint == 0:
-            if session.spec["baseline"]:
-                session.decoded(0)
-            return None
-        for name, value in session.decoded(checkpoint, may_stop=not ending).items():
-            metrics[f"{name}-val"] = value
-        session.saved()
-        if session.stop and not ending:
-            session.trainer.state.converged = True
-        return result
+        return _score(session, manager, result, ending)
 
     @around(trainer_class, "_cleanup")
     def cleanup(original: Callable[..., Any], trainer: Any, *args: Any, **kwargs: Any) -> None:
@@ -81,6 +62,35 @@ def install(session: Session) -> None:
             original(*args, **kwargs)
         finally:
             training.np.load = load
+
+
+def _start_first_decode(session: Session, manager: Any) -> None:
+    """Decode the parent, or the checkpoint whose decode an interruption has lost."""
+    if session.args.stop_training_on_decoder_failure:
+        return  # Sockeye is about to decode checkpoint 0 itself.
+    state = session.trainer.state
+    interrupted = state.metrics and constants.BLEU_VAL not in state.metrics[-1]
+    if session.spec["baseline"] or interrupted:
+        with warn_on_error(f"decode checkpoint {state.checkpoint}"):
+            manager.start_decoder(state.checkpoint)
+
+
+def _score(session: Session, manager: Any, result: Any, ending: bool) -> Any:
+    """Have a collected decode scored. Returns what Sockeye is to get: nothing for the parent."""
+    checkpoint, metrics = result
+    for path in session.spec["dev_sets"] if checkpoint or session.spec["baseline"] else ():
+        with warn_on_error(f"decode the set {os.path.basename(os.path.dirname(path))}"):
+            _decode(manager, checkpoint, path)
+    if checkpoint == 0:
+        if session.spec["baseline"]:
+            session.decoded(0)
+        return None
+    for name, value in session.decoded(checkpoint, may_stop=not ending).items():
+        metrics[f"{name}-val"] = value
+    session.saved()
+    if session.stop and not ending:
+        session.trainer.state.converged = True
+    return result
 
 
 def _decode(manager: Any, checkpoint: int, set_file: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fluinad_monitor.errors import FluinadError, public
-from fluinad_monitor.monitor.loop import Loop
+from fluinad_monitor.monitor.feed import FolderFeed
 from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import FitOptions, check_range
 from fluinad_monitor.runs.settings import Settings
@@ -18,6 +18,7 @@ from fluinad_monitor.text.bilingual import parallel_text, side_of, with_referenc
 from fluinad_monitor.text.lines import Paths, path_list
 from fluinad_monitor.trainers import trainer_of
 from fluinad_monitor.trainers.files import OutputFiles
+from fluinad_monitor.trainers.generic import languages_of
 from fluinad_monitor.trainers.sockeye.trainer import Sockeye
 
 log = logging.getLogger(__name__)
@@ -56,7 +57,8 @@ def watch(
     if outputs and not more:
         raise FluinadError("--outputs needs the references that they translate: add --ref")
     if outputs:
-        trainer = OutputFiles.start(trainer.layout, outputs, weights, (src, more.pop(0)), training)
+        dev, languages = (src, more.pop(0)), languages_of(source, target)
+        trainer = OutputFiles.start(trainer.layout, outputs, weights, dev, training, languages)
     elif weights or src:
         raise FluinadError("--weights and --src go with --outputs")
     layout, settings = trainer.layout, None
@@ -74,25 +76,30 @@ def watch(
         log_to=log_to,
     )
     trainer = _await_first_output(trainer, outputs, once, interval)
-    with Loop(trainer, request, wait=math.inf) as loop:
-        if not (ended := once or _has_ended(trainer)):
-            log.info("watching until the trainer ends, or Ctrl-C")
-            if isinstance(trainer, Sockeye):
-                trainer.restore_best(loop.run.weights.is_scored)
-        while True:
-            if not loop.catch_up(live=not ended):
-                raise FluinadError(
-                    f"cannot write to {layout.root}; watch again once that is mended"
-                )
-            if ended:
-                break
-            time.sleep(interval)
-            if not layout.profile.exists():
-                raise FluinadError(f"{model_dir} was emptied for a new run; start watching again")
-            ended = _has_ended(trainer)
-    if not (records := loop.run.history.records):
+    with FolderFeed(trainer, request, wait=math.inf) as feed:
+        _follow(feed, model_dir, once, interval)
+    records = feed.run.history.records
+    if not records:
         raise FluinadError(f"no checkpoint of {model_dir} could be scored")
     return {record.checkpoint: record.result for record in records}
+
+
+def _follow(feed: FolderFeed, model_dir: StrPath, once: bool, interval: float) -> None:
+    trainer, layout = feed.run.trainer, feed.run.layout
+    has_ended = once or _has_ended(trainer)
+    if not has_ended:
+        log.info("watching until the trainer ends, or Ctrl-C")
+        if isinstance(trainer, Sockeye):
+            trainer.restore_best(feed.run.weights.is_scored)
+    while True:
+        if not feed.catch_up(live=not has_ended):
+            raise FluinadError(f"cannot write to {layout.root}; watch again once that is mended")
+        if has_ended:
+            return
+        time.sleep(interval)
+        if not layout.profile.exists():
+            raise FluinadError(f"{model_dir} was emptied for a new run; start watching again")
+        has_ended = _has_ended(trainer)
 
 
 def _has_ended(trainer: Trainer) -> bool:

@@ -5,25 +5,24 @@ import math
 import shlex
 import time
 import weakref
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
-from fluinad_monitor.models.slow_lane import SlowLane
-from fluinad_monitor.monitor.decodes import Decodes
-from fluinad_monitor.monitor.evaluator import Evaluator, Step, Translations
 from fluinad_monitor.monitor.messages import Messages
-from fluinad_monitor.monitor.setup import Request, set_up
+from fluinad_monitor.monitor.steps import ScoredStep, StepScorer, Translations
+from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.outputs.board import Board
 from fluinad_monitor.outputs.tracking import Tracking
-from fluinad_monitor.profiles.fitted import FittedProfile
-from fluinad_monitor.runs.evaluation_sets import further_sets, stored_probes
+from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.lock import Lock
+from fluinad_monitor.runs.ranking import NEVER_USABLE, guarded_rate
 from fluinad_monitor.runs.record import PARENT, Record, with_same_rates
-from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.runs.stopping import stop_reason
-from fluinad_monitor.runs.trainer import Saved, Trainer
-from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
+from fluinad_monitor.runs.trainer import Saved
+from fluinad_monitor.scoring.evaluation import Outputs
+from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.significance import paired_changes
 
 # In seconds.
@@ -31,57 +30,86 @@ BRIEFLY = 1.0  # For a slow model, while a trainer waits too. Past that it goes 
 _FOR_TRACKERS = 60.0
 
 Save = Callable[[Sequence[Record]], Saved | None]  # From the records up to a step, to its weights.
+Recover = Callable[[Record], Outputs | None]  # From a record, to the translations behind it.
+
+
+@dataclass(frozen=True)
+class StepReport:
+    """What a trainer is told of a step: the records up to it, the guarded rate and the stop."""
+
+    records: Sequence[Record]
+    policy: SelectPolicy
+
+    @property
+    def record(self) -> Record:
+        return self.records[-1]
+
+    @property
+    def stop(self) -> str | None:
+        """Why training should end at this step, or None."""
+        return self.record.stop
+
+    def guarded(
+        self, rate: str | None = None, dev_set: str = MAIN, *, bleu_points: float = 1e5
+    ) -> float:
+        """An error rate in a form that is safe to minimise. By default it is the policy's rate.
+
+        Ties go to BLEU, of which `bleu_points` weigh as much as one point of the rate.
+        """
+        if dev_set not in self.record.results:
+            return NEVER_USABLE
+        records = self.records
+        if dev_set != MAIN:
+            records = [
+                replace(record, result=record.dev_sets[dev_set])
+                for record in records
+                if dev_set in record.dev_sets
+            ]
+        policy = replace(self.policy, rate=rate or self.policy.rate)
+        return guarded_rate(records, policy, bleu_points)
+
+
+@contextmanager
+def lock_for_loop(layout: Layout) -> Iterator[Lock]:
+    """Lock a run while its loop is set up. The loop keeps the lock, and a refusal withdraws it."""
+    lock = Lock(layout)
+    try:
+        yield lock
+    except BaseException:
+        lock.withdraw()
+        raise
 
 
 class Loop:
     """The monitor of one run: open it, give it each `step`, and `close` it.
 
-    Opening locks the folder and sets the run up as `request` asks, unless a `profile` shows that
-    it is ready. `sets` take the place of the evaluation sets in the folder. A step may `wait` so
-    many seconds for slow models. `is_locked` says that a parent process holds the lock.
+    It reads no trainer's translations. It releases the `lock` at its end, and has none if a parent
+    process holds that. A step may `wait` so many seconds for a judge. `recover` is asked for the
+    translations of a checkpoint that must be scored again, if its segment files are gone.
     """
 
     def __init__(
         self,
-        trainer: Trainer,
-        request: Request,
-        profile: FittedProfile | None = None,
+        scorer: StepScorer,
+        settings: Settings,
+        messages: Messages,
+        lock: Lock | None,
         *,
-        sets: Sequence[EvaluationSet] = (),
         wait: float = BRIEFLY,
-        is_locked: bool = False,
+        log_to: Sequence[str] = (),
+        recover: Recover = lambda record: None,
     ) -> None:
-        layout, self._wait = trainer.layout, wait
-        self._lock = None if is_locked else Lock(layout)
-        self._unlock = weakref.finalize(self, self._lock.release if self._lock else bool)
-        try:
-            profile = profile or set_up(trainer, request)
-            self.run, self.settings = Run(trainer), request.settings or Settings.read(layout)
-            self.messages = Messages(self.settings, None if sets else trainer.larger_sample)
-            slow = profile.models.slow
-            self._lane = SlowLane(slow, layout.judged) if slow else None
-            self._evaluator = Evaluator(self.run, profile, self._lane)
-            self._decodes = Decodes(self.run, self._evaluator, self.messages)
-            self._evaluator.use(sets or further_sets(layout).values())
-            if probes := None if sets else stored_probes(layout):
-                self._evaluator.use([EvaluationSet.of_probes(probes)])
-            self._evaluator.check() if sets else self._decodes.read_dev_set()
-        except BaseException:
-            if self._lock:
-                self._lock.withdraw()
-            raise
-        self._board = Board(self.run, self.settings.select)
-        self._trackers = [Tracking(name, layout) for name in request.log_to]
-        self._new_parent: Step | None = None
+        self._scorer, self._run, self._settings = scorer, scorer.run, settings
+        self._messages, self._wait, self._recover = messages, wait, recover
+        self._lock = lock
+        self._unlock = weakref.finalize(self, _release, lock)
+        self._board = Board(self._run)
+        self._trackers = [Tracking(name, self._run.layout) for name in log_to]
+        self._new_parent: ScoredStep | None = None
         # The checkpoints whose unjudged segments are asked about again, once in each process.
-        records = self.run.history.records if self._lane else ()
+        records = self._run.history.records if scorer.has_judge else ()
         self._unjudged = {record.checkpoint for record in records if _has_judge_gaps(record)}
-        if request.settings:
-            with self.messages.warn_on_error("store the run's settings"):
-                self.settings.write(layout)
         self._complete(wait=0)
-        if sets:  # A program overwrites its weights, which a kill may have left unkept.
-            self._keep_weights()
 
     @property
     def is_open(self) -> bool:
@@ -91,95 +119,77 @@ class Loop:
     def step(
         self,
         checkpoint: int,
-        translations: Translations | None = None,
+        translations: Translations,
         *,
         save: Save | None = None,
         may_stop: bool = True,
         is_saved: bool = True,
-    ) -> list[Record]:
-        """Score the step that the trainer is at, and return the records up to it.
+    ) -> StepReport:
+        """Score the step that the trainer is at. Later steps in the history are set aside.
 
-        Without `translations`, the trainer's files are read. Later steps are set aside. If the
-        weights are not saved yet, call `publish` once they are: until then, a file under this
-        checkpoint's name is an earlier attempt's.
+        If the weights are not saved yet, call `publish` once they are: until then, a file under
+        this checkpoint's name is an earlier attempt's.
         """
-        self._fill_gaps(checkpoint, live=False)
-        step = self._score(checkpoint, translations or self._decodes.read(checkpoint))
+        step = self._score(checkpoint, translations)
         self._complete(wait=0)
         records = self._advance(step, save, may_stop)
-        self.publish() if is_saved else self._show()
-        return records
+        if is_saved:
+            self.publish()
+        else:
+            self._draw_curves()
+        return StepReport(records, self._settings.select)
 
-    def catch_up(self, before: float = math.inf, *, live: bool = False) -> bool:
-        """Take in all that the trainer has written. False if it cannot be stored."""
+    def missed_step(self, checkpoint: int, translations: Translations) -> bool:
+        """Score a step that the trainer may have left behind. False if it cannot be stored."""
+        self._record(self._score(checkpoint, translations))
+        return self._run.history.get(checkpoint) is not None
+
+    def mend(self) -> None:
+        """Wait for the judge as a step would, and write deleted segment files again."""
         self._complete(self._wait, restoring=True)
-        is_stored = self._fill_gaps(before, live=live)
-        self.publish()
-        return is_stored
 
     def publish(self) -> None:
-        """Bring the kept weights, TensorBoard and the trackers into line with the history."""
-        self._keep_weights()
-        self._show()
+        """Take in the weights that the trainer has saved, keep the best, and show the choice."""
+        with self._messages.warn_on_error("keep the best weights"):
+            self._run.weights.seal_new(self._run.history.records)
+        self._choose()
 
     def close(self, wait: float = math.inf) -> None:
         """Give slow models so many seconds to finish, and trackers as long or a minute."""
         try:
             if self.is_open:
                 self._complete(wait)
-                self.publish()
-                if waiting := sum(record.pending for record in self.run.history.records):
-                    folder = shlex.quote(str(self.run.layout.model_dir))
-                    self.messages.once(
-                        f"{waiting} checkpoints still wait for the judge; "
-                        f"`fluinad watch --once {folder}` finishes them"
-                    )
+                self._choose()
+                self._warn_of_pending_records()
         finally:
             self.abandon(wait)
 
     def abandon(self, wait: float = math.inf) -> None:
         """Let go of the run as it stands. Only the trackers are waited for."""
         if self.is_open:
-            if self._lane:
-                self._lane.close()
+            self._scorer.close()
             deadline = time.monotonic() + min(wait, _FOR_TRACKERS)
             for tracker in self._trackers:
                 tracker.close(deadline - time.monotonic())
         self._unlock()
 
-    def __enter__(self) -> "Loop":
-        return self
+    def _score(self, checkpoint: int, translations: Translations) -> ScoredStep:
+        self._scorer.check_profile()
+        if not self._scorer.fits_history:
+            self._run.start_afresh(checkpoint)
+        self._scorer.check_comparable()
+        return self._scorer.score(checkpoint, translations, self._wait)
 
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        self.abandon() if failure else self.close()
-
-    def _fill_gaps(self, before: float, *, live: bool) -> bool:
-        """It gives up when results cannot be stored, or a full disk would have the trainer wait
-        for ever more of them at each checkpoint."""
-        self._decodes.notice_retraining(before)
-        for checkpoint, translations in self._decodes.unscored(before, live=live):
-            self._record(self._score(checkpoint, translations))
-            if not self.run.history.get(checkpoint):
-                return False
-        return True
-
-    def _score(self, checkpoint: int, translations: Translations) -> Step:
-        signature = self._evaluator.scorers[MAIN].identity.signature
-        self.run.check_settings(signature, thresholds=False)
-        if not self._evaluator.fits_history:
-            self.run.start_afresh(checkpoint)
-        self._evaluator.check()
-        return self._evaluator.score(checkpoint, translations, self._wait)
-
-    def _advance(self, step: Step, save: Save | None, may_stop: bool) -> list[Record]:
+    def _advance(self, step: ScoredStep, save: Save | None, may_stop: bool) -> list[Record]:
         """Many loops validate at step 0 whenever they start, so that alone rewinds nothing."""
-        history, checkpoint = self.run.history, step.record.checkpoint
+        history, checkpoint = self._run.history, step.record.checkpoint
         trained = [record.checkpoint for record in history.records if record.checkpoint != PARENT]
         if checkpoint == PARENT and trained:
-            if not (parent := history.get(PARENT)):
+            parent = history.get(PARENT)
+            if not parent:
                 return self._record(step, save)
             if parent.output != step.record.output:
-                self.messages.once(
+                self._messages.once(
                     "step 0 is already recorded; this one counts if the run starts over"
                 )
                 self._new_parent = step
@@ -190,25 +200,31 @@ class Loop:
         return self._record(step, save, rewinds=True, may_stop=may_stop)
 
     def _record(
-        self, step: Step, save: Save | None = None, *, rewinds: bool = False, may_stop: bool = False
+        self,
+        step: ScoredStep,
+        save: Save | None = None,
+        *,
+        rewinds: bool = False,
+        may_stop: bool = False,
     ) -> list[Record]:
-        history, checkpoint = self.run.history, step.record.checkpoint
+        history, checkpoint, messages = self._run.history, step.record.checkpoint, self._messages
         earlier = [record for record in history.records if record.checkpoint < checkpoint]
         *earlier, record = with_same_rates([*earlier, self._against_parent(step.record)])
         if may_stop:
-            record = replace(record, stop=stop_reason([*earlier, record], self.settings.stop))
-        self.messages.announce(record, step)
-        self.messages.warn_of_collapse(step, earlier)
-        self.messages.warn_of_forgetting(record, history.get(PARENT))
-        self.messages.warn_of_probes(record, history.get(PARENT))
-        with self.messages.warn_on_error(f"store checkpoint {checkpoint}"):
+            record = replace(record, stop=stop_reason([*earlier, record], self._settings.stop))
+        messages.announce(record, step)
+        messages.warn_of_collapse(step, earlier)
+        messages.warn_of_forgetting(record, history.get(PARENT))
+        messages.warn_of_probes(record, history.get(PARENT))
+        with messages.warn_on_error(f"store checkpoint {checkpoint}"):
             if rewinds:
                 later = [r.checkpoint for r in history.records if r.checkpoint > checkpoint]
-                self.run.discard([checkpoint, *later], f"the trainer is back at {checkpoint}")
+                self._run.discard([checkpoint, *later], f"the trainer is back at {checkpoint}")
             weights = None
-            with self.messages.warn_on_error(f"save the weights of step {checkpoint}"):
+            with messages.warn_on_error(f"save the weights of step {checkpoint}"):
                 weights = save([*earlier, record]) if save else None
-            self.run.add(record, step.scored, weights)
+            self._run.add(record, step.evaluation, weights)
+            self._board.hand_over(checkpoint, step.evaluation)
         return [*earlier, record]
 
     def _complete(self, wait: float, *, restoring: bool = False) -> None:
@@ -216,60 +232,94 @@ class Loop:
 
         With `restoring`, deleted segment files are written again too.
         """
-        deadline, segments = time.monotonic() + wait, self.run.segments
-        for old in self.run.history.records if self._evaluator.fits_history else ():
-            is_outdated = self._evaluator.would_score_otherwise(old)
+        if not self._scorer.fits_history:
+            return
+        deadline = time.monotonic() + wait
+        for old in self._run.history.records:
+            is_outdated = self._scorer.would_score_otherwise(old)
             is_due = old.pending or is_outdated or old.checkpoint in self._unjudged
-            if not (is_due or (restoring and not segments.path(old.checkpoint).exists())):
+            is_deleted = restoring and not self._run.segments.path(old.checkpoint).exists()
+            if not (is_due or is_deleted):
                 continue
-            outputs = self._decodes.of_record(old)
-            if is_outdated:
-                self._say_that_checks_changed(can_score=bool(outputs))
-            step = outputs and self._evaluator.score_again(
-                old, outputs, deadline - time.monotonic()
-            )
+            step = self._score_again(old, deadline, is_outdated)
             if step and not self._store_again(old, step, is_due):
                 return
 
-    def _store_again(self, old: Record, step: Step, is_due: bool) -> bool:
-        with self.messages.warn_on_error(f"store checkpoint {old.checkpoint}"):
+    def _score_again(self, old: Record, deadline: float, is_outdated: bool) -> ScoredStep | None:
+        outputs = self._translations_of(old)
+        if is_outdated:
+            self._say_that_checks_changed(can_score=bool(outputs))
+        if not outputs:
+            return None
+        return self._scorer.score_again(old, outputs, deadline - time.monotonic())
+
+    def _translations_of(self, record: Record) -> Outputs | None:
+        if not record.results.keys() <= self._scorer.evaluator.scorers.keys():
+            return None
+        stored = {name: self._run.segments.translations(record, name) for name in record.results}
+        if all(output.sentences for output in stored.values()):
+            return stored
+        return self._recover(record)
+
+    def _store_again(self, old: Record, step: ScoredStep, is_due: bool) -> bool:
+        with self._messages.warn_on_error(f"store checkpoint {old.checkpoint}"):
             if is_due:
                 record = replace(self._against_parent(step.record), stop=old.stop)
-                self.run.add(record, step.scored, None)
+                self._run.add(record, step.evaluation, None)
+                self._board.hand_over(old.checkpoint, step.evaluation)
                 self._unjudged.discard(old.checkpoint)
                 if old.pending:
-                    self.messages.announce(record, step)
+                    self._messages.announce(record, step)
             else:
-                self.run.segments.write(old.checkpoint, step.scored)
+                self._run.restore_segments(old, step.evaluation)
             return True
         return False
 
     def _say_that_checks_changed(self, *, can_score: bool) -> None:
         changed = "the checks or BLEU have changed since this run was last scored"
         if can_score:
-            self.messages.once(f"{changed}, so its outputs are scored again", level=logging.INFO)
+            self._messages.once(f"{changed}, so its outputs are scored again", level=logging.INFO)
         else:
-            self.messages.once(
+            self._messages.once(
                 f"{changed}, and some of its outputs are gone; the curves that have changed "
                 "start anew without those checkpoints"
             )
 
+    def _warn_of_pending_records(self) -> None:
+        waiting = sum(record.pending for record in self._run.history.records)
+        if waiting:
+            folder = shlex.quote(str(self._run.layout.model_dir))
+            self._messages.once(
+                f"{waiting} checkpoints still wait for the judge; "
+                f"`fluinad watch --once {folder}` finishes them"
+            )
+
     def _against_parent(self, record: Record) -> Record:
-        if record.checkpoint == PARENT or not (parent := self.run.history.get(PARENT)):
+        parent = self._run.history.get(PARENT)
+        if record.checkpoint == PARENT or not parent:
             return record
-        before, after = (one.flags for one in with_same_rates([parent, record]))
+        before, after = (same.flags for same in with_same_rates([parent, record]))
         return replace(record, against_parent=paired_changes(before, after))
 
-    def _keep_weights(self) -> None:
-        self._decodes.notice_retraining()
-        with self.messages.warn_on_error("keep the best weights"):
-            self.run.keep_contenders(self.settings.select)
+    def _choose(self) -> None:
+        """Bring the kept weights, TensorBoard and the trackers into line with the history."""
+        with self._messages.warn_on_error("keep the best weights"):
+            self._run.keep_contenders(self._settings.select)
+        self._draw_curves()
+        with self._messages.warn_on_error("write to TensorBoard"):
+            self._board.show_choice(self._settings.select)
 
-    def _show(self) -> None:
-        with self.messages.warn_on_error("write to TensorBoard"):
+    def _draw_curves(self) -> None:
+        with self._messages.warn_on_error("write to TensorBoard"):
             self._board.sync()
-        for tracker in self._trackers if self.run.history.records else ():
-            tracker.notify()
+        if self._run.history.records:
+            for tracker in self._trackers:
+                tracker.notify()
+
+
+def _release(lock: Lock | None) -> None:
+    if lock:
+        lock.release()
 
 
 def _has_judge_gaps(record: Record) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from fluinad_monitor.errors import describe
-from fluinad_monitor.monitor.evaluator import Step
+from fluinad_monitor.monitor.steps import ScoredStep
 from fluinad_monitor.outputs.probes import probes_off_text
 from fluinad_monitor.outputs.tables import RECALIBRATED, checks_off_text, log_line
 from fluinad_monitor.runs.forgetting import forgetting_by_checkpoint
@@ -41,7 +41,7 @@ class Messages:
         except OSError as error:
             self.once(f"cannot {task}: {describe(error)}")
 
-    def announce(self, record: Record, step: Step) -> None:
+    def announce(self, record: Record, step: ScoredStep) -> None:
         result = record.result
         log.info(log_line(record, self._settings.select.rate))
         for warning in (w for w in result.warnings if w not in step.collapses.values()):
@@ -66,8 +66,9 @@ class Messages:
 
     def warn_of_forgetting(self, record: Record, parent: Record | None) -> None:
         """Once for each further dev set."""
-        for name in record.dev_sets if parent and parent.checkpoint < record.checkpoint else ():
-            assert parent
+        if not parent or record.checkpoint == PARENT:
+            return
+        for name in record.dev_sets:
             loss = forgetting_by_checkpoint([parent, record], name).get(record.checkpoint)
             if loss and loss.points >= NOTICEABLE_POINTS:
                 self.once(
@@ -107,7 +108,7 @@ class Messages:
                     topic=f"probes {kind}",
                 )
 
-    def warn_of_collapse(self, step: Step, earlier: Sequence[Record]) -> None:
+    def warn_of_collapse(self, step: ScoredStep, earlier: Sequence[Record]) -> None:
         """Once when it begins. A new model starts out like that, which is worth only a note."""
         is_young = len(earlier) < self._settings.stop.warmup
         is_young &= not any(translates(record.result) for record in (*earlier, step.record))

@@ -2,27 +2,28 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from fluinad_monitor.errors import FluinadError, public
-from fluinad_monitor.monitor.evaluator import Translations
-from fluinad_monitor.monitor.loop import Loop
-from fluinad_monitor.monitor.setup import Request
+from fluinad_monitor.monitor.loop import Loop, lock_for_loop
+from fluinad_monitor.monitor.messages import Messages
+from fluinad_monitor.monitor.setup import stored_manifest
+from fluinad_monitor.monitor.steps import StepScorer, Translations
 from fluinad_monitor.options import SelectPolicy, StopPolicy, check_dev_set_name, check_range
+from fluinad_monitor.outputs.tracking import tracker_names
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.profile import Profile, as_fitted
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.ranking import standings
 from fluinad_monitor.runs.record import PARENT, Record
-from fluinad_monitor.runs.settings import GivenPolicies, starts_over
+from fluinad_monitor.runs.run import Run
+from fluinad_monitor.runs.settings import GivenPolicies, Settings, starts_over
 from fluinad_monitor.runs.trainer import OwnLoop, Saved
 from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
 from fluinad_monitor.scoring.result import Result
-from fluinad_monitor.storage import StrPath
+from fluinad_monitor.scoring.scorer import SetScorer
+from fluinad_monitor.storage import StrPath, remove
 from fluinad_monitor.text.in_memory import References, reference_streams, sentence_list
-from fluinad_monitor.text.training_text import MAX_HELD_OUT, HeldOut
 from fluinad_monitor.text.translation import translations_of
 
 T = TypeVar("T")
@@ -35,17 +36,22 @@ class Update:
     result: Result
     dev_sets: dict[str, Result]
     stop: str | None  # Why training should end now, or None.
-    selected: int | None  # The step that selection would choose so far.
+    selected: int | None  # The step that `select` gives so far. It is 0 if the parent is better.
 
 
 class Monitor:
     """A monitor for your own training loop, with the same history and curves as `fluinad train`.
 
-    `dev_sets` maps a name to the references of a further dev set, which gets its own thresholds.
+    `dev_sets` maps a name to the references of a further dev set. Each set gets thresholds from its
+    own references if the profile's do not suit it; `recalibrate` makes that always or never. The
+    run keeps a copy of the profile, for `release`.
+
     An update waits up to `judge_wait` seconds for the profile's judge. Past that it returns with no
-    critical rate, which the history gets later, and at the latest from `close`. A run that goes on
-    keeps each field of its policies that `stop` and `select` leave out; one that starts over does
-    not.
+    critical rate, which the history gets later, and at the latest from `close`. A judge function
+    that uses the program's own objects is waited for in full, unless `judge_wait` is 0.
+
+    A run that goes on keeps each field of its policies that `stop` and `select` leave out; one that
+    starts over does not.
     """
 
     @public
@@ -57,23 +63,44 @@ class Monitor:
         *,
         sources: Iterable[str] | None = None,
         dev_sets: Mapping[str, References] | None = None,
+        recalibrate: bool | None = None,
         stop: StopPolicy | None = None,
         select: SelectPolicy | None = None,
         judge_wait: float = 30.0,
         log_to: Sequence[str] = (),
     ) -> None:
         check_range("judge-wait", judge_wait, 0)
-        fitted, layout = as_fitted(profile), Layout(model_dir)
+        self._layout, self._wait = Layout(model_dir), judge_wait
+        self._profile, self._recalibrate = as_fitted(profile), recalibrate
+        self._log_to = tracker_names(log_to)
         self._policies = GivenPolicies(stop, select)
-        settings = self._policies.for_run(layout, resuming=layout.history.exists())
+        settings = self._policies.for_run(self._layout, resuming=self._layout.history.exists())
         self._further = _named(dev_sets).keys()
         settings.check_dev_sets(self._further)
-        sets = [EvaluationSet.of(references, sources)]
-        sets += [_calibrated(fitted, name, text) for name, text in _named(dev_sets).items()]
-        self._request = Request(settings=settings, log_to=log_to)
-        self._open = partial(Loop, OwnLoop(layout), profile=fitted, sets=sets, wait=judge_wait)
-        self._loop = self._open(self._request)
+        self._sets = [EvaluationSet.of(references, sources)]
+        self._sets += [_further_set(name, text) for name, text in _named(dev_sets).items()]
         self._has_trained = False
+        self._open(settings)
+
+    def _open(self, settings: Settings) -> None:
+        """Nothing in the folder changes unless the results will compare with its history."""
+        with lock_for_loop(self._layout) as lock:
+            run = Run(OwnLoop(self._layout))
+            profile = _profile_for(run, self._profile, self._recalibrate)
+            scorer = StepScorer(run, profile, self._sets)
+            scorer.check_comparable()
+            if self._recalibrate is not None and run.history.records:
+                run.check_settings(SetScorer(profile, self._sets[0]).identity.signature)
+        messages = Messages(settings, None)
+        with messages.warn_on_error("store the run's settings"):
+            settings.write(self._layout)
+        with messages.warn_on_error("keep a copy of the profile"):
+            if stored_manifest(self._layout) != profile.manifest:
+                remove(self._layout.recipe)  # It would pass the copy off as fitted here.
+                profile.copy_to(self._layout.profile)
+        self._run, self._settings = run, settings
+        self._loop = Loop(scorer, settings, messages, lock, wait=self._wait, log_to=self._log_to)
+        self._loop.publish()  # A program overwrites its weights, which a kill may have left unkept.
 
     @public
     def update(
@@ -89,20 +116,20 @@ class Monitor:
         `weights` is the file or folder that this step was saved to. It is copied if selection may
         still want it, so the trainer is free to overwrite or delete it afterwards.
         """
-        loop, given = self._loop, _named(dev_sets)
-        if not loop.is_open:
+        given = _named(dev_sets)
+        if not self._loop.is_open:
             raise FluinadError("this monitor is closed, or belongs to the process that made it")
         if unknown := given.keys() - self._further:
             raise FluinadError(f"the monitor was given no dev set named {unknown.pop()!r}")
-        saved = None if weights is None else _saved(weights, loop.run.layout)
+        saved = None if weights is None else _saved(weights, self._layout)
         given = {MAIN: translations, **given}
         lines = {
             name: translations_of(sentence_list(text, "translations"))
             for name, text in given.items()
         }
         record = self._step(_whole(step), lines, saved)
-        ranked = standings(self._loop.run.history.records, self._loop.settings.select)
-        selected = ranked[0].checkpoint if ranked else None
+        choice = self._run.choice(self._settings.select)
+        selected = choice.recommended.checkpoint if choice else None
         return Update(
             result=record.result, dev_sets=record.dev_sets, stop=record.stop, selected=selected
         )
@@ -113,16 +140,16 @@ class Monitor:
         A new run gets its own policies after that step has set the earlier run's weights aside,
         since under those policies some of them might be deleted.
         """
-        loop, settings = self._loop, self._loop.settings
-        if not self._has_trained and starts_over(loop.run.history.records, step):
-            settings = self._policies.for_run(loop.run.layout, resuming=False)
-        may_stop = settings.stop == loop.settings.stop
-        record = loop.step(step, lines, save=lambda records: saved, may_stop=may_stop)[-1]
+        settings = self._settings
+        if not self._has_trained and starts_over(self._run.history.records, step):
+            settings = self._policies.for_run(self._layout, resuming=False)
+        may_stop = settings.stop == self._settings.stop
+        report = self._loop.step(step, lines, save=lambda records: saved, may_stop=may_stop)
         self._has_trained |= step != PARENT
-        if settings != loop.settings:
-            loop.close(0)
-            self._loop = self._open(replace(self._request, settings=settings))
-        return record
+        if settings != self._settings:
+            self._loop.close(0)
+            self._open(settings)
+        return report.record
 
     def close(self) -> None:
         """Wait for the judge, if it is behind, and let go of the folder."""
@@ -132,7 +159,10 @@ class Monitor:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        self._loop.__exit__(failure)
+        if failure:
+            self._loop.abandon()
+        else:
+            self.close()
 
 
 def _named(dev_sets: Mapping[str, T] | None) -> dict[str, T]:
@@ -141,13 +171,21 @@ def _named(dev_sets: Mapping[str, T] | None) -> dict[str, T]:
     return {} if dev_sets is None else dict(dev_sets)
 
 
-def _calibrated(profile: FittedProfile, name: str, references: References) -> EvaluationSet:
+def _profile_for(run: Run, given: FittedProfile, recalibrate: bool | None) -> FittedProfile:
+    """A run that goes on keeps its rule for recalibrating, unless another is asked for."""
+    own = stored_manifest(run.layout) if run.history.records else None
+    is_same = own and own == replace(given.manifest, recalibrate=own.recalibrate)
+    if own and is_same and recalibrate is None:
+        return replace(given, manifest=own)
+    return given.recalibrating(recalibrate)
+
+
+def _further_set(name: str, references: References) -> EvaluationSet:
     check_dev_set_name(name)
-    if not (streams := reference_streams(references)):
+    streams = reference_streams(references)
+    if not streams:
         raise FluinadError(f"the dev set {name} has no references")
-    sentences = profile.reader().in_step_with(streams[0]).sentences
-    calibration = profile.calibrated_on(HeldOut(sentences[:MAX_HELD_OUT])).manifest.calibration
-    return EvaluationSet(name=name, sources=None, references=streams, calibration=calibration)
+    return EvaluationSet(name=name, sources=None, references=streams)
 
 
 def _whole(step: int) -> int:

@@ -107,6 +107,14 @@ def set_up(trainer: Trainer, request: Request) -> FittedProfile:
     return setup.profile
 
 
+def stored_manifest(layout: Layout) -> Manifest | None:
+    """That of the run's copy of its profile, or None if it has none that can be read."""
+    try:
+        return Manifest.read(layout.profile)
+    except FluinadError:
+        return None
+
+
 class Setup:
     """A start, staged and checked against the run's history. The lock must be held."""
 
@@ -262,7 +270,7 @@ class Setup:
         """The run gets its own copy of the user's profile, which outlasts any change to that."""
         if scheme := self._request.options.scheme:
             profile = replace(profile, manifest=replace(profile.manifest, scheme=scheme))
-        own = self._own_manifest()
+        own = stored_manifest(self._layout)
         if own and self._resumes_with(own, profile.manifest):
             self._keeps_own_profile = True
             return replace(profile, manifest=own)
@@ -275,12 +283,6 @@ class Setup:
         if own != profile.manifest:
             profile.copy_to(self.staged.profile)
         return profile
-
-    def _own_manifest(self) -> Manifest | None:
-        try:
-            return Manifest.read(self._layout.profile)
-        except FluinadError:
-            return None
 
     def _resumes_with(self, own: Manifest, given: Manifest) -> bool:
         """Whether the run's copy was made from the given profile, and no flag asks to change it."""

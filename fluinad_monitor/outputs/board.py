@@ -1,7 +1,7 @@
 """A TensorBoard event file that mirrors a run's history."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
@@ -13,14 +13,18 @@ from fluinad_monitor.outputs import events
 from fluinad_monitor.outputs.event_file import frame, read_frames
 from fluinad_monitor.outputs.tables import checks_off_text
 from fluinad_monitor.profiles.signature import CRITICAL
-from fluinad_monitor.runs.choosing import CheckpointChoice
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.selection import select_from
+from fluinad_monitor.scoring.evaluation import Evaluation
+from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.scoring.probing import ProbeFailure
 
 # Without the filter, a trainer's own cards fill the first screen.
 FIRST_SCREEN = "http://localhost:6006/?tagFilter=fluinad&smoothing=0"
 _FILES = "events.out.tfevents.*.fluinad"
+_SELECTION = b"fluinad/text/selection"
+_MOST_HANDED_OVER = 8  # Of a longer backlog, the earlier steps are read from their files.
 
 _Key = tuple[int, float]  # A record's step, and when it was scored.
 
@@ -32,41 +36,82 @@ class Board:
     takes over the old one's events, so that no segments are read a second time.
     """
 
-    def __init__(self, run: Run, policy: SelectPolicy) -> None:
+    def __init__(self, run: Run) -> None:
         self._run = run
-        self._policy = policy
         self._file: Path | None = None
-        self._shown: list[Record] = []
+        self._shown: list[tuple[Record, dict[str, float]]] = []  # Each with its forgetting.
+        self._handed_over: dict[int, Evaluation] = {}
         self._last_selection = b""  # The event that has it.
 
+    def hand_over(self, checkpoint: int, evaluation: Evaluation) -> None:
+        """Give the next `sync` the segments of a step that has just been stored."""
+        self._handed_over[checkpoint] = evaluation
+        if len(self._handed_over) > _MOST_HANDED_OVER:
+            del self._handed_over[next(iter(self._handed_over))]
+
     def sync(self) -> None:
+        """Write the curves and examples of each record that is not shown yet."""
         records = self._run.history.records
-        if not records or (self._file and records == self._shown):
+        wanted = list(zip(records, events.forgetting_curves(records), strict=True))
+        if not records or (self._file and wanted == self._shown):
             return
         file, self._file = self._file, None  # If writing fails, the next call starts again.
-        written: dict[_Key, bytes] = {}
-        if not (file and file.exists() and records[: len(self._shown)] == self._shown):
+        written: dict[_Key, list[bytes]] = {}
+        if not (file and file.exists() and wanted[: len(self._shown)] == self._shown):
             written = self._written()
             file = self._start_file(records)
         with file.open("ab") as stream:
             for place in range(len(self._shown), len(records)):
-                record = records[place]
-                # Its event may hold a critical rate or a BLEU that does not compare with others.
-                has_lost_its_rate = record.has_other_checks and CRITICAL not in record.flags
-                is_as_shown = not (has_lost_its_rate or record.lacks_sacrebleu)
-                if not (is_as_shown and (framed := written.get((record.checkpoint, record.time)))):
-                    summary = Summary(value=self._values(records, place))
-                    event = Event(wall_time=record.time, step=record.checkpoint, summary=summary)
-                    framed = frame(event)
-                stream.write(framed)
-                if b"fluinad/text/selection" in framed:
-                    self._last_selection = framed
-        self._file, self._shown = file, records
+                for framed in self._frames(records, place, wanted[place][1], written):
+                    stream.write(framed)
+                    if _SELECTION in framed:
+                        self._last_selection = framed
+        self._file, self._shown = file, wanted
+        self._handed_over.clear()
 
-    def _written(self) -> dict[_Key, bytes]:
-        files = self._run.layout.events.glob(_FILES)
-        frames = (pair for file in files for pair in read_frames(file))
-        return {(event.step, event.wall_time): framed for event, framed in frames}
+    def show_choice(self, policy: SelectPolicy) -> None:
+        """Write what `select` gives at the last step that is shown, if that is news."""
+        if not (self._file and self._file.exists() and self._run.choice(policy)):
+            return
+        selection = select_from(self._run, policy)
+        lines = [f"{selection.advice}.", *selection.explanation]
+        if all(events.literal(line).encode() in self._last_selection for line in lines[:2]):
+            return
+        record = self._shown[-1][0]
+        framed = _framed([events.text("selection", "\n".join(lines))], record)
+        file, self._file = self._file, None
+        with file.open("ab") as stream:
+            stream.write(framed)
+        self._file, self._last_selection = file, framed
+
+    def _frames(
+        self,
+        records: list[Record],
+        place: int,
+        forgetting: dict[str, float],
+        written: dict[_Key, list[bytes]],
+    ) -> Iterator[bytes]:
+        record = records[place]
+        earlier = written.get((record.checkpoint, record.time))
+        # Its event may hold a critical rate or a BLEU that does not compare with others.
+        has_lost_its_rate = record.has_other_checks and CRITICAL not in record.flags
+        if earlier and not (has_lost_its_rate or record.lacks_sacrebleu):
+            yield from earlier
+        else:
+            yield _framed(list(self._values(records, place)), record)
+        if forgetting:
+            # It depends on other records too, so a time of its own keeps it from being taken over.
+            values = [Summary.Value(tag=tag, simple_value=n) for tag, n in forgetting.items()]
+            yield _framed(values, record, seconds_later=0.001)
+
+    def _written(self) -> dict[_Key, list[bytes]]:
+        written: dict[_Key, list[bytes]] = {}
+        for file in self._run.layout.events.glob(_FILES):
+            for event, framed in read_frames(file):
+                frames = written.setdefault((event.step, event.wall_time), [])
+                if framed not in frames:
+                    frames.append(framed)
+        return written
 
     def _start_file(self, records: list[Record]) -> Path:
         folder = self._run.layout.events
@@ -96,25 +141,28 @@ class Board:
     def _values(self, records: list[Record], place: int) -> Iterator[Summary.Value]:
         record = records[place]
         yield from events.scalars(record)
-        if segments := self._run.segments.read(record):
+        evaluation = self._handed_over.get(record.checkpoint)
+        segments = evaluation.segments[MAIN] if evaluation else self._run.segments.read(record)
+        if segments:
             yield from events.histograms(record.result, segments)
-            for label in error_rates():
-                if label.name in record.flags:
-                    before = records[place - 1].flags.get(label.name) if place else None
-                    yield events.examples(label.name, record.result, segments, before)
+            flags_before = records[place - 1].flags if place else {}
+            for rate in (label.name for label in error_rates() if label.name in record.flags):
+                yield events.examples(rate, record.result, segments, flags_before.get(rate))
         if record.probes and record.probes.kinds:
-            yield events.probe_failures(self._run.segments.failures(record))
+            yield events.probe_failures(self._probe_failures(record))
         if record.result.checks_off != (records[place - 1].result.checks_off if place else {}):
             yield events.text("checks_off", checks_off_text(record.result) or "None.")
         if record.stop:
             yield events.text("stop", record.stop)
-        choice = self._run.choice(self._policy) if record is records[-1] else None
-        if choice and (text := self._selection(choice)):
-            yield events.text("selection", text)
 
-    def _selection(self, choice: CheckpointChoice) -> str | None:
-        """Only if it is news."""
-        selection = select_from(self._run, self._policy)
-        if events.literal(selection.explanation[0]).encode() in self._last_selection:
-            return None
-        return "\n".join([f"{selection.advice}.", *selection.explanation])
+    def _probe_failures(self, record: Record) -> list[ProbeFailure]:
+        """A record that was read from the history has only the rates of its probes."""
+        assert record.probes
+        if record.probes.failures or not any(rate.failed for rate in record.probes.kinds.values()):
+            return record.probes.failures
+        return self._run.segments.failures(record)
+
+
+def _framed(values: Sequence[Summary.Value], record: Record, seconds_later: float = 0) -> bytes:
+    wall_time = record.time + seconds_later
+    return frame(Event(wall_time=wall_time, step=record.checkpoint, summary=Summary(value=values)))

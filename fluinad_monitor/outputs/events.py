@@ -16,6 +16,7 @@ from tensorboard.plugins.text import metadata as text_plugin
 from fluinad_monitor.labels import error_rate, error_rates
 from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.metrics.metric import Prominence
+from fluinad_monitor.runs.forgetting import forgotten_points
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.figures import figures
 from fluinad_monitor.scoring.probing import ProbeFailure
@@ -56,6 +57,16 @@ def scalars(record: Record) -> Iterator[Summary.Value]:
             yield Summary.Value(tag=f"fluinad/{name}", simple_value=value)
 
 
+def forgetting_curves(records: Sequence[Record]) -> list[dict[str, float]]:
+    """For each record, the points that it has forgotten of each further dev set, by their tag."""
+    names = sorted({name for record in records for name in record.dev_sets})
+    curves = {f"fluinad/sets/{name}/forgetting": forgotten_points(records, name) for name in names}
+    return [
+        {tag: curve[number] for tag, curve in curves.items() if number in curve}
+        for number in (record.checkpoint for record in records)
+    ]
+
+
 def histograms(result: Result, segments: Sequence[Segment]) -> Iterator[Summary.Value]:
     for place, name in enumerate(result.thresholds):
         values = np.array([segment.score(name) for segment in segments])
@@ -92,7 +103,7 @@ def examples(
         )
         causes = [*_findings(label, segment), *filter(None, [segment.kind])]
         kind = literal(_shortened("; ".join(causes) or error_rate(label).title))
-        facts = f"{'**new:** ' * is_new}line {segment.line}, {kind}; {scores}"
+        facts = f"{'**new:** ' if is_new else ''}line {segment.line}, {kind}; {scores}"
         rows.append([facts, *map(literal, sentences)])
     return _text_value(name, [cell for row in rows for cell in row], len(rows), len(rows[0]))
 

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from fluinad_monitor.errors import describe
 from fluinad_monitor.formats import Format
-from fluinad_monitor.outputs.events import scalars
+from fluinad_monitor.outputs.events import forgetting_curves, scalars
 from fluinad_monitor.runs.history import History
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.record import Record
@@ -121,10 +121,11 @@ class Mirror:
         self.tracker = self.tracker or self._open(self._layout, state["run"])
         if self.tracker.run_id != state["run"]:
             state["sent"] = []
-        for record in History(self._layout).records:
+        records = History(self._layout).records
+        for record, forgetting in zip(records, forgetting_curves(records), strict=True):
             if (key := [record.checkpoint, record.time]) not in state["sent"]:
                 curves = {value.tag: value.simple_value for value in scalars(record)}
-                self.tracker.send(record, curves, self._worst(record))
+                self.tracker.send(record, curves | forgetting, self._worst(record))
                 state = {"run": self.tracker.run_id, "sent": [*state["sent"], key]}
                 write_json(path, FORMAT.stamp(state))
 

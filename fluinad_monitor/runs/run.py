@@ -23,7 +23,7 @@ from fluinad_monitor.scoring.evaluation import Evaluation
 from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.identity import Identity
 from fluinad_monitor.scoring.result import identity_of
-from fluinad_monitor.scoring.scorer import ScoredSet
+from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.scoring.verdict import Verdict, verdict_on
 from fluinad_monitor.storage import read_json, write_json
 
@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 _FIRST_STEP = Format()
 _MOST_BYTES_TO_SEARCH = 50 * 2**20  # A few seconds' reading, for which a trainer may have to wait.
+_CHECKPOINTS_IN_MEMORY = 6  # The parent, the trainer's best, the newest and a few contenders.
 
 
 class Run:
@@ -46,6 +47,7 @@ class Run:
         self.weights = Weights(trainer)
         self._is_seen: dict[str, bool] = {}  # Whether a dev source is in the training text.
         self._verdicts: dict[tuple[Record, Record, int], Verdict] = {}
+        self._recent_segments: dict[Record, Mapping[str, Sequence[Segment]]] = {}  # Oldest first.
         path = self.layout.first_step
         # Translations from before this step belong to another dev set.
         self.first_step: int = 0
@@ -109,9 +111,19 @@ class Run:
 
     def evaluation(self, record: Record) -> Evaluation:
         """All that is known of a checkpoint, for a verdict."""
-        segments = {name: self.segments.read(record, name) for name in record.results}
+        segments = self._recent_segments.get(record)
+        if not segments:
+            segments = {name: self.segments.read(record, name) for name in record.results}
+        self._remember(record, segments)
         stored = Evaluation(record.results, segments, record.probes, record.flags)
         return self.with_training_text_marked(stored)
+
+    def _remember(self, record: Record, segments: Mapping[str, Sequence[Segment]]) -> None:
+        """So that a run in training reads no segment file again at every checkpoint."""
+        self._recent_segments.pop(record, None)
+        self._recent_segments[record] = segments
+        if len(self._recent_segments) > _CHECKPOINTS_IN_MEMORY:
+            del self._recent_segments[next(iter(self._recent_segments))]
 
     def with_training_text_marked(self, evaluation: Evaluation) -> Evaluation:
         """Mark the segments that the run was trained on, unless its text takes long to search."""
@@ -134,14 +146,24 @@ class Run:
         except (FluinadError, OSError):  # There is no text to read, but there may be fingerprints.
             return True
 
-    def add(self, record: Record, scored: Mapping[str, ScoredSet], weights: Saved | None) -> None:
+    def add(self, record: Record, evaluation: Evaluation, weights: Saved | None) -> None:
+        """Store a checkpoint's segments, the checksum of its weights, and last its record."""
         if record.probes and not self.history.get(record.checkpoint):
             self.segments.write_failures(record.checkpoint, record.probes)
-        self.segments.write(record.checkpoint, scored)
+        self.segments.write(record.checkpoint, evaluation.segments)
         note_parent(self.trainer)
         if weights:
             self.weights.seal(record, weights)
         self.history.add(record)
+        stored = self.history.get(record.checkpoint)
+        assert stored
+        self._remember(stored, evaluation.segments)
+
+    def restore_segments(self, record: Record, evaluation: Evaluation) -> None:
+        """Write a checkpoint's deleted segment files again."""
+        self.segments.write(record.checkpoint, evaluation.segments)
+        self._remember(record, evaluation.segments)
+        self._verdicts = {key: known for key, known in self._verdicts.items() if record not in key}
 
     def discard(self, checkpoints: Collection[int], why: str) -> None:
         """Move these steps' records, segments and kept weights aside."""
@@ -206,7 +228,6 @@ class Run:
     def keep_contenders(self, policy: SelectPolicy) -> None:
         """Copy the weights that are most worth keeping, and link those of the choice."""
         records = self.history.records
-        self.weights.seal_new(records)
         choice = self.choice(policy)
         first = [choice.best_trained] if choice else []
         best = [*first, *self._contenders_with_weights(records, policy)]

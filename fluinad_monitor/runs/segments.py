@@ -1,6 +1,6 @@
 """The segment scores behind each line of a history. They are for people, and can be lost."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,6 @@ from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
 from fluinad_monitor.scoring.probing import Probed, ProbeFailure
-from fluinad_monitor.scoring.scorer import ScoredSet
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.storage import json_lines, move, write_bytes
 from fluinad_monitor.text.ragged import Array
@@ -28,9 +27,9 @@ class SegmentFiles:
     def path(self, checkpoint: int, dev_set: str = MAIN) -> Path:
         return self._folder / dev_set / f"{checkpoint:05d}.jsonl"
 
-    def write(self, checkpoint: int, scored: Mapping[str, ScoredSet]) -> None:
-        for name in sorted(scored, reverse=True):  # The main set's file says that all are there.
-            rows = (segment.row for segment in scored[name].segments)
+    def write(self, checkpoint: int, segments: Mapping[str, Sequence[Segment]]) -> None:
+        for name in sorted(segments, reverse=True):  # The main set's file says that all are there.
+            rows = (segment.row for segment in segments[name])
             write_bytes(self.path(checkpoint, name), json_lines(rows))
 
     def write_failures(self, checkpoint: int, probed: Probed) -> None:

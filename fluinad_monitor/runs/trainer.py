@@ -11,7 +11,7 @@ from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.translator import ModelOptions
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.fingerprints import fingerprint
-from fluinad_monitor.text.lines import TrainerFile, read_lines
+from fluinad_monitor.text.lines import TrainerFile, read_lines, text_lines
 from fluinad_monitor.text.reading import Reader
 from fluinad_monitor.text.translation import Limits
 
@@ -200,5 +200,7 @@ class StagingTrainer(Trainer, ABC):
 
 def finished_lines(file: Path) -> list[str]:
     """A file's lines, or none if the last of them may be unfinished."""
-    is_ended = file.read_bytes().endswith(b"\n")
-    return list(read_lines(TrainerFile(file, warned=True))) if is_ended else []
+    lines = list(text_lines(file, "utf-8-sig", "replace"))
+    if not (lines and lines[-1].endswith("\n")):
+        return []
+    return [line.rstrip("\r\n") for line in lines]

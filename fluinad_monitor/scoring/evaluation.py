@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.models.slow_lane import SlowLane
 from fluinad_monitor.probes.suite import Suite
+from fluinad_monitor.profiles import signature
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, EvaluationSet, Source
+from fluinad_monitor.scoring.identity import Identity
 from fluinad_monitor.scoring.probing import Probed, score_probes
 from fluinad_monitor.scoring.result import Result
 from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
@@ -31,6 +33,7 @@ class Evaluation:
     flags: Mapping[str, Array] = field(default_factory=dict)  # The main set's.
     # Whether the model was trained on each segment, for the sets of which that is known.
     in_training: Mapping[str, Sequence[bool]] = field(default_factory=dict)
+    is_pending: bool = False  # A judge has yet to answer, so there is no critical rate.
 
     @classmethod
     def of(cls, scored: Mapping[str, ScoredSet], probes: Probed | None) -> "Evaluation":
@@ -62,10 +65,22 @@ class Evaluator:
         self.scorers: dict[str, SetScorer] = {}
         self.probes: Suite | None = None
         for text in sets:
-            if text.probes:
-                self.probes = text.probes
-            else:
-                self.scorers[text.name] = SetScorer(profile, text)
+            self.add(text)
+
+    def add(self, text: EvaluationSet, earlier: Identity | None = None) -> None:
+        """Prepare one more set, which takes the place of any other of its name.
+
+        If `earlier` results on the same text had other thresholds, those are kept where the
+        profile can give them, so that new results compare with them.
+        """
+        if text.probes:
+            self.probes = text.probes
+        else:
+            self.scorers[text.name] = _scorer_for(self._profile, text, earlier)
+
+    def expect(self, schemes: Iterable[str]) -> None:
+        """Name anew the subword schemes that the outputs are expected to have."""
+        self._schemes = set(schemes)
 
     @property
     def sources(self) -> dict[str, Sequence[Source]]:
@@ -79,11 +94,23 @@ class Evaluator:
 
         `limits` are those of the model, which decide whether a probe counts.
         """
-        read = self.read(outputs)
-        if not self.ask_judges(read, math.inf):
+        evaluation = self.evaluate_within(math.inf, outputs, limits)
+        if evaluation.is_pending:
             raise FluinadError("the model cannot be judged, since the judge did not answer")
-        scored = {name: self.scorers[name].score(output) for name, output in read.items()}
-        return Evaluation.of(scored, self.judge_probes(outputs, limits or Limits()))
+        return evaluation
+
+    def evaluate_within(
+        self, seconds: float, outputs: Outputs, limits: Limits | None = None
+    ) -> Evaluation:
+        """As `evaluate`, but the evaluation is pending if the judge takes longer than `seconds`."""
+        read = self.read(outputs)
+        is_answered = self.ask_judges(read, seconds)
+        scored = {
+            name: self.scorers[name].score(output, with_slow=is_answered)
+            for name, output in read.items()
+        }
+        evaluation = Evaluation.of(scored, self.judge_probes(outputs, limits or Limits()))
+        return replace(evaluation, is_pending=not is_answered)
 
     def read(self, outputs: Outputs) -> dict[str, Read]:
         """Undo the subwords and wrapping in the translations of every set but the probes."""
@@ -116,3 +143,19 @@ class Evaluator:
         return score_probes(
             self.probes, translations, limits, profile if profile.is_fitted else None
         )
+
+
+def _scorer_for(profile: FittedProfile, text: EvaluationSet, earlier: Identity | None) -> SetScorer:
+    """Try each rule by which thresholds can be set, until one gives the earlier ones."""
+    usual = SetScorer(profile, text)
+    if not earlier or earlier.other_text(usual.identity):
+        return usual
+    if not set(earlier.other_settings(usual.identity)) & set(signature.THRESHOLDS):
+        return usual
+    first_references = replace(text, references=text.references[:1], sources=None)
+    for rule, to_calibrate_on in ((False, text), (True, text), (True, first_references)):
+        calibrated = SetScorer(profile.recalibrating(rule), to_calibrate_on).profile
+        scorer = SetScorer(calibrated.recalibrating(False), text)
+        if not earlier.other_settings(scorer.identity):
+            return scorer
+    return usual

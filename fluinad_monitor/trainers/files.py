@@ -16,7 +16,7 @@ from fluinad_monitor.runs.backend import Backend, CopyingBackend
 from fluinad_monitor.runs.checksums import looks_whole
 from fluinad_monitor.runs.evaluation_sets import read_decoded
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.trainer import PolledTrainer, Saved
+from fluinad_monitor.runs.trainer import PolledTrainer, Saved, finished_lines
 from fluinad_monitor.runs.translator import ModelOptions
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.lines import TrainerFile, read_lines
@@ -43,6 +43,7 @@ class OutputFiles(GenericTrainer, PolledTrainer):
         weights: StrPath | None,
         dev: tuple[StrPath | None, StrPath],
         training: Sequence[StrPath] | None,
+        languages: Sequence[str] | None,
     ) -> "OutputFiles":
         """What is not given is as it was at the last start, or as Joey NMT's config has it."""
         for flag, pattern in (("outputs", outputs), ("weights", weights)):
@@ -55,13 +56,16 @@ class OutputFiles(GenericTrainer, PolledTrainer):
             outputs=inside(outputs, layout),
             weights=inside(weights, layout) if weights else known.weights,
             training=[inside(file, layout) for file in training] if training else known.training,
+            languages=languages if training else known.languages,
         )
         return cls(layout, description, dev)
 
     def read_output(self, step: int, file: Path) -> list[str]:
-        if not self._is_finished(step, file):
-            return []
-        lines = list(read_lines(TrainerFile(file, warned=True)))
+        lines = finished_lines(file)
+        if not lines:
+            if not self._is_finished_without_line_end(step, file):
+                return []
+            lines = list(read_lines(TrainerFile(file, warned=True)))
         # What has a line for each segment is unwrapped later, if it needs to be.
         wrapper = wrapper_of([line for line in lines if line.strip()])
         if not (wrapper and wrapper.name in ("n-best", "fairseq", DUMP)):
@@ -80,9 +84,9 @@ class OutputFiles(GenericTrainer, PolledTrainer):
             )
         return is_other
 
-    def _is_finished(self, step: int, file: Path) -> bool:
-        """By its last line end; or where a toolkit writes none, by what else it has done."""
-        if file.read_bytes().endswith(b"\n") or time.time() - file.stat().st_mtime > _STILL:
+    def _is_finished_without_line_end(self, step: int, file: Path) -> bool:
+        """Some toolkits do not end their last line, so this goes by what else they have done."""
+        if time.time() - file.stat().st_mtime > _STILL:
             return True
         outputs = self.outputs()
         earlier = [other.read_bytes() for n, other in outputs.items() if n < step][-2:]

@@ -11,6 +11,7 @@ from typing import ClassVar
 
 from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.formats import Format
+from fluinad_monitor.options import Bilingual
 from fluinad_monitor.runs.evaluation_sets import output_file, read_decoded, read_dev
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.trainer import DevTexts, StagingTrainer, Texts
@@ -19,7 +20,7 @@ from fluinad_monitor.storage import StrPath, path_from, read_json, remove, write
 from fluinad_monitor.text.bilingual import parallel_text
 from fluinad_monitor.text.lines import row_key
 
-FORMAT = Format()
+FORMAT = Format(lambda stored: stored | {"languages": None})
 STEP = "{step}"
 
 
@@ -34,10 +35,16 @@ class Description:
     weights: str | None = None
     training: Sequence[str] | None = None  # Source, then target.
     lines: Sequence[int] | None = None  # Those of the user's dev set, if it was sampled.
+    languages: Sequence[str] | None = None  # The pair to take from a bilingual training file.
 
 
 def inside(path: StrPath, layout: Layout) -> str:
     return path_from(os.path.abspath(layout.model_dir), Path(os.path.abspath(path)))
+
+
+def languages_of(*files: StrPath | None) -> list[str] | None:
+    """The pair of languages that the user has named for these files, if any."""
+    return next((list(file.languages) for file in files if isinstance(file, Bilingual)), None)
 
 
 class GenericTrainer(StagingTrainer):
@@ -119,7 +126,11 @@ class GenericTrainer(StagingTrainer):
     def training_text(self) -> Texts | None:
         if not (files := self.description.training):
             return None
-        return parallel_text(self.layout.find(files[0]), self.layout.find(files[1]))
+        source, target = map(self.layout.find, files)
+        pair = self.description.languages
+        if pair and source.is_file() and target.is_file():
+            return parallel_text(Bilingual(source, pair), Bilingual(target, pair))
+        return parallel_text(source, target)
 
     def parent_weights(self) -> Path | None:
         """The parent is step 0, whose weights are kept like those of any other step."""

@@ -40,7 +40,7 @@ def test_a_repeated_step_discards_later_ones_but_a_bad_call_discards_nothing(
     ]
 
 
-def test_a_further_dev_set_has_its_own_calibration(task, profile, tmp_path):
+def test_a_further_dev_set_gets_the_figures_of_score(task, profile, tmp_path):
     medical = read(task.files("medical")[3])
     with fluinad.Monitor(
         tmp_path, profile, task.references, dev_sets={"medical": medical}
@@ -48,6 +48,7 @@ def test_a_further_dev_set_has_its_own_calibration(task, profile, tmp_path):
         update = monitor.update(1, task.references, dev_sets={"medical": medical})
     further, alone = update.dev_sets["medical"], fluinad.Scorer(profile, medical).score(medical)
     assert further.thresholds != update.result.thresholds
+    assert further.thresholds == alone.result.thresholds
     assert further.fluent_percent == alone.result.fluent_percent > 80
 
 
@@ -84,7 +85,7 @@ def test_a_run_goes_on_without_its_segment_files(task, profile, tmp_path):
     assert (len(history(tmp_path)), fluinad.select(tmp_path).checkpoint) == (4, 2)
 
 
-def test_reopening_reads_no_segment_file_but_the_new_one(task, profile, tmp_path, monkeypatch):
+def test_reopening_reads_only_the_segments_behind_the_choice(task, profile, tmp_path, monkeypatch):
     stop = fluinad.StopPolicy(rules=["risen", "plateau"], patience=1, warmup=0)
     with fluinad.Monitor(tmp_path, profile, task.references, stop=stop) as monitor:
         for step in range(6):
@@ -93,8 +94,10 @@ def test_reopening_reads_no_segment_file_but_the_new_one(task, profile, tmp_path
     monkeypatch.setattr(type(tmp_path), "read_bytes", lambda p: opened.append(p) or read_bytes(p))
     with fluinad.Monitor(tmp_path, profile, task.references, stop=stop) as monitor:
         monitor.update(6, task.output(6))
-    assert [path.name for path in opened if path.parent.name == "segments"] == ["00006.jsonl"]
-    assert len(curve(tmp_path)) == 7
+        monitor.update(7, task.output(0))
+    read_again = sorted(path.name for path in opened if path.parent.name == "segments")
+    assert read_again == ["00000.jsonl", "00001.jsonl"]
+    assert len(curve(tmp_path)) == 8
 
 
 def test_step_0_rewinds_a_run_only_if_the_run_then_starts_over(task, profile, tmp_path):

@@ -30,6 +30,7 @@ from fluinad_monitor.trainers.huggingface.library import (
 )
 from fluinad_monitor.trainers.huggingface.metrics import (
     Metrics,
+    comparable_best_metric,
     guarded_name,
     is_ours,
     metrics_of,
@@ -41,7 +42,7 @@ from fluinad_monitor.trainers.huggingface.ranks import (
     translate_together,
     whole_model,
 )
-from fluinad_monitor.trainers.huggingface.session import Session
+from fluinad_monitor.trainers.huggingface.session import LiveRun
 from fluinad_monitor.trainers.huggingface.uploads import hidden_layout
 
 try:
@@ -54,7 +55,7 @@ log = logging.getLogger(__name__)
 _WAIT_AT_THE_END = 120
 
 # A run that is interrupted, as in a notebook, never ends its session. The next one does.
-_open: dict[Path, Session] = {}
+_open: dict[Path, LiveRun] = {}
 
 
 class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
@@ -100,7 +101,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         )
         self._reading = Reading(main, segments, separator)
         self._data: Data | None = None
-        self._session: Session | None = None
+        self._session: LiveRun | None = None
         self._scored: tuple[int, Metrics] = (-1, {})
         self._has_run = False
 
@@ -125,6 +126,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
             probes = on_every_rank(trainer, lambda: self._begin(trainer, guarded))[0]
             assert self._data
             self._data.probes = probes.sources if probes and not probes.appended else ()
+            state.best_metric = on_every_rank(trainer, lambda: self._best_metric(trainer))[0]
         except FluinadError as error:
             self._end(finished=False)
             given = self._policies.stop or StopPolicy()
@@ -165,6 +167,11 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
     ) -> None:
         if self._data and args.eval_strategy == "no":
             self._score(control)
+        if self._session:  # The trainer's best may have changed, and with it the choice.
+            try:
+                self._session.feed.publish()
+            except Exception as error:
+                log.warning(f"cannot keep the best weights: {describe(error)}")
 
     def on_train_end(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: object
@@ -185,45 +192,58 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         layout = (hidden_layout if is_first else Layout)(trainer.args.output_dir)
         check_not_sharded(trainer)
         if earlier := _open.pop(layout.root, None):
-            earlier.loop.abandon(0)
+            earlier.feed.abandon(0)
         self._data = data = Data(trainer, trainer.eval_dataset, self._reading)
         if is_first:
             self._settings.check_dev_sets(data.dev.keys())
             resuming = _is_resuming(trainer, layout)
             request = replace(self._request, resuming=resuming, settings=self._settings)
             wait = math.inf if guarded and guarded.endswith("critical_guarded") else BRIEFLY
-            self._session = Session(layout, data, request, wait)
+            self._session = LiveRun(layout, data, request, wait)
             _open[layout.root] = self._session
             link_plain_name(layout.root)
         return stored_probes(layout) if is_first else None
 
+    def _best_metric(self, trainer: Trainer) -> float | None:
+        """Only the first rank's counts, since it alone has the history."""
+        if not (self._session and self._data):
+            return None
+        metric, records = trainer.args.metric_for_best_model, self._session.feed.run.history.records
+        return comparable_best_metric(trainer.state, metric, self._data.keys, records)
+
     def _score(self, control: TrainerControl) -> Metrics:
         """Once for a step, however many dev sets the trainer evaluates at it."""
-        trainer, data, session = _calling_trainer(), self._data, self._session
-        step, policy = trainer.state.global_step, self._settings.select
-        assert data
-
-        def record() -> tuple[Metrics, str | None]:
-            records = session.step(step, found, whole_model(trainer)) if session else []
-            metrics = metrics_of(records, data.keys, policy)
-            for key in (key for key in metrics if session and key.endswith("_guarded")):
-                assert session
-                session.loop.messages.explain_guard(key, metrics[key])
-            return metrics, records[-1].stop if records else None
-
+        trainer = _calling_trainer()
+        step = trainer.state.global_step
         if self._scored[0] != step:
-            metrics, stop = metrics_of([], data.keys, policy), None
-            try:
-                found = translate_together(trainer, data)
-                metrics, stop = on_every_rank(trainer, record)[0]
-            except FluinadError as error:
-                log.warning(f"step {step} is not scored, and counts as the worst: {error}")
+            metrics, stop = self._translate_and_score(trainer)
             if stop:
                 log.warning(f"stopping at step {step} ({stop})")
                 control.should_training_stop = True
                 control.should_save |= trainer.args.save_strategy in ("steps", "epoch")
             self._scored = step, metrics
         return self._scored[1]
+
+    def _translate_and_score(self, trainer: Trainer) -> tuple[Metrics, str | None]:
+        """The metrics of the trainer's step, and why training should stop there."""
+        data, session, step = self._data, self._session, trainer.state.global_step
+        assert data
+
+        def score() -> tuple[Metrics, str | None]:
+            if not session:
+                return {}, None
+            report = session.step(step, found, whole_model(trainer))
+            metrics = metrics_of(report, data.keys)
+            for key in (key for key in metrics if key.endswith("_guarded")):
+                session.feed.messages.explain_guard(key, metrics[key])
+            return metrics, report.stop
+
+        try:
+            found = translate_together(trainer, data)
+            return on_every_rank(trainer, score)[0]
+        except FluinadError as error:
+            log.warning(f"step {step} is not scored, and counts as the worst: {error}")
+            return metrics_of(None, data.keys), None
 
     def _score_apart(self, trainer: Trainer) -> Metrics:
         """An evaluation outside training, of whatever set it was given. Nothing is kept."""
@@ -245,10 +265,10 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         def score() -> Metrics:
             if not trainer.args.process_index:
                 with tempfile.TemporaryDirectory() as scratch:
-                    session = Session(Layout(scratch), data, request, math.inf)
-                    with session.loop:
-                        records = session.step(trainer.state.global_step, found, None)
-                return metrics_of(records, data.keys, self._settings.select)
+                    session = LiveRun(Layout(scratch), data, request, math.inf)
+                    with session.feed:
+                        report = session.step(trainer.state.global_step, found, None)
+                return metrics_of(replace(report, policy=self._settings.select), data.keys)
             return {}
 
         try:
@@ -265,7 +285,10 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         session, self._session, self._data = self._session, None, None
         try:
             if session and _open.pop(session.layout.root, None):
-                session.loop.close(_WAIT_AT_THE_END) if finished else session.loop.abandon(0)
+                if finished:
+                    session.finish(_WAIT_AT_THE_END)
+                else:
+                    session.feed.abandon(0)
         except Exception as error:
             log.warning(f"cannot complete the history: {describe(error)}")
 

@@ -1,13 +1,13 @@
 """The monitor's figures among a trainer's own metrics."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from fluinad_monitor.labels import error_rates
-from fluinad_monitor.options import SelectPolicy
-from fluinad_monitor.runs.ranking import NEVER_USABLE, guarded_rate
+from fluinad_monitor.monitor.loop import StepReport
+from fluinad_monitor.runs.ranking import NEVER_USABLE
 from fluinad_monitor.runs.record import Record
-from fluinad_monitor.scoring.result import figure_of
+from fluinad_monitor.scoring.result import Result, figure_of
+from fluinad_monitor.trainers.huggingface.library import TrainerState
 from fluinad_monitor.trainers.huggingface.trainer import BLEU_KEY
 
 _PLAIN = ("fluent_percent", "inadequate_percent")
@@ -21,24 +21,46 @@ def _prefixes(keys: Mapping[str, str]) -> dict[str, str]:
     return {"eval": ""} | {f"eval_{key}": name for name, key in keys.items() if key}
 
 
-def metrics_of(records: Sequence[Record], keys: Mapping[str, str], policy: SelectPolicy) -> Metrics:
-    """Those of the last record. Without any, each guarded rate at its worst."""
+def metrics_of(report: StepReport | None, keys: Mapping[str, str]) -> Metrics:
+    """Those of a step. If it could not be scored, each guarded rate at its worst."""
     found: Metrics = {}
     for prefix, name in _prefixes(keys).items():
-        own = [replace(r, result=r.dev_sets[name]) for r in records if name in r.dev_sets]
-        history = own if name else records
-        figures: dict[str, float | None] = {}
         for rate in (label.name for label in error_rates()):
-            guarded = guarded_rate(history, replace(policy, rate=rate)) if history else NEVER_USABLE
-            figures[f"{rate}_guarded"] = guarded
-        if history:
-            result = history[-1].result
-            rates = [f"{label.name}_percent" for label in error_rates()]
-            figures |= {key: figure_of(result, key) for key in (*rates, *_PLAIN)}
-            figures[BLEU_KEY] = result.bleu
-        found |= {f"{prefix}_{key}": value for key, value in figures.items() if value is not None}
-    kinds = records[-1].probes.kinds if records and records[-1].probes else {}
-    return found | {f"{_PROBES}{kind}": rate.percent for kind, rate in kinds.items()}
+            guarded = report.guarded(rate, name) if report else NEVER_USABLE
+            found[f"{prefix}_{rate}_guarded"] = guarded
+        if report and name in report.record.results:
+            found |= _plain_figures(prefix, report.record.results[name])
+    if report and report.record.probes:
+        kinds = report.record.probes.kinds
+        found |= {f"{_PROBES}{kind}": rate.percent for kind, rate in kinds.items()}
+    return found
+
+
+def _plain_figures(prefix: str, result: Result) -> Metrics:
+    rates = [f"{label.name}_percent" for label in error_rates()]
+    figures = {key: figure_of(result, key) for key in (*rates, *_PLAIN)} | {BLEU_KEY: result.bleu}
+    return {f"{prefix}_{key}": value for key, value in figures.items() if value is not None}
+
+
+def comparable_best_metric(
+    state: TrainerState, metric: str | None, keys: Mapping[str, str], records: Sequence[Record]
+) -> float | None:
+    """The best value of `metric` that a resumed trainer has stored, as it is measured today.
+
+    An earlier release logged a folded BLEU, which is often above sacreBLEU's, so that no later
+    checkpoint could beat it. It is None if that step has no BLEU that compares.
+    """
+    stored: float | None = state.best_metric
+    key = f"eval_{(metric or '').removeprefix('eval_')}"
+    dev_set = _prefixes(keys).get(key.removesuffix(f"_{BLEU_KEY}"))
+    if stored is None or dev_set is None:
+        return stored
+    steps = [entry["step"] for entry in state.log_history if entry.get(key) == stored]
+    best_step = state.best_global_step or next(iter(steps), None)
+    record = next((record for record in records if record.checkpoint == best_step), None)
+    if not (record and dev_set in record.results):
+        return stored
+    return record.results[dev_set].bleu
 
 
 def is_ours(key: str) -> bool:

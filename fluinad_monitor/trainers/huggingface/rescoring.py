@@ -7,13 +7,13 @@ stored only what it had decoded. The stored translations are scored again, again
 import logging
 import shutil
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from fluinad_monitor.models.slow_lane import SlowLane
-from fluinad_monitor.monitor.evaluator import Evaluator, Step
 from fluinad_monitor.monitor.setup import Request
+from fluinad_monitor.monitor.steps import ScoredStep, StepScorer
 from fluinad_monitor.options import DevSet
 from fluinad_monitor.profiles.folder import Manifest
 from fluinad_monitor.profiles.profile import as_fitted
@@ -160,7 +160,7 @@ def _rescore(run: Run, sets: Sets, request: Request, *, keeps_probes: bool) -> N
             history.add(step.record if keeps_probes else replace(step.record, probes=None))
         _copy_aside(layout, aside, sets)
         for step in steps:
-            run.segments.write(step.record.checkpoint, step.scored)
+            run.segments.write(step.record.checkpoint, step.evaluation.segments)
         move(draft.history, layout.history)
     finally:
         remove(draft.root)
@@ -185,29 +185,23 @@ def _copy_aside(layout: Layout, aside: Layout, sets: Sets) -> None:
         shutil.copyfile(file, copy)
 
 
-def _scored_again(run: Run, sets: Sets, request: Request) -> Iterator[Step]:
+def _scored_again(run: Run, sets: Sets, request: Request) -> Iterator[ScoredStep]:
     """A judge is not waited for. The loop completes what it has yet to answer."""
     profile = as_fitted(run.layout.profile, request.device).judged_by(request.options.own_judge)
     if request.recalibrate is False:
         profile = profile.recalibrating(False)
-    slow = profile.models.slow
-    lane = SlowLane(slow, run.layout.judged) if slow else None
-    evaluator, parent = Evaluator(run, profile, lane), None
-    try:
-        evaluator.use(sets.values())
-        run.check_settings(evaluator.scorers[MAIN].identity.signature, thresholds=False)
+    parent = None
+    with closing(StepScorer(run, profile, sets.values())) as scorer:
+        scorer.check_profile()
         for old in run.history.records:
             found = {name: _translations(run, old, name) for name in old.results}
-            step = evaluator.score(old.checkpoint, found)
+            step = scorer.score(old.checkpoint, found)
             record = replace(step.record, stop=old.stop, time=old.time, probes=old.probes)
             if old.checkpoint == PARENT:
                 parent = record
             elif parent:
                 record = replace(record, against_parent=paired_changes(parent.flags, record.flags))
             yield replace(step, record=record)
-    finally:
-        if lane:
-            lane.close()
 
 
 def _translations(run: Run, record: Record, name: str) -> list[Translation]:

@@ -1,14 +1,15 @@
 """The first rank's part of the callback: it gives the loop translations and weights."""
 
 import logging
-import math
+import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError, describe
-from fluinad_monitor.monitor.loop import Loop
+from fluinad_monitor.monitor.feed import FolderFeed
+from fluinad_monitor.monitor.loop import StepReport
 from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import DevSet
 from fluinad_monitor.runs import data_directory
@@ -38,9 +39,11 @@ from fluinad_monitor.trainers.huggingface.true_text import TextPair, loss_warnin
 log = logging.getLogger(__name__)
 
 _ROWS_TO_SHOW_LOSSES = 5_000  # Of the training set, for a run that resumes.
+# What a trainer's checkpoint holds only so that training can resume from it.
+_TRAINING_STATE = ("optimizer.*", "scheduler.*", "scaler.pt", "rng_state*", "global_step*")
 
 
-class Session(HuggingFace):
+class LiveRun(HuggingFace):
     """A run that is being trained in this process, with its open loop.
 
     In a folder other than the trainer's own, it scores one evaluation and keeps nothing.
@@ -50,6 +53,7 @@ class Session(HuggingFace):
         self._data, self._needs_text = data, not request.profile
         self._is_kept = layout.model_dir == Path(data.trainer.args.output_dir).absolute()
         self._fingerprinter: Fingerprinter | None = None
+        self._has_ended = False
         with tempfile.TemporaryDirectory() as scratch:
             self._scratch = Layout(scratch, Path(scratch))
             dev = {
@@ -62,7 +66,7 @@ class Session(HuggingFace):
                 request = resume_on_true_text(layout, data, dev, request)
             super().__init__(layout, Description(lines=data.lines), dev.pop(MAIN))
             further = [DevSet(name, *files) for name, files in dev.items()]
-            self.loop = _SessionLoop(self, replace(request, dev_sets=further), wait)
+            self.feed = FolderFeed(self, replace(request, dev_sets=further), wait=wait)
 
     def stage(self, staged: Layout, *, resuming: bool) -> Texts | None:
         """No training text is staged. The profile is fitted on a copy in the temporary folder."""
@@ -114,14 +118,14 @@ class Session(HuggingFace):
     def _promptings(self) -> list[Prompting]:
         return [self._data.how]
 
-    def take_fingerprints(self, *, is_last: bool) -> None:
+    def _take_fingerprints(self, *, is_last: bool) -> None:
         """Go on with a training set that was too large to read at the start."""
         if not (fingerprinter := self._fingerprinter):
             return
         with undisturbed(self._data.trainer.model):
             has_read = fingerprinter.read_the_rest() if is_last else fingerprinter.read_a_slice()
         if has_read:
-            with self.loop.messages.warn_on_error("store the training sources' fingerprints"):
+            with self.feed.messages.warn_on_error("store the training sources' fingerprints"):
                 fingerprinter.known.write(self.layout.fingerprints)
 
     def limits(self) -> Limits:
@@ -129,21 +133,21 @@ class Session(HuggingFace):
 
     def step(
         self, step: int, found: Mapping[str, Sequence[Translation]], model: PreTrainedModel | None
-    ) -> list[Record]:
+    ) -> StepReport:
         """Score a step, and keep the `model`'s weights if they may be wanted."""
         lines = {name: texts_of(translations) for name, translations in found.items()}
-        with self.loop.messages.warn_on_error(f"store the translations of step {step}"):
+        with self.feed.messages.warn_on_error(f"store the translations of step {step}"):
             self.add_outputs(step, lines)
-        records = self.loop.step(step, found, save=lambda records: self._save(records, model))
-        for warning in cut_off_warnings(found[MAIN]) if translates(records[-1].result) else ():
-            self.loop.messages.once(f"at step {step}, {warning}", topic="cut off")
+        report = self.feed.step(step, found, save=lambda records: self._save(records, model))
+        for warning in cut_off_warnings(found[MAIN]) if translates(report.record.result) else ():
+            self.feed.messages.once(f"at step {step}, {warning}", topic="cut off")
         if step != PARENT:
-            self.take_fingerprints(is_last=False)
-        return records
+            self._take_fingerprints(is_last=False)
+        return report
 
     def _save(self, records: Sequence[Record], model: PreTrainedModel | None) -> Saved | None:
         """The trainer may save at other steps, or never. A blend needs the parent."""
-        record, policy, folder = records[-1], self.loop.settings.select, self.layout.parent
+        record, policy, folder = records[-1], self.feed.settings.select, self.layout.parent
         policy = replace(policy, rate="fi") if record.pending else policy
         if record.checkpoint != PARENT:
             if record not in contenders(standings(records, policy), policy):
@@ -159,20 +163,38 @@ class Session(HuggingFace):
             remove(folder)
         return Saved(folder)
 
+    def saved_weights(self, steps: Collection[int]) -> dict[int, Saved]:
+        """The trainer's own checkpoints count once it has ended, as they do for `select`."""
+        if self._has_ended:
+            return HuggingFace(self.layout).saved_weights(steps)
+        return {}
 
-class _SessionLoop(Loop):
-    """A loop that has its session complete the fingerprints before it closes."""
-
-    def __init__(self, session: Session, request: Request, wait: float) -> None:
-        self._session = session
-        super().__init__(session, request, wait=wait)
-
-    def close(self, wait: float = math.inf) -> None:
+    def finish(self, wait: float) -> None:
+        """Complete the run once training has ended. A judge gets `wait` seconds."""
         try:
-            if self.is_open:
-                self._session.take_fingerprints(is_last=True)
+            if self.feed.is_open:
+                self._has_ended = True
+                self._take_fingerprints(is_last=True)
+                with self.feed.messages.warn_on_error("keep the best weights"):
+                    self._take_in_trainers_best()
         finally:
-            super().close(wait)
+            self.feed.close(wait)
+
+    def _take_in_trainers_best(self) -> None:
+        """If it is the choice, it is kept without the optimiser, which is twice its size."""
+        run, step = self.feed.run, self.best_step() or PARENT
+        record, own = run.history.get(step), self.saved_weights([step]).get(step)
+        if not (record and own):
+            return
+        if not run.weights.find(record):  # The callback had saved this step, and let go of it.
+            run.weights.seal(record, own)
+        choice = run.choice(self.feed.settings.select)
+        if choice and choice.best_trained is record and run.weights_of(record) == own.path:
+            folder = self.layout.weights / self.kept_name(step, own.path)
+            with replacing(folder) as draft:
+                shutil.copytree(own.path, draft, ignore=shutil.ignore_patterns(*_TRAINING_STATE))
+                remove(folder)
+            run.weights.seal(record, Saved(folder))
 
 
 def _keep_for_explain(files: tuple[Path, Path], staged: Layout) -> None:
@@ -187,3 +209,6 @@ def _keep_for_explain(files: tuple[Path, Path], staged: Layout) -> None:
         log.info(
             f"a sample of the training text is kept in {data_directory.folder()}, for `explain`"
         )
+
+
+Session = LiveRun

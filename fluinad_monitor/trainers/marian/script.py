@@ -6,18 +6,19 @@ from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.monitor import background
-from fluinad_monitor.monitor.loop import BRIEFLY, Loop
+from fluinad_monitor.monitor.feed import FolderFeed
+from fluinad_monitor.monitor.loop import BRIEFLY
 from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import FitOptions, SelectPolicy
 from fluinad_monitor.runs.history import History
 from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.ranking import NEVER_USABLE, guarded_rate
+from fluinad_monitor.runs.ranking import NEVER_USABLE
 from fluinad_monitor.runs.settings import GivenPolicies, starts_over
 from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.bilingual import parallel_text, with_references
 from fluinad_monitor.text.lines import Paths, TrainerFile, read_lines
-from fluinad_monitor.trainers.generic import Description, inside
+from fluinad_monitor.trainers.generic import Description, inside, languages_of
 from fluinad_monitor.trainers.marian.folder import CONFIG_END, TEMPORARY_NAME, Marian, saved_options
 
 _WAIT_AT_THE_END = 30  # Seconds, for a slow model and again for trackers.
@@ -66,13 +67,13 @@ def marian(
     background.stop(layout)
     # Marian can act only on a rate that is known by now.
     wait = BRIEFLY if settings.select.rate == "fi" else math.inf
-    with Loop(trainer, request, wait=wait) as loop:
+    with FolderFeed(trainer, request, wait=wait) as feed:
         trainer.add_outputs(step, {MAIN: lines})
-        records = loop.step(step, may_stop=False)
-        loop.close(_WAIT_AT_THE_END)
-    if any(record.pending for record in loop.run.history.records):
+        report = feed.step(step, may_stop=False)
+        feed.close(_WAIT_AT_THE_END)
+    if any(record.pending for record in feed.run.history.records):
         background.start(layout, request)
-    return NEVER_USABLE - guarded_rate(records, settings.select, _BLEU_POINTS)
+    return NEVER_USABLE - report.guarded(bleu_points=_BLEU_POINTS)
 
 
 def _start(
@@ -93,4 +94,5 @@ def _start(
     dev = (src, references[0]) if references else (src or valid[0], valid[-1])
     training = parallel_text(source, target) or train[:1] + train[1:][-1:]
     files = [inside(file, layout) for file in training] if len(training) == 2 else None
-    return Marian(layout, Description(training=files), dev), references[1:]
+    description = Description(training=files, languages=languages_of(source, target))
+    return Marian(layout, description, dev), references[1:]

@@ -102,8 +102,8 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
     arguments = start.arguments
     sockeye = Sockeye(Layout(arguments["output"]), arguments)
     resuming = not arguments["overwrite_output"] and sockeye.folder.state.exists()
-    if not (resuming or arguments["overwrite_output"]) and sockeye.folder.best.exists():
-        return plain  # Sockeye refuses to train over a finished model, in its own words.
+    if _is_finished_model(sockeye, arguments):
+        return plain  # Sockeye refuses to train over that, in its own words.
     # Every rank gets the same, since rank 0 stores these only once all have joined the training.
     settings = policies.for_run(sockeye.layout, resuming=resuming)
     if resuming and _has_stopped(sockeye, settings.stop, lag=int(start.generation == 1)):
@@ -130,6 +130,11 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
     return Launch(hook_command(python, sockeye_args), hook_environment(spec), lock)
 
 
+def _is_finished_model(sockeye: Sockeye, arguments: Stored) -> bool:
+    folder = sockeye.folder
+    return folder.best.exists() and not (folder.state.exists() or arguments["overwrite_output"])
+
+
 def _has_stopped(sockeye: Sockeye, policy: StopPolicy, lag: int) -> bool:
     """So that a job that is started again, by a scheduler for one, does not train past its stop.
 
@@ -154,7 +159,9 @@ def _stage(sockeye: Sockeye, arguments: Stored, request: Request, lock: Lock) ->
     if resuming and (undoing := sockeye.best_link.undoing(Weights(sockeye).is_scored)):
         log.info("params.best will be Sockeye's own again, because training reloads from it")
         moves = undoing + moves
-    further = [*setup.further, *[PROBES] * bool(setup.probes and not setup.probes.appended)]
+    further = list(setup.further)
+    if setup.probes and not setup.probes.appended:
+        further.append(PROBES)
     return {
         "lock": lock.descriptor,
         "folder": layout.root,

@@ -2,6 +2,8 @@
 
 Requests are `{"event": "decoded", "checkpoint": N, "may_stop": true}`, then `saved` once that
 checkpoint's weights are on disk, and `finished`. Every answer carries the log lines since the last.
+Where the hook knows it, `decoded` says which lines were `cut_off`: for each evaluation set, a
+hexadecimal number with a bit for each line.
 """
 
 import ctypes
@@ -12,7 +14,6 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -21,7 +22,7 @@ from fluinad_monitor.formats import Stored
 from fluinad_monitor.options import OwnJudge
 
 if TYPE_CHECKING:
-    from fluinad_monitor.monitor.loop import Loop
+    from fluinad_monitor.monitor.feed import FolderFeed
 
 _PR_SET_PDEATHSIG = 1
 
@@ -47,8 +48,8 @@ class _Scorer:
         self._spec = spec
 
     @cached_property
-    def loop(self) -> "Loop":
-        from fluinad_monitor.monitor.loop import Loop
+    def feed(self) -> "FolderFeed":
+        from fluinad_monitor.monitor.feed import FolderFeed
         from fluinad_monitor.monitor.setup import Request
         from fluinad_monitor.profiles.profile import as_fitted
         from fluinad_monitor.runs.layout import Layout
@@ -60,31 +61,49 @@ class _Scorer:
         profile = as_fitted(layout.profile, spec["device"]).judged_by(
             spec["judge"] and OwnJudge(**spec["judge"])
         )
-        loop = Loop(Sockeye(layout), request, profile, is_locked=True)
+        feed = FolderFeed(Sockeye(layout), request, profile, is_locked=True)
         gc.freeze()  # All this lasts, so no collection need go through it again.
-        return loop
+        return feed
 
     def answer(self, request: Stored) -> Stored:
-        from fluinad_monitor.runs.ranking import guarded_rate
-
-        loop = self.loop
         if request["event"] == "decoded":
-            records = loop.step(request["checkpoint"], may_stop=request["may_stop"], is_saved=False)
-            guarded = guarded_rate(records, replace(loop.settings.select, rate="fi"))
-            if request["guarded"]:
-                loop.messages.explain_guard("fi-guarded", guarded)
-            return {
-                "fi": records[-1].result.fi_percent,
-                "guarded": guarded,
-                "stop": records[-1].stop,
-                "earlier": [(one.checkpoint, one.result.fi_percent) for one in records[:-1]],
-            }
+            return self._score(request)
         if request["event"] == "finished":
-            loop.catch_up(before=request["checkpoint"] + 1)
-            loop.close(request["seconds"] * 0.4)  # It may wait so long twice.
+            self.feed.catch_up(before=request["checkpoint"] + 1)
+            self.feed.close(request["seconds"] * 0.4)  # It may wait so long twice.
         else:
-            loop.publish()
+            self.feed.publish()
         return {}
+
+    def _score(self, request: Stored) -> Stored:
+        report = self.feed.step(
+            request["checkpoint"],
+            cut_off=_cut_off_lines(request["cut_off"]),
+            may_stop=request["may_stop"],
+            is_saved=False,
+        )
+        guarded = report.guarded("fi")
+        if request["guarded"]:
+            self.feed.messages.explain_guard("fi-guarded", guarded)
+        earlier = [(record.checkpoint, record.result.fi_percent) for record in report.records[:-1]]
+        return {
+            "fi": report.record.result.fi_percent,
+            "guarded": guarded,
+            "stop": report.stop,
+            "earlier": earlier,
+        }
+
+
+def _cut_off_lines(masks: dict[str, str]) -> dict[str, set[int]]:
+    """The hook names a further set by its folder, which for the probes is not their name."""
+    from fluinad_monitor.scoring.evaluation_set import PROBES
+
+    lines = {}
+    for folder, mask in masks.items():
+        name = PROBES if folder == "probes" else folder.removeprefix("dev/")
+        bits = reversed(f"{int(mask, 16):b}")
+        lines[name] = {index for index, bit in enumerate(bits) if bit == "1"}
+    return lines
 
 
 def main() -> None:
@@ -99,7 +118,7 @@ def main() -> None:
     judge = json.loads(os.environ.pop("FLUINAD_SCORER_JUDGE", "null"))
     scorer = _Scorer(json.loads(sys.argv[1]) | {"judge": judge})
     with suppress(Exception):  # Load while the trainer trains; a failure recurs, and is reported.
-        _ = scorer.loop
+        _ = scorer.feed
     for line in sys.stdin.buffer:
         try:
             answer = scorer.answer(json.loads(line))
