@@ -21,13 +21,14 @@ class LengthLimit:
         @around(inference.Translator, "_make_result")
         def make_result(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
             with suppress(Exception):
-                self._note(*args[1:])
+                self._note(*args)
             return original(*args, **kwargs)
 
-    def _note(self, source: Any, translation: Any) -> None:
-        """Sockeye strips the end token, which an output that met the length limit lacks."""
-        ids = [row[0] if isinstance(row, list) else row for row in translation.target_ids]
-        if ids and constants.VOCAB_SYMBOLS.index("</s>") not in ids:
+    def _note(self, translator: Any, source: Any, translation: Any) -> None:
+        """An output at the limit lacks the end token, or has one that the search forced on it."""
+        ids = [row[0] if isinstance(row, (list, tuple)) else row for row in translation.target_ids]
+        end = constants.VOCAB_SYMBOLS.index("</s>")
+        if ids and (end not in ids or _is_at_limit(translator, source, len(ids) - 1)):
             self._mask |= 1 << source.sentence_id
 
     def take(self) -> str:
@@ -37,3 +38,11 @@ class LengthLimit:
         """
         mask, self._mask = self._mask, 0
         return f"{mask:x}"
+
+
+def _is_at_limit(translator: Any, source: Any, tokens: int) -> bool:
+    """A source that is too long is translated in parts, whose limits cannot be seen here."""
+    length = len(source) + 1  # With its end token.
+    if len(source) > translator.max_input_length:
+        return False
+    return bool(tokens >= translator._get_max_output_length(length))

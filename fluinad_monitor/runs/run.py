@@ -1,7 +1,6 @@
 """The state of a run. It is read here, once, and every change to it is made here."""
 
 import logging
-import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +17,7 @@ from fluinad_monitor.runs.ranking import can_be_ranked, contenders, standings_am
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.segments import SegmentFiles
 from fluinad_monitor.runs.trainer import Saved, Trainer
+from fluinad_monitor.runs.training_marks import TrainingMarks
 from fluinad_monitor.runs.weights import Weights
 from fluinad_monitor.scoring.evaluation import Evaluation
 from fluinad_monitor.scoring.evaluation_set import MAIN
@@ -30,7 +30,6 @@ from fluinad_monitor.storage import read_json, write_json
 log = logging.getLogger(__name__)
 
 _FIRST_STEP = Format()
-_MOST_BYTES_TO_SEARCH = 50 * 2**20  # A few seconds' reading, for which a trainer may have to wait.
 _CHECKPOINTS_IN_MEMORY = 6  # The parent, the trainer's best, the newest and a few contenders.
 
 
@@ -45,7 +44,7 @@ class Run:
         self.history = History(self.layout)
         self.segments = SegmentFiles(self.layout)
         self.weights = Weights(trainer)
-        self._is_seen: dict[str, bool] = {}  # Whether a dev source is in the training text.
+        self._marks = TrainingMarks(trainer)
         self._verdicts: dict[tuple[Record, Record, int], Verdict] = {}
         self._recent_segments: dict[Record, Mapping[str, Sequence[Segment]]] = {}  # Oldest first.
         path = self.layout.first_step
@@ -132,19 +131,9 @@ class Run:
             for name, segments in evaluation.segments.items()
             if segments and segments[0].source is not None
         }
-        new = list({line for lines in sources.values() for line in lines} - self._is_seen.keys())
-        if new:
-            seen = self.trainer.seen_in_training(new) if self._is_quick_to_search() else None
-            self._is_seen |= dict(zip(new, seen or [False] * len(new), strict=True))
-        marks = {name: [self._is_seen[line] for line in lines] for name, lines in sources.items()}
+        self._marks.of([line for lines in sources.values() for line in lines])  # In one search.
+        marks = {name: self._marks.of(lines) for name, lines in sources.items()}
         return replace(evaluation, in_training=marks)
-
-    def _is_quick_to_search(self) -> bool:
-        try:
-            files = self.trainer.training_text()
-            return not files or os.path.getsize(files[0]) <= _MOST_BYTES_TO_SEARCH
-        except (FluinadError, OSError):  # There is no text to read, but there may be fingerprints.
-            return True
 
     def add(self, record: Record, evaluation: Evaluation, weights: Saved | None) -> None:
         """Store a checkpoint's segments, the checksum of its weights, and last its record."""
@@ -238,8 +227,16 @@ class Run:
         wanted += self._contenders_with_weights(unranked, by_fi)
         if choice and choice.recommended is not choice.best_trained:
             wanted.insert(0, choice.recommended)
-        found = {record: saved for record in wanted if (saved := self.weights.find(record))}
+        kept = [*wanted, *self._parent_to_keep()]
+        found = {record: saved for record in kept if (saved := self.weights.find(record))}
         self.weights.keep(found, records, link=bool(wanted) and wanted[0] in found)
+        self._marks.store()
+
+    def _parent_to_keep(self) -> list[Record]:
+        """The parent can become the choice at any time, so it is copied unless it has a place."""
+        parent = self.history.get(PARENT)
+        has_place = self.layout.parent.exists() or self.layout.parent_checksum.exists()
+        return [parent] if parent and not has_place else []
 
     def _contenders_with_weights(
         self, records: Sequence[Record], policy: SelectPolicy

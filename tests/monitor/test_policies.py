@@ -94,7 +94,7 @@ def test_a_monitor_keeps_its_weights_and_its_rules_until_they_are_lifted(loop, t
     stop = StopPolicy(rules="risen", patience=1, warmup=0)
     loop(range(7), stop=stop, select=SELECT)
     assert loop([0, 7], wrong=45).stop.startswith("risen")
-    assert (stored(tmp_path), kept(tmp_path)) == (Settings(stop, SELECT), 7)
+    assert (stored(tmp_path), kept(tmp_path)) == (Settings(stop, SELECT), 7 + 1)  # The parent.
     assert not loop([8], wrong=45, stop=StopPolicy(rules=())).stop
     assert not loop([9], wrong=45).stop
 

@@ -20,8 +20,8 @@ def weights(number):
 
 @pytest.fixture
 def run(task, tmp_path):
-    """Checkpoint 3 is the one to select, then 4. Sockeye prefers 4."""
-    run = task.decode_folder(tmp_path / "run", [task.output(n) for n in (40, 20, 3, 4)])
+    """Sockeye prefers checkpoint 4, and only 3 is significantly better."""
+    run = task.decode_folder(tmp_path / "run", [task.output(n) for n in (50, 40, 3, 22)])
     for checkpoint in (1, 2, 3, 4):
         (run / f"params.{checkpoint:05d}").write_bytes(weights(checkpoint))
     (run / "params.best").symlink_to("params.00004")

@@ -8,9 +8,11 @@ import zipfile
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.trainers import files
+from fluinad_monitor.text.lines import read_parallel
+from fluinad_monitor.trainers import files, trainer_of
 from tests.sockeye_runs import wait_for
-from tests.toy_task import history, snapshot, write
+from tests.text.bilingual_files import memory
+from tests.toy_task import history, read, snapshot, write
 
 
 def steps(folder):
@@ -137,3 +139,17 @@ def test_eoles_dumped_predictions_are_scored(task, profile, tmp_path, cli, comma
     write(tmp_path / "run[1]/500.hyps", blocks)
     assert cli(*command)[0] == 0
     assert history(tmp_path / "run[1]")[0]["fi_percent"] == 10
+
+
+@pytest.mark.parametrize("languages", [("de", "en"), ("de", "en", "fr")])
+def test_the_run_remembers_which_pair_of_a_memory_it_trained_on(
+    task, tmp_path, cli, command, languages
+):
+    pairs = list(zip(read(task.train_src), read(task.train_trg), strict=True))[:50]
+    units = (dict(zip(languages, (target, source, "x"), strict=False)) for source, target in pairs)
+    tmx = write(tmp_path / "memory.tmx", [memory(*units)])
+    write(tmp_path / "run[1]/1.hyps", task.output(9))
+    assert cli(*command, "--src", task.dev_src, "--source", tmx, "--pair", "en", "de")[0] == 0
+    assert cli(*command, "--src", task.dev_src)[0] == 0
+    assert list(read_parallel(trainer_of(tmp_path / "run[1]").training_text())) == pairs
+    assert fluinad.explain(tmp_path / "run[1]").training_pairs == 50

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.runs import training_marks
+from fluinad_monitor.runs.trainer import Trainer
+from fluinad_monitor.trainers import scored_run
 from tests.toy_task import curve, discarded, history, write
 
 
@@ -96,3 +99,25 @@ def test_junk_never_outranks_a_model_that_translates(validate, task):
         for n, lines in enumerate([junk, task.references, junk, task.output(90)], 1)
     ]
     assert max(scores[::2]) < min(scores[1::2])
+
+
+def test_the_training_text_is_searched_once_and_again_if_it_changes(
+    task, profile, tmp_path, monkeypatch
+):
+    searches, search = [], Trainer.seen_in_training
+    monkeypatch.setattr(Trainer, "seen_in_training", lambda *a: searches.append(1) or search(*a))
+    monkeypatch.setattr(training_marks, "_LEAST_BYTES_TO_STORE", 0)
+    source = write(tmp_path / "train.src", task.sources[:7])
+    texts = {"source": source, "target": write(tmp_path / "train.trg", task.references[:7])}
+    texts |= {"src": task.dev_src, "references": task.dev_trg}
+    for step, wrong in enumerate([30, 20, 10, 5]):
+        output = write(tmp_path / f"model/valid.{step}.out", task.output(wrong))
+        fluinad.marian(output, profile=profile.path, **texts)
+
+    def marked():
+        run = scored_run(tmp_path / "model")
+        return sum(run.evaluation(run.history.get(3)).in_training[""])
+
+    assert (marked(), len(searches)) == (7, 1)
+    write(source, task.sources[:9])
+    assert marked() == 9

@@ -13,6 +13,7 @@ import fluinad_monitor as fluinad
 from fluinad_monitor.diagnosis.advice import _training_files
 from fluinad_monitor.trainers import trainer_of
 from fluinad_monitor.trainers.huggingface import generation
+from tests import format_3
 from tests.hugging_face_runs import pairs, seq2seq, weights
 from tests.sockeye_runs import finish
 from tests.toy_task import curve, discarded, history, read, read_jsonl, write
@@ -203,3 +204,36 @@ trainer.train()
     assert result.bleu == pytest.approx(done.results[""].bleu, abs=8)
     stored = b"".join(file.read_bytes() for file in done.model.iterdir())
     assert not [line for line in (*sources, *references) if line.encode() in stored]
+
+
+@pytest.mark.parametrize("keep", [1, 3])
+def test_the_link_is_the_choice_when_training_ends(task, profile, tmp_path, keep):
+    """The model hardly learns, so the trainer's best, its last, is not overruled."""
+    trainer = seq2seq(task.folder, tmp_path, 8, eval_steps=2, save_steps=2, learning_rate=1e-4)
+    select = fluinad.SelectPolicy(keep=keep, margin=100)
+    train(trainer, profile, select=select, segments=10)
+    selection, link = fluinad.select(tmp_path), tmp_path / "params.fi_best"
+    assert (selection.checkpoint, link.samefile(selection.params)) == (8, True)
+    assert not (link / "optimizer.pt").exists()
+    assert by_hand(link, task.sources[:1]) == by_hand(tmp_path / "checkpoint-8", task.sources[:1])
+
+
+def test_a_stored_best_of_folded_bleu_becomes_sacrebleus(tmp_path, monkeypatch):
+    monkeypatch.chdir(format_3.unpack(tmp_path))
+    file = tmp_path / "huggingface/checkpoint-80/trainer_state.json"
+    # The two are equal on this lower-case text. On real text the folded one is higher.
+    folded = history(tmp_path / "huggingface")[-1]["dev_sets"]["old"]["bleu"] + 4
+    best = {"best_metric": folded, "best_global_step": 80}
+    file.write_text(json.dumps(json.loads(file.read_text()) | best))
+    trainer = format_3.hugging_face_trainer(tmp_path, steps=81)
+    trainer.args.metric_for_best_model, trainer.args.greater_is_better = "old_fluinad_bleu", True
+    at_the_start = []
+
+    class Reader(hf.TrainerCallback):
+        def on_step_begin(self, args, state, control, **_):
+            at_the_start.append(state.best_metric)
+
+    trainer.add_callback(Reader())
+    train(trainer, "profile", recalibrate=True, probes=2, resume=True)
+    (line,) = (line for line in history(tmp_path / "huggingface") if line["checkpoint"] == 80)
+    assert at_the_start == [line["dev_sets"]["old"]["bleu"]] != [folded]

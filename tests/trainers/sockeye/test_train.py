@@ -14,7 +14,7 @@ from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.settings import Settings
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 from tests.sockeye_runs import STOP_SOON, Run, finish, prepare_data
-from tests.toy_task import curve, discarded, history, read, write
+from tests.toy_task import curve, discarded, history, read, read_jsonl, write
 from tests.two_languages import TwoLanguages
 
 CONFIGS = Path(__file__).parents[3] / "configs"
@@ -55,6 +55,18 @@ def test_each_checkpoint_is_in_the_log_metrics_history_and_tensorboard(monitored
     assert (monitored.folder / "log").read_text().count(": FI ") == 4
     assert monitored.log.count("decode more with Sockeye's --decode-and-evaluate") == 1
     assert not monitored.scorers()
+
+
+def test_outputs_that_met_the_length_limit_are_known_as_cut_off(task, profile, tmp_path):
+    """A model that has learnt nothing seldom ends a sentence."""
+    run = Run(task, tmp_path / "model", "--initial-learning-rate", 1e-9)
+    run.monitored(1, "--profile", profile.path, "--dev-set", "old", *task.files("medical")[2:])
+    for name in ("", "old"):
+        rows = read_jsonl(run.folder / "fluinad/segments" / name / "00001.jsonl")
+        lengths = [len(row["output"].split()) for row in rows if row["cut_off"]]
+        print([(len(r["source"].split()), len(r["output"].split()), r["cut_off"]) for r in rows])
+        assert len(lengths) > len(rows) / 2
+        assert min(lengths) > 5
 
 
 def test_watch_fits_the_same_profile_and_writes_the_same_history(plain, monitored):
