@@ -25,10 +25,10 @@ class LengthLimit:
             return original(*args, **kwargs)
 
     def _note(self, translator: Any, source: Any, translation: Any) -> None:
-        """An output at the limit lacks the end token, or has one that the search forced on it."""
+        """At the limit, greedy search leaves the end token out, and beam search forces it."""
         ids = [row[0] if isinstance(row, (list, tuple)) else row for row in translation.target_ids]
         end = constants.VOCAB_SYMBOLS.index("</s>")
-        if ids and (end not in ids or _is_at_limit(translator, source, len(ids) - 1)):
+        if ids and (end not in ids or _is_at_limit(translator, source, len(ids))):
             self._mask |= 1 << source.sentence_id
 
     def take(self) -> str:
@@ -42,7 +42,7 @@ class LengthLimit:
 
 def _is_at_limit(translator: Any, source: Any, tokens: int) -> bool:
     """A source that is too long is translated in parts, whose limits cannot be seen here."""
-    length = len(source) + 1  # With its end token.
+    length = len(source) + 1  # Like `tokens`, it counts the end token.
     if len(source) > translator.max_input_length:
         return False
     return bool(tokens >= translator._get_max_output_length(length))

@@ -3,15 +3,24 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Format
 from fluinad_monitor.runs.trainer import Trainer
-from fluinad_monitor.storage import digest, read_json, write_json
+from fluinad_monitor.storage import digest
 
 _FORMAT = Format()
 _MOST_BYTES_TO_SEARCH = 50 * 2**20  # A few seconds' reading, for which a trainer may have to wait.
 _LEAST_BYTES_TO_STORE = 2**20  # A smaller text is searched again in no time.
+
+
+@dataclass(frozen=True)
+class _Search:
+    """What one search found. It holds no text."""
+
+    key: str  # A digest of the sorted sources, and of the training file's size and time.
+    seen: list[int]  # The indexes of the sources that were found.
 
 
 class TrainingMarks:
@@ -24,7 +33,7 @@ class TrainingMarks:
         self._trainer = trainer
         self._file = trainer.layout.segments / "in_training.json"
         self._is_seen: dict[str, bool] = {}
-        self._unstored: dict[str, object] | None = None
+        self._unstored: _Search | None = None
 
     def of(self, sources: Sequence[str]) -> list[bool]:
         """Whether the run trains on each. None is marked if the text takes long to search."""
@@ -37,7 +46,7 @@ class TrainingMarks:
     def store(self) -> None:
         """Keep the last long search for the next process. The run's lock must be held."""
         if self._unstored:
-            write_json(self._file, _FORMAT.stamp(self._unstored))
+            _FORMAT.write(self._file, self._unstored)
             self._unstored = None
 
     def _search(self, sources: list[str]) -> set[int]:
@@ -46,14 +55,14 @@ class TrainingMarks:
         if size > _MOST_BYTES_TO_SEARCH:
             return set()
         key = digest([sources, size, changed])
-        with suppress(FluinadError, OSError, KeyError, TypeError):  # It is only a cache.
-            stored = _FORMAT.upgrade(read_json(self._file), self._file)
-            if stored["key"] == key:
-                return set(stored["seen"])
+        with suppress(FluinadError, OSError):  # It is only a cache.
+            stored = _FORMAT.read(self._file, _Search)
+            if stored.key == key:
+                return set(stored.seen)
         marks = self._trainer.seen_in_training(sources)
         seen = [index for index, is_seen in enumerate(marks or ()) if is_seen]
         if marks and size >= _LEAST_BYTES_TO_STORE:
-            self._unstored = {"key": key, "seen": seen}
+            self._unstored = _Search(key, seen)
         return set(seen)
 
     def _size_and_time(self) -> tuple[int, int]:

@@ -64,7 +64,6 @@ def test_outputs_that_met_the_length_limit_are_known_as_cut_off(task, profile, t
     for name in ("", "old"):
         rows = read_jsonl(run.folder / "fluinad/segments" / name / "00001.jsonl")
         lengths = [len(row["output"].split()) for row in rows if row["cut_off"]]
-        print([(len(r["source"].split()), len(r["output"].split()), r["cut_off"]) for r in rows])
         assert len(lengths) > len(rows) / 2
         assert min(lengths) > 5
 
