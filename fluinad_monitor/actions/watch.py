@@ -106,7 +106,7 @@ def _has_ended(trainer: Trainer) -> bool:
     """A trainer that feeds the monitor itself holds the run's lock for as long as it runs."""
     if isinstance(trainer, PolledTrainer):
         return trainer.has_ended()
-    return type(trainer) not in (Trainer, OwnLoop)
+    return not isinstance(trainer, OwnLoop)
 
 
 def _await_first_output(
@@ -124,6 +124,6 @@ def _await_first_output(
                 "without decoding its validation set, or is not Sockeye's and needs --outputs"
             )
         time.sleep(interval)
-        if type(trainer) in (Trainer, OwnLoop):  # No toolkit had written anything yet.
+        if isinstance(trainer, OwnLoop):  # No toolkit had written anything yet.
             trainer = trainer_of(model_dir)
     return trainer

@@ -35,10 +35,10 @@ class Mismatch:
     is_certain: bool
 
 
-class Trainer:
+class Trainer(ABC):
     """A run's folder, as one toolkit lays it out.
 
-    A toolkit answers the methods up to `backend`. The others follow from those, and it overrides
+    A toolkit answers the abstract methods. The others follow from those, and it overrides
     one only where it knows better.
     """
 
@@ -49,37 +49,37 @@ class Trainer:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
 
+    @abstractmethod
     def recognises_folder(self) -> bool:
         """Whether the model folder is this toolkit's."""
-        return False
 
+    @abstractmethod
     def outputs(self) -> dict[int, Path]:
         """Each step's file of translations of the dev set, finished or not, in step order."""
-        return {}
 
+    @abstractmethod
     def decoded_text(self) -> DevTexts:
         """The source and reference files that those translations line up with."""
-        raise FluinadError(f"{self.layout.model_dir} holds no trainer's translations")
 
+    @abstractmethod
     def training_text(self) -> Texts | None:
         """The source and target files that the run trains on, if the folder names them."""
-        return None
 
+    @abstractmethod
     def weights_path(self, step: int) -> Path | None:
         """The file or folder in which the toolkit saves a step's weights."""
-        return None
 
+    @abstractmethod
     def parent_weights(self) -> Path | None:
         """The weights that the run was told to start from, which may have been deleted since."""
-        return None
 
+    @abstractmethod
     def best_step(self) -> int | None:
         """The step that the toolkit itself holds to be the best."""
-        return None
 
+    @abstractmethod
     def backend(self, options: ModelOptions) -> Backend:
         """What writes and loads this toolkit's model folders."""
-        return CopyingBackend()
 
     def decoded_factors(self) -> list[Path]:
         """The files of source factors that go with `decoded_text`."""
@@ -166,7 +166,7 @@ class OwnLoop(Trainer):
         return CopyingBackend()
 
 
-class PolledTrainer(Trainer, ABC):
+class PolledTrainer(Trainer):
     """A toolkit that trains on its own, while the monitor polls the files that it writes."""
 
     @abstractmethod
@@ -186,7 +186,7 @@ class PolledTrainer(Trainer, ABC):
         return []
 
 
-class StagingTrainer(Trainer, ABC):
+class StagingTrainer(Trainer):
     """A toolkit whose dev set is named at each start, and which the monitor stores with the run."""
 
     @abstractmethod

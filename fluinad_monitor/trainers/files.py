@@ -128,9 +128,6 @@ class OutputFiles(GenericTrainer, PolledTrainer):
         return {n: one for n, one in super().saved_weights(steps).items() if is_whole(one.path)}
 
 
-Files = OutputFiles
-
-
 def _from_joey(layout: Layout) -> Description:
     """It copies its config into the model folder."""
     with suppress(OSError, yaml.YAMLError, LookupError, TypeError):

@@ -209,6 +209,3 @@ def _keep_for_explain(files: tuple[Path, Path], staged: Layout) -> None:
         log.info(
             f"a sample of the training text is kept in {data_directory.folder()}, for `explain`"
         )
-
-
-Session = LiveRun

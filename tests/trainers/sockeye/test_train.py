@@ -70,10 +70,10 @@ def test_outputs_that_met_the_length_limit_are_known_as_cut_off(task, profile, t
 
 def test_watch_fits_the_same_profile_and_writes_the_same_history(plain, monitored):
     fluinad.watch(plain.folder)
-    untimed = [
-        [line | {"time": 0, "seconds": 0} for line in history(r.folder)] for r in (plain, monitored)
-    ]
-    assert untimed[0] == untimed[1]
+    for watched, trained in zip(history(plain.folder), history(monitored.folder), strict=True):
+        # Only the hook knows what was cut off, which makes an omission certain.
+        assert watched["findings"].pop("omission") <= trained["findings"].pop("omission")
+        assert watched | {"time": 0, "seconds": 0} == trained | {"time": 0, "seconds": 0}
     assert fluinad.select(plain.folder).params.is_file()
 
 
