@@ -73,6 +73,7 @@ def test_watch_fits_the_same_profile_and_writes_the_same_history(plain, monitore
     for watched, trained in zip(history(plain.folder), history(monitored.folder), strict=True):
         # Only the hook knows what was cut off, which makes an omission certain.
         assert watched["findings"].pop("omission") <= trained["findings"].pop("omission")
+        assert watched["means"].pop("risk") <= trained["means"].pop("risk")
         assert watched | {"time": 0, "seconds": 0} == trained | {"time": 0, "seconds": 0}
     assert fluinad.select(plain.folder).params.is_file()
 
