@@ -80,31 +80,46 @@ def _read(path: Path) -> dict[Any, Any]:
 
 def _as_typed(option: click.Option, value: Any, where: str) -> Any:
     """The value as it would have been typed after the flag."""
-
-    def words(items: Any) -> list[str]:
-        items = items if isinstance(items, list) else [items]
-        if not all(isinstance(item, str) for item in items):
-            raise FluinadError(f"{where} holds a list or mapping where a plain value belongs")
-        return list(items)
-
     if not option.multiple:
-        if not isinstance(value, str):
-            raise FluinadError(f"{where} takes one value")
-        if not option.is_flag and isinstance(option.flag_value, str):  # Its value is optional.
-            return {"true": option.flag_value, "false": None}.get(value.lower(), value)
-        try:
-            return option.type(value)
-        except click.BadParameter as error:
-            cause = "must be true or false" if option.is_flag else f"is wrong: {error.message}"
-            raise FluinadError(f"{where} {cause}") from error
+        return _one_value(option, value, where)
     if option.nargs > 1:
-        rows: Any = value.items() if isinstance(value, dict) else [("", None)]
-        if not all(isinstance(row, list) and len(row) == option.nargs - 1 for _, row in rows):
-            raise FluinadError(f"{where} takes lines of the form `name: [source, reference]`")
-        return [[*words(name), *(",".join(words(part)) for part in row)] for name, row in rows]
+        return _named_rows(option, value, where)
     if isinstance(value, dict) and isinstance(option.type, NamedNumber):
-        return ["=".join(words(list(pair))) for pair in value.items()]
-    return words(value)
+        return ["=".join(_words(list(pair), where)) for pair in value.items()]
+    return _words(value, where)
+
+
+def _one_value(option: click.Option, value: Any, where: str) -> Any:
+    """The value of an option that is given only once."""
+    if not isinstance(value, str):
+        raise FluinadError(f"{where} takes one value")
+    if not option.is_flag and isinstance(option.flag_value, str):  # Its value is optional.
+        return {"true": option.flag_value, "false": None}.get(value.lower(), value)
+    try:
+        return option.type(value)
+    except click.BadParameter as error:
+        cause = "must be true or false" if option.is_flag else f"is wrong: {error.message}"
+        raise FluinadError(f"{where} {cause}") from error
+
+
+def _named_rows(option: click.Option, value: Any, where: str) -> list[list[str]]:
+    """The values of an option that takes a name and some files, as `--dev-set` does."""
+    if not isinstance(value, dict) or not all(
+        isinstance(row, list) and len(row) == option.nargs - 1 for row in value.values()
+    ):
+        raise FluinadError(f"{where} takes lines of the form `name: [source, reference]`")
+    return [
+        [*_words(name, where), *(",".join(_words(part, where)) for part in row)]
+        for name, row in value.items()
+    ]
+
+
+def _words(value: Any, where: str) -> list[str]:
+    """A plain value, or a list of them, as a list."""
+    items = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in items):
+        raise FluinadError(f"{where} holds a list or mapping where a plain value belongs")
+    return list(items)
 
 
 config_file = click.option(

@@ -41,22 +41,28 @@ def _obstacle(context: Context) -> str | None:
 def _edit(pairs: Sequence[Pair], context: Context, random: Random) -> Edit | None:
     (pair,), styles = pairs, (context.source, context.target)
     for old in capitals_in(pair.target):
-        if old not in context.target.names or old not in pair.source or not old.istitle():
-            continue
-        if len(old) < 3 or any(
-            old.lower() in s.words or old.lower() in months(s.language) for s in styles
-        ):
-            continue
-        # Once on each side, and in no compound, address or possessive.
-        if not all(
-            side.count(old) == 1 and old in _WORD.findall(split_verbatim(side)[0]) for side in pair
-        ):
+        if not _is_replaceable(old, pair, context):
             continue
         new = _invented(context, random) if context.for_training else random.choice(FOR_PROBES)
         if new and not any(new in style.names for style in styles):
             source, target = (side.replace(old, new) for side in pair)
             return Edit(source, target, f"{old} became {new}", new, old)
     return None
+
+
+def _is_replaceable(word: str, pair: Pair, context: Context) -> bool:
+    """Whether a capitalised word of the target is surely a name, which the source spells alike."""
+    if word not in context.target.names or word not in pair.source:
+        return False
+    if not word.istitle() or len(word) < 3:
+        return False
+    for style in (context.source, context.target):
+        if word.lower() in style.words or word.lower() in months(style.language):
+            return False
+    # Once on each side, and in no compound, address or possessive.
+    return all(
+        side.count(word) == 1 and word in _WORD.findall(split_verbatim(side)[0]) for side in pair
+    )
 
 
 def _invented(context: Context, random: Random) -> str | None:

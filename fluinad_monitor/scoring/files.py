@@ -11,6 +11,7 @@ from fluinad_monitor.destinations import check_destination, check_replaceable, w
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.models.encoder import ENCODER
 from fluinad_monitor.options import OwnJudge
+from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.suitability import suited_to
 from fluinad_monitor.profiles.unfitted import given_profile, unfitted
@@ -31,6 +32,7 @@ from fluinad_monitor.text.training_text import MAX_HELD_OUT
 log = logging.getLogger(__name__)
 
 _SEGMENTS = rb'\{"line":\d+,(?=.*"output":)(?=.*"kind":)'  # How such a file begins.
+_Rows = tuple[int, list[tuple[str, ...]]]  # The number of a batch's first line, and its rows.
 
 
 @public
@@ -67,31 +69,22 @@ def score(
     reader = given.reader(scheme) if given else Reader().expecting(scheme)
     rows = iter(files := reader.files(inputs, wrapped=True))
     head = list(islice(rows, MAX_HELD_OUT))
-    outputs, *others = ([row[place] for row in head] for place in range(len(inputs)))
-    sources = others.pop() if src else None
-    loaded = given or unfitted(outputs, others, sources, language)
-    loaded = suited_to(loaded.recalibrating(recalibrate), others, sources).judged_by(judge)
-    rows = chain(head, rows)
+    columns = [[row[index] for row in head] for index in range(len(inputs))]
+    loaded = _profile_for(columns, given, language, recalibrate, has_source=bool(src))
+    loaded = loaded.judged_by(judge)
     identifier = Identifier(loaded, len(references), sources=bool(src))
     tally = Tally(loaded, references=len(references))
 
-    def work(task: tuple[int, list[tuple[str, ...]]]) -> tuple[ScoredBatch, bytes]:
+    def work(task: _Rows) -> tuple[ScoredBatch, bytes]:
         first_line, chunk = task
         outputs, *others = zip(*chunk, strict=True)
         sides = others[: len(references)], others[-1] if src else None
         scored = Batch(loaded, *sides, first_line).score(outputs)
         return scored, json_lines(segment_rows(scored.columns)) if segments else b""
 
-    tasks: Iterator[tuple[int, list[tuple[str, ...]]]] = zip(
-        count(1, BATCH_SIZE), iter(lambda: list(islice(rows, BATCH_SIZE)), []), strict=False
-    )
+    tasks = _batches(chain(head, rows))
     with ExitStack() as stack:
-        if ENCODER in loaded.models or loaded.models.slow:
-            if processes > 1:
-                log.info("--jobs is not used: an encoder or a judge takes all cores by itself")
-            processes = 1
-        else:  # BVSS's matrices are too small for threads to pay.
-            stack.enter_context(threadpool_limits(1))
+        processes = _share_cores(loaded, processes, stack)
         if segments:
             tasks = chain(list(islice(tasks, 1)), tasks)  # A fault in the inputs is named first.
             check_replaceable(segments, _SEGMENTS)
@@ -104,3 +97,33 @@ def score(
         result = tally.result(identifier.identity, files.texts[0].found)
         refuse_misaligned(result, hyp)
         return result
+
+
+def _profile_for(
+    columns: list[list[str]],
+    given: FittedProfile | None,
+    language: str | None,
+    recalibrate: bool | None,
+    *,
+    has_source: bool,
+) -> FittedProfile:
+    """The profile to score with, suited to the first lines of output, references and source."""
+    outputs, *references = columns
+    sources = references.pop() if has_source else None
+    profile = given or unfitted(outputs, references, sources, language)
+    return suited_to(profile.recalibrating(recalibrate), references, sources)
+
+
+def _batches(rows: Iterator[tuple[str, ...]]) -> Iterator[_Rows]:
+    chunks = iter(lambda: list(islice(rows, BATCH_SIZE)), [])
+    return zip(count(1, BATCH_SIZE), chunks, strict=False)
+
+
+def _share_cores(profile: FittedProfile, processes: int, stack: ExitStack) -> int:
+    """The number of processes to use. Where threads do not pay, `stack` holds them to one."""
+    if ENCODER in profile.models or profile.models.slow:
+        if processes > 1:
+            log.info("--jobs is not used: an encoder or a judge takes all cores by itself")
+        return 1
+    stack.enter_context(threadpool_limits(1))  # BVSS's matrices are too small for threads.
+    return processes

@@ -1,7 +1,7 @@
 """Running totals over batches, so that a segment takes only ten bytes once it is scored."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import LABELS, error_rates
 from fluinad_monitor.labels.checks import CHECKS
+from fluinad_monitor.labels.label import Standard
 from fluinad_monitor.metrics import METRICS
 from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.metrics.sacrebleu_scores import (
@@ -127,41 +128,21 @@ class _Totals:
         figures = self._rates(keys) | self._corpus_scores()
         figures["repeated"] = int(is_repeat(keys).sum())
         no_fluency = None
-        if not self._profile.is_fitted:
-            warnings = []
-        elif self._references:
+        if self._profile.is_fitted and self._references:
             figures |= suitability.reference_rates(counts)
-            warnings = suitability.reference_warnings(self._profile, counts)
             no_fluency = suitability.why_no_fluency(self._profile, counts)
-        else:
-            warnings = suitability.source_warnings(self._profile, standard.adequacy[0])
-        if self._labels.get("fluent") == 0 and not no_fluency:
-            warnings.append("none of the output is fluent, so its FI of 0% is no good news")
-        if counts["truncated"]:
-            warnings.append(
-                f"{counts['truncated']} segments pass the limit of {MAX_TOKENS:,} tokens or "
-                f"{MAX_CHARACTERS:,} characters, and were scored on their beginnings"
-            )
-        warnings += [f"{count} segments {warning}" for warning, count in self._cut.items()]
-        if self._references:
-            warnings += tokenizer_warnings(self._profile.models)
-        off = self._checks_off or {}
+        off = dict(self._checks_off or {})
         if no_fluency:
             figures |= dict.fromkeys(_NEED_FLUENCY)
-            off = off | {"fi": no_fluency}
-        if name := self._profile.absent_judge:
-            figures["absent_judge"] = name
-            warnings.append(
-                f"the judge {name} is not asked, since this call does not name it with --judge"
-            )
-        if (gaps := self._labels.get("unjudged")) is not None:
-            figures["judge_gaps"] = gaps
-        if gaps:
-            warnings.append(
-                f"the judge gave no usable reply for {gaps} of the {total} segments, "
-                "so its errors among them are not known"
-            )
-            off = off | {"meaning": "the judge gave no usable reply"} if gaps == total else off
+            off["fi"] = no_fluency
+        figures |= self._judge_figures()
+        if self._labels["unjudged"] == total:
+            off["meaning"] = "the judge gave no usable reply"
+        warnings = [
+            *self._profile_warnings(standard, can_tell_fluency=not no_fluency),
+            *self._text_warnings(),
+            *self._judge_warnings(),
+        ]
         kinds = [kind for check in CHECKS for kind in check.kinds if "critical" in self._labels]
         return result_from(
             {
@@ -177,6 +158,48 @@ class _Totals:
                 **asdict(identity),
             }
         )
+
+    def _profile_warnings(self, standard: Standard, *, can_tell_fluency: bool) -> list[str]:
+        """What makes the profile's figures for this text unreliable."""
+        if not self._profile.is_fitted:
+            warnings = []
+        elif self._references:
+            warnings = suitability.reference_warnings(self._profile, self._counts)
+        else:
+            warnings = suitability.source_warnings(self._profile, standard.adequacy[0])
+        if self._labels.get("fluent") == 0 and can_tell_fluency:
+            warnings.append("none of the output is fluent, so its FI of 0% is no good news")
+        return warnings
+
+    def _text_warnings(self) -> Iterator[str]:
+        """Where the text was not read whole, or not split into words well."""
+        if self._counts["truncated"]:
+            yield (
+                f"{self._counts['truncated']} segments pass the limit of {MAX_TOKENS:,} tokens or "
+                f"{MAX_CHARACTERS:,} characters, and were scored on their beginnings"
+            )
+        for warning, count in self._cut.items():
+            yield f"{count} segments {warning}"
+        if self._references:
+            yield from tokenizer_warnings(self._profile.models)
+
+    def _judge_figures(self) -> Stored:
+        figures: Stored = {}
+        if self._profile.absent_judge:
+            figures["absent_judge"] = self._profile.absent_judge
+        if "unjudged" in self._labels:
+            figures["judge_gaps"] = self._labels["unjudged"]
+        return figures
+
+    def _judge_warnings(self) -> Iterator[str]:
+        absent, gaps = self._profile.absent_judge, self._labels["unjudged"]
+        if absent:
+            yield f"the judge {absent} is not asked, since this call does not name it with --judge"
+        if gaps:
+            yield (
+                f"the judge gave no usable reply for {gaps} of the {self._counts['segments']} "
+                "segments, so its errors among them are not known"
+            )
 
     def _rates(self, keys: Array) -> Stored:
         rates, total = {}, self._counts["segments"]

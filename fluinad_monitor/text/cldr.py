@@ -72,26 +72,40 @@ def _spellings(engine: RbnfEngine, number: float, purpose: FormatPurpose) -> lis
 
 def _spelt_numbers(engine: RbnfEngine) -> Stored:
     """The value of each single word. Longer spellings are put together when they are read."""
-    numbers = [*range(101), *range(200, 1000, 100)]
-    cardinals: dict[str, float] = {}
-    ordinals: dict[str, float] = {}
+    cardinals = _single_words(engine, [*range(101), *range(200, 1000, 100)], FormatPurpose.CARDINAL)
+    _add_scales(engine, cardinals)
+    ordinals = {
+        word: number
+        for word, number in _single_words(engine, range(1, 101), FormatPurpose.ORDINAL).items()
+        if word not in cardinals
+    }
+    return {"cardinals": cardinals, "ordinals": ordinals, "parts": _parts(engine, cardinals)}
+
+
+def _single_words(
+    engine: RbnfEngine, numbers: Iterable[int], purpose: FormatPurpose
+) -> dict[str, float]:
+    """Each word that spells one of these numbers by itself, with the first such number."""
+    values: dict[str, float] = {}
     for number in numbers:
-        for words in _spellings(engine, number, FormatPurpose.CARDINAL):
+        for words in _spellings(engine, number, purpose):
             if len(words) == 1:
-                cardinals.setdefault(words[0], number)
-    # French counts 80 in twenties.
-    for count, scale in ((4, 20), *((count, scale) for scale in _SCALES for count in _PLURALS)):
+                values.setdefault(words[0], number)
+    return values
+
+
+def _add_scales(engine: RbnfEngine, cardinals: dict[str, float]) -> None:
+    """Add the words for hundreds, thousands and so on, in each form that a count gives them."""
+    multiples = [(count, scale) for scale in _SCALES for count in _PLURALS]
+    for count, scale in [(4, 20), *multiples]:  # French counts 80 in twenties.
         for *first, last in _spellings(engine, count * scale, FormatPurpose.CARDINAL):
-            if not first or (len(first) == 1 and cardinals.get(first[0]) == count):
-                cardinals.setdefault(last, scale if first else count * scale)
+            if not first:
+                cardinals.setdefault(last, count * scale)
+            elif len(first) == 1 and cardinals.get(first[0]) == count:
+                cardinals.setdefault(last, scale)
     for words in _spellings(engine, 102, FormatPurpose.CARDINAL):
         if len(words) > 1:  # Spanish has `cien` alone, and `ciento` before more.
             cardinals.setdefault(words[0], 100)
-    for number in range(1, 101):
-        for words in _spellings(engine, number, FormatPurpose.ORDINAL):
-            if len(words) == 1 and words[0] not in cardinals:
-                ordinals.setdefault(words[0], number)
-    return {"cardinals": cardinals, "ordinals": ordinals, "parts": _parts(engine, cardinals)}
 
 
 def _parts(engine: RbnfEngine, cardinals: dict[str, float]) -> dict[str, float]:

@@ -116,16 +116,9 @@ def read_lines(path: StrPath, returns: list[int] | None = None) -> Iterator[str]
         yield from inner.lines()
         return
     spoilt, strays, has_feeds = 0, list[int](), False
-    errors = "replace" if isinstance(path, TrainerFile) else "strict"
     # A trainer's output is taken as it stands, since it may be all that a young model can write.
     is_output = isinstance(path, TrainerFile) and path.warned
-    lines = text_lines(path, "utf-8-sig" if is_output else None, errors)
-    head = list(islice(lines, _LINES_TO_RECOGNISE))
-    if not head:
-        raise FluinadError(f"{path} is empty")
-    if not is_output:
-        refuse_structured(path, "".join(head))
-    for number, line in enumerate(chain(head, lines), 1):
+    for number, line in enumerate(_plain_lines(path, is_output=is_output), 1):
         spoilt += "\ufffd" in line
         if line[-1] != "\r":
             has_feeds = has_feeds or line[-1] == "\n"
@@ -140,6 +133,18 @@ def read_lines(path: StrPath, returns: list[int] | None = None) -> Iterator[str]
             f"{path} has bytes that are not UTF-8 in {spoilt:,} of its lines; like the trainer, "
             "the monitor reads each as U+FFFD"
         )
+
+
+def _plain_lines(path: StrPath, *, is_output: bool) -> Iterator[str]:
+    """A file's lines with their ends. An empty file is refused, and so is a structured input."""
+    errors = "replace" if isinstance(path, TrainerFile) else "strict"
+    lines = text_lines(path, "utf-8-sig" if is_output else None, errors)
+    head = list(islice(lines, _LINES_TO_RECOGNISE))
+    if not head:
+        raise FluinadError(f"{path} is empty")
+    if not is_output:
+        refuse_structured(path, "".join(head))
+    return chain(head, lines)
 
 
 def read_parallel(paths: Sequence[StrPath]) -> Iterator[tuple[str, ...]]:

@@ -29,35 +29,66 @@ def split_plurals(text: str) -> tuple[str, list[str]]:
     >>> split_plurals("{n, plural, one{A {x}} few{# {x}s} other{{n} {x}s}}!")[1]
     ['other{', '{n, plural', '{n}', '{x}', '}']
     """
-    prose, items, stack, place = [], list[str](), list[_Argument](), 0
+    message, place = _Message(), 0
     while place < len(text):
-        inner = stack[-1] if stack else None
-        if inner and not inner.in_branch:
-            if not (found := _BETWEEN_BRANCHES.match(text, place)):
-                break
-            inner.items.update(_selector(inner, found[1]))
-            inner.in_branch = bool(found[1])
-            if not found[1]:
-                stack.pop()
-                (stack[-1].items.update if stack else items.extend)(sorted(inner.items))
-        elif found := (_IN_PROSE if inner else OPENING).search(text, place):
-            prose.append(text[place : found.start()])
-            if found[1]:
-                stack.append(
-                    _Argument(found[1], found[2] == "select", {f"{{{found[1]}, {found[2]}"})
-                )
-            elif inner and found[0] == "}":
-                inner.in_branch = False
-            elif inner:
-                inner.items.add(
-                    f"{{{inner.name}}}" if found[0] == "#" else found[0].replace(" ", "")
-                )
-        else:
+        end = message.read(text, place)
+        if end is None:
             break
-        place = found.end()
-    return " ".join([*prose, text[place:]]), items + [
-        i for one in stack for i in sorted(one.items - {"}"})
-    ]
+        place = end
+    return " ".join([*message.prose, text[place:]]), message.syntax()
+
+
+class _Message:
+    """The prose and the syntax of a message, as far as it has been read."""
+
+    def __init__(self) -> None:
+        self.prose: list[str] = []
+        self._closed: list[str] = []  # The syntax of the outermost arguments that have ended.
+        self._open: list[_Argument] = []  # The innermost is last.
+
+    def syntax(self) -> list[str]:
+        unclosed = [item for argument in self._open for item in sorted(argument.items - {"}"})]
+        return self._closed + unclosed
+
+    def read(self, text: str, place: int) -> int | None:
+        """Take in the next piece of syntax. Returns where it ends, or None if there is none."""
+        if self._open and not self._open[-1].in_branch:
+            match = _BETWEEN_BRANCHES.match(text, place)
+            if match:
+                self._take_selector(match[1])
+        else:
+            match = (_IN_PROSE if self._open else OPENING).search(text, place)
+            if match:
+                self.prose.append(text[place : match.start()])
+                self._take_mark(match)
+        return match.end() if match else None
+
+    def _take_selector(self, selector: str | None) -> None:
+        """Open a branch, or with no selector end the innermost argument."""
+        inner = self._open[-1]
+        inner.items.update(_selector(inner, selector))
+        if selector:
+            inner.in_branch = True
+            return
+        self._open.pop()
+        if self._open:
+            self._open[-1].items.update(inner.items)
+        else:
+            self._closed += sorted(inner.items)
+
+    def _take_mark(self, mark: re.Match[str]) -> None:
+        """Take in what interrupts prose: a new argument, the end of a branch, or a placeholder."""
+        name, kind = mark[1], mark[2]
+        if name:
+            self._open.append(_Argument(name, kind == "select", {f"{{{name}, {kind}"}))
+            return
+        inner = self._open[-1]
+        if mark[0] == "}":
+            inner.in_branch = False
+        elif mark[0] == "#":
+            inner.items.add(f"{{{inner.name}}}")
+        else:
+            inner.items.add(mark[0].replace(" ", ""))
 
 
 def _selector(argument: _Argument, selector: str | None) -> Iterator[str]:

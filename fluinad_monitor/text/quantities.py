@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import takewhile
 from math import inf
@@ -171,15 +171,7 @@ class Quantities:
             halves, end = self._half_of_day(pieces, start, start + 1)
             loose: set[Hashable] = {hour, minute, hour % 12 or 12, _round(hour + minute / 100)}
             return Quantity("", _times(hour, minute, halves), True, loose), start, end
-        if match.lastgroup:
-            values, end = readings(in_ascii(match[0]), self._decimal), start + 1
-            # A figure inside a code, as in CO2, may well be spelt out of it.
-            firm = values != [1] and not re.search(r"[a-z]-?$", before)
-        else:
-            value, end = self._spelt(pieces, start)
-            values = [value]
-            firm = value >= _LEAST_FIRM_WORD and pieces[end - 1] in self._cardinals
-            firm &= not (self._is_unspaced or (is_scale(value) and end == start + 1))
+        values, firm, end = self._number(match, pieces, start, before)
         quantity, first = Quantity("", set(values), firm), start
         if isinstance(values[0], str):
             return quantity, first, end
@@ -187,14 +179,11 @@ class Quantities:
         first -= bool(currencies)
         numbers = [value for value in values if isinstance(value, float)]
         numbers, end = self._scaled(quantity, numbers, pieces, end, has_currency=bool(currencies))
-        if re.fullmatch(r"[\s(]?[-−]", before) or (
-            start and pieces[start - 1] in self._lists["minus"]
-        ):
+        previous = pieces[start - 1] if start else None
+        if re.fullmatch(r"[\s(]?[-−]", before) or previous in self._lists["minus"]:
             numbers, first = [-number for number in numbers], first - 1
         # Tokenising leaves a sign and a dash alike, and `menos` is also in `al menos`.
-        elif before in ("- ", "− ") or (
-            start and pieces[start - 1] in self._lists["minus_or_less"]
-        ):
+        elif before in ("- ", "− ") or previous in self._lists["minus_or_less"]:
             quantity.loose |= {-number for number in numbers}
         quantity.keys, quantity.number = set(map(_round, numbers)), numbers[0]
         after_time = None if currencies else self._as_time(quantity, numbers[0], pieces, start, end)
@@ -203,6 +192,19 @@ class Quantities:
             first,
             after_time or self._qualify(quantity, numbers[0], currencies, pieces, end),
         )
+
+    def _number(
+        self, match: re.Match[str], pieces: list[str], start: int, before: str
+    ) -> tuple[Sequence[float | str], bool, int]:
+        """The readings of the figure or words at `start`, whether they are firm, and their end."""
+        if match.lastgroup:
+            values = readings(in_ascii(match[0]), self._decimal)
+            # A figure inside a code, as in CO2, may well be spelt out of it.
+            return values, values != [1] and not re.search(r"[a-z]-?$", before), start + 1
+        value, end = self._spelt(pieces, start)
+        firm = value >= _LEAST_FIRM_WORD and pieces[end - 1] in self._cardinals
+        firm &= not (self._is_unspaced or (is_scale(value) and end == start + 1))
+        return [value], firm, end
 
     def _spelt(self, pieces: list[str], start: int) -> tuple[float, int]:
         places, gaps = [start], {"-", *self._lists["number_joiners"]}

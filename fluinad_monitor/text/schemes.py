@@ -84,11 +84,15 @@ def _apply_case_marks(line: str) -> str:
         elif token.startswith("｟") or not any(map(str.isalpha, token)):
             tokens.append(token)
         else:
-            tokens.append(
-                token.upper() if in_region else _capitalised(token) if capitalise else token
-            )
+            tokens.append(_cased(token, capitalise=capitalise, in_region=in_region))
             capitalise = False
     return " ".join(filter(None, tokens))
+
+
+def _cased(token: str, *, capitalise: bool, in_region: bool) -> str:
+    if in_region:
+        return token.upper()
+    return _capitalised(token) if capitalise else token
 
 
 def _spaces_from(mark: str) -> Callable[[str], str]:

@@ -105,24 +105,9 @@ def read_training_text(
     reader = Reader().expecting(options.scheme)
     rows = iter(files := reader.files([source, target] if source else [target]))
     head = list(islice(rows, _LINES_TO_INSPECT))
-    sources, targets = [row[0] for row in head], [row[-1] for row in head]
-    tokenizer = options.tokenizer or tokenizer_for(options.language or "")
-    # A mixture may be sorted by language, so its first lines do not show that it is one.
-    is_unsplit = not tokenizer and lacks_spaces(targets)
-    pipeline = pipeline_for(tokenizer or "13a", targets, folds_case=not options.lm)
-    # Single characters serve xAM and the lexicon well enough.
-    source_tokenizer = options.source_tokenizer or (
-        "char" if source and lacks_spaces(sources) else "13a"
-    )
-    source_pipeline = pipeline_for(source_tokenizer, sources, folds_case=not options.lm)
-    sentences = Sample[str](options.max_tokens, options.seed)
-    pairs = Sample[tuple[str, ...]](MAX_ROWS, options.seed)
-    for row in counting(chain(head, rows), "Reading the training text"):
-        if pairs.wants_next() and all(map(str.strip, row)):
-            pairs.add((row[0], with_tag_from(*row)) if source else row)
-        if sentences.wants_next() and (sentence := _tokenized(pipeline, row[-1])):
-            sentences.add(sentence, sentence.count(" ") + 1)
-    sample, drawn = sentences.in_order(), pairs.shuffled()
+    source_pipeline, pipeline, is_unsplit = _pipelines(head, options, has_source=bool(source))
+    sentences, drawn = _sampled(chain(head, rows), pipeline, options, has_source=bool(source))
+    sample = sentences.in_order()
     shuffled = drawn[-(LSI_SENTENCES + MAX_HELD_OUT) :]  # What a sample of that size would hold.
     if (different := len(set(sample))) < MIN_LINES or len(shuffled) < MIN_LINES:
         raise TooLittleTextError(
@@ -140,16 +125,9 @@ def read_training_text(
             "(zh, ja, th, ...) or choose a --tokenizer"
         )
 
-    spare = shuffled[: min(MAX_HELD_OUT, max(len(shuffled) // 10, MIN_LINES // 4))]
-    kept_out = HeldOut([row[-1] for row in spare], [(r[0], r[-1]) for r in spare] if source else [])
-    # A 5-gram model memorises, so a threshold from lines that it has seen would pass nothing else.
-    withheld = frozenset(_tokenized(pipeline, line) for line in (held_out or kept_out).targets)
-    if held_out and len(withheld.intersection(sample)) > different / 2:
-        log.warning("the held-out text is training text; calibrating on lines kept out instead")
-        held_out, withheld = None, frozenset(_tokenized(pipeline, t) for t in kept_out.targets)
-    if held_out and source and not held_out.pairs:
-        held_out, shuffled = HeldOut(held_out.targets, kept_out.pairs), shuffled[len(spare) :]
-
+    held_out, withheld, shuffled = _set_apart(
+        held_out, shuffled, sample, pipeline, has_source=bool(source)
+    )
     documents = [(row[0], _tokenized(pipeline, row[-1])) for row in shuffled]
     documents = [pair for pair in documents if pair[1] not in withheld][:LSI_SENTENCES]
     sides = [[_tokenized(source_pipeline, line).split() for line, _ in documents]] if source else []
@@ -159,15 +137,72 @@ def read_training_text(
         mixture=mixture,
         pipeline=pipeline,
         source_pipeline=source_pipeline,
-        held_out=held_out or kept_out,
+        held_out=held_out,
         lines=sentences.offered,
         complete=sentences.complete,
         sample=[sentence for sentence in sample if sentence not in withheld],
         lsi_sides=[*sides, [sentence.split() for _, sentence in documents]],
         withheld=withheld,
         rows=drawn,
-        withheld_rows=frozenset((held_out or kept_out).pairs),
+        withheld_rows=frozenset(held_out.pairs),
     )
+
+
+def _pipelines(
+    head: list[tuple[str, ...]], options: FitOptions, *, has_source: bool
+) -> tuple[Pipeline, Pipeline, bool]:
+    """The source's and the target's pipeline, and whether the target's words are left unsplit."""
+    sources, targets = [row[0] for row in head], [row[-1] for row in head]
+    tokenizer = options.tokenizer or tokenizer_for(options.language or "")
+    # A mixture may be sorted by language, so its first lines do not show that it is one.
+    is_unsplit = not tokenizer and lacks_spaces(targets)
+    pipeline = pipeline_for(tokenizer or "13a", targets, folds_case=not options.lm)
+    # Single characters serve xAM and the lexicon well enough.
+    source_tokenizer = options.source_tokenizer or (
+        "char" if has_source and lacks_spaces(sources) else "13a"
+    )
+    return pipeline_for(source_tokenizer, sources, folds_case=not options.lm), pipeline, is_unsplit
+
+
+def _sampled(
+    rows: Iterable[tuple[str, ...]], pipeline: Pipeline, options: FitOptions, *, has_source: bool
+) -> tuple[Sample[str], list[tuple[str, ...]]]:
+    """A sample of the tokenised target sentences, and a shuffled one of whole rows."""
+    sentences = Sample[str](options.max_tokens, options.seed)
+    pairs = Sample[tuple[str, ...]](MAX_ROWS, options.seed)
+    for row in counting(rows, "Reading the training text"):
+        if pairs.wants_next() and all(map(str.strip, row)):
+            pairs.add((row[0], with_tag_from(*row)) if has_source else row)
+        if sentences.wants_next() and (sentence := _tokenized(pipeline, row[-1])):
+            sentences.add(sentence, sentence.count(" ") + 1)
+    return sentences, pairs.shuffled()
+
+
+def _set_apart(
+    given: HeldOut | None,
+    rows: list[tuple[str, ...]],
+    sample: list[str],
+    pipeline: Pipeline,
+    *,
+    has_source: bool,
+) -> tuple[HeldOut, frozenset[str], list[tuple[str, ...]]]:
+    """The text to calibrate on, its tokenised targets, and the rows that are left to fit on.
+
+    The first `rows` stand in for whatever the `given` held-out text cannot supply.
+    """
+    spare = rows[: min(MAX_HELD_OUT, max(len(rows) // 10, MIN_LINES // 4))]
+    spare_pairs = [(row[0], row[-1]) for row in spare] if has_source else []
+    if given:
+        # A 5-gram model memorises, so a threshold from lines that it has seen would pass no others.
+        withheld = frozenset(_tokenized(pipeline, line) for line in given.targets)
+        if len(withheld.intersection(sample)) > len(set(sample)) / 2:
+            log.warning("the held-out text is training text; calibrating on lines kept out instead")
+        elif has_source and not given.pairs:
+            return HeldOut(given.targets, spare_pairs), withheld, rows[len(spare) :]
+        else:
+            return given, withheld, rows
+    kept_out = HeldOut([row[-1] for row in spare], spare_pairs)
+    return kept_out, frozenset(_tokenized(pipeline, line) for line in kept_out.targets), rows
 
 
 def read_held_out(

@@ -40,16 +40,25 @@ def exchanged(
         if scores.has_source:
             text = scores.source.text[row]
             models.insert(0, _Side(text, names_in(languages.of_source(text).code), with_capital))
-        written = [key for key in output.named if not any(model.may_mean(key) for model in models)]
-        model = next((model for model in models if model.named), None)
-        if written and model:
-            expected = [
-                key
-                for key in model.named
-                if not output.may_mean(key) and all(m.may_mean(key) or not m.named for m in models)
-            ]
-            if expected:
-                yield row, output.spelt(written), model.spelt(expected)
+        exchange = _exchange(output, models)
+        if exchange:
+            yield row, *exchange
+
+
+def _exchange(output: "_Side", models: list["_Side"]) -> tuple[list[str], list[str]] | None:
+    """The names that only the output has, and those that it lacks, if there are some of each."""
+    written = [key for key in output.named if not any(model.may_mean(key) for model in models)]
+    naming = [model for model in models if model.named]
+    if not (written and naming):
+        return None
+    expected = [
+        key
+        for key in naming[0].named
+        if not output.may_mean(key) and all(model.may_mean(key) for model in naming)
+    ]
+    if not expected:
+        return None
+    return output.spelt(written), naming[0].spelt(expected)
 
 
 def _cues(sentences: Sentences, gazetteer: Gazetteer) -> list[list[str]]:

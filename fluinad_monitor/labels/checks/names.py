@@ -89,47 +89,68 @@ def _read(sentences: Sentences) -> Array:
 def _compare(
     languages: Languages, output: _Side, reference: _Side, source: _Side | None
 ) -> list[Finding]:
-    def lacking(side: _Side, other: _Side) -> list[str]:
-        known = set(other.capitals)
-        new = [w for w in side.capitals if w not in known and languages.may_be_name(w)]
-        return new[:_MOST_NAMES]
-
-    if not (expected := lacking(reference, output)):
+    expected = [name for name in _new_names(languages, reference, output) if not output.has(name)]
+    if not expected:
         return []
-    if not (expected := [name for name in expected if not output.has(name)]):
-        return []
-    written = [name for name in lacking(output, reference) if not reference.has(name)]
+    written = [name for name in _new_names(languages, output, reference) if not reference.has(name)]
     if not (written or _inner(output)):
         written = _in_lower_case(languages, output, reference, expected)
-    if source and len(unbacked := [name for name in written if not source.has(name)]) < len(
-        written
-    ):
-        # The output follows the source's name for the thing, and the reference has another.
-        written, expected = unbacked, list(filter(source.has, expected))
-    inner = _inner(source) if source else ()
-    copied = [
-        name
-        for name in expected
-        if source and name in source.capitals
-        if name in inner
-        or not (
-            languages.target.words("nouns_are_capitalised")
-            or is_ordinary(name, languages.target.code)
-        )
-    ]
+    copied: list[str] = []
+    if source:
+        written, expected = _not_explained_by(source, written, expected)
+        copied = _copied_from(source, languages, expected)
     if (
         written
         and expected
         and (copied or _any_is_sure(languages, written, expected, output, reference))
     ):
         return _swapped(languages, written, expected, output, reference, source)
-    dropped = [name for name in copied if not _is_partly_kept(name, reference, output)]
-    if not (dropped := _proper(languages, dropped, trusting=languages.is_well_read)):
+    return _dropped(languages, copied, output, reference)
+
+
+def _new_names(languages: Languages, side: _Side, other: _Side) -> list[str]:
+    """The capitalised words of `side` that may be names, and that `other` does not capitalise."""
+    known = set(other.capitals)
+    new = [word for word in side.capitals if word not in known and languages.may_be_name(word)]
+    return new[:_MOST_NAMES]
+
+
+def _not_explained_by(
+    source: _Side, written: list[str], expected: list[str]
+) -> tuple[list[str], list[str]]:
+    """An output may follow the source's name for a thing, where the reference has another."""
+    unbacked = [name for name in written if not source.has(name)]
+    if len(unbacked) == len(written):
+        return written, expected
+    return unbacked, list(filter(source.has, expected))
+
+
+def _copied_from(source: _Side, languages: Languages, expected: list[str]) -> list[str]:
+    """Those of the reference's names that stand as names in the source too."""
+    inner, target = _inner(source), languages.target
+    return [
+        name
+        for name in expected
+        if name in source.capitals
+        if name in inner
+        or not (target.words("nouns_are_capitalised") or is_ordinary(name, target.code))
+    ]
+
+
+def _dropped(
+    languages: Languages, copied: list[str], output: _Side, reference: _Side
+) -> list[Finding]:
+    """The finding for names that the reference has `copied`, and that the output leaves out."""
+    absent = [name for name in copied if not _is_partly_kept(name, reference, output)]
+    dropped = _proper(languages, absent, trusting=languages.is_well_read)
+    if not dropped:
         return []
     # Beside another new capital it may be a title that was translated.
-    is_sure = not lacking(output, reference) and size(output.text) < size(reference.text)
-    is_sure &= languages.is_well_read or size(output.text) < _SHORT_SENTENCE
-    return [finding("name", [], dropped)] if is_sure else [DOUBT]
+    if _new_names(languages, output, reference) or size(output.text) >= size(reference.text):
+        return [DOUBT]
+    if languages.is_well_read or size(output.text) < _SHORT_SENTENCE:
+        return [finding("name", [], dropped)]
+    return [DOUBT]
 
 
 def _proper(languages: Languages, words: list[str], *, trusting: bool) -> list[str]:
@@ -165,17 +186,27 @@ def _swapped(
         or _is_respelt(ours, theirs, output, reference, source)
     ):
         return [DOUBT]
-    aliases = {alias for name in theirs for alias in other_names_of_city(name)}
-    own = countries(languages.target.code)
-    for one, other in ((ours, theirs), (theirs, ours)):  # As `France` and `French`.
-        for country in own.find(
-            " ".join(one),
-        ):
-            if len(one) == 1 and {name.lower() for name in other} <= set(own.words_for(country)):
-                return []
-    if all(any(_is_near(bare(name), alias) for alias in aliases) for name in ours):
+    if _is_one_country(languages, ours, theirs) or _is_one_city(ours, theirs):
         return []
     return [finding("name", written, expected)]
+
+
+def _is_one_country(languages: Languages, ours: list[str], theirs: list[str]) -> bool:
+    """Whether both sides have words for the same country, as `France` and `French` are."""
+    gazetteer = countries(languages.target.code)
+    for names, others in ((ours, theirs), (theirs, ours)):
+        if len(names) != 1:
+            continue
+        words = {name.lower() for name in others}
+        if any(words <= set(gazetteer.words_for(country)) for country in gazetteer.find(names[0])):
+            return True
+    return False
+
+
+def _is_one_city(ours: list[str], theirs: list[str]) -> bool:
+    """Whether each of the output's names is another name for a city that the reference has."""
+    aliases = {alias for name in theirs for alias in other_names_of_city(name)}
+    return all(any(_is_near(bare(name), alias) for alias in aliases) for name in ours)
 
 
 def _is_respelt(

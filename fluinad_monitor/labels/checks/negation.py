@@ -177,30 +177,49 @@ def _compare(
     assert model
     if output.cues == model.cues:
         return []
-    source = source and source.in_its_language(models[LANGUAGES])
-    source = source if source and source.words.can_deny else None
-    if not (model := reference or source):
-        return []
-    ours, theirs = output.denials(), model.denials()
+    if source:
+        source = source.in_its_language(models[LANGUAGES])
+        if not source.words.can_deny:
+            source = None
+    if reference:
+        return _against_reference(models, output, reference, source)
+    return _against_source(models, output, source) if source else []
+
+
+def _against_reference(
+    models: Models, output: _Side, reference: _Side, source: _Side | None
+) -> list[Finding]:
+    ours, theirs = output.denials(), reference.denials()
     surplus = len(ours) - len(theirs)
     if not surplus:
-        return _denied_words(output, reference) if reference else []
-    if not reference and ours and theirs:  # Languages count them differently.
-        return []
-    more, fewer = (output, model) if surplus > 0 else (model, output)
+        return _denied_words(output, reference)
+    more, fewer = (output, reference) if surplus > 0 else (reference, output)
     # Only as many weak negators as the other side lacks can be standing in for plain ones.
     weak = fewer.weak_negators(more)
-    if weak and len(weak) - len(more.weak_negators(fewer)) * bool(reference) >= abs(surplus):
+    if weak and len(weak) - len(more.weak_negators(fewer)) >= abs(surplus):
         return []
-    if reference and 0 < more.halves() <= fewer.halves():
+    if 0 < more.halves() <= fewer.halves():
         return []
-    if reference and _denied(more, fewer):  # As `not unsafe` against `safe`.
+    if _denied(more, fewer):  # As `not unsafe` against `safe`.
         return []
-    if reference and source and _bears_out(source, output, reference):
+    if source and _bears_out(source, output, reference):
         return []
-    if not _is_flipped(models, more, fewer, source=None if reference else source):
-        return [DOUBT]
-    return [finding("negation", *([one.word for one in side] for side in (ours, theirs)))]
+    return [_flip(ours, theirs)] if _is_flipped(models, more, fewer, None) else [DOUBT]
+
+
+def _against_source(models: Models, output: _Side, source: _Side) -> list[Finding]:
+    ours, theirs = output.denials(), source.denials()
+    if bool(ours) == bool(theirs):  # Languages count their negators differently.
+        return []
+    more, fewer = (output, source) if ours else (source, output)
+    if len(fewer.weak_negators(more)) >= len(ours or theirs):
+        return []
+    return [_flip(ours, theirs)] if _is_flipped(models, more, fewer, source) else [DOUBT]
+
+
+def _flip(ours: list[_Denial], theirs: list[_Denial]) -> Finding:
+    written, expected = ([denial.word for denial in side] for side in (ours, theirs))
+    return finding("negation", written, expected)
 
 
 def _bears_out(source: _Side, output: _Side, reference: _Side) -> bool:
@@ -222,27 +241,48 @@ def _is_flipped(models: Models, more: _Side, fewer: _Side, source: _Side | None)
     words, others = term_words(more.text), term_words(fewer.text)
     if max(len(words), len(others)) > _LONGEST_PARAGRAPH:
         return False
-    if source is more:
-        is_linked = counterparts(models, others, words, is_source=True).links.any(axis=0)
-    else:
-        is_linked = counterparts(models, words, others, is_source=bool(source)).links.any(axis=1)
-    linked = dict(zip(words, is_linked, strict=True))
+    linked = _linked(models, words, others, more, source)
     shared = fmean([linked[word] for word in words if is_content(word)] or [0])
     # In a paragraph, or character by character, much is shared by chance.
     is_single = len(words) <= _LONGEST_SENTENCE and not in_syllables
-    least = _PARALLEL[bool(source)] if is_single else _PARALLEL_BY_CHANCE
+    is_parallel = shared > (_PARALLEL[bool(source)] if is_single else _PARALLEL_BY_CHANCE)
+    denials = _without_stand_ins(more, fewer, is_translation=bool(source))
+    if source:
+        return is_parallel and any(_has_linked_neighbours(denial, linked) for denial in denials)
+    if is_single and any(_closes_up(denial, others) for denial in denials):
+        return True
+    return bool(denials) and is_parallel and not fewer.denials()
+
+
+def _linked(
+    models: Models, words: list[str], others: list[str], side: _Side, source: _Side | None
+) -> dict[str, bool]:
+    """For each of the `words` of `side`, whether it has a counterpart among the `others`."""
+    if source is side:
+        is_linked = counterparts(models, others, words, is_source=True).links.any(axis=0)
+    else:
+        is_linked = counterparts(models, words, others, is_source=bool(source)).links.any(axis=1)
+    return dict(zip(words, is_linked, strict=True))
+
+
+def _without_stand_ins(more: _Side, fewer: _Side, *, is_translation: bool) -> list[_Denial]:
+    """The denials of `more` for which `fewer` has no weak negator in about the same place.
+
+    A translation has its own order of words, so there any place will do.
+    """
     stand_ins = fewer.weak_negators(more) - more.weak_negators(fewer)
     places = [fewer.text.find(word) / len(fewer.text) for word in stand_ins]
-    for denial in more.denials()[:_MOST_DENIALS]:
-        if any(source or abs(place - denial.place) < _NEAR for place in places):
-            continue
-        if source:
-            nearest = (next(filter(is_content, side), "") for side in (denial.before, denial.after))
-            if shared > least and all(linked.get(word, True) for word in nearest):
-                return True
-        elif (is_single and _closes_up(denial, others)) or (shared > least and not fewer.denials()):
-            return True
-    return False
+    return [
+        denial
+        for denial in more.denials()[:_MOST_DENIALS]
+        if not any(is_translation or abs(place - denial.place) < _NEAR for place in places)
+    ]
+
+
+def _has_linked_neighbours(denial: _Denial, linked: dict[str, bool]) -> bool:
+    """Whether the nearest content word on either side of the negator has a counterpart."""
+    nearest = (next(filter(is_content, side), "") for side in (denial.before, denial.after))
+    return all(linked.get(word, True) for word in nearest)
 
 
 def _closes_up(denial: _Denial, words: list[str]) -> bool:

@@ -82,27 +82,39 @@ def _compare(
     assert model
     if _is_alike(output, model) and (reference or not output.stretches):
         return []
+    second_opinion = source if reference else None
+    (written, expected), is_doubtful = _changed_values(output, model, second_opinion)
+    changes = [(written, expected)] if written or expected else []
+    changes += _changed_units(output.quantities, model.quantities, second_opinion)
+    if not reference:
+        changes += _misread_separators(output, model)
+    changes = changes or list(_moved(models, output, reference, source))
+    if not changes:
+        return [DOUBT] if is_doubtful else []
+    return [finding("number", *([q.text for q in side] for side in pair)) for pair in changes]
+
+
+def _changed_values(output: _Side, model: _Side, source: _Side | None) -> tuple[Change, bool]:
+    """The quantities that are surely changed, and whether any firm quantity is unmatched at all.
+
+    `source` is given only when `model` is a reference.
+    """
     ours, theirs = output.quantities, model.quantities
     unlike, expected = _unmatched(ours, theirs), _unmatched(theirs, ours)
     # What the source bears out is right, even where the reference converts or rounds it.
-    backing = source.quantities if reference and source and (unlike or expected) else []
+    backing = source.quantities if source and (unlike or expected) else []
     written = _unmatched(unlike, backing)
     if len(written) < len(unlike):
         expected = _matched(expected, backing)
     is_doubtful = bool(_firm(written) or _firm(expected))
     if _is_converted([*written, *expected], ours, [*theirs, *backing]):
-        written, expected = [], []
+        return ([], []), is_doubtful
     if not _is_exchange(written, expected, output, model):
         written = _surely_alone(written, output, model)
         expected = _surely_alone(expected, model, output)
-        if source and reference and expected and source.language.quantities.knows_words:
+        if source and expected and source.language.quantities.knows_words:
             expected = _matched(expected, backing)
-    changes = [(written, expected)] if written or expected else []
-    changes += _changed_units(ours, theirs, source if reference else None)
-    changes += () if reference else _misread_separators(output, model)
-    changes = changes or list(_moved(models, output, reference, source))
-    found = [finding("number", *([q.text for q in side] for side in pair)) for pair in changes]
-    return found or [DOUBT] * is_doubtful
+    return (written, expected), is_doubtful
 
 
 def _matched(quantities: Sequence[Quantity], others: Sequence[Quantity]) -> list[Quantity]:

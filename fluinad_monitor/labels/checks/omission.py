@@ -87,13 +87,7 @@ def _judged(scores: Segments, row: int, written: float, due: float) -> list[Find
     has_fewer = sentence_count(output.text[row]) < min(sentence_count(m.text[row]) for m in models)
     if written > (_AGAINST_BOTH if has_fewer else limits).share * due and not is_cut_off:
         return [DOUBT]
-    least = with_gap = limits.in_paragraph if due > _PARAGRAPH else limits.alone
-    if has_fewer:
-        least = with_gap = limits.with_fewer_sentences
-    elif due - written < _LEAST_LETTERS:
-        least = with_gap = np.inf
-    elif _marks(output, row) < min(_marks(m, row) for m in models):
-        with_gap = min(least, limits.with_gap)
+    least, with_gap = _least_shortfalls(scores, row, written, due, limits, has_fewer=has_fewer)
     is_certain = shortfall >= least or not written or is_cut_off
     if not is_certain and shortfall < with_gap:
         return [DOUBT]
@@ -106,6 +100,23 @@ def _judged(scores: Segments, row: int, written: float, due: float) -> list[Find
     named = [last, gap] if has_fewer or last.share > _LARGE_GAP else [gap]
     found = finding("omission", [], filter(None, (one.words for one in named)))
     return [{**found, "note": CUT_OFF} if is_cut_off else found]
+
+
+def _least_shortfalls(
+    scores: Segments, row: int, written: float, due: float, limits: _Limits, *, has_fewer: bool
+) -> tuple[float, float]:
+    """The shortfall that proves an omission by itself, and that which does so beside a gap.
+
+    `has_fewer` says that the output has fewer sentences than any reference and the source.
+    """
+    if has_fewer:
+        return limits.with_fewer_sentences, limits.with_fewer_sentences
+    if due - written < _LEAST_LETTERS:
+        return np.inf, np.inf
+    least = limits.in_paragraph if due > _PARAGRAPH else limits.alone
+    if _marks(scores.output, row) < min(_marks(side, row) for side in scores.sides[1:]):
+        return least, min(least, limits.with_gap)
+    return least, least
 
 
 def _marks(side: Sentences, row: int) -> int:

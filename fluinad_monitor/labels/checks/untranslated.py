@@ -54,17 +54,24 @@ def _is_due(word: str, written: str, languages: Languages, source: Language) -> 
         return True
     if not is_foreign and (lower in target.vocabulary or lower in languages.names):
         return False
-    if not (word.islower() or word.isupper() or word.istitle()):
+    if not _is_ordinary_in(source, word, languages):
         return False
-    if not (word.islower() and lower in source.vocabulary and languages.names):
-        is_noun = word.istitle() and source.words("nouns_are_capitalised")
-        if not (lemma(word, source.code) if is_noun else is_ordinary(word, source.code)):
-            return False
     if is_foreign:
         return True
     if written.istitle():
         return has_dictionary(target.code) and not lemma(written, target.code)
     return has_dictionary(target.code) and not is_ordinary(lower, target.code)
+
+
+def _is_ordinary_in(source: Language, word: str, languages: Languages) -> bool:
+    """Whether a word is an ordinary one of the source language, and so no name or code."""
+    if not (word.islower() or word.isupper() or word.istitle()):
+        return False
+    if word.islower() and word.lower() in source.vocabulary and languages.names:
+        return True
+    if word.istitle() and source.words("nouns_are_capitalised"):
+        return bool(lemma(word, source.code))
+    return is_ordinary(word, source.code)
 
 
 def needs_translating(scores: Segments, row: int) -> bool:
@@ -109,20 +116,35 @@ def _is_left_run(word: str, scores: Segments, row: int) -> bool:
     return all(word not in side.text[row] for side in scores.references)
 
 
-def _judged(scores: Segments, row: int, left: list[str]) -> list[Finding]:
+def _due_words(
+    scores: Segments, row: int, left: list[str], source: Language, outside: str
+) -> list[str]:
+    """Those of the words `left` standing that were to be translated, as the output writes them.
+
+    `outside` is the output without its quotations.
+    """
     languages, text = scores.models[LANGUAGES], scores.source.text[row]
     ours, theirs = _words(scores.output)[row], _words(scores.source)[row]
-    source, outside = languages.of_source(text), _QUOTED.sub(" ", scores.output.text[row])
     has_case = text != text.upper()
+    # Inside a sentence a capital marks a name, unless every noun has one.
+    may_be_noun = scores.references and source.words("nouns_are_capitalised")
     due = []
     for word in left:
         given = theirs.get(word, word)
-        # Inside a sentence a capital marks a name, unless every noun has one.
-        may_be_noun = scores.references and source.words("nouns_are_capitalised")
         if has_case and (ours[word] != given or not (given == word or may_be_noun)):
             continue
         if ours[word] in outside and _is_due(given, ours[word], languages, source):
             due.append(ours[word])
+    return due
+
+
+def _judged(scores: Segments, row: int, left: list[str]) -> list[Finding]:
+    languages = scores.models[LANGUAGES]
+    source = languages.of_source(scores.source.text[row])
+    outside = _QUOTED.sub(" ", scores.output.text[row])
+    due = _due_words(scores, row, left, source, outside)
+    if not due:
+        return []
     is_native = _letter_of(languages.target.code).search
     if len(due) > _MOST_LOANS or not all(_is_latin(word) or is_native(word) for word in due):
         return [finding("untranslated", due, [])]
@@ -131,7 +153,7 @@ def _judged(scores: Segments, row: int, left: list[str]) -> list[Finding]:
     is_no_loan = languages.is_well_read and any(word in source.vocabulary for word in due)
     is_plain = len(due) > 1 or (scores.references and any(len(w) >= _SHORTEST_ALONE for w in due))
     is_sure = (is_much or is_no_loan) and is_plain
-    return [finding("untranslated", due, [])] if is_sure else [DOUBT] * bool(due)
+    return [finding("untranslated", due, [])] if is_sure else [DOUBT]
 
 
 def _obstacle(verdicts: Verdicts) -> str | None:

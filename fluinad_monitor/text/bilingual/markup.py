@@ -80,13 +80,8 @@ def _units(file: _Limited, names: Container[str]) -> Iterator[tuple[Element, lis
     unit: Element | None = None
     for event, element in iterparse(file, ("start", "end")):
         if event == "start":
-            opened.append(element)
-            if len(opened) > MOST_DEPTH:
-                raise ValueError(f"its tags are nested deeper than the limit of {MOST_DEPTH}")
-            if unit is None and name_of(element) in names:
-                unit = element
-            if element is unit or (unit is not None and name_of(element) == "segment"):
-                file.unit_bytes = 0
+            _descend(opened, element)
+            unit = _unit_from(element, unit, names, file)
             continue
         opened.pop()
         if unit is not None and element is unit:
@@ -94,6 +89,24 @@ def _units(file: _Limited, names: Container[str]) -> Iterator[tuple[Element, lis
             unit = file.unit_bytes = None
         if unit is None and opened:
             opened[-1].remove(element)
+
+
+def _descend(opened: list[Element], element: Element) -> None:
+    opened.append(element)
+    if len(opened) > MOST_DEPTH:
+        raise ValueError(f"its tags are nested deeper than the limit of {MOST_DEPTH}")
+
+
+def _unit_from(
+    element: Element, unit: Element | None, names: Container[str], file: _Limited
+) -> Element | None:
+    """The unit that is open once `element` starts. A unit or segment restarts the byte count."""
+    if unit is None and name_of(element) in names:
+        file.unit_bytes = 0
+        return element
+    if unit is not None and name_of(element) == "segment":
+        file.unit_bytes = 0
+    return unit
 
 
 def _is_deleted(element: Element) -> bool:
