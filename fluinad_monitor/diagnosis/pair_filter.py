@@ -15,7 +15,7 @@ from fluinad_monitor.diagnosis.pairs import (
     MISALIGNED,
     SLIPPED,
     SWAPPED,
-    Side,
+    StemmedSide,
     plain_faults,
 )
 from fluinad_monitor.diagnosis.sides import SideLanguage, Usage, language_of_side
@@ -42,7 +42,9 @@ _encoder = cache(Encoder)
 class PairFilter:
     """A classifier of training pairs, which gives the reason to remove each bad one."""
 
-    lexicons: Sequence[tuple[lexicon.Side, lexicon.Side]]  # For each fold: source, then target.
+    lexicons: Sequence[
+        tuple[lexicon.StemTable, lexicon.StemTable]
+    ]  # For each fold: source, then target.
     usual_ratio: float
     encoder: tuple[str, str] | None  # Its name and device, since each worker loads its own.
     usage: Usage
@@ -56,7 +58,7 @@ class PairFilter:
         self, sources: Sequence[str], targets: Sequence[str], *, in_order: bool = False
     ) -> Array:
         """Why each pair should go, or an empty string. Only pairs `in_order` can have slipped."""
-        source, target = Side.of(sources), Side.of(targets)
+        source, target = StemmedSide.of(sources), StemmedSide.of(targets)
         reasons = _faults(source, target, self.usage, self.languages)
         rows = np.flatnonzero((reasons == "") & _have_words(source, target))
 
@@ -75,11 +77,16 @@ class PairFilter:
     def bad_share(self, sources: Sequence[str], targets: Sequence[str]) -> float:
         """An estimate of the pairs that are not sound, whether or not each can be told."""
         plain = float(
-            (_faults(Side.of(sources), Side.of(targets), self.usage, self.languages) != "").mean()
+            (
+                _faults(
+                    StemmedSide.of(sources), StemmedSide.of(targets), self.usage, self.languages
+                )
+                != ""
+            ).mean()
         )
         return plain + (1 - plain) * self.misaligned_share
 
-    def evidence(self, source: Side, target: Side) -> Array:
+    def evidence(self, source: StemmedSide, target: StemmedSide) -> Array:
         counts, folds = np.zeros((2, len(source.text), 2)), target.folds(len(self.lexicons))
         for fold, (theirs, ours) in enumerate(self.lexicons):
             rows = np.flatnonzero(folds == fold)
@@ -95,7 +102,7 @@ class PairFilter:
 
 
 def _faults(
-    source: Side, target: Side, usage: Usage, languages: Sequence[SideLanguage | None]
+    source: StemmedSide, target: StemmedSide, usage: Usage, languages: Sequence[SideLanguage | None]
 ) -> Array:
     """Those that need no lexicon."""
     reasons = plain_faults(source, target, usage.is_translated)
@@ -109,7 +116,7 @@ def _faults(
     return reasons
 
 
-def _have_words(source: Side, target: Side) -> Array:
+def _have_words(source: StemmedSide, target: StemmedSide) -> Array:
     """A pair of nothing but marks, such as `* * *`, gives no evidence, and stays."""
     either: Array = source.stems.lengths + target.stems.lengths > 0
     return either
@@ -124,7 +131,7 @@ def fit_filter(
     """The pairs are a sample in random order."""
     from sklearn.linear_model import LogisticRegression
 
-    source, target = Side.of(sources), Side.of(targets)
+    source, target = StemmedSide.of(sources), StemmedSide.of(targets)
     links, usage = source.stems.lengths * target.stems.lengths, Usage.of(source, target)
     sound = np.flatnonzero(_faults(source, target, usage, [None, None]) == "")
     languages = [language_of_side(side[sound].text, sources) for side in (source, target)]
@@ -153,7 +160,7 @@ def fit_filter(
     return _calibrated(replace(pair_filter, weights=weights), real @ weights, decoys @ weights)
 
 
-def _partners(source: Side, folds: Array, seed: int) -> Array:
+def _partners(source: StemmedSide, folds: Array, seed: int) -> Array:
     """Another row of the same fold for each; for half of them, one of about the same length."""
     random = np.random.RandomState(seed)
     by_length = random.rand(len(folds)) < 0.5

@@ -43,7 +43,7 @@ def words_of(sentences: Sequence[str]) -> Interned:
 
 
 @dataclass(frozen=True)
-class Side:
+class StemmedSide:
     """One language's half of some training pairs, as words and stems."""
 
     text: Sequence[str]
@@ -52,13 +52,13 @@ class Side:
     size: Array  # The logarithm of its letters.
 
     @classmethod
-    def of(cls, sentences: Sequence[str]) -> "Side":
+    def of(cls, sentences: Sequence[str]) -> "StemmedSide":
         words = words_of(sentences)
         return cls(sentences, words, stems(words), np.log1p(words.ids.sums(words.each(len, int))))
 
-    def __getitem__(self, rows: Array) -> "Side":
+    def __getitem__(self, rows: Array) -> "StemmedSide":
         text = [self.text[row] for row in rows]
-        return Side(text, self.words[rows], self.stems[rows], self.size[rows])
+        return StemmedSide(text, self.words[rows], self.stems[rows], self.size[rows])
 
     def folds(self, count: int) -> Array:
         """A share of the pairs for each sentence, the same wherever it recurs."""
@@ -71,7 +71,9 @@ def is_decoded_twice(line: str) -> bool:
     return any("utf-8" in name or name == "decode_inconsistent_utf8" for _, name in steps or ())
 
 
-def plain_faults(source: Side, target: Side, is_translated: Callable[[str], bool]) -> Array:
+def plain_faults(
+    source: StemmedSide, target: StemmedSide, is_translated: Callable[[str], bool]
+) -> Array:
     """The reason to remove each pair, or an empty string.
 
     `is_translated` says whether the corpus usually translates a word of its sources.

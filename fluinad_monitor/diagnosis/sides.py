@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fluinad_monitor.diagnosis.pairs import Side
+from fluinad_monitor.diagnosis.pairs import StemmedSide
 from fluinad_monitor.models.lexicon import stem_keys
 from fluinad_monitor.text.language import SURE, likelihoods
 from fluinad_monitor.text.pipeline import normalize
@@ -31,12 +31,12 @@ class Usage:
     counts: Array  # By side, and then by key. The last column is for any other stem.
 
     @classmethod
-    def of(cls, source: Side, target: Side) -> "Usage":
+    def of(cls, source: StemmedSide, target: StemmedSide) -> "Usage":
         keys = np.union1d(source.stems.values, target.stems.values)
         places = (np.searchsorted(keys, side.stems.values) for side in (source, target))
         return cls(keys, np.array([np.bincount(p, minlength=len(keys) + 1) for p in places]))
 
-    def _counts(self, side: Side, place: int) -> tuple[Array, Array]:
+    def _counts(self, side: StemmedSide, place: int) -> tuple[Array, Array]:
         """Of each stem, on its own side and on the other. The sentence itself is left out."""
         stems = side.stems.values
         found = np.searchsorted(self.keys, stems)
@@ -45,7 +45,7 @@ class Usage:
         )
         return np.maximum(self.counts[place, found] - 1, 0), self.counts[1 - place, found]
 
-    def are_swapped(self, source: Side, target: Side) -> Array:
+    def are_swapped(self, source: StemmedSide, target: StemmedSide) -> Array:
         odds = []
         for place, side in enumerate((source, target)):
             own, other = self._counts(side, place)
@@ -62,7 +62,7 @@ class Usage:
         in_sources, in_targets = self.counts[:, index]
         return bool(in_sources > _TRANSLATED_RATIO * in_targets)
 
-    def unusual_share(self, side: Side, place: int) -> Array:
+    def unusual_share(self, side: StemmedSide, place: int) -> Array:
         own, _ = self._counts(side, place)
         share: Array = side.stems.sums(own < _SELDOM) / np.maximum(side.stems.lengths, 1)
         return share

@@ -1,4 +1,4 @@
-"""From scores to verdicts. A new label is one file, and one line in this list."""
+"""From scores to labels. A new label is one file, and one line in this list."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from fluinad_monitor.labels import critical, degeneration, fi, unrelated
 from fluinad_monitor.labels.checks import CHECKS, meaning
 from fluinad_monitor.labels.evidence import findings
 from fluinad_monitor.labels.kinds import kinds
-from fluinad_monitor.labels.label import Label, Verdicts
+from fluinad_monitor.labels.label import Label, Labelling
 from fluinad_monitor.labels.risk import risk
 from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.models import MODELS
@@ -25,16 +25,16 @@ LABELS: list[Label] = [
 ]
 
 
-def label_segments(verdicts: Verdicts) -> Columns:
+def label_segments(labelling: Labelling) -> Columns:
     """Every label of each segment, its findings, its likely kind of error, and its risk.
 
     Until a profile's slow models have answered, what is critical is not known, and is left out.
     """
-    names = [n for n in verdicts.labels if verdicts.with_slow or n != critical.CRITICAL.name]
-    columns = {name: verdicts[name] for name in names}
-    if verdicts.with_slow:
-        columns["findings"] = verdicts.once(findings)
-    return columns | {"kind": kinds(verdicts), "risk": risk(verdicts)}
+    names = [n for n in labelling.labels if labelling.with_slow or n != critical.CRITICAL.name]
+    columns = {name: labelling[name] for name in names}
+    if labelling.with_slow:
+        columns["findings"] = labelling.once(findings)
+    return columns | {"kind": kinds(labelling), "risk": risk(labelling)}
 
 
 def error_rates() -> list[Label]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from fluinad_monitor.labels.checks import CHECKS
 from fluinad_monitor.labels.evidence import findings
-from fluinad_monitor.labels.label import Label, Verdicts
+from fluinad_monitor.labels.label import Label, Labelling
 from fluinad_monitor.labels.support import ONLY_BY_LENGTH, why_no_test
 from fluinad_monitor.text.ragged import Array
 
@@ -12,27 +12,27 @@ NO_PROFILE = "fluency can be judged only by a model of other text; `fluinad fit`
 _NO_REFERENCES = f"without references or a profile, {ONLY_BY_LENGTH}"
 
 
-def checks_off(verdicts: Verdicts) -> dict[str, str]:
+def checks_off(labelling: Labelling) -> dict[str, str]:
     """The kinds of error that are not looked for, and why not."""
-    obstacles = [(check.kinds, check.why_off(verdicts)) for check in CHECKS]
-    if verdicts.standard.adequacy:
-        obstacles.append((["unrelated"], why_no_test(verdicts)))
+    obstacles = [(check.kinds, check.why_off(labelling)) for check in CHECKS]
+    if labelling.standard.adequacy:
+        obstacles.append((["unrelated"], why_no_test(labelling)))
     else:
         obstacles.append((["fi"], NO_PROFILE))
-        obstacles.append((["unrelated"], None if verdicts.scores.references else _NO_REFERENCES))
+        obstacles.append((["unrelated"], None if labelling.scores.references else _NO_REFERENCES))
     return {kind: why for kinds, why in obstacles if why for kind in kinds}
 
 
-def has_fault(verdicts: Verdicts) -> Array:
+def has_fault(labelling: Labelling) -> Array:
     """Whether each output is blank, unrelated, looping or a copy."""
-    is_blank = verdicts.scores.output.tokens.lengths == 0
-    faulty: Array = np.any([is_blank, *map(verdicts.once, verdicts.faults)], axis=0)
+    is_blank = labelling.scores.output.tokens.lengths == 0
+    faulty: Array = np.any([is_blank, *map(labelling.once, labelling.faults)], axis=0)
     return faulty
 
 
-def _critical(verdicts: Verdicts) -> Array:
-    has_finding = np.fromiter(map(bool, verdicts.once(findings)), bool)
-    critical: Array = has_finding | verdicts.once(has_fault)
+def _critical(labelling: Labelling) -> Array:
+    has_finding = np.fromiter(map(bool, labelling.once(findings)), bool)
+    critical: Array = has_finding | labelling.once(has_fault)
     return critical
 
 

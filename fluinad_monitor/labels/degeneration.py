@@ -3,7 +3,7 @@
 import numpy as np
 
 from fluinad_monitor.labels.checks.untranslated import needs_translating
-from fluinad_monitor.labels.label import Label, Verdicts
+from fluinad_monitor.labels.label import Label, Labelling
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.metrics.ngrams import clipped_matches
 from fluinad_monitor.metrics.repetition import excess_repeats
@@ -15,21 +15,21 @@ LOOP_REPEATS = 2
 COPY_SHARE = 0.8
 
 
-def _looping(verdicts: Verdicts) -> Array:
-    scores = verdicts.scores
+def _looping(labelling: Labelling) -> Array:
+    scores = labelling.scores
     return (scores["repetition"] >= LOOP_SHARE) & (excess_repeats(scores) >= LOOP_REPEATS)
 
 
-def _copied(verdicts: Verdicts) -> Array:
+def _copied(labelling: Labelling) -> Array:
     """`OK`, `%d MHz` and a list of names are rightly copied, whatever the reference does."""
-    copied: Array = verdicts.once(repeats_source).copy()
+    copied: Array = labelling.once(repeats_source).copy()
     for row in np.flatnonzero(copied):
-        copied[row] = needs_translating(verdicts.scores, row)
+        copied[row] = needs_translating(labelling.scores, row)
     return copied
 
 
-def repeats_source(verdicts: Verdicts) -> Array:
-    scores = verdicts.scores
+def repeats_source(labelling: Labelling) -> Array:
+    scores = labelling.scores
     if not scores.has_source:
         return np.zeros(len(scores.output), bool)
     source = scores.source.tokens

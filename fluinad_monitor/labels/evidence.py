@@ -4,17 +4,17 @@ import numpy as np
 
 from fluinad_monitor.labels.checks import CHECKS
 from fluinad_monitor.labels.checks.check import DOUBT, Finding, sure
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.text.ragged import Array, objects
 
 
-def _evidence(verdicts: Verdicts) -> Array:
+def _evidence(labelling: Labelling) -> Array:
     """Each segment's findings and doubts, from every check that can run."""
-    found: list[list[Finding]] = [[] for _ in range(len(verdicts.scores.output))]
+    found: list[list[Finding]] = [[] for _ in range(len(labelling.scores.output))]
     for check in CHECKS:
-        is_slow = check.model and check.model.name in verdicts.scores.models.slow
-        if not (check.why_off(verdicts) or (is_slow and not verdicts.with_slow)):
-            for some, more in zip(found, check.find(verdicts), strict=True):
+        is_slow = check.model and check.model.name in labelling.scores.models.slow
+        if not (check.why_off(labelling) or (is_slow and not labelling.with_slow)):
+            for some, more in zip(found, check.find(labelling), strict=True):
                 some += more and [one for one in more if not _is_said(one, some)]
     return objects(found)
 
@@ -24,16 +24,16 @@ def _is_said(one: Finding, earlier: list[Finding]) -> bool:
     return bool(one["words"]) and any(set(one["words"]) <= set(e["words"]) for e in earlier)
 
 
-def findings(verdicts: Verdicts) -> Array:
-    return objects([some and sure(some) for some in verdicts.once(_evidence)])
+def findings(labelling: Labelling) -> Array:
+    return objects([some and sure(some) for some in labelling.once(_evidence)])
 
 
-def has_finding(verdicts: Verdicts, *kinds: str) -> Array:
+def has_finding(labelling: Labelling, *kinds: str) -> Array:
     """Whether each segment has a finding of any of these kinds."""
-    each = verdicts.once(findings)
+    each = labelling.once(findings)
     return np.array([any(found["kind"] in kinds for found in own) for own in each], bool)
 
 
-def doubts(verdicts: Verdicts) -> Array:
+def doubts(labelling: Labelling) -> Array:
     """How many checks saw something in each segment that was too little for a finding."""
-    return np.array([some.count(DOUBT) for some in verdicts.once(_evidence)], int)
+    return np.array([some.count(DOUBT) for some in labelling.once(_evidence)], int)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fluinad_monitor.labels.degeneration import repeats_source
-from fluinad_monitor.labels.label import Label, Standard, Verdicts
+from fluinad_monitor.labels.label import Label, Labelling, Standard
 from fluinad_monitor.labels.support import is_unsupported
 from fluinad_monitor.metrics.fluency import fluency_of
 from fluinad_monitor.metrics.sentences import Sentences
@@ -25,24 +25,26 @@ def reads_well(sentences: Sentences, standard: Standard) -> Array:
     return fluent
 
 
-def _fluent(verdicts: Verdicts) -> Array:
-    fluent: Array = reads_well(verdicts.scores.output, verdicts.standard) & ~verdicts.once(
+def _fluent(labelling: Labelling) -> Array:
+    fluent: Array = reads_well(labelling.scores.output, labelling.standard) & ~labelling.once(
         repeats_source
     )
-    return fluent & ~verdicts["looping"] if verdicts.standard.strict else fluent
+    return fluent & ~labelling["looping"] if labelling.standard.strict else fluent
 
 
-def _inadequate(verdicts: Verdicts) -> Array:
-    fails = np.all([verdicts.fails(score) for score in verdicts.standard.adequacy], axis=0)
-    inadequate: Array = fails | (verdicts.scores["length"] == 0)
+def _inadequate(labelling: Labelling) -> Array:
+    fails = np.all([labelling.fails(score) for score in labelling.standard.adequacy], axis=0)
+    inadequate: Array = fails | (labelling.scores["length"] == 0)
     return inadequate
 
 
-def _has_tests(verdicts: Verdicts) -> bool:
-    return bool(verdicts.standard.adequacy)
+def _has_tests(labelling: Labelling) -> bool:
+    return bool(labelling.standard.adequacy)
 
 
-FI = Label("fi", "FI", lambda v: v["fluent"] & v["inadequate"], applies=_has_tests)
+FI = Label(
+    "fi", "FI", lambda labelling: labelling["fluent"] & labelling["inadequate"], applies=_has_tests
+)
 FLUENT = Label("fluent", "fluent", _fluent, is_error_rate=False, applies=_has_tests)
 INADEQUATE = Label(
     "inadequate",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fluinad_monitor.labels.evidence import has_finding
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.labels.support import is_unsupported
 from fluinad_monitor.text.ragged import Array
 
@@ -11,26 +11,26 @@ HARMLESS = ("reworded", "unchecked")
 KINDS = ("source copied", "looping", "content dropped", "content added", "unrelated", *HARMLESS)
 
 
-def kinds(verdicts: Verdicts) -> Array:
+def kinds(labelling: Labelling) -> Array:
     """The first of KINDS that fits each segment, or None where nothing is wrong.
 
     The last two are inadequate and not critical: the source bears the output out, or the test is
     too weak to accuse it.
     """
-    scores, thresholds = verdicts.scores, verdicts.standard.thresholds
+    scores, thresholds = labelling.scores, labelling.standard.thresholds
     is_blank = scores.output.tokens.lengths == 0
-    if "inadequate" in verdicts.labels:
-        inadequate, wrong = verdicts["inadequate"], verdicts.once(is_unsupported)
+    if "inadequate" in labelling.labels:
+        inadequate, wrong = labelling["inadequate"], labelling.once(is_unsupported)
     else:
-        inadequate, wrong = is_blank, is_blank | verdicts["unrelated"]
-    wrong = wrong | (inadequate & has_finding(verdicts, "omission"))
+        inadequate, wrong = is_blank, is_blank | labelling["unrelated"]
+    wrong = wrong | (inadequate & has_finding(labelling, "omission"))
     dropped, added = is_blank, np.zeros_like(wrong)
     if "bvss" in scores:
         # One side is covered better than chance would have it, and better than the other side is.
         system, reference = scores["bvss_system"], scores["bvss_reference"]
         dropped = dropped | (system > np.maximum(reference, thresholds["bvss_system"]))
         added = reference > np.maximum(system, thresholds["bvss_reference"])
-    tests = [verdicts["copied"], verdicts["looping"], wrong & dropped, wrong & added, wrong]
+    tests = [labelling["copied"], labelling["looping"], wrong & dropped, wrong & added, wrong]
     tests += [inadequate & bool(scores.references), inadequate]
     first_fit = np.select(tests, range(len(KINDS)), len(KINDS))
     return np.array([*KINDS, None], object).take(first_fit)

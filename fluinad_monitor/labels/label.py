@@ -10,7 +10,7 @@ from fluinad_monitor.text.ragged import Array
 
 @dataclass(frozen=True)
 class Standard:
-    """A profile's part in the verdicts. Without a profile, it names no tests."""
+    """A profile's part in labelling. Without a profile, it names no tests."""
 
     fluency: str  # The score that the fluency threshold applies to.
     adequacy: tuple[str, ...]  # A segment is inadequate when it fails on all of these scores.
@@ -29,21 +29,21 @@ class Standard:
 
 @dataclass(frozen=True, eq=False)
 class Label:
-    """A verdict that each segment has or lacks, and whose share is reported."""
+    """A property that each segment has or lacks, and whose share is reported."""
 
     name: str
     title: str  # As it stands inside a sentence.
-    decide: Callable[["Verdicts"], Array]  # True for each segment that has the label.
+    decide: Callable[["Labelling"], Array]  # True for each segment that has the label.
     prominence: Prominence | None = Prominence.HEADLINE  # With None, its rate is not reported.
     # An error rate has an interval, a paired test and examples, and can stop and select.
     is_error_rate: bool = True
     is_fault: bool = False  # A fault makes its segment critical, and has its own test in the gate.
-    counts: Callable[["Verdicts"], Array] | None = None  # Where a fault does, if not everywhere.
-    applies: Callable[["Verdicts"], object] = lambda verdicts: True  # Or else it is left out.
-    version: int = 1  # Of a fault. Raise it when a change gives any segment another verdict.
+    counts: Callable[["Labelling"], Array] | None = None  # Where a fault does, if not everywhere.
+    applies: Callable[["Labelling"], object] = lambda labelling: True  # Or else it is left out.
+    version: int = 1  # Of a fault. Raise it when a change labels any segment differently.
 
 
-class Verdicts:
+class Labelling:
     """The labels of some segments, each decided when it is asked for.
 
     Unless `with_slow`, no slow model is asked.
@@ -65,7 +65,7 @@ class Verdicts:
     def __getitem__(self, name: str) -> Array:
         return self.once(self.labels[name].decide)
 
-    def once(self, decide: Callable[["Verdicts"], Array]) -> Array:
+    def once(self, decide: Callable[["Labelling"], Array]) -> Array:
         if decide not in self._decided:
             self._decided[decide] = decide(self)
         return self._decided[decide]

@@ -7,7 +7,7 @@ import numpy as np
 from fluinad_monitor.labels.checks.omission import size_due
 from fluinad_monitor.labels.critical import has_fault
 from fluinad_monitor.labels.evidence import doubts, findings, has_finding
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.metrics import measure
 from fluinad_monitor.metrics.lexicon import known_share
 from fluinad_monitor.metrics.metric import Columns
@@ -39,14 +39,14 @@ _LEAST_KNOWN = 0.5
 _MODELS = (("encoder_source", "encoder_reference"), ("judge_source", "judge_reference"))
 
 
-def risk(verdicts: Verdicts) -> Array:
+def risk(labelling: Labelling) -> Array:
     """Added up in one order, so that a batch of any size rounds alike."""
-    return np.asarray(sum(WEIGHTS[name] * one for name, one in signals(verdicts).items()))
+    return np.asarray(sum(WEIGHTS[name] * one for name, one in signals(labelling).items()))
 
 
-def signals(verdicts: Verdicts) -> Columns:
+def signals(labelling: Labelling) -> Columns:
     """A shortfall is 0 for a right translation and 1 for an unrelated one, in any file."""
-    scores, found = verdicts.scores, verdicts.once(findings)
+    scores, found = labelling.scores, labelling.once(findings)
     nothing = np.zeros(len(scores.output))
     chrf = nothing + _USUAL_SHORTFALL
     if scores.references:
@@ -57,29 +57,29 @@ def signals(verdicts: Verdicts) -> Columns:
         "chrf": chrf,
         "chrf_by_length": chrf * length,
         "length": length,
-        "bvss": verdicts.shortfall("bvss_reference") if "bvss" in scores else nothing,
-        "second_opinions": np.sum([nothing, *_second_opinions(verdicts)], axis=0),
+        "bvss": labelling.shortfall("bvss_reference") if "bvss" in scores else nothing,
+        "second_opinions": np.sum([nothing, *_second_opinions(labelling)], axis=0),
         "repetition": scores["repetition"],
-        "fault": verdicts.once(has_fault) | has_finding(verdicts, "meaning"),
+        "fault": labelling.once(has_fault) | has_finding(labelling, "meaning"),
         "finding": np.fromiter(map(bool, found), bool),
-        "doubts": np.minimum(doubts(verdicts), _MOST_DOUBTS),
+        "doubts": np.minimum(doubts(labelling), _MOST_DOUBTS),
     }
 
 
-def _second_opinions(verdicts: Verdicts) -> list[Array]:
-    scores = verdicts.scores
-    chosen = (next(filter(verdicts.has_scale_for, choices), None) for choices in _MODELS)
-    opinions = [verdicts.shortfall(name) for name in chosen if name]
+def _second_opinions(labelling: Labelling) -> list[Array]:
+    scores = labelling.scores
+    chosen = (next(filter(labelling.has_scale_for, choices), None) for choices in _MODELS)
+    opinions = [labelling.shortfall(name) for name in chosen if name]
     # Beside a reference, a lexicon from little text is more noise than help.
-    if verdicts.has_scale_for("lexicon"):
+    if labelling.has_scale_for("lexicon"):
         if not scores.references:
-            opinions.append(verdicts.shortfall("lexicon"))
+            opinions.append(labelling.shortfall("lexicon"))
         elif scores.models[LANGUAGES].is_well_read:
             opinions.append(
-                verdicts.shortfall("lexicon") * (known_share(scores.source) >= _LEAST_KNOWN)
+                labelling.shortfall("lexicon") * (known_share(scores.source) >= _LEAST_KNOWN)
             )
-    elif not (opinions or scores.references) and verdicts.has_scale_for("xam"):
-        opinions.append(verdicts.shortfall("xam"))
+    elif not (opinions or scores.references) and labelling.has_scale_for("xam"):
+        opinions.append(labelling.shortfall("xam"))
     return opinions
 
 

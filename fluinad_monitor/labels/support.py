@@ -3,7 +3,7 @@
 import numpy as np
 
 from fluinad_monitor.labels.checks.counterparts import counterparts
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.labels.unrelated import is_invented, shares_only_by_chance
 from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.text.length import size
@@ -19,19 +19,19 @@ _MOST_TRANSLATED = 0.25
 ONLY_BY_LENGTH = "only output that is far longer than its source is found"
 
 
-def is_unsupported(verdicts: Verdicts) -> Array:
+def is_unsupported(labelling: Labelling) -> Array:
     """The outputs that are blank, invented, or inadequate and not cleared by their sources."""
-    scores = verdicts.scores
-    unsupported: Array = verdicts["inadequate"].copy()
-    if why_no_test(verdicts):
+    scores = labelling.scores
+    unsupported: Array = labelling["inadequate"].copy()
+    if why_no_test(labelling):
         unsupported[:] = False
     elif scores.references:
-        for test in filter(verdicts.has_scale_for, _SECOND_OPINIONS):
-            unsupported &= verdicts.fails(test)
-    if scores.has_source and not verdicts.has_scale_for("encoder_source"):
+        for test in filter(labelling.has_scale_for, _SECOND_OPINIONS):
+            unsupported &= labelling.fails(test)
+    if scores.has_source and not labelling.has_scale_for("encoder_source"):
         for row in np.flatnonzero(unsupported):
             unsupported[row] = _is_unlike_its_source(scores, row)
-    unsupported |= verdicts.once(is_invented) | (scores.output.tokens.lengths == 0)
+    unsupported |= labelling.once(is_invented) | (scores.output.tokens.lengths == 0)
     return unsupported
 
 
@@ -51,9 +51,9 @@ def _is_unlike_its_source(scores: Segments, row: int) -> bool:
     return any(size(side.text[row]) >= _LONG_REFERENCE for side in scores.references)
 
 
-def why_no_test(verdicts: Verdicts) -> str | None:
-    rate = max(verdicts.standard.false_alarms.get(t, 0) for t in verdicts.standard.adequacy)
-    if verdicts.scores.references or rate <= MAX_FALSE_ALARMS:
+def why_no_test(labelling: Labelling) -> str | None:
+    rate = max(labelling.standard.false_alarms.get(t, 0) for t in labelling.standard.adequacy)
+    if labelling.scores.references or rate <= MAX_FALSE_ALARMS:
         return None
     return (
         f"without references, the profile takes {rate:.0f}% of right translations for unrelated, "

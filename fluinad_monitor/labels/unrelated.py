@@ -6,7 +6,7 @@ import regex
 from fluinad_monitor.labels.checks.omission import sizes
 from fluinad_monitor.labels.degeneration import repeats_source
 from fluinad_monitor.labels.evidence import has_finding
-from fluinad_monitor.labels.label import Label, Verdicts
+from fluinad_monitor.labels.label import Label, Labelling
 from fluinad_monitor.metrics.metric import Prominence, Segments
 from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.models.overlap import overlap_in, pieces_of
@@ -24,37 +24,37 @@ _ACRONYM = regex.compile(r"\b\p{Lu}{3,6}\b")
 _SPELT_OUT = 2  # The further letters that each letter of an acronym is allowed.
 
 
-def _unrelated(verdicts: Verdicts) -> Array:
+def _unrelated(labelling: Labelling) -> Array:
     """Whether each output shares no more with its references than chance gives, or is invented."""
-    scores = verdicts.scores
-    unrelated: Array = verdicts.once(is_invented).copy()
+    scores = labelling.scores
+    unrelated: Array = labelling.once(is_invented).copy()
     if scores.references:
-        is_explained = verdicts.once(_has_other_cause) | has_finding(verdicts, "language")
+        is_explained = labelling.once(_has_other_cause) | has_finding(labelling, "language")
         suspects = (scores["chrf"] < _CLEARLY_RELATED_CHRF) & ~is_explained
         for row in np.flatnonzero(suspects):
             unrelated[row] |= shares_only_by_chance(scores, row)
     return unrelated
 
 
-def is_invented(verdicts: Verdicts) -> Array:
+def is_invented(labelling: Labelling) -> Array:
     """Whether each output is far longer than any translation of its source or references."""
-    scores = verdicts.scores
+    scores = labelling.scores
     lengths = [sizes(reference) for reference in scores.references]
     if scores.has_source:
         lengths.append(sizes(scores.source) * max(scores.models[LANGUAGES].length_ratio, 1))
     excess = sizes(scores.output) - (_MOST_GROWTH * np.max(lengths, axis=0) + _SPARE_LETTERS)
-    invented: Array = (excess > 0) & ~verdicts.once(_has_other_cause)
+    invented: Array = (excess > 0) & ~labelling.once(_has_other_cause)
     for row in np.flatnonzero(invented):
         initials = max(len("".join(_ACRONYM.findall(side.text[row]))) for side in scores.sides[1:])
         invented[row] = excess[row] > _MOST_GROWTH * _SPELT_OUT * initials
     return invented
 
 
-def _has_other_cause(verdicts: Verdicts) -> Array:
+def _has_other_cause(labelling: Labelling) -> Array:
     """Whether each output is blank, a chat model's own talk, a loop or a copy."""
-    is_blank = verdicts.scores.output.tokens.lengths == 0
-    is_talk = has_finding(verdicts, "chatter", "refusal")
-    causes = [is_blank, is_talk, verdicts["looping"], verdicts.once(repeats_source)]
+    is_blank = labelling.scores.output.tokens.lengths == 0
+    is_talk = has_finding(labelling, "chatter", "refusal")
+    causes = [is_blank, is_talk, labelling["looping"], labelling.once(repeats_source)]
     has_cause: Array = np.any(causes, axis=0)
     return has_cause
 
@@ -87,5 +87,5 @@ UNRELATED = Label(
     Prominence.SUMMARY,
     is_error_rate=False,
     is_fault=True,
-    applies=lambda verdicts: not verdicts.standard.adequacy,
+    applies=lambda labelling: not labelling.standard.adequacy,
 )

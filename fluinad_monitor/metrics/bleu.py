@@ -9,7 +9,14 @@ from functools import lru_cache
 import numpy as np
 from sacrebleu.metrics import bleu
 
-from fluinad_monitor.metrics.metric import REFERENCE, Corpus, Metric, Prominence, Score, Segments
+from fluinad_monitor.metrics.metric import (
+    REFERENCE,
+    CorpusScore,
+    Metric,
+    Prominence,
+    Score,
+    Segments,
+)
 from fluinad_monitor.metrics.ngrams import clipped_matches, ngram_totals
 from fluinad_monitor.text.ragged import Array, Ragged
 
@@ -49,5 +56,5 @@ BLEU = Metric(
     lambda segments: {"bleu": sentence_bleu(segments.once(_statistics))},
     needs=[REFERENCE],
     references="together",
-    corpus=Corpus("bleu_folded", _statistics, corpus_bleu),
+    corpus=CorpusScore("bleu_folded", _statistics, corpus_bleu),
 )

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fluinad_monitor.metrics.metric import REFERENCE, Corpus, Metric, Score, Segments
+from fluinad_monitor.metrics.metric import REFERENCE, CorpusScore, Metric, Score, Segments
 from fluinad_monitor.metrics.ngrams import clipped_matches, ngram_totals
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.text.keys import code_points, token_keys
@@ -74,5 +74,5 @@ CHRF = Metric(
     lambda segments: {"chrf": chrf(segments.once(_statistics))},
     needs=[REFERENCE],
     references="together",
-    corpus=Corpus("chrf_folded", _statistics, lambda summed: float(chrf(summed))),
+    corpus=CorpusScore("chrf_folded", _statistics, lambda summed: float(chrf(summed))),
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fluinad_monitor.metrics.metric import REFERENCE, SOURCE, Limit, Metric, Score
+from fluinad_monitor.metrics.metric import REFERENCE, SOURCE, Metric, ReadingLimit, Score
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.encoder import ENCODER
 from fluinad_monitor.models.table import cosine
@@ -25,7 +25,7 @@ def _is_cut(sentences: Sentences) -> Array:
     return sentences.models[ENCODER].would_cut(sentences.text.tolist())
 
 
-_LIMIT = Limit(
+_LIMIT = ReadingLimit(
     lambda segments: np.any([_is_cut(side) for side in segments.sides], axis=0),
     "are longer than the encoder reads, so its scores are for their beginnings",
 )

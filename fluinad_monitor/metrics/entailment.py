@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fluinad_monitor.metrics.metric import REFERENCE, SOURCE, Limit, Metric, Score, Segments
+from fluinad_monitor.metrics.metric import REFERENCE, SOURCE, Metric, ReadingLimit, Score, Segments
 from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.judge import JUDGE, both_ways
 from fluinad_monitor.text.ragged import Array
@@ -35,7 +35,7 @@ def _score(name: str, title: str) -> Score:
     return Score(name, title, (-math.inf, math.inf), anchor_pairs=_CALIBRATION_PAIRS)
 
 
-_LIMIT = Limit(is_cut, "are too long for the judge, which makes no finding on them")
+_LIMIT = ReadingLimit(is_cut, "are too long for the judge, which makes no finding on them")
 TO_REFERENCE = Metric(
     [_score("judge_reference", "judge, to the reference")],
     lambda s: {"judge_reference": _entailment(s, s.reference)},

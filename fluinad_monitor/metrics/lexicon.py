@@ -4,7 +4,7 @@ import numpy as np
 
 from fluinad_monitor.metrics.metric import SOURCE, Columns, Metric, Score, Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
-from fluinad_monitor.models.lexicon import LEXICON, Side, links, stems
+from fluinad_monitor.models.lexicon import LEXICON, StemTable, links, stems
 from fluinad_monitor.text.ragged import Array, Ragged, ratio
 
 # A word that stands on both sides, such as a name or a figure, is as good as a known translation.
@@ -12,7 +12,7 @@ _COPY_PROBABILITY = 0.5
 _LINKS_PER_STEP = 2_000_000
 
 
-def coverage(words: Ragged, given: Ragged, ours: Side, theirs: Side) -> Array:
+def coverage(words: Ragged, given: Ragged, ours: StemTable, theirs: StemTable) -> Array:
     """For each row, the summed chances that its words are there because of `given` and not by
     their own frequency, and the number of words that count.
 
@@ -23,7 +23,7 @@ def coverage(words: Ragged, given: Ragged, ours: Side, theirs: Side) -> Array:
     return np.concatenate([_coverage(words[rows], given[rows], ours, theirs) for rows in parts])
 
 
-def _coverage(words: Ragged, given: Ragged, ours: Side, theirs: Side) -> Array:
+def _coverage(words: Ragged, given: Ragged, ours: StemTable, theirs: StemTable) -> Array:
     places, given_places = ours.places(words.values), theirs.places(given.values)
     left, right = links(words, given)
     explained = np.bincount(left, ours.probability(places[left], given_places[right]), len(places))

@@ -46,7 +46,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Corpus:
+class CorpusScore:
     """A figure for the whole test set that is not the mean of its segments' scores."""
 
     key: str  # Its name in a result.
@@ -55,7 +55,7 @@ class Corpus:
 
 
 @dataclass(frozen=True)
-class Limit:
+class ReadingLimit:
     """The segments that a model reads only the beginning of, so that a result can say so."""
 
     exceeded: Callable[["Segments"], Array]
@@ -72,8 +72,8 @@ class Metric:
     needs: Sequence[str | ModelKind[Any]] = ()
     # With "best", `compute` sees one reference at a time, and each score is its best over them.
     references: Literal["best", "together"] = "best"
-    corpus: Corpus | None = None  # For its first score.
-    limit: Limit | None = None
+    corpus: CorpusScore | None = None  # For its first score.
+    limit: ReadingLimit | None = None
     # The settings that decide its numbers, given the models and the names of the scores at hand.
     signature: Callable[[Models, Mapping[str, "Metric"]], Mapping[str, str]] = lambda *_: {}
 

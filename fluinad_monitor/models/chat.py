@@ -9,14 +9,14 @@ from queue import Empty, SimpleQueue
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.models.chat_prompt import Errors
-from fluinad_monitor.models.chat_request import AT_ONCE, Client, Failure
+from fluinad_monitor.models.chat_request import AT_ONCE, Client, RequestFailure
 from fluinad_monitor.models.slow import POLL, Question
 
 log = logging.getLogger(__name__)
 
 _TRIES_WHEN_SILENT = 3
 
-_Outcomes = dict[Question, Errors | Failure]
+_Outcomes = dict[Question, Errors | RequestFailure]
 
 
 class ChatServer:
@@ -36,13 +36,13 @@ class ChatServer:
 
         A segment whose request fails is left out, to be asked again. Many in a row are an error.
         """
-        failures: dict[Question, Failure] = {}
+        failures: dict[Question, RequestFailure] = {}
         in_a_row = 0
         with closing(self._outcomes(questions)) as batches:
             for batch in batches:
                 replies = {}
                 for question, outcome in batch.items():
-                    if isinstance(outcome, Failure):
+                    if isinstance(outcome, RequestFailure):
                         failures[question] = outcome
                         in_a_row += 1
                     else:
@@ -57,11 +57,11 @@ class ChatServer:
             log.warning(f"for {len(failures)} of the segments, {self._error(failures)}")
         yield dict.fromkeys(self._hopeless(failures))
 
-    def _are_refusals(self, failures: dict[Question, Failure]) -> bool:
+    def _are_refusals(self, failures: dict[Question, RequestFailure]) -> bool:
         """Whether a server that works has only refused these segments, as for their length."""
         return self._has_replied and all(failure.is_refusal for failure in failures.values())
 
-    def _hopeless(self, failures: dict[Question, Failure]) -> set[Question]:
+    def _hopeless(self, failures: dict[Question, RequestFailure]) -> set[Question]:
         """The segments that the server refuses, or fails on for a second time while it is up."""
         refused = {question for question, failure in failures.items() if failure.is_refusal}
         suspects = {question for question, failure in failures.items() if not failure.is_outage}
@@ -69,7 +69,7 @@ class ChatServer:
         self._failed_before |= suspects
         return refused | repeated
 
-    def _error(self, failures: dict[Question, Failure]) -> FluinadError:
+    def _error(self, failures: dict[Question, RequestFailure]) -> FluinadError:
         return FluinadError(f"{self._client.name} {[*failures.values()][-1].cause}")
 
     def _outcomes(self, questions: Sequence[Question]) -> Generator[_Outcomes, None, None]:
@@ -84,7 +84,7 @@ class ChatServer:
                     yield batch
             silences += 1
         cause = f"timed out, with no reply in {self._timeout:g} seconds; raise --judge-timeout"
-        yield dict.fromkeys(waiting, Failure(cause))
+        yield dict.fromkeys(waiting, RequestFailure(cause))
 
     def _until_silent(self, questions: Sequence[Question]) -> Generator[_Outcomes, None, None]:
         unsent: SimpleQueue[Question] = SimpleQueue()

@@ -38,7 +38,7 @@ Errors = list[str] | None  # The words of each major error; None for a reply wit
 
 
 @dataclass(frozen=True)
-class Dialect:
+class RequestForm:
     """The form of request that a server takes. It is learnt from the server's refusals."""
 
     max_tokens: int | None = _TOKENS_FOR_A_VERDICT
@@ -60,8 +60,8 @@ class Dialect:
             body["max_tokens"] = self.max_tokens
         return body
 
-    def after_refusal(self, message: str) -> "Dialect | None":
-        """The dialect without what the server's message objects to, or None if that is nothing."""
+    def after_refusal(self, message: str) -> "RequestForm | None":
+        """The form without what the server's message objects to, or None if that is nothing."""
         if self.max_tokens and _REFUSES_LIMIT.search(message):
             return replace(self, max_tokens=None)
         if self.has_system_role and _REFUSES_SYSTEM.search(message):
@@ -70,8 +70,8 @@ class Dialect:
             return replace(self, has_temperature=False)
         return None
 
-    def with_room_to_reason(self) -> "Dialect | None":
-        """The dialect with a higher limit on the reply's length, or None if it has that."""
+    def with_room_to_reason(self) -> "RequestForm | None":
+        """The form with a higher limit on the reply's length, or None if it has that."""
         if self.max_tokens == _TOKENS_FOR_A_VERDICT:
             return replace(self, max_tokens=_TOKENS_FOR_REASONING)
         return None

@@ -12,7 +12,7 @@ from email.utils import parsedate_to_datetime
 
 from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.models.chat_address import address_of
-from fluinad_monitor.models.chat_prompt import Completion, Dialect, Errors
+from fluinad_monitor.models.chat_prompt import Completion, Errors, RequestForm
 from fluinad_monitor.models.slow import Question
 
 AT_ONCE = 8
@@ -31,7 +31,7 @@ _LONGEST_WAIT = 120.0  # Enough for a limit per minute to pass.
 
 
 @dataclass(frozen=True)
-class Failure:
+class RequestFailure:
     """Why a request brought no reply. A timeout or a status 500 is neither of these two kinds."""
 
     cause: str
@@ -70,36 +70,36 @@ class Client:
         self.name = f"the judge at {self.address.host}"
         self.silent_since = time.monotonic()  # Later than now, while a retry waits.
         self._last_success = self.silent_since
-        self._model, self._dialect = model, Dialect()
+        self._model, self._form = model, RequestForm()
         self._jitter = random.Random()  # The global generator may be a trainer's.
         # A request may queue behind the others, so the caller times the server's silence instead.
         limits = Timeout(connect=timeout, read=2 * AT_ONCE * timeout)
         self._pool = PoolManager(maxsize=AT_ONCE, timeout=limits, retries=False)
 
-    def ask(self, question: Question, cancelled: threading.Event) -> Errors | Failure:
+    def ask(self, question: Question, cancelled: threading.Event) -> Errors | RequestFailure:
         """The errors in a segment. It raises if the server would refuse any request."""
-        dialect: Dialect | None = self._dialect
-        while dialect:
-            response = self._post_patiently(dialect, question, cancelled)
+        form: RequestForm | None = self._form
+        while form:
+            response = self._post_patiently(form, question, cancelled)
             if response.status == 200:
                 completion = Completion.of(response.body)
                 errors = completion.errors(question)
                 if errors is not None:
-                    self._dialect = dialect
+                    self._form = form
                 if errors is not None or not completion.needs_more_room:
                     return errors
-                dialect = dialect.with_room_to_reason()
+                form = form.with_room_to_reason()
             else:
-                dialect = _corrected(dialect, response)
+                form = _corrected(form, response)
         return None if response.status == 200 else self._failure(response)
 
     def _post_patiently(
-        self, dialect: Dialect, question: Question, cancelled: threading.Event
+        self, form: RequestForm, question: Question, cancelled: threading.Event
     ) -> _Response:
         started, retries = time.monotonic(), 0
         while True:
-            response = self._post(dialect.request(self._model, question))
-            if not response.may_pass or _corrected(dialect, response):
+            response = self._post(form.request(self._model, question))
+            if not response.may_pass or _corrected(form, response):
                 return response
             waited = time.monotonic() - max(started, self._last_success)
             pause = self._pause(response, retries)
@@ -141,7 +141,7 @@ class Client:
     def _expect_nothing_for(self, seconds: float) -> None:
         self.silent_since = max(self.silent_since, time.monotonic() + seconds)
 
-    def _failure(self, response: _Response) -> Failure:
+    def _failure(self, response: _Response) -> RequestFailure:
         message = " ".join(self.address.without_secrets(response.text).split())[:200]
         cause = f"answers with status {response.status}: {message}"
         if response.status == _NO_RESPONSE:
@@ -151,14 +151,14 @@ class Client:
         if not (response.may_pass or response.status in _REFUSED_REQUEST):
             raise FluinadError(f"{self.name} {cause}")
         is_outage = response.status in _UNAVAILABLE
-        return Failure(cause, is_outage=is_outage, is_refusal=not response.may_pass)
+        return RequestFailure(cause, is_outage=is_outage, is_refusal=not response.may_pass)
 
 
-def _corrected(dialect: Dialect, response: _Response) -> Dialect | None:
-    """The dialect to try after a refusal. Some servers give a chat template's error as a 500."""
+def _corrected(form: RequestForm, response: _Response) -> RequestForm | None:
+    """The form to try after a refusal. Some servers give a chat template's error as a 500."""
     is_template_error = response.status == 500 and b"role" in response.body.lower()
     if response.status in _REFUSED_REQUEST or is_template_error:
-        return dialect.after_refusal(response.text)
+        return form.after_refusal(response.text)
     return None
 
 

@@ -49,7 +49,7 @@ def links(words: Ragged, given: Ragged) -> tuple[Array, Array]:
 
 
 @dataclass(frozen=True)
-class Side:
+class StemTable:
     """One language's stems, and the probability of each given a stem of the other language."""
 
     keys: Array  # Sorted.
@@ -71,7 +71,7 @@ class Side:
         return np.where(found >= 0, self.probabilities.take(found), 0)
 
 
-def estimate(words: Ragged, given: Ragged) -> Side:
+def estimate(words: Ragged, given: Ragged) -> StemTable:
     """By expectation maximisation. Each word may also come from nothing, by its own frequency."""
     keys, places, counts = np.unique(words.values, return_inverse=True, return_counts=True)
     given_places = np.unique(given.values, return_inverse=True)[1]
@@ -85,10 +85,10 @@ def estimate(words: Ragged, given: Ragged) -> Side:
         expected = np.bincount(cells, shares, len(pairs))
         probabilities = ratio(expected, np.bincount(owners, expected)[owners])
     kept = probabilities >= min(_LEAST_PROBABILITY, probabilities.max())
-    return Side(keys, counts, pairs[kept], probabilities[kept].astype(np.float32))
+    return StemTable(keys, counts, pairs[kept], probabilities[kept].astype(np.float32))
 
 
-def _fit(fitting: Fitting) -> tuple[dict[str, Side], Stored]:
+def _fit(fitting: Fitting) -> tuple[dict[str, StemTable], Stored]:
     source, target = (
         stems(Interned.of(s)) for s in zip(*fitting.text.pairs(_MAX_LINKS), strict=True)
     )
@@ -102,10 +102,13 @@ def _fit(fitting: Fitting) -> tuple[dict[str, Side], Stored]:
     return _load(fitting.folder, {}, ""), {}
 
 
-def _load(folder: Path, settings: Stored, device: str) -> dict[str, Side]:
-    def side(name: str) -> Side:
-        return Side(
-            *(np.load(folder / f"lexicon_{name}.{part}.npy") for part in Side.__dataclass_fields__)
+def _load(folder: Path, settings: Stored, device: str) -> dict[str, StemTable]:
+    def side(name: str) -> StemTable:
+        return StemTable(
+            *(
+                np.load(folder / f"lexicon_{name}.{part}.npy")
+                for part in StemTable.__dataclass_fields__
+            )
         )
 
     return {name: side(name) for name in _SIDES}

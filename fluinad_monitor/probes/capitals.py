@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
-from fluinad_monitor.probes.kind import Context, Edit, Kind, Pair
+from fluinad_monitor.probes.kind import Context, Edit, Kind, SentencePair
 from fluinad_monitor.probes.overlap import changed_meaning
 from fluinad_monitor.text.pipeline import unescape
 from fluinad_monitor.text.verbatim import split_verbatim
@@ -16,7 +16,7 @@ def _obstacle(context: Context) -> str | None:
     return None if context.source.has_capitals else "the source is lower-cased, or has no case"
 
 
-def _edit(pairs: Sequence[Pair], context: Context, random: Random) -> Edit | None:
+def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Edit | None:
     """The target stays as it is. Markup and escapes would not survive capitals."""
     (pair,) = pairs
     if split_verbatim(pair.source)[1] or unescape(pair.source) != pair.source:

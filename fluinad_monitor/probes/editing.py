@@ -9,7 +9,7 @@ from random import Random
 from typing import NamedTuple
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.probes.kind import Context, Edit, Kind, Pair
+from fluinad_monitor.probes.kind import Context, Edit, Kind, SentencePair
 from fluinad_monitor.probes.style import Style
 from fluinad_monitor.text.reading import Reader
 from fluinad_monitor.text.schemes import LANGUAGE_TAG, NOT_SUBWORDS, SCHEMES
@@ -112,7 +112,7 @@ class Editor:
         for row in rows:
             front, source, back = self.source.parts(self._editable(self.source, row[0]))
             before, target, after = self.target.parts(self._editable(self.target, row[-1]))
-            pairs.append(Pair(source, target))
+            pairs.append(SentencePair(source, target))
             frames.add((front, back, before, after))
             if not (source and target) or len(frames) > 1:  # They are for different languages.
                 return None

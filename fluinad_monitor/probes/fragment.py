@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
-from fluinad_monitor.probes.kind import Context, Edit, Kind, Pair, Trial
+from fluinad_monitor.probes.kind import Context, Edit, Kind, SentencePair, Trial
 from fluinad_monitor.probes.number import has_value, is_for_probes
 from fluinad_monitor.probes.overlap import bare
 
@@ -12,7 +12,7 @@ _RULES = "-_*=.~"
 _FRAMES = ("{}", "{}", "({})", "[{}]", "- {} -", "* {}")
 
 
-def _edit(pairs: Sequence[Pair], context: Context, random: Random) -> Edit | None:
+def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Edit | None:
     """The pair lends only its language tag. Rules of odd length are the probes'."""
     number = ""
     if random.random() < 0.4:

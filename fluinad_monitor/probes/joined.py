@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
-from fluinad_monitor.probes.kind import Context, Edit, Kind, Pair, Trial
+from fluinad_monitor.probes.kind import Context, Edit, Kind, SentencePair, Trial
 from fluinad_monitor.probes.overlap import LOST, bare, kept, size
 from fluinad_monitor.probes.style import FINAL_MARK
 
@@ -12,7 +12,7 @@ _REPLACED = 0.2
 _LONG = 50  # Letters.
 
 
-def _edit(pairs: Sequence[Pair], context: Context, random: Random) -> Edit | None:
+def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Edit | None:
     first, second = pairs
     sides = list(zip((context.source, context.target), first, second, strict=True))
     # Without its final mark, the first would run into the second and mean something else.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fluinad_monitor.probes.style import Style
 
 
-class Pair(NamedTuple):
+class SentencePair(NamedTuple):
     """A sentence and its translation, without any language tag or prompt."""
 
     source: str
@@ -52,7 +52,9 @@ class Kind:
     """One kind of probe. Its edit makes probes of dev pairs, and hardening data of others."""
 
     name: str
-    edit: Callable[[Sequence[Pair], Context, Random], Edit | None]  # None if these do not suit it.
+    edit: Callable[
+        [Sequence[SentencePair], Context, Random], Edit | None
+    ]  # None if these do not suit it.
     fault: Callable[[Trial], str | None]  # What is wrong with the output, if anything surely is.
     needs: str  # What a dev set lacks if no edit can be made.
     weight: float  # Its share of the hardening data, against the other kinds'.

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from random import Random
 
-from fluinad_monitor.probes.kind import Context, Edit, Kind, Pair, Trial
+from fluinad_monitor.probes.kind import Context, Edit, Kind, SentencePair, Trial
 from fluinad_monitor.probes.style import months
 from fluinad_monitor.text.capitals import capitals_in
 from fluinad_monitor.text.verbatim import split_verbatim
@@ -38,7 +38,7 @@ def _obstacle(context: Context) -> str | None:
     return None if context.target.has_capitals else "the text has no capitals to tell names by"
 
 
-def _edit(pairs: Sequence[Pair], context: Context, random: Random) -> Edit | None:
+def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Edit | None:
     (pair,), styles = pairs, (context.source, context.target)
     for old in capitals_in(pair.target):
         if not _is_replaceable(old, pair, context):
@@ -50,7 +50,7 @@ def _edit(pairs: Sequence[Pair], context: Context, random: Random) -> Edit | Non
     return None
 
 
-def _is_replaceable(word: str, pair: Pair, context: Context) -> bool:
+def _is_replaceable(word: str, pair: SentencePair, context: Context) -> bool:
     """Whether a capitalised word of the target is surely a name, which the source spells alike."""
     if word not in context.target.names or word not in pair.source:
         return False

@@ -8,7 +8,7 @@ from random import Random
 
 from babel.numbers import format_decimal
 
-from fluinad_monitor.probes.kind import Context, Edit, Kind, Pair, Trial
+from fluinad_monitor.probes.kind import Context, Edit, Kind, SentencePair, Trial
 from fluinad_monitor.probes.style import Style, digits, months
 from fluinad_monitor.text.capitals import letter_runs
 from fluinad_monitor.text.cldr import locale_of
@@ -34,7 +34,7 @@ def is_for_probes(figure: str) -> bool:
     return sum(map(int, digits(figure))) % 3 == 0
 
 
-def _edit(pairs: Sequence[Pair], context: Context, random: Random) -> Edit | None:
+def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Edit | None:
     (pair,), styles = pairs, (context.source, context.target)
     for old in _FIGURE.findall(pair.source):
         if not all(_stands_alone(old, *side) for side in zip(pair, styles, strict=True)):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from random import Random
 
-from fluinad_monitor.probes.kind import Context, Edit, Kind, Pair
+from fluinad_monitor.probes.kind import Context, Edit, Kind, SentencePair
 from fluinad_monitor.probes.overlap import changed_meaning
 from fluinad_monitor.probes.style import Style
 
@@ -13,7 +13,7 @@ _FULL_STOP = re.compile(r"(?<=[^\s.@▁￭#])(?:@@ |￭ | ?(?:[▁￭] ?|##|@@)?
 _QUOTE = re.compile('["“”„«»「」]|&quot;')
 
 
-def _edit(pairs: Sequence[Pair], context: Context, random: Random) -> Edit | None:
+def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Edit | None:
     (pair,), styles = pairs, (context.source, context.target)
     form = "stop" if context.whole_words else random.choice(("stop", "stop", "quotes", "bullet"))
     if form == "stop":

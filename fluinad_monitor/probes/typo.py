@@ -5,7 +5,7 @@ from random import Random
 
 import regex
 
-from fluinad_monitor.probes.kind import Context, Edit, Kind, Pair
+from fluinad_monitor.probes.kind import Context, Edit, Kind, SentencePair
 from fluinad_monitor.probes.overlap import changed_meaning
 from fluinad_monitor.text.scripts import has_unspaced
 
@@ -13,7 +13,7 @@ _LONG_WORD = regex.compile(r"(?<!\S)[\p{L}\p{M}]{6,}(?=\p{P}?(?!\S))")
 _MOST_OF_A_SENTENCE = 0.3
 
 
-def _edit(pairs: Sequence[Pair], context: Context, random: Random) -> Edit | None:
+def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Edit | None:
     """Not in a word that the translation copies, and never giving another word."""
     (pair,) = pairs
     words = [

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
-from fluinad_monitor.probes.kind import Context, Edit, Kind, Pair, Trial
+from fluinad_monitor.probes.kind import Context, Edit, Kind, SentencePair, Trial
 from fluinad_monitor.text.pipeline import unescape
 from fluinad_monitor.text.verbatim import split_verbatim
 
@@ -22,7 +22,7 @@ _TAGS = (["b", "strong", "span"], ["i", "em", "code", "mark", "small", "u"])
 _EMOJI = ("🙂👍🎉🚀", "😀😉😊🙏👏🔥🌍✅")
 
 
-def _edit(pairs: Sequence[Pair], context: Context, random: Random) -> Edit | None:
+def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Edit | None:
     (pair,), stock = pairs, context.for_training
     if split_verbatim(pair.source)[1]:
         return None

@@ -8,7 +8,7 @@ import numpy as np
 
 from fluinad_monitor.labels import LABELS, label_segments
 from fluinad_monitor.labels.critical import checks_off
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.metrics import measure
 from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.metrics.sacrebleu_scores import NgramCounts, ReferenceNgrams, tokenizer_for
@@ -94,16 +94,18 @@ class Batch:
         self.tokens = [side.tokens for side in self.sides]
         self._parts = self._by_language(references[0]) if references else None
 
-    def _by_language(self, sentences: Sequence[str]) -> list["_Part"]:
+    def _by_language(self, sentences: Sequence[str]) -> list["_LanguagePart"]:
         profile, everything = self._profile, np.arange(len(self._rows))
         if not (shares := profile.models[LANGUAGES].shares):
-            return [_Part(profile, None, everything, self.sides)] if len(everything) else []
+            return [_LanguagePart(profile, None, everything, self.sides)] if len(everything) else []
         sources = self._sources or sentences
         codes = [identify(with_tag_from(sources[n], sentences[n]), shares) for n in self._rows]
         parts = []
         for code in sorted(set(codes)):
             own, rows = profile.into(code), everything[np.array(codes) == code]
-            parts.append(_Part(own, code, rows, [s[rows].under(own.models) for s in self.sides]))
+            parts.append(
+                _LanguagePart(own, code, rows, [s[rows].under(own.models) for s in self.sides])
+            )
         return parts
 
     def questions(self, translations: Sequence[str], model: SlowModel) -> list[Question]:
@@ -145,7 +147,7 @@ class Batch:
         )
 
     def _count_ngrams(
-        self, translations: Sequence[str], parts: Sequence["_Part"]
+        self, translations: Sequence[str], parts: Sequence["_LanguagePart"]
     ) -> dict[str, NgramCounts]:
         """Count sacreBLEU's n-grams under each tokeniser that the batch's languages need."""
         if not self._references_as_given:
@@ -158,7 +160,7 @@ class Batch:
         return {tokenizer: prepared[tokenizer].count(translations) for tokenizer in needed}
 
 
-class _Part:
+class _LanguagePart:
     """The segments of a batch that have one target language."""
 
     def __init__(
@@ -182,8 +184,8 @@ class _Part:
             output = output[self._rows].under(self.models)
             columns["language"] = np.full(len(output), self._language, object)
         scores = measure(output, self._references, self._source, with_slow=with_slow)
-        verdicts = Verdicts(LABELS, scores, self.standard, with_slow=with_slow)
-        columns |= {**label_segments(verdicts), **scores, "cut_off": output.is_cut_off}
+        labelling = Labelling(LABELS, scores, self.standard, with_slow=with_slow)
+        columns |= {**label_segments(labelling), **scores, "cut_off": output.is_cut_off}
         if ngrams:
             ngrams = ngrams[self._rows]
             columns |= ngrams.sentence_scores()
@@ -198,7 +200,7 @@ class _Part:
             columns,
             {m.scores[0].name: scores.once(m.corpus.statistics) for m in metrics if m.corpus},
             self._counts + Counter(segments=len(output), truncated=int(truncated.sum())),
-            checks_off(verdicts) if with_slow else {},
+            checks_off(labelling) if with_slow else {},
             {warning: int(flags.sum()) for warning, flags in cut.items()},
             ngrams,
         )

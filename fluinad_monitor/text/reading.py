@@ -73,9 +73,9 @@ class Reader:
         absent = {s.name for s in SCHEMES if s.share != ALWAYS and s.name not in found}
         return replace(self.expecting(found), ignored=self.ignored | absent)
 
-    def text(self, lines: Iterable[str], name: object = None) -> "Text":
+    def text(self, lines: Iterable[str], name: object = None) -> "SentenceStream":
         """With a `name` to blame, a toolkit's wrapping is taken off too, or refused."""
-        return Text(self, lines, name)
+        return SentenceStream(self, lines, name)
 
     def in_step_with(self, lines: Sequence[str]) -> Read:
         """A sentence for each line. Nothing is refused.
@@ -94,7 +94,7 @@ class Reader:
         return Files(paths, texts, returns)
 
 
-class Text:
+class SentenceStream:
     """A stream of sentences.
 
     Can be gone through once. `found` names its schemes, and is complete at the end.
@@ -157,7 +157,7 @@ class Files:
     """A stream of the parallel rows of several files."""
 
     paths: Sequence[StrPath]
-    texts: list[Text]
+    texts: list[SentenceStream]
     returns: list[list[int]]  # As `read_lines` gives them.
 
     def __iter__(self) -> Iterator[tuple[str, ...]]:

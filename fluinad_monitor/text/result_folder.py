@@ -25,7 +25,7 @@ _ELSEWHERE = "give -o another folder"
 
 
 @dataclass(frozen=True)
-class Text:
+class AlignedFiles:
     """Files that one call wrote, and whose lines are in step."""
 
     role: Role
@@ -44,11 +44,13 @@ def _with_texts(stored: Stored) -> Stored:
     texts = []
     for names in by_stem.values():
         if "removed.jsonl" in notes and names[0].startswith("dev."):
-            texts.append(Text("dev", names, []))
+            texts.append(AlignedFiles("dev", names, []))
         elif "fluinad-probes.json" in notes and not names[0].startswith("train"):
-            texts.append(Text("probes", names, []))
+            texts.append(AlignedFiles("probes", names, []))
         else:
-            texts.append(Text("training", names, [n for n in notes if n == "removed.jsonl"]))
+            texts.append(
+                AlignedFiles("training", names, [n for n in notes if n == "removed.jsonl"])
+            )
     return stored | {"texts": list(map(asdict, texts))}
 
 
@@ -71,11 +73,11 @@ class ResultFolder:
             raise FluinadError(f"{folder} is a file; the result goes to a folder")
         self._folder, self._manifest = Path(folder), Path(folder, _MANIFEST)
         self._checksums: dict[str, list[str]] = {}
-        self._texts: list[Text] = []
+        self._texts: list[AlignedFiles] = []
         if self._manifest.exists():
             stored = _FORMAT.upgrade(read_json(self._manifest), self._manifest)
             self._checksums = stored["files"]
-            texts = (Text(**text) for text in stored["texts"])
+            texts = (AlignedFiles(**text) for text in stored["texts"])
             self._texts = [text for text in texts if self._paths(text.names)]
 
     def _paths(self, names: Iterable[str]) -> list[Path]:
@@ -118,7 +120,7 @@ class ResultFolder:
     def _is_unedited(self, path: Path) -> bool:
         return _is_plain(path) and checksum(path) in self._checksums.get(path.name, ())
 
-    def _replaced_by(self, paths: Sequence[Path]) -> list[Text]:
+    def _replaced_by(self, paths: Sequence[Path]) -> list[AlignedFiles]:
         return [text for text in self._texts if any(path.name in text.names for path in paths)]
 
     def check_dev_set_stays(self, paths: Sequence[Path], sentences: Collection[str] = ()) -> None:
@@ -151,7 +153,7 @@ class ResultFolder:
         return _sentences_in(self._paths(names))
 
     @contextmanager
-    def writing(self, texts: Sequence[Text]) -> Iterator[list[IO[bytes]]]:
+    def writing(self, texts: Sequence[AlignedFiles]) -> Iterator[list[IO[bytes]]]:
         """Open each text's files and notes, compressed as their names say.
 
         They move in once all are whole. The notes of a text that they replace go with it.
@@ -168,7 +170,7 @@ class ResultFolder:
         for path in stale:
             path.unlink()
 
-    def _record(self, texts: Sequence[Text], drafts: dict[Path, Path]) -> list[Path]:
+    def _record(self, texts: Sequence[AlignedFiles], drafts: dict[Path, Path]) -> list[Path]:
         """Write the manifest, and return the notes that describe no text any more."""
         for path, draft in drafts.items():  # After a kill, either may be the one in place.
             self._checksums[path.name] = [*self._checksums.get(path.name, [])[-1:], checksum(draft)]
@@ -185,8 +187,8 @@ class ResultFolder:
         return list(filter(self._is_unedited, self._paths(notes)))
 
 
-def text_of(role: Role, paths: Sequence[Path], notes: Sequence[Path] = ()) -> Text:
-    return Text(role, [path.name for path in paths], [path.name for path in notes])
+def text_of(role: Role, paths: Sequence[Path], notes: Sequence[Path] = ()) -> AlignedFiles:
+    return AlignedFiles(role, [path.name for path in paths], [path.name for path in notes])
 
 
 def _is_plain(path: Path) -> bool:

@@ -13,14 +13,14 @@ from fluinad_monitor.text.sheets import ROWS_OF_A_TITLE, Dialect, Row, rows_of
 log = logging.getLogger(__name__)
 
 
-class Table(NamedTuple):
+class SheetTable(NamedTuple):
     """What one sheet holds, as its first rows show."""
 
     first: Row  # The header, or without one the first row of text.
     columns: Columns | None  # None without a header.
 
 
-class Tables:
+class SheetTables:
     """The rows of text in a CSV or TSV file or a workbook. What is left out is said once."""
 
     def __init__(self, path: StrPath, dialect: Dialect | None, *, is_output: bool = False) -> None:
@@ -36,7 +36,7 @@ class Tables:
             raise FluinadError(f"{path} is empty")
         found = {sheet: _table(head, is_output) for sheet, head in heads.items()}
         has_header = any(table and table.columns for table in found.values())
-        self._tables: dict[str, Table] = {}
+        self._tables: dict[str, SheetTable] = {}
         for sheet, table in found.items():
             if table and (table.columns or not has_header):
                 self._tables[sheet] = table
@@ -59,7 +59,7 @@ class Tables:
             for row in head[: head.index(self._tables[sheet].first)]:
                 log.info(f"left out {row.named(self._path)}, as a title: “{row.cells[0][:60]}”")
 
-    def rows(self) -> Iterator[tuple[Table, Row]]:
+    def rows(self) -> Iterator[tuple[SheetTable, Row]]:
         """Each row below its table's header. A header that is repeated is left out."""
         for row in rows_of(self._path, self._dialect):
             table = self._tables.get(row.sheet)
@@ -69,12 +69,12 @@ class Tables:
                 yield table, row
 
 
-def _table(head: list[Row], is_output: bool) -> Table | None:
+def _table(head: list[Row], is_output: bool) -> SheetTable | None:
     wide = [row for row in head if sum(map(bool, row.cells)) > 1]
     for row in head[:ROWS_OF_A_TITLE]:
         columns = columns_of(tuple(row.cells), is_output=is_output)
         # Below a row of text, `May, Mai` is text too, and not Malay and Maithili.
         is_text = len(row.cells) == 2 and max(map(len, row.cells)) <= 3 and row not in wide[:1]
         if columns and not is_text:
-            return Table(row, columns)
-    return Table(wide[0], None) if wide else None
+            return SheetTable(row, columns)
+    return SheetTable(wide[0], None) if wide else None

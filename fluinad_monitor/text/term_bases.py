@@ -13,7 +13,7 @@ from fluinad_monitor.text.bilingual.markup import language_of, name_of, root_of,
 from fluinad_monitor.text.headers import SIDES, Columns
 from fluinad_monitor.text.lines import check_rereadable, ending_of, head_of
 from fluinad_monitor.text.sheets import Row, dialect_of
-from fluinad_monitor.text.tables import Table, Tables
+from fluinad_monitor.text.tables import SheetTable, SheetTables
 from fluinad_monitor.text.terms import term_words
 from fluinad_monitor.text.varieties import matching_tags, variety_of
 
@@ -105,7 +105,7 @@ def _bans(category: str, value: str) -> bool:
 
 
 def _from_tables(path: StrPath, languages: Tags) -> Iterator[Pair]:
-    tables = Tables(path, dialect_of(path))
+    tables = SheetTables(path, dialect_of(path))
     if not tables:
         raise FluinadError(
             f"{path} needs a source term and a target term on each line, with a tab, comma or "
@@ -123,7 +123,7 @@ def _from_tables(path: StrPath, languages: Tags) -> Iterator[Pair]:
         raise FluinadError(f"{path} has a header, and no terms")
 
 
-def _is_pair_of_terms(table: Table, languages: Tags) -> bool:
+def _is_pair_of_terms(table: SheetTable, languages: Tags) -> bool:
     """A first row such as `it, es` looks like a header, but names neither of the languages."""
     cells = table.first.cells
     if len(cells) != 2 or max(map(len, cells)) > 3 or {"src", "tgt", "trg"} & set(cells):

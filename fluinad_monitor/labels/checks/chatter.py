@@ -3,7 +3,7 @@
 import re
 
 from fluinad_monitor.labels.checks.check import Check, Finding, finding
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 
 # Such models talk English whatever they translate into, and sometimes the target language.
 _TRANSLATION = (
@@ -48,8 +48,8 @@ def _is_sign(word: str) -> bool:
     return bool(_SIGN.search(word))
 
 
-def _find(verdicts: Verdicts) -> list[list[Finding]]:
-    scores = verdicts.scores
+def _find(labelling: Labelling) -> list[list[Finding]]:
+    scores = labelling.scores
     found: list[list[Finding]] = [[] for _ in range(len(scores.output))]
     for row in scores.output.spaced.rows_with(_is_sign):
         for kind, pattern in _PATTERNS.items():

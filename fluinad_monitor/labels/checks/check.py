@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.kind import ModelKind
@@ -67,16 +67,16 @@ class Check:
     """A test for some kinds of critical error."""
 
     kinds: Sequence[str]  # Of its findings.
-    find: Callable[[Verdicts], Iterable[list[Finding]]]  # For each segment.
+    find: Callable[[Labelling], Iterable[list[Finding]]]  # For each segment.
     # Why it cannot run with these models and texts, or None. The output has no say in that.
-    obstacle: Callable[[Verdicts], str | None] = lambda verdicts: None
+    obstacle: Callable[[Labelling], str | None] = lambda labelling: None
     model: ModelKind[Any] | None = None  # One that the user adds with the flag of its name.
     version: int = 1  # Raise it when a change gives any segment other findings.
 
-    def why_off(self, verdicts: Verdicts) -> str | None:
-        if self.model and self.model not in verdicts.scores.models:
+    def why_off(self, labelling: Labelling) -> str | None:
+        if self.model and self.model not in labelling.scores.models:
             return f"the profile has no --{self.model.name}"
-        return self.obstacle(verdicts)
+        return self.obstacle(labelling)
 
 
 def against_each(

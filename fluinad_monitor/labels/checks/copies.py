@@ -22,7 +22,7 @@ _WORD_IN_BRACKETS = re.compile(r"< ?([A-Z][A-Za-z]+|[a-z]{4,}) ?>")
 _MOST_SEARCHES = 20
 
 
-class _Side(NamedTuple):
+class _Copyables(NamedTuple):
     """A sentence, with the things in it that must be copied."""
 
     text: str
@@ -69,10 +69,12 @@ def _key(item: Item, in_any_case: bool) -> Item:
 @feature
 def _read(sentences: Sentences) -> Array:
     pairs = zip(sentences.text, parted(sentences), strict=True)
-    return objects([_Side(text, items) for text, (_, items) in pairs])
+    return objects([_Copyables(text, items) for text, (_, items) in pairs])
 
 
-def _compare(output: _Side, reference: _Side | None, source: _Side | None) -> list[Finding]:
+def _compare(
+    output: _Copyables, reference: _Copyables | None, source: _Copyables | None
+) -> list[Finding]:
     models = [side for side in (reference, source) if side]
     if any(output.items == model.items for model in models):
         return []
@@ -83,12 +85,12 @@ def _compare(output: _Side, reference: _Side | None, source: _Side | None) -> li
         word = _WORD_IN_BRACKETS.fullmatch(item[1])
         return not word or f"</{word[1].lower()}>" in closed
 
-    output, *models = (_Side(side.text, list(filter(is_due, side.items))) for side in sides)
+    output, *models = (_Copyables(side.text, list(filter(is_due, side.items))) for side in sides)
     found = list(_changed(output, models)) or list(_misplaced(output, models))
     return found or [DOUBT] * all(side.text.count("<") != output.text.count("<") for side in models)
 
 
-def _changed(output: _Side, models: list[_Side]) -> Iterator[Finding]:
+def _changed(output: _Copyables, models: list[_Copyables]) -> Iterator[Finding]:
     sides = [output, *models]
     # Case and spaces may be a tokeniser's doing, and no error of the model's.
     in_any_case = any(side.text.islower() or side.text.isupper() for side in sides)
@@ -111,7 +113,7 @@ def _changed(output: _Side, models: list[_Side]) -> Iterator[Finding]:
         )
 
 
-def _misplaced(output: _Side, models: list[_Side]) -> Iterator[Finding]:
+def _misplaced(output: _Copyables, models: list[_Copyables]) -> Iterator[Finding]:
     ours, *theirs = (side.arguments() for side in (output, *models))
     if all(ours and one and ours.keys() != one.keys() for one in theirs):
         pairs = ((ours, theirs[0]), (theirs[0], ours))
@@ -122,4 +124,4 @@ def _misplaced(output: _Side, models: list[_Side]) -> Iterator[Finding]:
         yield finding("tag", tags, (item for kind, item in models[0].items[:1] if kind == "tag"))
 
 
-COPIES = Check(KINDS, lambda verdicts: against_each(verdicts.scores, _read, _compare), version=2)
+COPIES = Check(KINDS, lambda labelling: against_each(labelling.scores, _read, _compare), version=2)

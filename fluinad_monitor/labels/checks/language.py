@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fluinad_monitor.labels.checks.check import NO_LANGUAGE, Check, Finding, finding, parted
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.text.capitals import letter_runs
 from fluinad_monitor.text.dictionary import has_dictionary, lemma
@@ -25,11 +25,11 @@ _RIVALS = 3
 _MOST_WORDS = 200
 
 
-def _find(verdicts: Verdicts) -> Iterator[list[Finding]]:
-    scores = verdicts.scores
+def _find(labelling: Labelling) -> Iterator[list[Finding]]:
+    scores = labelling.scores
     languages = scores.models[LANGUAGES]
     wanted = str(languages.target.code)
-    in_doubt = ~verdicts["looping"]  # One word over and over can look like any language.
+    in_doubt = ~labelling["looping"]  # One word over and over can look like any language.
     # A mixture's language model knows the other languages' words too.
     if "unknown_share" in scores and not languages.mixture:
         in_doubt &= scores["unknown_share"] >= _LEAST_UNKNOWN_SHARE
@@ -78,8 +78,8 @@ def _by_dictionary(text: str, given: list[str], wanted: str, rivals: list[str]) 
     return next((code for code, count in known if count >= _NATIVE * len(foreign)), None)
 
 
-def _obstacle(verdicts: Verdicts) -> str | None:
-    if not (code := verdicts.scores.models[LANGUAGES].target.code):
+def _obstacle(labelling: Labelling) -> str | None:
+    if not (code := labelling.scores.models[LANGUAGES].target.code):
         return NO_LANGUAGE
     return None if can_identify(code) else f"the language identifier does not know {code}"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fluinad_monitor.labels.checks.check import Check, Finding, finding
-from fluinad_monitor.labels.label import Label, Verdicts
+from fluinad_monitor.labels.label import Label, Labelling
 from fluinad_monitor.metrics.entailment import is_cut
 from fluinad_monitor.metrics.metric import Prominence, Segments
 from fluinad_monitor.models.judge import JUDGE
@@ -20,14 +20,14 @@ LEVEL_WITH_ONE = 0.75
 _WORDS_TO_SHOW = 8
 
 
-def witnesses(verdicts: Verdicts) -> list[str]:
+def witnesses(labelling: Labelling) -> list[str]:
     """The judge's scores that can be had here, and that calibration found telling."""
-    return list(filter(verdicts.has_scale_for, ("judge_reference", "judge_source")))
+    return list(filter(labelling.has_scale_for, ("judge_reference", "judge_source")))
 
 
-def _replies(verdicts: Verdicts) -> Array:
+def _replies(labelling: Labelling) -> Array:
     """What the user's own judge says of each segment."""
-    scores, judge = verdicts.scores, verdicts.scores.models[OWN_JUDGE]
+    scores, judge = labelling.scores, labelling.scores.models[OWN_JUDGE]
     questions = []
     for output, *texts in zip(*(side.text for side in scores.sides), strict=True):
         source = texts.pop() if scores.has_source else None
@@ -35,10 +35,10 @@ def _replies(verdicts: Verdicts) -> Array:
     return objects(judge.ask(questions))
 
 
-def _by_own_judge(verdicts: Verdicts) -> Iterator[list[Finding]]:
-    level = verdicts.standard.thresholds.get("judge", LEVEL_WITH_BOTH)
+def _by_own_judge(labelling: Labelling) -> Iterator[list[Finding]]:
+    level = labelling.standard.thresholds.get("judge", LEVEL_WITH_BOTH)
     for output, (score, *words) in zip(
-        verdicts.scores.output.text, verdicts.once(_replies), strict=True
+        labelling.scores.output.text, labelling.once(_replies), strict=True
     ):
         written = [one for one in words if one and one.lower() in output.lower()]
         found = finding("meaning", written, (one for one in words if one and one not in written))
@@ -50,11 +50,11 @@ def _by_own_judge(verdicts: Verdicts) -> Iterator[list[Finding]]:
             ]
 
 
-def _by_entailment(verdicts: Verdicts) -> Iterator[list[Finding]]:
-    scores, names = verdicts.scores, witnesses(verdicts)
+def _by_entailment(labelling: Labelling) -> Iterator[list[Finding]]:
+    scores, names = labelling.scores, witnesses(labelling)
     level = LEVEL_WITH_BOTH if len(names) > 1 else LEVEL_WITH_ONE
-    level = verdicts.standard.thresholds.get("judge", level)
-    shortfall = np.mean([verdicts.shortfall(name) for name in names], axis=0)
+    level = labelling.standard.thresholds.get("judge", level)
+    shortfall = np.mean([labelling.shortfall(name) for name in names], axis=0)
     # Two texts that are cut at different places would seem to differ.
     for row, is_wrong in enumerate((shortfall >= level) & ~scores.once(is_cut)):
         yield _point_at_words(scores, row) if is_wrong else []
@@ -77,25 +77,27 @@ def _point_at_words(scores: Segments, row: int) -> list[Finding]:
     return [finding("meaning", written[:_WORDS_TO_SHOW], expected[:_WORDS_TO_SHOW])]
 
 
-def _has_own_judge(verdicts: Verdicts) -> bool:
-    return verdicts.with_slow and OWN_JUDGE in verdicts.scores.models
+def _has_own_judge(labelling: Labelling) -> bool:
+    return labelling.with_slow and OWN_JUDGE in labelling.scores.models
 
 
-def _obstacle(verdicts: Verdicts) -> str | None:
-    if _has_own_judge(verdicts) or witnesses(verdicts):
+def _obstacle(labelling: Labelling) -> str | None:
+    if _has_own_judge(labelling) or witnesses(labelling):
         return None
-    if JUDGE not in verdicts.scores.models:
+    if JUDGE not in labelling.scores.models:
         return "there is no --judge"
     return "there are no references, and the judge was not found able to read the source"
 
 
 MEANING = Check(
-    ["meaning"], lambda v: (_by_own_judge if _has_own_judge(v) else _by_entailment)(v), _obstacle
+    ["meaning"],
+    lambda labelling: (_by_own_judge if _has_own_judge(labelling) else _by_entailment)(labelling),
+    _obstacle,
 )
 UNJUDGED = Label(
     "unjudged",
     "unjudged",
-    lambda verdicts: np.array([score == GAP for score, *_ in verdicts.once(_replies)], bool),
+    lambda labelling: np.array([score == GAP for score, *_ in labelling.once(_replies)], bool),
     Prominence.SUMMARY,
     is_error_rate=False,
     applies=_has_own_judge,

@@ -7,7 +7,7 @@ import regex
 from rapidfuzz.distance import Prefix
 
 from fluinad_monitor.labels.checks.check import NO_LANGUAGE, Check, Finding, finding, prose_words
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.languages import LANGUAGES
@@ -33,19 +33,23 @@ def exchanged(
     for row, (cues, *others) in enumerate(zip(ours, *theirs, strict=True)):
         if not cues or cues in others or not (scores.has_source or any(others)):
             continue
-        output = _Side(scores.output.text[row], own, with_capital)
-        models = [_Side(side.text[row], own, with_capital) for side in scores.references]
+        output = _NamedThings(scores.output.text[row], own, with_capital)
+        models = [_NamedThings(side.text[row], own, with_capital) for side in scores.references]
         if any(output.named.keys() <= model.named.keys() for model in models):
             continue
         if scores.has_source:
             text = scores.source.text[row]
-            models.insert(0, _Side(text, names_in(languages.of_source(text).code), with_capital))
+            models.insert(
+                0, _NamedThings(text, names_in(languages.of_source(text).code), with_capital)
+            )
         exchange = _exchange(output, models)
         if exchange:
             yield row, *exchange
 
 
-def _exchange(output: "_Side", models: list["_Side"]) -> tuple[list[str], list[str]] | None:
+def _exchange(
+    output: "_NamedThings", models: list["_NamedThings"]
+) -> tuple[list[str], list[str]] | None:
     """The names that only the output has, and those that it lacks, if there are some of each."""
     written = [key for key in output.named if not any(model.may_mean(key) for model in models)]
     naming = [model for model in models if model.named]
@@ -68,7 +72,7 @@ def _cues(sentences: Sentences, gazetteer: Gazetteer) -> list[list[str]]:
     return words.where(starts | (np.roll(starts, 1) & (words.ids.positions > 0))).lists()
 
 
-class _Side:
+class _NamedThings:
     """A sentence, with the things that it names."""
 
     def __init__(self, text: str, gazetteer: Gazetteer, with_capital: bool) -> None:
@@ -98,18 +102,18 @@ class _Side:
         return [as_written(self.named[key], self._text) for key in keys]
 
 
-def _find(verdicts: Verdicts) -> list[list[Finding]]:
-    found: list[list[Finding]] = [[] for _ in range(len(verdicts.scores.output))]
-    for row, written, expected in exchanged(verdicts.scores, countries, with_capital=True):
+def _find(labelling: Labelling) -> list[list[Finding]]:
+    found: list[list[Finding]] = [[] for _ in range(len(labelling.scores.output))]
+    for row, written, expected in exchanged(labelling.scores, countries, with_capital=True):
         found[row] = [finding("country", written, expected)]
     return found
 
 
-def _obstacle(verdicts: Verdicts) -> str | None:
-    languages = verdicts.scores.models[LANGUAGES]
+def _obstacle(labelling: Labelling) -> str | None:
+    languages = labelling.scores.models[LANGUAGES]
     if not locale_of(code := languages.target.code):
         return f"CLDR has no names in {code}" if code else NO_LANGUAGE
-    if not (verdicts.scores.references or locale_of(languages.source.code)):
+    if not (labelling.scores.references or locale_of(languages.source.code)):
         return "there are no references, and the source language is not known"
     return None
 

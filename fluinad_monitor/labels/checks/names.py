@@ -17,7 +17,7 @@ from fluinad_monitor.labels.checks.check import (
     finding,
     parted,
 )
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import LANGUAGES, Languages
 from fluinad_monitor.text.capitals import capitalised_words, capitals_in, letter_runs
@@ -34,7 +34,7 @@ _MOST_NAMES = 20
 _SHORT_SENTENCE = 60  # In letters.
 
 
-class _Side(NamedTuple):
+class _Capitals(NamedTuple):
     """A sentence, with its capitalised words."""
 
     text: str
@@ -83,11 +83,11 @@ def _is_near(one: str, other: str) -> bool:
 
 @feature
 def _read(sentences: Sentences) -> Array:
-    return objects([_Side(text, capitals_in(text)) for text, _ in parted(sentences)])
+    return objects([_Capitals(text, capitals_in(text)) for text, _ in parted(sentences)])
 
 
 def _compare(
-    languages: Languages, output: _Side, reference: _Side, source: _Side | None
+    languages: Languages, output: _Capitals, reference: _Capitals, source: _Capitals | None
 ) -> list[Finding]:
     expected = [name for name in _new_names(languages, reference, output) if not output.has(name)]
     if not expected:
@@ -108,7 +108,7 @@ def _compare(
     return _dropped(languages, copied, output, reference)
 
 
-def _new_names(languages: Languages, side: _Side, other: _Side) -> list[str]:
+def _new_names(languages: Languages, side: _Capitals, other: _Capitals) -> list[str]:
     """The capitalised words of `side` that may be names, and that `other` does not capitalise."""
     known = set(other.capitals)
     new = [word for word in side.capitals if word not in known and languages.may_be_name(word)]
@@ -116,7 +116,7 @@ def _new_names(languages: Languages, side: _Side, other: _Side) -> list[str]:
 
 
 def _not_explained_by(
-    source: _Side, written: list[str], expected: list[str]
+    source: _Capitals, written: list[str], expected: list[str]
 ) -> tuple[list[str], list[str]]:
     """An output may follow the source's name for a thing, where the reference has another."""
     unbacked = [name for name in written if not source.has(name)]
@@ -125,7 +125,7 @@ def _not_explained_by(
     return unbacked, list(filter(source.has, expected))
 
 
-def _copied_from(source: _Side, languages: Languages, expected: list[str]) -> list[str]:
+def _copied_from(source: _Capitals, languages: Languages, expected: list[str]) -> list[str]:
     """Those of the reference's names that stand as names in the source too."""
     inner, target = _inner(source), languages.target
     return [
@@ -138,7 +138,7 @@ def _copied_from(source: _Side, languages: Languages, expected: list[str]) -> li
 
 
 def _dropped(
-    languages: Languages, copied: list[str], output: _Side, reference: _Side
+    languages: Languages, copied: list[str], output: _Capitals, reference: _Capitals
 ) -> list[Finding]:
     """The finding for names that the reference has `copied`, and that the output leaves out."""
     absent = [name for name in copied if not _is_partly_kept(name, reference, output)]
@@ -165,9 +165,9 @@ def _swapped(
     languages: Languages,
     written: list[str],
     expected: list[str],
-    output: _Side,
-    reference: _Side,
-    source: _Side | None,
+    output: _Capitals,
+    reference: _Capitals,
+    source: _Capitals | None,
 ) -> list[Finding]:
     """A swap puts a name in the place of a name. A title that is worded anew does not."""
     places = [_places(side, names) for side, names in ((output, written), (reference, expected))]
@@ -210,7 +210,11 @@ def _is_one_city(ours: list[str], theirs: list[str]) -> bool:
 
 
 def _is_respelt(
-    ours: list[str], theirs: list[str], output: _Side, reference: _Side, source: _Side | None
+    ours: list[str],
+    theirs: list[str],
+    output: _Capitals,
+    reference: _Capitals,
+    source: _Capitals | None,
 ) -> bool:
     """Names that the source gives in syllables have no one spelling, and it cannot bear any out."""
     if not (source and has_syllables(source.text)):
@@ -219,7 +223,7 @@ def _is_respelt(
     return all(name[0] in initials or _is_partly_kept(name, output, reference) for name in ours)
 
 
-def _places(side: _Side, names: Collection[str]) -> set[tuple[str, str]]:
+def _places(side: _Capitals, names: Collection[str]) -> set[tuple[str, str]]:
     """The words on either side of each of these names."""
     words = ["", *letter_runs(side.text), ""]
     rows = zip(words, words[1:], words[2:], strict=False)
@@ -227,11 +231,11 @@ def _places(side: _Side, names: Collection[str]) -> set[tuple[str, str]]:
 
 
 def _in_lower_case(
-    languages: Languages, output: _Side, reference: _Side, expected: list[str]
+    languages: Languages, output: _Capitals, reference: _Capitals, expected: list[str]
 ) -> list[str]:
     """The names in an output without capitals: known ones, and new words in a name's place."""
 
-    def with_neighbours(side: _Side) -> Iterator[tuple[str, set[tuple[int, str]]]]:
+    def with_neighbours(side: _Capitals) -> Iterator[tuple[str, set[tuple[int, str]]]]:
         words = ["", *letter_runs(side.text), ""]
         for before, word, after in zip(words, words[1:], words[2:], strict=False):
             yield word, {(-1, before.lower()), (1, after.lower())}
@@ -255,13 +259,17 @@ def _in_lower_case(
     ]
 
 
-def _inner(side: _Side) -> set[str]:
+def _inner(side: _Capitals) -> set[str]:
     """The words whose capital does not come from opening a sentence."""
     return {word.text for word in capitalised_words(side.text) if not word.opens_sentence}
 
 
 def _any_is_sure(
-    languages: Languages, written: list[str], expected: list[str], output: _Side, reference: _Side
+    languages: Languages,
+    written: list[str],
+    expected: list[str],
+    output: _Capitals,
+    reference: _Capitals,
 ) -> bool:
     """Whether the capitals alone show a name among these words."""
     if languages.target.words("nouns_are_capitalised"):
@@ -275,7 +283,7 @@ def _any_is_sure(
     return any(name.lower() in languages.names for name in (*written, *expected)) or any(inner)
 
 
-def _is_partly_kept(name: str, reference: _Side, output: _Side) -> bool:
+def _is_partly_kept(name: str, reference: _Capitals, output: _Capitals) -> bool:
     """As `Barack Obama` is in `Obama`."""
     joined = (
         (a.text, b.text) for a, b in pairwise(capitalised_words(reference.text)) if b.continues
@@ -283,8 +291,8 @@ def _is_partly_kept(name: str, reference: _Side, output: _Side) -> bool:
     return any(output.has(other) for pair in joined if name in pair for other in pair)
 
 
-def _obstacle(verdicts: Verdicts) -> str | None:
-    scores = verdicts.scores
+def _obstacle(labelling: Labelling) -> str | None:
+    scores = labelling.scores
     target = scores.models[LANGUAGES].target
     if not target.code:
         return NO_LANGUAGE
@@ -299,7 +307,9 @@ def _obstacle(verdicts: Verdicts) -> str | None:
 
 NAMES = Check(
     ["name"],
-    lambda v: against_each(v.scores, _read, partial(_compare, v.scores.models[LANGUAGES])),
+    lambda labelling: against_each(
+        labelling.scores, _read, partial(_compare, labelling.scores.models[LANGUAGES])
+    ),
     _obstacle,
     version=3,
 )

@@ -19,7 +19,7 @@ from fluinad_monitor.labels.checks.check import (
     prose_words,
 )
 from fluinad_monitor.labels.checks.counterparts import counterparts, is_content
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.kind import Models
 from fluinad_monitor.models.languages import LANGUAGES, Language, Languages
@@ -86,18 +86,18 @@ class _Denial(NamedTuple):
     place: float  # From 0, at the start of the sentence, to 1.
 
 
-class _Side(NamedTuple):
+class _Negations(NamedTuple):
     """A sentence, with what negates in it."""
 
     text: str
     words: _Words
     cues: list[str]
 
-    def in_its_language(self, languages: Languages) -> "_Side":
+    def in_its_language(self, languages: Languages) -> "_Negations":
         """A source that is in another language than the profile's is read anew."""
         if (words := _words_of(languages.of_source(self.text))) is self.words:
             return self
-        return _Side(self.text, words, list(filter(words.is_cue, self.text.split())))
+        return _Negations(self.text, words, list(filter(words.is_cue, self.text.split())))
 
     @property
     def tokens(self) -> list[str]:
@@ -139,7 +139,7 @@ class _Side(NamedTuple):
         found = (word for cue in self.cues for word in _WORD.findall(cue))
         return {word: stems for word in found if (stems := self.words.stems(word))}
 
-    def weak_negators(self, other: "_Side") -> set[str]:
+    def weak_negators(self, other: "_Negations") -> set[str]:
         """Every other word that may deny something: `hardly` and `unable`, but not `uncle`."""
         words = self.words
         found = set(words.weak.find(self.text))
@@ -167,11 +167,11 @@ def _read(sentences: Sentences) -> Array:
     words, texts = _words_of(language_of(sentences)), plain_prose(sentences)
     prose = prose_words(sentences)
     cues = prose.where(prose.each(words.is_cue, bool)).lists()
-    return objects(list(map(_Side, texts, repeat(words), cues)))
+    return objects(list(map(_Negations, texts, repeat(words), cues)))
 
 
 def _compare(
-    models: Models, output: _Side, reference: _Side | None, source: _Side | None
+    models: Models, output: _Negations, reference: _Negations | None, source: _Negations | None
 ) -> list[Finding]:
     model = reference or source
     assert model
@@ -187,7 +187,7 @@ def _compare(
 
 
 def _against_reference(
-    models: Models, output: _Side, reference: _Side, source: _Side | None
+    models: Models, output: _Negations, reference: _Negations, source: _Negations | None
 ) -> list[Finding]:
     ours, theirs = output.denials(), reference.denials()
     surplus = len(ours) - len(theirs)
@@ -207,7 +207,7 @@ def _against_reference(
     return [_flip(ours, theirs)] if _is_flipped(models, more, fewer, None) else [DOUBT]
 
 
-def _against_source(models: Models, output: _Side, source: _Side) -> list[Finding]:
+def _against_source(models: Models, output: _Negations, source: _Negations) -> list[Finding]:
     ours, theirs = output.denials(), source.denials()
     if bool(ours) == bool(theirs):  # Languages count their negators differently.
         return []
@@ -222,7 +222,7 @@ def _flip(ours: list[_Denial], theirs: list[_Denial]) -> Finding:
     return finding("negation", written, expected)
 
 
-def _bears_out(source: _Side, output: _Side, reference: _Side) -> bool:
+def _bears_out(source: _Negations, output: _Negations, reference: _Negations) -> bool:
     """Whether the source denies as much as the output does, and not as much as the reference."""
     given, ours, theirs = (len(side.denials()) for side in (source, output, reference))
     if ours > theirs:
@@ -230,7 +230,9 @@ def _bears_out(source: _Side, output: _Side, reference: _Side) -> bool:
     return given <= ours and not (source.words.is_often_weak and source.weak_negators(output))
 
 
-def _is_flipped(models: Models, more: _Side, fewer: _Side, source: _Side | None) -> bool:
+def _is_flipped(
+    models: Models, more: _Negations, fewer: _Negations, source: _Negations | None
+) -> bool:
     """Whether the side with fewer negators says the very thing that the other denies.
 
     Otherwise it has put the matter another way, as `failed` does for `did not succeed`.
@@ -255,7 +257,7 @@ def _is_flipped(models: Models, more: _Side, fewer: _Side, source: _Side | None)
 
 
 def _linked(
-    models: Models, words: list[str], others: list[str], side: _Side, source: _Side | None
+    models: Models, words: list[str], others: list[str], side: _Negations, source: _Negations | None
 ) -> dict[str, bool]:
     """For each of the `words` of `side`, whether it has a counterpart among the `others`."""
     if source is side:
@@ -265,7 +267,9 @@ def _linked(
     return dict(zip(words, is_linked, strict=True))
 
 
-def _without_stand_ins(more: _Side, fewer: _Side, *, is_translation: bool) -> list[_Denial]:
+def _without_stand_ins(
+    more: _Negations, fewer: _Negations, *, is_translation: bool
+) -> list[_Denial]:
     """The denials of `more` for which `fewer` has no weak negator in about the same place.
 
     A translation has its own order of words, so there any place will do.
@@ -294,14 +298,14 @@ def _closes_up(denial: _Denial, words: list[str]) -> bool:
     return not pairs.isdisjoint(product(before, after))
 
 
-def _denied_words(output: _Side, reference: _Side) -> list[Finding]:
+def _denied_words(output: _Negations, reference: _Negations) -> list[Finding]:
     if pairs := _denied(output, reference):
         return [finding("negation", pairs, pairs.values())]
     pairs = _denied(reference, output)
     return [finding("negation", pairs.values(), pairs)] if pairs else []
 
 
-def _denied(side: _Side, other: _Side) -> dict[str, str]:
+def _denied(side: _Negations, other: _Negations) -> dict[str, str]:
     """The words of `side` that deny a word which `other` has in their place, as `unsafe` does."""
     pairs = {
         word: stem
@@ -316,13 +320,13 @@ def _denied(side: _Side, other: _Side) -> dict[str, str]:
     return {} if is_said_otherwise else pairs
 
 
-def _find(verdicts: Verdicts) -> Iterator[list[Finding]]:
-    compare = partial(_compare, verdicts.scores.models)
-    return against_each(verdicts.scores, _read, compare, is_alike=lambda a, b: a.cues == b.cues)
+def _find(labelling: Labelling) -> Iterator[list[Finding]]:
+    compare = partial(_compare, labelling.scores.models)
+    return against_each(labelling.scores, _read, compare, is_alike=lambda a, b: a.cues == b.cues)
 
 
-def _obstacle(verdicts: Verdicts) -> str | None:
-    scores = verdicts.scores
+def _obstacle(labelling: Labelling) -> str | None:
+    scores = labelling.scores
     target = language_of(scores.output)
     if not target.words("negators"):
         return f"there is no word list for {target.code}" if target.code else NO_LANGUAGE

@@ -18,7 +18,7 @@ from fluinad_monitor.labels.checks.check import (
 )
 from fluinad_monitor.labels.checks.named import exchanged
 from fluinad_monitor.labels.checks.number_order import Placed, changed_places, in_same_order, placed
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.kind import Models
 from fluinad_monitor.models.languages import LANGUAGES, Language, Languages
@@ -37,7 +37,7 @@ _MOST_PAIRS = 400  # More numbers than make so many pairs are compared only as s
 
 
 @dataclass
-class _Side:
+class _Numbers:
     """A sentence, with its quantities."""
 
     text: str
@@ -68,15 +68,15 @@ def _read(sentences: Sentences) -> Array:
     languages = sentences.models[LANGUAGES] if sentences.role == "source" else None
     stretches = usual.quantities.stretches(prose_words(sentences))
     rows = zip(plain_prose(sentences), stretches, strict=True)
-    return objects([_Side(text, some, usual, languages) for text, some in rows])
+    return objects([_Numbers(text, some, usual, languages) for text, some in rows])
 
 
-def _is_alike(output: _Side, model: _Side) -> bool:
+def _is_alike(output: _Numbers, model: _Numbers) -> bool:
     return output.stretches == model.stretches and len(output.stretches) < 2
 
 
 def _compare(
-    models: Models, output: _Side, reference: _Side | None, source: _Side | None
+    models: Models, output: _Numbers, reference: _Numbers | None, source: _Numbers | None
 ) -> list[Finding]:
     model = reference or source
     assert model
@@ -94,7 +94,9 @@ def _compare(
     return [finding("number", *([q.text for q in side] for side in pair)) for pair in changes]
 
 
-def _changed_values(output: _Side, model: _Side, source: _Side | None) -> tuple[Change, bool]:
+def _changed_values(
+    output: _Numbers, model: _Numbers, source: _Numbers | None
+) -> tuple[Change, bool]:
     """The quantities that are surely changed, and whether any firm quantity is unmatched at all.
 
     `source` is given only when `model` is a reference.
@@ -146,7 +148,7 @@ def _is_converted(
 
 
 def _is_exchange(
-    written: Sequence[Quantity], expected: Sequence[Quantity], output: _Side, model: _Side
+    written: Sequence[Quantity], expected: Sequence[Quantity], output: _Numbers, model: _Numbers
 ) -> bool:
     """Everyday words such as `one` and `second` count only in the very place of another number."""
     if _firm(written) and _firm(expected):
@@ -170,7 +172,9 @@ def _is_exchange(
     )
 
 
-def _surely_alone(quantities: Sequence[Quantity], side: _Side, other: _Side) -> list[Quantity]:
+def _surely_alone(
+    quantities: Sequence[Quantity], side: _Numbers, other: _Numbers
+) -> list[Quantity]:
     """Those of one side's unmatched quantities that the other cannot be saying in other words."""
     if not ((firm := _firm(quantities)) and other.language.quantities.knows_words):
         return []
@@ -186,7 +190,7 @@ def _surely_alone(quantities: Sequence[Quantity], side: _Side, other: _Side) -> 
 
 
 def _changed_units(
-    ours: Sequence[Quantity], theirs: Sequence[Quantity], source: _Side | None
+    ours: Sequence[Quantity], theirs: Sequence[Quantity], source: _Numbers | None
 ) -> Iterator[Change]:
     by_key: dict[object, list[Quantity]] = {}
     for other in theirs:
@@ -200,7 +204,7 @@ def _changed_units(
                 yield [quantity], alike
 
 
-def _misread_separators(output: _Side, source: _Side) -> Iterator[Change]:
+def _misread_separators(output: _Numbers, source: _Numbers) -> Iterator[Change]:
     """`1,250` is a thousand times as much in English as in German."""
     languages = output.language, source.language
     if any(not one.code or one.words("both_decimal_marks") for one in languages):
@@ -214,7 +218,7 @@ def _misread_separators(output: _Side, source: _Side) -> Iterator[Change]:
 
 
 def _moved(
-    models: Models, output: _Side, reference: _Side | None, source: _Side | None
+    models: Models, output: _Numbers, reference: _Numbers | None, source: _Numbers | None
 ) -> Iterator[Change]:
     model = reference or source
     if not model or len(output.quantities) < 2 or output.text == model.text:
@@ -229,8 +233,8 @@ def _moved(
         yield change
 
 
-def _find(verdicts: Verdicts) -> list[list[Finding]]:
-    scores = verdicts.scores
+def _find(labelling: Labelling) -> list[list[Finding]]:
+    scores = labelling.scores
     found = list(against_each(scores, _read, partial(_compare, scores.models), is_alike=_is_alike))
     for row, *days in exchanged(scores, weekdays):
         found[row] = [*found[row], finding("number", *(map(str.lower, some) for some in days))]

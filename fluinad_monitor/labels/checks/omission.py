@@ -10,7 +10,7 @@ import numpy as np
 
 from fluinad_monitor.labels.checks.check import DOUBT, Check, Finding, finding, plain_prose
 from fluinad_monitor.labels.checks.counterparts import counterparts
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import LANGUAGES
@@ -31,7 +31,7 @@ _BROKEN = 0.5  # What counts against a gap that is no whole clauses, as a share 
 _LARGE_GAP = 0.25  # Of the words that can be traced.
 
 
-class _Limits(NamedTuple):
+class _Shortness(NamedTuple):
     """What makes an output short. Lengths vary by the square root of their size, as Gale and
     Church (1993) found, so all but the first are in units of that."""
 
@@ -42,8 +42,8 @@ class _Limits(NamedTuple):
     with_fewer_sentences: float
 
 
-_AGAINST_BOTH = _Limits(0.88, 3.1, 2.0, 2.5, 1.5)
-_AGAINST_ONE = _Limits(0.66, 4.2, 4.2, 2.8, 2.5)
+_AGAINST_BOTH = _Shortness(0.88, 3.1, 2.0, 2.5, 1.5)
+_AGAINST_ONE = _Shortness(0.66, 4.2, 4.2, 2.8, 2.5)
 
 
 @feature
@@ -70,8 +70,8 @@ def size_due(scores: Segments) -> Array:
     return due
 
 
-def _find(verdicts: Verdicts) -> list[list[Finding]]:
-    scores = verdicts.scores
+def _find(labelling: Labelling) -> list[list[Finding]]:
+    scores = labelling.scores
     ours, due = sizes(scores.output), scores.once(size_due)
     is_short = (due - ours > _DOUBTFUL * np.sqrt(due)) | (scores.output.is_cut_off & (ours < due))
     found: list[list[Finding]] = [[] for _ in ours]
@@ -103,7 +103,7 @@ def _judged(scores: Segments, row: int, written: float, due: float) -> list[Find
 
 
 def _least_shortfalls(
-    scores: Segments, row: int, written: float, due: float, limits: _Limits, *, has_fewer: bool
+    scores: Segments, row: int, written: float, due: float, limits: _Shortness, *, has_fewer: bool
 ) -> tuple[float, float]:
     """The shortfall that proves an omission by itself, and that which does so beside a gap.
 

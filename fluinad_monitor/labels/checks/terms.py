@@ -33,7 +33,9 @@ def _compare(
 
 TERMS = Check(
     ["term"],
-    lambda v: against_each(v.scores, _read, partial(_compare, v.scores.models[GLOSSARY])),
+    lambda labelling: against_each(
+        labelling.scores, _read, partial(_compare, labelling.scores.models[GLOSSARY])
+    ),
     model=GLOSSARY,
     version=2,
 )

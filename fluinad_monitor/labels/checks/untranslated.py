@@ -6,7 +6,7 @@ from functools import lru_cache
 import regex
 
 from fluinad_monitor.labels.checks.check import DOUBT, NO_LANGUAGE, Check, Finding, finding, parted
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import LANGUAGES, Language, Languages
@@ -86,8 +86,8 @@ def needs_translating(scores: Segments, row: int) -> bool:
     return any(len(word) >= _SHORTEST_ALONE or not word.isascii() for word in due)
 
 
-def _find(verdicts: Verdicts) -> Iterator[list[Finding]]:
-    scores = verdicts.scores
+def _find(labelling: Labelling) -> Iterator[list[Finding]]:
+    scores = labelling.scores
     languages = scores.models[LANGUAGES]
     known = languages.target.vocabulary if _is_one_script(languages) else frozenset()
     sides = (_words(side) for side in (scores.output, scores.source, *scores.references))
@@ -100,7 +100,7 @@ def _find(verdicts: Verdicts) -> Iterator[list[Finding]]:
         unspaced = [w for w in ours if w not in source and _is_left_run(w, scores, row)]
         yield (
             _judged(scores, row, left + unspaced)
-            if (left or unspaced) and not verdicts["copied"][row]
+            if (left or unspaced) and not labelling["copied"][row]
             else []
         )
 
@@ -156,10 +156,10 @@ def _judged(scores: Segments, row: int, left: list[str]) -> list[Finding]:
     return [finding("untranslated", due, [])] if is_sure else [DOUBT]
 
 
-def _obstacle(verdicts: Verdicts) -> str | None:
-    if not verdicts.scores.has_source:
+def _obstacle(labelling: Labelling) -> str | None:
+    if not labelling.scores.has_source:
         return "it needs the source"
-    return None if verdicts.scores.models[LANGUAGES].target.code else NO_LANGUAGE
+    return None if labelling.scores.models[LANGUAGES].target.code else NO_LANGUAGE
 
 
 UNTRANSLATED = Check(["untranslated"], _find, _obstacle)

@@ -10,14 +10,14 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.options import Bilingual
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.bilingual import json_lines, po, table, tmx, xliff
-from fluinad_monitor.text.bilingual.format import File, Format
-from fluinad_monitor.text.bilingual.side import Parallel, Side
+from fluinad_monitor.text.bilingual.format import BilingualFormat, File
+from fluinad_monitor.text.bilingual.side import BilingualSide, Parallel
 from fluinad_monitor.text.lines import Derived, Paths, ending_of, head_of, path_list, read_lines
 from fluinad_monitor.text.wrappers import unwrapped, wrapper_of
 
 log = logging.getLogger(__name__)
 
-FORMATS: list[Format] = [
+FORMATS: list[BilingualFormat] = [
     tmx.TMX,
     xliff.XLIFF,
     po.PO,
@@ -43,7 +43,7 @@ def _side(path: StrPath, place: int, **given_as: bool) -> StrPath:
     if not kind:
         return table.Column(file.path) if table.is_one_column(file) else path
     wanted = path.languages if isinstance(path, Bilingual) else None
-    return Side(file.path, Parallel(file, kind, wanted), place)
+    return BilingualSide(file.path, Parallel(file, kind, wanted), place)
 
 
 def sides(
@@ -61,7 +61,7 @@ def sides(
     first = _side(only, 0, is_alone=True, needs_both=needs_both or bool(source and target))
     if first is only:
         return source, target
-    if not isinstance(first, Side):
+    if not isinstance(first, BilingualSide):
         return first if source else None, first if target else None
     second = replace(first, place=1)
     has_targets = target or any(second.lines())  # An XLIFF or PO file may be waiting for them.
@@ -89,7 +89,7 @@ def scored_files(
     """
     are_named = bool(path_list(references))  # Or else they are the targets of the source's file.
     source, candidates = with_references(source, references)
-    tables = [file for file in (source, *candidates) if isinstance(file, Side)]
+    tables = [file for file in (source, *candidates) if isinstance(file, BilingualSide)]
     translations = [
         _side(output, 1, is_output=True, needs_both=any(_is_same_file(output, t) for t in tables))
         for output in outputs
@@ -111,12 +111,12 @@ def _is_own(reference: StrPath, output: StrPath, *, is_named: bool) -> bool:
 
     A copy of the output's file counts too, unless the user named it as a reference.
     """
-    if not isinstance(reference, Side):
+    if not isinstance(reference, BilingualSide):
         return False
-    if not _is_same_file(reference, output) and (is_named or not isinstance(output, Side)):
+    if not _is_same_file(reference, output) and (is_named or not isinstance(output, BilingualSide)):
         return False
     lines: Iterable[str] = read_lines(output)
-    if not isinstance(output, Side):
+    if not isinstance(output, BilingualSide):
         filled = [line for line in lines if line.strip()]
         wrapper = wrapper_of(filled[:1])
         texts = unwrapped(wrapper, filled, output) if wrapper else filled
@@ -125,9 +125,9 @@ def _is_own(reference: StrPath, output: StrPath, *, is_named: bool) -> bool:
     return all(own in ("", line) for own, line in zip_longest(reference.lines(), lines))
 
 
-def _source_of(given: StrPath, translation: StrPath) -> Side | None:
-    side = translation if isinstance(translation, Side) else side_of(given, 0)
-    return replace(side, place=0) if isinstance(side, Side) else None
+def _source_of(given: StrPath, translation: StrPath) -> BilingualSide | None:
+    side = translation if isinstance(translation, BilingualSide) else side_of(given, 0)
+    return replace(side, place=0) if isinstance(side, BilingualSide) else None
 
 
 def with_factors(sources: Paths, references: Paths) -> tuple[list[StrPath], list[StrPath]]:
@@ -144,7 +144,7 @@ def parallel_text(source: StrPath | None, target: StrPath | None) -> tuple[StrPa
     only = source or target
     if not only:
         return None
-    if isinstance(only, Side):
+    if isinstance(only, BilingualSide):
         raise FluinadError(f"{only} has no finished translations, only sources")
     # Reading names the cause if the file is missing, empty or of some other format.
     if not any(line.strip() for line in read_lines(only)):
@@ -163,12 +163,12 @@ def corpus(source: StrPath | None, target: StrPath | None) -> tuple[StrPath, Str
 
 def for_rewriting(files: Iterable[StrPath]) -> list[StrPath]:
     """The same files, to be written out as training text: their special spaces are kept."""
-    return [replace(f, keeps_typography=True) if isinstance(f, Side) else f for f in files]
+    return [replace(f, keeps_typography=True) if isinstance(f, BilingualSide) else f for f in files]
 
 
 def line_breaks_in(files: Iterable[StrPath]) -> tuple[int, int]:
     """How many line breaks inside segments were read as spaces, and in how many pairs."""
-    opened = {file.parallel for file in files if isinstance(file, Side)}
+    opened = {file.parallel for file in files if isinstance(file, BilingualSide)}
     return (
         sum(parallel.line_breaks for parallel in opened),
         max((parallel.pairs_with_line_breaks for parallel in opened), default=0),
@@ -177,9 +177,9 @@ def line_breaks_in(files: Iterable[StrPath]) -> tuple[int, int]:
 
 def language_among(files: Sequence[StrPath]) -> str | None:
     """The first language that one of the files names."""
-    return next((f.language for f in files if isinstance(f, Side) and f.language), None)
+    return next((f.language for f in files if isinstance(f, BilingualSide) and f.language), None)
 
 
 def plain_name(file: StrPath, part: str = "train") -> str:
     """What a result for this side of a corpus is called."""
-    return f"{part}.{file.ending}" if isinstance(file, Side) else os.path.basename(file)
+    return f"{part}.{file.ending}" if isinstance(file, BilingualSide) else os.path.basename(file)

@@ -13,7 +13,7 @@ RecordTags = tuple[str | None, ...]
 _TAGS_TO_NAME = 12
 
 
-class Choice(NamedTuple):
+class LanguageChoice(NamedTuple):
     """The source and target language, and where each record has them."""
 
     tags: Tags
@@ -22,7 +22,7 @@ class Choice(NamedTuple):
 
 def choose_languages(
     path: StrPath, seen: Collection[RecordTags], wanted: Sequence[str] | None
-) -> Choice:
+) -> LanguageChoice:
     """Take the `wanted` languages, or else the file's only two. `seen` has its records' tags."""
     # A record of one language does not show which language is the source.
     ordered = sorted(seen, key=lambda tags: len(tags) < 2)
@@ -41,7 +41,7 @@ def choose_languages(
         if found:
             indexes[tags] = found[0]
     if indexes:
-        return Choice(names, indexes)
+        return LanguageChoice(names, indexes)
     if wanted and not (sources and targets):
         lacking = " and ".join(w for w, t in zip(wanted, (sources, targets), strict=True) if not t)
         raise FluinadError(f"{path} lacks {lacking}; its languages are {_listed(known)}")

@@ -9,7 +9,7 @@ from fluinad_monitor.storage import StrPath
 Tags = tuple[str | None, str | None]
 
 
-class Record(NamedTuple):
+class BilingualRecord(NamedTuple):
     """One segment in each of its languages, with the source first."""
 
     tags: tuple[str | None, ...]  # As the file names the languages. None where it does not.
@@ -28,14 +28,16 @@ class File:
     needs_both: bool = False  # The command cannot work unless this file has both sides.
 
 
-Records = Callable[[], Iterator[Record]]
+BilingualRecords = Callable[[], Iterator[BilingualRecord]]
 
 
 @dataclass(frozen=True)
-class Format:
+class BilingualFormat:
     """A kind of file with sources and their translations."""
 
     endings: tuple[str, ...]  # A file that is named so has this format, or else is broken.
     recognises: Callable[[File], bool]
-    open: Callable[[File], Records]  # What it returns can be called for each pass over the file.
+    open: Callable[
+        [File], BilingualRecords
+    ]  # What it returns can be called for each pass over the file.
     has_direction: bool = True  # The order of its languages shows which is the source.

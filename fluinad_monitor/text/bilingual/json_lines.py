@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.text.bilingual.format import File, Format, Record
+from fluinad_monitor.text.bilingual.format import BilingualFormat, BilingualRecord, File
 from fluinad_monitor.text.headers import Columns, columns_of, heading
 from fluinad_monitor.text.lines import ending_of, head_text, text_lines
 from fluinad_monitor.text.wrappers import JSON_KEYS
@@ -57,7 +57,7 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not math.isnan(value)
 
 
-def _records(file: File) -> Iterator[Record]:
+def _records(file: File) -> Iterator[BilingualRecord]:
     keys, columns = _first_layout(file) or ([], None)
     for number, line in enumerate(text_lines(file.path), 1):
         if not line.strip():
@@ -83,7 +83,7 @@ def _records(file: File) -> Iterator[Record]:
         if wrong:
             raise FluinadError(f"line {number} of {file.path} has no text under {wrong[0]}")
         row = [cell or "" for cell in cells]
-        yield Record(columns.tags_in(row), columns.texts_in(row).__getitem__)
+        yield BilingualRecord(columns.tags_in(row), columns.texts_in(row).__getitem__)
 
 
 def _text(value: object) -> str | None:
@@ -95,4 +95,6 @@ def _text(value: object) -> str | None:
     return str(value) if _is_number(value) else ""
 
 
-JSON_LINES = Format((), _recognises, lambda file: partial(_records, file), has_direction=False)
+JSON_LINES = BilingualFormat(
+    (), _recognises, lambda file: partial(_records, file), has_direction=False
+)

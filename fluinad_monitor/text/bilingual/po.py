@@ -10,7 +10,12 @@ from babel.messages.catalog import Catalog, Message
 from babel.messages.pofile import PoFileError, PoFileParser
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.text.bilingual.format import File, Format, Record, Records
+from fluinad_monitor.text.bilingual.format import (
+    BilingualFormat,
+    BilingualRecord,
+    BilingualRecords,
+    File,
+)
 from fluinad_monitor.text.language_codes import language_code
 from fluinad_monitor.text.lines import head_text, text_lines
 from fluinad_monitor.text.structured import PO_ENTRY
@@ -57,7 +62,7 @@ def _checked(lines: Iterable[str]) -> Iterator[str]:
         yield f"{keyword} {match[2]}"
 
 
-def _open(file: File) -> Records:
+def _open(file: File) -> BilingualRecords:
     declared = _CHARSET.search(file.head)
     lines = text_lines(file.path, declared[1].decode() if declared else None)
     catalog = _Entries()
@@ -77,13 +82,13 @@ def _singular_form(plural_expression: str) -> int:
     return int(gettext.c2py(plural_expression)(1))
 
 
-def _records(catalog: _Entries, singular_form: int) -> Iterator[Record]:
+def _records(catalog: _Entries, singular_form: int) -> Iterator[BilingualRecord]:
     named = (catalog.header.get(name, "").strip() for name in ("X-Source-Language", "Language"))
     source, target = (tag if language_code(tag) else None for tag in named)
     tags = None if source == target else source, target
     for entry in catalog.entries:
         for pair in _pairs(entry, singular_form):
-            yield Record(tags, pair.__getitem__, entry.fuzzy)
+            yield BilingualRecord(tags, pair.__getitem__, entry.fuzzy)
 
 
 def _pairs(entry: Message, singular_form: int) -> list[tuple[str, str]]:
@@ -95,4 +100,6 @@ def _pairs(entry: Message, singular_form: int) -> list[tuple[str, str]]:
     return [(entry.id[0], singular), *((entry.id[1], form) for form in forms or [singular])]
 
 
-PO = Format(("po", "pot"), lambda file: bool(re.search(PO_ENTRY, head_text(file.head))), _open)
+PO = BilingualFormat(
+    ("po", "pot"), lambda file: bool(re.search(PO_ENTRY, head_text(file.head))), _open
+)

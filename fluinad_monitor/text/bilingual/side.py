@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.bilingual.choice import choose_languages
-from fluinad_monitor.text.bilingual.format import File, Format, Record
+from fluinad_monitor.text.bilingual.format import BilingualFormat, BilingualRecord, File
 from fluinad_monitor.text.language_codes import language_code
 from fluinad_monitor.text.lines import Derived
 
@@ -21,7 +21,7 @@ _SPACES = re.compile("[^\\S\u00a0\u2007\u2009\u202f\u3000]+")  # All but those o
 class Parallel:
     """A bilingual file whose two languages have been chosen."""
 
-    def __init__(self, file: File, kind: Format, wanted: Sequence[str] | None) -> None:
+    def __init__(self, file: File, kind: BilingualFormat, wanted: Sequence[str] | None) -> None:
         self._file, self._records = file, kind.open(file)
         # The whole file is read, since a third language may come late.
         counts = Counter(record.tags for record in self._records())
@@ -55,14 +55,14 @@ class Parallel:
             yield source, target
         self.line_breaks, self.pairs_with_line_breaks = line_breaks, broken_pairs
 
-    def _text(self, record: Record, index: int) -> str:
+    def _text(self, record: BilingualRecord, index: int) -> str:
         if index and record.is_draft and not self._file.is_output:
             return ""
         return record.text(index).strip()
 
 
 @dataclass(frozen=True)
-class Side(Derived):
+class BilingualSide(Derived):
     """The sources or the targets of a bilingual file."""
 
     path: StrPath

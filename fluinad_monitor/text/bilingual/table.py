@@ -10,7 +10,12 @@ from functools import partial
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.bilingual.format import File, Format, Record, Records
+from fluinad_monitor.text.bilingual.format import (
+    BilingualFormat,
+    BilingualRecord,
+    BilingualRecords,
+    File,
+)
 from fluinad_monitor.text.headers import heading
 from fluinad_monitor.text.lines import Derived, ending_of, head_text, text_lines
 from fluinad_monitor.text.sheets import (
@@ -22,7 +27,7 @@ from fluinad_monitor.text.sheets import (
     has_header,
     tab_dialect,
 )
-from fluinad_monitor.text.tables import Table, Tables
+from fluinad_monitor.text.tables import SheetTable, SheetTables
 from fluinad_monitor.text.wrappers import wrapper_of
 
 _TSV_ENDINGS = ("tsv", "tab")
@@ -62,19 +67,19 @@ def _parted_share(rows: list[list[str]]) -> float:
     return sum(len(cells) > 1 for cells in rows) / max(len(rows), 1)
 
 
-def _open(file: File) -> Records:
+def _open(file: File) -> BilingualRecords:
     is_tabbed = ending_of(file.path) not in ("csv", *WORKBOOK_ENDINGS)
     dialect = tab_dialect(file.path) if is_tabbed else dialect_of(file.path)
-    tables = Tables(file.path, dialect, is_output=file.is_output)
+    tables = SheetTables(file.path, dialect, is_output=file.is_output)
     if not tables:
         raise FluinadError(f"{file.path} has one column, and needs a source and a target")
     return partial(_records, file, tables)
 
 
-def _records(file: File, tables: Tables) -> Iterator[Record]:
+def _records(file: File, tables: SheetTables) -> Iterator[BilingualRecord]:
     for table, row in tables.rows():
         if not table.columns:
-            yield Record((None, None), _two_cells(file, table, row).__getitem__)
+            yield BilingualRecord((None, None), _two_cells(file, table, row).__getitem__)
             continue
         if not row.sheet and len(row.cells) > table.first.width:
             raise FluinadError(
@@ -83,10 +88,10 @@ def _records(file: File, tables: Tables) -> Iterator[Record]:
             )
         texts = table.columns.texts_in(row.cells)
         if any(texts):
-            yield Record(table.columns.tags_in(row.cells), texts.__getitem__)
+            yield BilingualRecord(table.columns.tags_in(row.cells), texts.__getitem__)
 
 
-def _two_cells(file: File, table: Table, row: Row) -> list[str]:
+def _two_cells(file: File, table: SheetTable, row: Row) -> list[str]:
     """The source and the target in a table without a header, which may have a margin."""
     filled = [index for index, cell in enumerate(table.first.cells) if cell]
     if len(filled) > 2:
@@ -124,4 +129,4 @@ def is_one_column(file: File) -> bool:
     return False
 
 
-TABLE = Format(WORKBOOK_ENDINGS, _recognises, _open)
+TABLE = BilingualFormat(WORKBOOK_ENDINGS, _recognises, _open)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from xml.etree.ElementTree import Element
 
-from fluinad_monitor.text.bilingual.format import File, Format, Record
+from fluinad_monitor.text.bilingual.format import BilingualFormat, BilingualRecord, File
 from fluinad_monitor.text.bilingual.markup import (
     Inline,
     children,
@@ -17,7 +17,7 @@ from fluinad_monitor.text.bilingual.markup import (
 from fluinad_monitor.text.varieties import variety_of
 
 
-def _records(file: File) -> Iterator[Record]:
+def _records(file: File) -> Iterator[BilingualRecord]:
     source = variety_of("")
     for unit, _ in units(file.path, ("header", "tu")):
         if name_of(unit) == "header":
@@ -26,7 +26,7 @@ def _records(file: File) -> Iterator[Record]:
         variants = list(filter(language_of, children(unit, "tuv")))
         varieties = {variant: variety_of(language_of(variant)) for variant in variants}
         variants.sort(key=lambda v: (varieties[v].language != source[0], varieties[v] != source))
-        yield Record(tuple(map(language_of, variants)), partial(_text, variants, Inline()))
+        yield BilingualRecord(tuple(map(language_of, variants)), partial(_text, variants, Inline()))
 
 
 def _text(variants: list[Element], inline: Inline, index: int) -> str:
@@ -36,6 +36,6 @@ def _text(variants: list[Element], inline: Inline, index: int) -> str:
     return " ".join(map(inline.text, segments))
 
 
-TMX = Format(
+TMX = BilingualFormat(
     ("tmx",), lambda file: root_of(file.head) == "tmx", lambda file: partial(_records, file)
 )

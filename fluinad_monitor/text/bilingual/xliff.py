@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from xml.etree.ElementTree import Element
 
-from fluinad_monitor.text.bilingual.format import File, Format, Record, Tags
+from fluinad_monitor.text.bilingual.format import BilingualFormat, BilingualRecord, File, Tags
 from fluinad_monitor.text.bilingual.markup import (
     Inline,
     children,
@@ -44,7 +44,7 @@ def _segments(part: Element) -> list[tuple[Element, Element | None]]:
     return [(source, next(iter(targets), None)) for source in children(part, "source")]
 
 
-def _records(file: File) -> Iterator[Record]:
+def _records(file: File) -> Iterator[BilingualRecord]:
     """A segment that is not translated yet stays, so that the lines are in step with an output."""
     for unit, above in units(file.path, _UNITS):
         marks = [element.get("translate") for element in (*above, unit) if element.get("translate")]
@@ -56,7 +56,7 @@ def _records(file: File) -> Iterator[Record]:
             for source, target in _segments(part):
                 is_draft = target is None or is_bare_tags(target)
                 is_draft = is_draft or not states.isdisjoint(_UNTRANSLATED_STATES)
-                yield Record(tags, partial(_text, (source, target), Inline()), is_draft)
+                yield BilingualRecord(tags, partial(_text, (source, target), Inline()), is_draft)
 
 
 def _text(sides: Sequence[Element | None], inline: Inline, index: int) -> str:
@@ -64,7 +64,7 @@ def _text(sides: Sequence[Element | None], inline: Inline, index: int) -> str:
     return "" if side is None else inline.text(side)
 
 
-XLIFF = Format(
+XLIFF = BilingualFormat(
     ("xlf", "xliff", "sdlxliff", "mqxliff", "mxliff"),
     lambda file: root_of(file.head) == "xliff",
     lambda file: partial(_records, file),
