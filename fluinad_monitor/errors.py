@@ -22,14 +22,6 @@ class FluinadError(Exception):
         return printable(Exception.__str__(self))
 
 
-class _FileError(FluinadError, OSError):
-    """A file that is missing or in the way. Programs may catch it as either."""
-
-
-class _PathError(FluinadError, TypeError):
-    """An argument that is no path where one belongs. Programs may catch it as either."""
-
-
 def public(call: Callable[Arguments, T]) -> Callable[Arguments, T]:
     """Decorates each public call, so that what the user can mend is always a `FluinadError`."""
 
@@ -40,18 +32,16 @@ def public(call: Callable[Arguments, T]) -> Callable[Arguments, T]:
         except (FluinadError, BrokenPipeError):
             raise
         except OSError as error:
-            about_file = _FileError(describe(error))
-            about_file.errno = error.errno
-            raise about_file from error
+            raise FluinadError(describe(error)) from error
         except BrokenExecutor as error:
             raise FluinadError("a worker was killed, perhaps for memory; lower --jobs") from error
         except (TypeError, AttributeError) as error:
             given = inspect.signature(call).bind_partial(*arguments).arguments | named
             for name, value in given.items():
                 if _is_no_path(value, call.__annotations__.get(name)):
-                    raise _PathError(f"{name} takes a path, not {value!r:.60}") from error
+                    raise FluinadError(f"{name} takes a path, not {value!r:.60}") from error
             if "PathLike" in str(error):  # Inside a list or an option.
-                raise _PathError(f"a path is needed: {error}") from error
+                raise FluinadError(f"a path is needed: {error}") from error
             raise
 
     return naming_errors

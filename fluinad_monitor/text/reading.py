@@ -21,7 +21,6 @@ from fluinad_monitor.text.wrappers import unwrapped, wrapper_of
 NO_SCHEME = "none"
 _HEAD = 2_000
 _IF_EXPECTED = 0.05  # Of the usual share. Not 0, since plain text can hold a stray mark.
-_SPELLINGS = {"spm": "sentencepiece", "subword-nmt": "bpe", "spacer": "sentencepiece"}
 
 
 class Tagged(str):
@@ -63,7 +62,7 @@ class Reader:
         """`names` may be what `--scheme` was given."""
         if not isinstance(names, str):
             return replace(self, expected=self.expected.union(names or ()))
-        given = [_SPELLINGS.get(name, name) for name in names.lower().replace(",", " ").split()]
+        given = names.lower().replace(",", " ").split()
         for name in given:
             check_choice("scheme", name, [*(scheme.name for scheme in SCHEMES), NO_SCHEME])
         return replace(self, expected=frozenset(given))
