@@ -1,4 +1,8 @@
-"""Programs, command lines and runs from each earlier release keep working."""
+"""Programs, command lines and runs from each earlier release keep working.
+
+Each `versionN.surface.json` lists what that release's manual promised. Users read results and
+never build them, so a result's documented members are listed, and its constructor is not.
+"""
 
 import inspect
 import json
@@ -22,7 +26,7 @@ SURFACES = {
 
 
 def each(part):
-    return [(version, name) for version, surface in SURFACES.items() for name in surface[part]]
+    return [(version, name) for version in SURFACES for name in SURFACES[version].get(part, ())]
 
 
 @pytest.mark.parametrize("version", COMMITS)
@@ -41,6 +45,13 @@ def test_its_calls_take_the_same_arguments_and_need_no_more(version, call):
     assert all(optional for _, _, optional in (p for p in now if p not in then))
     positional = [parameter for parameter in then if parameter[1] != "KEYWORD_ONLY"]
     assert now[: len(positional)] == positional
+
+
+@pytest.mark.parametrize(("version", "result"), each("members"))
+def test_its_results_have_the_members_that_the_manual_showed(version, result):
+    kind = getattr(fluinad, result)
+    fields = {name for base in kind.__mro__ for name in inspect.get_annotations(base)}
+    assert set(SURFACES[version]["members"][result]) <= fields | set(dir(kind))
 
 
 @pytest.mark.parametrize(("version", "command"), each("flags"))
