@@ -7,13 +7,17 @@ unexport PYTHONDONTWRITEBYTECODE
 # setuptools warns of every editable install that maps a folder to another name, as hooks/ needs.
 INSTALL := PYTHONWARNINGS='ignore:Editable installation' $(BIN)/pip install --quiet -r configs/sockeye3.txt
 
-.PHONY: demo test test-mxnet test-toolkits lint install browser chromium lmplz
+.PHONY: demo test test-quick test-mxnet test-toolkits lint install browser chromium lmplz
 
 demo: install
 	$(BIN)/fluinad demo
 
 test: .venv/.dev browser
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+
+# No training, download or browser. tests/quick.py says which tests are left out.
+test-quick: .venv/.dev
+	$(BIN)/pytest -n 2 --dist loadfile --quick
 
 test-mxnet: .venv/.dev .venv-sockeye1/.installed .venv-sockeye2/.installed
 	$(BIN)/pytest -n 2 -m mxnet tests/trainers/sockeye/test_mxnet.py

@@ -1,0 +1,118 @@
+"""The quick tests, which `pytest --quick` runs: all but those that are slow.
+
+A test is slow if it has the mark `slow`, uses one of `SLOW_FIXTURES`, or is listed in `SLOW`.
+Any other test fails under `--quick` if it starts a trainer, a browser or a download.
+"""
+
+import os
+import re
+import sys
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pytest
+
+# A browser, the demo's trained models, and the downloaded encoder and judge.
+SLOW_FIXTURES = {"browser", "checkout", "encoded", "judged"}
+# Patterns for FILE or FILE::TEST. A file's name is matched in whatever folder it is.
+SLOW = """
+    trainers/huggingface/*
+    trainers/sockeye/*
+    test_other_toolkits.py
+    test_own_judge.py::test_a_real_server_*
+""".split()
+
+_TRAINER = re.compile(
+    r"fluinad(_monitor)? (train|demo)\b|-m sockeye\.|/(fluinad_)?hooks\b"
+    r"|\b(torchrun|torch\.distributed\.run|pymarian|joeynmt)\b"
+)
+_BROWSER = re.compile(r"\brun-driver\b|(^|/)chromium\b")
+_LOOPBACK = re.compile(r"localhost|127\.[\d.]+|::1")
+
+
+def is_listed(name):
+    """Whether `SLOW` has this file or test, which is named as pytest names it."""
+    names = name.partition("::")[0], name.partition("[")[0]
+    return any(fnmatchcase(name, f"*/{pattern}") for pattern in SLOW for name in names)
+
+
+def offence(event, arguments):
+    """What a quick test must not do, if this audit event of Python's is such a thing."""
+    if event == "subprocess.Popen":
+        words = arguments[1] if isinstance(arguments[1], list | tuple) else [arguments[1]]
+        command = " ".join(map(os.fsdecode, words))
+        if _TRAINER.search(command):
+            return "starts a trainer"
+        if _BROWSER.search(command):
+            return "starts a browser"
+    if event == "socket.getaddrinfo" and not _LOOPBACK.fullmatch(str(arguments[0] or "localhost")):
+        return "starts a download"
+    if event == "import" and arguments[0] == "transformers.trainer":
+        return "starts a trainer"
+    return None
+
+
+class Guard:
+    """The plugin that leaves out the slow tests, and fails any other that does what they do."""
+
+    def __init__(self):
+        self._offences = None  # A list while a test or its fixtures run.
+        sys.addaudithook(self._audit)
+
+    def _audit(self, event, arguments):
+        if self._offences is not None:
+            self._refuse(offence(event, arguments))
+
+    def _refuse(self, reason):
+        if reason:
+            self._offences.append(reason)
+            pytest.fail(f"a quick test {reason}; mark it with @pytest.mark.slow")
+
+    def pytest_ignore_collect(self, collection_path):
+        """Importing the files of the trainers' tests would take many seconds."""
+        return is_listed(collection_path.as_posix()) or None
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, config, items):
+        slow = [item for item in items if item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_setup(self):
+        return (yield from self._watching())
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self):
+        return (yield from self._watching())
+
+    def _watching(self):
+        self._offences = offences = []
+        with pytest.MonkeyPatch.context() as patch:
+            if "transformers.trainer" in sys.modules:  # Some file imported it as it was collected.
+                trainer = sys.modules["transformers.trainer"].Trainer
+                patch.setattr(trainer, "train", lambda *_, **__: self._refuse("starts a trainer"))
+            try:
+                outcome = yield
+            finally:
+                self._offences = None
+        # The failure may have been raised in another thread, or caught.
+        assert not offences, f"a quick test {offences[0]}; mark it with @pytest.mark.slow"
+        return outcome
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the tests that are slow")
+
+
+def pytest_configure(config):
+    if config.getoption("--quick"):
+        # No process finds a model then, whether in the user's cache or on the Hub.
+        nowhere = Path(__file__).with_name("no-models")
+        os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(nowhere))
+        config.pluginmanager.register(Guard())
+
+
+def pytest_itemcollected(item):
+    if SLOW_FIXTURES.intersection(item.fixturenames) or is_listed(item.nodeid):
+        item.add_marker("slow")
