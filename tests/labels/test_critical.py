@@ -52,7 +52,7 @@ def test_watch_keeps_its_rate_and_a_glossary_cannot_join_later(
     assert fluinad.select(run).checkpoint == 1
     assert "one of fi, critical" in refusal("watch", run, "--once", "--rate", "bleu")
     terms = task.fit(tmp_path / "p", fluinad.FitOptions(glossary=write(tmp_path / "t", ["a,b"])))
-    assert "differ in checks" in refusal("watch", run, "--once", "--profile", terms.path)
+    assert "differ in glossary" in refusal("watch", run, "--once", "--profile", terms.path)
 
 
 def test_a_comparison_tests_it_too(profile, task, tmp_path, cli):

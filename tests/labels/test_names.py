@@ -59,7 +59,9 @@ def test_any_split_order_or_number_of_jobs_gives_the_same_segments(
     def segments(places, jobs=1):
         texts = zip(*(rows[place] for place in places), strict=True)
         hyp, ref, src = map(write, (tmp_path / name for name in "hrs"), texts)
-        fluinad.score(profile, hyp, ref=ref, src=src, segments=tmp_path / "out", jobs=jobs)
+        # Thresholds that were set on each part's own references would differ between the parts.
+        options = {"segments": tmp_path / "out", "jobs": jobs, "recalibrate": False}
+        fluinad.score(profile, hyp, ref=ref, src=src, **options)
         found = (row | {"line": 0, "dev_line": 0} for row in read_jsonl(tmp_path / "out"))
         return dict(zip(places, found, strict=True))
 
