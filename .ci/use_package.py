@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib import import_module
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
@@ -73,6 +74,14 @@ def huggingface():
     assert "is selected" in run("select model")[0]
 
 
+def ctranslate2():
+    """Marian's models are converted with this extra alone, so it must load without PyTorch."""
+    assert not find_spec("torch")
+    assert import_module("ctranslate2.converters").MarianConverter
+    assert import_module("sentencepiece").SentencePieceProcessor
+    assert "int8" in import_module("ctranslate2").get_supported_compute_types("cpu")
+
+
 # The option that needs each other extra, and what it puts into the signature.
 FITTED = {
     "ja": ("--tokenizer ja-mecab", "ja-mecab"),
@@ -80,10 +89,17 @@ FITTED = {
     "encoder": ("--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "encoder"),
     "judge": ("--judge cross-encoder/nli-MiniLM2-L6-H768", "judge"),
 }
+USES = {
+    "plain": plain,
+    "mlflow": tracker,
+    "wandb": tracker,
+    "huggingface": huggingface,
+    "ctranslate2": ctranslate2,
+}
 
 write_task(Path(), {"general": 500}, dev_size=30)
 if extra in FITTED:
     option, sign = FITTED[extra]
     assert sign in signature(option)
 else:
-    {"plain": plain, "mlflow": tracker, "wandb": tracker, "huggingface": huggingface}[extra]()
+    USES[extra]()
