@@ -12,15 +12,47 @@ from pathlib import Path
 
 import pytest
 
-# A browser, the demo's trained models, and the downloaded encoder and judge.
-SLOW_FIXTURES = {"browser", "checkout", "encoded", "judged"}
+# A browser, and the folder in which the demo has trained its models.
+SLOW_FIXTURES = {"browser", "checkout"}
 # Patterns for FILE or FILE::TEST. A file's name is matched in whatever folder it is.
-SLOW = """
+_TRAIN_OR_DOWNLOAD = """
     trainers/huggingface/*
     trainers/sockeye/*
+    test_encoder.py
+    test_format_2.py
+    test_format_3.py
+    test_judge.py
     test_other_toolkits.py
     test_own_judge.py::test_a_real_server_*
-""".split()
+    test_own_judge.py::test_under_sockeye_*
+    test_policies.py::test_the_callback_*
+    test_released_programs.py::test_a_sockeye_run_*
+"""
+_TAKE_SECONDS = """
+    test_any_toolkit.py
+    test_board.py
+    test_checks.py::test_a_negation_that_is_added_or_lost_*
+    test_cleaning.py::test_a_killed_worker_*
+    test_cleaning.py::test_joblib_and_dask_*
+    test_cleaning.py::test_memory_does_not_grow_*
+    test_command.py
+    test_explanation.py
+    test_fitting.py
+    test_harden.py
+    test_judge_process.py
+    test_kills.py
+    test_names.py::test_any_split_*
+    test_numbers.py::test_numbers_spelt_by_another_library_*
+    test_overlap.py::test_chrf_splits_marks_*
+    test_policies.py::test_a_monitor_*
+    test_probe.py::test_equal_models_seldom_fail_*
+    test_stopping.py::test_risen_fires_falsely_*
+    test_suitability.py
+    test_trackers.py
+    test_translators.py
+    test_weights.py
+"""
+SLOW = [*_TRAIN_OR_DOWNLOAD.split(), *_TAKE_SECONDS.split()]
 
 _TRAINER = re.compile(
     r"fluinad(_monitor)? (train|demo)\b|-m sockeye\.|/(fluinad_)?hooks\b"
@@ -30,10 +62,14 @@ _BROWSER = re.compile(r"\brun-driver\b|(^|/)chromium\b")
 _LOOPBACK = re.compile(r"localhost|127\.[\d.]+|::1")
 
 
+def matches(name, pattern):
+    """Whether a pattern covers this file or test, which is named as pytest names it."""
+    file, test = name.partition("::")[0], name.partition("[")[0]
+    return fnmatchcase(file, f"*/{pattern}") or fnmatchcase(test, f"*/{pattern}")
+
+
 def is_listed(name):
-    """Whether `SLOW` has this file or test, which is named as pytest names it."""
-    names = name.partition("::")[0], name.partition("[")[0]
-    return any(fnmatchcase(name, f"*/{pattern}") for pattern in SLOW for name in names)
+    return any(matches(name, pattern) for pattern in SLOW)
 
 
 def offence(event, arguments):
@@ -69,7 +105,7 @@ class Guard:
             pytest.fail(f"a quick test {reason}; mark it with @pytest.mark.slow")
 
     def pytest_ignore_collect(self, collection_path):
-        """Importing the files of the trainers' tests would take many seconds."""
+        """A file of slow tests may take seconds even to import."""
         return is_listed(collection_path.as_posix()) or None
 
     @pytest.hookimpl(trylast=True)
