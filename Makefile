@@ -28,6 +28,7 @@ test-toolkits: .venv/.dev .venv-marian/.installed .venv-joey/.installed
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/complexipy fluinad_monitor hooks --max-complexity-allowed 15 --failed --no-ignore
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
