@@ -7,6 +7,8 @@ import pytest
 from huggingface_hub import HfApi, constants
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.runs.recommended import model_of
+from fluinad_monitor.trainers import scored_run
 from tests import format_2
 from tests.hugging_face_runs import seq2seq
 from tests.toy_task import history
@@ -58,7 +60,7 @@ def test_an_earlier_releases_folder_is_hidden_first_and_stays_whole(tmp_path, up
     trainer.push_to_hub()
     assert "model.safetensors" in uploaded <= THE_TRAINERS_OWN
     assert history(run)[2]["bleu"] == before[1]
-    assert fluinad.select(run, top=3).top[before[0]].is_dir()
+    assert model_of(scored_run(run), before[0]).weights.is_dir()
     assert (run / "blend/model.safetensors").exists()
 
 
