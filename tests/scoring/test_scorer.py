@@ -8,6 +8,7 @@ import pytest
 import sacrebleu
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.metrics.sacrebleu_scores import SENTENCE_SCORES
 from fluinad_monitor.scoring import files, scorer
 from fluinad_monitor.toy.language import _foreign
 from tests.toy_task import read, read_jsonl, write
@@ -31,14 +32,13 @@ def test_fluent_unrelated_sentences_are_flagged_and_no_others(profile, task):
     assert scored.result.fi_low < scored.result.fi_percent == 25 < scored.result.fi_high
 
 
-def test_corpus_scores_equal_sacrebleu_on_desegmented_text(profile, task):
+def test_folded_corpus_scores_equal_sacrebleu_on_desegmented_lower_case_text(profile, task):
     output = task.output(wrong=30)
     pieces = [line.title().replace("er ", "@@ er ") for line in output]
     result = fluinad.Scorer(profile, task.references).score(pieces).result
-    assert result.bleu == pytest.approx(sacrebleu.corpus_bleu(output, [task.references]).score)
-    assert result.chrf == pytest.approx(
-        sacrebleu.corpus_chrf(output, [task.references], word_order=2).score
-    )
+    bleu = sacrebleu.corpus_bleu(output, [task.references])
+    chrf = sacrebleu.corpus_chrf(output, [task.references], word_order=2)
+    assert (result.bleu_folded, result.chrf_folded) == pytest.approx((bleu.score, chrf.score))
 
 
 def test_scores_do_not_depend_on_batching_or_neighbours(profile, task, tmp_path, monkeypatch):
@@ -60,7 +60,9 @@ def test_scores_do_not_depend_on_batching_or_neighbours(profile, task, tmp_path,
 def test_unicode_variants_score_like_the_clean_line(one):
     clean = one("the café cook bakes a pie .", "the cook bakes a pie in the café .")
     messy = unicodedata.normalize("NFD", "the\u00a0café\u2028cook\x0cbakes\u0085a pie .  ")
-    assert one(messy, "the cook bakes a pie in the café .") == clean
+    scored = one(messy, "the cook bakes a pie in the café .")
+    # sacreBLEU's own scores are of the text as it stands, and sacreBLEU does not normalise it.
+    assert scored | {name: clean[name] for name in SENTENCE_SCORES} == clean
 
 
 def test_an_empty_output_is_inadequate_and_not_fluent(one):
