@@ -16,20 +16,23 @@ import pytest
 SLOW_FIXTURES = {"browser", "checkout"}
 # Patterns for FILE or FILE::TEST. A file's name is matched in whatever folder it is.
 _TRAIN_OR_DOWNLOAD = """
-    trainers/huggingface/*
-    trainers/sockeye/*
     test_encoder.py
     test_format_2.py
     test_format_3.py
     test_judge.py
+    test_marian_models.py
     test_other_toolkits.py
     test_own_judge.py::test_a_real_server_*
     test_own_judge.py::test_under_sockeye_*
     test_policies.py::test_the_callback_*
     test_released_programs.py::test_a_sockeye_run_*
+    trainers/huggingface/*
+    trainers/sockeye/*
 """
 _TAKE_SECONDS = """
     test_any_toolkit.py
+    test_bilingual.py::test_a_memory_is_one_command_*
+    test_bilingual.py::test_a_memory_streams_*
     test_board.py
     test_checks.py::test_a_negation_that_is_added_or_lost_*
     test_cleaning.py::test_a_killed_worker_*
@@ -37,17 +40,23 @@ _TAKE_SECONDS = """
     test_cleaning.py::test_memory_does_not_grow_*
     test_command.py
     test_explanation.py
+    test_exports.py
+    test_extending.py
     test_fitting.py
+    test_gate.py::test_equal_systems_seldom_fail
+    test_gate.py::test_the_ci_example_*
     test_harden.py
     test_judge_process.py
     test_kills.py
     test_names.py::test_any_split_*
+    test_next_steps.py
     test_numbers.py::test_numbers_spelt_by_another_library_*
     test_overlap.py::test_chrf_splits_marks_*
     test_policies.py::test_a_monitor_*
     test_probe.py::test_equal_models_seldom_fail_*
     test_stopping.py::test_risen_fires_falsely_*
     test_suitability.py
+    test_toolkits.py
     test_trackers.py
     test_translators.py
     test_weights.py
