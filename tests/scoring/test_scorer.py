@@ -138,11 +138,11 @@ def test_any_of_several_references_can_clear_a_segment(profile, task):
     assert result.signature.endswith("refs:2")
 
 
-def test_references_of_another_domain_are_warned_of(profile, task):
+def test_thresholds_that_are_kept_for_another_domain_are_warned_of(profile, task):
     medical = read(task.files("medical")[3])
     assert (
         "pass the fluency threshold"
-        in fluinad.Scorer(profile, medical).score(medical).result.warnings[0]
+        in fluinad.Scorer(profile, medical, recalibrate=False).score(medical).result.warnings[0]
     )
 
 
