@@ -54,5 +54,5 @@ INADEQUATE = Label(
     is_fault=True,
     counts=is_unsupported,
     applies=_has_tests,
-    version=2,
+    version=3,
 )

@@ -30,7 +30,17 @@ def _list_the_models(stored: Stored) -> Stored:
     return stored | {"models": models, "rules": {}, "source_rules": {}, "scheme": None}
 
 
-FORMAT = Format(_list_the_models, lambda stored: stored | {"recalibrate": None}, remedy=_REMEDY)
+def _add_recalibrate_and_rename_schemes(stored: Stored) -> Stored:
+    """Version 2 could hold a scheme under the name of the tool that writes it."""
+    listed = {"spm": "sentencepiece", "spacer": "sentencepiece", "subword-nmt": "bpe"}
+    scheme = stored["scheme"]
+    names = (scheme or "").lower().replace(",", " ").split()
+    if listed.keys() & names:
+        scheme = ",".join(listed.get(name, name) for name in names)
+    return stored | {"recalibrate": None, "scheme": scheme}
+
+
+FORMAT = Format(_list_the_models, _add_recalibrate_and_rename_schemes, remedy=_REMEDY)
 
 
 class FileChecksum(TypedDict):

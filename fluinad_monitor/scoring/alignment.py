@@ -65,7 +65,8 @@ class Alignment:
                 first, ours, theirs = numbers[list(rows)]
                 self._found = [
                     f"{OUT_OF_STEP}, from line {first} on: they match other references far "
-                    f"better than their own (output line {ours} matches reference line {theirs})"
+                    f"better than their own (output line {ours} matches reference line {theirs}), "
+                    "and so count as errors"
                 ]
         return self._found
 
@@ -76,10 +77,10 @@ def misalignment_in(result: Result) -> str | None:
 
 
 def refuse_misaligned(result: Result, name: object) -> None:
-    """Raise if so many lines are out of step that the figures would say more of that than of it."""
+    """Raise if so many lines are out of step that a comparison would measure little else."""
     if result.out_of_step >= _SHARE_TO_REFUSE * result.segments:
         raise FluinadError(
-            f"{name} is not scored, since {misalignment_in(result)}; put the lines back in step"
+            f"{name} cannot be compared, since {misalignment_in(result)}; put them back in step"
         )
 
 

@@ -15,7 +15,6 @@ from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.suitability import suited_to
 from fluinad_monitor.profiles.unfitted import given_profile, unfitted
-from fluinad_monitor.scoring.alignment import refuse_misaligned
 from fluinad_monitor.scoring.batch import BATCH_SIZE, Batch, ScoredBatch
 from fluinad_monitor.scoring.evaluation_set import NOTHING_TO_SCORE_AGAINST
 from fluinad_monitor.scoring.identity import Identifier
@@ -94,9 +93,7 @@ def score(
             tally.add(scored)
             if segments:
                 file.write(lines)
-        result = tally.result(identifier.identity, files.texts[0].found)
-        refuse_misaligned(result, hyp)
-        return result
+        return tally.result(identifier.identity, files.texts[0].found)
 
 
 def _profile_for(

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -35,3 +36,20 @@ def test_damage_is_named(profile, tmp_path, damage, cause):
     damage(copy := shutil.copytree(profile.path, tmp_path / "copy"))
     with pytest.raises(fluinad.FluinadError, match=cause):
         fluinad.Profile.load(copy)
+
+
+@pytest.mark.parametrize(
+    ("stored", "found", "cut"),
+    [
+        ("spm", "sentencepiece", lambda line: "▁" + line.replace(" ", " ▁")),
+        ("Spacer, moses", "sentencepiece", lambda line: "▁" + line.replace(" ", " ▁")),
+        ("subword-nmt", "bpe", lambda line: line.replace("er ", "@@ er ")),
+    ],
+)
+def test_version_2_may_name_a_scheme_by_its_tool(profile, task, tmp_path, stored, found, cut):
+    file = shutil.copytree(profile.path, tmp_path / "copy") / "profile.json"
+    manifest = json.loads(file.read_text("utf-8")) | {"format": 2, "scheme": stored}
+    del manifest["recalibrate"]
+    file.write_text(json.dumps(manifest), "utf-8")
+    result = fluinad.Scorer(file.parent, task.references).score(map(cut, task.references)).result
+    assert (result.schemes, result.bleu) == ([found], pytest.approx(100))

@@ -127,14 +127,15 @@ def test_blank_output_fails_on_little_text_once_that_proves_the_loss(gate_comman
 
 
 @pytest.mark.parametrize("shifted_side", [0, 1])
-def test_lines_out_of_step_get_no_figures(gate_command, refusal, task, tmp_path, shifted_side):
+def test_lines_out_of_step_get_no_verdict(gate_command, cli, task, tmp_path, shifted_side):
     outputs = [task.references, task.references]
     outputs[shifted_side] = [*task.references[:40], *task.references[41:], ""]
     status, out, err = gate_command(task.references, *outputs)
     assert (status, out) == (2, "")
-    assert f"{NAMES[shifted_side]} is not scored" in err
-    assert "from line 41 on" in refusal(
-        "score", "--hyp", tmp_path / NAMES[shifted_side], "--ref", task.dev_trg
+    assert f"{NAMES[shifted_side]} cannot be compared" in err
+    assert (
+        "from line 41 on"
+        in cli("score", "--hyp", tmp_path / NAMES[shifted_side], "--ref", task.dev_trg)[2]
     )
     gate = gate_on(None, task.references, *outputs)
     assert (gate.passed, gate.failures) == (False, [])
