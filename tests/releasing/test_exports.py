@@ -70,7 +70,7 @@ def opus_mt(pieces):
 def untrained(family, pieces, task):
     """A model whose output depends on its source, with its tokenizer and its prompting."""
     hf.set_seed(1)
-    search = {"max_new_tokens": 9, "beams": 1, "batch_size": 8, "longest_prompt": 9}
+    search = {"max_new_tokens": 9, "beams": 1, "batch_size": 8}
     if family in ("t5", "gpt2", "llama"):
         words = runs.tokenizer(task.folder, ends=False)
         ids = {"vocab_size": len(words), "eos_token_id": 1, "pad_token_id": 0}
@@ -111,10 +111,11 @@ def untrained(family, pieces, task):
 @pytest.mark.parametrize("family", ["t5", "nllb", "m2m", "mbart50", "mbart25", "gpt2", "llama"])
 def test_a_conversion_alone_translates_as_transformers_does(family, pieces, task, tmp_path):
     model, words, how = untrained(family, pieces, task)
-    folder = tmp_path / "model"
-    model.save_pretrained(folder)
-    words.save_pretrained(folder)
-    how.write(folder)
+    checkpoint, folder = tmp_path / "weights", tmp_path / "model"
+    model.save_pretrained(checkpoint)
+    words.save_pretrained(checkpoint)
+    how.write(checkpoint)
+    HuggingFaceBackend(Layout(tmp_path), ModelOptions()).export([(checkpoint, 1)], folder)
     sources = [[line] for line in [*task.sources[:12], " ".join(task.sources[:20])]]
     with translator_of(folder, ModelOptions(device="cpu")) as translator:
         expected = translator.translate(sources)
@@ -122,6 +123,7 @@ def test_a_conversion_alone_translates_as_transformers_does(family, pieces, task
 
     ServedHuggingFace.convert(folder, tmp_path / "served", None)
     shutil.rmtree(folder)
+    shutil.rmtree(checkpoint)
     assert ServedHuggingFace(tmp_path / "served").translate(sources) == expected
 
 

@@ -137,7 +137,7 @@ def test_marian_decoder_serves_a_plain_folder_and_blend(adapted, task, tmp_path,
     )
     text = ["--src", task.dev_src, "--ref", task.dev_trg]
     assert " is worse, on " in cli("compare", plain, child, *text, "--probes", 0)[1]
-    assert "verbatim" in cli("probe", plain, *text, "--probes", 5)[1]
+    assert "verbatim" in cli("probe", plain, *text, "--count", 5)[1]
     done = fluinad.release(child, tmp_path / "out", against=plain, probes=0)
     assert (done.verdict, done.against) == ("better", str(plain))
     blended = fluinad.blend(child, tmp_path / "blend")

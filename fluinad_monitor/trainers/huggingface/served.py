@@ -123,7 +123,7 @@ def _serving(
         target_prefix=list(how.languages[1:]) or forced,
         prompt=prompt | {"answer_ends_with_its_line": ends_with_its_line},
     )
-    if getattr(how, "is_exported", False):  # Then `max_length` counts the decoder's start token.
+    if how.is_exported:  # Then `max_length` counts the decoder's start token.
         serving = replace(
             serving, max_tokens=generation.max_new_tokens or generation.max_length - 1
         )
