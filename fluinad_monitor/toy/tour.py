@@ -187,7 +187,8 @@ def _show_release(model_dir: Path, own: list[str]) -> None:
     """Follow `select` to `release`, and a refusal to the command that accepts its losses."""
     selection = select(model_dir)
     print(f"   $ {shlex.join(['fluinad', 'select', str(model_dir)])}\n{selection.advice}.")
-    assert selection.next_command
+    if not selection.next_command:
+        raise FluinadError(f"the demo's run cannot be released: {selection.next_step}")
     done = _released_by([*selection.next_command, *own])
     if not done["model"] and "--accept" in (done["next_command"] or ()):
         _say("   The demo accepts those losses, and ships the same weights.")

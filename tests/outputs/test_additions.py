@@ -21,6 +21,7 @@ from fluinad_monitor.models.kind import ModelKind
 from fluinad_monitor.models.slow import SlowModel
 from fluinad_monitor.probes import KINDS
 from fluinad_monitor.probes.kind import Edit, Kind
+from fluinad_monitor.runs.backend import CopyingBackend
 from fluinad_monitor.runs.trainer import Trainer
 from fluinad_monitor.trainers import TRAINERS
 from fluinad_monitor.trainers.command import CommandTranslator
@@ -50,6 +51,13 @@ GAP = Metric(
 WORDY = Label("wordy", "wordy", lambda verdicts: verdicts.scores["gap"] > 1)
 
 
+class QuillBackend(CopyingBackend):
+    why_no_translator = None
+
+    def load(self, folder):
+        return CommandTranslator(f"{sys.executable} {scripted.__file__}")
+
+
 class Quill(Trainer):
     name = "Quill"
 
@@ -66,8 +74,14 @@ class Quill(Trainer):
     def weights_path(self, step):
         return self.layout.model_dir / f"step-{step}"
 
-    def translator(self, options, model=None):
-        return CommandTranslator(f"{sys.executable} {scripted.__file__}")
+    def training_text(self):
+        return None
+
+    def parent_weights(self):
+        return None
+
+    def backend(self, options):
+        return QuillBackend()
 
     def best_step(self):
         return 100
