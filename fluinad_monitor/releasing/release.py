@@ -211,7 +211,8 @@ class _Releasing:
         exports = []
         if ships:
             backend, evaluate = self._trials.backend, confirmation.of_translator
-            exports = make_exports(request.export, backend, draft, ours, evaluate)
+            device = request.options.device
+            exports = make_exports(request.export, backend, draft, ours, evaluate, device)
         step = self._next_step(judgement, chosen, ours.probes)
         reasons = [
             *judgement.lines,

@@ -21,14 +21,14 @@ class CommandBackend(Backend):
             raise FluinadError(
                 f"--command needs {WEIGHTS} where the weights go, as in 'translate {WEIGHTS}'"
             )
-        self._command, self._writer = command, writer
+        self._command, self.writer = command, writer
         self.can_average = writer.can_average
 
     def export(self, shares: Shares, folder: Path) -> None:
-        self._writer.export(shares, folder)
+        self.writer.export(shares, folder)
 
     def weights_in(self, folder: Path) -> Path:
-        return self._writer.weights_in(folder)
+        return self.writer.weights_in(folder)
 
     def load(self, folder: Path) -> Translator:
         line, path = self._command.line, shlex.quote(str(self.weights_in(folder).absolute()))

@@ -75,7 +75,7 @@ class Check:
 
     def why_off(self, labelling: Labelling) -> str | None:
         if self.model and self.model not in labelling.scores.models:
-            return f"the profile has no --{self.model.name}"
+            return f"no --{self.model.name} was given to `fit` or to the run"
         return self.obstacle(labelling)
 
 
