@@ -125,7 +125,7 @@ def test_a_folder_of_no_monitored_run_translates_with_its_prompt(
 def test_another_toolkits_config_is_not_taken_for_a_model(profile, tmp_path, texts):
     write(tmp_path / "eole/config.json", ['{"model": {"architecture": "transformer"}}'])
     write(tmp_path / "eole/model.00.safetensors", ["weights"])
-    with pytest.raises(fluinad.FluinadError, match="--apply is for Sockeye"):
+    with pytest.raises(fluinad.FluinadError, match="no known toolkit"):
         fluinad.compare(profile, [tmp_path / "eole"], **texts)
 
 
