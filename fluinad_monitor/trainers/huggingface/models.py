@@ -177,7 +177,7 @@ class StoredModel:
         named = (getattr(library, name, None) for name in self.config.architectures or ())
         fitting = [
             kind
-            for kind in named
+            for kind in filter(None, named)
             if getattr(kind, "config_class", None) is type(self.config) and kind.can_generate()
         ]
         return [*fitting[:1], usual]

@@ -41,7 +41,9 @@ def first(task, profile, texts, tmp_path_factory):
 
 
 def another_round(task, profile, model, output):
-    return monitored(seq2seq(task.folder, output, 1, model=model, learning_rate=1e-4), profile)
+    return monitored(
+        seq2seq(task.folder, output, 1, model=model, learning_rate=1e-4, eval_steps=1), profile
+    )
 
 
 def lora(model):
