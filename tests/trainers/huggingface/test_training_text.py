@@ -55,7 +55,7 @@ def test_the_text_is_never_in_the_folder_and_only_its_owner_reads_it(
     make_trainer, text, tmp_path, home, monkeypatch, cli
 ):
     sentences, while_fitting = [side for pair in text[0] for side in pair], []
-    real_stage = session.Session.stage
+    real_stage = session.LiveRun.stage
 
     def stage(self, staged, **options):
         files = real_stage(self, staged, **options)
@@ -63,7 +63,7 @@ def test_the_text_is_never_in_the_folder_and_only_its_owner_reads_it(
         assert self.seen_in_training([text[0][0][0], text[1][0][0]]) == [True, False]
         return files
 
-    monkeypatch.setattr(session.Session, "stage", stage)
+    monkeypatch.setattr(session.LiveRun, "stage", stage)
     run = monitored(make_trainer())
     assert fluinad.explain(run).training_pairs == len(text[0])
     assert while_fitting == [[]]
