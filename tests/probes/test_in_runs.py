@@ -59,7 +59,7 @@ def test_watch_scores_them_apart_and_warns_of_a_kind_that_the_parent_did_better(
     )
 
     page.goto(fluinad.report(run, tmp_path / "report.html").as_uri())
-    expect(page.locator("#probes")).to_contain_text("checkpoint 0 (parent)")
+    expect(page.locator("#probes")).to_contain_text("checkpoint 0 (parent, selected)")
     expect(page.locator("#probes tr", has_text="joined")).to_contain_text("0 of 20")
 
 
