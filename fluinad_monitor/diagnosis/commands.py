@@ -56,9 +56,11 @@ def harden_step(
     files = users_training_text(run)
     if not (files and curable_kinds(probed)) or is_hardened(run):
         return None
-    factors = training_factors(run)
+    factors = run.trainer.training_factors()
+    if factors is None or not all(map(os.path.isfile, factors)):
+        return None
     # `harden` loads the model with its toolkit, and takes no command for `{weights}`.
-    if factors is None or not working_backend(run, options):
+    if not working_backend(run, options):
         return None
     kinds = _kinds_to_harden(files, curable_kinds(probed), has_segmenter=bool(segment))
     if not kinds:
@@ -95,7 +97,8 @@ def clean_step(run: Run, files: Texts | None, pair_flags: Sequence[str] = ()) ->
     """The call of `clean` on that training text. None if `clean` wrote it, or cannot take it."""
     if not files or is_written_by("clean", files[0]):
         return None
-    if run.trainer.validation_factors():  # Their lines would be left out of step.
+    if files == users_training_text(run) and run.trainer.training_factors() != []:
+        # The lines of its factors would be left out of step.
         return None
     written = _written_since_training("clean", run, "-cleaned")
     if written:
@@ -150,11 +153,6 @@ def users_training_text(run: Run) -> Texts | None:
     if not files or files in (sample_files(run.layout), run.layout.training_text):
         return None
     return files if all(map(os.path.isfile, files)) else None
-
-
-def training_factors(run: Run) -> Sequence[StrPath] | None:
-    """The files of the training text's source factors. None if it has some that are not known."""
-    return None if run.trainer.validation_factors() else []
 
 
 def is_hardened(run: Run) -> bool:

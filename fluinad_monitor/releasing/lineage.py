@@ -4,6 +4,7 @@ from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Format
+from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.record import PARENT
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.storage import read_json, write_json
@@ -32,6 +33,9 @@ def first_round(run: Run) -> Run | None:
 
 
 def _run_that_made(weights: Path) -> Run | None:
+    if _is_set_aside(weights):
+        trainer = trainer_of(weights.parents[2])
+        return Run(type(trainer)(Layout(trainer.layout.model_dir, weights)))
     for folder in (weights, *weights.absolute().parents[:_FOLDERS_ABOVE_WEIGHTS]):
         note = folder / ORIGIN_FILE
         try:
@@ -44,5 +48,10 @@ def _run_that_made(weights: Path) -> Run | None:
     return None
 
 
+def _is_set_aside(folder: Path) -> bool:
+    """Whether it holds a round of training that a later one in the same model folder displaced."""
+    return len(folder.parents) > 2 and folder.parent == Layout(folder.parents[2]).discarded
+
+
 def _is_among(run: Run, runs: list[Run]) -> bool:
-    return any(run.layout.model_dir.samefile(other.layout.model_dir) for other in runs)
+    return any(run.layout.root.samefile(other.layout.root) for other in runs)

@@ -18,6 +18,7 @@ from fluinad_monitor.text.translation import texts_of
 _SAMPLE = 32
 _LEAST_CHRF = 70
 _LEAST_CHRF_OF_A_COMMAND = 40  # It may search in another way than the trainer did.
+_RUNS_ON = 1.5  # Times the reference's length.
 _CLEAR_LEAD = 5  # In segments that are word for word another checkpoint's.
 
 
@@ -33,6 +34,8 @@ def verify(
     if expected is None:
         return False
     written = _translations(trials, translator, sample)
+    if sample.text.references:
+        expected = list(map(_with_same_cut, expected, written, sample.text.references[0]))
     others = {}
     for record in trials.run.history.records:
         stored = trials.stored_outputs(record, {MAIN: sample})
@@ -80,6 +83,16 @@ def disagreement(
             f"the two translations is {chrf:.0f} of 100"
         )
     return None
+
+
+def _with_same_cut(expected: str, written: str, reference: str) -> str:
+    """The written translation, if both are one loop that was cut off in different places.
+
+    Marian's length limit follows the longest source in a batch, so it changes with the batches.
+    """
+    shorter, longer = sorted((expected, written), key=len)
+    runs_on = len(shorter) > _RUNS_ON * len(reference)
+    return written if runs_on and longer.startswith(shorter) else expected
 
 
 def _earlier_translations(trials: Trials, candidate: Candidate, sample: Part) -> list[str] | None:

@@ -93,6 +93,10 @@ class Trainer(ABC):
         """The files of source factors that go with `validation_text`."""
         return self.decoded_factors()
 
+    def training_factors(self) -> list[Path] | None:
+        """The source factors of `training_text`. None if its target has factors too."""
+        return []
+
     def dev_lines(self, decoded: Sequence[Sequence[str]]) -> Sequence[int | None]:
         """Where each decoded source and reference stands in the user's own dev set, from 1."""
         return range(1, len(decoded) + 1)

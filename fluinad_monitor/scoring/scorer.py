@@ -1,15 +1,13 @@
 """Scoring many translations of one evaluation set."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.fi import INADEQUATE
-from fluinad_monitor.labels.risk import DISAGREEMENT, disagreement
 from fluinad_monitor.metrics.metric import Columns
-from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.slow import Question, SlowModel
 from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.suitability import suited_to
@@ -23,8 +21,6 @@ from fluinad_monitor.scoring.tally import Tally
 from fluinad_monitor.text.ragged import objects
 from fluinad_monitor.text.reading import Read, Reader
 from fluinad_monitor.text.translation import Translation, cut_off_among, texts_of
-
-_WITNESSES = 4  # More add nothing.
 
 
 @dataclass(frozen=True)
@@ -103,20 +99,3 @@ class SetScorer:
         if self.text.lines is not None:
             columns["dev_line"] = objects(self.text.lines)[columns["line"] - 1]
         return ScoredSet(result, columns)
-
-
-def with_disagreement(profile: FittedProfile, systems: Sequence[ScoredSet]) -> list[ScoredSet]:
-    """Systems on one set, with each segment's risk raised where the first few others disagree."""
-    if len(systems) < 2:
-        return list(systems)
-    outputs = [
-        Sentences.read(profile.models, "reference", s.columns["output"].tolist()) for s in systems
-    ]
-    found = []
-    for scored, own in zip(systems, outputs, strict=True):
-        unlike = disagreement(own, [other for other in outputs if other is not own][:_WITNESSES])
-        risk = scored.columns["risk"] + DISAGREEMENT * unlike
-        found.append(
-            replace(scored, columns=scored.columns | {"risk": risk, "disagreement": unlike})
-        )
-    return found

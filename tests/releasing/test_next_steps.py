@@ -196,3 +196,16 @@ def test_a_judge_that_no_flag_can_name_leaves_no_command(task):
     judge = fluinad.OwnJudge(lambda sources, outputs, references: [1.0] * len(outputs))
     (system,) = fluinad.compare(None, [task.dev_trg], ref=task.dev_trg, judge=judge)
     assert system.next_command is None
+
+
+def test_a_sockeye_runs_source_factors_are_hardened_with_it(tmp_path, monkeypatch, follow):
+    monkeypatch.chdir(format_3.unpack(tmp_path))
+    lines = read(Path("data/new.train.src"))
+    write(Path("factor"), [re.sub(r"\S+", "F", line) for line in lines])
+    arguments = Path("sockeye/args.yaml")
+    with_factor = arguments.read_text().replace("source_factors: []", "source_factors: [factor]", 1)
+    arguments.write_text(with_factor)
+    step = harden_step(scored_run("sockeye"), "sockeye", failing("joined"), None, ModelOptions())
+    done = follow(step.command)
+    (factor,) = done["source_factors"]
+    assert read(Path(factor)) == [re.sub(r"\S+", "F", line) for line in read(Path(done["source"]))]

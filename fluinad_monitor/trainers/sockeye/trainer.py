@@ -113,6 +113,14 @@ class Sockeye(PolledTrainer):
             target = info.get("target") or next(iter(info.get("targets", ())), None)
         return (source, target) if source and target else None
 
+    def training_factors(self) -> list[Path] | None:
+        given = self._arguments or self.folder.arguments()
+        of_source, of_target = given.get("source_factors"), given.get("target_factors")
+        if given.get("prepared_data"):
+            info = read_yaml(Path(given["prepared_data"]) / "data.info", yaml.BaseLoader)
+            of_source, of_target = info.get("sources", [])[1:], info.get("targets", [])[1:]
+        return None if of_target else list(map(Path, of_source or ()))
+
     def has_ended(self) -> bool:
         given = self.folder.arguments()
         by_perplexity = given.get("optimized_metric") == "perplexity"
