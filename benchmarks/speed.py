@@ -20,7 +20,7 @@ import fluinad_monitor as fluinad
 from benchmarks.validation.data import Data
 from benchmarks.validation.data import score as segment_scores
 from fluinad_monitor.models.judge import JUDGE
-from fluinad_monitor.monitor.loop import Loop
+from fluinad_monitor.monitor.feed import FolderFeed
 from fluinad_monitor.monitor.setup import TIME_FOR_PROBES, Request
 from fluinad_monitor.options import DEFAULT_JUDGE
 from fluinad_monitor.probes.suite import SuiteMaker
@@ -198,7 +198,7 @@ def decoding_seconds(trainer, *sets):
 def checkpoint(args, news, work):
     """Replay all that the scorer does at each checkpoint of a run, against Sockeye's decoding."""
     trainer = trainer_of(shutil.copytree(args.run, work / "run", symlinks=True))
-    loop, seconds = Loop(trainer, Request(settings=Settings())), []
+    loop, seconds = FolderFeed(trainer, Request(settings=Settings())), []
     for number in SockeyeFolder(work / "run").metrics():
         started = time.perf_counter()
         loop.step(number, is_saved=False)

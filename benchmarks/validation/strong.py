@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.validation.data import precision_recall_f1, show
 from fluinad_monitor.labels import LABELS
-from fluinad_monitor.labels.label import Verdicts
+from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.labels.risk import DISAGREEMENT, WEIGHTS, disagreement, signals
 from fluinad_monitor.metrics import measure
 from fluinad_monitor.metrics.sentences import Sentences
@@ -39,7 +39,7 @@ def _measured(data, pair, rated):
         Sentences.read(profile.models, role, list(rated[name])) for role, name in texts.items()
     )
     scores = measure(output, [reference], source)
-    verdicts = Verdicts(LABELS, scores, profile.standard(references=True))
+    labelling = Labelling(LABELS, scores, profile.standard(references=True))
     # Each is set against one other system, as in a comparison of two.
     order = np.lexsort((rated["system"], rated["line"]))
     other = np.empty_like(order)
@@ -48,8 +48,8 @@ def _measured(data, pair, rated):
     ):
         other[line] = np.roll(line, 1)
     rival = Sentences.read(profile.models, "reference", list(rated["hyp"][other]))
-    more = {"critical": verdicts["critical"], "disagreement": disagreement(output, [rival])}
-    return rated["major"] == "1", signals(verdicts) | more
+    more = {"critical": labelling["critical"], "disagreement": disagreement(output, [rival])}
+    return rated["major"] == "1", signals(labelling) | more
 
 
 def _weights(pairs):

@@ -15,7 +15,7 @@ from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.options import Command, check_jobs, check_range
 from fluinad_monitor.probes import KINDS
-from fluinad_monitor.probes.editing import Editor, Row, Side
+from fluinad_monitor.probes.editing import EditableSide, Editor, Row
 from fluinad_monitor.probes.hardening import Hardener
 from fluinad_monitor.progress import counting
 from fluinad_monitor.scoring.probing import Probed
@@ -127,7 +127,7 @@ def harden(
         off, unknown = off | spared, [c for rate in probed.kinds.values() for c in rate.unknown]
     shares = {kind: share * weight / sum(weights.values()) for kind, weight in weights.items()}
     lines = [row[0] for row in dev]
-    sentences = list(map(Side(lines).sentence, lines)) if lines else []
+    sentences = list(map(EditableSide(lines).sentence, lines)) if lines else []
     hardener = Hardener(editor, sample.in_order(), shares, sentences, unknown)
 
     rows = iter(counting(iter(training), "Hardening", sample.offered))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fluinad_monitor.diagnosis.pair_filter import PairFilter, fit_filter
 from fluinad_monitor.diagnosis.pairs import LANGUAGE, words_of
-from fluinad_monitor.diagnosis.training_scan import NEAR, Nearest, Pair, scan
+from fluinad_monitor.diagnosis.training_scan import NEAR, Nearest, TrainingPair, scan
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.runs.trainer import Texts
 from fluinad_monitor.scoring.segment import Segment
@@ -58,17 +58,17 @@ def gather(
     return Evidence(scanned.pairs, scanned.counts, bad_percent, origins)
 
 
-def _sides(pairs: Sequence[Pair]) -> tuple[list[str], list[str]]:
+def _sides(pairs: Sequence[TrainingPair]) -> tuple[list[str], list[str]]:
     return [pair.source for pair in pairs], [pair.target for pair in pairs]
 
 
 def _behind(
     segment: Segment,
-    near: list[Pair],
-    like_the_output: list[tuple[float, Pair]],
+    near: list[TrainingPair],
+    like_the_output: list[tuple[float, TrainingPair]],
     background: Sequence[str],
     pair_filter: PairFilter | None,
-) -> Iterator[tuple[Pair, str]]:
+) -> Iterator[tuple[TrainingPair, str]]:
     """Of two reasons for one pair, the later is the stronger."""
     if not (pairs := [*near, *(pair for _, pair in like_the_output)]):
         return

@@ -26,7 +26,7 @@ _PAIRS_A_STEP = 5_000
 _SAMPLE_PAIRS = 30_000
 
 
-class Pair(NamedTuple):
+class TrainingPair(NamedTuple):
     """A training pair, and where it stands."""
 
     file: str  # The source side's.
@@ -47,7 +47,7 @@ class Nearest:
         held = _holds(words)[len(queries) :].getnnz(axis=0)
         self._weights = np.log((len(background) + 2) / (np.append(held, 0) + 1))
         self._queries, self._sizes = self._weighted(words[np.arange(len(queries))])
-        self.found: list[list[tuple[float, Pair]]] = [[] for _ in queries]
+        self.found: list[list[tuple[float, TrainingPair]]] = [[] for _ in queries]
 
     def _weighted(self, sentences: Interned) -> tuple[sparse.csr_matrix, Array]:
         """Which known words each sentence holds, and the weight of all its words."""
@@ -64,7 +64,7 @@ class Nearest:
         dice: Array = 2 * shared / np.maximum(self._sizes[:, None] + sizes, 1e-9)
         return dice
 
-    def offer(self, sentences: Interned, pairs: Sequence[Pair]) -> None:
+    def offer(self, sentences: Interned, pairs: Sequence[TrainingPair]) -> None:
         for query, row in enumerate(self.similarity(sentences)):
             near = np.flatnonzero(row >= NEAR)
             new = [(float(row[n]), pairs[n]) for n in near[np.argsort(-row[near])[:_NEIGHBOURS]]]
@@ -83,14 +83,14 @@ class Scan:
 
     pairs: int
     counts: Counter[str]  # Of the dev sources' words.
-    sample: list[Pair]  # Of the first corpus, in random order.
+    sample: list[TrainingPair]  # Of the first corpus, in random order.
 
 
 def scan(
     corpora: Sequence[Texts], reader: Reader, words: set[str], sources: Nearest, targets: Nearest
 ) -> Scan:
     """Memory depends on the dev set alone."""
-    counts, sample, total = Counter[str](), Sample[Pair](_SAMPLE_PAIRS, seed=1), 0
+    counts, sample, total = Counter[str](), Sample[TrainingPair](_SAMPLE_PAIRS, seed=1), 0
     for texts in corpora:
         pairs = iter(counting(_pairs(texts, reader), "Reading the training text"))
         while step := list(islice(pairs, _PAIRS_A_STEP)):
@@ -106,6 +106,6 @@ def scan(
     return Scan(total, counts, sample.shuffled())
 
 
-def _pairs(texts: Texts, reader: Reader) -> Iterator[Pair]:
+def _pairs(texts: Texts, reader: Reader) -> Iterator[TrainingPair]:
     for line, row in enumerate(reader.files(list(map(TrainerFile, texts))), 1):
-        yield Pair(str(texts[0]), line, *map(tidy, row))
+        yield TrainingPair(str(texts[0]), line, *map(tidy, row))

@@ -151,7 +151,7 @@ class Loop:
     def publish(self) -> None:
         """Take in the weights that the trainer has saved, keep the best, and show the choice."""
         with self._messages.warn_on_error("keep the best weights"):
-            self._run.weights.seal_new(self._run.history.records)
+            self._run.weights.record_new_checksums(self._run.history.records)
         self._choose()
 
     def close(self, wait: float = math.inf) -> None:

@@ -32,7 +32,7 @@ class Edited(NamedTuple):
     origins: Sequence[Row]
 
 
-class Side:
+class EditableSide:
     """The source or the target of a text: its subwords, what frames each line, and its style."""
 
     def __init__(self, lines: Sequence[str]) -> None:
@@ -90,7 +90,7 @@ class Editor:
         self, sample: Sequence[Row], segment: Segmenter | None, *, for_training: bool
     ) -> None:
         texts = [[row[end] for row in sample] for end in (0, -1)]
-        self.source, self.target = sides = tuple(map(Side, texts))
+        self.source, self.target = sides = tuple(map(EditableSide, texts))
         is_segmented = self.source.is_segmented or (for_training and self.target.is_segmented)
         self._segment = segment if is_segmented or not for_training else None
         whole_words = is_segmented and not segment
@@ -140,7 +140,7 @@ class Editor:
             (new, *_factors(new, [row]), row[-1]) for new, row in zip(sources, rows, strict=True)
         ]
 
-    def _editable(self, side: Side, line: str) -> str:
+    def _editable(self, side: EditableSide, line: str) -> str:
         return line.strip() if self.context.whole_words else side.plain(line)
 
     def _segmented(self, lines: list[str]) -> list[str]:
@@ -151,7 +151,7 @@ class Editor:
         found = self._segment([line[len(t) :].strip() for line, t in zip(lines, tags, strict=True)])
         return [f"{tag} {line}".strip() for tag, line in zip(tags, found, strict=True)]
 
-    def _check_segmenter(self, side: Side, lines: Sequence[str]) -> None:
+    def _check_segmenter(self, side: EditableSide, lines: Sequence[str]) -> None:
         again = self._segmented(list(map(side.plain, lines)))
         unlike = [(a, b) for a, b in zip(lines, again, strict=True) if a.split() != b.split()]
         if len(unlike) > (1 - _LEAST_REPRODUCED) * len(lines):

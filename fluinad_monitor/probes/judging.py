@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fluinad_monitor.probes import KINDS
-from fluinad_monitor.probes.editing import Side
+from fluinad_monitor.probes.editing import EditableSide
 from fluinad_monitor.probes.kind import Trial
 from fluinad_monitor.probes.overlap import is_sound, runs_on
 from fluinad_monitor.probes.suite import Probe, Suite
@@ -35,7 +35,7 @@ def outcomes(suite: Suite, found: Sequence[Translation], limits: Limits) -> list
         return []
     kinds, first = {kind.name: kind for kind in KINDS}, suite.probes[0].line
     given, wanted = ([row[end] for row in suite.rows] for end in (0, -1))
-    source, target = Side(given), Side(wanted[:first])
+    source, target = EditableSide(given), EditableSide(wanted[:first])
     schemes = Reader().in_step_with(wanted[:first]).schemes
     read = Reader().expecting(schemes).in_step_with(texts_of(found)).sentences
     outputs = [target.parts(" ".join(line.split()))[1] for line in read]

@@ -69,7 +69,9 @@ def _apply(run: Run, policy: SelectPolicy, top: int) -> Selection:
                 f"--apply is for Sockeye's runs, and {run.layout.model_dir} is none; the selected "
                 f"weights are {selection.params}"
             )
-        run.weights.seal_new([r for r in run.history.records if r.checkpoint in selection.top])
+        run.weights.record_new_checksums(
+            [r for r in run.history.records if r.checkpoint in selection.top]
+        )
         run.trainer.apply(selection.params, run.weights.is_scored)
     return selection
 

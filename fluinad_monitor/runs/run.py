@@ -142,7 +142,7 @@ class Run:
         self.segments.write(record.checkpoint, evaluation.segments)
         note_parent(self.trainer)
         if weights:
-            self.weights.seal(record, weights)
+            self.weights.record_checksum(record, weights)
         self.history.add(record)
         stored = self.history.get(record.checkpoint)
         assert stored

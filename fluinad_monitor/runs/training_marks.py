@@ -16,7 +16,7 @@ _LEAST_BYTES_TO_STORE = 2**20  # A smaller text is searched again in no time.
 
 
 @dataclass(frozen=True)
-class _Search:
+class _SearchOutcome:
     """What one search found. It holds no text."""
 
     key: str  # A digest of the sorted sources, and of the training file's size and time.
@@ -33,7 +33,7 @@ class TrainingMarks:
         self._trainer = trainer
         self._file = trainer.layout.segments / "in_training.json"
         self._is_seen: dict[str, bool] = {}
-        self._unstored: _Search | None = None
+        self._unstored: _SearchOutcome | None = None
 
     def of(self, sources: Sequence[str]) -> list[bool]:
         """Whether the run trains on each. None is marked if the text takes long to search."""
@@ -56,13 +56,13 @@ class TrainingMarks:
             return set()
         key = digest([sources, size, changed])
         with suppress(FluinadError, OSError):  # It is only a cache.
-            stored = _FORMAT.read(self._file, _Search)
+            stored = _FORMAT.read(self._file, _SearchOutcome)
             if stored.key == key:
                 return set(stored.seen)
         marks = self._trainer.seen_in_training(sources)
         seen = [index for index, is_seen in enumerate(marks or ()) if is_seen]
         if marks and size >= _LEAST_BYTES_TO_STORE:
-            self._unstored = _Search(key, seen)
+            self._unstored = _SearchOutcome(key, seen)
         return set(seen)
 
     def _size_and_time(self) -> tuple[int, int]:

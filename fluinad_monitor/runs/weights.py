@@ -62,7 +62,7 @@ class Weights:
         if path.exists():
             self._checksums = FORMAT.read(path, _ChecksumFile).checkpoints
 
-    def seal(self, record: Record, saved: Saved) -> None:
+    def record_checksum(self, record: Record, saved: Saved) -> None:
         """Take the checksum that these weights will be held to."""
         path = saved.path
         checksum = WeightsChecksum(
@@ -75,15 +75,15 @@ class Weights:
         )
         self._store(self._checksums | {record.checkpoint: checksum})
 
-    def seal_new(self, records: Sequence[Record]) -> None:
+    def record_new_checksums(self, records: Sequence[Record]) -> None:
         """Take the checksums of weights that the trainer has saved since they were scored."""
         waiting = {r.checkpoint: r for r in records if not self._checksum_for(r)}
         for step, saved in self._trainer.saved_weights(waiting).items():
             with suppress(FileNotFoundError):  # The trainer pruned them just now.
-                self.seal(waiting[step], saved)
+                self.record_checksum(waiting[step], saved)
         for record in records[-1:]:
             if (checksum := self._checksum_for(record)) and self._was_unfinished(checksum):
-                self.seal(record, Saved(self._origin(checksum), checksum.doubt))
+                self.record_checksum(record, Saved(self._origin(checksum), checksum.doubt))
 
     def present(self, records: Sequence[Record]) -> set[int]:
         """The checkpoints that seem to have weights. Only `find` reads them to make sure."""
@@ -171,7 +171,7 @@ class Weights:
 
     def _copy(self, record: Record, source: Path) -> Path:
         if not self._checksum_for(record):
-            self.seal(record, Saved(source))
+            self.record_checksum(record, Saved(source))
         checksum = self._checksums[record.checkpoint]
         copy = self._layout.weights / checksum.kept
         if source != copy:

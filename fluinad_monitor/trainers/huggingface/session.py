@@ -187,14 +187,14 @@ class LiveRun(HuggingFace):
         if not (record and own):
             return
         if not run.weights.find(record):  # The callback had saved this step, and let go of it.
-            run.weights.seal(record, own)
+            run.weights.record_checksum(record, own)
         choice = run.choice(self.feed.settings.select)
         if choice and choice.best_trained is record and run.weights_of(record) == own.path:
             folder = self.layout.weights / self.kept_name(step, own.path)
             with replacing(folder) as draft:
                 shutil.copytree(own.path, draft, ignore=shutil.ignore_patterns(*_TRAINING_STATE))
                 remove(folder)
-            run.weights.seal(record, Saved(folder))
+            run.weights.record_checksum(record, Saved(folder))
 
 
 def _keep_for_explain(files: tuple[Path, Path], staged: Layout) -> None:

@@ -13,7 +13,6 @@ from fluinad_monitor.runs.trainer import Saved
 from fluinad_monitor.runs.translator import ModelOptions
 from fluinad_monitor.trainers.generic import Description, GenericTrainer
 from fluinad_monitor.trainers.marian.backend import MarianBackend
-from fluinad_monitor.trainers.marian.config import CONFIG_END as CONFIG_END
 from fluinad_monitor.trainers.marian.config import (
     best_weights,
     decoder_file,

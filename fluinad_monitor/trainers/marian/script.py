@@ -19,7 +19,8 @@ from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.bilingual import parallel_text, with_references
 from fluinad_monitor.text.lines import Paths, TrainerFile, read_lines
 from fluinad_monitor.trainers.generic import Description, inside, languages_of
-from fluinad_monitor.trainers.marian.folder import CONFIG_END, TEMPORARY_NAME, Marian, saved_options
+from fluinad_monitor.trainers.marian.config import CONFIG_END
+from fluinad_monitor.trainers.marian.folder import TEMPORARY_NAME, Marian, saved_options
 
 _WAIT_AT_THE_END = 30  # Seconds, for a slow model and again for trackers.
 _BLEU_POINTS = 1e3  # Marian compares in single precision, which would lose a finer tie-break.

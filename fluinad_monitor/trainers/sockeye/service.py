@@ -38,7 +38,7 @@ class _Outbox(logging.Handler):
         self.lines.append((record.levelno, printable(record.getMessage())))
 
 
-class _Scorer:
+class _ScoringService:
     """The run's loop, and what it does for each request.
 
     It imports late, so that `main` has its guard in place during the slow part of start-up.
@@ -116,7 +116,7 @@ def main() -> None:
     logger.propagate = False
     logger.addHandler(outbox := _Outbox())
     judge = json.loads(os.environ.pop("FLUINAD_SCORER_JUDGE", "null"))
-    scorer = _Scorer(json.loads(sys.argv[1]) | {"judge": judge})
+    scorer = _ScoringService(json.loads(sys.argv[1]) | {"judge": judge})
     with suppress(Exception):  # Load while the trainer trains; a failure recurs, and is reported.
         _ = scorer.feed
     for line in sys.stdin.buffer:
