@@ -27,13 +27,13 @@ def command(name):
     print(fluinad.greet(name))
 '''
 OPTION = """    volume: int = field(default=3, metadata=flag("N", "How loud to be."))\n"""
-# Prints the option as the command hands it to the trainer.
+# Prints the option as it is in the request that the run is set up from.
 PRINT_THE_OPTION = """
 import sys
 from fluinad_monitor.cli.main import main
 from fluinad_monitor.trainers.sockeye import launch
 
-launch.prepare = lambda arguments, options: print(options.volume)
+launch.Request.__post_init__ = lambda request: sys.exit(print(request.volume))
 sys.exit(main())
 """
 

@@ -68,7 +68,7 @@ def watch(
     request = Request(
         profile=profile,
         recalibrate=recalibrate,
-        options=options or FitOptions(),
+        fit=options or FitOptions(),
         training=training,
         references=more,
         settings=settings,

@@ -6,13 +6,12 @@ are carried out, so a start that is refused, by us or by the trainer, changes no
 
 import logging
 import os
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from fluinad_monitor.destinations import PROFILE_MANIFEST
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.options import MOST_PROBES, DevSet, FitOptions, check_range
+from fluinad_monitor.options import MOST_PROBES, FitOptions, TrainOptions, check_range
 from fluinad_monitor.outputs.tracking import tracker_names
 from fluinad_monitor.probes.editing import Segmenter
 from fluinad_monitor.probes.suite import Suite, SuiteMaker
@@ -52,7 +51,7 @@ from fluinad_monitor.storage import (
     write_json,
     write_lines,
 )
-from fluinad_monitor.text.lines import Paths, TrainerFile, path_list, row_key
+from fluinad_monitor.text.lines import TrainerFile, path_list, row_key
 from fluinad_monitor.text.training_text import read_held_out
 
 log = logging.getLogger(__name__)
@@ -61,31 +60,23 @@ TIME_FOR_PROBES = 0.35  # Of the dev set's. Probes that fail are often slow, and
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
-    """How a run is to be monitored, whichever trainer or command asks."""
+class Request(TrainOptions):
+    """How a run is to be monitored: the user's options, and what its trainer or command adds.
 
-    profile: StrPath | None = None
-    # Whether `profile` gets thresholds from the run's references; with None, if it needs them.
-    recalibrate: bool | None = None
-    options: FitOptions = field(default_factory=FitOptions)
+    The policies that the run follows are `settings`, since it may have stored ones of its own.
+    """
+
     training: Texts | None = None  # In place of the text that the trainer names.
-    references: Paths = None  # Further ones, for the main set.
-    dev_sets: Sequence[DevSet] = ()
-    sample: int = 0  # How many segments of each of those are taken; all, if below 1.
-    probes: bool = False
-    probe_count: int | None = None  # Of each kind. By default, as many as the time allows.
-    segment: Segmenter | None = None
+    sample: int = 0  # How many segments of each further dev set are taken; all, if below 1.
+    segmenter: Segmenter | None = None  # It runs the command `segment`.
     resuming: bool = True  # Otherwise an earlier history is set aside.
     settings: Settings | None = None  # With None, the run's own stay.
-    device: str = "cpu"
-    log_to: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        check_options(self.options)
+        super().__post_init__()
+        check_options(self.fit)
         object.__setattr__(self, "log_to", tracker_names(self.log_to))
-        if self.profile and self.options.without_own_judge != FitOptions(
-            scheme=self.options.scheme
-        ):
+        if self.profile and self.fit.without_own_judge != FitOptions(scheme=self.fit.scheme):
             raise FluinadError(
                 "--profile is used as it is; give the fitting options to `fluinad fit`"
             )
@@ -176,7 +167,7 @@ class Setup:
         validation = self._stage_probes(files)
         rows = self._stage_references(validation)
         profile = self._obtain_profile(request.training or training, validation)
-        profile = profile.judged_by(request.options.own_judge)
+        profile = profile.judged_by(request.fit.own_judge)
         if self._run:
             signature = profile.signature_for(len(rows[0]) - 1, sources=bool(source))
             self._run.check_settings(signature, thresholds=not self._keeps_own_profile)
@@ -212,7 +203,7 @@ class Setup:
         if not request.probes:
             return None
         rows = validation_rows(self._trainer)
-        maker = SuiteMaker(rows, request.options.seed, request.segment)
+        maker = SuiteMaker(rows, request.fit.seed, request.segmenter)
         share = min(request.sample / len(rows), 1) if request.sample > 0 else 1
         suite = maker.suite(request.probe_count or maker.count_within(TIME_FOR_PROBES * share))
         if not suite.probes:
@@ -238,7 +229,7 @@ class Setup:
         return rows
 
     def _obtain_profile(self, training: Texts | None, validation: DevTexts) -> FittedProfile:
-        own, options, device = self._layout.profile, self._request.options, self._request.device
+        own, options, device = self._layout.profile, self._request.fit, self._request.device
         has_own = (own / PROFILE_MANIFEST).exists()
         if self._request.profile:
             return self._adopt(as_fitted(self._request.profile, device), validation)
@@ -268,7 +259,7 @@ class Setup:
 
     def _adopt(self, profile: FittedProfile, validation: DevTexts) -> FittedProfile:
         """The run gets its own copy of the user's profile, which outlasts any change to that."""
-        if scheme := self._request.options.scheme:
+        if scheme := self._request.fit.scheme:
             profile = replace(profile, manifest=replace(profile.manifest, scheme=scheme))
         own = stored_manifest(self._layout)
         if own and self._resumes_with(own, profile.manifest):

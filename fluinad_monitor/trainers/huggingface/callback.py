@@ -93,7 +93,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         self._request = Request(
             profile=path,
             recalibrate=recalibrate,
-            options=options or FitOptions(),
+            fit=options or FitOptions(),
             device=device,
             log_to=log_to,
             probes=bool(probes),
@@ -260,7 +260,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         own = Layout(trainer.args.output_dir).profile
         has_no_text = trainer.train_dataset is None and not request.profile
         if own.exists() and (self._has_run or has_no_text):
-            request = replace(request, profile=own, recalibrate=None, options=FitOptions())
+            request = replace(request, profile=own, recalibrate=None, fit=FitOptions())
 
         def score() -> Metrics:
             if not trainer.args.process_index:

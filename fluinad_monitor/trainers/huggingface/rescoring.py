@@ -187,7 +187,7 @@ def _copy_aside(layout: Layout, aside: Layout, sets: Sets) -> None:
 
 def _scored_again(run: Run, sets: Sets, request: Request) -> Iterator[ScoredStep]:
     """A judge is not waited for. The loop completes what it has yet to answer."""
-    profile = as_fitted(run.layout.profile, request.device).judged_by(request.options.own_judge)
+    profile = as_fitted(run.layout.profile, request.device).judged_by(request.fit.own_judge)
     if request.recalibrate is False:
         profile = profile.recalibrating(False)
     parent = None

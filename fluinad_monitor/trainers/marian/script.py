@@ -59,7 +59,7 @@ def marian(
     request = Request(
         profile=profile,
         recalibrate=recalibrate,
-        options=options or FitOptions(),
+        fit=options or FitOptions(),
         references=more,
         settings=settings,
         device=device,

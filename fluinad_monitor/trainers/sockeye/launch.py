@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from fluinad_monitor.errors import FluinadError, public
-from fluinad_monitor.formats import Stored
+from fluinad_monitor.formats import Stored, fields_of
 from fluinad_monitor.models.own_judge import name_of
 from fluinad_monitor.monitor.setup import Request, Setup
 from fluinad_monitor.options import OwnJudge, StopPolicy, TrainOptions
@@ -79,18 +79,7 @@ def train(sockeye_args: Sequence[StrPath], options: TrainOptions | None = None) 
 
 def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
     """Check, fit and lock. None if a stopping rule has already ended this run."""
-    request = Request(
-        profile=options.profile,
-        recalibrate=options.recalibrate,
-        options=options.fit,
-        references=options.references,
-        dev_sets=options.dev_sets,
-        device=options.device,
-        log_to=options.log_to,
-        probes=options.probes,
-        probe_count=options.probe_count,
-        segment=segmenter_of(options.segment),
-    )
+    request = Request(**fields_of(options), segmenter=segmenter_of(options.segment))
     policies = GivenPolicies(options.stop, options.select)
     _by_name(options.fit.own_judge)
     python = os.fspath(options.python or sys.executable)
