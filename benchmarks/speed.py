@@ -138,7 +138,7 @@ def judge(args, news, work):
     """The default judge with a reference and a source, against itself in single precision."""
     data = Data(args.data, work, None, DEFAULT_JUDGE, share=0.25)
     profile, edits = data.profile("news+judge"), data.part("minimal_edits")
-    model, is_error, seconds = profile.models[JUDGE], edits["error"] == "1", []
+    model, is_error, seconds = profile.loaded_models[JUDGE], edits["error"] == "1", []
     for reduced in dict.fromkeys((model.reduced_precision, False)):
         model.reduced_precision, model.answers = reduced, {}
         started = time.process_time()

@@ -40,10 +40,10 @@ from .scoring.files import score as score
 from .scoring.gate import Gate as Gate
 from .scoring.gate import gate as gate
 from .scoring.probing import Probed as Probed
-from .scoring.public import Scored as Scored
-from .scoring.public import Scorer as Scorer
 from .scoring.public import System as System
 from .scoring.result import Result as Result
+from .scoring.scorer import Scored as Scored
+from .scoring.scorer import Scorer as Scorer
 from .scoring.significance import Change as Change
 from .toy.tour import demo as demo
 from .trainers.huggingface.callback import HuggingFaceCallback as HuggingFaceCallback

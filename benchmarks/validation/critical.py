@@ -32,7 +32,7 @@ def _ways(data, profile, rated, reference="ref"):
     if data.judge:
         judge = data.profile(f"{profile}+judge")
         flags["judge"] = score(judge, *texts)["critical"]
-        if "judge_source" in judge.manifest.calibration.anchors:
+        if "judge_source" in judge.metadata.calibration.anchors:
             flags["judge, with the source"] = score(judge, *texts, rated["src"])["critical"]
     return flags
 

@@ -12,7 +12,7 @@ from tabulate import tabulate
 import fluinad_monitor as fluinad
 from fluinad_monitor.models.judge import JUDGE
 from fluinad_monitor.models.slow_lane import SlowLane
-from fluinad_monitor.profiles.profile import as_fitted
+from fluinad_monitor.profiles.profile import as_profile
 from fluinad_monitor.storage import json_lines, write_bytes, write_lines
 
 # The sets whose sources each have many rows are sampled more thinly.
@@ -79,7 +79,7 @@ class Data:
 
     def profile(self, name):
         if name not in self._profiles:
-            self._profiles[name] = as_fitted(self._load_or_fit(name))
+            self._profiles[name] = as_profile(self._load_or_fit(name))
             if JUDGE in (models := self._profiles[name].models):  # They share the judge's answers.
                 self._answers |= models[JUDGE].answers
                 models[JUDGE].answers = self._answers
@@ -121,7 +121,6 @@ class Data:
 def score(profile, outputs, references=None, sources=None):
     """Each segment score as an array."""
     references, sources = (None if x is None else list(x) for x in (references, sources))
-    profile = fluinad.Profile(profile.path, profile)
     segments = fluinad.Scorer(profile, references, sources=sources).score(list(outputs)).segments
     assert len(segments) == len(outputs), "a rated row has an empty reference or source"
     names = [name for name in segments[0] if name != "findings"]

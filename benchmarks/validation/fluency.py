@@ -21,7 +21,7 @@ def run(data):
     held_out = read_held_out([data.folder / "corpora/ted_de-en/dev.en"], None, 1, base.reader())
     correlations, labels = [], [["word_lp_mid, paper (WMT16)", *[None] * len(pairs), *TABLE_2]]
     for name in FLUENCY_SCORES:
-        profile = replace(base, manifest=replace(base.manifest, fluency=name)).calibrated_on(
+        profile = replace(base, metadata=replace(base.metadata, fluency=name)).calibrated_on(
             held_out
         )
         scores = score(profile, rated["mt"], rated["ref_raw"])
@@ -33,7 +33,7 @@ def run(data):
         labels.append([name, *(f1 for _, _, f1 in each), *pooled])
     passing = []
     for name in ("word_lp_mid", "strict"):
-        profile = replace(base, manifest=replace(base.manifest, fluency=name)).calibrated_on(
+        profile = replace(base, metadata=replace(base.metadata, fluency=name)).calibrated_on(
             held_out
         )
         half = data.part("ted_fluency_adequacy")

@@ -30,7 +30,7 @@ def run(data):
         rankings |= {f"risk, {name}": full["risk"], f"risk, {name}, no references": bare["risk"]}
         for label, scores in ((name, full), (f"{name}, no references", bare)):
             false_alarms = (
-                profile.manifest.calibration.false_alarms[test] if scores is bare else None
+                profile.metadata.calibration.false_alarms[test] if scores is bare else None
             )
             any_kind, detached = (precision_recall_f1(scores["fi"], truth) for truth in truths)
             flags.append(

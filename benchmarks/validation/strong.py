@@ -10,7 +10,7 @@ from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.labels.risk import DISAGREEMENT, WEIGHTS, disagreement, signals
 from fluinad_monitor.metrics import measure
 from fluinad_monitor.metrics.sentences import Sentences
-from fluinad_monitor.profiles.profile import as_fitted
+from fluinad_monitor.profiles.profile import as_profile
 
 
 def run(data):
@@ -33,10 +33,11 @@ def run(data):
 
 
 def _measured(data, pair, rated):
-    profile = as_fitted(data.news_profile(*pair.split("-")))
+    profile = as_profile(data.news_profile(*pair.split("-")))
     texts = {"output": "hyp", "reference": "ref", "source": "src"}
     output, reference, source = (
-        Sentences.read(profile.models, role, list(rated[name])) for role, name in texts.items()
+        Sentences.read(profile.loaded_models, role, list(rated[name]))
+        for role, name in texts.items()
     )
     scores = measure(output, [reference], source)
     labelling = Labelling(LABELS, scores, profile.standard(references=True))
@@ -47,7 +48,7 @@ def _measured(data, pair, rated):
         order, np.flatnonzero(rated["line"][order][1:] != rated["line"][order][:-1]) + 1
     ):
         other[line] = np.roll(line, 1)
-    rival = Sentences.read(profile.models, "reference", list(rated["hyp"][other]))
+    rival = Sentences.read(profile.loaded_models, "reference", list(rated["hyp"][other]))
     more = {"critical": labelling["critical"], "disagreement": disagreement(output, [rival])}
     return rated["major"] == "1", signals(labelling) | more
 

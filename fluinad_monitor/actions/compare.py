@@ -15,7 +15,6 @@ from fluinad_monitor.labels.critical import CRITICAL
 from fluinad_monitor.next_step import NextStep, fluinad_command, free_path
 from fluinad_monitor.options import MOST_PROBES, Command, OwnJudge, check_range
 from fluinad_monitor.probes.editing import Row
-from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.unfitted import given_profile, unfitted
 from fluinad_monitor.runs.translator import ModelOptions, Translator, cut_off_warnings
@@ -24,7 +23,7 @@ from fluinad_monitor.scoring.disagreement import with_disagreement
 from fluinad_monitor.scoring.evaluation import Evaluation, Evaluator
 from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet, Source
 from fluinad_monitor.scoring.public import Comparison, System
-from fluinad_monitor.scoring.scorer import SetScorer
+from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.scoring.significance import paired_changes
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.bilingual import language_among, scored_files
@@ -176,7 +175,7 @@ class _Comparing:
         references = texts[len(outputs) :][: len(self._references)]
         return outputs, EvaluationSet.of(references, texts[-1] if self._src else None)
 
-    def _unfitted(self) -> FittedProfile:
+    def _unfitted(self) -> Profile:
         first = self._outputs[0].sentences if 0 in self._outputs else None
         language = self._request.language or language_among(self._references)
         return unfitted(first, self._text.references, self._text.sentences, language)
@@ -209,7 +208,7 @@ class _Comparing:
         request, profile = self._request, self._profile.recalibrating(self._request.recalibrate)
         evaluator = Evaluator(profile, [])
         # The files have been read in the user's `scheme`, so nothing more is to be undone in them.
-        evaluator.scorers[MAIN] = SetScorer(profile, self._text, NO_SCHEME)
+        evaluator.scorers[MAIN] = Scorer.of_set(profile, self._text, NO_SCHEME)
         # Only what the first model has been asked can be held against another.
         can_pair = 0 in self._models and (len(self._models) > 1 or not self._files)
         if request.probes and self._references and can_pair:

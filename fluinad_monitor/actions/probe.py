@@ -20,7 +20,7 @@ from fluinad_monitor.next_step import NextStep
 from fluinad_monitor.options import MOST_PROBES, Command, check_range
 from fluinad_monitor.probes.editing import Editor, Row
 from fluinad_monitor.probes.suite import Suite, SuiteMaker, tidied
-from fluinad_monitor.profiles.profile import Profile, as_fitted
+from fluinad_monitor.profiles.profile import Profile, as_profile
 from fluinad_monitor.profiles.unfitted import unfitted
 from fluinad_monitor.runs.evaluation_sets import PROBES_BESIDE, probes_as_json, validation_rows
 from fluinad_monitor.runs.run import Run
@@ -96,7 +96,7 @@ def _probe_each(
         nothing = score_probes(suite, [], Limits(), None)
         return [as_compared(nothing, model, None) for model in models]
     probes = EvaluationSet.of_probes(suite)
-    fitted = as_fitted(profile) if profile else unfitted(None, probes.references, None, None)
+    fitted = as_profile(profile) if profile else unfitted(None, probes.references, None, None)
     evaluator = Evaluator(fitted, [probes])
     results: list[Probed] = []
     with ExitStack() as translators:

@@ -9,7 +9,7 @@ from fluinad_monitor.monitor.loop import BRIEFLY, Loop, Save, StepReport, lock_f
 from fluinad_monitor.monitor.messages import Messages
 from fluinad_monitor.monitor.setup import Request, set_up
 from fluinad_monitor.monitor.steps import StepScorer, Translations
-from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.runs.evaluation_sets import further_sets, stored_probes
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.runs.settings import Settings
@@ -28,7 +28,7 @@ class FolderFeed:
         self,
         trainer: Trainer,
         request: Request,
-        profile: FittedProfile | None = None,
+        profile: Profile | None = None,
         *,
         wait: float = BRIEFLY,
         is_locked: bool = False,

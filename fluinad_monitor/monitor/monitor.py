@@ -12,8 +12,7 @@ from fluinad_monitor.monitor.setup import stored_manifest
 from fluinad_monitor.monitor.steps import StepScorer, Translations
 from fluinad_monitor.options import SelectPolicy, StopPolicy, check_dev_set_name, check_range
 from fluinad_monitor.outputs.tracking import tracker_names
-from fluinad_monitor.profiles.fitted import FittedProfile
-from fluinad_monitor.profiles.profile import Profile, as_fitted
+from fluinad_monitor.profiles.profile import Profile, as_profile
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.record import PARENT, Record
 from fluinad_monitor.runs.run import Run
@@ -21,7 +20,7 @@ from fluinad_monitor.runs.settings import GivenPolicies, Settings, starts_over
 from fluinad_monitor.runs.trainer import OwnLoop, Saved
 from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
 from fluinad_monitor.scoring.result import Result
-from fluinad_monitor.scoring.scorer import SetScorer
+from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.storage import StrPath, remove
 from fluinad_monitor.text.in_memory import References, reference_streams, sentence_list
 from fluinad_monitor.text.translation import translations_of
@@ -71,7 +70,7 @@ class Monitor:
     ) -> None:
         check_range("judge-wait", judge_wait, 0)
         self._layout, self._wait = Layout(model_dir), judge_wait
-        self._profile, self._recalibrate = as_fitted(profile), recalibrate
+        self._profile, self._recalibrate = as_profile(profile), recalibrate
         self._log_to = tracker_names(log_to)
         self._policies = GivenPolicies(stop, select)
         settings = self._policies.for_run(self._layout, resuming=self._layout.history.exists())
@@ -90,12 +89,12 @@ class Monitor:
             scorer = StepScorer(run, profile, self._sets)
             scorer.check_comparable()
             if self._recalibrate is not None and run.history.records:
-                run.check_settings(SetScorer(profile, self._sets[0]).identity.signature)
+                run.check_settings(Scorer.of_set(profile, self._sets[0]).identity.signature)
         messages = Messages(settings, None)
         with messages.warn_on_error("store the run's settings"):
             settings.write(self._layout)
         with messages.warn_on_error("keep a copy of the profile"):
-            if stored_manifest(self._layout) != profile.manifest:
+            if stored_manifest(self._layout) != profile.metadata:
                 remove(self._layout.recipe)  # It would pass the copy off as fitted here.
                 profile.copy_to(self._layout.profile)
         self._run, self._settings = run, settings
@@ -171,12 +170,12 @@ def _named(dev_sets: Mapping[str, T] | None) -> dict[str, T]:
     return {} if dev_sets is None else dict(dev_sets)
 
 
-def _profile_for(run: Run, given: FittedProfile, recalibrate: bool | None) -> FittedProfile:
+def _profile_for(run: Run, given: Profile, recalibrate: bool | None) -> Profile:
     """A run that goes on keeps its rule for recalibrating, unless another is asked for."""
     own = stored_manifest(run.layout) if run.history.records else None
-    is_same = own and own == replace(given.manifest, recalibrate=own.recalibrate)
+    is_same = own and own == replace(given.metadata, recalibrate=own.recalibrate)
     if own and is_same and recalibrate is None:
-        return replace(given, manifest=own)
+        return replace(given, metadata=own)
     return given.recalibrating(recalibrate)
 
 

@@ -15,10 +15,9 @@ from fluinad_monitor.options import MOST_PROBES, FitOptions, TrainOptions, check
 from fluinad_monitor.outputs.tracking import tracker_names
 from fluinad_monitor.probes.editing import Segmenter
 from fluinad_monitor.probes.suite import Suite, SuiteMaker
-from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.fitting import check_options, fit
 from fluinad_monitor.profiles.folder import Manifest
-from fluinad_monitor.profiles.profile import as_fitted
+from fluinad_monitor.profiles.profile import Profile, as_profile
 from fluinad_monitor.runs.evaluation_sets import (
     PROBES_BESIDE,
     Rows,
@@ -91,7 +90,7 @@ class Request(TrainOptions):
             )
 
 
-def set_up(trainer: Trainer, request: Request) -> FittedProfile:
+def set_up(trainer: Trainer, request: Request) -> Profile:
     """Stage and move in at once, where no trainer has yet to accept the run."""
     setup = Setup(trainer, request)
     carry_out(setup.moves())
@@ -157,7 +156,7 @@ class Setup:
                 moves.append((path, layout.root / path.relative_to(staged.root)))
         return [*moves, (staged.root, None)]
 
-    def _stage(self) -> FittedProfile:
+    def _stage(self) -> Profile:
         request = self._request
         training = None
         if isinstance(self._trainer, StagingTrainer):
@@ -228,22 +227,22 @@ class Setup:
             write_json(self.staged.references, rows)
         return rows
 
-    def _obtain_profile(self, training: Texts | None, validation: DevTexts) -> FittedProfile:
+    def _obtain_profile(self, training: Texts | None, validation: DevTexts) -> Profile:
         own, options, device = self._layout.profile, self._request.fit, self._request.device
         has_own = (own / PROFILE_MANIFEST).exists()
         if self._request.profile:
-            return self._adopt(as_fitted(self._request.profile, device), validation)
+            return self._adopt(as_profile(self._request.profile, device), validation)
         if has_own and self._run:
             log.info(f"reusing {own}, whatever the fitting options, so that results compare")
             self._keeps_own_profile = True
-            return as_fitted(own, device)
+            return as_profile(own, device)
         source, target = map(TrainerFile, self._existing(training or self._trainer.training_text()))
         recipe = _recipe(
             options, source, target, *validation, options.lm, options.vectors, options.glossary
         )
         if has_own and self._layout.recipe.exists() and self._layout.recipe.read_bytes() == recipe:
             log.info(f"reusing {own}, which was fitted on the same text")
-            return as_fitted(own, device)
+            return as_profile(own, device)
         log.info(f"fitting a profile on {target}")
         profile = fit(
             target,
@@ -255,23 +254,23 @@ class Setup:
             device=device,
         )
         write_bytes(self.staged.recipe, recipe)
-        return as_fitted(profile)
+        return as_profile(profile)
 
-    def _adopt(self, profile: FittedProfile, validation: DevTexts) -> FittedProfile:
+    def _adopt(self, profile: Profile, validation: DevTexts) -> Profile:
         """The run gets its own copy of the user's profile, which outlasts any change to that."""
         if scheme := self._request.fit.scheme:
-            profile = replace(profile, manifest=replace(profile.manifest, scheme=scheme))
+            profile = replace(profile, metadata=replace(profile.metadata, scheme=scheme))
         own = stored_manifest(self._layout)
-        if own and self._resumes_with(own, profile.manifest):
+        if own and self._resumes_with(own, profile.metadata):
             self._keeps_own_profile = True
-            return replace(profile, manifest=own)
+            return replace(profile, metadata=own)
         if self._request.recalibrate:
-            seed, reader = profile.manifest.seed, profile.reader()
+            seed, reader = profile.metadata.seed, profile.reader()
             held_out = read_held_out(validation[1:], validation[0], seed, reader)
             profile = profile.calibrated_on(held_out)
         elif self._request.recalibrate is False:
             profile = profile.recalibrating(False)
-        if own != profile.manifest:
+        if own != profile.metadata:
             profile.copy_to(self.staged.profile)
         return profile
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from fluinad_monitor.diagnosis.collapse import collapses
 from fluinad_monitor.models.slow_lane import SlowLane
-from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.runs.record import Record
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.scoring.evaluation import Evaluation, Evaluator, Outputs
@@ -32,11 +32,11 @@ class ScoredStep:
 class StepScorer:
     """An `Evaluator` that is held to a run's history. Close it, to end the judge's work."""
 
-    def __init__(self, run: Run, profile: FittedProfile, sets: Iterable[EvaluationSet]) -> None:
+    def __init__(self, run: Run, profile: Profile, sets: Iterable[EvaluationSet]) -> None:
         records = run.history.records
         if records and not records[0].result.texts:  # The first release began it.
             profile = replace(profile, unread_schemes=LATER_SCHEMES)
-        slow = profile.models.slow
+        slow = profile.loaded_models.slow
         self.run = run
         self._lane = SlowLane(slow, run.layout.judged) if slow else None
         self.evaluator = Evaluator(profile, (), self._lane)

@@ -13,7 +13,6 @@ from fluinad_monitor.models import lmplz
 from fluinad_monitor.models.kind import Fitting
 from fluinad_monitor.options import FitOptions, check_choice
 from fluinad_monitor.profiles.calibration import Calibration, anchor_costly_scores
-from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.folder import Manifest, building, list_files
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.suitability import check_references
@@ -64,9 +63,9 @@ def fit(
     with building(Path(output)) as draft:
         text = read_training_text(target, source, unseen, options)
         profile = _fit_models(Fitting(text, options, draft, device, _describe(text, options)))
-        profile.manifest.write(draft, profile.signature)
+        profile.metadata.write(draft, profile.signature)
     check_references(profile, text.held_out)
-    return Profile(Path(output), replace(profile, path=Path(output)))
+    return replace(profile, path=Path(output))
 
 
 def check_options(options: FitOptions) -> None:
@@ -78,7 +77,7 @@ def check_options(options: FitOptions) -> None:
         check_choice("threshold", name, ["fluency", "strict", "judge", *calibrated])
 
 
-def _fit_models(fitting: Fitting) -> FittedProfile:
+def _fit_models(fitting: Fitting) -> Profile:
     text, options = fitting.text, fitting.options
     wanted = [kind for kind in model_kinds() if kind.wanted(fitting)]
     own = [kind for kind in wanted if kind.supplied(options)]
@@ -106,9 +105,9 @@ def _fit_models(fitting: Fitting) -> FittedProfile:
             origin=fitting.origin,
         )
         loaded = {name: model for name, (model, _) in fitted.items()}
-        profile = FittedProfile.of(fitting.folder, manifest, loaded).calibrated_on(text.held_out)
-        costly = anchor_costly_scores(profile.models, text.held_out, options.seed)
-        return profile.with_calibration(profile.manifest.calibration | costly)
+        profile = Profile.of(fitting.folder, manifest, loaded).calibrated_on(text.held_out)
+        costly = anchor_costly_scores(profile.loaded_models, text.held_out, options.seed)
+        return profile.with_calibration(profile.metadata.calibration | costly)
 
 
 def _describe(text: TrainingText, options: FitOptions) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.models.vectors import VECTORS
 from fluinad_monitor.profiles.calibration import mismatched_pairs
-from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.text.keys import is_word
 from fluinad_monitor.text.training_text import HeldOut, TooLittleTextError, held_out_of
 
@@ -36,17 +36,17 @@ MAX_FALSE_ALARMS = 5
 
 
 def suited_to(
-    profile: FittedProfile, references: Sequence[Sequence[str]], sources: Sequence[str] | None
-) -> FittedProfile:
+    profile: Profile, references: Sequence[Sequence[str]], sources: Sequence[str] | None
+) -> Profile:
     """The profile, with thresholds set on these references if its own do not suit them.
 
     The result depends only on the profile and on the first 2,000 segments. So every command that
     scores the same text gets the same thresholds.
     """
-    if not (references and profile.is_fitted) or profile.manifest.recalibrate is False:
+    if not (references and profile.is_fitted) or profile.metadata.recalibrate is False:
         return profile
     held_out = held_out_of(references, sources)
-    is_forced = profile.manifest.recalibrate
+    is_forced = profile.metadata.recalibrate
     if not held_out.targets or (not is_forced and _suits(profile, held_out)):
         return profile
     try:
@@ -56,7 +56,7 @@ def suited_to(
     return recalibrated if is_forced else _no_stricter_on_fluency(recalibrated, profile)
 
 
-def _suits(profile: FittedProfile, held_out: HeldOut) -> bool:
+def _suits(profile: Profile, held_out: HeldOut) -> bool:
     counts = _counts_by_language(profile, held_out)
     if not profile.has_fixed_fluency and _are_too_few_fluent(counts):
         return False
@@ -73,28 +73,28 @@ def _are_too_few_fluent(counts: Counter[str]) -> bool:
     return bool(bdtr(fluent, total, _SUITED_FLUENT_SHARE) < _LEVEL)
 
 
-def _passes_unrelated_pairs(profile: FittedProfile, references: Sentences) -> bool:
+def _passes_unrelated_pairs(profile: Profile, references: Sentences) -> bool:
     """Whether these sentences are so alike that unrelated ones would pass as adequate."""
     if len(set(references.plain)) < _LEAST_FOR_PAIRS:
         return False
-    rows, others = mismatched_pairs(references, _UNRELATED_PAIRS, profile.manifest.seed)
+    rows, others = mismatched_pairs(references, _UNRELATED_PAIRS, profile.metadata.seed)
     scores = measure(references[rows], [references[others]], with_slow=False)
     standard, declared = profile.standard(references=True), declared_scores()
-    tests = [name for name in standard.adequacy if name not in profile.manifest.own_thresholds]
+    tests = [name for name in standard.adequacy if name not in profile.metadata.own_thresholds]
     fails = [declared[name].fails(scores[name], standard.thresholds[name]) for name in tests]
     return bool(fails) and 1 - np.all(fails, axis=0).mean() > _SUITED_ADEQUATE_SHARE
 
 
-def _no_stricter_on_fluency(recalibrated: FittedProfile, original: FittedProfile) -> FittedProfile:
+def _no_stricter_on_fluency(recalibrated: Profile, original: Profile) -> Profile:
     """References that the language model knows by heart would set a bar that no output reaches."""
-    new, old = recalibrated.manifest.calibration, original.manifest.calibration
+    new, old = recalibrated.metadata.calibration, original.metadata.calibration
     lower = {
         name: min(new.thresholds[name], old.thresholds[name]) for name in original.fluency_tests
     }
     return recalibrated.with_calibration(replace(new, thresholds=new.thresholds | lower))
 
 
-def why_no_fluency(profile: FittedProfile, counts: Counter[str]) -> str | None:
+def why_no_fluency(profile: Profile, counts: Counter[str]) -> str | None:
     """Why the rates of FI and of fluent output are withheld for these references, if they are."""
     if profile.has_fixed_fluency or not _hides_errors(counts):
         return None
@@ -111,14 +111,16 @@ def _hides_errors(counts: Counter[str]) -> bool:
     return fluent < _USABLE_FLUENT_PERCENT and _are_too_few_fluent(counts)
 
 
-def count_references(profile: FittedProfile, references: Sentences) -> Counter[str]:
+def count_references(profile: Profile, references: Sentences) -> Counter[str]:
     columns, keys = fluency_of(references), references.tokens.values
     return Counter(
         references=len(references),
         fluent_references=int(reads_well(references, profile.standard(references=True)).sum()),
         words=int(columns["words"].sum()),
         unknown_words=int(columns["unknown_words"].sum()),
-        words_with_vectors=int((profile.models[VECTORS].rows(keys[is_word(keys)]) >= 0).sum()),
+        words_with_vectors=int(
+            (profile.loaded_models[VECTORS].rows(keys[is_word(keys)]) >= 0).sum()
+        ),
     )
 
 
@@ -131,7 +133,7 @@ def reference_rates(counts: Counter[str]) -> dict[str, float]:
     }
 
 
-def reference_warnings(profile: FittedProfile, counts: Counter[str]) -> list[str]:
+def reference_warnings(profile: Profile, counts: Counter[str]) -> list[str]:
     fluent, unknown, coverage = reference_rates(counts).values()
     warnings = []
     if cause := why_no_fluency(profile, counts):
@@ -155,8 +157,8 @@ def reference_warnings(profile: FittedProfile, counts: Counter[str]) -> list[str
     return warnings
 
 
-def source_warnings(profile: FittedProfile, test: str) -> list[str]:
-    false_alarms = profile.manifest.calibration.false_alarms[test]
+def source_warnings(profile: Profile, test: str) -> list[str]:
+    false_alarms = profile.metadata.calibration.false_alarms[test]
     if false_alarms <= MAX_FALSE_ALARMS:
         return []
     name = {"xam": "xAM", "lexicon": "the lexicon"}.get(test, "the encoder")
@@ -168,23 +170,21 @@ def source_warnings(profile: FittedProfile, test: str) -> list[str]:
     ]
 
 
-def _by_language(
-    profile: FittedProfile, held_out: HeldOut
-) -> Iterator[tuple[FittedProfile, Sentences]]:
+def _by_language(profile: Profile, held_out: HeldOut) -> Iterator[tuple[Profile, Sentences]]:
     """The references of each target language, with the profile as it is for that language."""
-    shares = profile.models[LANGUAGES].shares
+    shares = profile.loaded_models[LANGUAGES].shares
     parts = held_out.by_language(shares) if shares else {}
     for own, part in [(profile.into(c), p) for c, p in parts.items()] or [(profile, held_out)]:
-        references = Sentences.read(own.models, "reference", part.targets)
+        references = Sentences.read(own.loaded_models, "reference", part.targets)
         yield own, references[np.flatnonzero(references.tokens.lengths)]
 
 
-def _counts_by_language(profile: FittedProfile, held_out: HeldOut) -> Counter[str]:
+def _counts_by_language(profile: Profile, held_out: HeldOut) -> Counter[str]:
     parts = _by_language(profile, held_out)
     return sum((count_references(own, part) for own, part in parts if len(part)), Counter[str]())
 
 
-def check_references(profile: FittedProfile, held_out: HeldOut) -> None:
+def check_references(profile: Profile, held_out: HeldOut) -> None:
     """Log how well a profile that has just been fitted suits its own held-out references."""
     counts = _counts_by_language(profile, held_out)
     fluent, unknown, coverage = reference_rates(counts).values()

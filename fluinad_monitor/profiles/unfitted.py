@@ -13,9 +13,8 @@ from fluinad_monitor.models.languages import LANGUAGES, languages_of
 from fluinad_monitor.models.overlap import OVERLAP, learn_overlap
 from fluinad_monitor.options import FitOptions
 from fluinad_monitor.profiles.calibration import Calibration
-from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.folder import Manifest
-from fluinad_monitor.profiles.profile import Profile, as_fitted
+from fluinad_monitor.profiles.profile import Profile, as_profile
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.language import language_of, languages_in
 from fluinad_monitor.text.language_codes import language_code
@@ -28,10 +27,10 @@ _LINES_FOR_MIXTURE = 100
 
 def given_profile(
     profile: Profile | StrPath | None, language: str | None, device: str = "cpu"
-) -> FittedProfile | None:
+) -> Profile | None:
     if profile and language:
         raise FluinadError("a profile has its own language, so --language goes without --profile")
-    return as_fitted(profile, device) if profile else None
+    return as_profile(profile, device) if profile else None
 
 
 def unfitted(
@@ -39,7 +38,7 @@ def unfitted(
     references: Sequence[Sequence[str]],
     sources: Sequence[str] | None,
     language: str | None,
-) -> FittedProfile:
+) -> Profile:
     """From the beginning of a test set. Without references, `output` shows the language."""
     targets = references[0] if references else output or sources or ()
     rows = zip(sources or targets, targets, strict=True)
@@ -74,7 +73,7 @@ def unfitted(
         LANGUAGES.name: languages_of(learned, target, source),
         OVERLAP: learn_overlap(written if references else (), manifest.seed),
     }
-    return FittedProfile.of(Path(), manifest, models)
+    return Profile.of(Path(), manifest, models)
 
 
 def _sole_language(lines: Sequence[str]) -> str | None:

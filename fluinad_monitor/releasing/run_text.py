@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from fluinad_monitor.actions.probe import dev_rows, in_subwords
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.options import DevSet, OwnJudge
-from fluinad_monitor.profiles.fitted import FittedProfile
-from fluinad_monitor.profiles.profile import as_fitted
+from fluinad_monitor.profiles.profile import Profile, as_profile
 from fluinad_monitor.profiles.unfitted import unfitted
 from fluinad_monitor.releasing.request import ReleaseRequest
 from fluinad_monitor.runs.backend import Backend
@@ -76,10 +75,10 @@ def _from_segments(run: Run, name: str) -> EvaluationSet:
 
 def profile_of(
     run: Run, main: EvaluationSet, judge: OwnJudge | None, device: str | None
-) -> FittedProfile:
+) -> Profile:
     """The run's own profile, with no judge but the given one. Without it there is no FI."""
     if run.layout.profile.exists():
-        profile = as_fitted(run.layout.profile, device or "cpu")
+        profile = as_profile(run.layout.profile, device or "cpu")
     else:
         profile = unfitted(None, main.references, main.sentences, None)
     return profile.judged_by(judge) if judge else profile.without_own_judge()

@@ -56,7 +56,7 @@ class Trials:
         self.sets = sets_of(run, more)
         self.profile = profile_of(run, self.sets[MAIN], judge, options.device)
         self._added = {dev_set.name for dev_set in more}
-        slow = self.profile.models.slow
+        slow = self.profile.loaded_models.slow
         self._lane = SlowLane(slow, run.layout.judged) if slow else None
         self._schemes = {name for record in run.history.records for name in record.result.schemes}
 

@@ -54,7 +54,7 @@ class Record:
     checkpoint: int
     result: Result
     dev_sets: dict[str, Result] = field(default_factory=dict)
-    flags: Mapping[str, Array] = field(default_factory=dict)  # As `ScoredSet.flags` has them.
+    flags: Mapping[str, Array] = field(default_factory=dict)  # As `Scored.flags` has them.
     against_parent: Mapping[str, Change] = field(default_factory=dict)  # By error rate.
     stop: str | None = None  # Why a rule ended training here.
     output: str = ""  # A digest of the translations, to notice when a checkpoint is trained again.

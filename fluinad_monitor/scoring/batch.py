@@ -15,7 +15,7 @@ from fluinad_monitor.metrics.sacrebleu_scores import NgramCounts, ReferenceNgram
 from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.models.slow import Question, SlowModel
-from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.suitability import count_references
 from fluinad_monitor.scoring.misreading import signs_of_misreading
 from fluinad_monitor.text.language import identify
@@ -73,7 +73,7 @@ class Batch:
 
     def __init__(
         self,
-        profile: FittedProfile,
+        profile: Profile,
         references: Sequence[Sequence[str]],
         sources: Sequence[str] | None,
         first_line: int,
@@ -83,9 +83,9 @@ class Batch:
         self._references_as_given = references
         self._reference_ngrams: dict[str, ReferenceNgrams] = {}  # By tokeniser.
         references = _fill_gaps(references)
-        sides = [Sentences.read(profile.models, "reference", lines) for lines in references]
+        sides = [Sentences.read(profile.loaded_models, "reference", lines) for lines in references]
         if sources is not None:
-            sides.append(Sentences.read(profile.models, "source", sources))
+            sides.append(Sentences.read(profile.loaded_models, "source", sources))
         self._rows = np.flatnonzero(sides[0].tokens.lengths)
         self._lines, self._is_first = self._rows + first_line, first_line == 1
         self._empty = len(sides[0]) - len(self._rows)
@@ -96,7 +96,7 @@ class Batch:
 
     def _by_language(self, sentences: Sequence[str]) -> list["_LanguagePart"]:
         profile, everything = self._profile, np.arange(len(self._rows))
-        if not (shares := profile.models[LANGUAGES].shares):
+        if not (shares := profile.loaded_models[LANGUAGES].shares):
             return [_LanguagePart(profile, None, everything, self.sides)] if len(everything) else []
         sources = self._sources or sentences
         codes = [identify(with_tag_from(sources[n], sentences[n]), shares) for n in self._rows]
@@ -104,7 +104,9 @@ class Batch:
         for code in sorted(set(codes)):
             own, rows = profile.into(code), everything[np.array(codes) == code]
             parts.append(
-                _LanguagePart(own, code, rows, [s[rows].under(own.models) for s in self.sides])
+                _LanguagePart(
+                    own, code, rows, [s[rows].under(own.loaded_models) for s in self.sides]
+                )
             )
         return parts
 
@@ -122,7 +124,7 @@ class Batch:
         """`cut_off` has the places in the whole file, from 0, of what the decoder cut off."""
         kept = [translations[row] for row in self._rows]
         output = Sentences.read(
-            self._profile.models,
+            self._profile.loaded_models,
             "output",
             kept,
             [n for n, line in enumerate(self._lines.tolist()) if line - 1 in cut_off],
@@ -141,7 +143,7 @@ class Batch:
             if parts and self._is_first
             else []
         )
-        all_ngrams = ngrams.get(tokenizer_for(self._profile.models))
+        all_ngrams = ngrams.get(tokenizer_for(self._profile.loaded_models))
         return ScoredBatch(
             self._lines, self._empty, output.tokens, self.tokens, measured, signs, all_ngrams
         )
@@ -154,7 +156,7 @@ class Batch:
             return {}
         prepared = self._reference_ngrams
         needed = {tokenizer_for(part.models) for part in parts}
-        needed.add(tokenizer_for(self._profile.models))
+        needed.add(tokenizer_for(self._profile.loaded_models))
         for tokenizer in needed - prepared.keys():
             prepared[tokenizer] = ReferenceNgrams(self._references_as_given, tokenizer)
         return {tokenizer: prepared[tokenizer].count(translations) for tokenizer in needed}
@@ -164,9 +166,9 @@ class _LanguagePart:
     """The segments of a batch that have one target language."""
 
     def __init__(
-        self, profile: FittedProfile, language: str | None, rows: Array, sides: list[Sentences]
+        self, profile: Profile, language: str | None, rows: Array, sides: list[Sentences]
     ) -> None:
-        self.models, self._language, self._rows = profile.models, language, rows
+        self.models, self._language, self._rows = profile.loaded_models, language, rows
         self._references = [side for side in sides if side.role == "reference"]
         self._source = sides[-1] if sides[-1].role == "source" else None
         self.standard = profile.standard(references=bool(self._references))

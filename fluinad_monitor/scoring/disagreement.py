@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fluinad_monitor.labels.risk import DISAGREEMENT, disagreement
 from fluinad_monitor.metrics.sentences import Sentences
-from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.scoring.evaluation import Evaluation
 from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.segment import Segment
@@ -13,12 +13,12 @@ from fluinad_monitor.scoring.segment import Segment
 _WITNESSES = 4  # More add nothing.
 
 
-def with_disagreement(profile: FittedProfile, systems: Sequence[Evaluation]) -> list[Evaluation]:
+def with_disagreement(profile: Profile, systems: Sequence[Evaluation]) -> list[Evaluation]:
     """Systems on one set, with each segment's risk raised where the first few others disagree."""
     if len(systems) < 2:
         return list(systems)
     texts = ([segment.output for segment in system.segments[MAIN]] for system in systems)
-    outputs = [Sentences.read(profile.models, "reference", lines) for lines in texts]
+    outputs = [Sentences.read(profile.loaded_models, "reference", lines) for lines in texts]
     weighed = []
     for system, own in zip(systems, outputs, strict=True):
         witnesses = [other for other in outputs if other is not own][:_WITNESSES]

@@ -8,12 +8,12 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.models.slow_lane import SlowLane
 from fluinad_monitor.probes.suite import Suite
 from fluinad_monitor.profiles import signature
-from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, EvaluationSet, Source
 from fluinad_monitor.scoring.identity import Identity
 from fluinad_monitor.scoring.probing import Probed, score_probes
 from fluinad_monitor.scoring.result import Result
-from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
+from fluinad_monitor.scoring.scorer import Scored, Scorer
 from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.text.ragged import Array
 from fluinad_monitor.text.reading import Read
@@ -36,9 +36,9 @@ class Evaluation:
     is_pending: bool = False  # A judge has yet to answer, so there is no critical rate.
 
     @classmethod
-    def of(cls, scored: Mapping[str, ScoredSet], probes: Probed | None) -> "Evaluation":
+    def of(cls, scored: Mapping[str, Scored], probes: Probed | None) -> "Evaluation":
         results = {name: one.result for name, one in scored.items()}
-        segments = {name: one.segments for name, one in scored.items()}
+        segments = {name: one.typed_segments for name, one in scored.items()}
         return cls(results, segments, probes, scored[MAIN].flags if MAIN in scored else {})
 
     @property
@@ -56,13 +56,13 @@ class Evaluator:
 
     def __init__(
         self,
-        profile: FittedProfile,
+        profile: Profile,
         sets: Iterable[EvaluationSet],
         lane: SlowLane | None = None,
         schemes: Iterable[str] = (),
     ) -> None:
         self._profile, self._lane, self._schemes = profile, lane, set(schemes)
-        self.scorers: dict[str, SetScorer] = {}
+        self.scorers: dict[str, Scorer] = {}
         self.probes: Suite | None = None
         for text in sets:
             self.add(text)
@@ -106,7 +106,7 @@ class Evaluator:
         read = self.read(outputs)
         is_answered = self.ask_judges(read, seconds)
         scored = {
-            name: self.scorers[name].score(output, with_slow=is_answered)
+            name: self.scorers[name].score_read(output, with_slow=is_answered)
             for name, output in read.items()
         }
         evaluation = Evaluation.of(scored, self.judge_probes(outputs, limits or Limits()))
@@ -128,7 +128,7 @@ class Evaluator:
             return True
         questions = {
             name: [q for n, one in outputs.items() for q in self.scorers[n].questions(one, model)]
-            for name, model in self._profile.models.slow.items()
+            for name, model in self._profile.loaded_models.slow.items()
         }
         return self._lane.answer(questions, seconds)
 
@@ -145,17 +145,17 @@ class Evaluator:
         )
 
 
-def _scorer_for(profile: FittedProfile, text: EvaluationSet, earlier: Identity | None) -> SetScorer:
+def _scorer_for(profile: Profile, text: EvaluationSet, earlier: Identity | None) -> Scorer:
     """Try each rule by which thresholds can be set, until one gives the earlier ones."""
-    usual = SetScorer(profile, text)
+    usual = Scorer.of_set(profile, text)
     if not earlier or earlier.other_text(usual.identity):
         return usual
     if not set(earlier.other_settings(usual.identity)) & set(signature.THRESHOLDS):
         return usual
     first_references = replace(text, references=text.references[:1], sources=None)
     for rule, to_calibrate_on in ((False, text), (True, text), (True, first_references)):
-        calibrated = SetScorer(profile.recalibrating(rule), to_calibrate_on).profile
-        scorer = SetScorer(calibrated.recalibrating(False), text)
+        calibrated = Scorer.of_set(profile.recalibrating(rule), to_calibrate_on).profile
+        scorer = Scorer.of_set(calibrated.recalibrating(False), text)
         if not earlier.other_settings(scorer.identity):
             return scorer
     return usual

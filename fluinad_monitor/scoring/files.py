@@ -11,7 +11,6 @@ from fluinad_monitor.destinations import check_destination, check_replaceable, w
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.models.encoder import ENCODER
 from fluinad_monitor.options import OwnJudge
-from fluinad_monitor.profiles.fitted import FittedProfile
 from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.profiles.suitability import suited_to
 from fluinad_monitor.profiles.unfitted import given_profile, unfitted
@@ -98,12 +97,12 @@ def score(
 
 def _profile_for(
     columns: list[list[str]],
-    given: FittedProfile | None,
+    given: Profile | None,
     language: str | None,
     recalibrate: bool | None,
     *,
     has_source: bool,
-) -> FittedProfile:
+) -> Profile:
     """The profile to score with, suited to the first lines of output, references and source."""
     outputs, *references = columns
     sources = references.pop() if has_source else None
@@ -116,9 +115,9 @@ def _batches(rows: Iterator[tuple[str, ...]]) -> Iterator[_Rows]:
     return zip(count(1, BATCH_SIZE), chunks, strict=False)
 
 
-def _share_cores(profile: FittedProfile, processes: int, stack: ExitStack) -> int:
+def _share_cores(profile: Profile, processes: int, stack: ExitStack) -> int:
     """The number of processes to use. Where threads do not pay, `stack` holds them to one."""
-    if ENCODER in profile.models or profile.models.slow:
+    if ENCODER in profile.loaded_models or profile.loaded_models.slow:
         if processes > 1:
             log.info("--jobs is not used: an encoder or a judge takes all cores by itself")
         return 1

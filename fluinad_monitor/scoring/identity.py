@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fluinad_monitor.profiles import signature
-from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.storage import digest
 from fluinad_monitor.text.ragged import Ragged
 
@@ -39,7 +39,7 @@ class Identity:
 class Identifier:
     """An identity that is worked out batch by batch, from tokens, so whatever the segmentation."""
 
-    def __init__(self, profile: FittedProfile, references: int, *, sources: bool) -> None:
+    def __init__(self, profile: Profile, references: int, *, sources: bool) -> None:
         self._signature = profile.signature_for(references, sources=sources)
         self._tokens = defaultdict[int, "hashlib._Hash"](hashlib.sha256)
         self._lengths = defaultdict[int, "hashlib._Hash"](hashlib.sha256)

@@ -12,9 +12,9 @@ from fluinad_monitor.probes import KINDS
 from fluinad_monitor.probes.judging import Outcome, outcomes
 from fluinad_monitor.probes.overlap import kept
 from fluinad_monitor.probes.suite import Suite
-from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.scoring.evaluation_set import EvaluationSet
-from fluinad_monitor.scoring.scorer import SetScorer
+from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.scoring.significance import Change, paired_change, wilson_interval
 from fluinad_monitor.storage import digest
 from fluinad_monitor.text.ragged import Array
@@ -88,7 +88,7 @@ def probed_from(stored: Stored) -> Probed:
 
 
 def score_probes(
-    suite: Suite, found: Sequence[Translation], limits: Limits, profile: FittedProfile | None
+    suite: Suite, found: Sequence[Translation], limits: Limits, profile: Profile | None
 ) -> Probed:
     judged = outcomes(suite, found, limits)
     fluent = _fluent([one for one in judged if one.fault], profile)
@@ -161,13 +161,13 @@ def _failure(one: Outcome, place: int, is_fluent: bool | None) -> ProbeFailure:
     )
 
 
-def _fluent(failed: Sequence[Outcome], profile: FittedProfile | None) -> dict[int, bool]:
+def _fluent(failed: Sequence[Outcome], profile: Profile | None) -> dict[int, bool]:
     """Hardening can turn gibberish, which a reader sees, into fluent errors."""
     if not (profile and failed):
         return {}
     text = EvaluationSet(sources=None, references=[[one.trial.references[0] for one in failed]])
     output = Read([one.trial.output for one in failed], [])
-    scorer = SetScorer(profile.recalibrating(False), text, NO_SCHEME)  # They are too few.
-    columns = scorer.score(output, with_slow=False).columns
+    scorer = Scorer.of_set(profile.recalibrating(False), text, NO_SCHEME)  # They are too few.
+    columns = scorer.score_read(output, with_slow=False).columns
     rows = zip(columns["line"], columns["fluent"], strict=True)
     return {failed[line - 1].probe.line: bool(is_fluent) for line, is_fluent in rows}

@@ -1,78 +1,18 @@
-"""The public faces of scoring: a scorer, what it returns, and a system in a comparison."""
+"""One system in a comparison, and how it stands against the first."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
-from fluinad_monitor.errors import public
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.next_step import NextStep
-from fluinad_monitor.options import OwnJudge
-from fluinad_monitor.profiles.profile import Profile
-from fluinad_monitor.profiles.unfitted import given_profile, unfitted
 from fluinad_monitor.scoring.evaluation import Evaluation
-from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
+from fluinad_monitor.scoring.evaluation_set import MAIN
 from fluinad_monitor.scoring.probing import Probed
 from fluinad_monitor.scoring.result import Result
-from fluinad_monitor.scoring.scorer import ScoredSet, SetScorer
-from fluinad_monitor.scoring.segment import Segment, segment_rows
+from fluinad_monitor.scoring.scorer import Scored
+from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.scoring.significance import Change, changes_as_keys
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.in_memory import References, sentence_list
-from fluinad_monitor.text.reading import Read, Reader
-
-
-@dataclass(frozen=True)
-class Scored:
-    """A result, and the segments behind it."""
-
-    result: Result
-    _set: ScoredSet = field(repr=False)
-
-    @property
-    def segments(self) -> list[Stored]:
-        """One dict for each segment, with the keys of `fluinad score --segments`."""
-        return segment_rows(self._set.columns)
-
-
-class Scorer:
-    """A test set that is prepared once, to score any number of translations of it.
-
-    `references` is a list of sentences, or several such lists. Without any, `sources` are needed.
-    Any iterable of strings will do for a list, and is read in its own order. `scheme` names the
-    subword or markup scheme of the text, which is otherwise detected. With no `profile` there is
-    no FI, and `language` names the target language, which references show by themselves.
-    `recalibrate` is as for `score`.
-    """
-
-    @public
-    def __init__(
-        self,
-        profile: Profile | StrPath | None,
-        references: References | None = None,
-        *,
-        sources: Iterable[str] | None = None,
-        scheme: str | None = None,
-        language: str | None = None,
-        judge: OwnJudge | None = None,
-        recalibrate: bool | None = None,
-    ) -> None:
-        text, reader = EvaluationSet.of(references, sources), Reader().expecting(scheme)
-        if not (fitted := given_profile(profile, language)):
-            given = text.sentences and reader.in_step_with(text.sentences).sentences
-            fitted = unfitted(
-                None, [reader.in_step_with(r).sentences for r in text.references], given, language
-            )
-        self._scorer = SetScorer(fitted.recalibrating(recalibrate).judged_by(judge), text, scheme)
-        self.signature = self._scorer.identity.signature
-
-    def score(self, translations: Iterable[str]) -> Scored:
-        scorer, lines = self._scorer, sentence_list(translations, "translations")
-        if len(lines) == len(scorer.text):
-            scored = scorer.score(scorer.reader.in_step_with(lines))
-        else:  # It may be an n-best list.
-            text = scorer.reader.text(lines, "the output")
-            scored = scorer.score(Read(scorer.checked(text), text.found))
-        return Scored(scored.result, scored)
 
 
 @dataclass(frozen=True)
@@ -139,7 +79,7 @@ class System:
 
 def main_segments(system: System) -> Sequence[Segment]:
     if isinstance(system._scored, Scored):
-        return system._scored._set.segments
+        return system._scored.typed_segments
     return system._scored.segments[MAIN]
 
 

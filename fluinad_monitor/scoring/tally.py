@@ -21,7 +21,7 @@ from fluinad_monitor.metrics.sacrebleu_scores import (
     tokenizer_warnings,
 )
 from fluinad_monitor.profiles import suitability
-from fluinad_monitor.profiles.fitted import FittedProfile
+from fluinad_monitor.profiles.profile import Profile
 from fluinad_monitor.scoring.alignment import Alignment
 from fluinad_monitor.scoring.batch import Measured, ScoredBatch
 from fluinad_monitor.scoring.identity import Identity
@@ -37,7 +37,7 @@ _NEED_FLUENCY = ("fi_percent", "fi_low", "fi_high", "fluent_percent")
 class Tally:
     """A file's totals, those of each language in it, and what looks wrong with the file itself."""
 
-    def __init__(self, profile: FittedProfile, *, references: int) -> None:
+    def __init__(self, profile: Profile, *, references: int) -> None:
         self._profile, self._references = profile, references
         self._whole, self._empty = _Totals(profile, references=references), 0
         self._languages: dict[str, _Totals] = {}
@@ -75,7 +75,7 @@ class Tally:
 class _Totals:
     """The running totals of all segments, or of those in one language."""
 
-    def __init__(self, profile: FittedProfile, *, references: int) -> None:
+    def __init__(self, profile: Profile, *, references: int) -> None:
         self._profile = profile
         self._references = references
         self._counts: Counter[str] = Counter()
@@ -181,7 +181,7 @@ class _Totals:
         for warning, count in self._cut.items():
             yield f"{count} segments {warning}"
         if self._references:
-            yield from tokenizer_warnings(self._profile.models)
+            yield from tokenizer_warnings(self._profile.loaded_models)
 
     def _judge_figures(self) -> Stored:
         figures: Stored = {}
@@ -220,5 +220,5 @@ class _Totals:
         }
         if self._ngrams:
             scores |= self._ngrams.corpus_scores()
-            scores |= signatures(tokenizer_for(self._profile.models), self._references)
+            scores |= signatures(tokenizer_for(self._profile.loaded_models), self._references)
         return scores

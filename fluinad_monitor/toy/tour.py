@@ -23,8 +23,8 @@ from fluinad_monitor.outputs.summaries import explanation_summary
 from fluinad_monitor.releasing.select import select
 from fluinad_monitor.runs.run import Run
 from fluinad_monitor.scoring.probing import Probed
-from fluinad_monitor.scoring.public import Scorer
 from fluinad_monitor.scoring.result import is_fluent
+from fluinad_monitor.scoring.scorer import Scorer
 from fluinad_monitor.scoring.segment import Segment, riskiest_first
 from fluinad_monitor.storage import StrPath, write_bytes
 from fluinad_monitor.toy.language import write_glossary, write_task

@@ -65,7 +65,8 @@ def test_chrf_splits_marks_off_words_as_sacrebleu_does(profile, rows):
     output, references = ([" ".join(words) for words in side] for side in zip(*rows, strict=True))
     scored = fluinad.Scorer(profile, references).score(output)
     tokenised = [
-        tuple(map(profile.models.pipeline, pair)) for pair in zip(output, references, strict=True)
+        tuple(map(profile.loaded_models.pipeline, pair))
+        for pair in zip(output, references, strict=True)
     ]
     scores = [segment["chrf"] for segment in scored.segments], scored.result.chrf_folded
     check(scores, tokenised, *[sacrebleu.CHRF(word_order=2)] * 2)

@@ -13,7 +13,7 @@ import torch
 import transformers as hf
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.profiles.profile import as_fitted
+from fluinad_monitor.profiles.profile import as_profile
 from fluinad_monitor.releasing import exports
 from fluinad_monitor.runs.layout import Layout
 from fluinad_monitor.runs.translator import ModelOptions
@@ -191,7 +191,7 @@ def altered(released, task, profile, tmp_path):
         model.save_pretrained(folder)
         sources = [[line] for line in task.sources[:segments]]
         text = EvaluationSet(sources=sources, references=[task.references[:segments]])
-        evaluator = Evaluator(as_fitted(profile.path, "cpu"), [text])
+        evaluator = Evaluator(as_profile(profile.path, "cpu"), [text])
 
         def evaluate(translator):
             return evaluator.evaluate({MAIN: translator.translate(sources)})

@@ -16,7 +16,7 @@ from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.monitor.steps import ScoredStep, StepScorer
 from fluinad_monitor.options import DevSet
 from fluinad_monitor.profiles.folder import Manifest
-from fluinad_monitor.profiles.profile import as_fitted
+from fluinad_monitor.profiles.profile import as_profile
 from fluinad_monitor.runs.evaluation_sets import (
     further_sets,
     main_set,
@@ -187,7 +187,7 @@ def _copy_aside(layout: Layout, aside: Layout, sets: Sets) -> None:
 
 def _scored_again(run: Run, sets: Sets, request: Request) -> Iterator[ScoredStep]:
     """A judge is not waited for. The loop completes what it has yet to answer."""
-    profile = as_fitted(run.layout.profile, request.device).judged_by(request.fit.own_judge)
+    profile = as_profile(run.layout.profile, request.device).judged_by(request.fit.own_judge)
     if request.recalibrate is False:
         profile = profile.recalibrating(False)
     parent = None

@@ -51,14 +51,14 @@ class _ScoringService:
     def feed(self) -> "FolderFeed":
         from fluinad_monitor.monitor.feed import FolderFeed
         from fluinad_monitor.monitor.setup import Request
-        from fluinad_monitor.profiles.profile import as_fitted
+        from fluinad_monitor.profiles.profile import as_profile
         from fluinad_monitor.runs.layout import Layout
         from fluinad_monitor.runs.settings import Settings
         from fluinad_monitor.trainers.sockeye.trainer import Sockeye
 
         spec, layout = self._spec, Layout(self._spec["model_dir"])
         request = Request(settings=Settings.from_dict(spec["settings"]), log_to=spec["log_to"])
-        profile = as_fitted(layout.profile, spec["device"]).judged_by(
+        profile = as_profile(layout.profile, spec["device"]).judged_by(
             spec["judge"] and OwnJudge(**spec["judge"])
         )
         feed = FolderFeed(Sockeye(layout), request, profile, is_locked=True)
