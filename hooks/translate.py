@@ -32,10 +32,13 @@ def main() -> None:
     make_result = inference.Translator._make_result
 
     def note_the_end(translator: Any, source: Any, translation: Any) -> Any:
-        """Sockeye strips the end token, which an output that met the length limit lacks."""
+        """At the limit, greedy search leaves the end token out, and beam search forces it."""
         ids = [row[0] if isinstance(row, list) else row for row in translation.target_ids]
         # A source that is too long is translated in parts, which may each be cut off unseen.
-        ended[source.sentence_id] = not ids or constants.VOCAB_SYMBOLS.index("</s>") in ids
+        is_whole = len(source) <= translator.max_input_length
+        is_forced = is_whole and len(ids) >= translator._get_max_output_length(len(source) + 1)
+        has_end = constants.VOCAB_SYMBOLS.index("</s>") in ids
+        ended[source.sentence_id] = not ids or (has_end and not is_forced)
         return make_result(translator, source, translation)
 
     def serve(translator: Any, **_: Any) -> None:
