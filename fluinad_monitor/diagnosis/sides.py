@@ -11,7 +11,7 @@ from fluinad_monitor.models.lexicon import stem_keys
 from fluinad_monitor.text.language import SURE, likelihoods
 from fluinad_monitor.text.pipeline import normalize
 from fluinad_monitor.text.ragged import Array
-from fluinad_monitor.text.reading import Tagged
+from fluinad_monitor.text.tagged import Tagged
 
 _SWAPPED_ODDS = 3  # In nats, for both sides together.
 _LINES_TO_LEARN_FROM = 2_000

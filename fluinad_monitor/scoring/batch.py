@@ -21,7 +21,7 @@ from fluinad_monitor.scoring.misreading import signs_of_misreading
 from fluinad_monitor.text.language import identify
 from fluinad_monitor.text.pipeline import MAX_CHARACTERS, tidy
 from fluinad_monitor.text.ragged import Array, Ragged
-from fluinad_monitor.text.reading import with_tag_from
+from fluinad_monitor.text.tagged import with_tag_from
 
 BATCH_SIZE = 1_000
 

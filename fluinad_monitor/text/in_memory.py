@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.text.reading import Tagged
+from fluinad_monitor.text.tagged import Tagged
 
 References = Iterable[str] | Iterable[Iterable[str]]
 

@@ -12,7 +12,7 @@ import yaml
 
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.text.language_codes import language_code
-from fluinad_monitor.text.reading import Tagged
+from fluinad_monitor.text.tagged import Tagged
 
 SURE = 15  # The lead, in nats, with which the identifier is hardly ever wrong about one sentence.
 ENOUGH_LINES = 10

@@ -16,31 +16,12 @@ from fluinad_monitor.text.language_codes import language_code
 from fluinad_monitor.text.lines import Derived, in_step, read_lines
 from fluinad_monitor.text.pipeline import MAX_CHARACTERS
 from fluinad_monitor.text.schemes import ALWAYS, LANGUAGE_TAG, SCHEMES, SIGN, Scheme
+from fluinad_monitor.text.tagged import Tagged
 from fluinad_monitor.text.wrappers import unwrapped, wrapper_of
 
 NO_SCHEME = "none"
 _HEAD = 2_000
 _IF_EXPECTED = 0.05  # Of the usual share. Not 0, since plain text can hold a stray mark.
-
-
-class Tagged(str):
-    """A sentence that came with a language tag."""
-
-    language: str
-    names_the_target: bool  # Else, on the source side, it may well name the source.
-
-    @classmethod
-    def of(cls, sentence: str, language: str, *, names_the_target: bool) -> "Tagged":
-        tagged = cls(sentence)
-        tagged.language, tagged.names_the_target = language, names_the_target
-        return tagged
-
-
-def with_tag_from(source: str, target: str) -> str:
-    """The target sentence, with the language that its source asked for if it has no tag itself."""
-    if isinstance(source, Tagged) and source.names_the_target and not isinstance(target, Tagged):
-        return Tagged.of(target, source.language, names_the_target=True)
-    return target
 
 
 class Read(NamedTuple):

@@ -15,8 +15,9 @@ from fluinad_monitor.text.corpus import Corpus, Sample
 from fluinad_monitor.text.language import ENOUGH_LINES, identify, languages_in
 from fluinad_monitor.text.lines import path_list, read_lines
 from fluinad_monitor.text.pipeline import MAX_CHARACTERS, MAX_TOKENS, UNKNOWN, Pipeline, Rules
-from fluinad_monitor.text.reading import Reader, with_tag_from
+from fluinad_monitor.text.reading import Reader
 from fluinad_monitor.text.scripts import lacks_spaces, tokenizer_for, unspaced_runs
+from fluinad_monitor.text.tagged import with_tag_from
 
 log = logging.getLogger(__name__)
 

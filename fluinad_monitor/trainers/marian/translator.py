@@ -21,9 +21,9 @@ from fluinad_monitor.scoring.evaluation_set import Source
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.subword_fit import refuse_misfit
 from fluinad_monitor.text.translation import Translation
+from fluinad_monitor.trainers.interpreter import cause_of_failure, hook_file, run_python
 from fluinad_monitor.trainers.marian.config import DecoderConfig, is_on
 from fluinad_monitor.trainers.marian.vocabulary import SENTENCEPIECE, MarianLimits
-from fluinad_monitor.trainers.sockeye.interpreter import cause_of_failure, hook_file, run_python
 
 NO_DECODER = (
     "Marian's decoder was not found; name an interpreter that has pymarian with --python, or put "

@@ -14,8 +14,9 @@ from fluinad_monitor.scoring.evaluation_set import Source
 from fluinad_monitor.text.subword_fit import refuse_misfit
 from fluinad_monitor.text.translation import Limits, Translation
 from fluinad_monitor.trainers.command import last_words
+from fluinad_monitor.trainers.interpreter import hook_file
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
-from fluinad_monitor.trainers.sockeye.interpreter import hook_file, python_for
+from fluinad_monitor.trainers.sockeye.interpreter import python_for
 from fluinad_monitor.trainers.sockeye.limits import SockeyeLimits
 
 _BATCH_SIZE = 16  # The checkpoint decoder's, so that translations are those of the history.
