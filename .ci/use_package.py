@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.toy.language import write_task
+from fluinad_monitor.cli.toy.language import write_task
 
 trainer_python, extra = sys.argv[1:]
 TEXT = "--source general.train.src --target general.train.trg"

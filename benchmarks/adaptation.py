@@ -8,8 +8,8 @@ from pathlib import Path
 from tabulate import tabulate
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.blends import stored_blend
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.run.blends import stored_blend
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers import scored_run
 
 parser = argparse.ArgumentParser(description=__doc__)

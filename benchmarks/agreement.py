@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 
 from fluinad_monitor.models import kneser_ney, lmplz
+from fluinad_monitor.readers.lines import read_lines
 from fluinad_monitor.text.corpus import Corpus
-from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.pipeline import Pipeline
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -14,7 +14,7 @@ from tabulate import tabulate
 
 import fluinad_monitor as fluinad
 from benchmarks.speed import write
-from fluinad_monitor.text.lines import read_lines
+from fluinad_monitor.readers.lines import read_lines
 
 CORPORA = ("multi30k_de", "news_de", "ted_de", "tatoeba_de", "tatoeba_ja", "tatoeba_zh")
 KINDRED = {"de": "nl", "es": "pt", "ru": "uk", "cs": "pl"}

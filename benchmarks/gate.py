@@ -9,7 +9,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.scoring.public import System
+from fluinad_monitor.evaluation.system import System
 from fluinad_monitor.trainers import scored_run
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -13,10 +13,10 @@ from pathlib import Path
 from tabulate import tabulate
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.evaluation.probing import probed_from
 from fluinad_monitor.probes import KINDS
-from fluinad_monitor.scoring.probing import probed_from
+from fluinad_monitor.readers.lines import read_lines, read_parallel
 from fluinad_monitor.storage import write_lines
-from fluinad_monitor.text.lines import read_lines, read_parallel
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parent", help="t5, or the WORK folder of examples/train_on_parallel_text.sh")

@@ -19,15 +19,15 @@ from playwright.sync_api import sync_playwright
 import fluinad_monitor as fluinad
 from benchmarks.validation.data import Data
 from benchmarks.validation.data import score as segment_scores
-from fluinad_monitor.models.judge import JUDGE
+from fluinad_monitor.judges.judge import JUDGE
 from fluinad_monitor.monitor.feed import FolderFeed
 from fluinad_monitor.monitor.setup import TIME_FOR_PROBES, Request
 from fluinad_monitor.options import DEFAULT_JUDGE
 from fluinad_monitor.probes.suite import SuiteMaker
-from fluinad_monitor.runs.evaluation_sets import main_set, read_decoded, validation_rows
-from fluinad_monitor.runs.settings import Settings
-from fluinad_monitor.runs.translator import ModelOptions
-from fluinad_monitor.text.lines import read_lines
+from fluinad_monitor.readers.lines import read_lines
+from fluinad_monitor.run.evaluation_sets import main_set, read_decoded, validation_rows
+from fluinad_monitor.run.settings import Settings
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.text.pipeline import Pipeline
 from fluinad_monitor.trainers import trainer_of
 from fluinad_monitor.trainers.command import segmenter_of

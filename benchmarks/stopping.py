@@ -7,9 +7,9 @@ from scipy.stats import norm
 from tabulate import tabulate
 
 from fluinad_monitor import Result, StopPolicy
-from fluinad_monitor.runs.record import Record
-from fluinad_monitor.runs.stopping import stop_reason
-from fluinad_monitor.scoring.significance import wilson_interval
+from fluinad_monitor.decisions.stopping import stop_reason
+from fluinad_monitor.evaluation.record import Record
+from fluinad_monitor.evaluation.significance import wilson_interval
 from fluinad_monitor.trainers import scored_run
 
 # The share of a segment's luck that is its own difficulty, and how much of the rest carries over

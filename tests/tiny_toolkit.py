@@ -10,9 +10,9 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from fluinad_monitor.runs.backend import Backend, weights_identity
-from fluinad_monitor.runs.trainer import Trainer
-from fluinad_monitor.runs.translator import Translator
+from fluinad_monitor.run.backend import Backend, weights_identity
+from fluinad_monitor.run.trainer import Trainer
+from fluinad_monitor.run.translator import Translator
 from fluinad_monitor.text.translation import Translation
 
 DECODED = Counter()  # How often each set of weights has been asked for each source.

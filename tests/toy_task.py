@@ -4,7 +4,7 @@ import json
 import re
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.toy.language import write_task
+from fluinad_monitor.cli.toy.language import write_task
 
 _OF_THE_CHECKS = re.compile(
     "critical|findings|checks_off|risk|kind|cut_off|too_long|"

@@ -3,8 +3,8 @@
 import numpy as np
 
 from benchmarks.validation.data import pearson, precision_recall_f1, score, show
-from fluinad_monitor.profiles.calibration import ADEQUACY_PERCENTILE
-from fluinad_monitor.text.training_text import HeldOut
+from fluinad_monitor.profile.calibration import ADEQUACY_PERCENTILE
+from fluinad_monitor.readers.training_text import HeldOut
 
 PAIRS = ("cs-en", "de-en", "fi-en", "ro-en", "ru-en", "tr-en")
 TABLE_3 = {

@@ -10,9 +10,9 @@ import numpy as np
 from tabulate import tabulate
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.models.judge import JUDGE
-from fluinad_monitor.models.slow_lane import SlowLane
-from fluinad_monitor.profiles.profile import as_profile
+from fluinad_monitor.judges.judge import JUDGE
+from fluinad_monitor.judges.slow_lane import SlowLane
+from fluinad_monitor.profile.profile import as_profile
 from fluinad_monitor.storage import json_lines, write_bytes, write_lines
 
 # The sets whose sources each have many rows are sampled more thinly.

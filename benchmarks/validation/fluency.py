@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from benchmarks.validation.data import pearson, precision_recall_f1, score, show
 from fluinad_monitor.metrics.fluency import FLUENCY_SCORES
-from fluinad_monitor.text.training_text import read_held_out
+from fluinad_monitor.readers.training_text import read_held_out
 
 TABLE_1 = dict(
     zip(FLUENCY_SCORES, (0.270, 0.280, 0.037, 0.231, 0.267, 0.244, 0.286, 0.359, None), strict=True)

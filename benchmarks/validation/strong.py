@@ -6,11 +6,11 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.validation.data import precision_recall_f1, show
 from fluinad_monitor.labels import LABELS
-from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.labels.risk import DISAGREEMENT, WEIGHTS, disagreement, signals
 from fluinad_monitor.metrics import measure
+from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.sentences import Sentences
-from fluinad_monitor.profiles.profile import as_profile
+from fluinad_monitor.profile.profile import as_profile
 
 
 def run(data):

@@ -8,7 +8,7 @@ from scipy.stats import wilcoxon
 
 import fluinad_monitor as fluinad
 from benchmarks.validation.data import show
-from fluinad_monitor.scoring.public import System
+from fluinad_monitor.evaluation.system import System
 
 WORDS = {"better": "right", "worse": "wrong", "mixed": "mixed", "same": "same"}
 

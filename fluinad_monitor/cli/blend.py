@@ -28,7 +28,7 @@ def command(
 
     Each mixture translates the dev sets, and the best becomes a new model folder.
     """
-    from fluinad_monitor.outputs.summaries import blend_text
+    from fluinad_monitor.reporting.summaries import blend_text
 
     policy = fluinad.SelectPolicy(**given(fluinad.SelectPolicy, values))
     more = given(fluinad.TrainOptions, values) | {"judge": with_own_judge(values)["judge"]}

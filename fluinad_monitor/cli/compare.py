@@ -65,8 +65,8 @@ def command(
     model's name on the Hugging Face hub. A monitored run stands for its release, or else for what
     `select` recommends. A --command counts as a HYP where it stands.
     """
-    from fluinad_monitor.outputs.page.report import check_report_file
-    from fluinad_monitor.outputs.summaries import after_comparing, comparison_summary
+    from fluinad_monitor.reporting.page.report import check_report_file
+    from fluinad_monitor.reporting.summaries import after_comparing, comparison_summary
 
     if output:
         check_report_file(output)

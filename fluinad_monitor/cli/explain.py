@@ -23,7 +23,7 @@ from fluinad_monitor.storage import pretty_json
 @language_pair
 def command(model_dir: str, form: str, **values: Any) -> None:
     """Say where the errors of a run's model come from, and what to do next."""
-    from fluinad_monitor.outputs.summaries import explanation_text
+    from fluinad_monitor.reporting.summaries import explanation_text
 
     explanation = fluinad.explain(model_dir, **values)
     print(pretty_json(explanation.to_dict()) if form == "json" else explanation_text(explanation))

@@ -26,7 +26,7 @@ from fluinad_monitor.cli.options import declared, given, language_pair
 @language_pair
 def command(target: str | None, output: str, **values: Any) -> None:
     """Build a profile from training text: the models and thresholds that scoring needs."""
-    from fluinad_monitor.text.bilingual import corpus
+    from fluinad_monitor.readers.bilingual import corpus
 
     if not (target or values["source"]):
         raise click.UsageError("give the training text as --target")

@@ -46,8 +46,8 @@ def command(
     model_dir: str | None, output: str | None, read: str | None, form: str, **values: Any
 ) -> None:
     """Write a sheet for a translator, or read it back to learn how far to trust the flags."""
-    from fluinad_monitor.actions.review import write_sheet
-    from fluinad_monitor.outputs.summaries import review_text
+    from fluinad_monitor.explaining.review import write_sheet
+    from fluinad_monitor.reporting.summaries import review_text
 
     if model_dir and output and not read:
         sheet = write_sheet(model_dir, output, **values)

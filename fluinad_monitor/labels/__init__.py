@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from fluinad_monitor.checks import CHECKS, meaning
+from fluinad_monitor.judges.judge import JUDGE
+from fluinad_monitor.judges.own_judge import OWN_JUDGE
 from fluinad_monitor.labels import critical, degeneration, fi, unrelated
-from fluinad_monitor.labels.checks import CHECKS, meaning
 from fluinad_monitor.labels.evidence import findings
 from fluinad_monitor.labels.kinds import kinds
-from fluinad_monitor.labels.label import Label, Labelling
 from fluinad_monitor.labels.risk import risk
+from fluinad_monitor.metrics.label import Label, Labelling
 from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.models import MODELS
 from fluinad_monitor.models.kind import ModelKind
@@ -53,8 +55,9 @@ def critical_checks() -> str:
 
 
 def model_kinds() -> list[ModelKind[Any]]:
-    """`MODELS`, and those that a check brings with it."""
-    return list(dict.fromkeys([*MODELS, *(check.model for check in CHECKS if check.model)]))
+    """`MODELS`, the judges, and the models that a check brings with it."""
+    of_checks = [check.model for check in CHECKS if check.model]
+    return list(dict.fromkeys([*MODELS, JUDGE, OWN_JUDGE, *of_checks]))
 
 
 def error_rate(name: str) -> Label:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fluinad_monitor.labels.checks import CHECKS
+from fluinad_monitor.checks import CHECKS
 from fluinad_monitor.labels.evidence import findings
-from fluinad_monitor.labels.label import Label, Labelling
 from fluinad_monitor.labels.support import ONLY_BY_LENGTH, why_no_test
+from fluinad_monitor.metrics.label import Label, Labelling
 from fluinad_monitor.text.ragged import Array
 
 NO_PROFILE = "fluency can be judged only by a model of other text; `fluinad fit` makes a --profile"

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fluinad_monitor.labels.checks.untranslated import needs_translating
-from fluinad_monitor.labels.label import Label, Labelling
+from fluinad_monitor.checks.untranslated import needs_translating
+from fluinad_monitor.metrics.label import Label, Labelling
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.metrics.ngrams import clipped_matches
 from fluinad_monitor.metrics.repetition import excess_repeats

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fluinad_monitor.labels.checks import CHECKS
-from fluinad_monitor.labels.checks.check import DOUBT, Finding, sure
-from fluinad_monitor.labels.label import Labelling
+from fluinad_monitor.checks import CHECKS
+from fluinad_monitor.checks.check import DOUBT, Finding, sure
+from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.text.ragged import Array, objects
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fluinad_monitor.labels.degeneration import repeats_source
-from fluinad_monitor.labels.label import Label, Labelling, Standard
 from fluinad_monitor.labels.support import is_unsupported
 from fluinad_monitor.metrics.fluency import fluency_of
+from fluinad_monitor.metrics.label import Label, Labelling, Standard
 from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.text.ragged import Array
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fluinad_monitor.labels.evidence import has_finding
-from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.labels.support import is_unsupported
+from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.text.ragged import Array
 
 HARMLESS = ("reworded", "unchecked")

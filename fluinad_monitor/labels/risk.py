@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fluinad_monitor.labels.checks.omission import size_due
+from fluinad_monitor.checks.omission import size_due
 from fluinad_monitor.labels.critical import has_fault
 from fluinad_monitor.labels.evidence import doubts, findings, has_finding
-from fluinad_monitor.labels.label import Labelling
 from fluinad_monitor.metrics import measure
+from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.lexicon import known_share
 from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.metrics.sentences import Sentences

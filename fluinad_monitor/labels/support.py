@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fluinad_monitor.labels.checks.counterparts import counterparts
-from fluinad_monitor.labels.label import Labelling
+from fluinad_monitor.checks.counterparts import counterparts
 from fluinad_monitor.labels.unrelated import is_invented, shares_only_by_chance
+from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.text.length import size
 from fluinad_monitor.text.ragged import Array

@@ -3,10 +3,10 @@
 import numpy as np
 import regex
 
-from fluinad_monitor.labels.checks.omission import sizes
+from fluinad_monitor.checks.omission import sizes
 from fluinad_monitor.labels.degeneration import repeats_source
 from fluinad_monitor.labels.evidence import has_finding
-from fluinad_monitor.labels.label import Label, Labelling
+from fluinad_monitor.metrics.label import Label, Labelling
 from fluinad_monitor.metrics.metric import Prominence, Segments
 from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.models.overlap import overlap_in, pieces_of

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from fluinad_monitor.judges.judge import JUDGE, both_ways
 from fluinad_monitor.metrics.metric import REFERENCE, SOURCE, Metric, ReadingLimit, Score, Segments
 from fluinad_monitor.metrics.sentences import Sentences
-from fluinad_monitor.models.judge import JUDGE, both_ways
 from fluinad_monitor.text.ragged import Array
 
 _CALIBRATION_PAIRS = 100

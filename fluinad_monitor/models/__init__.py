@@ -5,12 +5,10 @@ from typing import Any
 from fluinad_monitor.models import (
     encoder,
     glossary,
-    judge,
     language_model,
     languages,
     lexicon,
     lsi,
-    own_judge,
     vectors,
 )
 from fluinad_monitor.models.kind import ModelKind
@@ -24,6 +22,4 @@ MODELS: list[ModelKind[Any]] = [
     languages.LANGUAGES,
     glossary.GLOSSARY,
     encoder.ENCODER,
-    judge.JUDGE,
-    own_judge.OWN_JUDGE,
 ]

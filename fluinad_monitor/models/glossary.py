@@ -7,11 +7,11 @@ from itertools import chain
 from pathlib import Path
 
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.linguistics.language import language_of
 from fluinad_monitor.models.kind import Fitting, ModelKind
+from fluinad_monitor.readers.term_bases import read_terms
 from fluinad_monitor.storage import read_json, write_json
-from fluinad_monitor.text.language import language_of
 from fluinad_monitor.text.language_codes import language_code
-from fluinad_monitor.text.term_bases import read_terms
 from fluinad_monitor.text.terms import TermFinder
 
 log = logging.getLogger(__name__)

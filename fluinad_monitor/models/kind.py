@@ -8,8 +8,8 @@ from typing import Any, Generic, TypeVar, cast
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.models.slow import SlowModel
 from fluinad_monitor.options import FitOptions
+from fluinad_monitor.readers.training_text import TrainingText
 from fluinad_monitor.text.pipeline import Pipeline
-from fluinad_monitor.text.training_text import TrainingText
 
 T = TypeVar("T")
 

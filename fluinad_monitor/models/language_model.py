@@ -19,9 +19,9 @@ from fluinad_monitor.formats import Stored
 from fluinad_monitor.models import kneser_ney, lmplz
 from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.options import KENLM_MAX_ORDER
+from fluinad_monitor.readers.lines import read_lines
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.interned import Interned
-from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.pipeline import UNKNOWN
 from fluinad_monitor.text.ragged import Array, Ragged
 

@@ -13,21 +13,21 @@ from pathlib import Path
 from statistics import median
 
 from fluinad_monitor.formats import Stored
-from fluinad_monitor.models.kind import Fitting, ModelKind
-from fluinad_monitor.storage import read_json, write_json
-from fluinad_monitor.text.capitals import capitalised_words, letter_runs
-from fluinad_monitor.text.language import (
+from fluinad_monitor.linguistics.language import (
     can_identify,
     language_of,
     own_lists,
     surely_not_in,
     word_lists,
 )
+from fluinad_monitor.linguistics.quantities import Quantities
+from fluinad_monitor.models.kind import Fitting, ModelKind
+from fluinad_monitor.readers.training_text import MIN_LINES
+from fluinad_monitor.storage import read_json, write_json
+from fluinad_monitor.text.capitals import capitalised_words, letter_runs
 from fluinad_monitor.text.language_codes import language_code
 from fluinad_monitor.text.length import size
 from fluinad_monitor.text.pipeline import tidy
-from fluinad_monitor.text.quantities import Quantities
-from fluinad_monitor.text.training_text import MIN_LINES
 from fluinad_monitor.text.verbatim import split_verbatim
 
 log = logging.getLogger(__name__)

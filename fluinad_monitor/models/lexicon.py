@@ -12,11 +12,11 @@ import numpy as np
 
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.models.kind import Fitting, ModelKind
+from fluinad_monitor.readers.training_text import TooLittleTextError
 from fluinad_monitor.text.interned import Interned
 from fluinad_monitor.text.keys import is_word, token_keys, word_key
 from fluinad_monitor.text.lookup import Hashed
 from fluinad_monitor.text.ragged import Array, Ragged, ratio
-from fluinad_monitor.text.training_text import TooLittleTextError
 
 STEM_LETTERS = 5
 _ITERATIONS = 5

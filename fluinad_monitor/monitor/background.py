@@ -12,7 +12,7 @@ from contextlib import suppress
 import psutil
 
 from fluinad_monitor.monitor.setup import Request
-from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.run.layout import Layout
 
 log = logging.getLogger(__name__)
 

@@ -8,15 +8,15 @@ from itertools import chain
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.evaluation.evaluation_set import MAIN, PROBES
+from fluinad_monitor.evaluation.record import Record
 from fluinad_monitor.monitor.messages import Messages
 from fluinad_monitor.monitor.steps import StepScorer, Translations
 from fluinad_monitor.probes.suite import tidied
-from fluinad_monitor.runs.evaluation_sets import main_set, output_file, read_decoded, without_probes
-from fluinad_monitor.runs.record import Record
-from fluinad_monitor.runs.trainer import Mismatch, PolledTrainer, finished_lines
-from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
+from fluinad_monitor.readers.lines import read_lines
+from fluinad_monitor.run.evaluation_sets import main_set, output_file, read_decoded, without_probes
+from fluinad_monitor.run.trainer import Mismatch, PolledTrainer, finished_lines
 from fluinad_monitor.storage import digest, remove
-from fluinad_monitor.text.lines import read_lines
 from fluinad_monitor.text.pipeline import tidy
 from fluinad_monitor.text.translation import NOT_TRANSLATED, Translation, texts_of, translations_of
 

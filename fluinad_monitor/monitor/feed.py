@@ -4,17 +4,17 @@ import math
 from collections.abc import Collection, Mapping
 from contextlib import nullcontext
 
+from fluinad_monitor.evaluation.evaluation_set import EvaluationSet
 from fluinad_monitor.monitor.decodes import Decodes
 from fluinad_monitor.monitor.loop import BRIEFLY, Loop, Save, StepReport, lock_for_loop
 from fluinad_monitor.monitor.messages import Messages
 from fluinad_monitor.monitor.setup import Request, set_up
 from fluinad_monitor.monitor.steps import StepScorer, Translations
-from fluinad_monitor.profiles.profile import Profile
-from fluinad_monitor.runs.evaluation_sets import further_sets, stored_probes
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.settings import Settings
-from fluinad_monitor.runs.trainer import Trainer
-from fluinad_monitor.scoring.evaluation_set import EvaluationSet
+from fluinad_monitor.profile.profile import Profile
+from fluinad_monitor.run.evaluation_sets import further_sets, stored_probes
+from fluinad_monitor.run.run import Run
+from fluinad_monitor.run.settings import Settings
+from fluinad_monitor.run.trainer import Trainer
 
 
 class FolderFeed:

@@ -9,21 +9,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from fluinad_monitor.decisions.ranking import NEVER_USABLE, guarded_rate
+from fluinad_monitor.decisions.stopping import stop_reason
+from fluinad_monitor.evaluation.evaluation import Outputs
+from fluinad_monitor.evaluation.evaluation_set import MAIN
+from fluinad_monitor.evaluation.record import PARENT, Record, with_same_rates
+from fluinad_monitor.evaluation.significance import paired_changes
 from fluinad_monitor.monitor.messages import Messages
 from fluinad_monitor.monitor.steps import ScoredStep, StepScorer, Translations
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.outputs.board import Board
 from fluinad_monitor.outputs.tracking import Tracking
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.lock import Lock
-from fluinad_monitor.runs.ranking import NEVER_USABLE, guarded_rate
-from fluinad_monitor.runs.record import PARENT, Record, with_same_rates
-from fluinad_monitor.runs.settings import Settings
-from fluinad_monitor.runs.stopping import stop_reason
-from fluinad_monitor.runs.trainer import Saved
-from fluinad_monitor.scoring.evaluation import Outputs
-from fluinad_monitor.scoring.evaluation_set import MAIN
-from fluinad_monitor.scoring.significance import paired_changes
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.lock import Lock
+from fluinad_monitor.run.settings import Settings
+from fluinad_monitor.run.trainer import Saved
 
 # In seconds.
 BRIEFLY = 1.0  # For a slow model, while a trainer waits too. Past that it goes on beside training.

@@ -5,17 +5,17 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from fluinad_monitor.decisions.forgetting import NOTICEABLE_POINTS
+from fluinad_monitor.decisions.forgetting_in_runs import forgetting_by_checkpoint
+from fluinad_monitor.decisions.guards import is_resolved, translates
 from fluinad_monitor.errors import describe
+from fluinad_monitor.evaluation.probing import probe_changes
+from fluinad_monitor.evaluation.record import PARENT, Record
+from fluinad_monitor.evaluation.significance import p_value
 from fluinad_monitor.monitor.steps import ScoredStep
 from fluinad_monitor.outputs.probes import probes_off_text
 from fluinad_monitor.outputs.tables import RECALIBRATED, checks_off_text, log_line
-from fluinad_monitor.runs.forgetting import forgetting_by_checkpoint
-from fluinad_monitor.runs.guards import is_resolved, translates
-from fluinad_monitor.runs.record import PARENT, Record
-from fluinad_monitor.runs.settings import Settings
-from fluinad_monitor.scoring.forgetting import NOTICEABLE_POINTS
-from fluinad_monitor.scoring.probing import probe_changes
-from fluinad_monitor.scoring.significance import p_value
+from fluinad_monitor.run.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -6,23 +6,23 @@ from pathlib import Path
 from typing import TypeVar
 
 from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.evaluation.evaluation_set import MAIN, EvaluationSet
+from fluinad_monitor.evaluation.record import PARENT, Record
+from fluinad_monitor.evaluation.result import Result
+from fluinad_monitor.evaluation.scorer import Scorer
 from fluinad_monitor.monitor.loop import Loop, lock_for_loop
 from fluinad_monitor.monitor.messages import Messages
 from fluinad_monitor.monitor.setup import stored_manifest
 from fluinad_monitor.monitor.steps import StepScorer, Translations
 from fluinad_monitor.options import SelectPolicy, StopPolicy, check_dev_set_name, check_range
 from fluinad_monitor.outputs.tracking import tracker_names
-from fluinad_monitor.profiles.profile import Profile, as_profile
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.record import PARENT, Record
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.settings import GivenPolicies, Settings, starts_over
-from fluinad_monitor.runs.trainer import OwnLoop, Saved
-from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
-from fluinad_monitor.scoring.result import Result
-from fluinad_monitor.scoring.scorer import Scorer
+from fluinad_monitor.profile.profile import Profile, as_profile
+from fluinad_monitor.readers.in_memory import References, reference_streams, sentence_list
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.run import Run
+from fluinad_monitor.run.settings import GivenPolicies, Settings, starts_over
+from fluinad_monitor.run.trainer import OwnLoop, Saved
 from fluinad_monitor.storage import StrPath, remove
-from fluinad_monitor.text.in_memory import References, reference_streams, sentence_list
 from fluinad_monitor.text.translation import translations_of
 
 T = TypeVar("T")

@@ -11,14 +11,17 @@ from pathlib import Path
 
 from fluinad_monitor.destinations import PROFILE_MANIFEST
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.evaluation.evaluation_set import PROBES
 from fluinad_monitor.options import MOST_PROBES, FitOptions, TrainOptions, check_range
 from fluinad_monitor.outputs.tracking import tracker_names
 from fluinad_monitor.probes.editing import Segmenter
 from fluinad_monitor.probes.suite import Suite, SuiteMaker
-from fluinad_monitor.profiles.fitting import check_options, fit
-from fluinad_monitor.profiles.folder import Manifest
-from fluinad_monitor.profiles.profile import Profile, as_profile
-from fluinad_monitor.runs.evaluation_sets import (
+from fluinad_monitor.profile.fitting import check_options, fit
+from fluinad_monitor.profile.folder import Manifest
+from fluinad_monitor.profile.profile import Profile, as_profile
+from fluinad_monitor.readers.lines import TrainerFile, path_list, row_key
+from fluinad_monitor.readers.training_text import read_held_out
+from fluinad_monitor.run.evaluation_sets import (
     PROBES_BESIDE,
     Rows,
     further_sets,
@@ -33,11 +36,10 @@ from fluinad_monitor.runs.evaluation_sets import (
     with_further_references,
     without_probes,
 )
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.settings import Settings
-from fluinad_monitor.runs.trainer import DevTexts, StagingTrainer, Texts, Trainer
-from fluinad_monitor.scoring.evaluation_set import PROBES
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.run import Run
+from fluinad_monitor.run.settings import Settings
+from fluinad_monitor.run.trainer import DevTexts, StagingTrainer, Texts, Trainer
 from fluinad_monitor.storage import (
     Move,
     StrPath,
@@ -50,8 +52,6 @@ from fluinad_monitor.storage import (
     write_json,
     write_lines,
 )
-from fluinad_monitor.text.lines import TrainerFile, path_list, row_key
-from fluinad_monitor.text.training_text import read_held_out
 
 log = logging.getLogger(__name__)
 

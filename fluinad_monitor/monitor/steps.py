@@ -5,15 +5,15 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from fluinad_monitor.diagnosis.collapse import collapses
-from fluinad_monitor.models.slow_lane import SlowLane
-from fluinad_monitor.profiles.profile import Profile
-from fluinad_monitor.runs.record import Record
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.scoring.evaluation import Evaluation, Evaluator, Outputs
-from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
+from fluinad_monitor.evaluation.evaluation import Evaluation, Evaluator, Outputs
+from fluinad_monitor.evaluation.evaluation_set import MAIN, EvaluationSet
+from fluinad_monitor.evaluation.record import Record
+from fluinad_monitor.judges.slow_lane import SlowLane
+from fluinad_monitor.monitor.collapse import collapses
+from fluinad_monitor.profile.profile import Profile
+from fluinad_monitor.readers.reading import Read
+from fluinad_monitor.run.run import Run
 from fluinad_monitor.storage import digest
-from fluinad_monitor.text.reading import Read
 from fluinad_monitor.text.schemes import LATER_SCHEMES
 from fluinad_monitor.text.translation import Translation, texts_of
 

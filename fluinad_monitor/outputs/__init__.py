@@ -1,1 +1,1 @@
-"""Results for people: tables, TensorBoard and the report."""
+"""What a run shows while it trains: tables, TensorBoard and trackers."""

@@ -7,18 +7,18 @@ from pathlib import Path
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 
+from fluinad_monitor.evaluation.evaluation import Evaluation
+from fluinad_monitor.evaluation.evaluation_set import MAIN
+from fluinad_monitor.evaluation.probing import ProbeFailure
+from fluinad_monitor.evaluation.record import Record
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.outputs import events
 from fluinad_monitor.outputs.event_file import frame, read_frames
 from fluinad_monitor.outputs.tables import checks_off_text
-from fluinad_monitor.profiles.signature import CRITICAL
-from fluinad_monitor.runs.record import Record
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.selection import select_from
-from fluinad_monitor.scoring.evaluation import Evaluation
-from fluinad_monitor.scoring.evaluation_set import MAIN
-from fluinad_monitor.scoring.probing import ProbeFailure
+from fluinad_monitor.profile.signature import CRITICAL
+from fluinad_monitor.run.run import Run
+from fluinad_monitor.run.selection import select_from
 
 # Without the filter, a trainer's own cards fill the first screen.
 FIRST_SCREEN = "http://localhost:6006/?tagFilter=fluinad&smoothing=0"

@@ -13,15 +13,15 @@ from tensorboard.plugins.custom_scalar import layout_pb2
 from tensorboard.plugins.custom_scalar import metadata as custom_scalars
 from tensorboard.plugins.text import metadata as text_plugin
 
+from fluinad_monitor.checks.check import in_words
+from fluinad_monitor.decisions.forgetting_in_runs import forgotten_points
+from fluinad_monitor.evaluation.figures import figures
+from fluinad_monitor.evaluation.probing import ProbeFailure
+from fluinad_monitor.evaluation.record import Record
+from fluinad_monitor.evaluation.result import Result, figure_of
+from fluinad_monitor.evaluation.segment import Segment
 from fluinad_monitor.labels import error_rate, error_rates
-from fluinad_monitor.labels.checks.check import in_words
 from fluinad_monitor.metrics.metric import Prominence
-from fluinad_monitor.runs.forgetting import forgotten_points
-from fluinad_monitor.runs.record import Record
-from fluinad_monitor.scoring.figures import figures
-from fluinad_monitor.scoring.probing import ProbeFailure
-from fluinad_monitor.scoring.result import Result, figure_of
-from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.text.ragged import Array
 
 EXAMPLES = 8

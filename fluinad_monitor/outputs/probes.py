@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from fluinad_monitor.errors import printable
+from fluinad_monitor.evaluation.probing import Probed, ProbeRate
+from fluinad_monitor.evaluation.significance import p_value
+from fluinad_monitor.evaluation.system import System
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.outputs.tables import Table, labelled
 from fluinad_monitor.probes import KINDS
-from fluinad_monitor.scoring.probing import Probed, ProbeRate
-from fluinad_monitor.scoring.public import System
-from fluinad_monitor.scoring.significance import p_value
 
 _FAILURES_TO_PRINT = 6
 _UNKNOWN_TO_PRINT = 12

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from tabulate import tabulate
 
+from fluinad_monitor.decisions.reasons import in_brief, with_inadequate
 from fluinad_monitor.errors import printable
+from fluinad_monitor.evaluation.figures import Figure, figures
+from fluinad_monitor.evaluation.record import PARENT, Record
+from fluinad_monitor.evaluation.result import Result, is_disfluent
+from fluinad_monitor.evaluation.significance import p_value
+from fluinad_monitor.evaluation.system import System, comparison_of
 from fluinad_monitor.labels import error_rate, error_rates
 from fluinad_monitor.metrics.metric import Prominence
-from fluinad_monitor.runs.reasons import in_brief, with_inadequate
-from fluinad_monitor.runs.record import PARENT, Record
-from fluinad_monitor.runs.selection import Selection
-from fluinad_monitor.scoring.figures import Figure, figures
-from fluinad_monitor.scoring.public import System, comparison_of
-from fluinad_monitor.scoring.result import Result, is_disfluent
-from fluinad_monitor.scoring.significance import p_value
+from fluinad_monitor.run.selection import Selection
 
 RECALIBRATED = "set on these references, in place of the profile's own"
 _CHARACTERS_TO_PRINT = 300

@@ -8,13 +8,13 @@ from contextlib import suppress
 from typing import Any, Protocol
 
 from fluinad_monitor.errors import describe
+from fluinad_monitor.evaluation.record import Record
+from fluinad_monitor.evaluation.segment import riskiest_first
 from fluinad_monitor.formats import Format
 from fluinad_monitor.outputs.events import forgetting_curves, scalars
-from fluinad_monitor.runs.history import History
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.record import Record
-from fluinad_monitor.runs.segments import SegmentFiles
-from fluinad_monitor.scoring.segment import riskiest_first
+from fluinad_monitor.run.history import History
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.segments import SegmentFiles
 from fluinad_monitor.storage import read_json, write_json
 
 FORMAT = Format()

@@ -11,7 +11,7 @@ from typing import IO
 
 from fluinad_monitor.errors import describe, missing_extra
 from fluinad_monitor.options import check_choice
-from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.run.layout import Layout
 
 log = logging.getLogger(__name__)
 

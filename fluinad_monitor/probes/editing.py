@@ -11,7 +11,7 @@ from typing import NamedTuple
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.probes.kind import Context, Edit, Kind, SentencePair
 from fluinad_monitor.probes.style import Style
-from fluinad_monitor.text.reading import Reader
+from fluinad_monitor.readers.reading import Reader
 from fluinad_monitor.text.schemes import LANGUAGE_TAG, NOT_SUBWORDS, SCHEMES
 
 Row = tuple[str, ...]  # A source, a line for each of its factors, and the target.

@@ -8,7 +8,7 @@ from fluinad_monitor.probes.editing import EditableSide
 from fluinad_monitor.probes.kind import Trial
 from fluinad_monitor.probes.overlap import is_sound, runs_on
 from fluinad_monitor.probes.suite import Probe, Suite
-from fluinad_monitor.text.reading import Reader
+from fluinad_monitor.readers.reading import Reader
 from fluinad_monitor.text.translation import Limits, Translation, texts_of
 
 # Why a probe does not count.

@@ -8,13 +8,13 @@ from random import Random
 
 from babel.numbers import format_decimal
 
+from fluinad_monitor.linguistics.cldr import locale_of
+from fluinad_monitor.linguistics.language import word_lists
+from fluinad_monitor.linguistics.quantities import Quantities
 from fluinad_monitor.probes.kind import Context, Edit, Kind, SentencePair, Trial
 from fluinad_monitor.probes.style import Style, digits, months
 from fluinad_monitor.text.capitals import letter_runs
-from fluinad_monitor.text.cldr import locale_of
-from fluinad_monitor.text.language import word_lists
 from fluinad_monitor.text.pipeline import normalize
-from fluinad_monitor.text.quantities import Quantities
 from fluinad_monitor.text.verbatim import split_verbatim
 
 _FIGURE = re.compile(r"\d+")

@@ -8,9 +8,9 @@ from functools import cache
 
 import regex
 
+from fluinad_monitor.linguistics.cldr import locale_of
+from fluinad_monitor.linguistics.language import language_of
 from fluinad_monitor.text.capitals import capitalised_words, letter_runs
-from fluinad_monitor.text.cldr import locale_of
-from fluinad_monitor.text.language import language_of
 from fluinad_monitor.text.scripts import lacks_spaces
 
 FINAL_MARK = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\p{Pi}\"' ]*$", regex.REVERSE)

@@ -4,21 +4,21 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-from fluinad_monitor.diagnosis.advice import harden_step
+from fluinad_monitor.decisions.accepting import words_to_accept
+from fluinad_monitor.decisions.limits import LEAST_SEGMENTS
+from fluinad_monitor.decisions.verdict import SAME, WORSE
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.evaluation.evaluation_set import MAIN, PROBES
+from fluinad_monitor.evaluation.probing import Probed
+from fluinad_monitor.explaining.advice import harden_step
 from fluinad_monitor.next_step import NextStep, fluinad_command, free_path, shown
 from fluinad_monitor.releasing.judgement import Judgement
 from fluinad_monitor.releasing.request import ReleaseRequest
 from fluinad_monitor.releasing.run_text import offered_text, sets_of
 from fluinad_monitor.releasing.split import refuse_too_little, split
-from fluinad_monitor.runs.accepting import words_to_accept
-from fluinad_monitor.runs.choice import RELEASE, Decisions
-from fluinad_monitor.runs.recommended import released_model
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
-from fluinad_monitor.scoring.limits import LEAST_SEGMENTS
-from fluinad_monitor.scoring.probing import Probed
-from fluinad_monitor.scoring.verdict import SAME, WORSE
+from fluinad_monitor.run.choice import RELEASE, Decisions
+from fluinad_monitor.run.recommended import released_model
+from fluinad_monitor.run.run import Run
 from fluinad_monitor.trainers import backend_of
 
 

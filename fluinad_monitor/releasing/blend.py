@@ -4,7 +4,11 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from fluinad_monitor.decisions.reasons import Baseline, blend_reasons, recipe
 from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.evaluation.evaluation_set import MAIN
+from fluinad_monitor.evaluation.segment import worst
+from fluinad_monitor.evaluation.significance import paired_changes
 from fluinad_monitor.next_step import NextStep
 from fluinad_monitor.options import DevSet, OwnJudge, SelectPolicy, check_range
 from fluinad_monitor.releasing.advice import release_step
@@ -13,16 +17,12 @@ from fluinad_monitor.releasing.request import ReleaseRequest
 from fluinad_monitor.releasing.search import CHECKPOINTS_TO_AVERAGE, Mixtures, Search
 from fluinad_monitor.releasing.trials import Candidate, Trials
 from fluinad_monitor.releasing.verification import verify
-from fluinad_monitor.runs.blends import Blend, Mixture, StoredBlend, store_blend
-from fluinad_monitor.runs.choice import BLEND, Decision, store_decision
-from fluinad_monitor.runs.lock import Lock
-from fluinad_monitor.runs.new_folder import NewFolder
-from fluinad_monitor.runs.reasons import Baseline, blend_reasons, recipe
-from fluinad_monitor.runs.settings import Settings, selection_policy
-from fluinad_monitor.runs.translator import ModelOptions
-from fluinad_monitor.scoring.evaluation_set import MAIN
-from fluinad_monitor.scoring.segment import worst
-from fluinad_monitor.scoring.significance import paired_changes
+from fluinad_monitor.run.blends import Blend, Mixture, StoredBlend, store_blend
+from fluinad_monitor.run.choice import BLEND, Decision, store_decision
+from fluinad_monitor.run.lock import Lock
+from fluinad_monitor.run.new_folder import NewFolder
+from fluinad_monitor.run.settings import Settings, selection_policy
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import scored_run
 

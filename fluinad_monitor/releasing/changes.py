@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from fluinad_monitor.evaluation.segment import Segment
 from fluinad_monitor.formats import Stored
-from fluinad_monitor.scoring.segment import Segment
 from fluinad_monitor.text.terms import term_words
 
 _LEAST_TIMES = 2

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
+from fluinad_monitor.decisions.verdict import BETTER, SAME, UNDECIDED, Verdict, verdict_on
 from fluinad_monitor.errors import FluinadError, describe, missing_extra
-from fluinad_monitor.runs.backend import Backend
-from fluinad_monitor.runs.translator import Translator
-from fluinad_monitor.scoring.evaluation import Evaluation
-from fluinad_monitor.scoring.evaluation_set import MAIN
-from fluinad_monitor.scoring.verdict import BETTER, SAME, UNDECIDED, Verdict, verdict_on
+from fluinad_monitor.evaluation.evaluation import Evaluation
+from fluinad_monitor.evaluation.evaluation_set import MAIN
+from fluinad_monitor.run.backend import Backend
+from fluinad_monitor.run.translator import Translator
 from fluinad_monitor.storage import move
 from fluinad_monitor.trainers.huggingface.backend import HuggingFaceBackend
 from fluinad_monitor.trainers.huggingface.served import ServedHuggingFace

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from fluinad_monitor.decisions.accepting import Accepted, over_the_limits
+from fluinad_monitor.decisions.differences import Difference
+from fluinad_monitor.decisions.forgetting import Forgetting, forgetting_between
+from fluinad_monitor.decisions.verdict import MIXED, WORSE, Verdict, listed, verdict_on
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.runs.accepting import Accepted, over_the_limits
-from fluinad_monitor.scoring.differences import Difference
-from fluinad_monitor.scoring.evaluation import Evaluation
-from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES
-from fluinad_monitor.scoring.forgetting import Forgetting, forgetting_between
-from fluinad_monitor.scoring.verdict import MIXED, WORSE, Verdict, listed, verdict_on
+from fluinad_monitor.evaluation.evaluation import Evaluation
+from fluinad_monitor.evaluation.evaluation_set import MAIN, PROBES
 
 
 @dataclass(frozen=True)

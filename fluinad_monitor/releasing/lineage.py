@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.evaluation.record import PARENT
 from fluinad_monitor.formats import Format
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.record import PARENT
-from fluinad_monitor.runs.run import Run
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.run import Run
 from fluinad_monitor.storage import read_json, write_json
 from fluinad_monitor.trainers import trainer_of
 

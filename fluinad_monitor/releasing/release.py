@@ -4,8 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fluinad_monitor.actions.probe import make_suite
+from fluinad_monitor.comparing.probe import make_suite
+from fluinad_monitor.decisions.accepting import Accepted
 from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.evaluation.evaluation_set import MAIN
+from fluinad_monitor.evaluation.probing import Probed
 from fluinad_monitor.next_step import NextStep
 from fluinad_monitor.options import (
     MOST_PROBES,
@@ -15,6 +18,7 @@ from fluinad_monitor.options import (
     SelectPolicy,
     check_range,
 )
+from fluinad_monitor.readers.lines import Paths
 from fluinad_monitor.releasing.advice import after_refusal, after_shipping
 from fluinad_monitor.releasing.changes import changes_between
 from fluinad_monitor.releasing.confirming import Confirmation, other_model
@@ -34,17 +38,13 @@ from fluinad_monitor.releasing.summary import (
     what_confirms,
 )
 from fluinad_monitor.releasing.trials import Exam, Trials
-from fluinad_monitor.runs.accepting import Accepted
-from fluinad_monitor.runs.choice import RELEASE, Decision, store_decision
-from fluinad_monitor.runs.lock import Lock
-from fluinad_monitor.runs.new_folder import NewFolder
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.settings import Settings, selection_policy
-from fluinad_monitor.runs.translator import ModelOptions
-from fluinad_monitor.scoring.evaluation_set import MAIN
-from fluinad_monitor.scoring.probing import Probed
+from fluinad_monitor.run.choice import RELEASE, Decision, store_decision
+from fluinad_monitor.run.lock import Lock
+from fluinad_monitor.run.new_folder import NewFolder
+from fluinad_monitor.run.run import Run
+from fluinad_monitor.run.settings import Settings, selection_policy
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import StrPath, write_bytes
-from fluinad_monitor.text.lines import Paths
 from fluinad_monitor.trainers import is_model, scored_run
 
 _MOST_HELD_BACK = 1_000

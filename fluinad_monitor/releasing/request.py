@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from fluinad_monitor.next_step import fluinad_command
 from fluinad_monitor.options import NONE, Bilingual, Command, DevSet, OwnJudge, SelectPolicy
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.readers.lines import Paths, path_list
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.lines import Paths, path_list
 
 PROBES_OF_EACH_KIND = 50
 

@@ -3,11 +3,11 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from fluinad_monitor.decisions.forgetting import Forgetting
+from fluinad_monitor.evaluation.probing import Probed, summary_of
+from fluinad_monitor.evaluation.result import Result
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.releasing.changes import Changes
-from fluinad_monitor.scoring.forgetting import Forgetting
-from fluinad_monitor.scoring.probing import Probed, summary_of
-from fluinad_monitor.scoring.result import Result
 
 
 @dataclass(frozen=True, kw_only=True)

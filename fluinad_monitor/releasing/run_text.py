@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 
-from fluinad_monitor.actions.probe import dev_rows, in_subwords
+from fluinad_monitor.comparing.probe import dev_rows, in_subwords
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.evaluation.evaluation_set import MAIN, EvaluationSet
 from fluinad_monitor.options import DevSet, OwnJudge
-from fluinad_monitor.profiles.profile import Profile, as_profile
-from fluinad_monitor.profiles.unfitted import unfitted
+from fluinad_monitor.profile.profile import Profile, as_profile
+from fluinad_monitor.profile.unfitted import unfitted
 from fluinad_monitor.releasing.request import ReleaseRequest
-from fluinad_monitor.runs.backend import Backend
-from fluinad_monitor.runs.evaluation_sets import (
+from fluinad_monitor.run.backend import Backend
+from fluinad_monitor.run.evaluation_sets import (
     further_sets,
     main_set,
     read_decoded,
     sample_of,
     validation_rows,
 )
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
+from fluinad_monitor.run.run import Run
 
 
 def sets_of(run: Run, more: Sequence[DevSet]) -> dict[str, EvaluationSet]:

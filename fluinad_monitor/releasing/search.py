@@ -7,19 +7,19 @@ from itertools import count
 from pathlib import Path
 from typing import NoReturn
 
+from fluinad_monitor.decisions.choosing import choose_checkpoint, first_better
+from fluinad_monitor.decisions.forgetting_in_runs import forgotten_points
+from fluinad_monitor.decisions.ranking import candidates, quality
+from fluinad_monitor.decisions.reasons import recipe, with_inadequate
+from fluinad_monitor.decisions.shares import FIRST_SHARES, choose, has_forgotten, wanted_share
+from fluinad_monitor.decisions.verdict import Verdict, listed, verdict_on
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.evaluation.evaluation import Evaluation
+from fluinad_monitor.evaluation.evaluation_set import MAIN
+from fluinad_monitor.evaluation.record import PARENT, Record
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.releasing.trials import Candidate, Exam, Trials
-from fluinad_monitor.runs.choosing import choose_checkpoint, first_better
-from fluinad_monitor.runs.forgetting import forgotten_points
-from fluinad_monitor.runs.ranking import candidates, quality
-from fluinad_monitor.runs.reasons import recipe, with_inadequate
-from fluinad_monitor.runs.record import PARENT, Record
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.shares import FIRST_SHARES, choose, has_forgotten, wanted_share
-from fluinad_monitor.scoring.evaluation import Evaluation
-from fluinad_monitor.scoring.evaluation_set import MAIN
-from fluinad_monitor.scoring.verdict import Verdict, listed, verdict_on
+from fluinad_monitor.run.run import Run
 from fluinad_monitor.storage import StrPath
 
 log = logging.getLogger(__name__)

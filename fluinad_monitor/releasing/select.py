@@ -8,10 +8,10 @@ from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.options import SelectPolicy, check_range
 from fluinad_monitor.releasing.advice import release_step
 from fluinad_monitor.releasing.request import ReleaseRequest
-from fluinad_monitor.runs.lock import Lock
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.selection import Selection, select_from
-from fluinad_monitor.runs.settings import selection_policy
+from fluinad_monitor.run.lock import Lock
+from fluinad_monitor.run.run import Run
+from fluinad_monitor.run.selection import Selection, select_from
+from fluinad_monitor.run.settings import selection_policy
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import scored_run
 from fluinad_monitor.trainers.sockeye.trainer import Sockeye

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass
 
+from fluinad_monitor.decisions.limits import LEAST_SEGMENTS
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
-from fluinad_monitor.scoring.limits import LEAST_SEGMENTS
+from fluinad_monitor.evaluation.evaluation_set import MAIN, EvaluationSet
+from fluinad_monitor.readers.lines import row_key
 from fluinad_monitor.storage import digest
-from fluinad_monitor.text.lines import row_key
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from fluinad_monitor.decisions.verdict import listed
 from fluinad_monitor.errors import printable
+from fluinad_monitor.evaluation.evaluation_set import MAIN
+from fluinad_monitor.evaluation.result import Result, figure_of
 from fluinad_monitor.outputs.tables import Table, checks_off_text, labelled, sacrebleu_signatures
 from fluinad_monitor.releasing.changes import Changes
 from fluinad_monitor.releasing.result import Release
 from fluinad_monitor.releasing.split import Split, title_of
-from fluinad_monitor.scoring.evaluation_set import MAIN
-from fluinad_monitor.scoring.result import Result, figure_of
-from fluinad_monitor.scoring.verdict import listed
 from fluinad_monitor.storage import StrPath
 
 SUMMARY = "RELEASE.md"

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from itertools import compress
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.models.slow_lane import SlowLane
+from fluinad_monitor.evaluation.evaluation import Evaluation, Evaluator, Outputs
+from fluinad_monitor.evaluation.evaluation_set import MAIN, PROBES, EvaluationSet, Source
+from fluinad_monitor.evaluation.record import Record
+from fluinad_monitor.judges.slow_lane import SlowLane
 from fluinad_monitor.options import DevSet, OwnJudge
 from fluinad_monitor.probes.suite import Suite
+from fluinad_monitor.readers.reading import Read
 from fluinad_monitor.releasing.run_text import profile_of, sets_of
 from fluinad_monitor.releasing.split import Part, Parts
-from fluinad_monitor.runs.backend import ExportingTranslator, Shares
-from fluinad_monitor.runs.cache import CachedTranslator
-from fluinad_monitor.runs.record import Record
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.translator import ModelOptions, Translator
-from fluinad_monitor.scoring.evaluation import Evaluation, Evaluator, Outputs
-from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, EvaluationSet, Source
-from fluinad_monitor.text.reading import Read
+from fluinad_monitor.run.backend import ExportingTranslator, Shares
+from fluinad_monitor.run.cache import CachedTranslator
+from fluinad_monitor.run.run import Run
+from fluinad_monitor.run.translator import ModelOptions, Translator
 from fluinad_monitor.text.translation import Translation
 from fluinad_monitor.trainers import backend_of
 

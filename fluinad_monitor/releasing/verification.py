@@ -7,11 +7,11 @@ compared loosely: another precision or batch size changes a few words.
 from collections.abc import Mapping, Sequence
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.metrics.sacrebleu_scores import ReferenceNgrams
 from fluinad_monitor.releasing.split import Part
 from fluinad_monitor.releasing.trials import Candidate, Trials, translate
-from fluinad_monitor.runs.cache import CachedTranslator
-from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.run.cache import CachedTranslator
 from fluinad_monitor.text.pipeline import tidy
 from fluinad_monitor.text.translation import texts_of
 

@@ -1,1 +1,1 @@
-"""From users' files to tokens."""
+"""From sentences to tokens and arrays."""

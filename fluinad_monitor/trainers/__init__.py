@@ -7,13 +7,13 @@ from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.options import Command
-from fluinad_monitor.runs.backend import Backend, ExportingTranslator
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.lock import clear_of_training_text
-from fluinad_monitor.runs.recommended import model_of
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.trainer import OwnLoop, Trainer
-from fluinad_monitor.runs.translator import ModelOptions, Translator
+from fluinad_monitor.run.backend import Backend, ExportingTranslator
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.lock import clear_of_training_text
+from fluinad_monitor.run.recommended import model_of
+from fluinad_monitor.run.run import Run
+from fluinad_monitor.run.trainer import OwnLoop, Trainer
+from fluinad_monitor.run.translator import ModelOptions, Translator
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers.command import CommandTranslator
 from fluinad_monitor.trainers.command_backend import CommandBackend

@@ -9,10 +9,10 @@ from functools import partial
 from typing import IO
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.evaluation.evaluation_set import Source
 from fluinad_monitor.options import Command
 from fluinad_monitor.probes.editing import Segmenter
-from fluinad_monitor.runs.translator import Translator
-from fluinad_monitor.scoring.evaluation_set import Source
+from fluinad_monitor.run.translator import Translator
 from fluinad_monitor.text.translation import Translation
 from fluinad_monitor.trainers.command_output import CommandOutput, StalledError
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.options import Command
-from fluinad_monitor.runs.backend import Backend, Shares
-from fluinad_monitor.runs.translator import Translator
+from fluinad_monitor.run.backend import Backend, Shares
+from fluinad_monitor.run.translator import Translator
 from fluinad_monitor.trainers.command import CommandTranslator
 
 WEIGHTS = "{weights}"

@@ -12,15 +12,15 @@ import psutil
 import yaml
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.runs.backend import Backend, CopyingBackend
-from fluinad_monitor.runs.checksums import looks_whole
-from fluinad_monitor.runs.evaluation_sets import read_decoded
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.trainer import PolledTrainer, Saved, finished_lines
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.readers.lines import TrainerFile, read_lines
+from fluinad_monitor.readers.wrappers import DUMP, unwrapped, wrapper_of
+from fluinad_monitor.run.backend import Backend, CopyingBackend
+from fluinad_monitor.run.checksums import looks_whole
+from fluinad_monitor.run.evaluation_sets import read_decoded
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.trainer import PolledTrainer, Saved, finished_lines
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.lines import TrainerFile, read_lines
-from fluinad_monitor.text.wrappers import DUMP, unwrapped, wrapper_of
 from fluinad_monitor.trainers.generic import STEP, Description, GenericTrainer, inside
 
 # In seconds. A file or a folder that has been still for so long is no longer being written.

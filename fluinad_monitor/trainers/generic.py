@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import ClassVar
 
 from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.formats import Format
 from fluinad_monitor.options import Bilingual
-from fluinad_monitor.runs.evaluation_sets import output_file, read_decoded, read_dev
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.trainer import DevTexts, StagingTrainer, Texts
-from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.readers.bilingual import parallel_text
+from fluinad_monitor.readers.lines import row_key
+from fluinad_monitor.run.evaluation_sets import output_file, read_decoded, read_dev
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.trainer import DevTexts, StagingTrainer, Texts
 from fluinad_monitor.storage import StrPath, path_from, read_json, remove, write_json, write_lines
-from fluinad_monitor.text.bilingual import parallel_text
-from fluinad_monitor.text.lines import row_key
 
 FORMAT = Format(lambda stored: stored | {"languages": None})
 STEP = "{step}"

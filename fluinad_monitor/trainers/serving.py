@@ -7,10 +7,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from fluinad_monitor.evaluation.evaluation_set import Source
 from fluinad_monitor.formats import Format, Stored
-from fluinad_monitor.runs.checksums import checksum_of
-from fluinad_monitor.runs.translator import Translator
-from fluinad_monitor.scoring.evaluation_set import Source
+from fluinad_monitor.run.checksums import checksum_of
+from fluinad_monitor.run.translator import Translator
 from fluinad_monitor.text.translation import NOT_TRANSLATED, Translation
 
 SERVING_FILE = "serving.json"

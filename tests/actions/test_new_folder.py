@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.new_folder import NewFolder
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.new_folder import NewFolder
 from tests import format_3
 from tests.toy_task import snapshot
 

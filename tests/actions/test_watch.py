@@ -6,8 +6,8 @@ import time
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.labels.checks import CHECKS
-from fluinad_monitor.labels.checks.check import Check, finding
+from fluinad_monitor.checks import CHECKS
+from fluinad_monitor.checks.check import Check, finding
 from tests.sockeye_runs import wait_for
 from tests.toy_task import curve, discarded, history, read, write
 

@@ -1,6 +1,6 @@
 import fluinad_monitor as fluinad
+from fluinad_monitor.evaluation.segment import Segment
 from fluinad_monitor.releasing.changes import changes_between
-from fluinad_monitor.scoring.segment import Segment
 from tests.toy_task import write
 
 

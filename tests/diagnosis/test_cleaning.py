@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.diagnosis import cleaning
+from fluinad_monitor.data import cleaning
 from tests.sockeye_runs import finish
 from tests.toy_task import read, read_jsonl, snapshot, write
 

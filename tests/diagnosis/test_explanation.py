@@ -8,9 +8,9 @@ import pytest
 from scipy.stats import fisher_exact
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.diagnosis import advice
-from fluinad_monitor.diagnosis.pairs import words_of
-from fluinad_monitor.diagnosis.training_scan import Nearest
+from fluinad_monitor.data.pairs import words_of
+from fluinad_monitor.explaining import advice
+from fluinad_monitor.explaining.training_scan import Nearest
 from tests.toy_task import history, read, write
 
 

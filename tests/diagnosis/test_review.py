@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.diagnosis.review import draw, estimate
-from fluinad_monitor.scoring.segment import Segment
+from fluinad_monitor.evaluation.segment import Segment
+from fluinad_monitor.explaining.sampling import draw, estimate
 from tests.toy_task import read_jsonl, write
 
 HOSTILE = ["=1+1", "@SUM(A1)", "-2+3", "#N/A", "007", "a_x0041_b", "bell \a here", "'quoted"]

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.blends import stored_blend
-from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.run.blends import stored_blend
+from fluinad_monitor.run.layout import Layout
 from tests.toy_task import figures, history, read, read_jsonl
 
 

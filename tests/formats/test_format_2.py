@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.checksums import checksum_of
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.run.checksums import checksum_of
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.settings import Settings
 from tests import format_2
 from tests.toy_task import curve, figures, history, read, read_jsonl, snapshot, write
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.labels.checks.numbers import NUMBERS
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.checks.numbers import NUMBERS
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.settings import Settings
 from fluinad_monitor.trainers.sockeye.trainer import Sockeye
 from tests import format_3
 from tests.toy_task import curve, discarded, history, read, write
@@ -19,7 +19,7 @@ _LASTING = ("checkpoint", "fi_percent", "fluent_percent", "inadequate_percent", 
 _RAISE_THE_VERSION = """
 import sys
 if "fluinad_monitor.trainers.sockeye.service" in sys.orig_argv:
-    from fluinad_monitor.labels.checks.numbers import NUMBERS
+    from fluinad_monitor.checks.numbers import NUMBERS
     vars(NUMBERS)["version"] += 1
 """
 

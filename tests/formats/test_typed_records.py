@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 
 from fluinad_monitor import FluinadError, Result, SelectPolicy, StopPolicy
+from fluinad_monitor.evaluation.result import figure_of, result_from
 from fluinad_monitor.formats import Format
-from fluinad_monitor.profiles.folder import Manifest
-from fluinad_monitor.runs.choice import Decisions
-from fluinad_monitor.runs.evaluation_sets import further_sets, stored_probes
-from fluinad_monitor.runs.history import History
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.settings import GivenPolicies, Settings
-from fluinad_monitor.scoring.result import figure_of, result_from
+from fluinad_monitor.profile.folder import Manifest
+from fluinad_monitor.run.choice import Decisions
+from fluinad_monitor.run.evaluation_sets import further_sets, stored_probes
+from fluinad_monitor.run.history import History
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.settings import GivenPolicies, Settings
 from tests.toy_task import history
 
 

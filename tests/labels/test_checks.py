@@ -27,7 +27,7 @@ NEGATIONS = {
 
 
 def test_each_word_list_is_tried():
-    lists = files("fluinad_monitor.text").joinpath("word_lists").iterdir()
+    lists = files("fluinad_monitor.linguistics").joinpath("word_lists").iterdir()
     assert {file.name for file in lists} == {f"{code}.yaml" for code in NEGATIONS}
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.scoring import files
+from fluinad_monitor.evaluation import files
 from tests.toy_task import read_jsonl, write
 
 NAMES = ["Anna", "Maria", "Paris", "Berlin", "Okonkwo", "Tbilisi"]  # The last two are new.

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 import fluinad_monitor as fluinad
 from fluinad_monitor import OwnJudge
-from fluinad_monitor.models import chat_request
-from fluinad_monitor.models.chat_address import address_of
-from fluinad_monitor.models.chat_prompt import Completion
+from fluinad_monitor.judges import chat_request
+from fluinad_monitor.judges.chat_address import address_of
+from fluinad_monitor.judges.chat_prompt import Completion
 from tests.judge_server import against_goats, judged, reply, serving
 from tests.toy_task import history
 

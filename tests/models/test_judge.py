@@ -11,7 +11,7 @@ from transformers import pipeline
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.cli import fit
-from fluinad_monitor.models.judge import JUDGE, Judge
+from fluinad_monitor.judges.judge import JUDGE, Judge
 from fluinad_monitor.options import DEFAULT_JUDGE
 from tests.sockeye_runs import Run, wait_for
 from tests.toy_task import curve, history, read, write
@@ -182,7 +182,7 @@ def test_reduced_precision_is_used_only_if_it_keeps_the_answers(judged, monkeypa
     assert (
         exact != [answer[0] for answer in reduced.ask(questions)] == pytest.approx(exact, abs=0.25)
     )
-    monkeypatch.setattr("fluinad_monitor.models.judge._ROUNDING_LIMIT", 1e-9)
+    monkeypatch.setattr("fluinad_monitor.judges.judge._ROUNDING_LIMIT", 1e-9)
     assert not Judge(MODEL, None, "cpu").reduced_precision
 
 

@@ -14,7 +14,7 @@ import pytest
 
 import fluinad_monitor as fluinad
 from fluinad_monitor import OwnJudge
-from fluinad_monitor.models.portable import packed
+from fluinad_monitor.judges.portable import packed
 from tests import unruly_judge
 from tests.sockeye_runs import wait_for
 from tests.toy_task import history, write

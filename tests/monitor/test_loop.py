@@ -8,7 +8,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import fluinad_monitor as fluinad
 from fluinad_monitor.monitor.feed import FolderFeed
 from fluinad_monitor.monitor.setup import Request
-from fluinad_monitor.text import lines
+from fluinad_monitor.readers import lines
 from fluinad_monitor.trainers import trainer_of
 from tests.toy_task import curve, history, read, read_jsonl, snapshot, write
 

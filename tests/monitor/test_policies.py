@@ -10,8 +10,8 @@ import pytest
 
 import fluinad_monitor as fluinad
 from fluinad_monitor import SelectPolicy, StopPolicy
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.settings import GivenPolicies, Settings
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.settings import GivenPolicies, Settings
 from tests import format_3
 from tests.toy_task import history, snapshot, write
 

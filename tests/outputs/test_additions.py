@@ -10,19 +10,19 @@ import pytest
 from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.checks import CHECKS
+from fluinad_monitor.checks.check import Check, finding
 from fluinad_monitor.labels import LABELS
-from fluinad_monitor.labels.checks import CHECKS
-from fluinad_monitor.labels.checks.check import Check, finding
-from fluinad_monitor.labels.label import Label
 from fluinad_monitor.metrics import METRICS
+from fluinad_monitor.metrics.label import Label
 from fluinad_monitor.metrics.metric import REFERENCE, Metric, Score
 from fluinad_monitor.models import MODELS
 from fluinad_monitor.models.kind import ModelKind
 from fluinad_monitor.models.slow import SlowModel
 from fluinad_monitor.probes import KINDS
 from fluinad_monitor.probes.kind import Edit, Kind
-from fluinad_monitor.runs.backend import CopyingBackend
-from fluinad_monitor.runs.trainer import Trainer
+from fluinad_monitor.run.backend import CopyingBackend
+from fluinad_monitor.run.trainer import Trainer
 from fluinad_monitor.trainers import TRAINERS
 from fluinad_monitor.trainers.command import CommandTranslator
 from tests import scripted

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.outputs.page import payload
+from fluinad_monitor.reporting.page import payload
 from tests.pages import lines, show
 from tests.toy_task import read, write
 

@@ -82,7 +82,7 @@ def test_any_number_of_jobs_and_a_cluster_give_the_same_files(corpus, tmp_path, 
     from distributed import Client
     from joblib import parallel_config
 
-    monkeypatch.setattr("fluinad_monitor.actions.harden._PAIRS_A_TASK", 300)
+    monkeypatch.setattr("fluinad_monitor.data.harden._PAIRS_A_TASK", 300)
     one, two, other = (
         pairs(fluinad.harden(*corpus, tmp_path / "out", **more))
         for more in ({}, {"jobs": 2}, {"seed": 2})
@@ -135,7 +135,7 @@ def test_it_replaces_only_its_own_files_and_keeps_compression(corpus, tmp_path, 
 
 def test_memory_does_not_grow_with_the_corpus(corpus, tmp_path, monkeypatch):
     for name in ("_PAIRS_A_TASK", "_SAMPLE_PAIRS"):
-        monkeypatch.setattr(f"fluinad_monitor.actions.harden.{name}", 500)
+        monkeypatch.setattr(f"fluinad_monitor.data.harden.{name}", 500)
 
     def peak(times):
         files = [write(tmp_path / f"{times}{file.suffix}", read(file) * times) for file in corpus]

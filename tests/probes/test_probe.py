@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 from sacremoses import MosesTokenizer
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.evaluation.probing import ProbeRate
+from fluinad_monitor.evaluation.system import Comparison
 from fluinad_monitor.probes import KINDS
 from fluinad_monitor.probes.judging import TOO_LONG, outcomes
 from fluinad_monitor.probes.kind import Trial
 from fluinad_monitor.probes.number import has_value
 from fluinad_monitor.probes.suite import SuiteMaker
-from fluinad_monitor.scoring.probing import ProbeRate
-from fluinad_monitor.scoring.public import Comparison
 from fluinad_monitor.text.translation import Limits, Translation
 from tests import scripted
 from tests.toy_task import read

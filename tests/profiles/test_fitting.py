@@ -12,9 +12,9 @@ import pytest
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.models import kneser_ney
+from fluinad_monitor.readers.reading import Reader
+from fluinad_monitor.readers.training_text import read_held_out
 from fluinad_monitor.text.corpus import Corpus
-from fluinad_monitor.text.reading import Reader
-from fluinad_monitor.text.training_text import read_held_out
 from tests.toy_task import read, write
 
 

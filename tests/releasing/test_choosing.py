@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 import fluinad_monitor as fluinad
 from benchmarks.stopping import made_up_result
+from fluinad_monitor.decisions.accepting import Accepted, words_to_accept
+from fluinad_monitor.decisions.differences import Difference
+from fluinad_monitor.decisions.forgetting import forgetting_between
+from fluinad_monitor.evaluation.evaluation_set import PROBES, EvaluationSet
+from fluinad_monitor.readers.subword_fit import refuse_misfit
 from fluinad_monitor.releasing.split import split
-from fluinad_monitor.runs.accepting import Accepted, words_to_accept
-from fluinad_monitor.scoring.differences import Difference
-from fluinad_monitor.scoring.evaluation_set import PROBES, EvaluationSet
-from fluinad_monitor.scoring.forgetting import forgetting_between
-from fluinad_monitor.text.subword_fit import refuse_misfit
 
 
 def watched(task, profile, folder, *outputs):

@@ -13,12 +13,12 @@ import torch
 import transformers as hf
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.profiles.profile import as_profile
+from fluinad_monitor.evaluation.evaluation import Evaluator
+from fluinad_monitor.evaluation.evaluation_set import MAIN, EvaluationSet
+from fluinad_monitor.profile.profile import as_profile
 from fluinad_monitor.releasing import exports
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.translator import ModelOptions
-from fluinad_monitor.scoring.evaluation import Evaluator
-from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers import translator_of
 from fluinad_monitor.trainers.huggingface.backend import HuggingFaceBackend
 from fluinad_monitor.trainers.huggingface.prompting import Prompting

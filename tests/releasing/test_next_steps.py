@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.diagnosis.advice import harden_step
-from fluinad_monitor.runs.evaluation_sets import output_file, store_set
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.translator import ModelOptions
-from fluinad_monitor.scoring.evaluation_set import EvaluationSet
-from fluinad_monitor.scoring.probing import ProbeRate
+from fluinad_monitor.evaluation.evaluation_set import EvaluationSet
+from fluinad_monitor.evaluation.probing import ProbeRate
+from fluinad_monitor.explaining.advice import harden_step
+from fluinad_monitor.run.evaluation_sets import output_file, store_set
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers import scored_run
 from tests import format_3, scripted
 from tests.probes.test_probe import BPE, in_subwords

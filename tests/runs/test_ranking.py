@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from benchmarks.stopping import made_up_result
 from fluinad_monitor import SelectPolicy
-from fluinad_monitor.runs.ranking import candidates, contenders, guarded_rate, rank
-from fluinad_monitor.runs.record import Record
+from fluinad_monitor.decisions.ranking import candidates, contenders, guarded_rate, rank
+from fluinad_monitor.evaluation.record import Record
 
 BLANK = (0, 0, 0, 100)
 

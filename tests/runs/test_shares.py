@@ -2,8 +2,8 @@ import random
 
 from benchmarks.stopping import made_up_result
 from fluinad_monitor import SelectPolicy
-from fluinad_monitor.runs.record import Record
-from fluinad_monitor.runs.shares import FIRST_SHARES, choose, wanted_share
+from fluinad_monitor.decisions.shares import FIRST_SHARES, choose, wanted_share
+from fluinad_monitor.evaluation.record import Record
 
 
 def result(bleu, inadequate, fi):

@@ -11,7 +11,7 @@ import sacrebleu
 import yaml
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.scoring.public import System
+from fluinad_monitor.evaluation.system import System
 from tests.toy_task import read, write
 
 FAULTS = {

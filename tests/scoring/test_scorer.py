@@ -8,9 +8,9 @@ import pytest
 import sacrebleu
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.cli.toy.language import _foreign
+from fluinad_monitor.evaluation import files, scorer
 from fluinad_monitor.metrics.sacrebleu_scores import SENTENCE_SCORES
-from fluinad_monitor.scoring import files, scorer
-from fluinad_monitor.toy.language import _foreign
 from tests.toy_task import read, read_jsonl, write
 
 REFERENCE = "the farmer feeds a hungry goat in the barn after lunch ."

@@ -4,7 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from fluinad_monitor.scoring.significance import p_value_of_excess, paired_change, wilson_interval
+from fluinad_monitor.evaluation.significance import (
+    p_value_of_excess,
+    paired_change,
+    wilson_interval,
+)
 
 
 @given(st.integers(0, 300), st.integers(0, 300))

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binomtest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.scoring.public import System
+from fluinad_monitor.evaluation.system import System
 from tests.toy_task import write
 
 NAMES = ("present", "candidate")

@@ -6,9 +6,9 @@ import pytest
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.errors import public
+from fluinad_monitor.evaluation import files
+from fluinad_monitor.evaluation.workers import in_order
 from fluinad_monitor.metrics.sentences import Sentences
-from fluinad_monitor.scoring import files
-from fluinad_monitor.scoring.workers import in_order
 from tests.toy_task import write
 
 

@@ -1,8 +1,8 @@
 """Small bilingual files, and the pairs that are read from them."""
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.text.bilingual import corpus
-from fluinad_monitor.text.lines import read_parallel
+from fluinad_monitor.readers.bilingual import corpus
+from fluinad_monitor.readers.lines import read_parallel
 
 
 def pairs_of(path, content=None, pair=None):

@@ -10,8 +10,8 @@ import openpyxl
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.text.bilingual import sides
-from fluinad_monitor.text.lines import read_parallel
+from fluinad_monitor.readers.bilingual import sides
+from fluinad_monitor.readers.lines import read_parallel
 from tests.toy_task import history, read, write
 
 

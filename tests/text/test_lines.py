@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from fluinad_monitor import FluinadError
-from fluinad_monitor.text.lines import read_lines, read_parallel
+from fluinad_monitor.readers.lines import read_lines, read_parallel
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import pytest
 
 import fluinad_monitor as fluinad
 from fluinad_monitor import FluinadError
-from fluinad_monitor.text.bilingual import scored_files, sides
-from fluinad_monitor.text.lines import read_lines
+from fluinad_monitor.readers.bilingual import scored_files, sides
+from fluinad_monitor.readers.lines import read_lines
 from tests.text.bilingual_files import job, memory, pairs_of
 from tests.toy_task import write
 

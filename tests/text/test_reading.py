@@ -4,8 +4,8 @@ import random
 import pytest
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.readers.reading import Reader
 from fluinad_monitor.text.pipeline import tidy
-from fluinad_monitor.text.reading import Reader
 from tests.toy_task import history, write
 
 

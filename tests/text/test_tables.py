@@ -8,9 +8,9 @@ import openpyxl
 import pytest
 
 from fluinad_monitor import FluinadError
-from fluinad_monitor.text.bilingual import scored_files, side_of, sides
-from fluinad_monitor.text.lines import read_lines, read_parallel
-from fluinad_monitor.text.reading import Reader
+from fluinad_monitor.readers.bilingual import scored_files, side_of, sides
+from fluinad_monitor.readers.lines import read_lines, read_parallel
+from fluinad_monitor.readers.reading import Reader
 from tests.text.bilingual_files import pairs_of
 from tests.toy_task import write
 

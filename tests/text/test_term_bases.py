@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.text.term_bases import read_terms
+from fluinad_monitor.readers.term_bases import read_terms
 from tests.toy_task import write
 
 TERMS = [["Hund", "dog"], ["Katze", "cat"]]

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers import translator_of
 from tests.sockeye_runs import wait_for
 from tests.toy_task import write

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.text.lines import read_parallel
+from fluinad_monitor.readers.lines import read_parallel
 from fluinad_monitor.trainers import files, trainer_of
 from tests.sockeye_runs import wait_for
 from tests.text.bilingual_files import memory

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs import training_marks
-from fluinad_monitor.runs.trainer import Trainer
+from fluinad_monitor.run import training_marks
+from fluinad_monitor.run.trainer import Trainer
 from fluinad_monitor.trainers import scored_run
 from tests.toy_task import curve, discarded, history, write
 

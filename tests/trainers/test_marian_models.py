@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers import trainer_of, translator_of
 from fluinad_monitor.trainers.marian.folder import Marian
 from fluinad_monitor.trainers.marian.translator import MarianTranslator

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers import trainer_of, translator_of
 from fluinad_monitor.trainers.marian.served import ServedMarian
 from tests.sockeye_runs import finish

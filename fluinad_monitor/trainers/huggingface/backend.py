@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError, describe
-from fluinad_monitor.runs.backend import Backend, Shares
-from fluinad_monitor.runs.checksums import checksum_of
-from fluinad_monitor.runs.history import History
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.record import PARENT
-from fluinad_monitor.runs.segments import SegmentFiles
-from fluinad_monitor.runs.translator import ModelOptions, Translator
+from fluinad_monitor.evaluation.record import PARENT
+from fluinad_monitor.run.backend import Backend, Shares
+from fluinad_monitor.run.checksums import checksum_of
+from fluinad_monitor.run.history import History
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.segments import SegmentFiles
+from fluinad_monitor.run.translator import ModelOptions, Translator
 from fluinad_monitor.trainers.huggingface import search
 from fluinad_monitor.trainers.huggingface.library import (
     GenerationConfig,

@@ -9,17 +9,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError, describe, missing_extra
+from fluinad_monitor.evaluation.record import PARENT
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.monitor.loop import BRIEFLY
 from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import FitOptions, SelectPolicy, StopPolicy, check_range
 from fluinad_monitor.probes.suite import Suite
-from fluinad_monitor.profiles.profile import Profile
+from fluinad_monitor.profile.profile import Profile
 from fluinad_monitor.progress import show_log
-from fluinad_monitor.runs.evaluation_sets import stored_probes
-from fluinad_monitor.runs.layout import Layout, link_plain_name
-from fluinad_monitor.runs.record import PARENT
-from fluinad_monitor.runs.settings import GivenPolicies, Settings
+from fluinad_monitor.run.evaluation_sets import stored_probes
+from fluinad_monitor.run.layout import Layout, link_plain_name
+from fluinad_monitor.run.settings import GivenPolicies, Settings
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers.huggingface.data import Data, Reading
 from fluinad_monitor.trainers.huggingface.library import (

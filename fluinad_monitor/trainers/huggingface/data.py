@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.runs.training_sample import MOST_ROWS
-from fluinad_monitor.scoring.evaluation_set import MAIN, PROBES, Source
+from fluinad_monitor.evaluation.evaluation_set import MAIN, PROBES, Source
+from fluinad_monitor.run.training_sample import MOST_ROWS
 from fluinad_monitor.storage import write_lines
 from fluinad_monitor.trainers.huggingface.examples import (
     Example,

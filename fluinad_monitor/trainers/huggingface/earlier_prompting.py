@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from fluinad_monitor.runs.evaluation_sets import further_sets
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.training_sample import sample_files
-from fluinad_monitor.text.lines import TrainerFile, read_lines
+from fluinad_monitor.readers.lines import TrainerFile, read_lines
+from fluinad_monitor.run.evaluation_sets import further_sets
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.training_sample import sample_files
 from fluinad_monitor.trainers.huggingface.affixes import DELIMITER, Affixes, affixes_of
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
 

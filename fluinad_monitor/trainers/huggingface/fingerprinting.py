@@ -15,9 +15,9 @@ import numpy as np
 from rapidfuzz.distance import Prefix
 
 from fluinad_monitor.errors import describe
-from fluinad_monitor.runs.trained_sources import TrainedSources, source_fingerprints
-from fluinad_monitor.runs.training_sample import MOST_ROWS
-from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.evaluation.evaluation_set import MAIN
+from fluinad_monitor.run.trained_sources import TrainedSources, source_fingerprints
+from fluinad_monitor.run.training_sample import MOST_ROWS
 from fluinad_monitor.text.ragged import Array
 from fluinad_monitor.trainers.huggingface.affixes import DELIMITER
 from fluinad_monitor.trainers.huggingface.data import Data

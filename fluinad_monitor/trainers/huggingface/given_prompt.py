@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers.huggingface.library import PretrainedConfig, PreTrainedTokenizerBase
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
 from fluinad_monitor.trainers.huggingface.tokens import language_tokens

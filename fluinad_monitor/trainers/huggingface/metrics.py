@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from fluinad_monitor.decisions.ranking import NEVER_USABLE
+from fluinad_monitor.evaluation.record import Record
+from fluinad_monitor.evaluation.result import Result, figure_of
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.monitor.loop import StepReport
-from fluinad_monitor.runs.ranking import NEVER_USABLE
-from fluinad_monitor.runs.record import Record
-from fluinad_monitor.scoring.result import Result, figure_of
 from fluinad_monitor.trainers.huggingface.library import TrainerState
 from fluinad_monitor.trainers.huggingface.trainer import BLEU_KEY
 

@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError, describe, missing_extra
-from fluinad_monitor.runs.checksums import checksum_of
-from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.run.checksums import checksum_of
+from fluinad_monitor.run.layout import Layout
 from fluinad_monitor.storage import StrPath, read_json
 from fluinad_monitor.trainers.huggingface.adapters import with_adapter
 from fluinad_monitor.trainers.huggingface.library import (

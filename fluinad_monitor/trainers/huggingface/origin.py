@@ -8,8 +8,8 @@ from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Format, Stored
-from fluinad_monitor.runs.checksums import checksum_of
-from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.run.checksums import checksum_of
+from fluinad_monitor.run.layout import Layout
 from fluinad_monitor.storage import read_json, write_json
 from fluinad_monitor.trainers.huggingface.library import PreTrainedModel, PreTrainedTokenizerBase
 

@@ -12,12 +12,16 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from fluinad_monitor.evaluation.evaluation_set import MAIN, EvaluationSet
+from fluinad_monitor.evaluation.record import PARENT, Record
+from fluinad_monitor.evaluation.significance import paired_changes
 from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.monitor.steps import ScoredStep, StepScorer
 from fluinad_monitor.options import DevSet
-from fluinad_monitor.profiles.folder import Manifest
-from fluinad_monitor.profiles.profile import as_profile
-from fluinad_monitor.runs.evaluation_sets import (
+from fluinad_monitor.profile.folder import Manifest
+from fluinad_monitor.profile.profile import as_profile
+from fluinad_monitor.readers.lines import TrainerFile, read_lines
+from fluinad_monitor.run.evaluation_sets import (
     further_sets,
     main_set,
     output_file,
@@ -26,15 +30,11 @@ from fluinad_monitor.runs.evaluation_sets import (
     set_file,
     store_set,
 )
-from fluinad_monitor.runs.history import History
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.lock import Lock
-from fluinad_monitor.runs.record import PARENT, Record
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.scoring.evaluation_set import MAIN, EvaluationSet
-from fluinad_monitor.scoring.significance import paired_changes
+from fluinad_monitor.run.history import History
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.lock import Lock
+from fluinad_monitor.run.run import Run
 from fluinad_monitor.storage import draft_of, move, remove, write_lines
-from fluinad_monitor.text.lines import TrainerFile, read_lines
 from fluinad_monitor.text.translation import Translation
 from fluinad_monitor.trainers.huggingface.data import Data
 from fluinad_monitor.trainers.huggingface.tokens import GAP, after_tokenizing, decoded, prompt_text

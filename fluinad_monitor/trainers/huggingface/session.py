@@ -7,21 +7,21 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from fluinad_monitor.decisions.guards import translates
+from fluinad_monitor.decisions.ranking import contenders, standings
 from fluinad_monitor.errors import FluinadError, describe
+from fluinad_monitor.evaluation.evaluation_set import MAIN
+from fluinad_monitor.evaluation.record import PARENT, Record
 from fluinad_monitor.monitor.feed import FolderFeed
 from fluinad_monitor.monitor.loop import StepReport
 from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import DevSet
-from fluinad_monitor.runs import data_directory
-from fluinad_monitor.runs.guards import translates
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.ranking import contenders, standings
-from fluinad_monitor.runs.record import PARENT, Record
-from fluinad_monitor.runs.trained_sources import TrainedSources
-from fluinad_monitor.runs.trainer import Saved, Texts
-from fluinad_monitor.runs.training_sample import MOST_ROWS, keep_sample
-from fluinad_monitor.runs.translator import cut_off_warnings
-from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.run import data_directory
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.trained_sources import TrainedSources
+from fluinad_monitor.run.trainer import Saved, Texts
+from fluinad_monitor.run.training_sample import MOST_ROWS, keep_sample
+from fluinad_monitor.run.translator import cut_off_warnings
 from fluinad_monitor.storage import remove, replacing
 from fluinad_monitor.text.translation import Limits, Translation, texts_of
 from fluinad_monitor.trainers.generic import Description

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.evaluation.record import Record
 from fluinad_monitor.formats import Stored
-from fluinad_monitor.runs.backend import Backend
-from fluinad_monitor.runs.history import History
-from fluinad_monitor.runs.record import Record
-from fluinad_monitor.runs.trained_sources import TrainedSources, source_fingerprints
-from fluinad_monitor.runs.trainer import Saved, Texts
-from fluinad_monitor.runs.training_sample import sample_files
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.run.backend import Backend
+from fluinad_monitor.run.history import History
+from fluinad_monitor.run.trained_sources import TrainedSources, source_fingerprints
+from fluinad_monitor.run.trainer import Saved, Texts
+from fluinad_monitor.run.training_sample import sample_files
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import read_json
 from fluinad_monitor.trainers.generic import GenericTrainer
 from fluinad_monitor.trainers.huggingface.backend import HuggingFaceBackend

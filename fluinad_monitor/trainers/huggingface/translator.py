@@ -6,9 +6,9 @@ from dataclasses import asdict, replace
 from importlib.metadata import PackageNotFoundError, version
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.translator import ModelOptions, Translator
-from fluinad_monitor.scoring.evaluation_set import Source
+from fluinad_monitor.evaluation.evaluation_set import Source
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.translator import ModelOptions, Translator
 from fluinad_monitor.text.schemes import NOT_SUBWORDS, SCHEMES
 from fluinad_monitor.text.translation import Limits, Translation
 from fluinad_monitor.trainers.huggingface.earlier_prompting import (

@@ -9,8 +9,8 @@ import logging
 from contextlib import suppress
 
 from fluinad_monitor.destinations import RUN_FOLDER, is_run_folder
-from fluinad_monitor.runs.layout import Layout, link_plain_name
-from fluinad_monitor.runs.lock import Lock
+from fluinad_monitor.run.layout import Layout, link_plain_name
+from fluinad_monitor.run.lock import Lock
 from fluinad_monitor.storage import StrPath, move, remove
 from fluinad_monitor.trainers.huggingface import prompting
 

@@ -7,8 +7,8 @@ import yaml
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
-from fluinad_monitor.runs.backend import Backend, Shares
-from fluinad_monitor.runs.translator import ModelOptions, Translator
+from fluinad_monitor.run.backend import Backend, Shares
+from fluinad_monitor.run.translator import ModelOptions, Translator
 from fluinad_monitor.trainers.marian.config import (
     CONFIG_END,
     DECODER_CONFIG,

@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from fluinad_monitor.formats import Stored
-from fluinad_monitor.runs.backend import Backend
-from fluinad_monitor.runs.checksums import looks_whole
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.trainer import Saved
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.run.backend import Backend
+from fluinad_monitor.run.checksums import looks_whole
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.trainer import Saved
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers.generic import Description, GenericTrainer
 from fluinad_monitor.trainers.marian.backend import MarianBackend
 from fluinad_monitor.trainers.marian.config import (

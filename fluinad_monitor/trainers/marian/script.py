@@ -4,20 +4,20 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+from fluinad_monitor.decisions.ranking import NEVER_USABLE
 from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.monitor import background
 from fluinad_monitor.monitor.feed import FolderFeed
 from fluinad_monitor.monitor.loop import BRIEFLY
 from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import FitOptions, SelectPolicy
-from fluinad_monitor.runs.history import History
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.ranking import NEVER_USABLE
-from fluinad_monitor.runs.settings import GivenPolicies, starts_over
-from fluinad_monitor.scoring.evaluation_set import MAIN
+from fluinad_monitor.readers.bilingual import parallel_text, with_references
+from fluinad_monitor.readers.lines import Paths, TrainerFile, read_lines
+from fluinad_monitor.run.history import History
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.settings import GivenPolicies, starts_over
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.bilingual import parallel_text, with_references
-from fluinad_monitor.text.lines import Paths, TrainerFile, read_lines
 from fluinad_monitor.trainers.generic import Description, inside, languages_of
 from fluinad_monitor.trainers.marian.config import CONFIG_END
 from fluinad_monitor.trainers.marian.folder import TEMPORARY_NAME, Marian, saved_options

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.runs.backend import Shares
+from fluinad_monitor.run.backend import Shares
 
 Tensor = NDArray[Any]
 Tensors = Mapping[str, Tensor]

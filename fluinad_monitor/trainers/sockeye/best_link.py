@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.run.layout import Layout
 from fluinad_monitor.storage import Move, carry_out, link_or_copy, point_link, replacing
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder, checkpoint_of
 

@@ -10,23 +10,23 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
+from fluinad_monitor.decisions.stopping import stop_reason
 from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.evaluation.evaluation_set import PROBES
 from fluinad_monitor.formats import Stored, fields_of
-from fluinad_monitor.models.own_judge import name_of
+from fluinad_monitor.judges.own_judge import name_of
 from fluinad_monitor.monitor.setup import Request, Setup
 from fluinad_monitor.options import OwnJudge, StopPolicy, TrainOptions
 from fluinad_monitor.outputs.board import FIRST_SCREEN
-from fluinad_monitor.runs.evaluation_sets import set_file
-from fluinad_monitor.runs.history import History
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.lock import Lock
-from fluinad_monitor.runs.settings import GivenPolicies, Settings
-from fluinad_monitor.runs.stopping import stop_reason
-from fluinad_monitor.runs.weights import Weights
-from fluinad_monitor.scoring.evaluation_set import PROBES
+from fluinad_monitor.readers.training_text import TooLittleTextError
+from fluinad_monitor.run.evaluation_sets import set_file
+from fluinad_monitor.run.history import History
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.lock import Lock
+from fluinad_monitor.run.settings import GivenPolicies, Settings
+from fluinad_monitor.run.weights import Weights
 from fluinad_monitor.standard_streams import fill_closed_streams
 from fluinad_monitor.storage import StrPath
-from fluinad_monitor.text.training_text import TooLittleTextError
 from fluinad_monitor.trainers.command import segmenter_of
 from fluinad_monitor.trainers.sockeye.preflight import (
     hook_command,

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from sacrebleu.metrics.bleu import BLEU
 
-from fluinad_monitor.runs.trainer import Mismatch
-from fluinad_monitor.text.lines import TrainerFile, read_lines
-from fluinad_monitor.text.reading import Reader
+from fluinad_monitor.readers.lines import TrainerFile, read_lines
+from fluinad_monitor.readers.reading import Reader
+from fluinad_monitor.run.trainer import Mismatch
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 
 # In points of BLEU.

@@ -11,9 +11,9 @@ from functools import cached_property
 from pathlib import Path
 
 from fluinad_monitor.formats import Format
-from fluinad_monitor.runs.checksums import looks_whole
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.trainer import Saved
+from fluinad_monitor.run.checksums import looks_whole
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.trainer import Saved
 from fluinad_monitor.storage import read_json
 from fluinad_monitor.trainers.sockeye.folder import Metrics, SockeyeFolder, params_name
 

@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.new_folder import SELECTED_MODEL
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.new_folder import SELECTED_MODEL
 from fluinad_monitor.storage import move, remove, replacing
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 

@@ -51,9 +51,9 @@ class _ScoringService:
     def feed(self) -> "FolderFeed":
         from fluinad_monitor.monitor.feed import FolderFeed
         from fluinad_monitor.monitor.setup import Request
-        from fluinad_monitor.profiles.profile import as_profile
-        from fluinad_monitor.runs.layout import Layout
-        from fluinad_monitor.runs.settings import Settings
+        from fluinad_monitor.profile.profile import as_profile
+        from fluinad_monitor.run.layout import Layout
+        from fluinad_monitor.run.settings import Settings
         from fluinad_monitor.trainers.sockeye.trainer import Sockeye
 
         spec, layout = self._spec, Layout(self._spec["model_dir"])
@@ -96,7 +96,7 @@ class _ScoringService:
 
 def _cut_off_lines(masks: dict[str, str]) -> dict[str, set[int]]:
     """The hook names a further set by its folder, which for the probes is not their name."""
-    from fluinad_monitor.scoring.evaluation_set import PROBES
+    from fluinad_monitor.evaluation.evaluation_set import PROBES
 
     lines = {}
     for folder, mask in masks.items():

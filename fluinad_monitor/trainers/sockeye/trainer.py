@@ -14,12 +14,12 @@ import yaml
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
-from fluinad_monitor.runs.backend import Backend
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.trainer import Mismatch, PolledTrainer, Saved, Texts
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.readers.lines import TrainerFile, read_parallel, row_key
+from fluinad_monitor.run.backend import Backend
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.trainer import Mismatch, PolledTrainer, Saved, Texts
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import carry_out
-from fluinad_monitor.text.lines import TrainerFile, read_parallel, row_key
 from fluinad_monitor.text.translation import Limits
 from fluinad_monitor.trainers.sockeye.activity import Activity
 from fluinad_monitor.trainers.sockeye.backend import SockeyeBackend

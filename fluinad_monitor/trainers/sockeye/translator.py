@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.runs.backend import weights_identity
-from fluinad_monitor.runs.checksums import checksum_of
-from fluinad_monitor.runs.translator import ModelOptions, Translator
-from fluinad_monitor.scoring.evaluation_set import Source
-from fluinad_monitor.text.subword_fit import refuse_misfit
+from fluinad_monitor.evaluation.evaluation_set import Source
+from fluinad_monitor.readers.subword_fit import refuse_misfit
+from fluinad_monitor.run.backend import weights_identity
+from fluinad_monitor.run.checksums import checksum_of
+from fluinad_monitor.run.translator import ModelOptions, Translator
 from fluinad_monitor.text.translation import Limits, Translation
 from fluinad_monitor.trainers.command import last_words
 from fluinad_monitor.trainers.interpreter import hook_file

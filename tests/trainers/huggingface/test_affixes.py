@@ -7,7 +7,7 @@ import pytest
 import transformers as hf
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.layout import Layout
+from fluinad_monitor.run.layout import Layout
 from fluinad_monitor.storage import write_json
 from fluinad_monitor.trainers.huggingface.affixes import affixes_of
 from fluinad_monitor.trainers.huggingface.earlier_prompting import EarlierPrompting

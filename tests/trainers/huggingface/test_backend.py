@@ -15,9 +15,9 @@ import trl
 from datasets import Dataset
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.checksums import checksum_of
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.run.checksums import checksum_of
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers import translator_of
 from fluinad_monitor.trainers.huggingface.backend import HuggingFaceBackend, save_model
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
@@ -223,8 +223,8 @@ def test_a_mean_keeps_the_precision_and_the_ties(words, backend, tmp_path):
 MEASURE = """
 import re, sys
 from pathlib import Path
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers.huggingface.backend import HuggingFaceBackend
 
 def kilobytes(field):

@@ -10,7 +10,7 @@ import transformers as hf
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.diagnosis.advice import _training_files
+from fluinad_monitor.explaining.advice import _training_files
 from fluinad_monitor.trainers import trainer_of
 from fluinad_monitor.trainers.huggingface import generation
 from tests import format_3

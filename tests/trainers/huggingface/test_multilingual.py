@@ -8,7 +8,7 @@ import sentencepiece
 import transformers as hf
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers import trainer_of
 from tests.hugging_face_runs import arguments, pairs
 from tests.toy_task import history, read, read_jsonl, write

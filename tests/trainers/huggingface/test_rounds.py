@@ -8,9 +8,9 @@ import pytest
 import transformers as hf
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.run import Run
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.run import Run
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers import trainer_of, translator_of
 from fluinad_monitor.trainers.huggingface.trainer import HuggingFace
 from tests.hugging_face_runs import monitored, pairs, seq2seq

@@ -9,9 +9,9 @@ import pytest
 from datasets import Dataset
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs import data_directory, stray_text
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.lock import Lock
+from fluinad_monitor.run import data_directory, stray_text
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.lock import Lock
 from fluinad_monitor.trainers import trainer_of
 from fluinad_monitor.trainers.huggingface import fingerprinting, session
 from tests import format_3
@@ -222,7 +222,7 @@ def test_a_folder_that_cannot_be_mended_opens_with_a_warning(
         home.write_text("A file is in the way.")
     else:
         with monkeypatch.context() as patch:
-            patch.setattr("fluinad_monitor.runs.lock.move_stray_text", lambda layout: None)
+            patch.setattr("fluinad_monitor.run.lock.move_stray_text", lambda layout: None)
             lock = Lock(Layout(earlier))
     before = {
         path: content for path, content in snapshot(earlier).items() if ".tmp" not in str(path)

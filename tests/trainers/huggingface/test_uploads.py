@@ -7,7 +7,7 @@ import pytest
 from huggingface_hub import HfApi, constants
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.recommended import model_of
+from fluinad_monitor.run.recommended import model_of
 from fluinad_monitor.trainers import scored_run
 from tests import format_2
 from tests.hugging_face_runs import seq2seq

@@ -10,7 +10,7 @@ import torch
 from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.translator import ModelOptions
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers import trainer_of
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 from fluinad_monitor.trainers.sockeye.translator import device_arguments

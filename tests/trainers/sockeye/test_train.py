@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.runs.layout import Layout
-from fluinad_monitor.runs.settings import Settings
+from fluinad_monitor.run.layout import Layout
+from fluinad_monitor.run.settings import Settings
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 from tests.sockeye_runs import STOP_SOON, Run, finish, prepare_data
 from tests.toy_task import curve, discarded, history, read, read_jsonl, write

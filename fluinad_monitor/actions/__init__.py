@@ -1,1 +1,0 @@
-"""The calls that work on a model folder, whichever trainer made it."""

@@ -1,0 +1,30 @@
+"""Checks for errors that leave nearly every word right. A new one is a file, and a line here."""
+
+from fluinad_monitor.checks import (
+    chatter,
+    copies,
+    language,
+    meaning,
+    named,
+    names,
+    negation,
+    numbers,
+    omission,
+    terms,
+    untranslated,
+)
+from fluinad_monitor.checks.check import Check
+
+CHECKS: list[Check] = [
+    numbers.NUMBERS,
+    negation.NEGATION,
+    names.NAMES,
+    named.COUNTRIES,
+    omission.OMISSION,
+    untranslated.UNTRANSLATED,
+    copies.COPIES,
+    terms.TERMS,
+    language.LANGUAGE,
+    chatter.CHATTER,
+    meaning.MEANING,
+]

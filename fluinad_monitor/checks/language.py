@@ -1,0 +1,92 @@
+"""Output in another language than the one that was asked for, which reads perfectly well."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fluinad_monitor.checks.check import NO_LANGUAGE, Check, Finding, finding, parted
+from fluinad_monitor.linguistics.language import (
+    can_identify,
+    likelier_than,
+    likelihood,
+    surely_not_in,
+)
+from fluinad_monitor.metrics.label import Labelling
+from fluinad_monitor.models.languages import LANGUAGES
+from fluinad_monitor.text.capitals import letter_runs
+from fluinad_monitor.text.dictionary import has_dictionary, lemma
+from fluinad_monitor.text.language_codes import script_of
+from fluinad_monitor.text.pipeline import UNKNOWN
+
+# The identifier is asked only where there is room for doubt, which is quicker and more precise.
+_LEAST_UNKNOWN_SHARE = 0.2
+_MOST_CHRF = 70  # A kindred language shares much of its spelling.
+_MOST_CHRF_BY_IDENTIFIER = 40
+# For the dictionaries: the share of the words that the target language must lack, and of those the
+# share that the other language must have.
+_FOREIGN, _NATIVE = 0.25, 0.7
+_LEAST_FOREIGN_WORDS = 2
+_RIVALS = 3
+_MOST_WORDS = 200
+
+
+def _find(labelling: Labelling) -> Iterator[list[Finding]]:
+    scores = labelling.scores
+    languages = scores.models[LANGUAGES]
+    wanted = str(languages.target.code)
+    in_doubt = ~labelling["looping"]  # One word over and over can look like any language.
+    # A mixture's language model knows the other languages' words too.
+    if "unknown_share" in scores and not languages.mixture:
+        in_doubt &= scores["unknown_share"] >= _LEAST_UNKNOWN_SHARE
+    chrf = scores["chrf"] if scores.references else np.zeros(len(in_doubt))
+    found: list[list[Finding]] = [[] for _ in in_doubt]
+    for row in np.flatnonzero(in_doubt & (chrf <= _MOST_CHRF)):
+        ours, *theirs = (parted(side)[row][0] for side in (scores.output, *scores.references))
+        ours = ours.replace(UNKNOWN, "")
+        if not (rivals := likelier_than(ours, wanted)[:_RIVALS]):
+            continue
+        given = [parted(side)[row][0] for side in scores.sides[1:]]
+        other = _by_identifier(ours, wanted) if chrf[row] <= _MOST_CHRF_BY_IDENTIFIER else None
+        if not (other and all(likelihood(one, wanted) > likelihood(one, other) for one in theirs)):
+            other = _by_dictionary(ours, given, wanted, rivals)
+        if other and not any(surely_not_in(one, wanted) for one in theirs):
+            found[row] = [finding("language", [other], [wanted])]
+    return iter(found)
+
+
+def _words(text: str) -> list[str]:
+    """All but the names, as far as capitals show them."""
+    words = letter_runs(text)[:_MOST_WORDS]
+    return [
+        word.lower() for n, word in enumerate(words) if word.islower() or not n or text.isupper()
+    ]
+
+
+def _by_identifier(text: str, wanted: str) -> str | None:
+    """Names and loan words can mislead it, so the target's dictionary may overrule it."""
+    if not (other := surely_not_in(text, wanted)):
+        return None
+    words = _words(text)
+    is_native = sum(bool(lemma(word, wanted)) for word in words) > (1 - _FOREIGN) * len(words)
+    return None if is_native and script_of(other) == script_of(wanted) else other
+
+
+def _by_dictionary(text: str, given: list[str], wanted: str, rivals: list[str]) -> str | None:
+    """A kindred language, which one sentence is too little for the identifier to be sure of."""
+    seen, words = {word.lower() for one in given for word in letter_runs(one)}, _words(text)
+    if not has_dictionary(wanted) or len(new := set(words) - seen) < _LEAST_FOREIGN_WORDS:
+        return None
+    foreign = [word for word in new if not lemma(word, wanted)]
+    if len(foreign) < max(_LEAST_FOREIGN_WORDS, _FOREIGN * len(words)):
+        return None
+    known = ((code, sum(bool(lemma(word, code)) for word in foreign)) for code in rivals)
+    return next((code for code, count in known if count >= _NATIVE * len(foreign)), None)
+
+
+def _obstacle(labelling: Labelling) -> str | None:
+    if not (code := labelling.scores.models[LANGUAGES].target.code):
+        return NO_LANGUAGE
+    return None if can_identify(code) else f"the language identifier does not know {code}"
+
+
+LANGUAGE = Check(["language"], _find, _obstacle, version=2)

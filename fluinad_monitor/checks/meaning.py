@@ -1,0 +1,104 @@
+"""A translation that the judge holds to say something else."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fluinad_monitor.checks.check import Check, Finding, finding
+from fluinad_monitor.judges.judge import JUDGE
+from fluinad_monitor.judges.judge_function import GAP
+from fluinad_monitor.judges.own_judge import OWN_JUDGE
+from fluinad_monitor.metrics.entailment import is_cut
+from fluinad_monitor.metrics.label import Label, Labelling
+from fluinad_monitor.metrics.metric import Prominence, Segments
+from fluinad_monitor.text.ragged import Array, objects
+
+# How far towards an unrelated sentence a translation must be. One text alone is given less trust,
+# since a free reference or a hard source can condemn a right translation.
+LEVEL_WITH_BOTH = 0.5
+LEVEL_WITH_ONE = 0.75
+_WORDS_TO_SHOW = 8
+
+
+def witnesses(labelling: Labelling) -> list[str]:
+    """The judge's scores that can be had here, and that calibration found telling."""
+    return list(filter(labelling.has_scale_for, ("judge_reference", "judge_source")))
+
+
+def _replies(labelling: Labelling) -> Array:
+    """What the user's own judge says of each segment."""
+    scores, judge = labelling.scores, labelling.scores.models[OWN_JUDGE]
+    questions = []
+    for output, *texts in zip(*(side.text for side in scores.sides), strict=True):
+        source = texts.pop() if scores.has_source else None
+        questions += judge.questions(output, texts, source)
+    return objects(judge.ask(questions))
+
+
+def _by_own_judge(labelling: Labelling) -> Iterator[list[Finding]]:
+    level = labelling.standard.thresholds.get("judge", LEVEL_WITH_BOTH)
+    for output, (score, *words) in zip(
+        labelling.scores.output.text, labelling.once(_replies), strict=True
+    ):
+        written = [one for one in words if one and one.lower() in output.lower()]
+        found = finding("meaning", written, (one for one in words if one and one not in written))
+        if score == GAP or 1 - score < level:
+            yield []
+        else:
+            yield [
+                found if found["words"] else {**found, "note": f"the judge gives it {score:.2f}"}
+            ]
+
+
+def _by_entailment(labelling: Labelling) -> Iterator[list[Finding]]:
+    scores, names = labelling.scores, witnesses(labelling)
+    level = LEVEL_WITH_BOTH if len(names) > 1 else LEVEL_WITH_ONE
+    level = labelling.standard.thresholds.get("judge", level)
+    shortfall = np.mean([labelling.shortfall(name) for name in names], axis=0)
+    # Two texts that are cut at different places would seem to differ.
+    for row, is_wrong in enumerate((shortfall >= level) & ~scores.once(is_cut)):
+        yield _point_at_words(scores, row) if is_wrong else []
+
+
+def _point_at_words(scores: Segments, row: int) -> list[Finding]:
+    """The judge gives no reasons, so show where the output departs from the reference."""
+    ours = scores.output.words[row]
+    references = [side.words[row] for side in scores.references]
+    if ours in references:
+        return []
+    theirs = references[0] if references else []
+    written, expected = (
+        [word for word in one if word not in other and any(map(str.isalnum, word))]
+        for one, other in ((ours, theirs), (theirs, ours))
+    )
+    if not (written or expected):  # The same words, in another order.
+        moved = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
+        written, expected = [pair[0] for pair in moved] or ours, [pair[1] for pair in moved]
+    return [finding("meaning", written[:_WORDS_TO_SHOW], expected[:_WORDS_TO_SHOW])]
+
+
+def _has_own_judge(labelling: Labelling) -> bool:
+    return labelling.with_slow and OWN_JUDGE in labelling.scores.models
+
+
+def _obstacle(labelling: Labelling) -> str | None:
+    if _has_own_judge(labelling) or witnesses(labelling):
+        return None
+    if JUDGE not in labelling.scores.models:
+        return "there is no --judge"
+    return "there are no references, and the judge was not found able to read the source"
+
+
+MEANING = Check(
+    ["meaning"],
+    lambda labelling: (_by_own_judge if _has_own_judge(labelling) else _by_entailment)(labelling),
+    _obstacle,
+)
+UNJUDGED = Label(
+    "unjudged",
+    "unjudged",
+    lambda labelling: np.array([score == GAP for score, *_ in labelling.once(_replies)], bool),
+    Prominence.SUMMARY,
+    is_error_rate=False,
+    applies=_has_own_judge,
+)

@@ -1,0 +1,121 @@
+"""A country or a weekday that is exchanged for another, whatever the two languages call them."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import regex
+from rapidfuzz.distance import Prefix
+
+from fluinad_monitor.checks.check import NO_LANGUAGE, Check, Finding, finding, prose_words
+from fluinad_monitor.linguistics.cldr import locale_of
+from fluinad_monitor.linguistics.places import Gazetteer, countries
+from fluinad_monitor.metrics.label import Labelling
+from fluinad_monitor.metrics.metric import Segments
+from fluinad_monitor.metrics.sentences import Sentences
+from fluinad_monitor.models.languages import LANGUAGES
+from fluinad_monitor.text.capitals import letter_runs
+from fluinad_monitor.text.terms import as_written, bare, term_words
+
+_SHARED_START = 4
+_ABBREVIATED = ("US", "GB", "AE")
+_ABBREVIATION = regex.compile(
+    r"\b\p{Lu}(?:\.? ?\p{Lu}){1,2}\b|\bu ?\. ?[sk]\b|\bu(?:sa?|k)\b|[美英米]"
+)
+
+
+def exchanged(
+    scores: Segments, names_in: Callable[[str | None], Gazetteer], *, with_capital: bool = False
+) -> Iterator[tuple[int, list[str], list[str]]]:
+    """Each row whose output names a thing that no other side does, and lacks one that they name."""
+    languages = scores.models[LANGUAGES]
+    own = names_in(languages.target.code)
+    ours, *theirs = (_cues(side, own) for side in (scores.output, *scores.references))
+    for row, (cues, *others) in enumerate(zip(ours, *theirs, strict=True)):
+        if not cues or cues in others or not (scores.has_source or any(others)):
+            continue
+        output = _NamedThings(scores.output.text[row], own, with_capital)
+        models = [_NamedThings(side.text[row], own, with_capital) for side in scores.references]
+        if any(output.named.keys() <= model.named.keys() for model in models):
+            continue
+        if scores.has_source:
+            text = scores.source.text[row]
+            models.insert(
+                0, _NamedThings(text, names_in(languages.of_source(text).code), with_capital)
+            )
+        exchange = _exchange(output, models)
+        if exchange:
+            yield row, *exchange
+
+
+def _exchange(
+    output: "_NamedThings", models: list["_NamedThings"]
+) -> tuple[list[str], list[str]] | None:
+    """The names that only the output has, and those that it lacks, if there are some of each."""
+    written = [key for key in output.named if not any(model.may_mean(key) for model in models)]
+    naming = [model for model in models if model.named]
+    if not (written and naming):
+        return None
+    expected = [
+        key
+        for key in naming[0].named
+        if not output.may_mean(key) and all(model.may_mean(key) for model in naming)
+    ]
+    if not expected:
+        return None
+    return output.spelt(written), naming[0].spelt(expected)
+
+
+def _cues(sentences: Sentences, gazetteer: Gazetteer) -> list[list[str]]:
+    """Each word with which a name may start, and the word after it."""
+    words = prose_words(sentences)
+    starts = words.each(gazetteer.may_start_in, bool)
+    return words.where(starts | (np.roll(starts, 1) & (words.ids.positions > 0))).lists()
+
+
+class _NamedThings:
+    """A sentence, with the things that it names."""
+
+    def __init__(self, text: str, gazetteer: Gazetteer, with_capital: bool) -> None:
+        self._text, self._gazetteer = text, gazetteer
+        self.named = gazetteer.find(text)
+        if with_capital and self.named and not text.islower():  # `turkey` is no country.
+            lower = set(filter(str.islower, letter_runs(text)))
+            self.named = {
+                k: words for k, words in self.named.items() if not lower.issuperset(words)
+            }
+
+    def may_mean(self, key: str) -> bool:
+        """Whether it names the thing, or has a word that begins alike, as an adjective would."""
+        if key in self.named:
+            return True
+        others = set(term_words(self._text)).difference(*self.named.values())
+        parts = self._gazetteer.words_for(key)
+        if key in _ABBREVIATED and _ABBREVIATION.search(self._text):
+            return True
+        return any(
+            Prefix.similarity(bare(word), bare(part)) >= min(_SHARED_START, max(len(part) - 1, 3))
+            for part in parts
+            for word in others
+        )
+
+    def spelt(self, keys: list[str]) -> list[str]:
+        return [as_written(self.named[key], self._text) for key in keys]
+
+
+def _find(labelling: Labelling) -> list[list[Finding]]:
+    found: list[list[Finding]] = [[] for _ in range(len(labelling.scores.output))]
+    for row, written, expected in exchanged(labelling.scores, countries, with_capital=True):
+        found[row] = [finding("country", written, expected)]
+    return found
+
+
+def _obstacle(labelling: Labelling) -> str | None:
+    languages = labelling.scores.models[LANGUAGES]
+    if not locale_of(code := languages.target.code):
+        return f"CLDR has no names in {code}" if code else NO_LANGUAGE
+    if not (labelling.scores.references or locale_of(languages.source.code)):
+        return "there are no references, and the source language is not known"
+    return None
+
+
+COUNTRIES = Check(["country"], _find, _obstacle)

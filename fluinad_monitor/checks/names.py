@@ -1,0 +1,315 @@
+"""A name that is swapped for another, or dropped."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import cache, partial
+from itertools import pairwise
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel, Prefix
+
+from fluinad_monitor.checks.check import (
+    DOUBT,
+    NO_LANGUAGE,
+    Check,
+    Finding,
+    against_each,
+    finding,
+    parted,
+)
+from fluinad_monitor.linguistics.places import countries, other_names_of_city
+from fluinad_monitor.metrics.label import Labelling
+from fluinad_monitor.metrics.sentences import Sentences, feature
+from fluinad_monitor.models.languages import LANGUAGES, Languages
+from fluinad_monitor.text.capitals import capitalised_words, capitals_in, letter_runs
+from fluinad_monitor.text.dictionary import is_ordinary
+from fluinad_monitor.text.length import size
+from fluinad_monitor.text.ragged import Array, objects
+from fluinad_monitor.text.scripts import has_syllables
+from fluinad_monitor.text.terms import bare
+
+_ALIKE = 0.7
+_SHARED_START = 4
+_MOST_NAMES = 20
+_SHORT_SENTENCE = 60  # In letters.
+
+
+class _Capitals(NamedTuple):
+    """A sentence, with its capitalised words."""
+
+    text: str
+    capitals: list[str]
+
+    def has(self, name: str) -> bool:
+        """Whether the name is there in any case, form or transliteration."""
+        if name in self.capitals:
+            return True
+        plain, lower = bare(name), self.text.lower()
+        if len(name) >= _SHARED_START and name.lower() in lower:
+            return True
+        if name.isupper() and self._spells_out(plain):
+            return True
+        others = _starting_with(name[0].lower()).findall(lower)
+        return any(_is_near(plain, bare(word)) for word in (*self.capitals, *others))
+
+    def _spells_out(self, letters: str) -> bool:
+        """As `United States` and `U.S.` do for `USA`."""
+        initials = "".join(word[0] for word in self.capitals).lower()
+        dotted = self.text.lower().replace(" ", "")
+        return (
+            letters[:2] in initials
+            or f"{letters[0]}.{letters[1]}" in dotted
+            or letters[:2].upper() in self.capitals
+            or any(sorted(letters) == sorted(word.lower()) for word in self.capitals)  # VIH, HIV.
+            or (
+                len(letters) > 2 and set(letters[1:]) <= set(initials) and len(set(letters[1:])) > 1
+            )  # ONU.
+            or (len(set(letters)) == 1 and letters[0] in initials)  # EE. UU.
+        )
+
+
+@cache
+def _starting_with(letter: str) -> re.Pattern[str]:
+    return re.compile(rf"{re.escape(letter)}(?<!\w.)\w*")
+
+
+def _is_near(one: str, other: str) -> bool:
+    if Prefix.similarity(one, other) >= _SHARED_START:
+        return True
+    if max(len(one), len(other)) <= _SHARED_START:  # One letter is all that parts Iran from Iraq.
+        return one.rstrip("s") == other.rstrip("s") or Indel.distance(one, other) == 1
+    return Indel.normalized_similarity(one, other) >= _ALIKE
+
+
+@feature
+def _read(sentences: Sentences) -> Array:
+    return objects([_Capitals(text, capitals_in(text)) for text, _ in parted(sentences)])
+
+
+def _compare(
+    languages: Languages, output: _Capitals, reference: _Capitals, source: _Capitals | None
+) -> list[Finding]:
+    expected = [name for name in _new_names(languages, reference, output) if not output.has(name)]
+    if not expected:
+        return []
+    written = [name for name in _new_names(languages, output, reference) if not reference.has(name)]
+    if not (written or _inner(output)):
+        written = _in_lower_case(languages, output, reference, expected)
+    copied: list[str] = []
+    if source:
+        written, expected = _not_explained_by(source, written, expected)
+        copied = _copied_from(source, languages, expected)
+    if (
+        written
+        and expected
+        and (copied or _any_is_sure(languages, written, expected, output, reference))
+    ):
+        return _swapped(languages, written, expected, output, reference, source)
+    return _dropped(languages, copied, output, reference)
+
+
+def _new_names(languages: Languages, side: _Capitals, other: _Capitals) -> list[str]:
+    """The capitalised words of `side` that may be names, and that `other` does not capitalise."""
+    known = set(other.capitals)
+    new = [word for word in side.capitals if word not in known and languages.may_be_name(word)]
+    return new[:_MOST_NAMES]
+
+
+def _not_explained_by(
+    source: _Capitals, written: list[str], expected: list[str]
+) -> tuple[list[str], list[str]]:
+    """An output may follow the source's name for a thing, where the reference has another."""
+    unbacked = [name for name in written if not source.has(name)]
+    if len(unbacked) == len(written):
+        return written, expected
+    return unbacked, list(filter(source.has, expected))
+
+
+def _copied_from(source: _Capitals, languages: Languages, expected: list[str]) -> list[str]:
+    """Those of the reference's names that stand as names in the source too."""
+    inner, target = _inner(source), languages.target
+    return [
+        name
+        for name in expected
+        if name in source.capitals
+        if name in inner
+        or not (target.words("nouns_are_capitalised") or is_ordinary(name, target.code))
+    ]
+
+
+def _dropped(
+    languages: Languages, copied: list[str], output: _Capitals, reference: _Capitals
+) -> list[Finding]:
+    """The finding for names that the reference has `copied`, and that the output leaves out."""
+    absent = [name for name in copied if not _is_partly_kept(name, reference, output)]
+    dropped = _proper(languages, absent, trusting=languages.is_well_read)
+    if not dropped:
+        return []
+    # Beside another new capital it may be a title that was translated.
+    if _new_names(languages, output, reference) or size(output.text) >= size(reference.text):
+        return [DOUBT]
+    if languages.is_well_read or size(output.text) < _SHORT_SENTENCE:
+        return [finding("name", [], dropped)]
+    return [DOUBT]
+
+
+def _proper(languages: Languages, words: list[str], *, trusting: bool) -> list[str]:
+    """Those that the dictionary has as no ordinary words, or with `trusting` the profile."""
+    if languages.target.words("nouns_are_capitalised"):
+        return words
+    trusted = languages.names if trusting else ()
+    return [w for w in words if w.lower() in trusted or not is_ordinary(w, languages.target.code)]
+
+
+def _swapped(
+    languages: Languages,
+    written: list[str],
+    expected: list[str],
+    output: _Capitals,
+    reference: _Capitals,
+    source: _Capitals | None,
+) -> list[Finding]:
+    """A swap puts a name in the place of a name. A title that is worded anew does not."""
+    places = [_places(side, names) for side, names in ((output, written), (reference, expected))]
+    is_one_for_one = len(written) == len(expected) == 1 and not places[0].isdisjoint(places[1])
+    trusting = languages.is_well_read or is_one_for_one
+    ours, theirs = (_proper(languages, side, trusting=trusting) for side in (written, expected))
+    if len(written) == len(expected) and not places[0].isdisjoint(places[1]):
+        ours = written if theirs == expected else ours  # In a sure name's very place.
+    is_spelt_out = any(
+        all(map(str.isupper, one)) and len(other) > len(proper)
+        for one, other, proper in ((ours, expected, theirs), (theirs, written, ours))
+    )
+    if (
+        not (ours and theirs)
+        or is_spelt_out
+        or _is_respelt(ours, theirs, output, reference, source)
+    ):
+        return [DOUBT]
+    if _is_one_country(languages, ours, theirs) or _is_one_city(ours, theirs):
+        return []
+    return [finding("name", written, expected)]
+
+
+def _is_one_country(languages: Languages, ours: list[str], theirs: list[str]) -> bool:
+    """Whether both sides have words for the same country, as `France` and `French` are."""
+    gazetteer = countries(languages.target.code)
+    for names, others in ((ours, theirs), (theirs, ours)):
+        if len(names) != 1:
+            continue
+        words = {name.lower() for name in others}
+        if any(words <= set(gazetteer.words_for(country)) for country in gazetteer.find(names[0])):
+            return True
+    return False
+
+
+def _is_one_city(ours: list[str], theirs: list[str]) -> bool:
+    """Whether each of the output's names is another name for a city that the reference has."""
+    aliases = {alias for name in theirs for alias in other_names_of_city(name)}
+    return all(any(_is_near(bare(name), alias) for alias in aliases) for name in ours)
+
+
+def _is_respelt(
+    ours: list[str],
+    theirs: list[str],
+    output: _Capitals,
+    reference: _Capitals,
+    source: _Capitals | None,
+) -> bool:
+    """Names that the source gives in syllables have no one spelling, and it cannot bear any out."""
+    if not (source and has_syllables(source.text)):
+        return False
+    initials = {name[0] for name in theirs}
+    return all(name[0] in initials or _is_partly_kept(name, output, reference) for name in ours)
+
+
+def _places(side: _Capitals, names: Collection[str]) -> set[tuple[str, str]]:
+    """The words on either side of each of these names."""
+    words = ["", *letter_runs(side.text), ""]
+    rows = zip(words, words[1:], words[2:], strict=False)
+    return {(before.lower(), after.lower()) for before, word, after in rows if word in names}
+
+
+def _in_lower_case(
+    languages: Languages, output: _Capitals, reference: _Capitals, expected: list[str]
+) -> list[str]:
+    """The names in an output without capitals: known ones, and new words in a name's place."""
+
+    def with_neighbours(side: _Capitals) -> Iterator[tuple[str, set[tuple[int, str]]]]:
+        words = ["", *letter_runs(side.text), ""]
+        for before, word, after in zip(words, words[1:], words[2:], strict=False):
+            yield word, {(-1, before.lower()), (1, after.lower())}
+
+    # With no capital to go by on one side, the other must be sure. An acronym may be spelt out.
+    known, inner = languages.names, _inner(reference)
+    names = [n for n in expected if (n in inner or n.lower() in known) and not n.isupper()]
+    places = [around for word, around in with_neighbours(reference) if word in names]
+
+    def is_name(word: str, around: set[tuple[int, str]]) -> bool:
+        if word in known and any(name.lower() in known for name in names):
+            return True
+        # In an output that has any capital, a new name would have had one.
+        return (word in known or not output.capitals) and any(around & place for place in places)
+
+    return [
+        word
+        for word, around in (with_neighbours(output) if names else ())
+        if word.islower() and len(word) > 1 and languages.may_be_name(word)
+        if is_name(word, around) and not reference.has(word.upper() if len(word) < 4 else word)
+    ]
+
+
+def _inner(side: _Capitals) -> set[str]:
+    """The words whose capital does not come from opening a sentence."""
+    return {word.text for word in capitalised_words(side.text) if not word.opens_sentence}
+
+
+def _any_is_sure(
+    languages: Languages,
+    written: list[str],
+    expected: list[str],
+    output: _Capitals,
+    reference: _Capitals,
+) -> bool:
+    """Whether the capitals alone show a name among these words."""
+    if languages.target.words("nouns_are_capitalised"):
+        return False
+    inner = (
+        any(map(str.islower, names)) or not _inner(side).isdisjoint(names)
+        for side, names in ((output, written), (reference, expected))
+    )
+    if not languages.names:  # Any word that opens a sentence would pass for the other name.
+        return all(inner)
+    return any(name.lower() in languages.names for name in (*written, *expected)) or any(inner)
+
+
+def _is_partly_kept(name: str, reference: _Capitals, output: _Capitals) -> bool:
+    """As `Barack Obama` is in `Obama`."""
+    joined = (
+        (a.text, b.text) for a, b in pairwise(capitalised_words(reference.text)) if b.continues
+    )
+    return any(output.has(other) for pair in joined if name in pair for other in pair)
+
+
+def _obstacle(labelling: Labelling) -> str | None:
+    scores = labelling.scores
+    target = scores.models[LANGUAGES].target
+    if not target.code:
+        return NO_LANGUAGE
+    if not scores.references:
+        return "names are translated too, so it needs references"
+    if target.words("nouns_are_capitalised") and not scores.has_source:
+        return f"every noun has a capital in {target.code}, so it needs the source"
+    if not any(one.capitals for one in _read(scores.references[0])):
+        return "the reference text has no capital letters"
+    return None
+
+
+NAMES = Check(
+    ["name"],
+    lambda labelling: against_each(
+        labelling.scores, _read, partial(_compare, labelling.scores.models[LANGUAGES])
+    ),
+    _obstacle,
+    version=3,
+)

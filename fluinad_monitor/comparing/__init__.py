@@ -1,0 +1,1 @@
+"""The commands that set models against each other, or against probes."""

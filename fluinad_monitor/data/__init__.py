@@ -1,0 +1,1 @@
+"""Cleaning and hardening training text."""

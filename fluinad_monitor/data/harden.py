@@ -1,0 +1,238 @@
+"""Writing a corpus again, with pairs mixed in that train the probes' failures away."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from fluinad_monitor.comparing.probe import dev_rows, probe
+from fluinad_monitor.decisions.verdict import listed
+from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.evaluation.probing import Probed
+from fluinad_monitor.evaluation.workers import on_joblib
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.options import Command, check_jobs, check_range
+from fluinad_monitor.probes import KINDS
+from fluinad_monitor.probes.editing import EditableSide, Editor, Row
+from fluinad_monitor.probes.hardening import Hardener
+from fluinad_monitor.progress import counting
+from fluinad_monitor.readers.bilingual import (
+    corpus,
+    for_rewriting,
+    line_breaks_in,
+    plain_name,
+    sides,
+)
+from fluinad_monitor.readers.lines import Paths, check_rereadable, path_list, read_parallel
+from fluinad_monitor.readers.result_folder import ResultFolder, sentence_key, text_of
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.corpus import Sample
+from fluinad_monitor.trainers.command import segmenter_of
+
+log = logging.getLogger(__name__)
+
+SHARE = 0.3
+_SAMPLE_PAIRS = 5_000
+_PAIRS_A_TASK = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hardened:
+    """What `harden` wrote."""
+
+    source: Path
+    target: Path
+    source_factors: list[Path]
+    pairs: int  # Those of the corpus that were written.
+    added: int
+    kinds: dict[str, int]  # How many of each were added.
+    off: dict[str, str]  # Why a kind has none.
+    in_dev_set: int = 0  # Pairs that were left out, since the folder's dev set has their sources.
+    line_breaks: int = 0  # Those inside segments, which became spaces.
+    weights: str | None = None  # Which weights of a monitored run it was made for.
+    checkpoint: int | None = None  # Their number. An average or a blend has none.
+    next_step: str | None = None
+    next_command: list[str] | None = None  # Always None, since the command that trains is yours.
+
+    def to_dict(self) -> Stored:
+        """What `fluinad harden --format json` prints."""
+        paths = {"source": str(self.source), "target": str(self.target)}
+        return asdict(self) | paths | {"source_factors": list(map(str, self.source_factors))}
+
+
+@public
+def harden(
+    source: StrPath,
+    target: StrPath | None,
+    output: StrPath,
+    *,
+    model: StrPath | Command | Probed | None = None,
+    src: StrPath | None = None,
+    ref: StrPath | None = None,
+    share: float = SHARE,
+    seed: int = 1,
+    jobs: int = 1,
+    segment: str | Command | None = None,
+    source_factors: Paths = None,
+    src_factors: Paths = None,
+    python: StrPath | None = None,
+    device: str | None = None,
+    prompt: str | None = None,
+    languages: Sequence[str] = (),
+    checkpoint: int | None = None,
+) -> Hardened:
+    """Write the corpus to the folder `output`, with up to `share` new pairs for each of its own.
+
+    With a `model`, or what `probe` found of one, the new pairs go to the kinds that it fails. No
+    pair is made from its dev set, or from `src`. A dev set that an earlier call wrote to `output`
+    stays out of the result. `jobs` is as in `clean`, and the rest as in `probe`.
+    """
+    check_range("share", share, 0, 10)
+    check_jobs(jobs)
+    if checkpoint is not None and (not model or isinstance(model, Probed)):
+        raise FluinadError("--checkpoint names weights of the run that --for gives")
+    (source, target), (src, ref) = corpus(source, target), sides(src, ref)
+    files = for_rewriting([source, *path_list(source_factors), target])
+    folder = ResultFolder(output)
+    check_rereadable(files)
+    paths = folder.places(list(map(plain_name, files)))
+    folder.check(paths, [*files, *path_list(src), *path_list(ref)])
+    folder.check_dev_set_stays(paths)
+    training = _TrainingRows(files, folder.dev_sentences(paths))
+    sample = Sample[Row](_SAMPLE_PAIRS, seed)
+    sample.offer(counting(iter(training), "Sampling"))
+    if not sample.offered:
+        raise FluinadError(f"every pair is in the dev set in {output}; give -o another folder")
+    editor = _editor(sample.in_order(), segment)
+    off = {kind.name: why for kind in KINDS if (why := editor.why_off(kind))}
+    weights = {kind.name: kind.weight for kind in KINDS if kind.name not in off}
+
+    dev, unknown = list(read_parallel([src])) if src else [], []
+    if model and not isinstance(model, Probed):
+        dev = dev_rows([model], src, ref, src_factors)
+        (model,) = probe(
+            model,
+            src=src,
+            ref=ref,
+            segment=segment,
+            src_factors=src_factors,
+            python=python,
+            device=device,
+            prompt=prompt,
+            languages=languages,
+            checkpoint=checkpoint,
+        )
+    probed = model if isinstance(model, Probed) else None
+    if probed:
+        weights, spared = _for_failures(weights, probed)
+        off, unknown = off | spared, [c for rate in probed.kinds.values() for c in rate.unknown]
+    shares = {kind: share * weight / sum(weights.values()) for kind, weight in weights.items()}
+    lines = [row[0] for row in dev]
+    sentences = list(map(EditableSide(lines).sentence, lines)) if lines else []
+    hardener = Hardener(editor, sample.in_order(), shares, sentences, unknown)
+
+    rows = iter(counting(iter(training), "Hardening", sample.offered))
+    with folder.writing([text_of("training", paths)]) as written:
+        added = _write(rows, written, partial(_hardened, hardener, seed), jobs)
+    lacking = {k.name: f"the corpus lacks {k.needs}" for k in KINDS if share and not added[k.name]}
+    return Hardened(
+        source=paths[0],
+        target=paths[-1],
+        source_factors=paths[1:-1],
+        pairs=sample.offered,
+        added=added.total(),
+        kinds={kind.name: added[kind.name] for kind in KINDS if added[kind.name]},
+        off=lacking | off,
+        in_dev_set=training.left_out,
+        line_breaks=line_breaks_in(files)[0],
+        weights=probed.weights if probed else None,
+        checkpoint=probed.checkpoint if probed else None,
+        next_step=_after_hardening(paths, added.total()),
+    )
+
+
+def _editor(sample: Sequence[Row], segment: str | Command | None) -> Editor:
+    """A segmenter that suits only the source, as probes need, can write no new target words."""
+    segmenter = segmenter_of(segment)
+    try:
+        return Editor(sample, segmenter, for_training=True)
+    except FluinadError as error:
+        if not Editor(sample, segmenter, for_training=False).source.is_segmented:
+            raise
+        log.warning(f"in the target, {error}; so only pairs without new words are added")
+        return Editor(sample, None, for_training=True)
+
+
+def _write(
+    rows: Iterator[Row],
+    files: Sequence[IO[bytes]],
+    hardened: Callable[[tuple[int, list[Row]]], tuple[list[bytes], Counter[str]]],
+    jobs: int,
+) -> Counter[str]:
+    """Write the rows with new ones among them, and count the new ones of each kind."""
+    added = Counter[str]()
+    tasks = enumerate(iter(lambda: list(islice(rows, _PAIRS_A_TASK)), []))
+    for _, (texts, kinds) in on_joblib(hardened, tasks, jobs):
+        added += kinds
+        for file, text in zip(files, texts, strict=True):
+            file.write(text)
+    return added
+
+
+def _after_hardening(paths: Sequence[Path], added: int) -> str:
+    if not added:
+        return "No pair was added, so training on this text would change nothing."
+    return f"Train on {listed(map(str, paths))}, and probe the new model."
+
+
+@dataclass
+class _TrainingRows:
+    """A corpus without the pairs whose sources are among some dev sentences."""
+
+    files: Sequence[StrPath]
+    dev_sentences: set[str]
+    left_out: int = 0  # In the last pass.
+
+    def __iter__(self) -> Iterator[Row]:
+        self.left_out = 0
+        for row in read_parallel(self.files):
+            if self.dev_sentences and sentence_key(row[0]) in self.dev_sentences:
+                self.left_out += 1
+            else:
+                yield row
+
+
+def _for_failures(
+    weights: dict[str, float], probed: Probed
+) -> tuple[dict[str, float], dict[str, str]]:
+    """The weights of the kinds that data can cure, and why each other is spared.
+
+    They grow with the root of the rate, since a rare fault still takes some data to learn.
+    """
+    if not probed.kinds:
+        why = max(probed.off.values(), key=lambda reason: "count" in reason)
+        raise FluinadError(f"{probed.name} has no probe rates to harden for ({why}); drop --for")
+    found, spared = {}, {}
+    for kind, weight in weights.items():
+        if not (rate := probed.kinds.get(kind)):
+            spared[kind] = f"it could not be probed: {probed.off[kind]}"
+        elif curable := rate.failed - rate.vocabulary:
+            found[kind] = weight * math.sqrt(curable / rate.probes)
+        elif rate.failed:
+            spared[kind] = f"its failures lie in the vocabulary: {' '.join(rate.unknown[:12])}"
+        else:
+            spared[kind] = f"the model passes all {rate.probes} probes"
+    return found, spared
+
+
+def _hardened(
+    hardener: Hardener, seed: int, task: tuple[int, list[Row]]
+) -> tuple[list[bytes], Counter[str]]:
+    """Each task has a seed of its own, so that the number of workers changes nothing."""
+    rows, kinds = hardener.harden(task[1], f"{seed} {task[0]}")
+    return ["\n".join([*side, ""]).encode() for side in zip(*rows, strict=True)], kinds

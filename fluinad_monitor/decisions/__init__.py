@@ -1,0 +1,1 @@
+"""The verdict, stopping, choosing and forgetting, as functions of figures alone."""

@@ -1,0 +1,49 @@
+"""Forgetting: the largest loss that a model has on an old domain, against its parent.
+
+This is the one definition. The verdict, `--max-forgetting`, the curves and the summary use it.
+"""
+
+from dataclasses import dataclass
+
+from fluinad_monitor.evaluation.result import Result, figure_of, is_fluent
+
+NOTICEABLE_POINTS = 5  # Forgetting of this size is worth a warning during training.
+
+
+@dataclass(frozen=True)
+class Forgetting:
+    """The measure in which a model has lost the most on a further dev set."""
+
+    measure: str  # BLEU, chrF, or the title of an error rate.
+    before: float
+    after: float
+    points: float  # The size of the loss. It is negative if every measure got better.
+
+    @property
+    def is_rate(self) -> bool:
+        return "BLEU" not in self.measure and "chrF" not in self.measure
+
+    def __str__(self) -> str:
+        if self.is_rate:
+            return f"{self.measure} output went from {self.before:.1f}% to {self.after:.1f}%"
+        return f"{self.measure} went from {self.before:.1f} to {self.after:.1f}"
+
+
+def forgetting_between(parent: Result, model: Result) -> Forgetting:
+    """The greatest of the falls in BLEU and chrF and the rises in the error rates, in points.
+
+    Percent inadequate counts too, since forgotten output often stops being fluent and leaves FI.
+    """
+    rates = {"inadequate": "inadequate_percent", "critical": "critical_percent"}
+    if is_fluent(parent):  # Otherwise its FI understates its errors.
+        rates["FI"] = "fi_percent"
+    scores = {"BLEU": "bleu", "chrF": "chrf"}
+    if parent.bleu is None or model.bleu is None:
+        scores = {"folded BLEU": "bleu_folded", "folded chrF++": "chrf_folded"}
+    losses = []
+    for title, key in (scores | rates).items():
+        before, after = figure_of(parent, key), figure_of(model, key)
+        if before is not None and after is not None:
+            points = after - before if title in rates else before - after
+            losses.append(Forgetting(title, before, after, points))
+    return max(losses, key=lambda loss: loss.points)

@@ -1,0 +1,100 @@
+"""Ordering checkpoints by an error rate, among those that translate about as well as the best."""
+
+from collections.abc import Container, Sequence
+
+from fluinad_monitor.decisions.forgetting_in_runs import forgotten_points
+from fluinad_monitor.decisions.guards import is_junk, translates
+from fluinad_monitor.evaluation.record import PARENT, Record
+from fluinad_monitor.evaluation.result import is_fluent, rate_of
+from fluinad_monitor.labels.fi import FI
+from fluinad_monitor.options import SelectPolicy
+
+NEVER_USABLE = 201  # Less a chrF++ of up to 100, this is still above any percentage.
+_BEST_OF_JUNK = 98
+
+
+def quality(record: Record) -> float:
+    """BLEU. Without references it is percent adequate, which blank or broken lines also lower."""
+    if record.result.bleu is None or record.is_ranked_by_folded_bleu:
+        return _folded_quality(record)
+    return record.result.bleu
+
+
+def _folded_quality(record: Record) -> float:
+    result = record.result
+    return 100 - result.inadequate_percent if result.bleu_folded is None else result.bleu_folded
+
+
+def can_be_ranked(record: Record, rate: str) -> bool:
+    return rate == FI.name or rate_of(record.result, rate) is not None
+
+
+def percent(record: Record, rate: str) -> float:
+    """The rate to rank by. Where FI is withheld, percent inadequate takes its place."""
+    assert can_be_ranked(record, rate), "records without this rate are left out first"
+    measured = rate_of(record.result, rate)
+    return measured.percent if measured else record.result.inadequate_percent
+
+
+def candidates(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
+    """The trained checkpoints that have the policy's rate, and are within its limits."""
+    allowed = [r for r in records if r.checkpoint != PARENT and can_be_ranked(r, policy.rate)]
+    for name, limit in policy.max_forgetting.items():
+        rises = forgotten_points(records, name)
+        allowed = [r for r in allowed if rises.get(r.checkpoint, float("inf")) <= limit + 1e-9]
+    return allowed
+
+
+def rank(allowed: Sequence[Record], policy: SelectPolicy) -> list[Record]:
+    """Those within the margin of the best BLEU, by rate and then BLEU; fluent ones, if any are."""
+    allowed = [record for record in allowed if not is_junk(record.result)] or allowed
+    floor = max(map(quality, allowed), default=0) - policy.margin
+    close = [record for record in allowed if quality(record) >= floor]
+    close = [record for record in close if is_fluent(record.result)] or close
+    return sorted(close, key=lambda r: (percent(r, policy.rate), -quality(r), -r.checkpoint))
+
+
+def standings(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
+    """The policy's order of preference, whether or not the weights still exist."""
+    return rank(candidates(records, policy), policy)
+
+
+def standings_among(
+    records: Sequence[Record], policy: SelectPolicy, with_weights: Container[int]
+) -> list[Record]:
+    """The same order, of those that have weights; if none has, the best of those that do."""
+    allowed = candidates(records, policy)
+    ideal = [record for record in rank(allowed, policy) if record.checkpoint in with_weights]
+    return ideal or rank([r for r in allowed if r.checkpoint in with_weights], policy)
+
+
+def contenders(ranked: Sequence[Record], policy: SelectPolicy) -> list[Record]:
+    """The checkpoints most worth their disk space, the current choice first.
+
+    As the best BLEU rises, the choice passes along the checkpoints that nothing beats on both rate
+    and BLEU. The last of those stays in the margin longest, so it is kept before the middle ones.
+    """
+    front: list[Record] = []
+    for record in ranked:
+        if not front or quality(record) > quality(front[-1]):
+            front.append(record)
+    return list(dict.fromkeys((*front[:1], *front[-1:], *front, *ranked)))[: policy.keep]
+
+
+def guarded_rate(
+    records: Sequence[Record], policy: SelectPolicy, bleu_points: float = 1e5
+) -> float:
+    """The last checkpoint's rate, in a form that is safe for a trainer to minimise.
+
+    A checkpoint that is disfluent, mostly inadequate, or that selection would pass over, scores
+    above 100, and lower as its chrF++ grows. So it never beats a usable one, yet warm-up still
+    counts as progress. Among those, one that translates beats any that does not.
+    Ties go to BLEU, of which `bleu_points` weigh as much as one point of the rate. Both scores are
+    the folded ones, which every record has, since the trainer compares this with values it stored.
+    """
+    last, chrf = records[-1], records[-1].result.chrf_folded or 0
+    if not translates(last.result):
+        return NEVER_USABLE - min(chrf, _BEST_OF_JUNK)
+    if last in standings(records, policy) and is_fluent(last.result):
+        return percent(last, policy.rate) + (100 - _folded_quality(last)) / bleu_points
+    return NEVER_USABLE - (_BEST_OF_JUNK + 1) - chrf / 100

@@ -1,0 +1,1 @@
+"""From translations to labelled segments, rates and records."""

@@ -1,0 +1,59 @@
+"""The figures that people are shown. Tables, TensorBoard and the report all ask here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fluinad_monitor.evaluation.result import Result, figure_of, has_references, rate_of
+from fluinad_monitor.labels import LABELS
+from fluinad_monitor.metrics import declared_scores
+from fluinad_monitor.metrics.metric import Prominence
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One number of a result, with its title and its format."""
+
+    key: str
+    title: str
+    prominence: Prominence
+    digits: int = 1
+    rate: str | None = None  # The label, for an error rate.
+
+    def text(self, result: Result) -> str:
+        value = figure_of(result, self.key)
+        return "" if value is None else f"{value:.{self.digits}f}"
+
+    def interval(self, result: Result) -> str:
+        rate = rate_of(result, self.rate) if self.rate else None
+        return f"{rate.low:.1f} to {rate.high:.1f}" if rate else ""
+
+
+def figures(least: Prominence) -> list[Figure]:
+    """The rates, then the scores, that are at least this prominent."""
+    found = [
+        Figure(
+            f"{label.name}_percent",
+            f"{label.title} %",
+            label.prominence,
+            rate=label.name if label.is_error_rate else None,
+        )
+        for label in LABELS
+        if label.prominence is not None
+    ]
+    found += [
+        Figure(score.name, score.title, score.prominence, 1 if score.bounds[1] == 100 else 3)
+        for score in declared_scores().values()
+        if score.title
+    ]
+    found.append(Figure("bleu_folded", "folded BLEU", Prominence.DETAIL))
+    found.append(Figure("chrf_folded", "folded chrF++", Prominence.DETAIL))
+    found.append(Figure("risk", "mean risk", Prominence.DETAIL, 3))
+    found.append(Figure("reference_fluent_percent", "references fluent %", Prominence.DETAIL))
+    return [figure for figure in found if figure.prominence >= least]
+
+
+def shared_bleu(results: Sequence[Result]) -> tuple[str, str]:
+    """The key and the title of a BLEU that all of these have: sacreBLEU's, or else the folded."""
+    if any(has_references(result) and result.bleu is None for result in results):
+        return "bleu_folded", "folded BLEU"
+    return "bleu", "BLEU"

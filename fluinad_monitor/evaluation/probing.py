@@ -1,0 +1,173 @@
+"""Each kind of probe's failure rate, and how two models differ in it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import groupby, zip_longest
+
+import numpy as np
+
+from fluinad_monitor.evaluation.evaluation_set import EvaluationSet
+from fluinad_monitor.evaluation.scorer import Scorer
+from fluinad_monitor.evaluation.significance import Change, paired_change, wilson_interval
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.probes import KINDS
+from fluinad_monitor.probes.judging import Outcome, outcomes
+from fluinad_monitor.probes.overlap import kept
+from fluinad_monitor.probes.suite import Suite
+from fluinad_monitor.profile.profile import Profile
+from fluinad_monitor.readers.reading import NO_SCHEME, Read
+from fluinad_monitor.storage import digest
+from fluinad_monitor.text.ragged import Array
+from fluinad_monitor.text.translation import Limits, Translation
+
+PASSED, FAILED, VOID = ".x-"
+_ENOUGH = 10  # Probes that count, or half of those that there are.
+_LEAST_SHARE = 0.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbeRate:
+    """How often one kind of probe fails, with the 95% interval."""
+
+    probes: int  # Those that count.
+    failed: int
+    percent: float
+    low: float
+    high: float
+    fluent: int | None  # The failures that read well. None without a profile.
+    vocabulary: int  # The failures that more data cannot cure, since the model lacks `unknown`.
+    unknown: list[str]
+    outcomes: str  # For each probe: `.` if it passed, `x` if it failed, `-` if it does not count.
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbeFailure:
+    """A probe that failed."""
+
+    kind: str
+    edit: str
+    fault: str
+    source: str  # As edited.
+    before: str  # The model's translation without the edit.
+    output: str
+    fluent: bool | None
+    unknown: list[str]
+    probe: int  # Its place among its kind's outcomes, from 0.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Probed:
+    """What the probes showed of one model."""
+
+    name: str = ""
+    weights: str | None = None  # For a monitored run, which of its weights, as in "checkpoint 8".
+    checkpoint: int | None = None  # Their number. An average or a blend has none.
+    kinds: dict[str, ProbeRate]
+    off: dict[str, str]  # Why a kind has no rate.
+    failures: list[ProbeFailure] = field(default_factory=list)  # Each kind's plainest first.
+    against_first: dict[str, Change] = field(default_factory=dict)  # On probes that count for both.
+    signature: str  # Rates compare only where this is the same.
+    next_step: str | None = None
+    next_command: list[str] | None = None
+
+    def to_dict(self) -> Stored:
+        """What `fluinad probe --format json` prints for a model."""
+        return asdict(self)
+
+
+def summary_of(probed: Probed) -> Stored:
+    """What a history keeps."""
+    kinds = {name: asdict(rate) for name, rate in probed.kinds.items()}
+    return {"kinds": kinds, "off": probed.off, "signature": probed.signature}
+
+
+def probed_from(stored: Stored) -> Probed:
+    kinds = {name: ProbeRate(**rate) for name, rate in stored["kinds"].items()}
+    return Probed(kinds=kinds, off=stored["off"], signature=stored["signature"])
+
+
+def score_probes(
+    suite: Suite, found: Sequence[Translation], limits: Limits, profile: Profile | None
+) -> Probed:
+    judged = outcomes(suite, found, limits)
+    fluent = _fluent([one for one in judged if one.fault], profile)
+    kinds, off, failures = {}, dict(suite.off), []
+    for kind, group in groupby(judged, lambda one: one.probe.kind):
+        own = list(group)
+        counted = sum(not one.void for one in own)
+        if counted < max(min(_ENOUGH, len(own) / 2), _LEAST_SHARE * len(own)):
+            ((why, _),) = Counter(one.void for one in own if one.void).most_common(1)
+            off[kind] = f"only {counted} of {len(own)} probes count: {why}"
+            continue
+        failed = sorted(
+            (pair for pair in enumerate(own) if pair[1].fault), key=lambda pair: _doubt(pair[1])
+        )
+        failures.append([_failure(one, n, fluent.get(one.probe.line)) for n, one in failed])
+        low, high = wilson_interval(len(failed), counted)
+        kinds[kind] = ProbeRate(
+            probes=counted,
+            failed=len(failed),
+            percent=100 * len(failed) / counted,
+            low=low,
+            high=high,
+            fluent=sum(bool(one.fluent) for one in failures[-1]) if profile else None,
+            vocabulary=sum(bool(one.unknown) for one in own),
+            unknown=sorted({piece for one in own for piece in one.unknown}),
+            outcomes="".join(VOID if one.void else FAILED if one.fault else PASSED for one in own),
+        )
+    versions = [(kind.name, kind.version) for kind in KINDS if kind.version > 1]
+    return Probed(
+        kinds=kinds,
+        off={kind.name: off[kind.name] for kind in KINDS if kind.name in off},
+        failures=[one for turn in zip_longest(*failures) for one in turn if one],
+        signature=digest([suite.rows, versions]),
+    )
+
+
+def probe_changes(before: Probed, after: Probed) -> dict[str, Change]:
+    """For each kind, on the probes that count for both."""
+    changes = {}
+    for kind in after.kinds if before.signature == after.signature else ():
+        if kind in before.kinds and len((pair := paired_outcomes(before, after, kind))[0]):
+            changes[kind] = paired_change(*pair)
+    return changes
+
+
+def paired_outcomes(before: Probed, after: Probed, kind: str) -> tuple[Array, Array]:
+    """Whether each of those failed."""
+    old, new = (np.array(list(one.kinds[kind].outcomes)) for one in (before, after))
+    counts = (old != VOID) & (new != VOID)
+    return old[counts] == FAILED, new[counts] == FAILED
+
+
+def _doubt(one: Outcome) -> tuple[bool, float]:
+    """The plainest failure is the model's own, and starts from a short and good translation."""
+    reference, before = " ".join(one.trial.references), " ".join(one.trial.before)
+    return bool(one.unknown), len(before) / 200 - kept(reference, before)
+
+
+def _failure(one: Outcome, place: int, is_fluent: bool | None) -> ProbeFailure:
+    return ProbeFailure(
+        kind=one.probe.kind,
+        edit=one.probe.note,
+        fault=one.fault or "",
+        source=one.source,
+        before=one.before,
+        output=one.trial.output,
+        fluent=is_fluent,
+        unknown=list(one.unknown),
+        probe=place,
+    )
+
+
+def _fluent(failed: Sequence[Outcome], profile: Profile | None) -> dict[int, bool]:
+    """Hardening can turn gibberish, which a reader sees, into fluent errors."""
+    if not (profile and failed):
+        return {}
+    text = EvaluationSet(sources=None, references=[[one.trial.references[0] for one in failed]])
+    output = Read([one.trial.output for one in failed], [])
+    scorer = Scorer.of_set(profile.recalibrating(False), text, NO_SCHEME)  # They are too few.
+    columns = scorer.score_read(output, with_slow=False).columns
+    rows = zip(columns["line"], columns["fluent"], strict=True)
+    return {failed[line - 1].probe.line: bool(is_fluent) for line, is_fluent in rows}

@@ -1,0 +1,88 @@
+"""One scored segment."""
+
+import heapq
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from fluinad_monitor.checks.check import Finding, in_words
+from fluinad_monitor.evaluation.repeats import segment_key
+from fluinad_monitor.formats import Stored, store_as
+from fluinad_monitor.labels.kinds import HARMLESS
+from fluinad_monitor.metrics.metric import Columns
+
+# Present in every row, as null where they cannot be computed.
+_ALWAYS = ("bleu", "bvss", "bvss_reference", "bvss_system", "mam", "amfm", "source", "reference")
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A translation with its source, its first reference, and what scoring made of it."""
+
+    line: int  # From 1, among those that were translated.
+    dev_line: int | None  # In the user's own file, of which those may be a sample.
+    source: str | None
+    reference: str | None
+    output: str
+    kind: str | None
+    findings: Sequence[Finding]
+    risk: float
+    row: Stored  # As it is stored and shown to programs, with every label and score.
+
+    @classmethod
+    def of(cls, row: Stored) -> "Segment":
+        texts = row["source"], row["reference"], row["output"]
+        verdict = row["kind"], row.get("findings") or [], row.get("risk", 0)
+        return cls(row["line"], row.get("dev_line"), *texts, *verdict, row)
+
+    def has(self, label: str) -> bool:
+        return bool(self.row.get(label))
+
+    def score(self, name: str) -> float:
+        value: float = self.row[name]
+        return value
+
+    @property
+    def key(self) -> int:
+        """A number that only the copies of this segment share with it."""
+        return segment_key(self.source, self.reference, self.row.get("language"))
+
+    @property
+    def texts(self) -> tuple[str, str, str]:
+        """The source, reference and output. One that is missing is blank."""
+        return self.source or "", self.reference or "", self.output
+
+    @property
+    def broadest_rate(self) -> str:
+        """`critical`; or `fi`, where that was not decided."""
+        return "critical" if "critical" in self.row else "fi"
+
+    @property
+    def kinds(self) -> list[str]:
+        """Those of its findings, and of the error as a whole if it would mislead."""
+        whole = [self.kind] if self.kind and self.kind not in HARMLESS else []
+        return list(dict.fromkeys([*(one["kind"] for one in self.findings), *whole]))
+
+    @property
+    def causes(self) -> str:
+        """Its findings and its kind of error, in words."""
+        whole = None if self.findings and self.kind in HARMLESS else self.kind
+        return "; ".join([*map(in_words, self.findings), *filter(None, [whole])])
+
+
+store_as(Segment, write=lambda segment: segment.row, read=Segment.of)
+
+
+def segment_rows(columns: Columns) -> list[Stored]:
+    missing = dict.fromkeys(name for name in _ALWAYS if name not in columns)
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True), **missing) for row in rows]
+
+
+def riskiest_first(segments: Iterable[Segment]) -> list[Segment]:
+    return sorted(segments, key=lambda segment: -segment.risk)
+
+
+def worst(segments: Iterable[Segment], count: int = 3) -> list[Segment]:
+    """The riskiest of the segments that would mislead, by their risk as shown."""
+    flagged = (segment for segment in segments if segment.has(segment.broadest_rate))
+    return heapq.nlargest(count, flagged, key=lambda segment: round(segment.risk, 2))

@@ -1,0 +1,87 @@
+"""One system in a comparison, and how it stands against the first."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+
+from fluinad_monitor.evaluation.evaluation import Evaluation
+from fluinad_monitor.evaluation.evaluation_set import MAIN
+from fluinad_monitor.evaluation.probing import Probed
+from fluinad_monitor.evaluation.result import Result
+from fluinad_monitor.evaluation.scorer import Scored
+from fluinad_monitor.evaluation.segment import Segment
+from fluinad_monitor.evaluation.significance import Change, changes_as_keys
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.next_step import NextStep
+from fluinad_monitor.storage import StrPath
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """How a system stands in the call to `compare` that it came from."""
+
+    changes: dict[str, Change] = field(default_factory=dict)  # From the first, in each error rate.
+    files: Sequence[StrPath] = ()  # All that were read.
+    rate: str = "fi"  # The one that was asked for.
+    probes: Probed | None = None
+    in_training: Sequence[bool] | None = None  # For a run, whether it trained on each segment.
+    weights: str | None = None
+    checkpoint: int | None = None
+    next_step: NextStep | None = None  # That of the whole call.
+
+
+@dataclass(frozen=True)
+class System:
+    """One of the systems that `compare` scored."""
+
+    name: str
+    against_first: Change | None  # In the rate that was asked for.
+    _scored: Evaluation | Scored
+    _comparison: Comparison = field(default_factory=Comparison, repr=False)
+
+    @property
+    def result(self) -> Result:
+        if isinstance(self._scored, Scored):
+            return self._scored.result
+        return self._scored.results[MAIN]
+
+    @property
+    def segments(self) -> list[Stored]:
+        return [dict(segment.row) for segment in main_segments(self)]
+
+    @property
+    def weights(self) -> str | None:
+        """For a monitored run, which of its weights translated, as in "checkpoint 8"."""
+        return self._comparison.weights
+
+    @property
+    def checkpoint(self) -> int | None:
+        """The number of those weights. An average or a blend has none."""
+        return self._comparison.checkpoint
+
+    @property
+    def next_command(self) -> list[str] | None:
+        """The words of the command that follows the whole comparison."""
+        step = self._comparison.next_step
+        return step.command if step else None
+
+    @property
+    def probes(self) -> Probed | None:
+        """What the probes showed, if the systems were models."""
+        return self._comparison.probes
+
+    def to_dict(self) -> Stored:
+        changes = changes_as_keys("against_first", self._comparison.changes)
+        asked_for = self.against_first and asdict(self.against_first)
+        own = {"against_first": asked_for, "probes": self.probes and self.probes.to_dict()}
+        model = {"name": self.name, "weights": self.weights, "checkpoint": self.checkpoint}
+        return {**model, **self.result.to_dict(), **changes, **own}
+
+
+def main_segments(system: System) -> Sequence[Segment]:
+    if isinstance(system._scored, Scored):
+        return system._scored.typed_segments
+    return system._scored.segments[MAIN]
+
+
+def comparison_of(system: System) -> Comparison:
+    return system._comparison

@@ -1,0 +1,1 @@
+"""Why segments fail, and how far the flags can be trusted."""

@@ -1,0 +1,95 @@
+"""Asking a translator how far a run's flags can be trusted."""
+
+import os
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from fluinad_monitor.destinations import check_destination, writing
+from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.evaluation.evaluation_set import MAIN
+from fluinad_monitor.explaining.sampling import Review, draw, estimate
+from fluinad_monitor.explaining.sheet import MAX_ROWS, read_workbook, workbook
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.next_step import fluinad_command, shown
+from fluinad_monitor.options import check_range
+from fluinad_monitor.run.recommended import model_of
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.trainers import scored_run
+from fluinad_monitor.trainers.checkpoints import segments_of
+
+
+@dataclass(frozen=True)
+class WrittenSheet:
+    """A sheet that waits for a translator's verdicts."""
+
+    file: Path
+    weights: str  # Whose translations it has, as in "checkpoint 8".
+    checkpoint: int | None  # None for an average or a blend.
+    next_step: str
+    next_command: list[str] | None = None  # Always None, since a blank sheet cannot be read back.
+
+    def to_dict(self) -> Stored:
+        """What `fluinad review MODEL_DIR -o FILE --format json` prints."""
+        return asdict(self) | {"file": str(self.file)}
+
+
+@public
+def review(
+    model_dir: StrPath,
+    output: StrPath,
+    *,
+    checkpoint: int | None = None,
+    riskiest: int = 50,
+    sample: int = 100,
+    seed: int = 1,
+    dev_set: str | None = None,
+) -> Path:
+    """Write a sheet of a model's `riskiest` segments and a random `sample` of the rest.
+
+    The model is the run's release, or else what `select` recommends, unless `checkpoint` names
+    another; the sheet says which. `dev_set` names one of the run's further dev sets, to take the
+    place of the main one.
+    """
+    return write_sheet(model_dir, output, checkpoint, riskiest, sample, seed, dev_set).file
+
+
+def write_sheet(
+    model_dir: StrPath,
+    output: StrPath,
+    checkpoint: int | None,
+    riskiest: int,
+    sample: int,
+    seed: int,
+    dev_set: str | None,
+) -> WrittenSheet:
+    """As `review`, with all that the command prints."""
+    check_range("riskiest", riskiest, 0, MAX_ROWS // 2)
+    check_range("sample", sample, 3, MAX_ROWS // 2)
+    if os.path.isfile(output):
+        raise FluinadError(f"{output} exists, and may hold someone's verdicts; name a new file")
+    check_destination(output)
+    model = model_of(scored_run(model_dir), checkpoint)
+    segments = segments_of(model, dev_set or MAIN)
+    facts = {
+        "run": os.fspath(model_dir),
+        "weights": model.title,
+        "checkpoint": model.checkpoint,
+        "signature": model.record.results[dev_set or MAIN].signature,
+        "dev set": dev_set,
+    }
+    known = {name: fact for name, fact in facts.items() if fact is not None}
+    content = workbook(*draw(segments, riskiest, sample, seed), known)
+    with writing(output) as file:
+        file.write(content)
+    reading = shown(fluinad_command("review", "--read", output))
+    step = f"Have a translator fill in the verdicts. After that, {reading} gives the error rate."
+    return WrittenSheet(Path(output), model.title, model.checkpoint, step)
+
+
+@public
+def read_review(sheet: StrPath) -> Review:
+    """The flags' precision and the true error rate, from a sheet with verdicts in it."""
+    verdicts, sizes, weights = read_workbook(Path(sheet))
+    if not verdicts:
+        raise FluinadError(f"{sheet} has no verdicts yet; fill that column with right or wrong")
+    return replace(estimate(verdicts, sizes), weights=weights)

@@ -1,0 +1,1 @@
+"""What is known of each language: its words for numbers, units, places and negation."""

@@ -1,0 +1,347 @@
+"""The numbers, dates, times and amounts in a sentence, however they are written."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import takewhile
+from math import inf
+
+import numpy as np
+
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.linguistics.numerals import (
+    Value,
+    compose,
+    compound_value,
+    in_ascii,
+    is_scale,
+    readings,
+)
+from fluinad_monitor.linguistics.quantity import Quantity
+from fluinad_monitor.linguistics.units import UNITS
+from fluinad_monitor.text.interned import Interned
+from fluinad_monitor.text.scripts import has_syllables, has_unspaced
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff〇"
+# All but spaces, digits, marks and signs, since `\w` leaves out the vowels of Indian scripts.
+_LETTER = rf"[^\s\d!-@\[-`{{-¿\u2000-\u303f।،{_UNSPACED}]"
+_LETTERS = re.compile(rf"{_LETTER}+(?:'[яюєї]{_LETTER}*)?")
+_PIECE = re.compile(
+    r"(?P<date>\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(?:\d{4}|\d\d))(?![\d]|[.,]\d)"
+    r"|(?P<time>[012]?\d(?: ?: ?| ?h ?)[0-5]\d)(?!\d)"
+    r"|(?P<figure>[1-9]\d{0,2}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?|(?:(?<![\w.])\.)?\d+(?:[.,٫٬]\d+)*)"
+    rf"|[{_UNSPACED}]|{_LETTERS.pattern}|\S"
+)
+# A stretch is a row of words around a number. Each word is a number, may lead one, or may follow.
+_STRETCH = re.compile(b"l?n[nlf]*")
+_LEADING_MARKS, _FOLLOWING_MARKS = {"-", "−", "/"}, {":", ",", ".", "h", "s", "月", "월"}
+_HAN_DIGITS = re.compile("[〇零一二三四五六七八九]{3,}")
+_AS_DIGITS = str.maketrans("〇零一二三四五六七八九", "00123456789")
+_BESIDE_A_MONTH = frozenset("/月월")  # As in 3/5 and 3月5日.
+_LISTS = ("number_joiners", "decimal_point", "minus", "minus_or_less", "ambiguous_months")
+_MINUTES = re.compile(r"([0-5]?\d)[分분]|[半반]")
+_HALF_DAY = 720
+_LONGEST_NAME = 8  # In pieces.
+_LONGEST_NUMBER = 24  # In words.
+_MOST_SCALES = 2  # As in `2 thousand million`.
+_LEAST_FIRM_WORD = 3  # `one` and `two` come and go with `a`, `both` and `the second`.
+
+
+class _Names:
+    """A table of words and phrases with their meanings, found by their pieces."""
+
+    def __init__(self, entries: Iterable[tuple[str, Hashable]]) -> None:
+        self._meanings: defaultdict[tuple[str, ...], set[Hashable]] = defaultdict(set)
+        for name, meaning in entries:
+            self._meanings[tuple(m[0] for m in _PIECE.finditer(name.replace("_", " ")))].add(
+                meaning
+            )
+        self._firsts = {pieces[0] for pieces in self._meanings if pieces}
+        self.pieces = {piece for pieces in self._meanings for piece in pieces}
+
+    def at(self, pieces: list[str], start: int) -> tuple[set[Hashable], int]:
+        """The meanings of the longest name that starts there, and where it ends."""
+        if start < len(pieces) and pieces[start] in self._firsts:
+            for end in range(min(start + _LONGEST_NAME, len(pieces)), start, -1):
+                if meanings := self._meanings.get(tuple(pieces[start:end])):
+                    return meanings, end
+        return set(), start
+
+
+class Quantities:
+    """A reader of quantities in normalised text, with a language's word lists or with none."""
+
+    def __init__(self, lists: Stored) -> None:
+        words = lists.get("quantities", {})
+        self._cardinals: dict[str, float] = dict(words.get("cardinals", {}))
+        self._scales: dict[str, float] = words.get("scales", {})
+        self._values = words.get("ordinals", {}) | self._cardinals
+        self.calendar = {
+            n: (part, v) for part in ("months", "weekdays") for n, v in words.get(part, {}).items()
+        }
+        self._decimal = words.get("decimal")
+        self._lists = {name: set(lists.get(name, "").split()) for name in _LISTS}
+        signs = [(sign, code) for code, sign in words.get("signs", ())]
+        symbols = [(s, name) for name, unit in UNITS.items() for s in unit.symbols.split()]
+        named = [(word, name) for name, some in words.get("units", {}).items() for word in some]
+        self._units = _Names([*signs, *symbols, *named])
+        self._leading = _Names(signs)
+        self._degrees = _Names((word, "degree") for word in ("°", *words.get("degrees", ())))
+        clock = [(w, half) for half, some in lists.get("clock", {}).items() for w in some.split()]
+        periods = words.get("day_periods", {}).items()
+        self._clock = _Names([*clock, *periods])
+        self._periods_ahead = _Names(pair for pair in periods if has_syllables(pair[0]))
+        self._months = set(words.get("months", ()))
+        self._starters = {*self._values, *self._months}
+        self._parts = words.get("parts") and self._cardinals | words["parts"]
+        self._hundreds = re.compile("|".join(map(re.escape, words.get("parts", ()))) or "(?!)")
+        self._is_unspaced = any(map(has_unspaced, self._cardinals))
+        self.knows_words = bool(self._cardinals)
+        self._leaders = _LEADING_MARKS | self._leading.pieces | self._periods_ahead.pieces
+        self._leaders |= self._lists["minus"] | self._lists["minus_or_less"]
+        self._followers = (
+            _FOLLOWING_MARKS | self._units.pieces | self._clock.pieces | {*self._scales}
+        )
+        self._followers |= self._lists["number_joiners"] | self._lists["decimal_point"]
+        self._followers |= self._degrees.pieces
+        # Stretches recur, and reading them is most of the cost of the check.
+        self.read = lru_cache(2**15)(self._read)
+
+    def stretches(self, sentences: Interned) -> list[list[str]]:
+        """The parts of each sentence that hold numbers, each to be `read`."""
+        roles, ids = sentences.each(self._role, "S1"), sentences.ids
+        marked = np.insert(roles, ids.starts[1:], b" ").tobytes()  # So that none spans two rows.
+        places = np.insert(np.arange(len(roles)), ids.starts[1:], 0)
+        spans = [(match.start(), match.end() - 1) for match in _STRETCH.finditer(marked)]
+        firsts, lasts = places[np.array(spans, int).reshape(-1, 2).T]
+        words = sentences.types.take(ids.values).tolist()
+        found: list[list[str]] = [[] for _ in range(len(ids))]
+        for row, first, last in np.column_stack([ids.rows[firsts], firsts, lasts]).tolist():
+            found[row].append(" ".join(words[first : last + 1]))
+        return found
+
+    def _role(self, word: str) -> str:
+        matches = [] if word.isascii() and word.isalpha() else list(_PIECE.finditer(word))
+        pieces = [match[0] for match in matches] or [word]
+        if any(match.lastgroup for match in matches) or any(map(self._is_starter, pieces)):
+            return "n"
+        return "l" if pieces[-1] in self._leaders else "f" if pieces[0] in self._followers else " "
+
+    def _is_starter(self, piece: str) -> bool:
+        """A number that is written as one word joins the vocabulary when it is first met."""
+        is_new = self._parts and piece not in self._starters and self._hundreds.search(piece)
+        if is_new and (value := compound_value(piece, self._parts)):
+            self._cardinals[piece] = self._values[piece] = value
+            self._starters.add(piece)
+        return piece in self._starters
+
+    def _read(self, text: str) -> list[Quantity]:
+        if self._is_unspaced:
+            text = _HAN_DIGITS.sub(lambda match: match[0].translate(_AS_DIGITS), text)
+        matches = list(_PIECE.finditer(text))
+        pieces, found, place = [match[0] for match in matches], [], 0
+        for start, match in enumerate(matches):
+            if start < place or not (match.lastgroup or self._is_starter(match[0])):
+                continue
+            if match.lastgroup == "date":
+                found += _date(in_ascii(match[0]))
+            elif match[0] in self._months and match[0] not in self._values:
+                found += self._month(matches, start)
+            else:
+                quantity, first, place = self._amount(matches, pieces, start)
+                quantity.text = text[matches[first].start() : matches[place - 1].end()]
+                found.append(quantity)
+        return found
+
+    def _month(self, matches: list[re.Match[str]], place: int) -> Iterator[Quantity]:
+        name = matches[place][0]
+        in_date = any(match.lastgroup for match in matches[max(place - 1, 0) : place + 3])
+        if in_date or not (name in self._lists["ambiguous_months"] or len(name) <= 3):
+            yield Quantity(name, {self.calendar[name]}, firm=False)
+
+    def _amount(
+        self, matches: list[re.Match[str]], pieces: list[str], start: int
+    ) -> tuple[Quantity, int, int]:
+        """The quantity whose number is at `start`, and the pieces that it runs from and to."""
+        match = matches[start]
+        before = match.string[max(match.start() - 2, 0) : match.start()]
+        if match.lastgroup == "time":
+            hour, minute = map(int, re.findall(r"\d+", match[0]))
+            halves, end = self._half_of_day(pieces, start, start + 1)
+            loose: set[Hashable] = {hour, minute, hour % 12 or 12, _round(hour + minute / 100)}
+            return Quantity("", _times(hour, minute, halves), True, loose), start, end
+        values, firm, end = self._number(match, pieces, start, before)
+        quantity, first = Quantity("", set(values), firm), start
+        if isinstance(values[0], str):
+            return quantity, first, end
+        currencies, _ = self._leading.at(pieces, start - 1) if start else (set(), 0)
+        first -= bool(currencies)
+        numbers = [value for value in values if isinstance(value, float)]
+        numbers, end = self._scaled(quantity, numbers, pieces, end, has_currency=bool(currencies))
+        previous = pieces[start - 1] if start else None
+        if re.fullmatch(r"[\s(]?[-−]", before) or previous in self._lists["minus"]:
+            numbers, first = [-number for number in numbers], first - 1
+        # Tokenising leaves a sign and a dash alike, and `menos` is also in `al menos`.
+        elif before in ("- ", "− ") or previous in self._lists["minus_or_less"]:
+            quantity.loose |= {-number for number in numbers}
+        quantity.keys, quantity.number = set(map(_round, numbers)), numbers[0]
+        after_time = None if currencies else self._as_time(quantity, numbers[0], pieces, start, end)
+        return (
+            quantity,
+            first,
+            after_time or self._qualify(quantity, numbers[0], currencies, pieces, end),
+        )
+
+    def _number(
+        self, match: re.Match[str], pieces: list[str], start: int, before: str
+    ) -> tuple[Sequence[float | str], bool, int]:
+        """The readings of the figure or words at `start`, whether they are firm, and their end."""
+        if match.lastgroup:
+            values = readings(in_ascii(match[0]), self._decimal)
+            # A figure inside a code, as in CO2, may well be spelt out of it.
+            return values, values != [1] and not re.search(r"[a-z]-?$", before), start + 1
+        value, end = self._spelt(pieces, start)
+        firm = value >= _LEAST_FIRM_WORD and pieces[end - 1] in self._cardinals
+        firm &= not (self._is_unspaced or (is_scale(value) and end == start + 1))
+        return [value], firm, end
+
+    def _spelt(self, pieces: list[str], start: int) -> tuple[float, int]:
+        places, gaps = [start], {"-", *self._lists["number_joiners"]}
+        while pieces[places[-1]] in self._cardinals and len(places) < _LONGEST_NUMBER:
+            following = places[-1] + 1
+            following += following < len(pieces) and pieces[following] in gaps
+            if following >= len(pieces) or pieces[following] not in self._values:
+                break
+            places.append(following)
+        values = [self._values[pieces[place]] for place in places]
+        value, taken = compose(values, counts_tens=self._is_unspaced)
+        if (
+            17 <= value <= 20
+            and values[taken:]
+            and 10 <= (year := compose(values[taken:]))[0] <= 99
+        ):
+            value, taken = 100 * value + year[0], taken + year[1]  # Nineteen eighty-four.
+        end = places[taken - 1] + 1
+        if pieces[end : end + 1] and pieces[end] in self._lists["decimal_point"]:
+            digits = list(
+                takewhile(
+                    lambda piece: piece in self._cardinals, pieces[end + 1 : end + _LONGEST_NUMBER]
+                )
+            )
+            if digits := list(takewhile(lambda piece: self._cardinals[piece] < 100, digits)):
+                fraction = "".join(str(int(self._cardinals[digit])) for digit in digits)
+                return float(f"{int(value)}.{fraction}"), end + 1 + len(digits)
+        return value, end
+
+    def _scaled(
+        self,
+        quantity: Quantity,
+        numbers: list[float],
+        pieces: list[str],
+        end: int,
+        *,
+        has_currency: bool,
+    ) -> tuple[list[float], int]:
+        """Take in `million` and its kin. A lone letter, as in `5m`, may be a unit instead."""
+        end += pieces[end : end + 1] == ["-"] and "".join(pieces[end + 1 : end + 2]) in self._scales
+        for word in pieces[end : end + _MOST_SCALES]:
+            scale = self._scales.get(word) or self._cardinals.get(word, 0)
+            if not is_scale(scale):
+                break
+            if len(word) == 1 and word.isascii() and not has_currency:
+                quantity.loose |= {_round(number * scale) for number in numbers}
+                break
+            numbers, end, quantity.firm = [number * scale for number in numbers], end + 1, True
+            if has_syllables(word) and (rest := self._rest(pieces, end))[0] < scale:
+                return [number + rest[0] for number in numbers], rest[1]
+        return numbers, end
+
+    def _rest(self, pieces: list[str], start: int) -> tuple[float, int]:
+        """What follows the first scale in `2万4千` and `473万1205`. Infinite if nothing does."""
+        values: list[float] = []
+        for piece in pieces[start : start + _LONGEST_NUMBER]:
+            scale = self._scales.get(piece) or self._cardinals.get(piece, 0)
+            if (figure := piece.replace(",", "")).isdecimal() and len(figure) <= 4:
+                values.append(float(figure))
+            elif values and is_scale(scale) and has_syllables(piece):
+                values.append(scale)
+            else:
+                break
+        value, taken = compose(values)
+        return value if values else inf, start + taken
+
+    def _half_of_day(self, pieces: list[str], start: int, end: int) -> tuple[set[Hashable], int]:
+        """What the words around a number say of the time of day, and where they end."""
+        halves, after = self._clock.at(pieces, end)
+        if halves == {"either"}:
+            more, after = self._clock.at(pieces, after)
+            halves = halves | more
+        is_time = halves or ":" in pieces[start]
+        for first in range(max(start - 2, 0), start) if is_time else ():
+            if (ahead := self._periods_ahead.at(pieces, first))[1] == start:
+                return halves | ahead[0], after
+        return halves, after
+
+    def _as_time(
+        self, quantity: Quantity, number: float, pieces: list[str], start: int, end: int
+    ) -> int | None:
+        """Take in the words that make it a time of day, if there are any."""
+        hour, minute = divmod(round(100 * number), 100)
+        if not (0 <= hour <= 24 and minute < 60):
+            return None
+        halves, after = self._half_of_day(pieces, start, end)
+        if not halves or self._units.at(pieces, end)[1] >= after:
+            quantity.loose |= _times(hour, minute, set())
+            return None
+        following = "".join(pieces[after : after + 2]) if "either" in halves else ""
+        if minutes := _MINUTES.match(following):
+            minute, after = int(minutes[1] or 30), after + 1 + bool(minutes[1])
+        quantity.loose, quantity.keys = quantity.keys | {minute}, _times(hour, minute, halves)
+        return after
+
+    def _qualify(
+        self,
+        quantity: Quantity,
+        number: float,
+        currencies: set[Hashable],
+        pieces: list[str],
+        end: int,
+    ) -> int:
+        """Take in a unit, and what else the number may mean."""
+        units, after_unit = self._units.at(pieces, end + (pieces[end : end + 1] == ["-"]))
+        if 1 <= number <= 12 and _BESIDE_A_MONTH.intersection(pieces[max(end - 2, 0) : end + 1]):
+            quantity.loose.add(("months", number))
+        if (1900 < number < 2100 and not (units or currencies)) or pieces[end : end + 1] == ["年"]:
+            quantity.loose.add(number % 100)  # As in the 90s, and 1950-53.
+        quantity.in_degrees = bool(self._degrees.at(pieces, end)[0])
+        quantity.units = frozenset(map(str, currencies or units))
+        for unit in filter(None, map(UNITS.get, quantity.units)):
+            quantity.keys.add((unit.measures, _round(unit.amount(number))))
+        return after_unit if units and not currencies else end
+
+
+def _round(number: float) -> Value:
+    return number if number == int(number) else float(f"{number:.12g}")
+
+
+def _times(hour: int, minute: int, halves: set[Hashable]) -> set[Hashable]:
+    """The minutes since midnight that a time can mean."""
+    morning = 60 * (hour % 12) + minute
+    if hour > 12 or not hour:
+        return {("time", (60 * hour + minute) % (2 * _HALF_DAY))}
+    shifts = [s for half, s in (("am", 0), ("pm", _HALF_DAY)) if half in halves] or [0, _HALF_DAY]
+    return {("time", morning + shift) for shift in shifts}
+
+
+def _date(text: str) -> list[Quantity]:
+    """Its day, month and year. With slashes or hyphens, day and month come in either order."""
+    parts = re.split(r"\D", text)
+    day, month, year = map(int, parts[::-1] if len(parts[0]) == 4 else parts)
+    is_certain = len(parts[0]) == 4 or "." in text
+    years: set[Hashable] = {year, 1900 + year, 2000 + year} if year < 100 else {year}
+    keys: list[set[Hashable]] = [{day}, {("months", month)}, years]
+    if not is_certain or month > 12:
+        keys[0].add(("months", day))
+        keys[1].add(month)
+    return [Quantity(text, some, firm=True) for some in keys]

@@ -1,0 +1,34 @@
+"""Signs that a model has stopped translating, which no single segment shows."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from fluinad_monitor.evaluation.segment import Segment
+
+_LEAST_SEGMENTS = 5
+_SAME_SHARE = 0.01
+_COLLAPSED_SHARE = 0.1
+_CHARACTERS_TO_SHOW = 100
+
+
+def collapses(segments: Sequence[Segment]) -> dict[str, str]:
+    """A warning for each kind of collapse that these translations show."""
+    found, total = {}, len(segments)
+    counts = {
+        "is blank": sum(not segment.score("length") for segment in segments),
+        "copies the source": sum(segment.has("copied") for segment in segments),
+    }
+    for fault, count in counts.items():
+        if count >= max(_LEAST_SEGMENTS, _COLLAPSED_SHARE * total):
+            found[fault] = f"the output {fault} in {count} of {total} segments"
+    # Many sources rightly give "Thank you.", so only wrong output counts.
+    sources = defaultdict(set)
+    for segment in segments:
+        if segment.score("length") and segment.has("inadequate"):
+            sources[segment.output].add(segment.source or segment.reference)
+    output = max(sources, key=lambda text: len(sources[text]), default="")
+    if (count := len(sources[output])) >= max(_LEAST_SEGMENTS, _SAME_SHARE * total):
+        found["repeats"] = (
+            f"one output comes back for {count} different sources: {output[:_CHARACTERS_TO_SHOW]!r}"
+        )
+    return found

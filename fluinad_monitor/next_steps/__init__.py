@@ -1,0 +1,1 @@
+"""Building the commands that results offer as a next step."""

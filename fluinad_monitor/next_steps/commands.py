@@ -1,0 +1,194 @@
+"""The commands that can follow a look at a run. Each is offered only where it runs and can help."""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import count, islice, takewhile
+from pathlib import Path
+
+from fluinad_monitor.decisions.limits import LEAST_SEGMENTS
+from fluinad_monitor.decisions.verdict import listed
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.evaluation.probing import Probed
+from fluinad_monitor.evaluation.record import PARENT
+from fluinad_monitor.next_step import NextStep, fluinad_command, free_path, shown
+from fluinad_monitor.next_steps.flags import flags, flags_inside, model_flags, short_path
+from fluinad_monitor.next_steps.provenance import Writer, files_written_by, is_written_by
+from fluinad_monitor.options import Command
+from fluinad_monitor.probes import KINDS
+from fluinad_monitor.probes.editing import Editor
+from fluinad_monitor.readers.lines import TrainerFile, read_parallel
+from fluinad_monitor.run.backend import Backend
+from fluinad_monitor.run.choice import RELEASE, Decisions
+from fluinad_monitor.run.recommended import released_model
+from fluinad_monitor.run.run import Run
+from fluinad_monitor.run.trainer import Texts
+from fluinad_monitor.run.training_sample import sample_files
+from fluinad_monitor.run.translator import ModelOptions
+from fluinad_monitor.storage import StrPath
+
+CURED_BY_HARDENING = ("joined", "fragment")  # It has not been shown to cure any other kind.
+_FAILING_PERCENT = 10  # Of one kind of probe.
+_PAIRS_TO_SHOW_SUBWORDS = 2_000
+
+
+def curable_kinds(probed: Probed) -> list[str]:
+    """The kinds of probe that the model often fails, and that hardening is known to cure."""
+    return [
+        kind
+        for kind, rate in probed.kinds.items()
+        if kind in CURED_BY_HARDENING
+        and 100 * (rate.failed - rate.vocabulary) >= _FAILING_PERCENT * rate.probes
+    ]
+
+
+def harden_step(
+    run: Run,
+    model: StrPath,
+    probed: Probed,
+    segment: str | Command | None,
+    options: ModelOptions,
+    probe_flags: Sequence[str] = (),
+) -> NextStep | None:
+    """The call of `harden` against a model's failed probes. None if that cannot run or help.
+
+    `probe_flags` name the weights and the text that were probed, where those are not the run's.
+    """
+    files = users_training_text(run)
+    if not (files and curable_kinds(probed)) or is_hardened(run):
+        return None
+    factors = run.trainer.training_factors()
+    if factors is None or not all(map(os.path.isfile, factors)):
+        return None
+    # `harden` loads the model with its toolkit, and takes no command for `{weights}`.
+    if not working_backend(run, options):
+        return None
+    kinds = _kinds_to_harden(files, curable_kinds(probed), has_segmenter=bool(segment))
+    if not kinds:
+        return None
+    failures = f"the failures of the {listed(kinds)} probes"
+    written = _written_since_training("harden", run, "-hardened")
+    if written:
+        return NextStep(f"Train on {listed(written)}, which has pairs against {failures}.")
+    command = fluinad_command("harden", "--for", model, *probe_flags, *_text_flags(files))
+    command += flags(source_factor=list(map(short_path, factors)), segment=segment)
+    command += model_flags(ModelOptions(python=options.python, device=options.device))
+    command += [*flags_inside([segment]), "-o", free_path(_beside(run, "-hardened"))]
+    return NextStep.running(command, f"makes training data against {failures}.")
+
+
+def _kinds_to_harden(files: Texts, kinds: Sequence[str], *, has_segmenter: bool) -> list[str]:
+    """Text in subwords takes new words only from the user's segmenter."""
+    try:
+        rows = read_parallel([TrainerFile(f, warned=True) if _is_plain(f) else f for f in files])
+        editor = Editor(list(islice(rows, _PAIRS_TO_SHOW_SUBWORDS)), None, for_training=True)
+    except FluinadError:
+        return []
+    wanted = (kind for kind in KINDS if kind.name in kinds)
+    if has_segmenter:
+        return [kind.name for kind in wanted if not kind.obstacle(editor.context)]
+    return [kind.name for kind in wanted if not editor.why_off(kind)]
+
+
+def _is_plain(file: StrPath) -> bool:
+    return isinstance(file, str | Path)
+
+
+def clean_step(run: Run, files: Texts | None, pair_flags: Sequence[str] = ()) -> NextStep | None:
+    """The call of `clean` on that training text. None if `clean` wrote it, or cannot take it."""
+    if not files or is_written_by("clean", files[0]):
+        return None
+    if files == users_training_text(run) and run.trainer.training_factors() != []:
+        # The lines of its factors would be left out of step.
+        return None
+    written = _written_since_training("clean", run, "-cleaned")
+    if written:
+        return NextStep(f"Train on {listed(written)}, which is the text without such pairs.")
+    command = fluinad_command("clean", *_text_flags(files), *pair_flags)
+    command += ["-o", free_path(_beside(run, "-cleaned"))]
+    return NextStep.running(command, "writes the training text without such pairs, to train on.")
+
+
+def review_step(run: Run, model_words: Sequence[str]) -> NextStep:
+    """`model_words` are the run's folder, and any flag that names its weights."""
+    for sheet in _earlier_results(run, "-review.xlsx"):
+        if _is_since(sheet, run.layout.history) and _is_since(sheet, run.layout.choice):
+            return NextStep(f"Have a translator fill in the sheet {sheet}.")
+    sheet = free_path(_beside(run, "-review.xlsx"))
+    command = fluinad_command("review", *model_words, "-o", sheet)
+    return NextStep.running(command, "writes a sheet in which a translator finds what we miss.")
+
+
+def blending_step(run: Run, model_dir: StrPath) -> NextStep | None:
+    """The call of `release` against forgetting. None if it has been made, or could not blend."""
+    decisions, last = Decisions.read(run.layout), run.history.records[-1]
+    made = [decisions.latest, decisions.release if released_model(run) else None]
+    if any(one and one.name == RELEASE and one.last_checkpoint == last.checkpoint for one in made):
+        return None
+    # Half of each set is held back to confirm on.
+    is_too_small = any(result.segments < 2 * LEAST_SEGMENTS for result in last.results.values())
+    if is_too_small or run.own_judge() or not run.history.get(PARENT):
+        return None
+    backend = working_backend(run, ModelOptions())
+    if not (backend and backend.can_average and run.parent_weights(must_be_usable=False)):
+        return None
+    command = fluinad_command("release", model_dir)
+    return NextStep(f"{shown(command)} tries blending some of the parent back in.", command)
+
+
+def working_backend(run: Run, options: ModelOptions) -> Backend | None:
+    """None if the run's toolkit cannot translate here, with those options."""
+    try:
+        backend = run.trainer.backend(options)
+    except FluinadError:
+        return None
+    return None if backend.why_no_translator else backend
+
+
+def users_training_text(run: Run) -> Texts | None:
+    """The user's own files. The monitor's sample is decoded from tokens, and may have lost text."""
+    try:
+        files = run.trainer.training_text()
+    except FluinadError:  # Its prepared data is gone.
+        return None
+    if not files or files in (sample_files(run.layout), run.layout.training_text):
+        return None
+    return files if all(map(os.path.isfile, files)) else None
+
+
+def is_hardened(run: Run) -> bool:
+    """Whether the run was trained on text that `harden` wrote."""
+    files = users_training_text(run)
+    return bool(files and is_written_by("harden", files[0]))
+
+
+def _text_flags(files: Texts) -> list[str]:
+    source, target = map(short_path, files)
+    return flags(source=source, target=None if target == source else target)
+
+
+def _beside(run: Run, ending: str) -> str:
+    """A place for a result, named after the run, so that a later call sees that it was made."""
+    folder = Path(os.path.abspath(run.layout.model_dir))
+    name = f"{folder.name}{ending}"
+    return short_path(folder.with_name(name)) if os.access(folder.parent, os.W_OK) else name
+
+
+def _earlier_results(run: Run, ending: str) -> Iterator[str]:
+    """The paths that `free_path` has given out for that place."""
+    first = _beside(run, ending)
+    stem, suffix = os.path.splitext(first)
+    if os.path.exists(first):
+        yield first
+        yield from takewhile(os.path.exists, (f"{stem}-{number}{suffix}" for number in count(2)))
+
+
+def _written_since_training(writer: Writer, run: Run, ending: str) -> list[str]:
+    for folder in _earlier_results(run, ending):
+        files = files_written_by(writer, folder)
+        if files and _is_since(files[0], run.layout.history):
+            return list(map(str, files))
+    return []
+
+
+def _is_since(result: StrPath, event: Path) -> bool:
+    return not event.exists() or os.path.getmtime(result) >= event.stat().st_mtime

@@ -1,0 +1,62 @@
+"""The arguments of a Python call as the flags of a command line, for a next step to repeat."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from fluinad_monitor.options import Bilingual, Command, OwnJudge
+from fluinad_monitor.run.translator import ModelOptions
+from fluinad_monitor.storage import StrPath
+
+
+def flags(**arguments: object) -> list[str]:
+    """None gives no flag, and a list gives its flag once for each member.
+
+    >>> flags(src_factor=["a", "b"], python=None, checkpoint=0)
+    ['--src-factor', 'a', '--src-factor', 'b', '--checkpoint', '0']
+    """
+    words = []
+    for name, given in arguments.items():
+        for value in given if isinstance(given, list) else [given]:
+            if value is not None:
+                words += [f"--{name.replace('_', '-')}", word_for(value)]
+    return words
+
+
+def word_for(value: object) -> str:
+    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def model_flags(options: ModelOptions) -> list[str]:
+    words = flags(python=options.python, device=options.device, prompt=options.prompt)
+    if options.languages:
+        words += ["--languages", *options.languages]
+    return words
+
+
+def judge_flags(judge: OwnJudge | None) -> list[str] | None:
+    """None for a judge that is a Python object, or whose URL may hold a password or a key."""
+    if not judge:
+        return []
+    if not isinstance(judge.judge, str) or "@" in judge.judge or "?" in judge.judge:
+        return None
+    timeout = None if judge.timeout == OwnJudge.timeout else judge.timeout
+    return flags(judge=judge.judge, judge_model=judge.model, judge_timeout=timeout)
+
+
+def flags_inside(values: Iterable[object]) -> list[str]:
+    """The flags that Python gives inside a value: a file's languages, and a command's timeout."""
+    pair: list[str] = []
+    timeouts = []
+    for value in values:
+        if isinstance(value, Bilingual):
+            pair = ["--pair", *value.languages]
+        elif isinstance(value, Command) and value.timeout != Command.timeout:
+            timeouts.append(value.timeout)
+    return [*pair, *flags(command_timeout=max(timeouts, default=None))]
+
+
+def short_path(path: StrPath) -> str:
+    """Relative to the working directory if it lies inside that, and otherwise absolute."""
+    whole = Path(path).absolute()
+    return str(whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole)

@@ -1,0 +1,226 @@
+"""Everything that scoring needs, loaded from a profile's folder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.judges.judge import JUDGE
+from fluinad_monitor.judges.own_judge import OWN_JUDGE, own_judge
+from fluinad_monitor.labels import critical_checks, model_kinds
+from fluinad_monitor.labels.fi import STRICT_SCORE
+from fluinad_monitor.metrics import METRICS
+from fluinad_monitor.metrics.label import Standard
+from fluinad_monitor.metrics.metric import at_hand
+from fluinad_monitor.models.kind import Models
+from fluinad_monitor.models.language_model import LANGUAGE_MODEL
+from fluinad_monitor.models.languages import LANGUAGES
+from fluinad_monitor.options import FitOptions, OwnJudge
+from fluinad_monitor.profile import signature
+from fluinad_monitor.profile.calibration import Calibration, calibrate
+from fluinad_monitor.profile.folder import Manifest, building
+from fluinad_monitor.readers.reading import Reader
+from fluinad_monitor.readers.training_text import HeldOut
+from fluinad_monitor.storage import StrPath, digest, link_or_copy
+from fluinad_monitor.text.pipeline import Pipeline
+
+# Without references, adequacy is judged by the first of these that the profile has calibrated.
+_SOURCE_TESTS = ("encoder_source", "lexicon", "xam")
+# These are signed apart from any others, so that a history outlives a release that adds one.
+_FIRST_THRESHOLDS = {"fluency", "xam", "bleu"}
+_FIRST_THRESHOLDS |= {
+    "bvss",
+    "bvss_reference",
+    "bvss_system",
+    "encoder_reference",
+    "encoder_source",
+}
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The models and thresholds that scoring needs. Get one from `fit` or `Profile.load`.
+
+    Its public members are `load`, `path`, `signature` and `thresholds`. The others may change.
+    """
+
+    path: Path
+    metadata: Manifest = field(repr=False)
+    loaded_models: Models = field(repr=False)
+    unread_schemes: frozenset[str] = field(default=frozenset(), repr=False)
+    # Whether its thresholds were set on the text being scored.
+    is_recalibrated: bool = field(default=False, repr=False)
+
+    @classmethod
+    @public
+    def load(
+        cls, path: StrPath, *, device: str = "cpu", judge: OwnJudge | None = None
+    ) -> "Profile":
+        """Open a profile. `device` is where its encoder and judge run, if it has them.
+
+        A profile never calls a `judge` of your own unless it is given here.
+        """
+        return as_profile(Path(path), device).judged_by(judge)
+
+    @classmethod
+    def of(cls, folder: Path, manifest: Manifest, loaded: Mapping[str, object]) -> "Profile":
+        target = Pipeline(manifest.tokenizer, manifest.rules)
+        source = Pipeline(manifest.source_tokenizer, manifest.source_rules)
+        # A format 1 profile's models have the words as Moses left them.
+        unread = frozenset(() if manifest.rules.splits_marks else ["moses"])
+        return cls(folder, manifest, Models(target, source, manifest.fm, loaded), unread)
+
+    @property
+    def is_fitted(self) -> bool:
+        """False for what stands in when there is no profile."""
+        return LANGUAGE_MODEL in self.loaded_models
+
+    def judged_by(self, judge: OwnJudge | None) -> "Profile":
+        """The same with the user's own judge, if they have named one in this call."""
+        if not judge:
+            return self
+        model = own_judge(judge)
+        loaded = {
+            name: one for name, one in self.loaded_models.loaded.items() if name != JUDGE.name
+        }
+        return replace(
+            self,
+            metadata=replace(
+                self.metadata, models=self.metadata.models | {OWN_JUDGE.name: {"name": model.name}}
+            ),
+            loaded_models=replace(self.loaded_models, loaded=loaded | {OWN_JUDGE.name: model}),
+        )
+
+    @property
+    def absent_judge(self) -> str | None:
+        """The name of a user's judge that it was fitted with, and that was not named again."""
+        settings = self.metadata.models.get(OWN_JUDGE.name)
+        return str(settings["name"]) if settings and OWN_JUDGE not in self.loaded_models else None
+
+    def without_own_judge(self) -> "Profile":
+        """The same, no longer expecting the user's judge that it was fitted with."""
+        models = {name: one for name, one in self.metadata.models.items() if name != OWN_JUDGE.name}
+        return replace(self, metadata=replace(self.metadata, models=models))
+
+    def recalibrating(self, recalibrate: bool | None) -> "Profile":
+        """The same with this rule for recalibrating. With None, its own rule stays."""
+        if recalibrate is None:
+            return self
+        return replace(self, metadata=replace(self.metadata, recalibrate=recalibrate))
+
+    @property
+    def has_fixed_fluency(self) -> bool:
+        """Whether the user has asked for this fluency threshold, whatever the text."""
+        return self.metadata.recalibrate is False or "fluency" in self.metadata.own_thresholds
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        return self.metadata.calibration.thresholds | self.metadata.own_thresholds
+
+    @cached_property
+    def signature(self) -> str:
+        """Two results are comparable only when they start with the same signature."""
+        manifest = self.metadata
+
+        def files(*prefixes: str) -> str:
+            return digest([v for name, v in manifest.files.items() if name.startswith(prefixes)])
+
+        parts: dict[str, str | None] = {"tok": manifest.tokenizer}
+        rules = [name.split("_")[1] for name, holds in vars(manifest.rules).items() if holds]
+        parts["text"] = "+".join(rules) or None
+        for kind in filter(self.loaded_models.__contains__, model_kinds()):
+            settings = manifest.models[kind.name]
+            parts[kind.name] = (
+                kind.signature(settings, files) if kind.signature else files(kind.name)
+            )
+        parts["fluency"] = manifest.fluency
+        levels = {name: round(value, 6) for name, value in self.thresholds.items()}
+        parts["thresholds"] = digest({n: levels.pop(n) for n in _FIRST_THRESHOLDS & levels.keys()})
+        if languages := manifest.calibration.languages:
+            parts["mixture"] = digest(
+                [[round(v, 6) for v in own.thresholds.values()] for own in languages.values()]
+            )
+        # All else that the critical rate depends on.
+        slow = "+".join(str(parts[name]) for name in self.loaded_models.slow) or None
+        parts[signature.CHECKS] = digest([files("languages", "glossary"), slow, levels])
+        return signature.join(parts)
+
+    def signature_for(self, references: int, *, sources: bool) -> str:
+        """The signature of a result, which also depends on what the output was set against."""
+        parts = {"adequacy": "+".join(self.standard(references=references > 0).adequacy) or "none"}
+        scores = at_hand(METRICS, self.loaded_models, references=references > 0, source=sources)
+        for metric in dict.fromkeys(scores.values()):
+            parts |= metric.signature(self.loaded_models, scores)
+        parts[signature.CRITICAL] = critical_checks()
+        parts |= {"src": "yes" if sources else "no", "refs": str(references)}
+        return f"{self.signature}|{signature.join(parts)}"
+
+    def standard(self, *, references: bool) -> Standard:
+        manifest, anchors = self.metadata, self.metadata.calibration.anchors
+        if not self.is_fitted:
+            return Standard("", (), self.thresholds, anchors)
+        if references:
+            tests = ["encoder_reference"] if manifest.adequacy == "encoder" else ["bleu", "bvss"]
+        elif not (tests := [name for name in _SOURCE_TESTS if name in anchors][:1]):
+            raise FluinadError(
+                f"{self.path} was fitted without source text, so it needs references: "
+                "add --ref, or fit it again with --source"
+            )
+        fluency = self.fluency_tests
+        return Standard(
+            fluency["fluency"],
+            tuple(tests),
+            self.thresholds,
+            anchors,
+            "strict" in fluency,
+            manifest.calibration.false_alarms,
+        )
+
+    @property
+    def fluency_tests(self) -> dict[str, str]:
+        """Each fluency threshold, and the score that it is for."""
+        if self.metadata.fluency == "strict":
+            return {"fluency": FitOptions.fluency, "strict": STRICT_SCORE}
+        return {"fluency": self.metadata.fluency}
+
+    def reader(self, scheme: str | None = None) -> Reader:
+        return Reader(ignored=self.unread_schemes).expecting(scheme or self.metadata.scheme)
+
+    def into(self, language: str) -> "Profile":
+        """A mixture's thresholds and word lists for one of its languages."""
+        loaded = {
+            **self.loaded_models.loaded,
+            LANGUAGES.name: self.loaded_models[LANGUAGES].into(language),
+        }
+        own = self.with_calibration(self.metadata.calibration.of(language))
+        return replace(own, loaded_models=replace(self.loaded_models, loaded=loaded))
+
+    def calibrated_on(self, held_out: HeldOut) -> "Profile":
+        """The same models with thresholds from other references, such as another domain's."""
+        new = calibrate(self.loaded_models, held_out, self.fluency_tests, self.metadata.seed)
+        return self.with_calibration(self.metadata.calibration | new)
+
+    def with_calibration(self, calibration: Calibration) -> "Profile":
+        return replace(self, metadata=replace(self.metadata, calibration=calibration))
+
+    def copy_to(self, folder: Path) -> None:
+        with building(folder) as draft:
+            for name in self.metadata.files:
+                link_or_copy(self.path / name, draft / name)
+            self.metadata.write(draft, self.signature)
+
+
+def as_profile(profile: Profile | StrPath, device: str = "cpu") -> Profile:
+    """The profile that was given, or the one in that folder."""
+    if isinstance(profile, Profile):
+        return profile
+    folder = Path(profile)
+    manifest = Manifest.read(folder)
+    loaded = {
+        kind.name: kind.load(folder, manifest.models[kind.name], device)
+        for kind in model_kinds()
+        if kind.name in manifest.models
+    }
+    present = {name: model for name, model in loaded.items() if model is not None}
+    return Profile.of(folder, manifest, present)

@@ -1,0 +1,1 @@
+"""Users' files: lines, subwords, translation memories, tables and term bases."""

@@ -1,0 +1,1 @@
+"""A run's folder: its history, its settings and its kept weights."""

@@ -1,1 +1,0 @@
-"""From translations to labelled segments and rates."""
