@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import fluinad_monitor as fluinad
-from tests.text.bilingual_files import memory
+from tests.readers.bilingual_files import memory
 from tests.toy_task import read, snapshot, write
 
 

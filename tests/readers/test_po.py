@@ -5,7 +5,7 @@ import pytest
 from fluinad_monitor import FluinadError
 from fluinad_monitor.readers.bilingual import scored_files, sides
 from fluinad_monitor.readers.lines import read_lines
-from tests.text.bilingual_files import pairs_of
+from tests.readers.bilingual_files import pairs_of
 
 ENTRIES = r"""
 #: main.c:1

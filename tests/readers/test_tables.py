@@ -11,7 +11,7 @@ from fluinad_monitor import FluinadError
 from fluinad_monitor.readers.bilingual import scored_files, side_of, sides
 from fluinad_monitor.readers.lines import read_lines, read_parallel
 from fluinad_monitor.readers.reading import Reader
-from tests.text.bilingual_files import pairs_of
+from tests.readers.bilingual_files import pairs_of
 from tests.toy_task import write
 
 PAIRS = [("a dog", "ein Hund"), ("a cat", "eine Katze")]

@@ -10,7 +10,7 @@ import fluinad_monitor as fluinad
 from fluinad_monitor import FluinadError
 from fluinad_monitor.readers.bilingual import scored_files, sides
 from fluinad_monitor.readers.lines import read_lines
-from tests.text.bilingual_files import job, memory, pairs_of
+from tests.readers.bilingual_files import job, memory, pairs_of
 from tests.toy_task import write
 
 
