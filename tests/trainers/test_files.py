@@ -10,8 +10,8 @@ import pytest
 import fluinad_monitor as fluinad
 from fluinad_monitor.readers.lines import read_parallel
 from fluinad_monitor.trainers import files, trainer_of
+from tests.readers.bilingual_files import memory
 from tests.sockeye_runs import wait_for
-from tests.text.bilingual_files import memory
 from tests.toy_task import history, read, snapshot, write
 
 
