@@ -26,8 +26,6 @@ from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.ragged import Array
 
-__all__ = ["Subject", "forgetting_in_words", "harden_step", "next_steps", "noticeable_forgetting"]
-
 _LEVEL = 0.01
 _BAD_PERCENT = 5  # Sound corpora are estimated at less.
 

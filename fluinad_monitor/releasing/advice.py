@@ -1,17 +1,17 @@
 """The next step after `select`, `blend` and `release`."""
 
 import math
+import os
 from dataclasses import replace
-from pathlib import Path
 
 from fluinad_monitor.decisions.accepting import words_to_accept
 from fluinad_monitor.decisions.limits import LEAST_SEGMENTS
-from fluinad_monitor.decisions.verdict import SAME, WORSE
+from fluinad_monitor.decisions.verdict import SAME, WORSE, listed
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.evaluation_set import MAIN, PROBES
 from fluinad_monitor.evaluation.probing import Probed
-from fluinad_monitor.explaining.advice import harden_step
-from fluinad_monitor.next_step import NextStep, fluinad_command, free_path, shown
+from fluinad_monitor.next_step import NextStep, fluinad_command, shown
+from fluinad_monitor.next_steps.commands import harden_step, review_step
 from fluinad_monitor.releasing.judgement import Judgement
 from fluinad_monitor.releasing.request import ReleaseRequest
 from fluinad_monitor.releasing.run_text import offered_text, sets_of
@@ -69,7 +69,7 @@ def after_refusal(
     """
     sizes = words_to_accept(judgement.open_losses)
     accepting = replace(request, accept=[*request.accept, *sizes]).command_line()
-    how = shown(accepting) if accepting else f"The same call with accept={sizes!r}"
+    how = shown(accepting) if accepting else f"The same call, told to accept {listed(sizes)},"
     to_ship = f"{how} ships these weights, if you can do with losses of that size."
     lost_sets = {loss.dev_set for loss in judgement.open_losses}
     if judgement.word == WORSE and MAIN in lost_sets:
@@ -101,10 +101,4 @@ def after_shipping(
         return NextStep(
             "A larger test set, given with --src and --ref, may tell this model from the other."
         )
-    sheet = Path(request.model_dir).absolute().with_name(f"{run.layout.model_dir.name}-review.xlsx")
-    review = fluinad_command("review", request.model_dir, "-o", free_path(_short(sheet)))
-    return NextStep.running(review, "writes a sheet in which a translator finds what we miss.")
-
-
-def _short(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    return review_step(run, [os.fspath(request.model_dir)])

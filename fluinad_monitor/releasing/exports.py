@@ -14,6 +14,7 @@ from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.run.backend import Backend
 from fluinad_monitor.run.translator import Translator
 from fluinad_monitor.storage import move
+from fluinad_monitor.trainers.command_backend import CommandBackend
 from fluinad_monitor.trainers.huggingface.backend import HuggingFaceBackend
 from fluinad_monitor.trainers.huggingface.served import ServedHuggingFace
 from fluinad_monitor.trainers.marian.backend import MarianBackend
@@ -95,7 +96,8 @@ def make_exports(
 
 
 def _converter_of(backend: Backend) -> type[ServedTranslator]:
-    converter = _CONVERTERS.get(type(getattr(backend, "writer", backend)))
+    writer = backend.writer if isinstance(backend, CommandBackend) else backend
+    converter = _CONVERTERS.get(type(writer))
     if not converter:
         raise FluinadError(
             "--export needs a run of Hugging Face or Marian: CTranslate2 has no converter for this "

@@ -1,12 +1,12 @@
 """What a call of `release` asks for, and the command line that asks for the same."""
 
 import math
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from fluinad_monitor.next_step import fluinad_command
-from fluinad_monitor.options import NONE, Bilingual, Command, DevSet, OwnJudge, SelectPolicy
+from fluinad_monitor.next_steps.flags import flags_inside, judge_flags, word_for
+from fluinad_monitor.options import NONE, Command, DevSet, OwnJudge, SelectPolicy
 from fluinad_monitor.readers.lines import Paths, path_list
 from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import StrPath
@@ -36,14 +36,16 @@ class ReleaseRequest:
     options: ModelOptions = field(default_factory=ModelOptions)
 
     def command_line(self) -> list[str] | None:
-        """None if no flag can say all of it, as for a judge that is a Python object."""
-        if self.judge and not isinstance(self.judge.judge, str):
+        """None if no flag can say all of it, or if the judge's address may hold a secret."""
+        judge = judge_flags(self.judge)
+        if judge is None:
             return None
         words = fluinad_command("release", self.model_dir)
         for flag, *values in self._flags():
             if None not in values:
-                words += [f"--{flag}", *map(_as_word, values)]
-        return words
+                words += [f"--{flag}", *map(word_for, values)]
+        inside = flags_inside([self.src, self.ref, self.segment, self.options.command])
+        return [*words, *judge, *inside]
 
     def _flags(self) -> Iterator[tuple[object, ...]]:
         """Each flag with its values. One of them is None if the flag was not given."""
@@ -60,11 +62,10 @@ class ReleaseRequest:
         yield from (("accept", loss) for loss in self.accept)
         for dev_set in self.dev_sets:
             sides = (
-                map(_as_word, path_list(side)) for side in (dev_set.source, dev_set.references)
+                map(word_for, path_list(side)) for side in (dev_set.source, dev_set.references)
             )
             yield "dev-set", dev_set.name, *map(",".join, sides)
         yield from self._policy_flags()
-        yield from self._flags_inside_objects()
 
     def _policy_flags(self) -> Iterator[tuple[object, ...]]:
         given = dict(self.policy.arguments) if self.policy else {}
@@ -73,19 +74,3 @@ class ReleaseRequest:
             yield "max-forgetting", NONE
         for name, points in given.get("max_forgetting", {}).items():
             yield "max-forgetting", f"{name}={NONE if math.isinf(points) else format(points, 'g')}"
-
-    def _flags_inside_objects(self) -> Iterator[tuple[object, ...]]:
-        if self.judge:
-            yield "judge", self.judge.judge
-            yield "judge-model", self.judge.model
-            if self.judge.timeout != OwnJudge.timeout:
-                yield "judge-timeout", self.judge.timeout
-        pairs = [file.languages for file in (self.src, self.ref) if isinstance(file, Bilingual)]
-        yield from (("pair", *pair) for pair in pairs[:1])
-        commands = [one for one in (self.segment, self.options.command) if isinstance(one, Command)]
-        timeouts = [one.timeout for one in commands if one.timeout != Command.timeout]
-        yield "command-timeout", max(timeouts, default=None)
-
-
-def _as_word(value: object) -> str:
-    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)

@@ -11,7 +11,7 @@ import pytest
 import fluinad_monitor as fluinad
 from fluinad_monitor.evaluation.evaluation_set import EvaluationSet
 from fluinad_monitor.evaluation.probing import ProbeRate
-from fluinad_monitor.explaining.advice import harden_step
+from fluinad_monitor.next_steps.commands import harden_step
 from fluinad_monitor.run.evaluation_sets import output_file, store_set
 from fluinad_monitor.run.layout import Layout
 from fluinad_monitor.run.translator import ModelOptions
