@@ -2,7 +2,6 @@
 
 import argparse
 import tempfile
-from functools import partial
 from pathlib import Path
 
 from tabulate import tabulate
@@ -22,12 +21,12 @@ args = parser.parse_args()
 
 run = scored_run(args.model)
 checkpoints = {"Sockeye's best": run.trainer.best_step(), "parent": 0}
-checkpoints["selected by FI"] = fluinad.select(args.model).checkpoint
+checkpoints["selected"] = fluinad.select(args.model).checkpoint
 blend = stored.blend if (stored := stored_blend(run.layout)) else fluinad.blend(args.model)
 decodes = sum(one.parent_share is not None for one in blend.mixtures)
 
 with tempfile.TemporaryDirectory() as scratch:
-    mix, folders = partial(run.trainer.mix, options=ModelOptions()), {}
+    mix, folders = run.trainer.backend(ModelOptions()).export, {}
     for title, number in checkpoints.items():
         folders[name := f"{title} ({number})"] = Path(scratch, str(len(folders)))
         mix([(run.weights.find(run.history.get(number)).path, 1)], folders[name])

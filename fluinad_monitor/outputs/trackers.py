@@ -47,9 +47,13 @@ class MLflow:
         import mlflow
 
         self._mlflow = mlflow
-        run_id = os.environ.get("MLFLOW_RUN_ID") or (run_id if self._has(run_id) else None)
-        run = mlflow.start_run(run_id, run_name=None if run_id else layout.model_dir.name)
-        self.run_id: str = run.info.run_id
+        # A run that the environment names may be the trainer's, so we neither start nor end it.
+        self.run_id: str = os.environ.get("MLFLOW_RUN_ID") or self._start(layout, run_id)
+
+    def _start(self, layout: Layout, run_id: str | None) -> str:
+        run_id = run_id if self._has(run_id) else None
+        run = self._mlflow.start_run(run_id, run_name=None if run_id else layout.model_dir.name)
+        return str(run.info.run_id)
 
     def _has(self, run_id: str | None) -> bool:
         """The store may be another by now, or the run deleted there."""
@@ -63,11 +67,11 @@ class MLflow:
     def send(self, record: Record, curves: dict[str, float], worst: Table) -> None:
         if worst:
             table = dict(zip(_COLUMNS, map(list, zip(*worst, strict=True)), strict=True))
-            self._mlflow.log_table(table, "fluinad/worst_segments.json")
-        self._mlflow.log_metrics(curves, step=record.checkpoint)
+            self._mlflow.log_table(table, "fluinad/worst_segments.json", run_id=self.run_id)
+        self._mlflow.log_metrics(curves, step=record.checkpoint, run_id=self.run_id)
 
     def close(self) -> None:
-        self._mlflow.end_run()
+        self._mlflow.end_run()  # It ends only a run that this process has started.
 
 
 class WeightsAndBiases:

@@ -41,6 +41,19 @@ def test_mlflow_gets_each_step_once_also_after_it_was_down(
     assert (run.run_name, run.status) == ("run", "FINISHED")
 
 
+def test_a_run_that_the_environment_names_gets_the_curves_and_is_left_running(
+    profile, task, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := f"sqlite:///{tmp_path}/mlflow.db")
+    client = mlflow.MlflowClient(uri)
+    monkeypatch.setenv("MLFLOW_RUN_ID", run_id := client.create_run("0").info.run_id)
+    train(tmp_path / "run", profile, task, {1: 30}, "mlflow")
+    (run,) = client.search_runs(["0"])
+    assert (run.info.run_id, run.info.status) == (run_id, "RUNNING")
+    assert run.data.metrics["fluinad/fi_percent"] == 25
+
+
 def test_wandb_gets_the_curves_and_the_table_offline(profile, task, tmp_path, monkeypatch, cli):
     monkeypatch.setenv("WANDB_MODE", "offline")
     for name in ("WANDB_SWEEP_ID", "WANDB_RUN_ID"):  # As a sweep's agent sets them.

@@ -10,8 +10,6 @@ import transformers as hf
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.explaining.advice import _training_files
-from fluinad_monitor.trainers import trainer_of
 from fluinad_monitor.trainers.huggingface import generation
 from tests import format_3
 from tests.hugging_face_runs import pairs, seq2seq, weights
@@ -199,7 +197,7 @@ trainer.train()
     unseen = {"src": write(tmp_path / "src", sources), "ref": write(tmp_path / "ref", references)}
     done = fluinad.release(tmp_path, probes=10, **unseen)
     assert (done.verdict, done.against, done.model.name) == ("better", "the parent", "_release")
-    assert _training_files(trainer_of(tmp_path)) == ("TRAIN.SOURCE", "TRAIN.TARGET")
+    assert "harden" not in (done.next_command or [])  # The run has only a sample of its text.
     result = fluinad.Scorer(None, references).score(by_hand(tmp_path / "release", sources)).result
     assert result.bleu == pytest.approx(done.results[""].bleu, abs=8)
     stored = b"".join(file.read_bytes() for file in done.model.iterdir())

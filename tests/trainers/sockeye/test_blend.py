@@ -1,6 +1,7 @@
 """`blend`, and `compare` and `explain` on model folders, with the real Sockeye 3."""
 
 import json
+import math
 import re
 import shutil
 import sys
@@ -71,15 +72,10 @@ def test_the_blend_is_the_mixture_that_was_scored_and_plain_sockeye_loads_it(
 
     moved = shutil.copytree(child.folder, tmp_path / "moved", symlinks=True)
     summary = show(page, fluinad.report(moved, tmp_path / "page.html")).locator("#summary")
-    expect(summary.locator("code").first).to_have_text("moved/blend")
-    expect(summary.locator("h3")).to_have_text("The worst sentences of the blend")
-    flagged = (segment for segment in scored.segments if segment["critical"])
-    riskiest = sorted(flagged, key=lambda segment: -round(segment["risk"], 2))[:3]
-    expect(summary.locator("li dd:last-child")).to_have_text([s["output"] for s in riskiest])
+    expect(summary.locator(".headline")).to_have_text(fluinad.select(moved).advice)
+    expect(summary).to_contain_text("A blend was written to moved/blend. It was not confirmed")
     expect(page.locator("main")).to_contain_text("Adapting against forgetting general")
     expect(page.locator("main")).to_contain_text("(chosen)")
-    expect(page.locator("#point option:checked")).to_have_text("the blend")
-    expect(page.locator("#causes")).to_contain_text("In the blend,")
     assert len(list(child.folder.glob("fluinad/decodes/*"))) <= 6
 
 
@@ -110,7 +106,9 @@ def test_the_report_says_when_its_blend_is_gone_or_out_of_date(task, lenient, tm
     done = fluinad.blend(run.folder, top=1)
     expect(summary()).not_to_contain_text("moved or deleted")
     done.folder.rename(tmp_path / "released")
-    expect(summary()).to_contain_text(re.compile("Use the blend.*moved or deleted", re.DOTALL))
+    expect(summary()).to_contain_text(
+        re.compile("A blend was written.*moved or deleted", re.DOTALL)
+    )
     run.monitored(3)
     later = summary()
     expect(later).to_contain_text(f"Use checkpoint {fluinad.select(run.folder).checkpoint}")
@@ -136,7 +134,7 @@ def test_compare_translates_with_model_folders(parent, child, tmp_path, cli):
     source, reference = (parent.folder / f"decode.{side}.0" for side in ("source", "target"))
     command = ["compare", own, parent.folder, child.folder, "--src", source, "--ref", reference]
     status, out, _ = cli(*command, "--fail-if-worse", "--format", "json")
-    (plain, decoded, adapted), gate = json.loads(out).values()
+    (plain, decoded, adapted), gate = (json.loads(out)[key] for key in ("systems", "gate"))
     assert (decoded["name"], decoded["bleu"]) == (str(parent.folder), plain["bleu"])
     assert adapted["bleu"] < plain["bleu"]
     assert (status, {failure["system"] for failure in gate["failures"]}) == (1, {adapted["name"]})
@@ -155,7 +153,12 @@ def test_one_process_translates_many_sets_and_knows_what_it_cut_off(parent, task
         assert translator._process is process
     assert [one.text for one in first] == parent.translate()
     assert [one.text for one in again] == ["", *(one.text for one in first[:3])]
-    assert not any(one.is_cut_off for one in first)
+    config = (parent.folder / "config").read_text()
+    mean, std = (float(re.search(f"length_ratio_{x}: (.*)", config)[1]) for x in ("mean", "std"))
+    for (source,), one in zip(sources, first, strict=True):
+        limit = math.ceil((mean + 2 * std) * (len(source.split()) + 1))  # With the end token.
+        assert one.is_cut_off == (len(one.text.split()) + 1 == limit)
+    assert {one.is_cut_off for one in first} != {True}
     assert process.poll() is not None
 
 

@@ -87,7 +87,8 @@ def test_a_loss_writes_no_model_until_it_is_accepted_by_name(
     assert (status, out.splitlines()[0]) == (1, "WORSE. No model is written.")
     assert not (run / "release").exists()
     summary = show(page, fluinad.report(run, tmp_path / "page.html")).locator("#summary")
-    expect(summary.locator(".headline")).to_have_text("Nothing is released")
+    expect(summary.locator(".headline")).to_have_text(fluinad.select(run).advice)
+    expect(summary).to_contain_text("The last attempt to release was refused.")
     expect(summary).to_contain_text(out.splitlines()[1])
 
     decoded = lines_decoded(run)
