@@ -105,10 +105,7 @@ class Verdict:
 
     def _left_out(self) -> Iterator[str]:
         for name, count in self.in_training.items():
-            yield (
-                f"{count:,} segments of {_title(name)} are in the training text, so they play no "
-                "part in the verdict."
-            )
+            yield f"{in_training_text(count, _title(name))}, and left out of the verdict."
         for name, count in self.unjudged.items():
             yield f"The judge gave no usable reply for {count:,} segments of {_title(name)}."
         if self.untested:
@@ -123,6 +120,15 @@ def listed(names: Iterable[str]) -> str:
     """
     *others, last = list(dict.fromkeys(names)) or [""]
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def in_training_text(count: int, text: str) -> str:
+    """
+    >>> in_training_text(1, "the main text")
+    '1 segment of the main text is in the training text'
+    """
+    noun, verb = ("segment", "is") if count == 1 else ("segments", "are")
+    return f"{count:,} {noun} of {text} {verb} in the training text"
 
 
 def _title(dev_set: str) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from fluinad_monitor.decisions.verdict import listed
+from fluinad_monitor.decisions.verdict import in_training_text, listed
 from fluinad_monitor.errors import printable
 from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.evaluation.result import Result, figure_of
@@ -26,10 +26,7 @@ def left_out(text: Split, knows_training_text: bool, result: Result) -> Iterator
         yield "The training text is not to be found, so the test text could not be checked for it."
     for name, count in text.in_training.items():
         if count:
-            yield (
-                f"{count:,} segments of {title_of(name)} are in the training text, and were "
-                "left out."
-            )
+            yield f"{in_training_text(count, title_of(name))}, and left out."
         if name not in text.to_confirm_on:
             yield f"Nothing of {title_of(name)} was left to test."
     if result.checks_off:
