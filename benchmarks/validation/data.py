@@ -80,7 +80,8 @@ class Data:
     def profile(self, name):
         if name not in self._profiles:
             self._profiles[name] = as_profile(self._load_or_fit(name))
-            if JUDGE in (models := self._profiles[name].models):  # They share the judge's answers.
+            models = self._profiles[name].loaded_models
+            if JUDGE in models:  # They share the judge's answers.
                 self._answers |= models[JUDGE].answers
                 models[JUDGE].answers = self._answers
                 SlowLane(models.slow, self.work / "judged.jsonl").close()

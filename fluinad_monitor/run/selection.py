@@ -58,6 +58,7 @@ def select_from(run: Run, policy: SelectPolicy, top: int = 1) -> Selection:
     listed = _with_runners_up(run, choice, policy, top)
     explanation = reasons(choice, standings(records, policy)[0], policy, best, parent)
     explanation[1:1] = [line for _, lines in verdicts for line in lines]
+    explanation += _losses_among(run, choice, listed[1:])
     return Selection(
         checkpoint=chosen.checkpoint,
         params=run.weights_of(chosen),
@@ -113,7 +114,7 @@ def _advice(choice: CheckpointChoice, trainer: str) -> str:
 def _with_runners_up(
     run: Run, choice: CheckpointChoice, policy: SelectPolicy, top: int
 ) -> list[Record]:
-    """The choice, and then the ranking, without any that is worse than the trainer's best."""
+    """The choice, and then the ranking, in which those with a significant loss come last."""
     records = run.history.records
     ranked = standings_among(records, policy, run.weights.present(records))
     has_weights = run.weights_of(choice.best_trained) is not None
@@ -121,7 +122,19 @@ def _with_runners_up(
         ranked = [record for record in ranked if run.weights.find(record)] if top > 1 else []
     others = [r for r in ranked or standings(records, policy) if r is not choice.recommended]
     acceptable = no_worse(others, choice.trainers_best or choice.best_trained, run.verdict)
-    return [choice.recommended, *islice(acceptable, top - 1)]
+    listed = [choice.recommended, *islice(acceptable, top - 1)]
+    return [*listed, *(record for record in others if record not in listed)][:top]
+
+
+def _losses_among(run: Run, choice: CheckpointChoice, runners_up: list[Record]) -> list[str]:
+    """The verdict on each that is listed only to make up the number."""
+    best = choice.trainers_best or choice.best_trained
+    verdicts = {one.checkpoint: run.verdict(one, best) for one in runners_up if one is not best}
+    return [
+        verdict.lines(f"checkpoint {number}", f"checkpoint {best.checkpoint}")[0]
+        for number, verdict in verdicts.items()
+        if verdict.losses
+    ]
 
 
 def _notes(run: Run, listed: list[Record], policy: SelectPolicy, top: int) -> list[str]:

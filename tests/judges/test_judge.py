@@ -134,7 +134,7 @@ def test_under_sockeye_it_works_beside_training_and_catches_up(judged, task, tmp
 
 
 def test_a_folder_is_held_to_its_content_and_leaves_the_random_state_alone(judged, tmp_path):
-    own = judged.models[JUDGE]
+    own = judged.loaded_models[JUDGE]
     for part in (own._network, own._tokenizer):
         part.save_pretrained(tmp_path / "model")
     state = torch.get_rng_state()
@@ -170,7 +170,7 @@ def test_it_leaves_the_gradients_of_a_trainer_in_mixed_precision_alone(judged, r
         loss.backward()
         return layer.weight.grad.tolist()
 
-    judge, questions = judged.models[JUDGE], [(REFERENCE, OUTPUTS[0])]
+    judge, questions = judged.loaded_models[JUDGE], [(REFERENCE, OUTPUTS[0])]
     assert gradient(lambda: judge._log_odds(questions, reduced)) == gradient(lambda: None)
 
 

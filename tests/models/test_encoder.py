@@ -32,7 +32,7 @@ def test_the_encoder_replaces_bleu_and_bvss_and_is_named(encoded):
     assert list(scored.result.thresholds) == ["word_lp_mid", "encoder_reference"]
     assert "encoder:paraphrase-multilingual-MiniLM-L12-v2" in scored.result.signature
     assert "adequacy:encoder_reference" in scored.result.signature
-    a, b = encoded.models[ENCODER]._model.encode(
+    a, b = encoded.loaded_models[ENCODER]._model.encode(
         [OUTPUTS[0], SOURCES[0]], normalize_embeddings=True
     )
     assert paraphrase["encoder_source"] == pytest.approx(float(a @ b), abs=1e-4)
@@ -72,7 +72,7 @@ def test_other_weights_under_the_same_name_are_noticed(encoded, tmp_path):
 
 
 def test_a_model_folder_gives_word_vectors_that_need_no_model_later(encoded, task, tmp_path):
-    encoded.models[ENCODER]._model.save(str(tmp_path / "model"))
+    encoded.loaded_models[ENCODER]._model.save(str(tmp_path / "model"))
     task.fit(tmp_path / "profile", fluinad.FitOptions(vectors=tmp_path / "model"))
     shutil.rmtree(tmp_path / "model")
     scorer = fluinad.Scorer(tmp_path / "profile", ["car", "car"])
@@ -87,7 +87,7 @@ def test_a_missing_extra_names_the_command(monkeypatch):
 
 
 def test_static_embeddings_serve_as_an_encoder_and_as_vectors(encoded, task, tmp_path):
-    own = encoded.models[ENCODER]._model
+    own = encoded.loaded_models[ENCODER]._model
     table = own[0].auto_model.get_input_embeddings().weight[:, :16].detach().clone()
     SentenceTransformer(modules=[models.StaticEmbedding(own.tokenizer, table)]).save(
         folder := str(tmp_path / "static")

@@ -37,7 +37,9 @@ def test_the_lowest_fi_with_new_negations_is_never_selected(task, profile, tmp_p
     run = watched(task, profile, tmp_path, negated, task.output(wrong=3))
     assert answers(run, cli) == {"weights 2"}
     policy = fluinad.SelectPolicy(margin=100)
-    assert list(fluinad.select(run, policy, top=2).top) == [2]
+    selection = fluinad.select(run, policy, top=2)
+    assert list(selection.top) == [2, 1]
+    assert selection.explanation[-1].startswith("Against checkpoint 2, checkpoint 1 is ")
     assert "worse on" in cli("select", run, "--margin", 100)[1].lower().replace(",", "")
 
 

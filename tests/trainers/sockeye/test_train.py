@@ -129,7 +129,7 @@ def test_kept_weights_are_the_scored_ones_through_pruning_and_reloads(task, leni
     selection = fluinad.select(run.folder, top=5)
     assert (run.folder / "params.fi_best").samefile(selection.params)
     assert len(list((run.folder / "fluinad/weights").iterdir())) == 5
-    assert len(selection.top) > 1  # It leaves out those that are worse than Sockeye's best.
+    assert len(selection.top) == 5
     assert reloads & set(selection.top), "this run no longer meets the trap that it is here to test"
     finish(
         [sys.executable, "-m", "sockeye.average", *selection.top.values(), "-o", tmp_path / "mean"]
