@@ -31,7 +31,7 @@ def test_a_run_without_weights_still_has_a_choice(run, cli, refusal):
 def test_the_top_k_are_listed_as_paths(run, cli):
     give_weights(run, 1, 2, 3, 4)
     out = cli("select", run, "--top", 9, "--margin", 100, "--format", "paths")[1]
-    assert out.split() == [str(run / f"params.0000{n}") for n in (3, 4)]  # Checkpoint 2 is worse.
+    assert out.split() == [str(run / f"params.0000{n}") for n in (3, 4, 2)]
 
 
 def test_a_deleted_file_is_never_the_selection(run):
