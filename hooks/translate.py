@@ -35,8 +35,9 @@ def main() -> None:
         """At the limit, greedy search leaves the end token out, and beam search forces it."""
         ids = [row[0] if isinstance(row, list) else row for row in translation.target_ids]
         # A source that is too long is translated in parts, which may each be cut off unseen.
+        limit_for = getattr(translator, "_get_max_output_length", None)  # Sockeye 1 forces no end.
         is_whole = len(source) <= translator.max_input_length
-        is_forced = is_whole and len(ids) >= translator._get_max_output_length(len(source) + 1)
+        is_forced = limit_for and is_whole and len(ids) >= limit_for(len(source) + 1)
         has_end = constants.VOCAB_SYMBOLS.index("</s>") in ids
         ended[source.sentence_id] = not ids or (has_end and not is_forced)
         return make_result(translator, source, translation)

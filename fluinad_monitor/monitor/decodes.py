@@ -18,7 +18,13 @@ from fluinad_monitor.run.evaluation_sets import main_set, output_file, read_deco
 from fluinad_monitor.run.trainer import Mismatch, PolledTrainer, finished_lines
 from fluinad_monitor.storage import digest, remove
 from fluinad_monitor.text.pipeline import tidy
-from fluinad_monitor.text.translation import NOT_TRANSLATED, Translation, texts_of, translations_of
+from fluinad_monitor.text.translation import (
+    NOT_TRANSLATED,
+    Translation,
+    at_forced_end,
+    texts_of,
+    translations_of,
+)
 
 _GAPS_TO_NAME = 8
 _CHANGED = "the validation set has changed since it was decoded"
@@ -227,7 +233,7 @@ class Decodes:
 def _marked(lines: Iterable[str], cut_off: Collection[int] | None) -> list[Translation]:
     if cut_off is None:
         return translations_of(lines)
-    return [Translation(line, index in cut_off) for index, line in enumerate(lines)]
+    return [at_forced_end(line, index in cut_off) for index, line in enumerate(lines)]
 
 
 def _listed(checkpoints: Sequence[int]) -> str:

@@ -23,6 +23,7 @@ from fluinad_monitor.run.selection import select_from
 # Without the filter, a trainer's own cards fill the first screen.
 FIRST_SCREEN = "http://localhost:6006/?tagFilter=fluinad&smoothing=0"
 _FILES = "events.out.tfevents.*.fluinad"
+_SECONDS_TO_MOVE_ON = 600  # TensorBoard looks for a new file every 5, by default.
 _SELECTION = b"fluinad/text/selection"
 _MOST_HANDED_OVER = 8  # Of a longer backlog, the earlier steps are read from their files.
 
@@ -117,10 +118,10 @@ class Board:
         folder = self._run.layout.events
         folder.mkdir(parents=True, exist_ok=True)
         for old in folder.glob(_FILES):
-            # An open TensorBoard stalls for good if its file vanishes, so empty that one for now.
+            # An open TensorBoard stalls for good if its file vanishes, so give it time to move on.
             if old.stat().st_size:
                 old.write_bytes(b"")
-            else:
+            elif time.time() - old.stat().st_mtime > _SECONDS_TO_MOVE_ON:
                 old.unlink()
         self._shown, self._last_selection = [], b""
         opening = [

@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import regex
+
+_CLOSED_SENTENCE = regex.compile(r"\p{Sentence_Terminal}[\s\p{Pe}\p{Quotation_Mark}]{0,4}$")
+
 
 @dataclass(frozen=True)
 class Translation:
@@ -13,6 +17,18 @@ class Translation:
 
 
 NOT_TRANSLATED = Translation("", is_cut_off=True)  # For a source that the model did not get.
+
+
+def at_forced_end(text: str, has_met_limit: bool) -> Translation:
+    """For a decoder that forces the end token at its length limit, as Sockeye's beam search does.
+
+    It cannot say whether an output would have ended there anyway. One that closes its sentence
+    almost always would.
+
+    >>> [at_forced_end(text, True).is_cut_off for text in ("a red barn .", "a red")]
+    [False, True]
+    """
+    return Translation(text, has_met_limit and not _CLOSED_SENTENCE.search(text))
 
 
 def translations_of(lines: Iterable[str]) -> list[Translation]:

@@ -100,8 +100,10 @@ def test_a_monitor_keeps_a_profile_that_gives_its_figures(task, profile, tmp_pat
 
 
 def test_what_was_cut_off_reaches_the_segments(task, profile, tmp_path):
-    run = task.decode_folder(tmp_path / "run", [task.references])
+    """The last line met the limit too, but had closed its sentence."""
+    output = [*(line.rstrip(" .") for line in task.references[:-1]), task.references[-1]]
+    run = task.decode_folder(tmp_path / "run", [output])
     with FolderFeed(trainer_of(run), Request(profile=profile.path)) as feed:
-        feed.step(1, cut_off={"": {0, 7}})
+        feed.step(1, cut_off={"": {0, 7, len(output) - 1}})
     rows = read_jsonl(run / "fluinad/segments/00001.jsonl")
     assert [row["line"] for row in rows if row["cut_off"]] == [1, 8]

@@ -39,7 +39,8 @@ def test_a_mixed_verdict_is_in_the_words_of_select_and_tensorboard(page, forgetf
     summary = opened(page, forgetful, tmp_path).locator("#summary")
     expect(summary.locator(".verdict")).to_have_text("mixed")
     expect(summary).to_contain_text(sentence)
-    assert sentence.encode() in next(forgetful.glob("tensorboard/fluinad/*")).read_bytes()
+    events = b"".join(file.read_bytes() for file in forgetful.glob("tensorboard/fluinad/*"))
+    assert sentence.encode() in events
     assert not [mark for mark in ("<code>", "`") if mark in page.inner_text("main")]
 
 

@@ -12,7 +12,7 @@ from fluinad_monitor.readers.subword_fit import refuse_misfit
 from fluinad_monitor.run.backend import weights_identity
 from fluinad_monitor.run.checksums import checksum_of
 from fluinad_monitor.run.translator import ModelOptions, Translator
-from fluinad_monitor.text.translation import Limits, Translation
+from fluinad_monitor.text.translation import Limits, Translation, at_forced_end
 from fluinad_monitor.trainers.command import last_words
 from fluinad_monitor.trainers.interpreter import hook_file
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
@@ -63,7 +63,7 @@ class SockeyeTranslator(Translator):
             cause = last_words(self._errors) if status > 0 else f": it ended with {status}"
             self.close()
             raise FluinadError(f"{self._command[0]} cannot translate with {self.name}{cause}")
-        return [Translation(*row) for row in json.loads(answer)]
+        return [at_forced_end(*row) for row in json.loads(answer)]
 
     def _start(self) -> subprocess.Popen[bytes]:
         self._errors = self._open.enter_context(tempfile.TemporaryFile())  # noqa: SIM115

@@ -157,8 +157,8 @@ def test_one_process_translates_many_sets_and_knows_what_it_cut_off(parent, task
     mean, std = (float(re.search(f"length_ratio_{x}: (.*)", config)[1]) for x in ("mean", "std"))
     for (source,), one in zip(sources, first, strict=True):
         limit = math.ceil((mean + 2 * std) * (len(source.split()) + 1))  # With the end token.
-        assert one.is_cut_off == (len(one.text.split()) + 1 == limit)
-    assert {one.is_cut_off for one in first} != {True}
+        has_met_limit = len(one.text.split()) + 1 == limit
+        assert one.is_cut_off == (has_met_limit and not one.text.endswith("."))
     assert process.poll() is not None
 
 
