@@ -64,7 +64,7 @@ class Result:
     thresholds: dict[str, float]  # The fluency score's first, then those of the adequacy test.
     recalibrated: bool = False  # Whether those were set on these references, and not in `fit`.
     schemes: list[str] = field(default_factory=list)  # What was undone to read the output.
-    languages: dict[str, "Result"] = field(default_factory=dict)  # In a mixture, each one's own.
+    languages: "dict[str, Result]" = field(default_factory=dict)  # In a mixture, each one's own.
     warnings: list[str]
     test_set: str
     texts: str | None = None

@@ -38,7 +38,7 @@ class Calibration:
     # The percentage of right translations that each test without references calls inadequate.
     false_alarms: dict[str, float] = field(default_factory=dict)
     # In a mixture, the three above for each language that has enough sentences.
-    languages: dict[str, "Calibration"] = field(default_factory=dict)
+    languages: "dict[str, Calibration]" = field(default_factory=dict)
 
     def of(self, language: str) -> "Calibration":
         return self | self.languages.get(language, Calibration())
