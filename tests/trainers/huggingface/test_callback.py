@@ -125,8 +125,9 @@ def test_adapting_with_lora_measures_forgetting_and_blends(general, task, tmp_pa
     texts = ["--src", folder / "fluinad/dev.source", "--ref", folder / "fluinad/dev.reference"]
     command = ["compare", *texts, "--profile", folder / "fluinad/profile", "--format", "json"]
     systems = json.loads(cli(*command, general[0], blend.folder)[1])["systems"]
-    expected = history(folder)[0]["bleu"], blend.chosen.result.bleu
-    assert [system["bleu"] for system in systems] == pytest.approx(expected)
+    # The first run's model has that run's length limit, so a loop of its is cut elsewhere.
+    assert systems[0]["bleu"] == pytest.approx(history(folder)[0]["bleu"], abs=0.2)
+    assert systems[1]["bleu"] == pytest.approx(blend.chosen.result.bleu)
 
 
 def test_resuming_goes_on_and_starting_over_sets_the_history_aside(task, profile, tmp_path):
