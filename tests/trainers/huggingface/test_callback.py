@@ -125,7 +125,7 @@ def test_adapting_with_lora_measures_forgetting_and_blends(general, task, tmp_pa
     texts = ["--src", folder / "fluinad/dev.source", "--ref", folder / "fluinad/dev.reference"]
     command = ["compare", *texts, "--profile", folder / "fluinad/profile", "--format", "json"]
     systems = json.loads(cli(*command, general[0], blend.folder)[1])["systems"]
-    # The first run's model has that run's length limit, so a loop of its is cut elsewhere.
+    # The first run means its model as it would ship, whose length limit lets a loop run longer.
     assert systems[0]["bleu"] == pytest.approx(history(folder)[0]["bleu"], abs=0.2)
     assert systems[1]["bleu"] == pytest.approx(blend.chosen.result.bleu)
 
