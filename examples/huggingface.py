@@ -3,7 +3,9 @@
     python examples/huggingface.py DATA runs/t5
     python examples/huggingface.py DATA runs/chat --model HuggingFaceTB/SmolLM2-135M-Instruct
 
-DATA holds train.en, train.de, dev.en and dev.de. A decoder-only model needs `pip install trl`.
+DATA holds train.en, train.de, dev.en and dev.de, as `fluinad prepare` writes them. If it has
+old.dev.en and old.dev.de too, they show what is forgotten. A decoder-only model needs
+`pip install trl`.
 """
 
 import argparse
@@ -19,6 +21,7 @@ parser.add_argument("output")
 parser.add_argument("--old", type=Path, help="a folder with the old domain's dev.en and dev.de")
 parser.add_argument("--model", default="google-t5/t5-small")
 parser.add_argument("--steps", type=int, default=120)
+parser.add_argument("--learning-rate", type=float, default=3e-4)
 parser.add_argument("--segments", type=int, default=200, help="of the dev set")
 args = parser.parse_args()
 
@@ -27,10 +30,12 @@ tokenizer = hf.AutoTokenizer.from_pretrained(args.model)
 settings = {
     "output_dir": args.output,
     "max_steps": args.steps,
-    "learning_rate": 3e-4,
+    "learning_rate": args.learning_rate,
+    "per_device_train_batch_size": 16,
+    "train_sampling_strategy": "group_by_length",  # It halves the time that padding takes.
     "eval_strategy": "steps",
-    "eval_steps": args.steps // 3,
-    "save_steps": args.steps // 3,
+    "eval_steps": args.steps // 4,
+    "save_steps": args.steps // 4,
     "save_total_limit": 1,
     "per_device_eval_batch_size": 25,
     "metric_for_best_model": "critical_percent",
@@ -46,9 +51,10 @@ def examples(make, part, most=None, data=args.data):
 def dev_sets(make, wrap=list):
     """The first is the one to learn. A second shows what is forgotten."""
     main = wrap(examples(make, "dev", args.segments))
-    if not args.old:
+    folder, part = (args.old, "dev") if args.old else (args.data, "old.dev")
+    if not (folder / f"{part}.en").exists():
         return main
-    return {"new": main, "old": wrap(examples(make, "dev", args.segments // 2, args.old))}
+    return {"new": main, "old": wrap(examples(make, part, args.segments // 2, folder))}
 
 
 def encoder_decoder():

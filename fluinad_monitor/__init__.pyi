@@ -11,6 +11,8 @@ from .data.cleaning import Cleaned as Cleaned
 from .data.cleaning import clean as clean
 from .data.harden import Hardened as Hardened
 from .data.harden import harden as harden
+from .data.prepare import prepare as prepare
+from .data.prepared import Prepared as Prepared
 from .errors import FluinadError as FluinadError
 from .evaluation.files import score as score
 from .evaluation.probing import Probed as Probed

@@ -18,6 +18,7 @@ from fluinad_monitor.standard_streams import fill_closed_streams
 
 # Each name is that of a command, and of the module in this package that defines it as `command`.
 GROUPS = {
+    "Adapt a model": ("prepare",),
     "Watch a run": ("train", "watch", "marian", "demo"),
     "Find what is wrong": ("probe", "explain", "review", "report", "score", "fit"),
     "Mend it": ("clean", "harden", "blend"),

@@ -28,10 +28,10 @@ from fluinad_monitor.storage import StrPath
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 _TEXTS = {
     *("source", "target", "src", "ref", "references"),
-    *("hyp", "hyps", "held_out", "held_out_source"),
+    *("hyp", "hyps", "held_out", "held_out_source", "old_source", "old_target"),
 }
 _KEPT_BY_A_RUN = {field.name for policy in (StopPolicy, SelectPolicy) for field in fields(policy)}
-_TRANSLATING = ("blend", "compare", "harden", "probe", "release")
+_TRANSLATING = ("blend", "compare", "harden", "prepare", "probe", "release")
 _DEVICE_TO_TRANSLATE_ON = (
     "Where models run: cpu, cuda or cuda:N. By default Sockeye translates on the device that it "
     "was trained on, Hugging Face on a GPU if there is one, and an encoder or a judge runs on the "

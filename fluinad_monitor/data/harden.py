@@ -1,44 +1,37 @@
 """Writing a corpus again, with pairs mixed in that train the probes' failures away."""
 
-import logging
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import IO
 
 from fluinad_monitor.comparing.probe import dev_rows, probe
+from fluinad_monitor.data.bitext import Bitext, write_row
+from fluinad_monitor.data.hardening_step import PAIRS_TO_LEARN_FROM, editor_for, with_hardening
 from fluinad_monitor.decisions.verdict import listed
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.evaluation.probing import Probed
-from fluinad_monitor.evaluation.workers import on_joblib
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.options import Command, check_jobs, check_range
 from fluinad_monitor.probes import KINDS
-from fluinad_monitor.probes.editing import EditableSide, Editor, Row
+from fluinad_monitor.probes.editing import EditableSide, Row
 from fluinad_monitor.probes.hardening import Hardener
 from fluinad_monitor.progress import counting
 from fluinad_monitor.readers.bilingual import (
-    corpus,
-    for_rewriting,
     line_breaks_in,
-    plain_name,
     sides,
 )
-from fluinad_monitor.readers.lines import Paths, check_rereadable, path_list, read_parallel
+from fluinad_monitor.readers.lines import Paths, path_list, read_parallel
 from fluinad_monitor.readers.result_folder import ResultFolder, sentence_key, text_of
+from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.corpus import Sample
+from fluinad_monitor.text.translation import Limits
+from fluinad_monitor.trainers import translator_of
 from fluinad_monitor.trainers.command import segmenter_of
 
-log = logging.getLogger(__name__)
-
 SHARE = 0.3
-_SAMPLE_PAIRS = 5_000
-_PAIRS_A_TASK = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,27 +89,30 @@ def harden(
     check_jobs(jobs)
     if checkpoint is not None and (not model or isinstance(model, Probed)):
         raise FluinadError("--checkpoint names weights of the run that --for gives")
-    (source, target), (src, ref) = corpus(source, target), sides(src, ref)
-    files = for_rewriting([source, *path_list(source_factors), target])
-    folder = ResultFolder(output)
-    check_rereadable(files)
-    paths = folder.places(list(map(plain_name, files)))
+    text, (src, ref) = Bitext.of(source, target, source_factors), sides(src, ref)
+    files, folder = text.files, ResultFolder(output)
+    paths = folder.places(text.names)
     folder.check(paths, [*files, *path_list(src), *path_list(ref)])
     folder.check_dev_set_stays(paths)
-    training = _TrainingRows(files, folder.dev_sentences(paths))
-    sample = Sample[Row](_SAMPLE_PAIRS, seed)
+    training = _TrainingRows(text, folder.dev_sentences(paths))
+    sample = Sample[Row](PAIRS_TO_LEARN_FROM, seed)
     sample.offer(counting(iter(training), "Sampling"))
     if not sample.offered:
         raise FluinadError(f"every pair is in the dev set in {output}; give -o another folder")
-    editor = _editor(sample.in_order(), segment)
+    editor = editor_for(sample.in_order(), segmenter_of(segment))
     off = {kind.name: why for kind in KINDS if (why := editor.why_off(kind))}
     weights = {kind.name: kind.weight for kind in KINDS if kind.name not in off}
 
     dev, unknown = list(read_parallel([src])) if src else [], []
+    limits = Limits()
     if model and not isinstance(model, Probed):
         dev = dev_rows([model], src, ref, src_factors)
-        (model,) = probe(
+        named, options = (
             model,
+            ModelOptions(python=python, device=device, prompt=prompt, languages=languages),
+        )
+        (model,) = probe(
+            named,
             src=src,
             ref=ref,
             segment=segment,
@@ -127,6 +123,8 @@ def harden(
             languages=languages,
             checkpoint=checkpoint,
         )
+        with translator_of(named, options, checkpoint) as translator:
+            limits = translator.limits
     probed = model if isinstance(model, Probed) else None
     if probed:
         weights, spared = _for_failures(weights, probed)
@@ -134,11 +132,12 @@ def harden(
     shares = {kind: share * weight / sum(weights.values()) for kind, weight in weights.items()}
     lines = [row[0] for row in dev]
     sentences = list(map(EditableSide(lines).sentence, lines)) if lines else []
-    hardener = Hardener(editor, sample.in_order(), shares, sentences, unknown)
+    hardener = Hardener(editor, sample.in_order(), shares, sentences, unknown, limits)
 
-    rows = iter(counting(iter(training), "Hardening", sample.offered))
+    rows, added = counting(iter(training), "Hardening", sample.offered), Counter[str]()
     with folder.writing([text_of("training", paths)]) as written:
-        added = _write(rows, written, partial(_hardened, hardener, seed), jobs)
+        for row in with_hardening(rows, hardener, added, seed, jobs):
+            write_row(written, row)
     lacking = {k.name: f"the corpus lacks {k.needs}" for k in KINDS if share and not added[k.name]}
     return Hardened(
         source=paths[0],
@@ -156,34 +155,6 @@ def harden(
     )
 
 
-def _editor(sample: Sequence[Row], segment: str | Command | None) -> Editor:
-    """A segmenter that suits only the source, as probes need, can write no new target words."""
-    segmenter = segmenter_of(segment)
-    try:
-        return Editor(sample, segmenter, for_training=True)
-    except FluinadError as error:
-        if not Editor(sample, segmenter, for_training=False).source.is_segmented:
-            raise
-        log.warning(f"in the target, {error}; so only pairs without new words are added")
-        return Editor(sample, None, for_training=True)
-
-
-def _write(
-    rows: Iterator[Row],
-    files: Sequence[IO[bytes]],
-    hardened: Callable[[tuple[int, list[Row]]], tuple[list[bytes], Counter[str]]],
-    jobs: int,
-) -> Counter[str]:
-    """Write the rows with new ones among them, and count the new ones of each kind."""
-    added = Counter[str]()
-    tasks = enumerate(iter(lambda: list(islice(rows, _PAIRS_A_TASK)), []))
-    for _, (texts, kinds) in on_joblib(hardened, tasks, jobs):
-        added += kinds
-        for file, text in zip(files, texts, strict=True):
-            file.write(text)
-    return added
-
-
 def _after_hardening(paths: Sequence[Path], added: int) -> str:
     if not added:
         return "No pair was added, so training on this text would change nothing."
@@ -194,13 +165,13 @@ def _after_hardening(paths: Sequence[Path], added: int) -> str:
 class _TrainingRows:
     """A corpus without the pairs whose sources are among some dev sentences."""
 
-    files: Sequence[StrPath]
+    text: Bitext
     dev_sentences: set[str]
     left_out: int = 0  # In the last pass.
 
     def __iter__(self) -> Iterator[Row]:
         self.left_out = 0
-        for row in read_parallel(self.files):
+        for row in self.text:
             if self.dev_sentences and sentence_key(row[0]) in self.dev_sentences:
                 self.left_out += 1
             else:
@@ -228,11 +199,3 @@ def _for_failures(
         else:
             spared[kind] = f"the model passes all {rate.probes} probes"
     return found, spared
-
-
-def _hardened(
-    hardener: Hardener, seed: int, task: tuple[int, list[Row]]
-) -> tuple[list[bytes], Counter[str]]:
-    """Each task has a seed of its own, so that the number of workers changes nothing."""
-    rows, kinds = hardener.harden(task[1], f"{seed} {task[0]}")
-    return ["\n".join([*side, ""]).encode() for side in zip(*rows, strict=True)], kinds

@@ -12,6 +12,7 @@ from pathlib import Path
 from fluinad_monitor.destinations import PROFILE_MANIFEST
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.evaluation_set import PROBES
+from fluinad_monitor.monitor.forewarning import forewarn
 from fluinad_monitor.options import MOST_PROBES, FitOptions, TrainOptions, check_range
 from fluinad_monitor.outputs.tracking import tracker_names
 from fluinad_monitor.probes.editing import Segmenter
@@ -165,6 +166,8 @@ class Setup:
         files = TrainerFile(source) if source else None, TrainerFile(reference)
         validation = self._stage_probes(files)
         rows = self._stage_references(validation)
+        if not self._run:
+            forewarn(self._trainer, training, [row[0] for row in rows])
         profile = self._obtain_profile(request.training or training, validation)
         profile = profile.judged_by(request.fit.own_judge)
         if self._run:

@@ -1,8 +1,8 @@
 """The commands that can follow a look at a run. Each is offered only where it runs and can help."""
 
 import os
-from collections.abc import Iterator, Sequence
-from itertools import count, islice, takewhile
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from fluinad_monitor.decisions.limits import LEAST_SEGMENTS
@@ -12,6 +12,7 @@ from fluinad_monitor.evaluation.probing import Probed
 from fluinad_monitor.evaluation.record import PARENT
 from fluinad_monitor.next_step import NextStep, fluinad_command, free_path, shown
 from fluinad_monitor.next_steps.flags import flags, flags_inside, model_flags, short_path
+from fluinad_monitor.next_steps.places import beside_run, earlier_results, is_since
 from fluinad_monitor.next_steps.provenance import Writer, files_written_by, is_written_by
 from fluinad_monitor.options import Command
 from fluinad_monitor.probes import KINDS
@@ -72,7 +73,7 @@ def harden_step(
     command = fluinad_command("harden", "--for", model, *probe_flags, *_text_flags(files))
     command += flags(source_factor=list(map(short_path, factors)), segment=segment)
     command += model_flags(ModelOptions(python=options.python, device=options.device))
-    command += [*flags_inside([segment]), "-o", free_path(_beside(run, "-hardened"))]
+    command += [*flags_inside([segment]), "-o", free_path(beside_run(run.layout, "-hardened"))]
     return NextStep.running(command, f"makes training data against {failures}.")
 
 
@@ -104,16 +105,16 @@ def clean_step(run: Run, files: Texts | None, pair_flags: Sequence[str] = ()) ->
     if written:
         return NextStep(f"Train on {listed(written)}, which is the text without such pairs.")
     command = fluinad_command("clean", *_text_flags(files), *pair_flags)
-    command += ["-o", free_path(_beside(run, "-cleaned"))]
+    command += ["-o", free_path(beside_run(run.layout, "-cleaned"))]
     return NextStep.running(command, "writes the training text without such pairs, to train on.")
 
 
 def review_step(run: Run, model_words: Sequence[str]) -> NextStep:
     """`model_words` are the run's folder, and any flag that names its weights."""
-    for sheet in _earlier_results(run, "-review.xlsx"):
-        if _is_since(sheet, run.layout.history) and _is_since(sheet, run.layout.choice):
+    for sheet in earlier_results(run.layout, "-review.xlsx"):
+        if is_since(sheet, run.layout.history) and is_since(sheet, run.layout.choice):
             return NextStep(f"Have a translator fill in the sheet {sheet}.")
-    sheet = free_path(_beside(run, "-review.xlsx"))
+    sheet = free_path(beside_run(run.layout, "-review.xlsx"))
     command = fluinad_command("review", *model_words, "-o", sheet)
     return NextStep.running(command, "writes a sheet in which a translator finds what we miss.")
 
@@ -166,29 +167,9 @@ def _text_flags(files: Texts) -> list[str]:
     return flags(source=source, target=None if target == source else target)
 
 
-def _beside(run: Run, ending: str) -> str:
-    """A place for a result, named after the run, so that a later call sees that it was made."""
-    folder = Path(os.path.abspath(run.layout.model_dir))
-    name = f"{folder.name}{ending}"
-    return short_path(folder.with_name(name)) if os.access(folder.parent, os.W_OK) else name
-
-
-def _earlier_results(run: Run, ending: str) -> Iterator[str]:
-    """The paths that `free_path` has given out for that place."""
-    first = _beside(run, ending)
-    stem, suffix = os.path.splitext(first)
-    if os.path.exists(first):
-        yield first
-        yield from takewhile(os.path.exists, (f"{stem}-{number}{suffix}" for number in count(2)))
-
-
 def _written_since_training(writer: Writer, run: Run, ending: str) -> list[str]:
-    for folder in _earlier_results(run, ending):
+    for folder in earlier_results(run.layout, ending):
         files = files_written_by(writer, folder)
-        if files and _is_since(files[0], run.layout.history):
+        if files and is_since(files[0], run.layout.history):
             return list(map(str, files))
     return []
-
-
-def _is_since(result: StrPath, event: Path) -> bool:
-    return not event.exists() or os.path.getmtime(result) >= event.stat().st_mtime

@@ -1,26 +1,56 @@
 """Which of our commands wrote a file of training text, so that it is not advised again."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.readers.result_folder import ResultFolder
+from fluinad_monitor.formats import Format
+from fluinad_monitor.readers.result_folder import AlignedFiles, ResultFolder
 from fluinad_monitor.storage import StrPath
 
-Writer = Literal["clean", "harden"]
+Writer = Literal["prepare", "clean", "harden"]
+PREPARE_NOTE = "fluinad-prepare.json"
+_NOTE_FORMAT = Format()
+
+
+@dataclass(frozen=True)
+class PrepareNote:
+    """What `prepare` stores beside the text that it wrote."""
+
+    command: list[str]  # The same call, without its folder and its share.
+    old_share: float
+    parent_checksum: str | None  # Of the copy of the parent, if it wrote one.
+
+    def as_json(self) -> bytes:
+        return _NOTE_FORMAT.encode(self)
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> "PrepareNote | None":
+        """None if the folder has no note that can be read."""
+        try:
+            return _NOTE_FORMAT.read(folder / PREPARE_NOTE, cls)
+        except (OSError, FluinadError):
+            return None
 
 
 class _TrainingFolder(ResultFolder):
-    """A folder that `clean` or `harden` may have written training text to."""
+    """A folder that one of those commands may have written training text to."""
 
     def files_of(self, writer: Writer) -> list[Path]:
-        """Only `clean` writes a note beside its text: the list of the pairs that it removed."""
         texts = (text for text in self._texts if text.role == "training")
-        own = (text for text in texts if bool(text.notes) == (writer == "clean"))
+        own = (text for text in texts if _writer_of(text) == writer)
         return self._paths(name for text in own for name in text.names)
 
     def holds_unedited(self, file: Path, writer: Writer) -> bool:
         return file in self.files_of(writer) and self._is_unedited(file)
+
+
+def _writer_of(text: AlignedFiles) -> Writer:
+    """`clean` leaves the list of removed pairs beside its text, and `harden` leaves nothing."""
+    if PREPARE_NOTE in text.notes:
+        return "prepare"
+    return "clean" if text.notes else "harden"
 
 
 def is_written_by(writer: Writer, file: StrPath) -> bool:

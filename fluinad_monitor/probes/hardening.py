@@ -1,5 +1,6 @@
 """Making training pairs with the probes' edits."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from random import Random
@@ -9,9 +10,12 @@ from fluinad_monitor.probes import KINDS
 from fluinad_monitor.probes.editing import Edited, Editor, Row
 from fluinad_monitor.probes.kind import Kind
 from fluinad_monitor.probes.overlap import bare
+from fluinad_monitor.text.translation import Limits
+from fluinad_monitor.text.verbatim import split_verbatim
 
 _LONGEST = 400  # Characters.
 _UNEVEN = 2  # Times the usual ratio of the two sides' lengths.
+_CODE = re.compile(r"(?<![\d%])[%$\\]\w+|(?<!\S)--?[A-Za-z][\w-]*|\b\w+_\w+", re.ASCII)
 _ATTEMPTS = 25  # For each pair that is wanted.
 
 
@@ -19,7 +23,7 @@ class Hardener:
     """A maker of further pairs for one corpus.
 
     `shares` has how many of each kind to add for each pair. No pair is made from the sentences in
-    `dev`, nor with any of the `unknown` characters.
+    `dev`, nor with any of the `unknown` characters, nor beyond the model's `limits`.
     """
 
     def __init__(
@@ -29,8 +33,9 @@ class Hardener:
         shares: Mapping[str, float],
         dev: Sequence[str] = (),
         unknown: Sequence[str] = (),
+        limits: Limits | None = None,
     ) -> None:
-        self._editor, self._shares = editor, shares
+        self._editor, self._shares, self._limits = editor, shares, limits or Limits()
         self._dev = frozenset(map(_key, dev))
         # A vocabulary of words may lack `b` as a word, and still has it as a letter.
         self._unknown = frozenset(one for one in unknown if not (one.isascii() and one.isalpha()))
@@ -43,20 +48,37 @@ class Hardener:
         for kind in (kind for kind in KINDS if self._shares.get(kind.name)):
             wanted = int(self._shares[kind.name] * len(rows) + random.random())
             edits += self._edits(kind, usable, wanted, random)
-        new = self._editor.rows(edits)
+        made = zip(edits, self._editor.rows(edits), strict=True)
+        usable_edits = [(edit, row) for edit, row in made if self._is_within_limits(row)]
+        new = [row for _, row in usable_edits]
         places = [*range(len(rows)), *(random.uniform(0, len(rows)) for _ in new)]
         mixed = sorted(zip(places, [*rows, *new], strict=True))
-        return [row for _, row in mixed], Counter(one.kind for one in edits)
+        return [row for _, row in mixed], Counter(edit.kind for edit, _ in usable_edits)
 
     def _edits(self, kind: Kind, rows: list[Row], wanted: int, random: Random) -> list[Edited]:
         found: list[Edited] = []
         for _ in range(_ATTEMPTS * wanted if len(rows) >= kind.pairs else 0):
             one = self._editor.edit(kind, random.choices(rows, k=kind.pairs), random)
-            if one and self._unknown.isdisjoint(one.edit.source) and not self._is_from_dev(one):
+            if one and self._is_sound(kind, one):
                 found.append(one)
                 if len(found) == wanted:
                     break
         return found
+
+    def _is_sound(self, kind: Kind, edited: Edited) -> bool:
+        if not self._unknown.isdisjoint(edited.edit.source) or self._is_from_dev(edited):
+            return False
+        if not kind.keeps_sentence:
+            return True
+        sides = (self._editor.source, 0), (self._editor.target, -1)
+        for (side, end), text in zip(sides, edited.edit[:2], strict=True):
+            before = " ".join(side.plain(row[end]) for row in edited.origins)
+            if not _code_in(before) <= _code_in(side.plain(text)):
+                return False
+        return True
+
+    def _is_within_limits(self, row: Row) -> bool:
+        return self._limits.can_write(row[-1]) and self._limits.fits(row[0], row[-1])
 
     def _is_usable(self, row: Row) -> bool:
         """An edit of a pair that is no translation would be none either."""
@@ -68,6 +90,12 @@ class Hardener:
     def _is_from_dev(self, one: Edited) -> bool:
         plain = (self._editor.source.sentence(row[0]) for row in one.origins)
         return bool(self._dev) and not self._dev.isdisjoint(map(_key, plain))
+
+
+def _code_in(text: str) -> Counter[str]:
+    """The placeholders, tags, options and identifiers, which no edit may change."""
+    rest, items = split_verbatim(text)
+    return Counter([*(item for _, item in items), *_CODE.findall(rest)])
 
 
 def _key(sentence: str) -> str:

@@ -1,6 +1,6 @@
 """A dev set's probes: the lines to translate, and what each one tests."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from random import Random
@@ -83,9 +83,10 @@ class SuiteMaker:
         self._rows = sorted(fitting, key=lambda row: (UNKNOWN in row[0], sizes[row][0] > _USUAL))
         self._seed = seed
 
-    def edits(self, count: int) -> list[Edited]:
-        """Up to so many of each kind."""
-        kinds = (kind for kind in KINDS if not self._editor.why_off(kind))
+    def edits(self, count: int, only: Container[str] | None = None) -> list[Edited]:
+        """Up to so many of each kind, or of `only` the kinds with those names."""
+        wanted = (kind for kind in KINDS if only is None or kind.name in only)
+        kinds = (kind for kind in wanted if not self._editor.why_off(kind))
         return [edit for kind in kinds for edit in islice(self._edits(kind), count)]
 
     def count_within(self, share: float) -> int:
@@ -101,8 +102,8 @@ class SuiteMaker:
                 break
         return count
 
-    def suite(self, count: int) -> Suite:
-        edits, editor = self.edits(count), self._editor
+    def suite(self, count: int, only: Container[str] | None = None) -> Suite:
+        edits, editor = self.edits(count, only), self._editor
         origins = dict.fromkeys(row for one in edits for row in one.origins)
         places = {row: place for place, row in enumerate(origins)}
         probes = [
@@ -113,7 +114,7 @@ class SuiteMaker:
         off = {
             kind.name: editor.why_off(kind) or f"the dev set lacks {kind.needs}"
             for kind in KINDS
-            if kind.name not in made
+            if kind.name not in made and (only is None or kind.name in only)
         }
         rows = [*editor.unedited(list(origins)), *editor.rows(edits)]
         return Suite(rows, probes, off, editor.target.style.language)

@@ -19,6 +19,7 @@ _WORDS = (
 )
 _HOSTS = (["example.org"], ["example.com", "example.net"])
 _TAGS = (["b", "strong", "span"], ["i", "em", "code", "mark", "small", "u"])
+NAMES_FOR_TRAINING, TAGS_FOR_TRAINING = _WORDS[1], _TAGS[1]
 _EMOJI = ("🙂👍🎉🚀", "😀😉😊🙏👏🔥🌍✅")
 
 

@@ -1,4 +1,4 @@
-"""The folder that `clean`, `harden` and `probe -o` write text to, and keep a dev set apart in."""
+"""The folder that `prepare`, `clean`, `harden` and `probe -o` write text and dev sets to."""
 
 import os
 import re
@@ -16,8 +16,9 @@ from fluinad_monitor.formats import Format, Stored
 from fluinad_monitor.readers.lines import text_lines
 from fluinad_monitor.storage import StrPath, checksum, read_json, replacing, write_json
 
-# A "dev" text was set apart from a corpus. A text of "probes" is a copy of the user's dev set.
-Role = Literal["training", "dev", "probes"]
+# A "dev" text was set apart from a corpus. A "copy" is one of a dev set that exists elsewhere, and
+# so is a text of "probes".
+Role = Literal["training", "dev", "probes", "copy"]
 
 _MANIFEST = ".fluinad-checksums.json"
 _COMPRESSED = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
@@ -129,8 +130,8 @@ class ResultFolder:
             files = self._paths(text.names)
             if text.role == "dev" and _sentences_in(files[:1]) != set(sentences):
                 raise FluinadError(
-                    f"{files[0]} is a dev set that `clean --dev` set apart, and this would replace "
-                    f"it; {_ELSEWHERE}, or run `clean` without --dev to keep it apart"
+                    f"{files[0]} is a dev set that --dev set apart, and this would replace it; "
+                    f"{_ELSEWHERE}, or run without --dev to keep it apart"
                 )
 
     def check_unseen(self, sentences: Collection[str], paths: Sequence[Path]) -> None:
@@ -145,10 +146,12 @@ class ResultFolder:
                     f"{_ELSEWHERE}"
                 )
 
-    def dev_sentences(self, paths: Sequence[Path]) -> set[str]:
+    def dev_sentences(
+        self, paths: Sequence[Path], roles: Collection[Role] = ("dev", "probes", "copy")
+    ) -> set[str]:
         """The sentences, of either side, of the dev sets that stay once `paths` are written."""
         replaced = self._replaced_by(paths)
-        texts = (text for text in self._texts if text.role != "training" and text not in replaced)
+        texts = (text for text in self._texts if text.role in roles and text not in replaced)
         names = (name for text in texts for name in text.names if not name.endswith(".json"))
         return _sentences_in(self._paths(names))
 

@@ -12,7 +12,6 @@ from fluinad_monitor.evaluation.significance import paired_changes
 from fluinad_monitor.next_step import NextStep
 from fluinad_monitor.options import DevSet, OwnJudge, SelectPolicy, check_range
 from fluinad_monitor.releasing.advice import release_step
-from fluinad_monitor.releasing.lineage import note_origin
 from fluinad_monitor.releasing.request import ReleaseRequest
 from fluinad_monitor.releasing.search import CHECKPOINTS_TO_AVERAGE, Mixtures, Search
 from fluinad_monitor.releasing.trials import Candidate, Trials
@@ -25,6 +24,7 @@ from fluinad_monitor.run.settings import Settings, selection_policy
 from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import scored_run
+from fluinad_monitor.trainers.lineage import note_origin
 
 log = logging.getLogger(__name__)
 

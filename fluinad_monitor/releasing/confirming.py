@@ -8,7 +8,6 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.evaluation import Evaluation
 from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.releasing.judgement import Contestant
-from fluinad_monitor.releasing.lineage import first_round
 from fluinad_monitor.releasing.search import Chosen, Search
 from fluinad_monitor.releasing.split import Part
 from fluinad_monitor.releasing.trials import Candidate, Exam, Trials
@@ -18,6 +17,7 @@ from fluinad_monitor.run.cache import CachedTranslator
 from fluinad_monitor.run.translator import ModelOptions, Translator
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import backend_of, translator_of
+from fluinad_monitor.trainers.lineage import first_round
 
 
 class Confirmation:

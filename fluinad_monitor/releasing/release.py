@@ -24,7 +24,6 @@ from fluinad_monitor.releasing.changes import changes_between
 from fluinad_monitor.releasing.confirming import Confirmation, other_model
 from fluinad_monitor.releasing.exports import check_exports, make_exports
 from fluinad_monitor.releasing.judgement import Judgement, judge_release
-from fluinad_monitor.releasing.lineage import note_origin
 from fluinad_monitor.releasing.request import PROBES_OF_EACH_KIND, ReleaseRequest
 from fluinad_monitor.releasing.result import Release
 from fluinad_monitor.releasing.run_text import offered_text
@@ -46,6 +45,7 @@ from fluinad_monitor.run.settings import Settings, selection_policy
 from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import StrPath, write_bytes
 from fluinad_monitor.trainers import is_model, scored_run
+from fluinad_monitor.trainers.lineage import note_origin
 
 _MOST_HELD_BACK = 1_000
 _JUDGES_FINDING = "meaning"

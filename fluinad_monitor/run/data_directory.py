@@ -16,8 +16,15 @@ from fluinad_monitor.storage import replacing
 _NAME = re.compile(r"[0-9a-f]{32}\.\w+")
 
 
-def folder() -> Path:
-    return platformdirs.user_data_path("fluinad-monitor", appauthor=False) / "training-text"
+def folder(name: str = "training-text") -> Path:
+    return platformdirs.user_data_path("fluinad-monitor", appauthor=False) / name
+
+
+def private_folder(name: str) -> Path:
+    """A folder of the data directory that only the user can open. It is made if need be."""
+    path = folder(name)
+    path.mkdir(0o700, parents=True, exist_ok=True)
+    return path
 
 
 def keep(content: bytes, suffix: str) -> str:

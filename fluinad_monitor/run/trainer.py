@@ -8,6 +8,7 @@ from pathlib import Path
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.readers.lines import TrainerFile, read_lines, text_lines
 from fluinad_monitor.readers.reading import Reader
+from fluinad_monitor.run.adapting import StartingPoint, TrainingPlan, TrainingRecipe
 from fluinad_monitor.run.backend import Backend, CopyingBackend
 from fluinad_monitor.run.layout import Layout
 from fluinad_monitor.run.translator import ModelOptions
@@ -136,6 +137,14 @@ class Trainer(ABC):
     def limits(self) -> Limits:
         """The limits of length and vocabulary of the model that is being trained."""
         return Limits()
+
+    def starting_point(self) -> StartingPoint | None:
+        """The model that this start is about to train, if the monitor is there to see it begin."""
+        return None
+
+    def recipe(self, plan: TrainingPlan) -> TrainingRecipe | None:
+        """How to train a model of this run further. None if only the user has that command."""
+        return None
 
     def for_writing(self) -> "Trainer":
         """The same run, once its files are where new ones should go."""

@@ -53,3 +53,22 @@ class Limits:
     def unknown(self, source: str) -> list[str]:
         """The characters or words of it that the model's vocabulary lacks."""
         return []
+
+    def unreadable(self, source: str) -> set[str]:
+        """The characters of a source that no token of the model has."""
+        return set()
+
+    def unwritable(self, target: str) -> set[str]:
+        """The characters of a target that no token of the model has."""
+        return set()
+
+    def can_write(self, target: str) -> bool:
+        """Whether the model has a token for every part of a target."""
+        return not self.unwritable(target)
+
+    def unused_share(self, sources: Iterable[str], targets: Iterable[str]) -> float | None:
+        """The share of the target vocabulary that a text never uses, or None if it is not known.
+
+        Where both languages share one vocabulary, the sources' tokens count as used too.
+        """
+        return None

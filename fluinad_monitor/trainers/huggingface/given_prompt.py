@@ -62,6 +62,13 @@ def languages_of(tokenizer: PreTrainedTokenizerBase, codes: Sequence[str]) -> li
     return [known[code.strip("_")] for code in codes]
 
 
+def own_prompt(config: PretrainedConfig, languages: Sequence[str | None]) -> str | None:
+    """The prompt that a model's config has for these two languages, as T5's does."""
+    tasks = getattr(config, "task_specific_params", None) or {}
+    prefix: str | None = tasks.get("translation_{}_to_{}".format(*languages), {}).get("prefix")
+    return prefix
+
+
 def _check_that_none_is_needed(config: PretrainedConfig) -> None:
     tasks = getattr(config, "task_specific_params", None) or {}
     own = [task.get("prefix") for name, task in tasks.items() if name.startswith("translation")]

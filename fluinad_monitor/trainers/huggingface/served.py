@@ -15,8 +15,9 @@ from fluinad_monitor.trainers.huggingface.library import (
     PretrainedConfig,
     PreTrainedTokenizerBase,
 )
+from fluinad_monitor.trainers.huggingface.limits import TokenizerLimits
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
-from fluinad_monitor.trainers.huggingface.tokens import TokenizerLimits, answer
+from fluinad_monitor.trainers.huggingface.tokens import answer
 from fluinad_monitor.trainers.serving import PATIENCE, ServedTranslator, Serving, TokenizedSource
 
 # The fields of `Prompting` that make a source into the model's input.

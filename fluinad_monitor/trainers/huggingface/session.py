@@ -17,6 +17,7 @@ from fluinad_monitor.monitor.loop import StepReport
 from fluinad_monitor.monitor.setup import Request
 from fluinad_monitor.options import DevSet
 from fluinad_monitor.run import data_directory
+from fluinad_monitor.run.adapting import StartingPoint
 from fluinad_monitor.run.layout import Layout
 from fluinad_monitor.run.trained_sources import TrainedSources
 from fluinad_monitor.run.trainer import Saved, Texts
@@ -30,9 +31,10 @@ from fluinad_monitor.trainers.huggingface.data import Data
 from fluinad_monitor.trainers.huggingface.fingerprinting import Fingerprinter
 from fluinad_monitor.trainers.huggingface.generation import undisturbed
 from fluinad_monitor.trainers.huggingface.library import PreTrainedModel, PreTrainedTokenizerBase
+from fluinad_monitor.trainers.huggingface.limits import TokenizerLimits
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
+from fluinad_monitor.trainers.huggingface.ranks import whole_model
 from fluinad_monitor.trainers.huggingface.rescoring import resume_on_true_text
-from fluinad_monitor.trainers.huggingface.tokens import TokenizerLimits
 from fluinad_monitor.trainers.huggingface.trainer import HuggingFace
 from fluinad_monitor.trainers.huggingface.true_text import TextPair, loss_warning
 
@@ -53,7 +55,7 @@ class LiveRun(HuggingFace):
         self._data, self._needs_text = data, not request.profile
         self._is_kept = layout.model_dir == Path(data.trainer.args.output_dir).absolute()
         self._fingerprinter: Fingerprinter | None = None
-        self._has_ended = False
+        self._has_ended = self._loses_text = False
         with tempfile.TemporaryDirectory() as scratch:
             self._scratch = Layout(scratch, Path(scratch))
             dev = {
@@ -75,6 +77,7 @@ class LiveRun(HuggingFace):
         dev_pairs = [pair for one_set in self._data.dev_pairs.values() for pair in one_set]
         if warning := loss_warning(self._data.tokenizer, dev_pairs, pairs):
             log.warning(warning)
+        self._loses_text = bool(warning)
         sample = [] if has_sample else pairs
         files = self._data.write(sample, self._scratch.training_text) if sample else None
         if self._is_kept:
@@ -130,6 +133,12 @@ class LiveRun(HuggingFace):
 
     def limits(self) -> Limits:
         return TokenizerLimits(self._data.tokenizer)
+
+    def starting_point(self) -> StartingPoint | None:
+        if not self._is_kept:
+            return None
+        parent = whole_model(self._data.trainer).name_or_path or None
+        return StartingPoint(self.limits(), parent, self._loses_text)
 
     def step(
         self, step: int, found: Mapping[str, Sequence[Translation]], model: PreTrainedModel | None

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
 
-from fluinad_monitor.text.translation import Limits
 from fluinad_monitor.trainers.huggingface.library import PreTrainedTokenizerBase
 
 GAP = "□"  # Stands for lost text. Like that text, it matches nothing that the model writes.
@@ -100,22 +99,3 @@ def language_tokens(tokenizer: PreTrainedTokenizerBase) -> dict[int, str]:
     )
     tokens = zip(ids, tokenizer.convert_ids_to_tokens(ids), strict=True)
     return {n: token for n, token in tokens if re.fullmatch(LANGUAGE, token or "")}
-
-
-class TokenizerLimits(Limits):
-    """What a tokenizer has no piece for. A prompt that is too long is not translated at all."""
-
-    def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
-        self._tokenizer = tokenizer
-
-    def unknown(self, source: str) -> list[str]:
-        found = []
-        for word in filter(self._is_unknown, source.split()):
-            characters = list(filter(self._is_unknown, word))
-            is_word = word.isalnum() and word.isascii()  # A vocabulary of whole words lacks it.
-            found += characters if characters and not is_word else [word]
-        return found
-
-    def _is_unknown(self, text: str) -> bool:
-        ids = self._tokenizer(text, add_special_tokens=False)["input_ids"]
-        return self._tokenizer.unk_token_id in ids

@@ -21,9 +21,9 @@ from fluinad_monitor.trainers.huggingface.given_prompt import (
     is_multilingual,
     languages_of,
 )
+from fluinad_monitor.trainers.huggingface.limits import TokenizerLimits
 from fluinad_monitor.trainers.huggingface.models import StoredModel, saved_by_the_callback
 from fluinad_monitor.trainers.huggingface.prompting import Prompting
-from fluinad_monitor.trainers.huggingface.tokens import TokenizerLimits
 
 _FEWEST_MARKED_LINES = 3
 _LEAST_MARKED_SHARE = 0.05  # Plain text can hold a stray mark.

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz, process
 
+from fluinad_monitor.text.characters import named_characters
 from fluinad_monitor.text.pipeline import tidy
 from fluinad_monitor.trainers.huggingface.affixes import DELIMITER
 from fluinad_monitor.trainers.huggingface.examples import Example
@@ -27,7 +28,6 @@ from fluinad_monitor.trainers.huggingface.tokens import (
 )
 
 _COLUMNS_TO_TRY = 3
-_CHARACTERS_TO_NAME = 25
 
 
 @dataclass(frozen=True)
@@ -172,13 +172,13 @@ def loss_warning(
     extent = f"{sum(is_lossy[: len(dev)]):,} of {len(dev):,} dev pairs"
     if training:
         extent += f" and {sum(is_lossy[len(dev) :]):,} of {len(training):,} training pairs"
-    named = _listed([character for character, _ in lost.most_common()])
+    named = named_characters([character for character, _ in lost.most_common()])
     if named:
         loss = f"the tokenizer loses the characters {named} in {extent}"
     else:
         loss = f"the tokenizer loses text in {extent}"
     if any(map(_is_beyond_recovery, pairs)) and (absent := _absent_characters(tokenizer, pairs)):
-        loss += f" (it has no token for {_listed(absent)}, among others)"
+        loss += f" (it has no token for {named_characters(absent)}, among others)"
     return f"{loss}, so the model cannot read or write that text. {_what_is_scored(dev, training)}"
 
 
@@ -211,13 +211,6 @@ def _absent_characters(tokenizer: PreTrainedTokenizerBase, pairs: Sequence[TextP
         letters.update(pair.target.decoded)
     capitals = {letter.upper() for letter in letters if letter.islower() and is_kept(letter)}
     return [text for text in (*sorted(capitals), *string.punctuation) if not is_kept(text)]
-
-
-def _listed(characters: Sequence[str]) -> str:
-    shown = [text if text.isprintable() else ascii(text) for text in characters]
-    if len(shown) > _CHARACTERS_TO_NAME:
-        shown[_CHARACTERS_TO_NAME:] = [f"and {len(shown) - _CHARACTERS_TO_NAME:,} more"]
-    return " ".join(shown)
 
 
 def _what_is_scored(dev: Sequence[TextPair], training: Sequence[TextPair]) -> str:

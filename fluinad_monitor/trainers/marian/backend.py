@@ -13,7 +13,6 @@ from fluinad_monitor.trainers.marian.config import (
     CONFIG_END,
     DECODER_CONFIG,
     DecoderConfig,
-    locate,
     training_options,
 )
 from fluinad_monitor.trainers.marian.translator import (
@@ -23,6 +22,7 @@ from fluinad_monitor.trainers.marian.translator import (
     find_decoder,
 )
 from fluinad_monitor.trainers.marian.weights import open_weights, write_mean
+from fluinad_monitor.trainers.saved_paths import locate
 
 _WEIGHTS = "model.npz"
 # The decoder's name for each option of a validation's search, and then the trainer's.

@@ -9,6 +9,7 @@ import yaml
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.trainers.saved_paths import locate
 
 CONFIG_END = ".npz.yml"
 DECODER_CONFIG = "decoder.yml"
@@ -29,22 +30,6 @@ def training_options(folder: Path) -> Stored:
 def is_on(value: object) -> bool:
     """Whether Marian reads the value of a switch as true."""
     return str(value).lower() in ("true", "yes", "on", "y")
-
-
-def locate(saved: str, folder: Path, model: str) -> Path:
-    """Where a path that Marian saved leads today, whether or not the file exists.
-
-    Marian saves paths as they were typed, and not the directory that they were typed in. `model` is
-    the path that it saved for the model in `folder`, which may have been moved since.
-    """
-    path, saved_folder = Path(saved), Path(model).parent
-    places = [path, *(above / path for above in folder.parents)]
-    if not saved_folder.is_absolute():
-        depth = len(saved_folder.parts)
-        places[:0] = [above / path for above in [folder, *folder.parents][depth : depth + 1]]
-    if path.is_relative_to(saved_folder) and ".." not in path.relative_to(saved_folder).parts:
-        places.insert(0, folder / path.relative_to(saved_folder))
-    return next((place for place in places if place.exists()), path).absolute()
 
 
 def best_weights(folder: Path) -> Path | None:

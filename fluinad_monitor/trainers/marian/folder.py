@@ -5,22 +5,28 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
+from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.run.adapting import TrainingPlan, TrainingRecipe
 from fluinad_monitor.run.backend import Backend
 from fluinad_monitor.run.checksums import looks_whole
 from fluinad_monitor.run.layout import Layout
-from fluinad_monitor.run.trainer import Saved
+from fluinad_monitor.run.trainer import DevTexts, Saved, Texts
 from fluinad_monitor.run.translator import ModelOptions
+from fluinad_monitor.text.translation import Limits
 from fluinad_monitor.trainers.generic import Description, GenericTrainer
 from fluinad_monitor.trainers.marian.backend import MarianBackend
 from fluinad_monitor.trainers.marian.config import (
+    DecoderConfig,
     best_weights,
     decoder_file,
-    locate,
     read_options,
     training_options,
 )
+from fluinad_monitor.trainers.marian.recipe import marian_recipe
+from fluinad_monitor.trainers.marian.vocabulary import marian_limits
 from fluinad_monitor.trainers.marian.weights import tensor_checksums
+from fluinad_monitor.trainers.saved_paths import locate
 
 TEMPORARY_NAME = re.compile(r"marian\.\w{6}")
 _FIELD = re.compile(r"\\\{[A-Z]\\\}")  # Of a template that has been escaped.
@@ -92,6 +98,34 @@ class Marian(GenericTrainer):
         model = options.get("model", "")
         parent = locate(options["pretrained-model"], folder, model)
         return None if parent.resolve() == (folder / Path(model).name).resolve() else parent
+
+    def training_text(self) -> Texts | None:
+        if self.description.training:
+            return super().training_text()
+        return self._saved_text("train-sets")
+
+    def validation_text(self) -> DevTexts:
+        """A folder that no monitor has written in has no copy of its dev set."""
+        if self._dev or self._reference.exists():
+            return super().validation_text()
+        return self._saved_text("valid-sets") or super().validation_text()
+
+    def _saved_text(self, option: str) -> Texts | None:
+        options, folder = saved_options(self.layout), self.layout.model_dir
+        files = [locate(file, folder, options.get("model", "")) for file in options.get(option, ())]
+        return (files[0], files[1]) if len(files) == 2 else None
+
+    def limits(self) -> Limits:
+        """They are known once Marian has written a decoder's configuration."""
+        try:
+            config = DecoderConfig.of(self.layout.model_dir)
+            lengths = map(config.number, ("max-length", "max-length-factor"))
+            return marian_limits(config.vocabularies, *lengths)
+        except FluinadError:
+            return Limits()
+
+    def recipe(self, plan: TrainingPlan) -> TrainingRecipe:
+        return marian_recipe(plan, self.layout.model_dir)
 
     def best_step(self) -> int | None:
         """The step whose weights `--keep-best` has copied, if they are still there."""

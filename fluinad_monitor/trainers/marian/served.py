@@ -16,7 +16,7 @@ from fluinad_monitor.trainers.marian.config import DecoderConfig, is_on
 from fluinad_monitor.trainers.marian.vocabulary import (
     FACTORED,
     SENTENCEPIECE,
-    MarianLimits,
+    marian_limits,
     read_tokens,
     tokens_of,
 )
@@ -68,7 +68,7 @@ class ServedMarian(ServedTranslator):
     @property
     def limits(self) -> Limits:
         max_length = self.serving.search["max_input_length"]
-        return MarianLimits(self._vocabularies[0], max_length, self.serving.tokens_per_source_token)
+        return marian_limits(self._vocabularies, max_length, self.serving.tokens_per_source_token)
 
     def tokenize(self, sentence: str) -> TokenizedSource:
         segmenter = self._segmenters[0]

@@ -23,7 +23,7 @@ from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.translation import Translation
 from fluinad_monitor.trainers.interpreter import cause_of_failure, hook_file, run_python
 from fluinad_monitor.trainers.marian.config import DecoderConfig, is_on
-from fluinad_monitor.trainers.marian.vocabulary import SENTENCEPIECE, MarianLimits
+from fluinad_monitor.trainers.marian.vocabulary import SENTENCEPIECE, MarianLimits, marian_limits
 
 NO_DECODER = (
     "Marian's decoder was not found; name an interpreter that has pymarian with --python, or put "
@@ -83,7 +83,7 @@ class MarianTranslator(Translator):
     @cached_property
     def limits(self) -> MarianLimits:
         lengths = map(self._config.number, ("max-length", "max-length-factor"))
-        return MarianLimits(self._config.vocabularies[0], *lengths)
+        return marian_limits(self._config.vocabularies, *lengths)
 
     def identity(self) -> object:
         settings = decoder_settings(self._config.options, self._config.vocabularies)
@@ -91,7 +91,7 @@ class MarianTranslator(Translator):
 
     def refuse_other_subwords(self, sources: Sequence[Source]) -> None:
         config, lines = self._config, [source[0] for source in sources]
-        vocabulary = self.limits.tokens
+        vocabulary = self.limits.source_tokens
         is_cut_by_marian = config.vocabularies[0].suffix == SENTENCEPIECE
         if is_cut_by_marian and not is_on(config.options.get("no-spm-encode")):
             # It takes any whole word, and no piece of one.

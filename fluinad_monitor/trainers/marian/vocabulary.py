@@ -1,13 +1,16 @@
 """A Marian model's vocabularies, and what they say about the text that it can take."""
 
 import json
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from fluinad_monitor.errors import FluinadError, describe
-from fluinad_monitor.text.translation import Limits
+from fluinad_monitor.text.token_limits import TokenListLimits
 
 SENTENCEPIECE, FACTORED = ".spm", ".fsv"
 _MAPPINGS = (".yml", ".yaml", ".json")
@@ -39,34 +42,79 @@ def tokens_of(sentence: str) -> list[str]:
     return [token for token in sentence.split(" ") if token]
 
 
-class MarianLimits(Limits):
-    """What a decoder's length limits and its source vocabulary allow.
+class MarianLimits(TokenListLimits):
+    """What a decoder's length limits and its vocabularies allow.
 
-    Marian applies a SentencePiece or factored vocabulary itself, so its tokens are not known here.
+    Marian applies a SentencePiece or factored vocabulary itself, so it has no list of tokens here.
     """
 
-    def __init__(self, vocabulary: Path, max_length: float, max_length_factor: float) -> None:
-        self._vocabulary = vocabulary
+    def __init__(
+        self, vocabularies: Sequence[Path], max_length: float, max_length_factor: float
+    ) -> None:
+        super().__init__(_whole_tokens(vocabularies[0]), _whole_tokens(vocabularies[-1]))
         self._max_length, self._factor = max_length, max_length_factor
-        self._has_whole_tokens = vocabulary.suffix not in (SENTENCEPIECE, FACTORED)
 
-    @cached_property
-    def tokens(self) -> frozenset[str]:
-        return frozenset(read_tokens(self._vocabulary) if self._has_whole_tokens else ())
-
-    @cached_property
-    def _characters(self) -> frozenset[str]:
-        return frozenset("".join(self.tokens))
+    def split(self, text: str) -> list[str]:
+        return tokens_of(text)
 
     def fits(self, source: str, target: str) -> bool:
         length = len(tokens_of(source)) + 1  # With the end token.
-        if self._has_whole_tokens and len(tokens_of(target)) > self._factor * length:
+        if self.source_tokens and len(tokens_of(target)) > self._factor * length:
             return False
         return length <= self._max_length
 
+
+class SentencePieceLimits(MarianLimits):
+    """The limits of a model that cuts plain text itself, where `sentencepiece` is there to ask."""
+
+    def __init__(
+        self, vocabularies: Sequence[Path], max_length: float, max_length_factor: float
+    ) -> None:
+        from sentencepiece import SentencePieceProcessor
+
+        super().__init__(vocabularies, max_length, max_length_factor)
+        self._is_shared = vocabularies[0] == vocabularies[-1]
+        self._source = SentencePieceProcessor(model_file=str(vocabularies[0]))
+        self._target = SentencePieceProcessor(model_file=str(vocabularies[-1]))
+
+    def fits(self, source: str, target: str) -> bool:
+        return len(self._source.encode(source)) < self._max_length
+
     def unknown(self, source: str) -> list[str]:
-        lacking = []
-        for token in tokens_of(source):
-            if self.tokens and token not in self.tokens:
-                lacking += [letter for letter in token if letter not in self._characters] or [token]
-        return lacking
+        return sorted(self.unreadable(source))
+
+    def unreadable(self, source: str) -> set[str]:
+        return _without_piece(self._source, source)
+
+    def unwritable(self, target: str) -> set[str]:
+        return _without_piece(self._target, target)
+
+    def can_write(self, target: str) -> bool:
+        return not self.unwritable(target)
+
+    def unused_share(self, sources: Iterable[str], targets: Iterable[str]) -> float:
+        used = set[int]()
+        for line in chain(targets, sources if self._is_shared else ()):
+            used.update(self._target.encode(line))
+        size: int = self._target.get_piece_size()
+        return 1 - len(used) / size
+
+
+def marian_limits(
+    vocabularies: Sequence[Path], max_length: float, max_length_factor: float
+) -> MarianLimits:
+    """As much of a model's limits as can be known here."""
+    is_sentencepiece = all(file.suffix == SENTENCEPIECE for file in vocabularies)
+    kind = SentencePieceLimits if is_sentencepiece and find_spec("sentencepiece") else MarianLimits
+    return kind(vocabularies, max_length, max_length_factor)
+
+
+def _whole_tokens(vocabulary: Path) -> list[str]:
+    return [] if vocabulary.suffix in (SENTENCEPIECE, FACTORED) else read_tokens(vocabulary)
+
+
+def _without_piece(segmenter: Any, text: str) -> set[str]:
+    unknown = segmenter.unk_id()
+    if unknown not in segmenter.encode(text):
+        return set()
+    return {character for character in set(text) if unknown in segmenter.encode(character)}

@@ -15,12 +15,14 @@ import yaml
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.readers.lines import TrainerFile, read_parallel, row_key
+from fluinad_monitor.run.adapting import StartingPoint, TrainingPlan, TrainingRecipe
 from fluinad_monitor.run.backend import Backend
 from fluinad_monitor.run.layout import Layout
 from fluinad_monitor.run.trainer import Mismatch, PolledTrainer, Saved, Texts
 from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import carry_out
 from fluinad_monitor.text.translation import Limits
+from fluinad_monitor.trainers.saved_paths import locate
 from fluinad_monitor.trainers.sockeye.activity import Activity
 from fluinad_monitor.trainers.sockeye.backend import SockeyeBackend
 from fluinad_monitor.trainers.sockeye.best_link import BestLink
@@ -28,6 +30,7 @@ from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder, params_name, 
 from fluinad_monitor.trainers.sockeye.limits import SockeyeLimits
 from fluinad_monitor.trainers.sockeye.own_bleu import mismatch
 from fluinad_monitor.trainers.sockeye.params import saved_params
+from fluinad_monitor.trainers.sockeye.recipe import sockeye_recipe
 from fluinad_monitor.trainers.sockeye.selected_model import SelectedModel
 
 log = logging.getLogger(__name__)
@@ -82,17 +85,34 @@ class Sockeye(PolledTrainer):
 
     def validation_text(self) -> Texts:
         given = self._arguments or self.folder.arguments()
-        files = given.get("validation_source") or "", given.get("validation_target") or ""
+        source = self._located(given.get("validation_source") or "")
+        files = source, self._located(given.get("validation_target") or "")
         return files if self._arguments or all(map(os.path.isfile, files)) else self.decoded_text()
 
     def validation_factors(self) -> list[Path]:
         if self.validation_text() == self.decoded_text():
             return self.decoded_factors()
         given = self._arguments or self.folder.arguments()
-        return list(map(Path, given.get("validation_source_factors") or ()))
+        return [Path(self._located(file)) for file in given.get("validation_source_factors") or ()]
 
     def limits(self) -> Limits:
-        return SockeyeLimits(self.folder)
+        return SockeyeLimits.of_model(self.folder)
+
+    def starting_point(self) -> StartingPoint | None:
+        if not self._arguments:
+            return None
+        return StartingPoint(SockeyeLimits.of_start(self._arguments), self._arguments["params"])
+
+    def recipe(self, plan: TrainingPlan) -> TrainingRecipe | None:
+        return sockeye_recipe(plan)
+
+    def _located(self, saved: str) -> str:
+        """A relative path of the run's leads nowhere from another working directory."""
+        if self._arguments or not saved or os.path.exists(saved):
+            return saved
+        output = os.path.join(self.folder.arguments().get("output") or "", "params")
+        found = locate(saved, self.folder.path, output)
+        return str(found) if found.exists() else saved
 
     def dev_lines(self, decoded: Sequence[Sequence[str]]) -> Sequence[int | None]:
         """Sockeye decodes a shuffled sample, so its rows are looked up by their text."""
@@ -108,18 +128,20 @@ class Sockeye(PolledTrainer):
         given = self._arguments or self.folder.arguments()
         source, target = given.get("source"), given.get("target")
         if prepared := given.get("prepared_data"):
-            info = read_yaml(Path(prepared) / "data.info", yaml.BaseLoader)
+            info = read_yaml(Path(self._located(prepared), "data.info"), yaml.BaseLoader)
             source = next(iter(info.get("sources", ())), None)
             target = info.get("target") or next(iter(info.get("targets", ())), None)
-        return (source, target) if source and target else None
+        return (self._located(source), self._located(target)) if source and target else None
 
     def training_factors(self) -> list[Path] | None:
         given = self._arguments or self.folder.arguments()
         of_source, of_target = given.get("source_factors"), given.get("target_factors")
         if given.get("prepared_data"):
-            info = read_yaml(Path(given["prepared_data"]) / "data.info", yaml.BaseLoader)
+            info = read_yaml(
+                Path(self._located(given["prepared_data"]), "data.info"), yaml.BaseLoader
+            )
             of_source, of_target = info.get("sources", [])[1:], info.get("targets", [])[1:]
-        return None if of_target else list(map(Path, of_source or ()))
+        return None if of_target else [Path(self._located(file)) for file in of_source or ()]
 
     def has_ended(self) -> bool:
         given = self.folder.arguments()
@@ -139,7 +161,7 @@ class Sockeye(PolledTrainer):
 
     def parent_weights(self) -> Path | None:
         given = self.folder.arguments().get("params")
-        return Path(given) if given else None
+        return Path(self._located(given)) if given else None
 
     def backend(self, options: ModelOptions) -> Backend:
         return SockeyeBackend(self.folder, options)

@@ -35,7 +35,7 @@ class SockeyeTranslator(Translator):
 
     @property
     def limits(self) -> Limits:
-        return SockeyeLimits(self._folder)
+        return SockeyeLimits.of_model(self._folder)
 
     def identity(self) -> object:
         if not self._folder.best.is_file():
@@ -44,7 +44,7 @@ class SockeyeTranslator(Translator):
 
     def refuse_other_subwords(self, sources: Sequence[Source]) -> None:
         lines = (source[0] for source in sources)
-        refuse_misfit(self.name, SockeyeLimits(self._folder).vocabulary, lines)
+        refuse_misfit(self.name, SockeyeLimits.of_model(self._folder).source_tokens, lines)
 
     def decode(self, sources: Sequence[Source]) -> Iterator[tuple[int, Translation]]:
         order = sorted(range(len(sources)), key=lambda place: -len(sources[place][0].split()))

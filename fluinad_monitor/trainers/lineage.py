@@ -26,13 +26,14 @@ def first_round(run: Run) -> Run | None:
     rounds = [run]
     while True:
         origin = rounds[-1].trainer.parent_origin()
-        earlier = _run_that_made(origin) if origin else None
+        earlier = run_that_made(origin) if origin else None
         if not (earlier and earlier.history.get(PARENT)) or _is_among(earlier, rounds):
             return rounds[-1] if len(rounds) > 1 else None
         rounds.append(earlier)
 
 
-def _run_that_made(weights: Path) -> Run | None:
+def run_that_made(weights: Path) -> Run | None:
+    """The monitored run that these weights, or this model folder, came out of."""
     if _is_set_aside(weights):
         trainer = trainer_of(weights.parents[2])
         return Run(type(trainer)(Layout(trainer.layout.model_dir, weights)))

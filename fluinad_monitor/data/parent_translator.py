@@ -1,0 +1,84 @@
+"""Asking the parent: for translations of old sources, and for the probes that it fails."""
+
+import logging
+from collections.abc import Sequence
+from functools import cached_property
+
+from fluinad_monitor.data.model_text import Frame
+from fluinad_monitor.data.parent import Parent
+from fluinad_monitor.evaluation.evaluation_set import EvaluationSet, Source
+from fluinad_monitor.evaluation.probing import Probed, score_probes
+from fluinad_monitor.evaluation.scorer import Scorer
+from fluinad_monitor.next_steps.commands import CURED_BY_HARDENING
+from fluinad_monitor.probes.editing import EditableSide, Row, Segmenter
+from fluinad_monitor.probes.suite import SuiteMaker
+from fluinad_monitor.profile.unfitted import unfitted
+from fluinad_monitor.readers.reading import Reader
+from fluinad_monitor.run import data_directory
+from fluinad_monitor.run.cache import CachedTranslator
+from fluinad_monitor.text.pipeline import UNKNOWN
+from fluinad_monitor.text.translation import Translation, texts_of
+
+log = logging.getLogger(__name__)
+
+_PROBES_OF_EACH_KIND = 30
+
+
+class ParentTranslator:
+    """The parent, asked with lines that look like those of the new text's `sample`.
+
+    Its translations are cached in the user's data directory, so a second call decodes nothing.
+    """
+
+    def __init__(self, parent: Parent, sample: Sequence[Row]) -> None:
+        self._parent = parent
+        sources, targets = ([row[end] for row in sample] for end in (0, -1))
+        self._languages = [EditableSide(side).style.language for side in (sources, targets)]
+        frame = Frame.of(sources) or Frame()
+        # A Hugging Face model is given its prompt by its translator.
+        self._prompt = frame.prompt if parent.is_hugging_face else None
+
+    @cached_property
+    def _translator(self) -> CachedTranslator:
+        translator = self._parent.translator(self._prompt, self._languages)
+        return CachedTranslator(translator, data_directory.private_folder("translations"))
+
+    def check(self) -> None:
+        """Raise now if the parent cannot translate here."""
+        self._translator.unknown([])
+
+    def close(self) -> None:
+        if "_translator" in vars(self):
+            self._translator.close()
+
+    def _translate(self, sources: Sequence[Source], purpose: str) -> list[Translation]:
+        bare = [(line.removeprefix(self._prompt or ""), *factors) for line, *factors in sources]
+        new = self._translator.unknown(bare)
+        if new:
+            log.info(f"the parent is translating {len(new):,} lines, {purpose}")
+        return self._translator.translate(bare)
+
+    def probed(self, rows: Sequence[Row], segmenter: Segmenter | None, seed: int) -> Probed:
+        """How the parent does on the kinds of probe that hardening is known to cure."""
+        is_segmented = EditableSide([row[0] for row in rows]).is_segmented
+        maker = SuiteMaker(rows, seed, segmenter if is_segmented else None)
+        suite = maker.suite(_PROBES_OF_EACH_KIND, CURED_BY_HARDENING)
+        found = self._translate(suite.sources, "to find what hardening should cure")
+        return score_probes(suite, found, self._parent.limits, None)
+
+    def sound_pairs(self, sources: Sequence[Row]) -> list[Row]:
+        """Each source with its translation, unless our checks object to that."""
+        found = self._translate(sources, "to make old-domain pairs")
+        plain = [source[0].removeprefix(self._prompt or "") for source in sources]
+        outputs, sentences = (Reader().in_step_with(x).sentences for x in (texts_of(found), plain))
+        profile = unfitted(outputs, [], sentences, None)
+        text = EvaluationSet(sources=[[line] for line in plain], references=[])
+        scorer = Scorer.of_set(profile, text)
+        segments = scorer.score_read(scorer.read(found, scorer.reader)).typed_segments
+        sound = (one.line - 1 for one in segments if not (one.has("critical") or one.kinds))
+        return [
+            (*sources[index], " ".join(found[index].text.split()))
+            for index in sound
+            if found[index].text.strip()
+            and not (found[index].is_cut_off or UNKNOWN in found[index].text)
+        ]

@@ -1,0 +1,51 @@
+"""What a toolkit is told, and what it answers, when one of its models is to be trained further."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.translation import Limits
+
+
+@dataclass(frozen=True)
+class StartingPoint:
+    """The model that a run is about to train."""
+
+    limits: Limits
+    parent: str | None  # As `prepare --parent` takes it. None for a model that starts from nothing.
+    # Whether its tokenizer loses text, if the trainer has found that out and warned of it itself.
+    loses_text: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingPlan:
+    """The files of a run that has yet to start. Each text lists source, factors and target."""
+
+    parent: Path  # The model folder to start from, which may not have been moved there yet.
+    parent_today: Path  # Where that folder can be read now.
+    training: Sequence[Path]
+    dev: Sequence[StrPath]
+    old_dev_sets: Mapping[str, Sequence[Path]]
+    folder: Path  # Where the recipe's own files will be.
+    model_dir: Path  # Where the run is to write.
+    python: StrPath | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingRecipe:
+    """The command that carries out a plan, and what must be written for it."""
+
+    command: list[str]
+    settings_file: str  # Its name in the plan's folder.
+    settings: bytes
+    needs_model_dir: bool = False  # Whether the toolkit expects that folder to be there.
+    release_flags: list[str] = field(default_factory=list)  # What the run itself cannot follow.
+
+
+def dev_set_flags(dev_sets: Mapping[str, Sequence[StrPath]]) -> list[str]:
+    """A `--dev-set` flag for each, whose files are a source, its factors and a reference."""
+    words = []
+    for name, (*sources, reference) in dev_sets.items():
+        words += ["--dev-set", name, ",".join(map(str, sources)), str(reference)]
+    return words
