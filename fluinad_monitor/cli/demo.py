@@ -10,5 +10,5 @@ from fluinad_monitor.cli.options import declared
 @click.argument("folder", default="fluinad-demo", metavar="[DIR]")
 @declared(fluinad.TrainOptions, "python")
 def command(folder: str, python: str | None) -> None:
-    """Train, adapt, harden and release on a synthetic toy task, in a few minutes."""
+    """Prepare, train and release a toy model on synthetic text, in a few minutes."""
     fluinad.demo(folder, python=python)

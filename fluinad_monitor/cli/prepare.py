@@ -6,7 +6,6 @@ import click
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.cli.options import declared, given, language_pair, model_options, output_format
-from fluinad_monitor.errors import printable
 from fluinad_monitor.storage import pretty_json
 
 
@@ -90,13 +89,9 @@ def command(form: str, **values: Any) -> None:
     It cleans your text, mixes the model's old domain back in, and gives a Hugging Face model any
     characters that it lacks. It ends with the command that trains. Your files are never changed.
     """
+    from fluinad_monitor.data.prepared import prepared_text
+
     values["dev_sets"] = given(fluinad.TrainOptions, values).get("dev_sets", ())
     values["seed"] = given(fluinad.FitOptions, values).get("seed", 1)
     done = fluinad.prepare(**values)
-    if form == "json":
-        print(pretty_json(done.to_dict()))
-        return
-    for title, sentences in (("As it was given:", done.warnings), ("What was done:", done.account)):
-        if sentences:
-            print(title, *(printable(f"- {sentence}") for sentence in sentences), "", sep="\n")
-    print(printable(f"Next step: {done.next_step}"))
+    print(pretty_json(done.to_dict()) if form == "json" else prepared_text(done))

@@ -83,11 +83,16 @@ def of_probes(probed: Probed, editor: Editor) -> Iterator[str]:
         yield (
             f"{sentence} No pairs against that could be made: {obstacle}." if obstacle else sentence
         )
-    passed = [kind for kind in probed.kinds if kind not in failed]
-    if passed:
-        yield f"The parent passes the {listed(passed)} probes, so it needs no pairs of that kind."
+    for name, rate in probed.kinds.items():
+        if name in failed:
+            continue
+        sentence = f"The parent {_FAULTS[name]} in {rate.failed} of {rate.probes} tests"
+        if rate.vocabulary:
+            yield f"{sentence}. In {rate.vocabulary} it lacks the tokens, which no data can cure."
+        else:
+            yield f"{sentence}, so no pairs were added against that."
     for kind in (kind for kind in CURED_BY_HARDENING if kind in probed.off):
-        yield f"The parent was not tested with {kind} probes: {probed.off[kind]}."
+        yield f"The parent was not tested with lines {_CURES[kind]}: {probed.off[kind]}."
 
 
 def of_additions(hardening: Mapping[str, int], character_pairs: int) -> Iterator[str]:

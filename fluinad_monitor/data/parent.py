@@ -43,7 +43,7 @@ class Parent:
         self._trainer: Trainer | None = None
         if os.path.exists(given):
             self._trainer = _trainer_around(Path(given))
-            self.run = run_that_made(Path(given)) or Run(self._trainer)
+            self.run = run_behind(Path(given))
             self._settle(self._trainer, Path(given))
         elif not is_model(given):
             raise FluinadError(f"--parent {given} is no model folder, and no name on the hub")
@@ -116,6 +116,11 @@ class Parent:
         self.folder, self.is_copy = os.fspath(folder), True
         vars(self).pop("limits", None)
         return gained
+
+
+def run_behind(model: Path) -> Run:
+    """The run that trained a model folder or a file of weights, whether monitored or not."""
+    return run_that_made(model) or Run(_trainer_around(model))
 
 
 def _trainer_around(given: Path) -> Trainer:

@@ -234,7 +234,12 @@ class Preparation:
         if copy and parent and parent.run and parent.run.history.records:
             note_origin(copy, folder.parent, parent.run)
         recipe, model_dir = recipe_for(done, parent, folder.path, request.options.python)
-        note = PrepareNote(request.command_line(), done.old_share, copy and checksum_of(copy))
+        note = PrepareNote(
+            command=request.command_line(),
+            old_share=done.old_share,
+            is_hardened=bool(done.hardening),
+            parent_checksum=checksum_of(copy) if copy else None,
+        )
         contents = Contents(
             training=counting(training, "Writing", done.pairs),
             removed=self._scratch / "removed",

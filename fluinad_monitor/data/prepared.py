@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from fluinad_monitor.errors import printable
 from fluinad_monitor.formats import Stored, to_stored
 from fluinad_monitor.run.forecast import Forecast
 
@@ -37,3 +38,13 @@ class Prepared:
         """What `fluinad prepare --format json` prints."""
         stored: Stored = to_stored(self)
         return stored
+
+
+def prepared_text(done: Prepared) -> str:
+    """What `fluinad prepare` prints."""
+    lines = []
+    sections = ("What would have gone wrong:", done.warnings), ("What was done:", done.account)
+    for title, sentences in sections:
+        if sentences:
+            lines += [title, *(f"- {sentence}" for sentence in sentences), ""]
+    return "\n".join(map(printable, [*lines, f"Next step: {done.next_step}"]))

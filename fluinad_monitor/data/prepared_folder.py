@@ -51,7 +51,9 @@ class PreparedFolder:
 
     def dev_files(self, name: str = "") -> list[Path]:
         """Where the new domain's dev set goes, or that of an old domain with this name."""
-        endings = (file.name.removeprefix("train.").removesuffix(".gz") for file in self.training)
+        names = [file.name.removeprefix("train.").removesuffix(".gz") for file in self.training]
+        languages = [own.rpartition(".")[2] for own in names]
+        endings = languages if len(set(languages)) == len(names) else names
         return [self.path / f"{name}.dev.{ending}".lstrip(".") for ending in endings]
 
     def earlier_dev_sentences(self, *, writes_dev: bool) -> set[str]:

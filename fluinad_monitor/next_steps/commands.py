@@ -13,7 +13,12 @@ from fluinad_monitor.evaluation.record import PARENT
 from fluinad_monitor.next_step import NextStep, fluinad_command, free_path, shown
 from fluinad_monitor.next_steps.flags import flags, flags_inside, model_flags, short_path
 from fluinad_monitor.next_steps.places import beside_run, earlier_results, is_since
-from fluinad_monitor.next_steps.provenance import Writer, files_written_by, is_written_by
+from fluinad_monitor.next_steps.provenance import (
+    PrepareNote,
+    Writer,
+    files_written_by,
+    is_written_by,
+)
 from fluinad_monitor.options import Command
 from fluinad_monitor.probes import KINDS
 from fluinad_monitor.probes.editing import Editor
@@ -67,7 +72,7 @@ def harden_step(
     if not kinds:
         return None
     failures = f"the failures of the {listed(kinds)} probes"
-    written = _written_since_training("harden", run, "-hardened")
+    written = written_since_training("harden", run, "-hardened")
     if written:
         return NextStep(f"Train on {listed(written)}, which has pairs against {failures}.")
     command = fluinad_command("harden", "--for", model, *probe_flags, *_text_flags(files))
@@ -96,12 +101,12 @@ def _is_plain(file: StrPath) -> bool:
 
 def clean_step(run: Run, files: Texts | None, pair_flags: Sequence[str] = ()) -> NextStep | None:
     """The call of `clean` on that training text. None if `clean` wrote it, or cannot take it."""
-    if not files or is_written_by("clean", files[0]):
+    if not files or is_written_by("clean", files[0]) or is_written_by("prepare", files[0]):
         return None
     if files == users_training_text(run) and run.trainer.training_factors() != []:
         # The lines of its factors would be left out of step.
         return None
-    written = _written_since_training("clean", run, "-cleaned")
+    written = written_since_training("clean", run, "-cleaned")
     if written:
         return NextStep(f"Train on {listed(written)}, which is the text without such pairs.")
     command = fluinad_command("clean", *_text_flags(files), *pair_flags)
@@ -157,8 +162,11 @@ def users_training_text(run: Run) -> Texts | None:
 
 
 def is_hardened(run: Run) -> bool:
-    """Whether the run was trained on text that `harden` wrote."""
+    """Whether the run was trained on text that `harden` wrote, or that `prepare` hardened."""
     files = users_training_text(run)
+    if files and is_written_by("prepare", files[0]):
+        note = PrepareNote.in_folder(Path(files[0]).resolve().parent)
+        return bool(note and note.is_hardened)
     return bool(files and is_written_by("harden", files[0]))
 
 
@@ -167,7 +175,8 @@ def _text_flags(files: Texts) -> list[str]:
     return flags(source=source, target=None if target == source else target)
 
 
-def _written_since_training(writer: Writer, run: Run, ending: str) -> list[str]:
+def written_since_training(writer: Writer, run: Run, ending: str) -> list[str]:
+    """The training text that a command has written beside the run, since the run last trained."""
     for folder in earlier_results(run.layout, ending):
         files = files_written_by(writer, folder)
         if files and is_since(files[0], run.layout.history):

@@ -20,6 +20,7 @@ class PrepareNote:
 
     command: list[str]  # The same call, without its folder and its share.
     old_share: float
+    is_hardened: bool
     parent_checksum: str | None  # Of the copy of the parent, if it wrote one.
 
     def as_json(self) -> bytes:

@@ -13,6 +13,7 @@ from fluinad_monitor.evaluation.probing import Probed
 from fluinad_monitor.next_step import NextStep, fluinad_command, shown
 from fluinad_monitor.next_steps.commands import harden_step, review_step
 from fluinad_monitor.releasing.judgement import Judgement
+from fluinad_monitor.releasing.rehearsing import prepare_step
 from fluinad_monitor.releasing.request import ReleaseRequest
 from fluinad_monitor.releasing.run_text import offered_text, sets_of
 from fluinad_monitor.releasing.split import refuse_too_little, split
@@ -61,9 +62,9 @@ def _why_release_would_refuse(run: Run, request: ReleaseRequest) -> str | None:
 
 
 def after_refusal(
-    judgement: Judgement, request: ReleaseRequest, checkpoint: int, can_forget_less: bool
+    judgement: Judgement, run: Run, request: ReleaseRequest, checkpoint: int, can_forget_less: bool
 ) -> NextStep:
-    """How to ship the same weights all the same, and what else would help.
+    """What would cure the losses, and how to ship the same weights in spite of them.
 
     `checkpoint` is the one that was refused, or the best in the mixture that was.
     """
@@ -76,17 +77,21 @@ def after_refusal(
         explain = fluinad_command("explain", request.model_dir, "--checkpoint", checkpoint)
         return NextStep(f"{shown(explain)} looks for the cause. {to_ship}", explain)
     forgotten = sorted((lost_sets - {MAIN, PROBES}) & judgement.forgetting.keys())
-    command = request.command_line()
-    if not (forgotten and can_forget_less and command):
+    if not forgotten:
         return NextStep(to_ship, accepting)
-    for name in forgotten:
-        half = max(math.floor(judgement.forgetting[name].points / 2), 1)
-        command += ["--max-forgetting", f"{name}={half}"]
-    return NextStep(
-        f"{shown(command)} looks for other weights, which give up some of the gain to forget half "
-        f"as much. Or {to_ship}",
-        accepting,
-    )
+    cure = prepare_step(run, request)
+    sentences = [cure.advice] if cure else []
+    command = request.command_line()
+    if can_forget_less and command and not (cure and cure.command):
+        for name in forgotten:
+            half = max(math.floor(judgement.forgetting[name].points / 2), 1)
+            command += ["--max-forgetting", f"{name}={half}"]
+        sentences.append(
+            f"{shown(command)} looks for other weights, which give up some of the gain to forget "
+            "half as much."
+        )
+    advice = f"{' '.join(sentences)} Or {to_ship}" if sentences else to_ship
+    return NextStep(advice, cure.command if cure and cure.command else accepting)
 
 
 def after_shipping(

@@ -1,12 +1,13 @@
 """Confirming the chosen weights: their folder is loaded as a user would, and judged."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.evaluation import Evaluation
-from fluinad_monitor.evaluation.evaluation_set import MAIN
+from fluinad_monitor.evaluation.evaluation_set import MAIN, EvaluationSet
 from fluinad_monitor.releasing.judgement import Contestant
 from fluinad_monitor.releasing.search import Chosen, Search
 from fluinad_monitor.releasing.split import Part
@@ -16,7 +17,9 @@ from fluinad_monitor.run.backend import ExportingTranslator
 from fluinad_monitor.run.cache import CachedTranslator
 from fluinad_monitor.run.translator import ModelOptions, Translator
 from fluinad_monitor.storage import StrPath
+from fluinad_monitor.text.characters import named_characters
 from fluinad_monitor.trainers import backend_of, translator_of
+from fluinad_monitor.trainers.huggingface.tokens import GAP
 from fluinad_monitor.trainers.lineage import first_round
 
 
@@ -26,6 +29,7 @@ class Confirmation:
     def __init__(self, trials: Trials, search: Search, exam: Exam, chosen_on: Part) -> None:
         self._trials, self._search, self._exam, self._chosen_on = trials, search, exam, chosen_on
         self.untested: list[str] = []  # Sentences on what could not be tested.
+        self._unwritable: list[set[str]] = []  # For each reference, once the folder is loaded.
 
     def of_folder(self, folder: Path, chosen: Chosen) -> Evaluation:
         """Evaluate the folder that will ship, once it is seen to hold the chosen weights."""
@@ -47,7 +51,32 @@ class Confirmation:
                     "The run has no sources or translations left to check against, so it is not "
                     "confirmed that the folder holds the weights that were chosen."
                 )
+            texts = [*trials.sets.values(), *self._other_text()]
+            references = {line for text in texts for lines in text.references for line in lines}
+            self._unwritable = list(map(translator.limits.unwritable, references))
             return self._evaluate(translator, chosen.candidate)
+
+    def _other_text(self) -> list[EvaluationSet]:
+        return [part.text for part in self._exam.parts.values() if part.rows is None]
+
+    @property
+    def unwritable(self) -> list[str]:
+        """The characters of the references that the written model has no token for."""
+        counts = Counter(character for found in self._unwritable for character in found)
+        return sorted(counts, key=lambda character: (-counts[character], character))
+
+    def on_characters(self) -> Iterator[str]:
+        """A sentence for the verdict, if there are any such characters."""
+        if not self.unwritable:
+            return
+        affected = sum(map(bool, self._unwritable))
+        sentence = (
+            f"This model cannot write the characters {named_characters(self.unwritable)}, which "
+            f"{affected:,} of the {len(self._unwritable):,} reference translations have."
+        )
+        if GAP in self.unwritable:
+            sentence += f" {GAP} stands for characters that its tokenizer had already lost."
+        yield sentence
 
     def of_translator(self, translator: Translator) -> Evaluation:
         """Evaluate a model that is no candidate of this run, such as an export."""

@@ -207,6 +207,8 @@ class _Releasing:
         limits = self._policy.max_forgetting
         judgement = judge_release(ours, baseline, parent, earlier, limits, self._accepted)
 
+        judgement = replace(judgement, lines=[*judgement.lines, *confirmation.on_characters()])
+
         ships = not judgement.open_losses
         exports = []
         if ships:
@@ -235,6 +237,7 @@ class _Releasing:
             results=dict(ours.results),
             baseline=dict(baseline.evaluation.results),
             probes=ours.probes,
+            unwritable=confirmation.unwritable,
             changes=changes_between(baseline.evaluation.segments[MAIN], ours.segments[MAIN]),
             exports={form: written.get(form) for form in request.export},
             next_step=step.advice,
@@ -250,7 +253,9 @@ class _Releasing:
         )
         ingredient = chosen.main_ingredient.record
         assert ingredient
-        return after_refusal(judgement, self._request, ingredient.checkpoint, can_forget_less)
+        return after_refusal(
+            judgement, self._run, self._request, ingredient.checkpoint, can_forget_less
+        )
 
     def _decision(
         self, done: Release, judgement: Judgement, chosen: Chosen, weights: Path

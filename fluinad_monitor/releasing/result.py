@@ -26,6 +26,7 @@ class Release:
     results: dict[str, Result]  # On the text that confirmed it. The main set's name is blank.
     baseline: dict[str, Result]
     probes: Probed | None
+    unwritable: list[str]  # The references' characters that the model has no token for.
     changes: Changes
     exports: dict[str, Path | None]  # Each format's folder, or None if it was refused.
     next_step: str

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import fluinad_monitor as fluinad
-from fluinad_monitor.data import cleaning
+from fluinad_monitor.data import cleaner
 from tests.sockeye_runs import finish
 from tests.toy_task import read, read_jsonl, snapshot, write
 
@@ -84,7 +84,7 @@ def test_subwords_compression_and_windows_line_ends_change_nothing(corpus, tmp_p
 def test_joblib_and_dask_give_the_same_result(corpus, tmp_path, monkeypatch):
     source, target, _ = corpus
     fluinad.clean(source, target, tmp_path / "one")
-    monkeypatch.setattr(cleaning, "_PAIRS_A_TASK", 170)
+    monkeypatch.setattr(cleaner, "_PAIRS_A_TASK", 170)
     fluinad.clean(source, target, tmp_path / "two", jobs=2)
     example = Path(__file__).parents[2] / "examples/clean_on_dask.py"
     finish([sys.executable, example, source, target, tmp_path / "dask"])
@@ -92,8 +92,8 @@ def test_joblib_and_dask_give_the_same_result(corpus, tmp_path, monkeypatch):
 
 
 def test_memory_does_not_grow_with_the_corpus(corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(cleaning, "SAMPLE_PAIRS", 500)
-    monkeypatch.setattr(cleaning, "_PAIRS_A_TASK", 500)
+    monkeypatch.setattr(cleaner, "SAMPLE_PAIRS", 500)
+    monkeypatch.setattr(cleaner, "_PAIRS_A_TASK", 500)
 
     def peak(times):
         files = [write(tmp_path / file.name, read(file) * times) for file in corpus[:2]]
@@ -154,7 +154,7 @@ def test_only_what_clean_wrote_is_replaced(corpus, tmp_path, refusal):
 
 
 def test_a_killed_worker_is_an_error_that_leaves_nothing(corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(cleaning, "_reasons", lambda *_: os._exit(9))
+    monkeypatch.setattr(cleaner, "_reasons", lambda *_: os._exit(9))
     with pytest.raises(fluinad.FluinadError, match="a worker was killed"):
         fluinad.clean(*corpus[:2], tmp_path / "out", jobs=2)
     assert not list(tmp_path.glob("out/*"))

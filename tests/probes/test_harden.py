@@ -82,7 +82,7 @@ def test_any_number_of_jobs_and_a_cluster_give_the_same_files(corpus, tmp_path, 
     from distributed import Client
     from joblib import parallel_config
 
-    monkeypatch.setattr("fluinad_monitor.data.harden._PAIRS_A_TASK", 300)
+    monkeypatch.setattr("fluinad_monitor.data.hardening_step._PAIRS_A_TASK", 300)
     one, two, other = (
         pairs(fluinad.harden(*corpus, tmp_path / "out", **more))
         for more in ({}, {"jobs": 2}, {"seed": 2})

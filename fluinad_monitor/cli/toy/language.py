@@ -1,6 +1,7 @@
 """A synthetic translation task: an invented verb-final language into English, in two domains."""
 
 import random
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -93,11 +94,13 @@ def sentence_pair(domain: str, rng: random.Random) -> tuple[str, str]:
     )
 
 
-def write_task(folder: Path, sizes: dict[str, int], dev_size: int, noise: float = 0) -> None:
+def write_task(
+    folder: Path, sizes: dict[str, int], dev_size: int, noise: Mapping[str, float] | None = None
+) -> None:
     """Write DOMAIN.{train,dev}.{src,trg}.
 
-    The first domain's training text lists every word, since it sets the vocabulary. `noise` is the
-    share of training pairs that get another, general sentence as their target. Such misalignment
+    The first domain's training text lists every word, since it sets the vocabulary. `noise` has the
+    share of a domain's training pairs that get another sentence as their target. Such misalignment
     is what teaches real models to write without reading.
     """
     folder.mkdir(parents=True, exist_ok=True)
@@ -105,8 +108,9 @@ def write_task(folder: Path, sizes: dict[str, int], dev_size: int, noise: float 
     for place, (domain, size) in enumerate(sizes.items()):
         pairs = list(dict.fromkeys(sentence_pair(domain, rng) for _ in range(size + dev_size)))
         dev, train = pairs[:dev_size], pairs[dev_size:]
-        for row in range(int(noise * size)):
-            train[row] = train[row][0], sentence_pair("general", rng)[1]
+        if noise:
+            for row in rng.sample(range(len(train)), int(noise[domain] * len(train))):
+                train[row] = train[row][0], sentence_pair(domain, rng)[1]
         if place == 0:
             topics = (topic for topics in DOMAINS.values() for topic in topics)
             words = " ".join(group for topic in topics for group in vars(topic).values()).split()
