@@ -17,8 +17,8 @@ OLD = "multi30k_de-en"
 # The new domain's corpus, and the number of updates.
 EXPERIMENTS = {
     "everyday": ("tatoeba_de-en", 2000),
-    "talks": ("ted_de-en", 1000),
-    "choice": ("tatoeba_de-en", 1000),
+    "talks": ("ted_de-en", 800),
+    "choice": ("tatoeba_de-en", 600),
 }
 CHOSEN_PAIRS, CHOSEN_SHARE = 2000, 0.125
 
@@ -60,6 +60,24 @@ def adapted(experiment, method, seed, corpora, folder):
         prepared = as_json(folder, "fluinad", "prepare", *flags, "-o", folder)
         command, result["old_share"] = prepared["next_command"], prepared["old_share"]
     model = command[-1]
+    if experiment == "choice":  # Only the data differ, so the last weights are compared.
+        schedule = [
+            "--max-updates",
+            updates,
+            "--checkpoint-interval",
+            updates,
+            "--decode-and-evaluate",
+            0,
+        ]
+        run(
+            folder,
+            sys.executable,
+            "-m",
+            "sockeye.train",
+            *command[command.index("--") + 1 :],
+            *schedule,
+        )
+        return result | on_test_sets(model, text, parent)
     run(folder, *command, "--max-updates", updates, "--checkpoint-interval", 200, "--seed", seed)
     verdict, release = released(folder, model)
     result |= verdict | on_test_sets(release, text, parent)
@@ -131,7 +149,7 @@ def table(results):
         if name not in CASES:
             continue
         experiment, seed = name.split("-")[0], name.split("-")[-1]
-        plain = results.get(f"{experiment}-plain-{seed}")
+        plain = results.get(f"{experiment}-plain-{seed}") or results.get(f"{experiment}-plain-1")
         if result is plain:
             for title in ("parent", "unmended"):
                 rows.append([f"{name}: {title}", None, plain[title]["new"], plain[title]["old"]])
@@ -142,7 +160,7 @@ def table(results):
                 100 * (result["old"] - lowest) / (highest - lowest),
                 result["new"] - plain["new"],
             )
-        rows.append([*row, result["verdict"]])
+        rows.append([*row, result.get("verdict")])
     headers = ["case", "old %", "new BLEU", "old BLEU", "% of loss kept", "new, v plain", "verdict"]
     return tabulate(rows, headers, "github", floatfmt=".1f")
 

@@ -21,7 +21,8 @@ from fluinad_monitor.text.translation import Limits
 
 # How many pairs should have each character, in one pass over the text.
 _SHARE_OF_THE_TEXT, _FEWEST, _MOST = 0.04, 30, 1_000
-_MOST_OF_ALL = 0.3  # The added pairs, as a share of the text.
+# All the added pairs come to at most this share of the text, or that many for a small one.
+_MOST_OF_ALL, _ALWAYS_ALLOWED = 0.3, 200
 _MOST_REPEATS = 5
 _ATTEMPTS = 5
 _SHORT = 80  # Characters. A longer pair would cost more training, and teach no more.
@@ -46,7 +47,8 @@ class CharacterTeacher:
                     self._examples[character].append(row)
         enough = min(max(round(_SHARE_OF_THE_TEXT * size), _FEWEST), _MOST)
         lacking = {c: max(_uses_of(c) * enough - counts[c], 0) for c in characters}
-        scale = min(_MOST_OF_ALL * size / max(sum(lacking.values()), 1), 1)
+        allowed = max(_MOST_OF_ALL * size, _ALWAYS_ALLOWED)
+        scale = min(allowed / max(sum(lacking.values()), 1), 1)
         self._wanted = {character: math.ceil(scale * n) for character, n in lacking.items()}
 
     def pairs(self, sample: Sequence[Row], seed: str) -> list[Row]:

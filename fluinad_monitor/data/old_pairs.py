@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
@@ -13,6 +14,7 @@ from fluinad_monitor.data.cleaner import Cleaner, CleaningOptions
 from fluinad_monitor.data.model_text import Frame, Subwords, framed_like
 from fluinad_monitor.data.old_text import OldText
 from fluinad_monitor.data.parent_translator import ParentTranslator
+from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.probes.editing import Row
 from fluinad_monitor.progress import counting
 from fluinad_monitor.text.fingerprints import fingerprint, fingerprints
@@ -104,7 +106,9 @@ class OldPairs:
     def _cleaned(self, pairs: StagedBitext, dev_size: int) -> tuple[StagedBitext, list[Row]]:
         """A misaligned pair teaches a model to hallucinate, whichever domain it is of."""
         cleaner = Cleaner(pairs, self._options)
-        dev_rows = list(cleaner.dev_rows(min(dev_size, pairs.size // 4), ()).values())
+        dev_rows: list[Row] = []
+        with suppress(FluinadError):  # There are too few different pairs to spare any.
+            dev_rows = list(cleaner.dev_rows(min(dev_size, pairs.size // 4), ()).values())
         dev_sources = {fingerprint(row[0]) for row in dev_rows}
         sound = (row for row, fault in cleaner.judged() if not fault)
         kept = (row for row in sound if not dev_sources or fingerprint(row[0]) not in dev_sources)

@@ -24,6 +24,7 @@ from fluinad_monitor.trainers.huggingface.limits import TokenizerLimits
 from fluinad_monitor.trainers.huggingface.new_pieces import FixedVocabularyError
 from fluinad_monitor.trainers.huggingface.translator import HuggingFaceTranslator
 from fluinad_monitor.trainers.lineage import run_that_made
+from fluinad_monitor.trainers.sockeye.trainer import Sockeye
 
 _FOLDERS_ABOVE_WEIGHTS = 3  # As far as from a kept copy to its run's folder.
 
@@ -53,7 +54,8 @@ class Parent:
     def _settle(self, trainer: Trainer, given: Path) -> None:
         """Find or write the folder that holds the weights which are meant."""
         run, weights = Run(trainer), given
-        if given.is_dir() and not run.history.records:
+        is_sockeyes_best = isinstance(trainer, Sockeye) and given.absolute() == trainer.folder.best
+        if is_sockeyes_best or (given.is_dir() and not run.history.records):
             self.folder = os.fspath(trainer.own_model())
             return
         if given.is_dir():

@@ -1,5 +1,6 @@
 """The next step for a model that has forgotten: training it again, with its old domain mixed in."""
 
+import os
 from pathlib import Path
 
 from fluinad_monitor.data.old_text import parents_old_text
@@ -15,6 +16,7 @@ from fluinad_monitor.readers.lines import path_list
 from fluinad_monitor.releasing.request import ReleaseRequest
 from fluinad_monitor.run.adapting import dev_set_flags
 from fluinad_monitor.run.run import Run
+from fluinad_monitor.trainers.huggingface.origin import LoadedFrom
 
 _LARGEST_SHARE = 0.5  # Past this, the new domain would be the lesser part of the training.
 _CURE = "mixes the old domain into the training text, so that a new run does not forget it."
@@ -33,11 +35,9 @@ def prepare_step(run: Run, request: ReleaseRequest) -> NextStep | None:
         note = PrepareNote.in_folder(Path(files[0]).resolve().parent)
         if note and note.old_share:
             return _with_more_old_text(run, note)
-    weights = request.parent or run.parent_weights(must_be_usable=False)
-    has_files = bool(files) and run.trainer.training_factors() is not None
-    command = prepare_command(
-        run.trainer, short_path(weights) if weights else None, has_files=has_files
-    )
+    parent = short_path(request.parent) if request.parent else _parent_of(run)
+    has_files = bool(files and parent) and run.trainer.training_factors() is not None
+    command = prepare_command(run.trainer, parent or "PARENT", has_files=has_files)
     if not has_files:
         return NextStep(f"With your own files for the words in capitals, {shown(command)} {_CURE}")
     command += flags(segment=request.segment, python=request.options.python)
@@ -45,12 +45,21 @@ def prepare_step(run: Run, request: ReleaseRequest) -> NextStep | None:
     command += dev_set_flags(
         {s.name: [*path_list(s.source), path_list(s.references)[0]] for s in request.dev_sets}
     )
-    if weights and _has_old_text(Path(weights)):
+    if parent and _has_old_text(Path(parent)):
         return NextStep.running(command, _CURE)
     command += ["--old-source", "OLD_SOURCE", "--old-target", "OLD_TARGET"]
     return NextStep(
         f"With text of the old domain for the words in capitals, {shown(command)} {_CURE}"
     )
+
+
+def _parent_of(run: Run) -> str | None:
+    """The model that the run started from, by the name that the user gave it."""
+    loaded = LoadedFrom.read(run.layout.parent)
+    origin = run.trainer.parent_origin()
+    if origin and origin.exists():
+        return os.fspath(origin)
+    return loaded.model if loaded else None
 
 
 def _with_more_old_text(run: Run, note: PrepareNote) -> NextStep | None:

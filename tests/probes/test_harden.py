@@ -8,8 +8,11 @@ import pytest
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.probes import KINDS
+from fluinad_monitor.probes.editing import Editor
+from fluinad_monitor.probes.hardening import Hardener
 from fluinad_monitor.probes.name import FOR_PROBES
 from fluinad_monitor.probes.suite import SuiteMaker
+from fluinad_monitor.text.translation import Limits
 from tests import scripted
 from tests.probes.test_probe import BPE, in_subwords
 from tests.toy_task import read, snapshot, write
@@ -134,8 +137,8 @@ def test_it_replaces_only_its_own_files_and_keeps_compression(corpus, tmp_path, 
 
 
 def test_memory_does_not_grow_with_the_corpus(corpus, tmp_path, monkeypatch):
-    for name in ("_PAIRS_A_TASK", "_SAMPLE_PAIRS"):
-        monkeypatch.setattr(f"fluinad_monitor.data.harden.{name}", 500)
+    for name in ("hardening_step._PAIRS_A_TASK", "harden.PAIRS_TO_LEARN_FROM"):
+        monkeypatch.setattr(f"fluinad_monitor.data.{name}", 500)
 
     def peak(times):
         files = [write(tmp_path / f"{times}{file.suffix}", read(file) * times) for file in corpus]
@@ -147,3 +150,23 @@ def test_memory_does_not_grow_with_the_corpus(corpus, tmp_path, monkeypatch):
 
     peak(1)
     assert peak(12) - peak(2) < 10 * sum(file.stat().st_size for file in corpus) / 2
+
+
+def test_no_edit_reaches_into_a_placeholder_or_writes_what_the_model_cannot():
+    pairs = [
+        (f"{s} %m --no-sync max_wal", f"{t} %m --no-sync max_wal") for s, t in scripted.pairs(150)
+    ]
+
+    class WithoutDigits(Limits):
+        def can_write(self, target):
+            return not any(map(str.isdigit, target))
+
+    editor = Editor(pairs, None, for_training=True)
+    shares = {kind.name: 0.3 for kind in KINDS}
+    mixed, added = Hardener(editor, pairs, shares, limits=WithoutDigits()).harden(pairs, "1")
+    new = [row for row in mixed if row not in pairs]
+    assert (len(new), added["joined"] > 0) == (added.total(), True)
+    for source, target in new:
+        assert not any(map(str.isdigit, target))
+        for code in ("%m", "--no-sync", "max_wal"):
+            assert source.count(code) == target.count(code)

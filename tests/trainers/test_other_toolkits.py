@@ -151,6 +151,22 @@ def test_marian_decoder_serves_a_plain_folder_and_blend(adapted, task, tmp_path,
         translator_of(plain, ModelOptions()).translate([odd[1:2]])
 
 
+def test_marian_is_adapted_by_the_command_that_prepare_ends_with(
+    adapted, task, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    new = task.files("medical")
+    more = {"parent": adapted[0], "python": MARIAN / "python", "src": new[2], "ref": new[3]}
+    prepared = fluinad.prepare(*new[:2], tmp_path / "out", **more)
+    assert prepared.old_share == pytest.approx(0.25, abs=0.01)
+    finish([*prepared.next_command, "--after-batches", 500])
+    source, reference = prepared.old_dev_sets["old"]
+    old = [fluinad.DevSet("old", source, reference)]
+    done = fluinad.release(tmp_path / "out/model", dev_sets=old, probes=0, python=MARIAN / "python")
+    assert done.results[""].bleu > done.baseline[""].bleu + 30
+    assert done.forgetting["old"].points < 15
+
+
 def test_ctranslate2_computes_what_marian_does_with_sentencepiece(task, tmp_path):
     """The model is barely trained, so any difference in the arithmetic shows."""
     run, folder = tmp_path / "run", tmp_path / "model"
