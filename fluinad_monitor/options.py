@@ -22,8 +22,11 @@ MOST_PROBES = 10_000
 JUDGE_TIMEOUT = 60.0
 COMMAND_TIMEOUT = 600.0
 BUSY_TIMEOUTS = 10  # How many of those a command may spend at work without writing any output.
+COMET = "comet"
+COMET_MODEL = "Unbabel/wmt22-comet-da"
 DEFAULT_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
+_PYTHON_IS_FOR_COMET = "--judge-python names the interpreter that has COMET; add --judge comet"
 _SomePolicy = TypeVar("_SomePolicy", bound="_Policy")
 
 
@@ -56,24 +59,32 @@ JudgeFunction = Callable[[list[Any], list[str], list[Any]], Iterable[Any]]
 
 @dataclass(frozen=True)
 class OwnJudge:
-    """A judge that the user brings. It is called only where it is named, and is never stored.
+    """A judge that the user brings. A profile stores only its name.
 
     `judge` is the URL of an OpenAI-compatible server that has the model `model`, a function, or
     the name of one as `module:function`. A server may be silent for `timeout` seconds.
+
+    It may also be "comet". Then `model` is one of COMET's, by its name on the hub or its folder,
+    and `python` is the interpreter that has COMET.
     """
 
     judge: str | JudgeFunction
     model: str | None = None
     timeout: float = JUDGE_TIMEOUT
+    python: str | None = None
 
     def __post_init__(self) -> None:
         if not _is_own(self.judge):
             raise FluinadError(  # It quotes nothing, since a mistyped URL may hold a password.
-                "here --judge takes a URL that starts with http(s)://, or module:function; an "
-                "entailment model has to be calibrated, so give it to `fluinad fit`"
+                "here --judge takes comet, a URL that starts with http(s)://, or module:function; "
+                "an entailment model has to be calibrated, so give it to `fluinad fit`"
             )
-        if self.is_server != bool(self.model):
+        if self.is_server != bool(self.model) and self.judge != COMET:
             raise FluinadError("--judge URL and --judge-model NAME go together")
+        if self.python and self.judge != COMET:
+            raise FluinadError(_PYTHON_IS_FOR_COMET)
+        if self.python and os.path.dirname(self.python):  # The program may change its directory.
+            object.__setattr__(self, "python", os.path.abspath(self.python))
         check_range("judge-timeout", self.timeout, 0.1, 3_600)
 
     @property
@@ -84,9 +95,34 @@ class OwnJudge:
 def _is_own(judge: object) -> bool:
     if not isinstance(judge, str):
         return callable(judge)
-    return "://" in judge or bool(
-        re.fullmatch(r"[\w.]+:[\w.]+", judge) and not os.path.isdir(judge)
+    return (
+        judge == COMET
+        or "://" in judge
+        or bool(re.fullmatch(r"[\w.]+:[\w.]+", judge) and not os.path.isdir(judge))
     )
+
+
+AnyJudge = OwnJudge | StrPath | JudgeFunction  # A name or a folder may be an entailment model's.
+
+
+def as_judge(
+    judge: AnyJudge | None,
+    model: str | None = None,
+    timeout: float = JUDGE_TIMEOUT,
+    python: StrPath | None = None,
+) -> OwnJudge | StrPath | None:
+    """The judge that the flags name: one of the user's own, or else an entailment model."""
+    if not isinstance(judge, OwnJudge | os.PathLike) and _is_own(judge):
+        return OwnJudge(cast(str, judge), model, timeout, os.fspath(python) if python else None)
+    if model:
+        raise FluinadError("--judge URL and --judge-model NAME go together")
+    if python:
+        raise FluinadError(_PYTHON_IS_FOR_COMET)
+    return cast(OwnJudge | StrPath | None, judge)
+
+
+def as_patterns(patterns: str | Iterable[str]) -> tuple[str, ...]:
+    return (patterns,) if isinstance(patterns, str) else tuple(patterns)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,19 +176,40 @@ class FitOptions:
         default=None,
         metadata=flag(
             "[JUDGE]",
-            "Your server's URL, or module:function; or an entailment model, and alone for ours.",
+            "A model that judges each translation: comet, your server's URL, module:function, or "
+            "an entailment model. Alone, the flag takes our choice of entailment model.",
         )
         | {"alone": DEFAULT_JUDGE},
     )
     judge_model: str | None = field(
-        default=None, metadata=flag("NAME", "The model to ask on the --judge server.")
+        default=None,
+        metadata=flag(
+            "NAME", f"The model to ask on the --judge server; or COMET's, by default {COMET_MODEL}."
+        ),
+    )
+    judge_python: StrPath | None = field(
+        default=None,
+        metadata=flag(
+            "EXE", "The interpreter that has COMET, for --judge comet; by default this one."
+        ),
     )
     judge_timeout: float = field(
         default=JUDGE_TIMEOUT,
         metadata=flag("SECONDS", "How long the --judge server may go without replying."),
     )
     glossary: StrPath | None = field(
-        default=None, metadata=flag("FILE", "Terms to check: source and target, as CSV or TSV.")
+        default=None,
+        metadata=flag(
+            "FILE",
+            "Terms that translations must use, as a table or TBX. They take the place of the terms "
+            "that are learned from the training text.",
+        ),
+    )
+    verbatim: Sequence[str] = field(
+        default=(),
+        metadata=flag(
+            "REGEX", "A pattern for text that translations must keep as it is; repeatable."
+        ),
     )
     fluency: str = field(
         default="word_lp_mid", metadata=flag("SCORE", "The fluency test: a score, or strict.")
@@ -190,24 +247,22 @@ class FitOptions:
         for name, value in self.thresholds.items():
             if not math.isfinite(value):
                 raise FluinadError(f"--threshold {name} must be a finite number, not {value}")
-        if self.judge_model and not self.own_judge:
-            raise FluinadError("--judge URL and --judge-model NAME go together")
+        object.__setattr__(self, "verbatim", as_patterns(self.verbatim))
+        as_judge(self.judge, self.judge_model, self.judge_timeout, self.judge_python)
 
     @property
     def own_judge(self) -> OwnJudge | None:
-        is_own = self.judge and not isinstance(self.judge, os.PathLike) and _is_own(self.judge)
-        return (
-            OwnJudge(cast(str, self.judge), self.judge_model, self.judge_timeout)
-            if is_own
-            else None
-        )
+        judge = as_judge(self.judge, self.judge_model, self.judge_timeout, self.judge_python)
+        return judge if isinstance(judge, OwnJudge) else None
 
     @property
     def without_own_judge(self) -> "FitOptions":
         """Those that bear on what a profile stores."""
         if not self.own_judge:
             return self
-        return replace(self, judge=None, judge_model=None, judge_timeout=JUDGE_TIMEOUT)
+        return replace(
+            self, judge=None, judge_model=None, judge_python=None, judge_timeout=JUDGE_TIMEOUT
+        )
 
 
 class _Policy:
@@ -294,7 +349,14 @@ class SelectPolicy(_Policy):
     keep: int = field(
         default=5, metadata=flag("N", "How many of the best checkpoints' weights to keep.")
     )
-    rate: str = field(default="fi", metadata=flag("[fi|critical]", "The error rate to act on."))
+    rate: str = field(
+        default="fi",
+        metadata=flag(
+            "[fi|critical|judge]",
+            "The error rate to act on. With judge, the best weights are those with the highest "
+            "mean score from --judge.",
+        ),
+    )
 
     def __post_init__(self) -> None:
         check_range("margin", self.margin, 0, 100)

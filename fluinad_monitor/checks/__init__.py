@@ -10,8 +10,10 @@ from fluinad_monitor.checks import (
     negation,
     numbers,
     omission,
+    script,
     terms,
     untranslated,
+    verbatim,
 )
 from fluinad_monitor.checks.check import Check
 
@@ -23,8 +25,10 @@ CHECKS: list[Check] = [
     omission.OMISSION,
     untranslated.UNTRANSLATED,
     copies.COPIES,
+    verbatim.VERBATIM,
     terms.TERMS,
     language.LANGUAGE,
+    script.SCRIPT,
     chatter.CHATTER,
     meaning.MEANING,
 ]

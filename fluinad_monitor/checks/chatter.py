@@ -2,8 +2,10 @@
 
 import re
 
-from fluinad_monitor.checks.check import Check, Finding, finding
+from fluinad_monitor.checks.check import Check, Finding, finding, finding_if, language_of
+from fluinad_monitor.checks.omission import size_due, sizes
 from fluinad_monitor.metrics.label import Labelling
+from fluinad_monitor.metrics.metric import Segments
 
 # Such models talk English whatever they translate into, and sometimes the target language.
 _TRANSLATION = (
@@ -28,10 +30,11 @@ _PHRASES = {
         r"[.!?\"。] ?(?:please )?let me know if (?:you(?: need| have|'d| would)|there)\b",
         r"[.!?\"。] ?(?:i )?hope (?:this|that) helps\b",
         rf"\bwould you like me to {_TRANSLATION}",
+        r"[.!?\"。] ?[(*]{0,2}(?:explanation|reasoning|rationale|alternative\w*|notes?)\** ?:",
         rf"\bnote ?:.{{0,80}}?{_TRANSLATION}|\( ?(?:note|literal(?:ly| translation)) ?:",
     ),
     "refusal": (
-        r"\bas an? (?:ai|language model)\b",
+        r"\bas an? (?:ai|(?:ai |large )?language model|ai (?:model|assistant)) ?,? i\b",
         r"\bi(?: can ?(?:no|')t| won't| will not|(?:'m| am) (?:unable|not able) to) (?:translate|"
         r"assist|comply|fulfil+|help (?:you )?with (?:th(?:at|is)|translat)|"
         r"provide (?:a|the) trans)",
@@ -41,6 +44,7 @@ _PHRASES = {
 _PATTERNS = {kind: re.compile("|".join(phrases)) for kind, phrases in _PHRASES.items()}
 # Every phrase has such a word, and few sentences do.
 _SIGN = re.compile(rf"{_TRANSLATION}|[:：]|перевести|\b(?:i|me|helps|ai|model)\b")
+_USUAL_LENGTH = (0.75, 1.25)  # Of a translation, against the length that is due.
 _PIECE = re.compile(r"[^\W\d_]{1,5}")
 
 
@@ -56,8 +60,17 @@ def _find(labelling: Labelling) -> list[list[Finding]]:
             if match := pattern.search(scores.output.plain[row]):
                 others = (side.plain[row] for side in scores.sides[1:])
                 if not any(_may_say(match[0], other, pattern) for other in others):
-                    found[row].append(finding(kind, [match[0][:80].strip()], []))
+                    talk = finding(kind, [match[0][:80].strip()], [])
+                    found[row].append(finding_if(not _may_be_translated(scores, row), talk))
     return found
+
+
+def _may_be_translated(scores: Segments, row: int) -> bool:
+    """Whether the source alone is at hand, and is long enough to have said such a thing itself."""
+    if scores.references or language_of(scores.output).code != "en":
+        return False
+    low, high = _USUAL_LENGTH
+    return bool(low < sizes(scores.output)[row] / scores.once(size_due)[row] < high)
 
 
 def _may_say(phrase: str, text: str, pattern: re.Pattern[str]) -> bool:
@@ -68,4 +81,4 @@ def _may_say(phrase: str, text: str, pattern: re.Pattern[str]) -> bool:
     return 2 * sum(map(set(_PIECE.findall(text)).__contains__, pieces)) > len(pieces)
 
 
-CHATTER = Check(list(_PATTERNS), _find)
+CHATTER = Check(list(_PATTERNS), _find, version=2)

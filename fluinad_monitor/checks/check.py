@@ -1,8 +1,14 @@
-"""What each check declares, and what it finds."""
+"""What each check declares, and what it finds.
+
+A check's evidence has two tiers. A finding is nearly certain, and makes its segment critical. A
+hint is worth a look: it is shown and raises the risk, but is in no critical rate.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
+
+from rapidfuzz.distance import Indel
 
 from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.metric import Segments
@@ -18,17 +24,19 @@ NO_LANGUAGE = (
     "the target language is not known; name it with --language, "
     "in a new `fit` if there is a profile"
 )
-_ALONE = {"untranslated": "left standing", "meaning": "in doubt"}
+_ALONE = {"untranslated": "left standing", "meaning": "in doubt", "script": "in another script"}
+_NEARLY_THE_SAME = 0.85
 
 
 class _Remark(TypedDict, total=False):
     """What only some findings have."""
 
     note: str  # The cause, where that is known.
+    is_hint: bool  # Only until a segment's evidence is sorted into its two lists.
 
 
 class Finding(_Remark):
-    """An error of a named kind in one segment."""
+    """An error of a named kind in one segment, or a hint of one."""
 
     kind: str
     words: list[str]  # Those that caused it: `written`, then `expected`.
@@ -41,12 +49,23 @@ def finding(kind: str, written: Iterable[str], expected: Iterable[str]) -> Findi
     return {"kind": kind, "words": ours + theirs, "written": ours, "expected": theirs}
 
 
-# What a check gives where the evidence is too weak for a finding. It raises the risk, and no rate.
-DOUBT = finding("doubt", [], [])
+def hint(kind: str, written: Iterable[str], expected: Iterable[str]) -> Finding:
+    return finding_if(False, finding(kind, written, expected))
+
+
+def finding_if(is_certain: object, found: Finding) -> Finding:
+    """The finding as it is, or else as a hint."""
+    return found if is_certain else {**found, "is_hint": True}
 
 
 def sure(found: Iterable[Finding]) -> list[Finding]:
-    return [one for one in found if one is not DOUBT]
+    """The findings among some evidence, without the hints."""
+    return [one for one in found if not one.get("is_hint")]
+
+
+def is_minimal_edit(output: str, reference: str) -> bool:
+    """Whether two sentences are so alike that what differs cannot have been said another way."""
+    return Indel.normalized_similarity(output, reference) >= _NEARLY_THE_SAME
 
 
 def in_words(found: Finding) -> str:
@@ -62,11 +81,15 @@ def in_words(found: Finding) -> str:
     return f"{found['kind']}: {'; '.join(filter(None, [words, found.get('note')]))}"
 
 
+def hint_in_words(found: Finding) -> str:
+    return f"hint of {in_words(found)}"
+
+
 @dataclass(frozen=True, eq=False)
 class Check:
-    """A test for some kinds of critical error."""
+    """A test for some kinds of error."""
 
-    kinds: Sequence[str]  # Of its findings.
+    kinds: Sequence[str]  # Of its findings and hints.
     find: Callable[[Labelling], Iterable[list[Finding]]]  # For each segment.
     # Why it cannot run with these models and texts, or None. The output has no say in that.
     obstacle: Callable[[Labelling], str | None] = lambda labelling: None
@@ -95,10 +118,12 @@ def against_each(
     def with_source_alone(output: object, reference: object, source: object) -> list[Finding]:
         if is_alike and is_alike(output, reference):
             return []
-        if sure(found := compare(output, reference, source)):
+        found = compare(output, reference, source)
+        if sure(found):
             return found
-        alone = sure(compare(output, None, source))
-        return alone if alone and not sure(compare(reference, None, source)) else found
+        alone = compare(output, None, source)
+        is_stronger = sure(alone) or (alone and not found)
+        return alone if is_stronger and not compare(reference, None, source) else found
 
     absent = objects([None] * len(scores.output))
     sources = read(scores.source) if scores.has_source else absent

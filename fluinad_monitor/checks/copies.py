@@ -5,9 +5,18 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fluinad_monitor.checks.check import DOUBT, Check, Finding, against_each, finding, parted
+from fluinad_monitor.checks.check import (
+    Check,
+    Finding,
+    against_each,
+    finding,
+    finding_if,
+    language_of,
+    parted,
+)
 from fluinad_monitor.metrics.sentences import Sentences, feature
-from fluinad_monitor.text.pipeline import unescape
+from fluinad_monitor.models.languages import Language
+from fluinad_monitor.text.pipeline import normalize, unescape
 from fluinad_monitor.text.ragged import Array, objects
 from fluinad_monitor.text.verbatim import KINDS, PRINTF
 
@@ -19,6 +28,12 @@ _TAG = re.compile(r"[<\[](/?)([\w:.-]+)(?:=.*)?[>\]]")
 _TOKENISED = re.compile(r" [.,](?: |$)")
 # As `<Enter>` and `<file>`, these may well be words to translate, unless a closing tag follows.
 _WORD_IN_BRACKETS = re.compile(r"< ?([A-Z][A-Za-z]+|[a-z]{4,}) ?>")
+_READABLE_ATTRIBUTE = re.compile(
+    r"""(\b(?:alt|title|placeholder|label|aria-\w+|summary|content) ?= ?)(?:"[^"]*"|'[^']*')""",
+    re.I,
+)
+_PERCENTAGE = re.compile(r"%\d")  # As Turkish writes it, and as Qt writes a placeholder.
+_ADDRESSES = ("url", "email")
 _MOST_SEARCHES = 20
 
 
@@ -27,6 +42,11 @@ class _Copyables(NamedTuple):
 
     text: str
     items: list[Item]
+    language: Language
+
+    def has_percentage(self, figure: str) -> bool:
+        amounts = self.language.quantities.read(normalize(self.text))
+        return any("percent" in one.units and one.number == int(figure) for one in amounts)
 
     def arguments(self) -> dict[tuple[str, str], str]:
         """Each positional placeholder, by the argument that it takes and its form."""
@@ -62,32 +82,42 @@ def _squeezed(text: str) -> str:
 
 def _key(item: Item, in_any_case: bool) -> Item:
     """What counts as the same thing. A numbered placeholder counts as its plain form."""
-    kind, plain = item[0], _NUMBERING.sub(r"\1\2", _squeezed(item[1]))
+    kind, spelling = item
+    if kind == "tag":  # What a reader sees of it is translated.
+        spelling = _READABLE_ATTRIBUTE.sub(r"\1", spelling)
+    plain = _NUMBERING.sub(r"\1\2", _squeezed(spelling))
     return kind, plain.lower() if in_any_case or kind != "placeholder" else plain
 
 
 @feature
 def _read(sentences: Sentences) -> Array:
     pairs = zip(sentences.text, parted(sentences), strict=True)
-    return objects([_Copyables(text, items) for text, (_, items) in pairs])
+    language = language_of(sentences)
+    return objects([_Copyables(text, items, language) for text, (_, items) in pairs])
 
 
 def _compare(
     output: _Copyables, reference: _Copyables | None, source: _Copyables | None
 ) -> list[Finding]:
     models = [side for side in (reference, source) if side]
-    if any(output.items == model.items for model in models):
+    if output.items in [model.items for model in models]:
         return []
     sides = [output, *models]
     closed = {_squeezed(i).lower() for side in sides for _, i in side.items if "/" in i[:3]}
 
     def is_due(item: Item) -> bool:
+        if _PERCENTAGE.fullmatch(item[1]):
+            return not any(side.has_percentage(item[1][1]) for side in sides)
         word = _WORD_IN_BRACKETS.fullmatch(item[1])
         return not word or f"</{word[1].lower()}>" in closed
 
-    output, *models = (_Copyables(side.text, list(filter(is_due, side.items))) for side in sides)
+    output, *models = (side._replace(items=list(filter(is_due, side.items))) for side in sides)
     found = list(_changed(output, models)) or list(_misplaced(output, models))
-    return found or [DOUBT] * all(side.text.count("<") != output.text.count("<") for side in models)
+    # A source may spell an address out, as speech does.
+    return [
+        finding_if(reference or one["expected"] or one["kind"] not in _ADDRESSES, one)
+        for one in found
+    ]
 
 
 def _changed(output: _Copyables, models: list[_Copyables]) -> Iterator[Finding]:
@@ -124,4 +154,4 @@ def _misplaced(output: _Copyables, models: list[_Copyables]) -> Iterator[Finding
         yield finding("tag", tags, (item for kind, item in models[0].items[:1] if kind == "tag"))
 
 
-COPIES = Check(KINDS, lambda labelling: against_each(labelling.scores, _read, _compare), version=2)
+COPIES = Check(KINDS, lambda labelling: against_each(labelling.scores, _read, _compare), version=3)

@@ -14,6 +14,7 @@ from fluinad_monitor.linguistics.language import (
 from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.text.capitals import letter_runs
+from fluinad_monitor.text.codes import without_codes
 from fluinad_monitor.text.dictionary import has_dictionary, lemma
 from fluinad_monitor.text.language_codes import script_of
 from fluinad_monitor.text.pipeline import UNKNOWN
@@ -42,8 +43,9 @@ def _find(labelling: Labelling) -> Iterator[list[Finding]]:
     found: list[list[Finding]] = [[] for _ in in_doubt]
     for row in np.flatnonzero(in_doubt & (chrf <= _MOST_CHRF)):
         ours, *theirs = (parted(side)[row][0] for side in (scores.output, *scores.references))
-        ours = ours.replace(UNKNOWN, "")
-        if not (rivals := likelier_than(ours, wanted)[:_RIVALS]):
+        ours = without_codes(ours.replace(UNKNOWN, ""))
+        rivals = likelier_than(ours, wanted)[:_RIVALS] if letter_runs(ours) else []
+        if not rivals:
             continue
         given = [parted(side)[row][0] for side in scores.sides[1:]]
         other = _by_identifier(ours, wanted) if chrf[row] <= _MOST_CHRF_BY_IDENTIFIER else None
@@ -89,4 +91,4 @@ def _obstacle(labelling: Labelling) -> str | None:
     return None if can_identify(code) else f"the language identifier does not know {code}"
 
 
-LANGUAGE = Check(["language"], _find, _obstacle, version=2)
+LANGUAGE = Check(["language"], _find, _obstacle, version=3)

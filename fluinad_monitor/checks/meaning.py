@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fluinad_monitor.checks.check import Check, Finding, finding
+from fluinad_monitor.checks.check import Check, Finding, finding, finding_if
 from fluinad_monitor.judges.judge import JUDGE
 from fluinad_monitor.judges.judge_function import GAP
 from fluinad_monitor.judges.own_judge import OWN_JUDGE
@@ -36,18 +36,23 @@ def _replies(labelling: Labelling) -> Array:
 
 
 def _by_own_judge(labelling: Labelling) -> Iterator[list[Finding]]:
-    level = labelling.standard.thresholds.get("judge", LEVEL_WITH_BOTH)
+    thresholds = labelling.standard.thresholds
+    level = thresholds.get("judge", LEVEL_WITH_BOTH)
+    is_certain = labelling.scores.models[OWN_JUDGE].has_fixed_scale or "judge" in thresholds
     for output, (score, *words) in zip(
         labelling.scores.output.text, labelling.once(_replies), strict=True
     ):
         written = [one for one in words if one and one.lower() in output.lower()]
         found = finding("meaning", written, (one for one in words if one and one not in written))
-        if score == GAP or 1 - score < level:
-            yield []
-        else:
-            yield [
-                found if found["words"] else {**found, "note": f"the judge gives it {score:.2f}"}
-            ]
+        if not found["words"]:
+            found["note"] = f"the judge gives it {score:.2f}"
+        yield [] if score == GAP or 1 - score < level else [finding_if(is_certain, found)]
+
+
+def judge_scores(labelling: Labelling) -> Array:
+    """Each segment's score from the user's own judge, or None."""
+    judge = labelling.scores.models[OWN_JUDGE]
+    return objects(list(map(judge.score_in, labelling.once(_replies))))
 
 
 def _by_entailment(labelling: Labelling) -> Iterator[list[Finding]]:
@@ -77,12 +82,12 @@ def _point_at_words(scores: Segments, row: int) -> list[Finding]:
     return [finding("meaning", written[:_WORDS_TO_SHOW], expected[:_WORDS_TO_SHOW])]
 
 
-def _has_own_judge(labelling: Labelling) -> bool:
+def has_own_judge(labelling: Labelling) -> bool:
     return labelling.with_slow and OWN_JUDGE in labelling.scores.models
 
 
 def _obstacle(labelling: Labelling) -> str | None:
-    if _has_own_judge(labelling) or witnesses(labelling):
+    if has_own_judge(labelling) or witnesses(labelling):
         return None
     if JUDGE not in labelling.scores.models:
         return "there is no --judge"
@@ -91,7 +96,7 @@ def _obstacle(labelling: Labelling) -> str | None:
 
 MEANING = Check(
     ["meaning"],
-    lambda labelling: (_by_own_judge if _has_own_judge(labelling) else _by_entailment)(labelling),
+    lambda labelling: (_by_own_judge if has_own_judge(labelling) else _by_entailment)(labelling),
     _obstacle,
 )
 UNJUDGED = Label(
@@ -100,5 +105,5 @@ UNJUDGED = Label(
     lambda labelling: np.array([score == GAP for score, *_ in labelling.once(_replies)], bool),
     Prominence.SUMMARY,
     is_error_rate=False,
-    applies=_has_own_judge,
+    applies=has_own_judge,
 )

@@ -9,29 +9,27 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel, Prefix
 
 from fluinad_monitor.checks.check import (
-    DOUBT,
     NO_LANGUAGE,
     Check,
     Finding,
     against_each,
     finding,
+    finding_if,
+    hint,
     parted,
 )
-from fluinad_monitor.linguistics.places import countries, other_names_of_city
+from fluinad_monitor.linguistics.places import countries
 from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import LANGUAGES, Languages
 from fluinad_monitor.text.capitals import capitalised_words, capitals_in, letter_runs
 from fluinad_monitor.text.dictionary import is_ordinary
-from fluinad_monitor.text.length import size
 from fluinad_monitor.text.ragged import Array, objects
-from fluinad_monitor.text.scripts import has_syllables
 from fluinad_monitor.text.terms import bare
 
 _ALIKE = 0.7
 _SHARED_START = 4
 _MOST_NAMES = 20
-_SHORT_SENTENCE = 60  # In letters.
 
 
 class _Capitals(NamedTuple):
@@ -90,6 +88,8 @@ def _compare(
     languages: Languages, output: _Capitals, reference: _Capitals, source: _Capitals | None
 ) -> list[Finding]:
     expected = [name for name in _new_names(languages, reference, output) if not output.has(name)]
+    if source and languages.target.words("nouns_are_capitalised"):
+        expected = _copied_from(source, languages, expected)
     if not expected:
         return []
     written = [name for name in _new_names(languages, output, reference) if not reference.has(name)]
@@ -99,13 +99,13 @@ def _compare(
     if source:
         written, expected = _not_explained_by(source, written, expected)
         copied = _copied_from(source, languages, expected)
-    if (
-        written
-        and expected
-        and (copied or _any_is_sure(languages, written, expected, output, reference))
-    ):
-        return _swapped(languages, written, expected, output, reference, source)
-    return _dropped(languages, copied, output, reference)
+    if written and expected:
+        swap = _swapped(languages, written, expected, copied, output, reference)
+        if swap:
+            return [swap]
+    absent = [name for name in copied if not _is_partly_kept(name, reference, output)]
+    dropped = _proper(languages, absent, trusting=languages.is_well_read)
+    return [hint("name", [], dropped)] if dropped else []
 
 
 def _new_names(languages: Languages, side: _Capitals, other: _Capitals) -> list[str]:
@@ -127,30 +127,15 @@ def _not_explained_by(
 
 def _copied_from(source: _Capitals, languages: Languages, expected: list[str]) -> list[str]:
     """Those of the reference's names that stand as names in the source too."""
-    inner, target = _inner(source), languages.target
-    return [
-        name
-        for name in expected
-        if name in source.capitals
-        if name in inner
-        or not (target.words("nouns_are_capitalised") or is_ordinary(name, target.code))
-    ]
-
-
-def _dropped(
-    languages: Languages, copied: list[str], output: _Capitals, reference: _Capitals
-) -> list[Finding]:
-    """The finding for names that the reference has `copied`, and that the output leaves out."""
-    absent = [name for name in copied if not _is_partly_kept(name, reference, output)]
-    dropped = _proper(languages, absent, trusting=languages.is_well_read)
-    if not dropped:
+    shared = [name for name in expected if name in source.capitals]
+    if not shared:
         return []
-    # Beside another new capital it may be a title that was translated.
-    if _new_names(languages, output, reference) or size(output.text) >= size(reference.text):
-        return [DOUBT]
-    if languages.is_well_read or size(output.text) < _SHORT_SENTENCE:
-        return [finding("name", [], dropped)]
-    return [DOUBT]
+    if not languages.target.words("nouns_are_capitalised"):
+        inner = _inner(source)
+        return [n for n in shared if n in inner or not is_ordinary(n, languages.target.code)]
+    # There a capital says nothing, and the source's may be a title's. An acronym may be spelt out.
+    code = languages.of_source(source.text).code
+    return [name for name in shared if not (name.isupper() or is_ordinary(name, code))]
 
 
 def _proper(languages: Languages, words: list[str], *, trusting: bool) -> list[str]:
@@ -165,30 +150,36 @@ def _swapped(
     languages: Languages,
     written: list[str],
     expected: list[str],
+    copied: list[str],
     output: _Capitals,
     reference: _Capitals,
-    source: _Capitals | None,
-) -> list[Finding]:
-    """A swap puts a name in the place of a name. A title that is worded anew does not."""
-    places = [_places(side, names) for side, names in ((output, written), (reference, expected))]
-    is_one_for_one = len(written) == len(expected) == 1 and not places[0].isdisjoint(places[1])
-    trusting = languages.is_well_read or is_one_for_one
+) -> Finding | None:
+    """The evidence that a name has taken another's place. `copied` are those that the source has.
+
+    Only a name between the very words that the other had around it makes a finding, and only if
+    the source has the other name, or the sentences are otherwise the same.
+    """
+    if not (copied or _any_is_sure(languages, written, expected, output, reference)):
+        return None
+    shared_places = _places(output, written) & _places(reference, expected)
+    in_place = len(written) == len(expected) and bool(shared_places)
+    if languages.target.words("nouns_are_capitalised") and not in_place:
+        return None
+    trusting = languages.is_well_read or (in_place and len(written) == 1)
     ours, theirs = (_proper(languages, side, trusting=trusting) for side in (written, expected))
-    if len(written) == len(expected) and not places[0].isdisjoint(places[1]):
-        ours = written if theirs == expected else ours  # In a sure name's very place.
-    is_spelt_out = any(
-        all(map(str.isupper, one)) and len(other) > len(proper)
-        for one, other, proper in ((ours, expected, theirs), (theirs, written, ours))
-    )
-    if (
-        not (ours and theirs)
-        or is_spelt_out
-        or _is_respelt(ours, theirs, output, reference, source)
-    ):
-        return [DOUBT]
-    if _is_one_country(languages, ours, theirs) or _is_one_city(ours, theirs):
-        return []
-    return [finding("name", written, expected)]
+    if in_place and theirs == expected:
+        ours = written
+    if not (ours and theirs) or _is_one_country(languages, ours, theirs):
+        return None
+    is_certain = in_place and not any(name.isupper() for name in (*ours, *theirs))
+    if is_certain and not copied:
+        rest = _without(output.text, written), _without(reference.text, expected)
+        is_certain = rest[0] == rest[1]
+    return finding_if(is_certain, finding("name", ours, theirs))
+
+
+def _without(text: str, names: list[str]) -> list[str]:
+    return [word.lower() for word in letter_runs(text) if word not in names]
 
 
 def _is_one_country(languages: Languages, ours: list[str], theirs: list[str]) -> bool:
@@ -201,26 +192,6 @@ def _is_one_country(languages: Languages, ours: list[str], theirs: list[str]) ->
         if any(words <= set(gazetteer.words_for(country)) for country in gazetteer.find(names[0])):
             return True
     return False
-
-
-def _is_one_city(ours: list[str], theirs: list[str]) -> bool:
-    """Whether each of the output's names is another name for a city that the reference has."""
-    aliases = {alias for name in theirs for alias in other_names_of_city(name)}
-    return all(any(_is_near(bare(name), alias) for alias in aliases) for name in ours)
-
-
-def _is_respelt(
-    ours: list[str],
-    theirs: list[str],
-    output: _Capitals,
-    reference: _Capitals,
-    source: _Capitals | None,
-) -> bool:
-    """Names that the source gives in syllables have no one spelling, and it cannot bear any out."""
-    if not (source and has_syllables(source.text)):
-        return False
-    initials = {name[0] for name in theirs}
-    return all(name[0] in initials or _is_partly_kept(name, output, reference) for name in ours)
 
 
 def _places(side: _Capitals, names: Collection[str]) -> set[tuple[str, str]]:
@@ -311,5 +282,5 @@ NAMES = Check(
         labelling.scores, _read, partial(_compare, labelling.scores.models[LANGUAGES])
     ),
     _obstacle,
-    version=3,
+    version=4,
 )

@@ -4,24 +4,24 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import islice, pairwise, product, repeat
-from statistics import fmean
 from typing import NamedTuple
 
+from rapidfuzz.distance import Indel
+
 from fluinad_monitor.checks.check import (
-    DOUBT,
     NO_LANGUAGE,
     Check,
     Finding,
     against_each,
     finding,
+    finding_if,
+    is_minimal_edit,
     language_of,
     plain_prose,
     prose_words,
 )
-from fluinad_monitor.checks.counterparts import counterparts, is_content
 from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.sentences import Sentences, feature
-from fluinad_monitor.models.kind import Models
 from fluinad_monitor.models.languages import LANGUAGES, Language, Languages
 from fluinad_monitor.text.length import size
 from fluinad_monitor.text.phrases import phrases
@@ -34,14 +34,9 @@ _WORD = re.compile(r"\w+(?:-\w+)?")
 _NUMBER_SIGN = re.compile(r"\bno ?\. ?(?=\d)")
 _SHORTEST_STEM = 4
 _REACH = 60  # Characters on each side of a negator.
-_NEAR = 0.2  # Of the sentence.
-# Against a reference, and against the source: the letters that leave no room to put a thing
-# another way, and the share of words with counterparts that makes two sentences parallel.
-_SHORT_SENTENCE = (32, 55)
-_PARALLEL = (0.5, 0.6)
-_PARALLEL_BY_CHANCE = 0.75
-_LONGEST_SENTENCE = 50  # In words.
-_LONGEST_PARAGRAPH = 500  # Past that, a negator more or less is only a doubt.
+_LONGEST_SENTENCE = 50  # In words. In a paragraph, a negator more or less says little.
+# In letters. So short a sentence needs less likeness to the reference, once its negators are gone.
+_SHORT_SENTENCE, _SHORT_AND_ALIKE = 32, 0.7
 _MOST_DENIALS = 10
 
 
@@ -83,7 +78,6 @@ class _Denial(NamedTuple):
     before: list[str]  # The nearest first.
     word: str
     after: list[str]
-    place: float  # From 0, at the start of the sentence, to 1.
 
 
 class _Negations(NamedTuple):
@@ -110,16 +104,13 @@ class _Negations(NamedTuple):
         if not any(map(self.words.negators.may_start_in, self.cues)):
             return []
         meant = _NUMBER_SIGN.sub(" ", self.words.idioms.pattern.sub(" ", self.text))
-        found, start = [], 0
+        found = []
         for clause in _CLAUSE_BREAK.split(meant):
             matches = self.words.negators.pattern.finditer(clause)
             for match in islice(matches, 1 if self.words.one_a_clause else None):
                 before = term_words(clause[max(match.start() - _REACH, 0) : match.start()])
                 after = term_words(clause[match.end() : match.end() + _REACH])
-                found.append(
-                    _Denial(before[::-1], match[0], after, (start + match.start()) / len(meant))
-                )
-            start += len(clause) + 1
+                found.append(_Denial(before[::-1], match[0], after))
         return found
 
     def neighbours(self, word: str) -> set[tuple[int, str]]:
@@ -171,23 +162,26 @@ def _read(sentences: Sentences) -> Array:
 
 
 def _compare(
-    models: Models, output: _Negations, reference: _Negations | None, source: _Negations | None
+    languages: Languages,
+    output: _Negations,
+    reference: _Negations | None,
+    source: _Negations | None,
 ) -> list[Finding]:
     model = reference or source
     assert model
     if output.cues == model.cues:
         return []
     if source:
-        source = source.in_its_language(models[LANGUAGES])
+        source = source.in_its_language(languages)
         if not source.words.can_deny:
             source = None
     if reference:
-        return _against_reference(models, output, reference, source)
-    return _against_source(models, output, source) if source else []
+        return _against_reference(output, reference, source)
+    return _against_source(output, source) if source else []
 
 
 def _against_reference(
-    models: Models, output: _Negations, reference: _Negations, source: _Negations | None
+    output: _Negations, reference: _Negations, source: _Negations | None
 ) -> list[Finding]:
     ours, theirs = output.denials(), reference.denials()
     surplus = len(ours) - len(theirs)
@@ -204,17 +198,23 @@ def _against_reference(
         return []
     if source and _bears_out(source, output, reference):
         return []
-    return [_flip(ours, theirs)] if _is_flipped(models, more, fewer, None) else [DOUBT]
+    is_certain = _is_otherwise_the_same(more, fewer)
+    if not is_certain and ours and theirs and len(more.tokens) > _LONGEST_SENTENCE:
+        return []
+    if source and not (is_certain or weak) and len(source.denials()) == len(theirs):
+        is_certain = _says_what_is_denied(more, fewer)
+    return [finding_if(is_certain, _flip(ours, theirs))]
 
 
-def _against_source(models: Models, output: _Negations, source: _Negations) -> list[Finding]:
+def _against_source(output: _Negations, source: _Negations) -> list[Finding]:
+    """Translators often put a denial another way, so the source alone gives only a hint."""
     ours, theirs = output.denials(), source.denials()
     if bool(ours) == bool(theirs):  # Languages count their negators differently.
         return []
     more, fewer = (output, source) if ours else (source, output)
-    if len(fewer.weak_negators(more)) >= len(ours or theirs):
+    if fewer.weak_negators(more) or len(fewer.tokens) > _LONGEST_SENTENCE:
         return []
-    return [_flip(ours, theirs)] if _is_flipped(models, more, fewer, source) else [DOUBT]
+    return [finding_if(False, _flip(ours, theirs))]
 
 
 def _flip(ours: list[_Denial], theirs: list[_Denial]) -> Finding:
@@ -230,79 +230,39 @@ def _bears_out(source: _Negations, output: _Negations, reference: _Negations) ->
     return given <= ours and not (source.words.is_often_weak and source.weak_negators(output))
 
 
-def _is_flipped(
-    models: Models, more: _Negations, fewer: _Negations, source: _Negations | None
-) -> bool:
-    """Whether the side with fewer negators says the very thing that the other denies.
+def _is_otherwise_the_same(one: _Negations, other: _Negations) -> bool:
+    """Whether two sentences differ in little but their negators."""
+    bare = [
+        " ".join(side.words.negators.pattern.sub("", side.text).split()) for side in (one, other)
+    ]
+    if max(map(size, bare)) <= _SHORT_SENTENCE:
+        return Indel.normalized_similarity(*bare) >= _SHORT_AND_ALIKE
+    return is_minimal_edit(*bare)
+
+
+def _says_what_is_denied(more: _Negations, fewer: _Negations) -> bool:
+    """Whether a sentence with no negator has the words around the other's negator side by side.
 
     Otherwise it has put the matter another way, as `failed` does for `did not succeed`.
     """
-    in_syllables = has_syllables(more.text + fewer.text)
-    if max(size(more.text), size(fewer.text)) <= _SHORT_SENTENCE[bool(source) and not in_syllables]:
-        return True
-    words, others = term_words(more.text), term_words(fewer.text)
-    if max(len(words), len(others)) > _LONGEST_PARAGRAPH:
+    words = [word[:_SHORTEST_STEM] for word in term_words(fewer.text)]
+    if fewer.denials() or len(words) > _LONGEST_SENTENCE or has_syllables(fewer.text):
         return False
-    linked = _linked(models, words, others, more, source)
-    shared = fmean([linked[word] for word in words if is_content(word)] or [0])
-    # In a paragraph, or character by character, much is shared by chance.
-    is_single = len(words) <= _LONGEST_SENTENCE and not in_syllables
-    is_parallel = shared > (_PARALLEL[bool(source)] if is_single else _PARALLEL_BY_CHANCE)
-    denials = _without_stand_ins(more, fewer, is_translation=bool(source))
-    if source:
-        return is_parallel and any(_has_linked_neighbours(denial, linked) for denial in denials)
-    if is_single and any(_closes_up(denial, others) for denial in denials):
-        return True
-    return bool(denials) and is_parallel and not fewer.denials()
-
-
-def _linked(
-    models: Models, words: list[str], others: list[str], side: _Negations, source: _Negations | None
-) -> dict[str, bool]:
-    """For each of the `words` of `side`, whether it has a counterpart among the `others`."""
-    if source is side:
-        is_linked = counterparts(models, others, words, is_source=True).links.any(axis=0)
-    else:
-        is_linked = counterparts(models, words, others, is_source=bool(source)).links.any(axis=1)
-    return dict(zip(words, is_linked, strict=True))
-
-
-def _without_stand_ins(
-    more: _Negations, fewer: _Negations, *, is_translation: bool
-) -> list[_Denial]:
-    """The denials of `more` for which `fewer` has no weak negator in about the same place.
-
-    A translation has its own order of words, so there any place will do.
-    """
-    stand_ins = fewer.weak_negators(more) - more.weak_negators(fewer)
-    places = [fewer.text.find(word) / len(fewer.text) for word in stand_ins]
-    return [
-        denial
+    pairs = set(pairwise(words))
+    return any(
+        (before[:_SHORTEST_STEM], after[:_SHORTEST_STEM]) in pairs
         for denial in more.denials()[:_MOST_DENIALS]
-        if not any(is_translation or abs(place - denial.place) < _NEAR for place in places)
-    ]
-
-
-def _has_linked_neighbours(denial: _Denial, linked: dict[str, bool]) -> bool:
-    """Whether the nearest content word on either side of the negator has a counterpart."""
-    nearest = (next(filter(is_content, side), "") for side in (denial.before, denial.after))
-    return all(linked.get(word, True) for word in nearest)
-
-
-def _closes_up(denial: _Denial, words: list[str]) -> bool:
-    """Whether the words on either side of the negator stand together among these."""
-    before, after, starts = (
-        [w[:_SHORTEST_STEM] for w in side] for side in (denial.before[:2], denial.after[:2], words)
+        for before, after in product(denial.before[:2], denial.after[:1])
     )
-    pairs = {*pairwise(starts), *zip(starts, starts[2:], strict=False)}
-    return not pairs.isdisjoint(product(before, after))
 
 
 def _denied_words(output: _Negations, reference: _Negations) -> list[Finding]:
-    if pairs := _denied(output, reference):
-        return [finding("negation", pairs, pairs.values())]
-    pairs = _denied(reference, output)
-    return [finding("negation", pairs.values(), pairs)] if pairs else []
+    added = _denied(output, reference)
+    lost = {} if added else _denied(reference, output)
+    if not (added or lost):
+        return []
+    found = finding("negation", [*added, *lost.values()], [*added.values(), *lost])
+    return [finding_if(_is_otherwise_the_same(output, reference), found)]
 
 
 def _denied(side: _Negations, other: _Negations) -> dict[str, str]:
@@ -321,7 +281,7 @@ def _denied(side: _Negations, other: _Negations) -> dict[str, str]:
 
 
 def _find(labelling: Labelling) -> Iterator[list[Finding]]:
-    compare = partial(_compare, labelling.scores.models)
+    compare = partial(_compare, labelling.scores.models[LANGUAGES])
     return against_each(labelling.scores, _read, compare, is_alike=lambda a, b: a.cues == b.cues)
 
 
@@ -335,4 +295,4 @@ def _obstacle(labelling: Labelling) -> str | None:
     return None
 
 
-NEGATION = Check(["negation"], _find, _obstacle, version=2)
+NEGATION = Check(["negation"], _find, _obstacle, version=3)

@@ -1,26 +1,30 @@
 """Numbers that are changed, dropped, invented or moved, and a changed unit, currency or day."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from math import inf
 
 from fluinad_monitor.checks.check import (
-    DOUBT,
     Check,
     Finding,
     against_each,
     finding,
+    finding_if,
+    is_minimal_edit,
     language_of,
     plain_prose,
     prose_words,
+    sure,
 )
 from fluinad_monitor.checks.named import exchanged
 from fluinad_monitor.checks.number_order import Placed, changed_places, in_same_order, placed
+from fluinad_monitor.checks.unit_symbols import changed_symbol
 from fluinad_monitor.linguistics.numerals import in_roman
 from fluinad_monitor.linguistics.places import weekdays
-from fluinad_monitor.linguistics.quantity import Quantity
+from fluinad_monitor.linguistics.quantity import Quantity, with_shared_scales
 from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.kind import Models
@@ -30,7 +34,7 @@ from fluinad_monitor.text.ragged import Array, objects
 from fluinad_monitor.text.terms import term_words
 
 Change = tuple[list[Quantity], list[Quantity]]  # What is written, and what was expected.
-_FIGURE = re.compile(r"\d")
+_DIGITS = re.compile(r"\d+")
 _ONE_SEPARATOR = re.compile(r"(?<![\d.,])\d{1,3}[.,]\d{3}(?![\d]|[.,]\d)")
 _A_FEW = 12
 _MOST_PAIRS = 400  # More numbers than make so many pairs are compared only as sets.
@@ -41,6 +45,7 @@ class _Numbers:
     """A sentence, with its quantities."""
 
     text: str
+    whole: str  # With its addresses and placeholders.
     stretches: list[str]
     usual: Language  # That of its side.
     languages: Languages | None  # For a source, which may be in another.
@@ -52,7 +57,15 @@ class _Numbers:
     @cached_property
     def quantities(self) -> list[Quantity]:
         parts = self.stretches if self.language is self.usual else [self.text]
-        return [quantity for part in parts for quantity in self.language.quantities.read(part)]
+        return with_shared_scales(
+            [q for part in parts for q in self.language.quantities.read(part)]
+        )
+
+    def without_quantities(self) -> str:
+        text = self.text
+        for quantity in self.quantities[:_MOST_PAIRS]:
+            text = text.replace(quantity.text, "", 1)
+        return " ".join(text.split())
 
     @cached_property
     def placed(self) -> list[Placed]:
@@ -67,8 +80,8 @@ def _read(sentences: Sentences) -> Array:
     usual = language_of(sentences)
     languages = sentences.models[LANGUAGES] if sentences.role == "source" else None
     stretches = usual.quantities.stretches(prose_words(sentences))
-    rows = zip(plain_prose(sentences), stretches, strict=True)
-    return objects([_Numbers(text, some, usual, languages) for text, some in rows])
+    rows = zip(plain_prose(sentences), sentences.plain, stretches, strict=True)
+    return objects([_Numbers(*row, usual, languages) for row in rows])
 
 
 def _is_alike(output: _Numbers, model: _Numbers) -> bool:
@@ -83,40 +96,68 @@ def _compare(
     if _is_alike(output, model) and (reference or not output.stretches):
         return []
     second_opinion = source if reference else None
-    (written, expected), is_doubtful = _changed_values(output, model, second_opinion)
-    changes = [(written, expected)] if written or expected else []
-    changes += _changed_units(output.quantities, model.quantities, second_opinion)
+    written, expected = _changed_values(output, model, second_opinion)
+    changes = []
+    if written or expected:
+        is_certain = _is_certain(written, expected, second_opinion)
+        is_certain = is_certain or bool(reference and _is_all_that_differs(output, reference))
+        changes.append(((written, expected), is_certain))
+    for change in _changed_units(output.quantities, model.quantities, second_opinion):
+        changes.append((change, change[0][0].measures_as(change[1][0])))
     if not reference:
-        changes += _misread_separators(output, model)
-    changes = changes or list(_moved(models, output, reference, source))
+        changes += [(change, True) for change in _misread_separators(output, model)]
     if not changes:
-        return [DOUBT] if is_doubtful else []
-    return [finding("number", *([q.text for q in side] for side in pair)) for pair in changes]
+        changes += [(change, True) for change in _moved(models, output, reference, source)]
+    return [
+        finding_if(is_certain, finding("number", *([q.text for q in side] for side in change)))
+        for change, is_certain in changes
+    ]
 
 
-def _changed_values(
-    output: _Numbers, model: _Numbers, source: _Numbers | None
-) -> tuple[Change, bool]:
-    """The quantities that are surely changed, and whether any firm quantity is unmatched at all.
+def _is_all_that_differs(output: _Numbers, reference: _Numbers) -> bool:
+    return is_minimal_edit(output.without_quantities(), reference.without_quantities())
 
-    `source` is given only when `model` is a reference.
+
+def _is_certain(
+    written: Sequence[Quantity], expected: Sequence[Quantity], source: _Numbers | None
+) -> bool:
+    """Whether a change is beyond doubt. `source` is given only beside a reference.
+
+    One witness may put a number in words that we cannot read, or in another form. So it can show
+    only that a number has taken the place of one of the same sort.
     """
+    ours, theirs = _firm(written) or written, _firm(expected) or expected
+    in_both = _matched(theirs, source.quantities) if source else []
+    if not written:  # A small number may be a list's, and `100%` may be `entirely`.
+        return any(
+            (one.units or abs(one.number or inf) > _A_FEW) and one.number != 100 for one in in_both
+        )
+    if len(ours) == len(theirs) and all(map(Quantity.is_of_a_sort_with, ours, theirs)):
+        return True
+    return bool(_firm(in_both) and _firm(written))
+
+
+def _changed_values(output: _Numbers, model: _Numbers, source: _Numbers | None) -> Change:
+    """The quantities that are changed. `source` is given only when `model` is a reference."""
     ours, theirs = output.quantities, model.quantities
     unlike, expected = _unmatched(ours, theirs), _unmatched(theirs, ours)
+    if not (unlike or expected):
+        return [], []
     # What the source bears out is right, even where the reference converts or rounds it.
-    backing = source.quantities if source and (unlike or expected) else []
+    backing = source.quantities if source else []
     written = _unmatched(unlike, backing)
     if len(written) < len(unlike):
         expected = _matched(expected, backing)
-    is_doubtful = bool(_firm(written) or _firm(expected))
     if _is_converted([*written, *expected], ours, [*theirs, *backing]):
-        return ([], []), is_doubtful
-    if not _is_exchange(written, expected, output, model):
+        return [], []
+    if _firm(written) and _firm(expected):
+        written, expected = ([q for q in s if q.firm or q.is_month] for s in (written, expected))
+    elif not _is_exchange(written, expected, output, model):
         written = _surely_alone(written, output, model)
         expected = _surely_alone(expected, model, output)
         if source and expected and source.language.quantities.knows_words:
             expected = _matched(expected, backing)
-    return (written, expected), is_doubtful
+    return written, expected
 
 
 def _matched(quantities: Sequence[Quantity], others: Sequence[Quantity]) -> list[Quantity]:
@@ -151,8 +192,6 @@ def _is_exchange(
     written: Sequence[Quantity], expected: Sequence[Quantity], output: _Numbers, model: _Numbers
 ) -> bool:
     """Everyday words such as `one` and `second` count only in the very place of another number."""
-    if _firm(written) and _firm(expected):
-        return True
     if not (written and expected) or len(written) * len(expected) > _MOST_PAIRS:
         return False
     if output.language is not model.language:
@@ -180,13 +219,16 @@ def _surely_alone(
         return []
     if not other.vague_words() <= side.vague_words():
         return []
+    if other.whole != other.text:  # The figure may be in what was taken for a placeholder or URL.
+        hidden = Counter(_DIGITS.findall(other.whole)) - Counter(_DIGITS.findall(other.text))
+        firm = [one for one in firm if hidden.keys().isdisjoint(_DIGITS.findall(one.text))]
     words = set(term_words(other.text))
     firm = [one for one in firm if words.isdisjoint(in_roman(one.number))]
     counted = set()  # A small number may be folded into another word, as in `tricampeão`.
     if side.language is other.language:
         counted = {id(one.quantity) for one in side.placed if words.intersection(one.after[:1])}
         firm = [q for q in firm if id(q) in counted or q.units or abs(q.number or inf) > _A_FEW]
-    return [one for one in firm if _FIGURE.search(one.text) or id(one) in counted]
+    return [one for one in firm if _DIGITS.search(one.text) or id(one) in counted]
 
 
 def _changed_units(
@@ -238,7 +280,12 @@ def _find(labelling: Labelling) -> list[list[Finding]]:
     found = list(against_each(scores, _read, partial(_compare, scores.models), is_alike=_is_alike))
     for row, *days in exchanged(scores, weekdays):
         found[row] = [*found[row], finding("number", *(map(str.lower, some) for some in days))]
+    for row, output in enumerate(scores.output.text):
+        witnesses = (side.text[row] for side in scores.sides[1:])
+        amounts = changed_symbol(output, witnesses)
+        if amounts and not sure(found[row]):
+            found[row] = [finding("number", *([amount] for amount in amounts))]
     return found
 
 
-NUMBERS = Check(["number"], _find, version=2)
+NUMBERS = Check(["number"], _find, version=3)

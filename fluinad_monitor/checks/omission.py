@@ -3,19 +3,22 @@
 The output must be too short for its reference and for its source. The words only say where.
 """
 
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from fluinad_monitor.checks.check import DOUBT, Check, Finding, finding, plain_prose
+from fluinad_monitor.checks.check import Check, Finding, finding, finding_if, plain_prose
 from fluinad_monitor.checks.counterparts import counterparts
 from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import LANGUAGES
+from fluinad_monitor.text.interned import remembered
 from fluinad_monitor.text.language_codes import script_of
 from fluinad_monitor.text.length import sentence_count, size
+from fluinad_monitor.text.pipeline import normalize
 from fluinad_monitor.text.ragged import Array
 from fluinad_monitor.text.scripts import SYLLABIC, has_syllables
 from fluinad_monitor.text.terms import as_written
@@ -24,26 +27,50 @@ CUT_OFF = "the decoder cut the output off at its length limit"
 _CLAUSE_MARKS = frozenset(",;:.!?–—。、،।؟")
 _MOST_CLAUSES = 40
 _LONGEST_QUOTE = 60  # In tokens.
-_LEAST_LETTERS = 14  # Fewer that are missing make no clause.
-_PARAGRAPH = 250  # In letters.
-_DOUBTFUL = 1.5
 _BROKEN = 0.5  # What counts against a gap that is no whole clauses, as a share of its length.
 _LARGE_GAP = 0.25  # Of the words that can be traced.
 
 
 class _Shortness(NamedTuple):
-    """What makes an output short. Lengths vary by the square root of their size, as Gale and
-    Church (1993) found, so all but the first are in units of that."""
+    """One way in which an output is too short."""
 
-    share: float  # Of the length that is due.
-    alone: float
-    in_paragraph: float  # There the same shortfall is more letters.
-    with_gap: float  # Where a run of words has no counterparts, and there are fewer clauses.
-    with_fewer_sentences: float
+    share: float  # It has at most this much of the length that is due.
+    shortfall: float  # It lacks at least this much, in the units of `shortfall`.
+    # It has fewer of these than any reference and the source, by this count.
+    fewer: Callable[[str], int] | None = None
+    gap: float = 0  # A run of the reference's words with so many letters has no counterparts.
 
 
-_AGAINST_BOTH = _Shortness(0.88, 3.1, 2.0, 2.5, 1.5)
-_AGAINST_ONE = _Shortness(0.66, 4.2, 4.2, 2.8, 2.5)
+def _clause_count(text: str) -> int:
+    return sum(map(_CLAUSE_MARKS.__contains__, normalize(text).rstrip()[:-1]))
+
+
+class _Tiers(NamedTuple):
+    """The ways to be too short that make a finding, and those that make a hint."""
+
+    findings: Sequence[_Shortness]
+    hints: Sequence[_Shortness]
+
+
+_AGAINST_BOTH = _Tiers(
+    [
+        _Shortness(0.75, 3.2),
+        _Shortness(0.8, 2.8, _clause_count),
+        _Shortness(0.88, 2, sentence_count),
+        _Shortness(0.86, 2.2, gap=45),
+    ],
+    [_Shortness(0.85, 2.5), _Shortness(0.88, 1.5, sentence_count)],
+)
+_AGAINST_ONE = _Tiers(
+    [_Shortness(0.6, 4.2), _Shortness(0.6, 2.5, sentence_count)],
+    [
+        _Shortness(0.7, 3.5),
+        _Shortness(0.7, 2.8, _clause_count),
+        _Shortness(0.8, 2.5, sentence_count),
+    ],
+)
+_LEAST_SHORTFALL = 1.5
+_word_size = remembered(size)
 
 
 @feature
@@ -62,78 +89,91 @@ def size_due(scores: Segments) -> Array:
     if scores.has_source:
         languages = scores.models[LANGUAGES]
         # The profile's ratio says nothing about a source in quite another script.
-        is_usual = _in_syllables(scores.source) == (
-            script_of(languages.source.code or "") in SYLLABIC
-        )
+        script = script_of(languages.source.code or "")
+        is_usual = (_in_syllables(scores.source) == (script in SYLLABIC)) | (not script)
         lengths.append(sizes(scores.source) * np.where(is_usual, languages.length_ratio, 1))
     due: Array = np.maximum(np.min(lengths, axis=0), 1)
     return due
 
 
+def shortfall(scores: Segments) -> Array:
+    """How much of its due length each output lacks, in units of the square root of that length.
+
+    The lengths of translations vary by that much, as Gale and Church (1993) found.
+    """
+    due = scores.once(size_due)
+    lacking: Array = (due - sizes(scores.output)) / np.sqrt(due)
+    return lacking
+
+
 def _find(labelling: Labelling) -> list[list[Finding]]:
     scores = labelling.scores
-    ours, due = sizes(scores.output), scores.once(size_due)
-    is_short = (due - ours > _DOUBTFUL * np.sqrt(due)) | (scores.output.is_cut_off & (ours < due))
-    found: list[list[Finding]] = [[] for _ in ours]
+    lacking = scores.once(shortfall)
+    found: list[list[Finding]] = [[] for _ in lacking]
+    is_short = (lacking > _LEAST_SHORTFALL) | (scores.output.is_cut_off & (lacking > 0))
     for row in np.flatnonzero(is_short):
-        found[row] = _judged(scores, row, ours[row], due[row])
+        found[row] = _judged(scores, row)
     return found
 
 
-def _judged(scores: Segments, row: int, written: float, due: float) -> list[Finding]:
-    output, models = scores.output, scores.sides[1:]
-    limits = _AGAINST_BOTH if len(models) > 1 else _AGAINST_ONE
-    shortfall, is_cut_off = (due - written) / due**0.5, output.is_cut_off[row]
-    has_fewer = sentence_count(output.text[row]) < min(sentence_count(m.text[row]) for m in models)
-    if written > (_AGAINST_BOTH if has_fewer else limits).share * due and not is_cut_off:
-        return [DOUBT]
-    least, with_gap = _least_shortfalls(scores, row, written, due, limits, has_fewer=has_fewer)
-    is_certain = shortfall >= least or not written or is_cut_off
-    if not is_certain and shortfall < with_gap:
-        return [DOUBT]
-    missing = 1 - written / due
-    gap = _Gap(scores, models[0], row, missing)
-    if not is_certain and gap.share <= _LARGE_GAP:
-        return [DOUBT]
-    # The source's words are named too where there is something to go by.
-    last = _Gap(scores, models[-1], row, missing) if len(models) > 1 else gap
-    named = [last, gap] if has_fewer or last.share > _LARGE_GAP else [gap]
-    found = finding("omission", [], filter(None, (one.words for one in named)))
-    return [{**found, "note": CUT_OFF} if is_cut_off else found]
+def _judged(scores: Segments, row: int) -> list[Finding]:
+    output, *witnesses = (side.text[row] for side in scores.sides)
+    share = sizes(scores.output)[row] / scores.once(size_due)[row]
+
+    def holds(way: _Shortness) -> bool:
+        if share > way.share or scores.once(shortfall)[row] < way.shortfall:
+            return False
+        if way.gap:
+            return _longest_gap(scores, row) >= way.gap
+        return not way.fewer or way.fewer(output) < min(map(way.fewer, witnesses))
+
+    tiers = _AGAINST_BOTH if len(witnesses) > 1 else _AGAINST_ONE
+    is_cut_off = scores.output.is_cut_off[row]
+    is_certain = is_cut_off or not share or any(map(holds, tiers.findings))
+    if not (is_certain or any(map(holds, tiers.hints))):
+        return []
+    found = finding("omission", [], _missing_words(scores, row, 1 - share))
+    return [{**found, "note": CUT_OFF} if is_cut_off else finding_if(is_certain, found)]
 
 
-def _least_shortfalls(
-    scores: Segments, row: int, written: float, due: float, limits: _Shortness, *, has_fewer: bool
-) -> tuple[float, float]:
-    """The shortfall that proves an omission by itself, and that which does so beside a gap.
+def _longest_gap(scores: Segments, row: int) -> float:
+    """The letters of the longest stretch that the output lacks, of the closest reference."""
+    each = (_evidence_of_gaps(scores, side, row)[0] for side in scores.references)
+    return min(float(np.max(sums - np.minimum.accumulate(sums))) for sums in each)
 
-    `has_fewer` says that the output has fewer sentences than any reference and the source.
+
+def _evidence_of_gaps(scores: Segments, side: Sentences, row: int) -> tuple[Array, Array, float]:
+    """A running sum over a side's words, each one's letters, and the letters that can be traced.
+
+    The letters of each word without a counterpart speak for a gap, and the others against.
     """
-    if has_fewer:
-        return limits.with_fewer_sentences, limits.with_fewer_sentences
-    if due - written < _LEAST_LETTERS:
-        return np.inf, np.inf
-    least = limits.in_paragraph if due > _PARAGRAPH else limits.alone
-    if _marks(scores.output, row) < min(_marks(side, row) for side in scores.sides[1:]):
-        return least, min(least, limits.with_gap)
-    return least, least
+    words, is_source = side.words[row], side.role == "source"
+    links, (_, telling) = counterparts(
+        scores.models, scores.output.words[row], words, is_source=is_source
+    )
+    letters = np.fromiter(map(_word_size, words), float, len(words))
+    sums = np.append(0, np.cumsum(letters * telling * np.where(links.any(axis=0), -1.5, 1)))
+    return sums, letters, float(letters @ telling)
 
 
-def _marks(side: Sentences, row: int) -> int:
-    return sum(word in _CLAUSE_MARKS for word in side.words[row][:-1])
+def _missing_words(scores: Segments, row: int, missing: float) -> list[str]:
+    """The reference's words, and the source's too where there is something to go by."""
+    first, last = scores.sides[1], scores.sides[-1]
+    gaps = [_Gap(scores, first, row, missing)]
+    if last is not first:
+        gap = _Gap(scores, last, row, missing)
+        has_fewer = sentence_count(scores.output.text[row]) < sentence_count(last.text[row])
+        if has_fewer or gap.share > _LARGE_GAP:
+            gaps.insert(0, gap)
+    return [gap.words for gap in gaps if gap.words]
 
 
 class _Gap:
     """The part of a reference or source that best accounts for what an output lacks."""
 
     def __init__(self, scores: Segments, side: Sentences, row: int, missing: float) -> None:
-        words, is_source = side.words[row], side.role == "source"
-        links, (_, telling) = counterparts(
-            scores.models, scores.output.words[row], words, is_source=is_source
-        )
-        letters = np.array([size(word) for word in words], float)
-        # The letters of each word without a counterpart speak for a gap, and the others against.
-        evidence = np.cumsum([0, *letters * telling * np.where(links.any(axis=0), -1.5, 1)])
+        words = side.words[row]
+        evidence, letters, traceable = _evidence_of_gaps(scores, side, row)
         lengths = np.cumsum([0, *letters])
         wanted = missing * lengths[-1]
         ends = [n for n, word in enumerate(words, 1) if word in _CLAUSE_MARKS][:_MOST_CLAUSES]
@@ -152,8 +192,8 @@ class _Gap:
             return evidence[end] - evidence[start] - misfit / 2, start
 
         start, end = max(spans + clauses, key=fit)
-        self.share = float(evidence[end] - evidence[start]) / max(letters @ telling, 1)
+        self.share = float(evidence[end] - evidence[start]) / max(traceable, 1)
         self.words = as_written(words[start:end][:_LONGEST_QUOTE], side.text[row])
 
 
-OMISSION = Check(["omission"], _find)
+OMISSION = Check(["omission"], _find, version=2)

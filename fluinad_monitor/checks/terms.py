@@ -1,41 +1,131 @@
-"""A glossary term that is not translated as the glossary says."""
+"""A term that is not translated as the glossary says, or as the training text always does.
 
-from functools import partial
+The user vouches for a glossary, so a departure from it is a finding. One from a learned term is a
+hint. A glossary takes the place of all the learned terms.
+"""
 
-from fluinad_monitor.checks.check import Check, Finding, against_each, finding, language_of
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fluinad_monitor.checks.check import Check, Finding, finding, finding_if, language_of
+from fluinad_monitor.metrics.label import Labelling
+from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.glossary import GLOSSARY, Glossary
+from fluinad_monitor.models.learned_terms import LEARNED_TERMS, Term, searchable
+from fluinad_monitor.text.dictionary import lemma
 from fluinad_monitor.text.ragged import Array, objects
+from fluinad_monitor.text.terms import bare
+
+
+class TermUse(NamedTuple):
+    """A term that is due in one segment, and whether the output keeps to it."""
+
+    source: str  # Blank where there is no source.
+    targets: tuple[str, ...]  # Those that the reference has, or else all that are allowed.
+    is_kept: bool
 
 
 @feature
-def _read(sentences: Sentences) -> Array:
+def _glossary_terms(sentences: Sentences) -> Array:
     is_source = sentences.role == "source"
     finder = sentences.models[GLOSSARY].finder(language_of(sentences).code, of_sources=is_source)
     # A source term inside a longer one is translated as the longer one says.
     return objects([list(finder.find(text, nested=not is_source)) for text in sentences.text])
 
 
-def _compare(
+def _by_glossary(
     glossary: Glossary, output: list[str], reference: list[str] | None, source: list[str] | None
-) -> list[Finding]:
+) -> Iterator[TermUse]:
     """Where the reference does without the term, it is meant in another sense, and is not due."""
     if source is None:
-        due = [glossary.synonyms[term] for term in reference or ()]
+        due = [("", glossary.synonyms[term]) for term in reference or ()]
     else:
-        due = [glossary.translations[term] for term in source]
-    missing = [terms for terms in due if not any(term in output for term in terms)]
-    expected = [
-        term for terms in missing for term in terms if reference is None or term in reference
+        due = [(term, glossary.translations[term]) for term in source]
+    for term, allowed in due:
+        targets = [one for one in dict.fromkeys(allowed) if reference is None or one in reference]
+        if targets:
+            yield TermUse(term, tuple(targets), any(one in output for one in allowed))
+
+
+def _glossary_uses(scores: Segments, reference: Sentences | None) -> list[list[TermUse]]:
+    absent = [None] * len(scores.output)
+    sides = (
+        _glossary_terms(scores.output),
+        absent if reference is None else _glossary_terms(reference),
+        _glossary_terms(scores.source) if scores.has_source else absent,
+    )
+    return [list(_by_glossary(scores.models[GLOSSARY], *row)) for row in zip(*sides, strict=True)]
+
+
+@feature
+def _learned_terms(source: Sentences) -> Array:
+    learned, words = source.models[LEARNED_TERMS], source.interned
+    each = words.where(words.each(learned.is_source, bool)).lists()
+    # Two forms of a word are one term.
+    by_stem = ({learned.by_source[w].stem: learned.by_source[w] for w in own} for own in each)
+    return objects([list(terms.values()) for terms in by_stem])
+
+
+@feature
+def _searchable(sentences: Sentences) -> Array:
+    return objects(list(map(searchable, sentences.words)))
+
+
+def _keeps_to(term: Term, output: Sentences, row: int) -> bool:
+    """In any form: with an ending, in a compound, with an umlaut, or as the dictionary lists it."""
+    if term.stem in _searchable(output)[row]:
+        return True
+    words, code = output.words[row], language_of(output).code
+    if any(bare(term.stem) in bare(word) for word in words):
+        return True
+    listed = lemma(term.target, code)
+    alike = (word for word in words if len(set(word) & set(term.stem)) > len(set(term.stem)) / 2)
+    return bool(listed) and any(lemma(word, code) == listed for word in alike)
+
+
+def _learned_uses(scores: Segments, reference: Sentences | None) -> list[list[TermUse]]:
+    assert reference is not None
+    rows = enumerate(zip(_learned_terms(scores.source), _searchable(reference), strict=True))
+    return [
+        [
+            TermUse(term.source, (term.target,), _keeps_to(term, scores.output, row))
+            for term in terms
+            if term.stem in text
+        ]
+        for row, (terms, text) in rows
     ]
-    return [finding("term", [], expected)] if expected else []
 
 
-TERMS = Check(
-    ["term"],
-    lambda labelling: against_each(
-        labelling.scores, _read, partial(_compare, labelling.scores.models[GLOSSARY])
-    ),
-    model=GLOSSARY,
-    version=2,
-)
+def term_uses(scores: Segments) -> Array:
+    """The terms that are due in each segment, by the reference that the output is closest to."""
+    uses = _glossary_uses if GLOSSARY in scores.models else _learned_uses
+    each = [uses(scores, reference) for reference in scores.references] or [uses(scores, None)]
+    return objects([min(row, key=missed_count) for row in zip(*each, strict=True)])
+
+
+def missed_count(uses: list[TermUse]) -> int:
+    return sum(not use.is_kept for use in uses)
+
+
+def _find(labelling: Labelling) -> Iterator[list[Finding]]:
+    scores = labelling.scores
+    for uses in scores.once(term_uses):
+        missed = [target for use in uses if not use.is_kept for target in use.targets]
+        yield [finding_if(GLOSSARY in scores.models, finding("term", [], missed))] if missed else []
+
+
+def _obstacle(labelling: Labelling) -> str | None:
+    scores = labelling.scores
+    if GLOSSARY in scores.models:
+        return None
+    if LEARNED_TERMS not in scores.models:
+        return "there is no --glossary, and no profile that has learned terms from parallel text"
+    if not scores.models[LEARNED_TERMS].terms:
+        return "there is no --glossary, and no term could be learned from the training text"
+    if not (scores.has_source and scores.references):
+        return "there is no --glossary, and learned terms need both the source and references"
+    return None
+
+
+TERMS = Check(["term"], _find, _obstacle, version=3)

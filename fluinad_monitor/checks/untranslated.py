@@ -1,11 +1,10 @@
 """Words of the source that are left standing where a translation was due."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 import regex
 
-from fluinad_monitor.checks.check import DOUBT, NO_LANGUAGE, Check, Finding, finding, parted
+from fluinad_monitor.checks.check import NO_LANGUAGE, Check, Finding, finding, finding_if, parted
 from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
@@ -14,7 +13,7 @@ from fluinad_monitor.text.dictionary import has_dictionary, is_ordinary, lemma
 from fluinad_monitor.text.language_codes import script_of
 from fluinad_monitor.text.length import size
 from fluinad_monitor.text.ragged import Array, objects
-from fluinad_monitor.text.scripts import UNSPACED, has_unspaced
+from fluinad_monitor.text.scripts import UNSPACED, has_unspaced, letter_of
 
 # A word that is part of a handle, a hashtag, a file name or a code is none.
 _WORD = regex.compile(
@@ -37,19 +36,10 @@ def _words(sentences: Sentences) -> Array:
     return objects([{w.lower(): w for w in _WORD.findall(prose)} for prose, _ in parted(sentences)])
 
 
-@lru_cache(64)
-def _letter_of(language: str | None) -> regex.Pattern[str]:
-    scripts = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
-    script = script_of(language or "") or "Zyyy"
-    return regex.compile(
-        "|".join(rf"\p{{sc={one}}}" for one in scripts.get(script, script).split())
-    )
-
-
 def _is_due(word: str, written: str, languages: Languages, source: Language) -> bool:
     """Whether the source's word is an ordinary one of its language, and none of the target's."""
     target, lower = languages.target, word.lower()
-    is_foreign = not _letter_of(target.code).search(word)
+    is_foreign = not letter_of(target.code).search(word)
     if is_foreign and not _is_latin(word):
         return True
     if not is_foreign and (lower in target.vocabulary or lower in languages.names):
@@ -58,8 +48,8 @@ def _is_due(word: str, written: str, languages: Languages, source: Language) -> 
         return False
     if is_foreign:
         return True
-    if written.istitle():
-        return has_dictionary(target.code) and not lemma(written, target.code)
+    if written.istitle() or (written.isupper() and target.words("nouns_are_capitalised")):
+        return has_dictionary(target.code) and not lemma(written.title(), target.code)
     return has_dictionary(target.code) and not is_ordinary(lower, target.code)
 
 
@@ -145,7 +135,7 @@ def _judged(scores: Segments, row: int, left: list[str]) -> list[Finding]:
     due = _due_words(scores, row, left, source, outside)
     if not due:
         return []
-    is_native = _letter_of(languages.target.code).search
+    is_native = letter_of(languages.target.code).search
     if len(due) > _MOST_LOANS or not all(_is_latin(word) or is_native(word) for word in due):
         return [finding("untranslated", due, [])]
     # A word or two in a long sentence are loans, unless much text shows that there is no such loan.
@@ -153,7 +143,9 @@ def _judged(scores: Segments, row: int, left: list[str]) -> list[Finding]:
     is_no_loan = languages.is_well_read and any(word in source.vocabulary for word in due)
     is_plain = len(due) > 1 or (scores.references and any(len(w) >= _SHORTEST_ALONE for w in due))
     is_sure = (is_much or is_no_loan) and is_plain
-    return [finding("untranslated", due, [])] if is_sure else [DOUBT]
+    if not (is_sure or scores.references or len(due) > 1):
+        return []
+    return [finding_if(is_sure, finding("untranslated", due, []))]
 
 
 def _obstacle(labelling: Labelling) -> str | None:
@@ -162,4 +154,4 @@ def _obstacle(labelling: Labelling) -> str | None:
     return None if labelling.scores.models[LANGUAGES].target.code else NO_LANGUAGE
 
 
-UNTRANSLATED = Check(["untranslated"], _find, _obstacle)
+UNTRANSLATED = Check(["untranslated"], _find, _obstacle, version=2)

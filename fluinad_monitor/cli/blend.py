@@ -17,9 +17,9 @@ from fluinad_monitor.storage import pretty_json
 @declared(fluinad.SelectPolicy, "max_forgetting", "rate", "margin")
 @declared(fluinad.TrainOptions, "dev_sets", "python", "device")
 @click.option(
-    "--judge", metavar="JUDGE", help="Your own judge: a server's URL, or module:function."
+    "--judge", metavar="JUDGE", help="Your own judge: comet, a server's URL, or module:function."
 )
-@declared(fluinad.FitOptions, "judge_model", "judge_timeout")
+@declared(fluinad.FitOptions, "judge_model", "judge_python", "judge_timeout")
 @output_format()
 def command(
     model_dir: str, output: str | None, top: int, parent: str | None, form: str, **values: Any

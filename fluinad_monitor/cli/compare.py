@@ -28,7 +28,11 @@ log = logging.getLogger(__name__)
 )
 @test_set
 @declared(fluinad.TrainOptions, "recalibrate")
-@declared(fluinad.SelectPolicy, "rate")
+@click.option(
+    "--rate",
+    metavar="[fi|critical]",
+    help="The error rate that `against_first` and the report are about.  [default: fi]",
+)
 @click.option(
     "--fail-if-worse",
     is_flag=True,

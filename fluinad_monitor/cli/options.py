@@ -22,6 +22,7 @@ from fluinad_monitor.options import (
     SelectPolicy,
     StopPolicy,
     TrainOptions,
+    as_judge,
 )
 from fluinad_monitor.storage import StrPath
 
@@ -164,6 +165,11 @@ def output_format(*more: str) -> Callable[[Callback], Callback]:
     )
 
 
+glossary_output = click.option(
+    "--write-glossary",
+    metavar="FILE.tsv",
+    help="Write the terms learned from the training text, to edit and give as --glossary.",
+)
 checkpoint = click.option(
     "--checkpoint", type=int, metavar="N", help="By default the selected checkpoint."
 )
@@ -296,21 +302,26 @@ def model_options(command: Callback) -> Callback:
 
 
 def with_own_judge(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The values of `test_set`, with the judge's three flags made one argument."""
+    """The values of `test_set`, with the judge's flags made one argument."""
     rest = dict(values)
-    judge, model, timeout = (rest.pop(name) for name in ("judge", "judge_model", "judge_timeout"))
-    if model and not judge:
-        raise click.UsageError("--judge URL and --judge-model NAME go together")
+    names = ("judge", "judge_model", "judge_timeout", "judge_python")
+    judge, model, timeout, python = map(rest.pop, names)
     seconds = OwnJudge.timeout if timeout is None else timeout
-    return rest | {"judge": judge and OwnJudge(judge, model, seconds)}
+    return rest | {"judge": as_judge(judge, model, seconds, python)}
+
+
+# What a command can add to a profile for one call.
+additions = declared(
+    FitOptions, "judge", "judge_model", "judge_python", "judge_timeout", "glossary", "verbatim"
+)
 
 
 def test_set(command: Callback) -> Callback:
     for option in (
         declared(TrainOptions, "device"),
         output_format(),
-        declared(FitOptions, "scheme", "judge_model", "judge_timeout"),
-        click.option("--judge", metavar="JUDGE", help="Your server's URL, or module:function."),
+        additions,
+        declared(FitOptions, "scheme"),
         click.option("--language", metavar="CODE", help="The target's, if there is no profile."),
         click.option("--src", metavar="FILE", help="Source text; enough without references."),
         click.option("--ref", multiple=True, metavar="FILE", help="References; repeatable."),

@@ -7,6 +7,7 @@ import click
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.cli.options import (
+    additions,
     declared,
     given,
     language_pair,
@@ -61,10 +62,7 @@ log = logging.getLogger(__name__)
 @click.option("--parent", metavar="PATH", help="The parent's weights, if they have moved.")
 @declared(fluinad.SelectPolicy, "max_forgetting", "rate", "margin")
 @declared(fluinad.TrainOptions, "dev_sets", "device")
-@click.option(
-    "--judge", metavar="JUDGE", help="Your own judge: a server's URL, or module:function."
-)
-@declared(fluinad.FitOptions, "judge_model", "judge_timeout")
+@additions
 @model_options
 @output_format()
 @language_pair

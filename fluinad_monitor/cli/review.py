@@ -16,7 +16,11 @@ log = logging.getLogger(__name__)
 @click.command("review")
 @click.argument("model_dir", required=False)
 @click.option("-o", "--output", metavar="FILE.xlsx", help="The sheet to write.")
-@click.option("--read", metavar="FILE.xlsx", help="A filled-in sheet; it needs no MODEL_DIR.")
+@click.option(
+    "--read",
+    metavar="FILE.xlsx",
+    help="A filled-in sheet. Its error rate is stored with its run, or with MODEL_DIR.",
+)
 @click.option(
     "--checkpoint",
     type=int,
@@ -58,7 +62,7 @@ def command(
         log.info(f"the sheet has the translations of {sheet.weights} of {model_dir}")
         log.info(f"Next step: {sheet.next_step}")
     elif read and not output:
-        review = fluinad.read_review(read)
+        review = fluinad.read_review(read, model_dir)
         for warning in review.warnings:
             log.warning(warning)
         print(pretty_json(review.to_dict()) if form == "json" else review_text(review))

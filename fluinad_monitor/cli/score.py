@@ -26,8 +26,7 @@ def command(hyp: str, profile: str | None, form: str, device: str | None, **valu
     """Score any system's output file."""
     from fluinad_monitor.outputs.tables import result_table
 
-    loaded = fluinad.Profile.load(profile, device=device or "cpu") if profile else None
-    result = fluinad.score(loaded, hyp, **with_own_judge(values))
+    result = fluinad.score(profile, hyp, device=device or "cpu", **with_own_judge(values))
     for warning in result.warnings:
         log.warning(warning)
     print(pretty_json(result.to_dict()) if form == "json" else result_table(result))

@@ -15,12 +15,19 @@ from fluinad_monitor.evaluation.evaluation_set import MAIN, EvaluationSet, Sourc
 from fluinad_monitor.evaluation.scorer import Scorer
 from fluinad_monitor.evaluation.significance import paired_changes
 from fluinad_monitor.evaluation.system import Comparison, System
-from fluinad_monitor.labels import error_rate
+from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.critical import CRITICAL
 from fluinad_monitor.next_step import NextStep, fluinad_command, free_path
-from fluinad_monitor.next_steps.flags import flags, flags_inside, judge_flags, model_flags, word_for
-from fluinad_monitor.options import MOST_PROBES, Command, OwnJudge, check_range
+from fluinad_monitor.next_steps.flags import (
+    addition_flags,
+    flags,
+    flags_inside,
+    model_flags,
+    word_for,
+)
+from fluinad_monitor.options import MOST_PROBES, AnyJudge, Command, check_choice, check_range
 from fluinad_monitor.probes.editing import Row
+from fluinad_monitor.profile.additions import Additions
 from fluinad_monitor.profile.profile import Profile
 from fluinad_monitor.profile.unfitted import given_profile, unfitted
 from fluinad_monitor.readers.bilingual import language_among, scored_files
@@ -53,9 +60,11 @@ def compare(
     probes: int = _PROBES,
     segment: str | Command | None = None,
     language: str | None = None,
-    judge: OwnJudge | None = None,
+    judge: AnyJudge | None = None,
     recalibrate: bool | None = None,
     checkpoint: int | None = None,
+    glossary: StrPath | None = None,
+    verbatim: Sequence[str] = (),
 ) -> list[System]:
     """Score each system in `hyps`, and test each against the first on the same segments.
 
@@ -67,9 +76,10 @@ def compare(
     is the interpreter that has Sockeye. `rate` names the error rate that `against_first` is about.
     With no `profile`, the first run's is used; if there is none, `language` is as for `score`, and
     `against_first` is about critical errors. If the first system is a model, each model also gets
-    so many `probes` of each kind. `recalibrate` is as for `score`.
+    so many `probes` of each kind. `recalibrate`, `judge`, `glossary` and `verbatim` are as for
+    `score`.
     """
-    error_rate(rate)
+    check_choice("rate", rate, [label.name for label in error_rates()])
     check_range("probes", probes, 0, MOST_PROBES)
     request = _CompareRequest(
         profile=profile,
@@ -83,7 +93,7 @@ def compare(
         probes=probes,
         segment=segment,
         language=language,
-        judge=judge,
+        additions=Additions(judge, glossary, verbatim),
         recalibrate=recalibrate,
         checkpoint=checkpoint,
     )
@@ -107,14 +117,14 @@ class _CompareRequest:
     probes: int
     segment: str | Command | None
     language: str | None
-    judge: OwnJudge | None
+    additions: Additions
     recalibrate: bool | None
     checkpoint: int | None
 
     def command_line(self) -> list[str] | None:
         """None if no flag can say all of it, as for a judge that is a Python object."""
-        judge = judge_flags(self.judge)
-        if judge is None:
+        additions = addition_flags(self.additions)
+        if additions is None:
             return None
         words = fluinad_command("compare")
         for system in self.systems:
@@ -134,7 +144,7 @@ class _CompareRequest:
         if self.recalibrate is not None:
             words.append("--recalibrate" if self.recalibrate else "--no-recalibrate")
         inside = flags_inside([*self.systems, *self.ref, self.src, self.segment])
-        return [*words, *model_flags(self.options), *judge, *inside]
+        return [*words, *model_flags(self.options), *additions, *inside]
 
 
 class _Comparing:
@@ -163,7 +173,9 @@ class _Comparing:
         self._reader = given.reader(request.scheme) if given else Reader().expecting(request.scheme)
         self._paths = [*outputs, *self._references, *path_list(self._src)]
         self._outputs, self._text = self._read_files()
-        self._profile = (given or self._unfitted()).judged_by(request.judge)
+        self._profile = request.additions.to(
+            given or self._unfitted(), self._text.references, self._text.sentences
+        )
         loaded = given_models(list(models.values()), request.options, request.checkpoint)
         self._models = dict(zip(models, loaded, strict=True))
 
@@ -178,7 +190,13 @@ class _Comparing:
     def _unfitted(self) -> Profile:
         first = self._outputs[0].sentences if 0 in self._outputs else None
         language = self._request.language or language_among(self._references)
-        return unfitted(first, self._text.references, self._text.sentences, language)
+        return unfitted(
+            first,
+            self._text.references,
+            self._text.sentences,
+            language,
+            self._request.options.device or "cpu",
+        )
 
     def systems(self) -> list[System]:
         rows = self._rows()

@@ -21,7 +21,7 @@ class Failure:
     """A test in which a candidate is significantly worse."""
 
     system: str
-    test: str  # An error rate, BLEU, chrF, or one kind of critical error or of probe.
+    test: str  # An error rate, a score, the terms kept, or one kind of error or of probe.
     before: float  # A percentage of the segments, or the score.
     after: float
     p_value: float  # One-sided.

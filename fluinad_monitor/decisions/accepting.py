@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from fluinad_monitor.decisions.differences import Difference
 from fluinad_monitor.decisions.forgetting import Forgetting
+from fluinad_monitor.decisions.pairing import HINTS
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.evaluation_set import PROBES
 
@@ -39,6 +40,9 @@ class Accepted:
     def covers(self, loss: Difference) -> bool:
         """A limit on forgetting gives way only to a stated size, and not to a bare name."""
         names = {loss.name, loss.group, *([_ALL_PROBES] if loss.dev_set == PROBES else [])}
+        names.add(
+            loss.group.removesuffix(HINTS)
+        )  # To accept a kind of error is to accept its hints.
         if names & self.of_any_size and loss.measure != OVER_THE_LIMIT:
             return True
         sizes = (self.up_to_points[name] for name in names & self.up_to_points.keys())

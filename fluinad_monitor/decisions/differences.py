@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fluinad_monitor.decisions.pairing import SCORES, Pair, Paired
+from fluinad_monitor.decisions.pairing import HINTS, JUDGE, SCORES, TERMS_KEPT, Pair, Paired
 from fluinad_monitor.evaluation.evaluation_set import MAIN, PROBES
 from fluinad_monitor.evaluation.probing import Probed, paired_outcomes, probe_changes
 from fluinad_monitor.evaluation.significance import p_value_of_excess, significant_rises
@@ -18,7 +18,7 @@ _EXAMPLES = 3
 class Levels:
     """The one-sided p-values at which the tests of one evaluation set find a difference."""
 
-    score: float  # For BLEU, and for chrF. The two mostly err together.
+    score: float  # For BLEU, for chrF and for a judge's score. They mostly err together.
     rate: float  # For each error rate.
     kinds: float  # For all kinds of error together.
 
@@ -30,7 +30,7 @@ class Levels:
 class Difference:
     """A measure on which one model is significantly worse than another."""
 
-    measure: str  # An error rate, BLEU, chrF, or one kind of error or of probe.
+    measure: str  # An error rate, a score, the terms kept, or one kind of error or of probe.
     dev_set: str
     better: float  # A percentage of the segments, or the score.
     worse: float
@@ -50,11 +50,15 @@ class Difference:
 
     @property
     def points(self) -> float:
-        return abs(self.worse - self.better)
+        """A point of a judge's score is a hundredth."""
+        return abs(self.worse - self.better) * (100 if self.measure == JUDGE else 1)
 
-    @property
-    def unit(self) -> str:
-        return "" if self.measure in SCORES else "%"
+
+def figure_text(measure: str, value: float) -> str:
+    """A measure's value, with its digits and its unit."""
+    if measure == JUDGE:
+        return f"{value:.3f}"
+    return f"{value:.1f}" if measure in SCORES else f"{value:.1f}%"
 
 
 def losses_of(paired: Paired, side: int, levels: Levels) -> list[Difference]:
@@ -66,7 +70,27 @@ def losses_of(paired: Paired, side: int, levels: Levels) -> list[Difference]:
         losses += _rises(paired, {title: flags}, side, levels.rate)
     losses += _rises(paired, paired.kinds, side, levels.kinds)
     losses += _falls(paired, side, levels.score)
+    losses += _fall_in_terms(paired, side, levels.rate)
+    losses += _fall_by_judge(paired, side, levels.score)
     return losses
+
+
+def rises_in_hints(paired: Paired, known: Sequence[Difference], level: float) -> list[Difference]:
+    """The kinds of error in which the later model is worse only once hints are counted.
+
+    A fall in hints is no gain, since a model may only have become more literal.
+    """
+    measures = {loss.measure + HINTS for loss in known}
+    hints = {title: flags for title, flags in paired.hints.items() if title not in measures}
+    return list(_rises(paired, hints, 1, level)) if paired.size else []
+
+
+def overruled(paired: Paired, differences: Sequence[Difference], side: int) -> list[Difference]:
+    """The falls in BLEU and chrF of the model on `side`, if the judge gives it the higher mean."""
+    scores = paired.judge_scores()
+    if not scores or paired.mean(scores[side]) <= paired.mean(scores[1 - side]):
+        return []
+    return [difference for difference in differences if difference.measure in SCORES]
 
 
 def _rises(
@@ -86,9 +110,7 @@ def _rises(
 def _falls(paired: Paired, side: int, level: float) -> Iterator[Difference]:
     for title, sentence_scores in paired.scores.items():
         drops = sentence_scores[1 - side] - sentence_scores[side]
-        distinct = paired.once_each(drops)
-        # No flipping of signs can give less than this, whatever the approximation says.
-        chance = max(p_value_of_excess(distinct), 0.5 ** np.count_nonzero(distinct))
+        chance = _chance_of(paired, drops)
         if chance > level:
             continue
         scores = paired.corpus_scores(title)
@@ -96,6 +118,36 @@ def _falls(paired: Paired, side: int, level: float) -> Iterator[Difference]:
             yield Difference(
                 title, paired.name, scores[1 - side], scores[side], chance, _greatest(drops)
             )
+
+
+def _fall_in_terms(paired: Paired, side: int, level: float) -> Iterator[Difference]:
+    missed = paired.missed_terms()
+    if not missed:
+        return
+    drops = missed[side] - missed[1 - side]
+    chance, kept = _chance_of(paired, drops), paired.terms_kept()
+    if chance <= level and kept[side] < kept[1 - side]:
+        yield Difference(
+            TERMS_KEPT, paired.name, kept[1 - side], kept[side], chance, _greatest(drops)
+        )
+
+
+def _fall_by_judge(paired: Paired, side: int, level: float) -> Iterator[Difference]:
+    scores = paired.judge_scores()
+    if not scores:
+        return
+    drops = np.nan_to_num(scores[1 - side] - scores[side])
+    chance = _chance_of(paired, drops)
+    if chance <= level:
+        better, worse = paired.mean(scores[1 - side]), paired.mean(scores[side])
+        yield Difference(JUDGE, paired.name, better, worse, chance, _greatest(drops))
+
+
+def _chance_of(paired: Paired, drops: Array) -> float:
+    """The one-sided p-value of the segments' drops."""
+    distinct = paired.once_each(drops)
+    # No flipping of signs can give less than this, whatever the approximation says.
+    return max(p_value_of_excess(distinct), 0.5 ** int(np.count_nonzero(distinct)))
 
 
 def _plainest(paired: Paired, broken: Array, side: int) -> list[int]:

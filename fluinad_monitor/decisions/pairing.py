@@ -20,6 +20,8 @@ CAPITALS = "capitals"
 _SACREBLEU = {"BLEU": ("bleu", "bleu_cased"), "chrF": ("chrf", "chrf_cased")}
 _FOLDED = {"folded BLEU": ("bleu_folded", "bleu"), "folded chrF++": ("chrf_folded", "chrf")}
 SCORES = _SACREBLEU | _FOLDED
+JUDGE, TERMS_KEPT = "judge", "terms kept"
+HINTS = " hints"  # After a kind of error, it makes the title of the test that counts hints too.
 
 Pair = tuple[Array, Array]  # For each segment, before and after.
 
@@ -51,6 +53,7 @@ class Paired:
         self.rates = self._rates()
         self.scores = self._scores()
         self.kinds = self._kinds() if self.has_segments else {}
+        self.hints = self._hints() if self.has_segments else {}
         self._has_own_error = self._own_errors()
 
     def column(self, key: str, kind: type = bool) -> Pair:
@@ -89,6 +92,38 @@ class Paired:
         if title not in _SACREBLEU or self.size == len(self._keys):
             return old, new
         return self._to_show((old, new), self._scores_of_distinct(key))
+
+    def judge_scores(self) -> Pair | None:
+        """Each model's scores from the user's judge. Both have NaN where either has no score."""
+        if not self._both_have("judge_score"):
+            return None
+        old, new = self.column("judge_score", float)
+        is_gap = np.isnan(old + new)
+        return np.where(is_gap, np.nan, old), np.where(is_gap, np.nan, new)
+
+    def mean(self, scores: Array) -> float:
+        """That of the different segments that count and have a score."""
+        distinct = self.once_each(scores)
+        return float(np.nansum(distinct) / max(np.count_nonzero(~np.isnan(distinct)), 1))
+
+    def missed_terms(self) -> Pair | None:
+        """How many terms each model's segments miss."""
+        return self.column("terms_missed", float) if self._both_have("terms_kept_percent") else None
+
+    def terms_kept(self) -> tuple[float, float]:
+        """The percentage of the terms that each model keeps to."""
+        old, new = (result.terms_kept_percent or 0 for result in self.results)
+        sides = zip(
+            self.column("terms_missed", float), self.column("terms_due", float), strict=True
+        )
+        fair_old, fair_new = (
+            100 * (1 - self.once_each(missed).sum() / max(self.once_each(due).sum(), 1))
+            for missed, due in sides
+        )
+        return self._to_show((old, new), (float(fair_old), float(fair_new)))
+
+    def _both_have(self, key: str) -> bool:
+        return self.has_segments and all(figure_of(one, key) is not None for one in self.results)
 
     def _to_show(
         self, whole: tuple[float, float], fair: tuple[float, float]
@@ -138,10 +173,20 @@ class Paired:
         if all("too_long" in side[0].row for side in self.segments):
             kinds["too long to check"] = self.column("too_long")  # Or length would evade a check.
         is_judged = ~np.any(self.column("unjudged"), axis=0)
-        for kind in self.results[0].findings.keys() & self.results[1].findings:
+        before, after = (result.findings for result in self.results)
+        for kind in (kind for kind in before if kind in after and (before[kind] or after[kind])):
             old, new = self._each(partial(_has_finding, kind=kind))
             kinds[kind] = (old & is_judged, new & is_judged) if kind == "meaning" else (old, new)
         return dict(sorted(kinds.items()))
+
+    def _hints(self) -> dict[str, Pair]:
+        """Each kind's hints and findings together. Terms and a judge's score have tests apart."""
+        old, new = (result.hints for result in self.results)
+        kinds = (kind for kind in old if kind in new and old[kind] + new[kind])
+        return {
+            kind + HINTS: self._each(partial(_has_finding, kind=kind, or_hint=True))
+            for kind in sorted(set(kinds) - {"term", "meaning"})
+        }
 
     def _each(self, test: Callable[[Segment], bool]) -> Pair:
         old, new = (np.fromiter(map(test, side), bool) for side in self.segments)
@@ -177,7 +222,9 @@ def _has_wrong_capitals(segment: Segment) -> bool:
     return segment.output.islower() and model != model.lower()
 
 
-def _has_finding(segment: Segment, kind: str) -> bool:
+def _has_finding(segment: Segment, kind: str, *, or_hint: bool = False) -> bool:
     """The checks have little to say about junk."""
-    is_junk = segment.has("inadequate") or segment.has("unrelated") or not segment.output
-    return kind in segment.kinds and not is_junk
+    evidence = [*segment.findings, *segment.hints] if or_hint else segment.findings
+    if not any(one["kind"] == kind for one in evidence):
+        return False
+    return not (segment.has("inadequate") or segment.has("unrelated") or not segment.output)

@@ -1,11 +1,13 @@
 """Ordering checkpoints by an error rate, among those that translate about as well as the best."""
 
+import math
 from collections.abc import Container, Sequence
 
 from fluinad_monitor.decisions.forgetting_in_runs import forgotten_points
 from fluinad_monitor.decisions.guards import is_junk, translates
 from fluinad_monitor.evaluation.record import PARENT, Record
 from fluinad_monitor.evaluation.result import is_fluent, rate_of
+from fluinad_monitor.labels import JUDGE_RATE
 from fluinad_monitor.labels.fi import FI
 from fluinad_monitor.options import SelectPolicy
 
@@ -46,9 +48,13 @@ def candidates(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
 
 
 def rank(allowed: Sequence[Record], policy: SelectPolicy) -> list[Record]:
-    """Those within the margin of the best BLEU, by rate and then BLEU; fluent ones, if any are."""
+    """Those within the margin of the best BLEU, by rate and then BLEU; fluent ones, if any are.
+
+    Where a judge's score is the rate, that decides over BLEU, and there is no margin.
+    """
     allowed = [record for record in allowed if not is_junk(record.result)] or allowed
-    floor = max(map(quality, allowed), default=0) - policy.margin
+    margin = math.inf if policy.rate == JUDGE_RATE.name else policy.margin
+    floor = max(map(quality, allowed), default=0) - margin
     close = [record for record in allowed if quality(record) >= floor]
     close = [record for record in close if is_fluent(record.result)] or close
     return sorted(close, key=lambda r: (percent(r, policy.rate), -quality(r), -r.checkpoint))

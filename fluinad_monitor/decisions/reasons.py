@@ -10,7 +10,7 @@ from fluinad_monitor.decisions.verdict import Verdict
 from fluinad_monitor.evaluation.record import PARENT, Record
 from fluinad_monitor.evaluation.result import Result, has_references, is_disfluent, rate_of
 from fluinad_monitor.evaluation.significance import Change, p_value
-from fluinad_monitor.labels import error_rate
+from fluinad_monitor.labels import JUDGE_RATE, error_rate
 from fluinad_monitor.options import SelectPolicy
 
 WITHOUT_THE_RATE = (
@@ -33,6 +33,9 @@ def rate_text(result: Result, rate: str) -> str:
     title, measured = error_rate(rate).title, rate_of(result, rate)
     if not measured:
         return f"{title} not measured"
+    if rate == JUDGE_RATE.name:
+        mean, high, low = (1 - percent / 100 for percent in measured)
+        return f"{title} {mean:.3f} ({low:.3f} to {high:.3f})"
     return f"{title} {measured.percent:.1f}% ({measured.low:.1f} to {measured.high:.1f})"
 
 
@@ -63,6 +66,8 @@ def rule(chosen: Record, policy: SelectPolicy) -> str:
         f", with no more than {points:.1f} points of {name} forgotten"
         for name, points in policy.max_forgetting.items()
     )
+    if policy.rate == JUDGE_RATE.name:
+        return f"{_selected(chosen, policy)} It has the judge's highest mean score{limits}."
     unit = "folded BLEU" if chosen.is_ranked_by_folded_bleu else "BLEU"
     if not has_references(chosen.result):
         unit = "points of adequacy"
@@ -122,9 +127,12 @@ def _why(
         )
     first = f"Checkpoint {lowest.checkpoint}, with {in_brief(lowest.result, policy.rate)},"
     if best and best.record is chosen:
+        lead = "the lowest rate near the best BLEU"
+        if policy.rate == JUDGE_RATE.name:
+            lead = "the judge's highest mean score"
         return (
-            f"{_selected(chosen, policy)} It is {best.title}. {first} has the lowest rate near the "
-            "best BLEU, but is not shown to be better."
+            f"{_selected(chosen, policy)} It is {best.title}. {first} has {lead}, but is not shown "
+            "to be better."
         )
     return f"{_selected(chosen, policy)} {first} ranks first, but is worse in another way."
 
@@ -160,6 +168,8 @@ def why_none(records: Sequence[Record], policy: SelectPolicy) -> str:
     if not candidates(records, SelectPolicy()):
         return "only the parent model has been scored; the run has no checkpoint of its own yet"
     if not candidates(records, SelectPolicy(rate=policy.rate)):
+        if policy.rate == JUDGE_RATE.name and not any(record.pending for record in records):
+            return "--rate judge needs a run with a --judge that gives scores, such as comet"
         return f"no checkpoint can be ranked: {WITHOUT_THE_RATE}"
     known, least = sorted({name for record in records for name in record.dev_sets}), []
     for name in policy.max_forgetting:

@@ -1,9 +1,17 @@
 """The one verdict on a candidate against a baseline, and the words that everything shows it in."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from fluinad_monitor.decisions.differences import Difference, Levels, losses_of, probe_losses
+from fluinad_monitor.decisions.differences import (
+    Difference,
+    Levels,
+    figure_text,
+    losses_of,
+    overruled,
+    probe_losses,
+    rises_in_hints,
+)
 from fluinad_monitor.decisions.limits import (
     Obstacle,
     UnseenLoss,
@@ -20,6 +28,7 @@ BETTER, WORSE, MIXED, SAME, UNDECIDED = "better", "worse", "mixed", "same", "und
 # than passing over a better one, so a loss needs less evidence than a gain.
 _LOSS_LEVELS = Levels(score=0.012, rate=0.008, kinds=0.016)
 _PROBE_LOSS_LEVEL = 0.005
+_HINT_LOSS_LEVEL = 0.002  # A freer translation gets more hints, too.
 _GAIN_FACTOR = 0.45
 _FURTHER_WEIGHT = (
     0.3  # What the probes and each further set get of the levels, beside the main's 1.
@@ -39,6 +48,8 @@ class Verdict:
     unjudged: dict[str, int]
     is_identical: bool  # Whether every translation is the same.
     untested: list[str]  # The evaluation sets whose segments are lost.
+    # The significant differences in BLEU and chrF that do not count, since the judge disagrees.
+    set_aside: list[Difference] = field(default_factory=list)
 
     @property
     def word(self) -> str:
@@ -104,6 +115,9 @@ class Verdict:
                 yield f"On the main text, the test could have missed a loss of {sizes}."
 
     def _left_out(self) -> Iterator[str]:
+        if self.set_aside:
+            names = listed(difference.name for difference in self.set_aside)
+            yield f"The difference in {names} does not count, since the judge disagrees."
         for name, count in self.in_training.items():
             yield f"{in_training_text(count, _title(name))}, and left out of the verdict."
         for name, count in self.unjudged.items():
@@ -143,7 +157,7 @@ def _size(measure: str, size: float) -> str:
 
 def _move(one: Difference, is_gain: bool) -> str:
     before, after = (one.worse, one.better) if is_gain else (one.better, one.worse)
-    return f"{one.measure} {before:.1f}{one.unit} to {after:.1f}{one.unit}"
+    return f"{one.measure} {figure_text(one.measure, before)} to {figure_text(one.measure, after)}"
 
 
 def verdict_on(candidate: Evaluation, baseline: Evaluation, *, among: int = 1) -> Verdict:
@@ -157,10 +171,15 @@ def verdict_on(candidate: Evaluation, baseline: Evaluation, *, among: int = 1) -
     further = len(sets) - 1 + bool(before and after and before.kinds)
     gain_factor = _GAIN_FACTOR / among
     gains, losses, unseen_losses = list[Difference](), list[Difference](), dict[str, UnseenLoss]()
+    set_aside: list[Difference] = []
     for paired in sets:
         levels = _loss_levels(paired.name, further)
-        gains += losses_of(paired, 0, levels.times(gain_factor))
+        own_gains = losses_of(paired, 0, levels.times(gain_factor))
         own_losses = losses_of(paired, 1, levels)
+        own_losses += rises_in_hints(paired, own_losses, _HINT_LOSS_LEVEL)
+        set_aside += [*overruled(paired, own_gains, 0), *overruled(paired, own_losses, 1)]
+        gains += (gain for gain in own_gains if gain not in set_aside)
+        own_losses = [loss for loss in own_losses if loss not in set_aside]
         losses += own_losses
         unseen = None if own_losses else unseen_loss(paired, levels)
         if unseen:
@@ -179,6 +198,7 @@ def verdict_on(candidate: Evaluation, baseline: Evaluation, *, among: int = 1) -
         unjudged={name: count for name, count in unjudged.items() if count},
         is_identical=all(map(_is_identical, sets)),
         untested=[paired.name for paired in sets if not paired.has_segments],
+        set_aside=set_aside,
     )
 
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fluinad_monitor.checks.terms import term_uses
 from fluinad_monitor.evaluation.misreading import signs_of_misreading
+from fluinad_monitor.evaluation.terms import TermCounts
 from fluinad_monitor.labels import LABELS, label_segments
 from fluinad_monitor.labels.critical import checks_off
 from fluinad_monitor.linguistics.language import identify
@@ -37,6 +39,7 @@ class Measured:
     checks_off: dict[str, str]
     cut: dict[str, int]  # By the warning of each model's limit.
     ngrams: NgramCounts | None  # None without references.
+    terms: TermCounts
 
 
 @dataclass(frozen=True)
@@ -205,6 +208,7 @@ class _LanguagePart:
             checks_off(labelling) if with_slow else {},
             {warning: int(flags.sum()) for warning, flags in cut.items()},
             ngrams,
+            TermCounts.of(scores.once(term_uses) if "terms_due" in columns else ()),
         )
 
 

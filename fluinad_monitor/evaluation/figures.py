@@ -45,6 +45,8 @@ def figures(least: Prominence) -> list[Figure]:
         for score in declared_scores().values()
         if score.title
     ]
+    found.append(Figure("terms_kept_percent", "terms kept %", Prominence.HEADLINE))
+    found.append(Figure("judge_score", "judge's score", Prominence.HEADLINE, 3))
     found.append(Figure("bleu_folded", "folded BLEU", Prominence.DETAIL))
     found.append(Figure("chrf_folded", "folded chrF++", Prominence.DETAIL))
     found.append(Figure("risk", "mean risk", Prominence.DETAIL, 3))

@@ -1,7 +1,7 @@
 """Scoring a file as a stream."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, count, islice
 
@@ -17,7 +17,8 @@ from fluinad_monitor.evaluation.segment import segment_rows
 from fluinad_monitor.evaluation.tally import Tally
 from fluinad_monitor.evaluation.workers import in_order, process_count
 from fluinad_monitor.models.encoder import ENCODER
-from fluinad_monitor.options import OwnJudge
+from fluinad_monitor.options import AnyJudge
+from fluinad_monitor.profile.additions import Additions
 from fluinad_monitor.profile.profile import Profile
 from fluinad_monitor.profile.suitability import suited_to
 from fluinad_monitor.profile.unfitted import given_profile, unfitted
@@ -44,8 +45,11 @@ def score(
     scheme: str | None = None,
     jobs: int = 1,
     language: str | None = None,
-    judge: OwnJudge | None = None,
+    judge: AnyJudge | None = None,
     recalibrate: bool | None = None,
+    glossary: StrPath | None = None,
+    verbatim: Sequence[str] = (),
+    device: str = "cpu",
 ) -> Result:
     """Score the output file `hyp` against reference files, its source file, or both.
 
@@ -55,21 +59,27 @@ def score(
     there is no FI, and `language` names the target language, which is otherwise detected.
     The thresholds are set on the references where the profile's own do not suit them; with
     `recalibrate` they always are, and with False never.
+
+    `glossary` is a file of terms that translations must use, and `verbatim` lists patterns for
+    text that they must keep. `judge` is an `OwnJudge`, or what `--judge` takes. `device` is where
+    it runs, unless the profile is loaded already.
     """
     (hyp,), src, references = scored_files([hyp], src, ref)
     if not (references or src):
         raise FluinadError(NOTHING_TO_SCORE_AGAINST)
     processes = process_count(jobs)
-    inputs, given = [hyp, *references, *path_list(src)], given_profile(profile, language)
+    inputs, given = [hyp, *references, *path_list(src)], given_profile(profile, language, device)
     if segments:
-        check_destination(segments, inputs)
+        check_destination(segments, [*inputs, glossary])
     language = language or language_among([*references, hyp])
     reader = given.reader(scheme) if given else Reader().expecting(scheme)
     rows = iter(files := reader.files(inputs, wrapped=True))
     head = list(islice(rows, MAX_HELD_OUT))
-    columns = [[row[index] for row in head] for index in range(len(inputs))]
-    loaded = _profile_for(columns, given, language, recalibrate, has_source=bool(src))
-    loaded = loaded.judged_by(judge)
+    first_outputs, *first_references = ([row[n] for row in head] for n in range(len(inputs)))
+    text = first_references[: len(references)], first_references[-1] if src else None
+    loaded = given or unfitted(first_outputs, *text, language, device)
+    loaded = Additions(judge, glossary, verbatim).to(loaded, *text)
+    loaded = suited_to(loaded.recalibrating(recalibrate), *text)
     identifier = Identifier(loaded, len(references), sources=bool(src))
     tally = Tally(loaded, references=len(references))
 
@@ -93,21 +103,6 @@ def score(
             if segments:
                 file.write(lines)
         return tally.result(identifier.identity, files.texts[0].found)
-
-
-def _profile_for(
-    columns: list[list[str]],
-    given: Profile | None,
-    language: str | None,
-    recalibrate: bool | None,
-    *,
-    has_source: bool,
-) -> Profile:
-    """The profile to score with, suited to the first lines of output, references and source."""
-    outputs, *references = columns
-    sources = references.pop() if has_source else None
-    profile = given or unfitted(outputs, references, sources, language)
-    return suited_to(profile.recalibrating(recalibrate), references, sources)
 
 
 def _batches(rows: Iterator[tuple[str, ...]]) -> Iterator[_Rows]:

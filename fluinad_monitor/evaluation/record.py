@@ -163,6 +163,7 @@ def _without_critical(result: Result) -> Result:
         critical_low=None,
         critical_high=None,
         findings={},
+        hints={},
         languages={code: _without_critical(own) for code, own in result.languages.items()},
     )
 

@@ -5,6 +5,7 @@ from math import isnan, nan
 from typing import NamedTuple
 
 from fluinad_monitor.evaluation.identity import Identity
+from fluinad_monitor.evaluation.terms import MissedTerm
 from fluinad_monitor.formats import Stored, store_as
 
 MIN_FLUENT_PERCENT = 70
@@ -60,7 +61,15 @@ class Result:
     kinds: dict[str, int]
     # The segments with each kind of finding. None for a check that is off; `checks_off` says why.
     findings: dict[str, int | None] = field(default_factory=dict)
+    # The segments with each kind of hint. Those count in no critical rate.
+    hints: dict[str, int] = field(default_factory=dict)
     checks_off: dict[str, str] = field(default_factory=dict)
+    # The checks that give only hints here, with the percentage of references that they object to.
+    unfit_checks: dict[str, float] = field(default_factory=dict)
+    # Of the terms that are due: the glossary's, or else those learned from the training text.
+    terms_kept_percent: float | None = None
+    missed_terms: list[MissedTerm] = field(default_factory=list)  # The most often missed first.
+    judge_score: float | None = None  # The mean, from a judge of the user's that gives scores.
     thresholds: dict[str, float]  # The fluency score's first, then those of the adequacy test.
     recalibrated: bool = False  # Whether those were set on these references, and not in `fit`.
     schemes: list[str] = field(default_factory=list)  # What was undone to read the output.

@@ -17,7 +17,8 @@ from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.fi import INADEQUATE
 from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.models.slow import Question, SlowModel
-from fluinad_monitor.options import OwnJudge
+from fluinad_monitor.options import AnyJudge
+from fluinad_monitor.profile.additions import Additions
 from fluinad_monitor.profile.profile import Profile
 from fluinad_monitor.profile.suitability import suited_to
 from fluinad_monitor.profile.unfitted import given_profile, unfitted
@@ -61,7 +62,7 @@ class Scorer:
     Any iterable of strings will do for a list, and is read in its own order. `scheme` names the
     subword or markup scheme of the text, which is otherwise detected. With no `profile` there is
     no FI, and `language` names the target language, which references show by themselves.
-    `recalibrate` is as for `score`.
+    The other arguments are as for `score`.
 
     Its public members are `score` and `signature`. The others may change.
     """
@@ -75,16 +76,18 @@ class Scorer:
         sources: Iterable[str] | None = None,
         scheme: str | None = None,
         language: str | None = None,
-        judge: OwnJudge | None = None,
+        judge: AnyJudge | None = None,
         recalibrate: bool | None = None,
+        glossary: StrPath | None = None,
+        verbatim: Sequence[str] = (),
     ) -> None:
         text, reader = EvaluationSet.of(references, sources), Reader().expecting(scheme)
-        if not (fitted := given_profile(profile, language)):
-            given = text.sentences and reader.in_step_with(text.sentences).sentences
-            fitted = unfitted(
-                None, [reader.in_step_with(r).sentences for r in text.references], given, language
-            )
-        self._prepare(fitted.recalibrating(recalibrate).judged_by(judge), text, scheme)
+        plain_references = [reader.in_step_with(stream).sentences for stream in text.references]
+        plain_sources = text.sentences and reader.in_step_with(text.sentences).sentences
+        loaded = given_profile(profile, language)
+        loaded = loaded or unfitted(None, plain_references, plain_sources, language)
+        loaded = Additions(judge, glossary, verbatim).to(loaded, plain_references, plain_sources)
+        self._prepare(loaded.recalibrating(recalibrate), text, scheme)
 
     @classmethod
     def of_set(cls, profile: Profile, text: EvaluationSet, scheme: str | None = None) -> "Scorer":

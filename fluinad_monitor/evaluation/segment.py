@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from fluinad_monitor.checks.check import Finding, in_words
+from fluinad_monitor.checks.check import Finding, hint_in_words, in_words
 from fluinad_monitor.evaluation.repeats import segment_key
 from fluinad_monitor.formats import Stored, store_as
 from fluinad_monitor.labels.kinds import HARMLESS
@@ -33,6 +33,11 @@ class Segment:
         texts = row["source"], row["reference"], row["output"]
         verdict = row["kind"], row.get("findings") or [], row.get("risk", 0)
         return cls(row["line"], row.get("dev_line"), *texts, *verdict, row)
+
+    @property
+    def hints(self) -> Sequence[Finding]:
+        """A segment that an earlier release scored has none."""
+        return self.row.get("hints") or []
 
     def has(self, label: str) -> bool:
         return bool(self.row.get(label))
@@ -64,9 +69,11 @@ class Segment:
 
     @property
     def causes(self) -> str:
-        """Its findings and its kind of error, in words."""
+        """Its findings, its kind of error and its hints, in words."""
         whole = None if self.findings and self.kind in HARMLESS else self.kind
-        return "; ".join([*map(in_words, self.findings), *filter(None, [whole])])
+        return "; ".join(
+            [*map(in_words, self.findings), *filter(None, [whole]), *map(hint_in_words, self.hints)]
+        )
 
 
 store_as(Segment, write=lambda segment: segment.row, read=Segment.of)

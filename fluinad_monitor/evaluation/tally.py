@@ -1,19 +1,22 @@
 """Running totals over batches, so that a segment takes only ten bytes once it is scored."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
 
 from fluinad_monitor.checks import CHECKS
+from fluinad_monitor.checks.check import Finding
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.alignment import Alignment
 from fluinad_monitor.evaluation.batch import Measured, ScoredBatch
 from fluinad_monitor.evaluation.identity import Identity
+from fluinad_monitor.evaluation.judge_scores import JudgeScores
 from fluinad_monitor.evaluation.repeats import is_repeat, segment_keys
 from fluinad_monitor.evaluation.result import Result, result_from
 from fluinad_monitor.evaluation.significance import interval_of_rate
+from fluinad_monitor.evaluation.terms import TermCounts
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import LABELS, error_rates
 from fluinad_monitor.metrics import METRICS
@@ -82,6 +85,8 @@ class _Totals:
         self._labels: Counter[str] = Counter()
         self._kinds: Counter[str] = Counter()
         self._findings: Counter[str] = Counter()
+        self._hints: Counter[str] = Counter()
+        self._terms, self._judge_scores = TermCounts(), JudgeScores()
         self._cut: Counter[str] = Counter()
         self._checks_off: dict[str, str] | None = None
         self._sums: defaultdict[str, float] = defaultdict(float)
@@ -105,8 +110,11 @@ class _Totals:
         for label in error_rates():
             if label.name in columns:
                 self._flags[label.name].append(columns[label.name])
-        for findings in filter(None, columns.get("findings", ())):
-            self._findings.update({finding["kind"] for finding in findings})
+        self._findings.update(_kinds_in(columns.get("findings", ())))
+        self._hints.update(_kinds_in(columns.get("hints", ())))
+        self._terms.add(batch.terms)
+        if "judge_score" in columns:
+            self._judge_scores.add(columns["judge_score"])
         self._cut += Counter(batch.cut)
         off = batch.checks_off if self._checks_off is None else self._checks_off
         self._checks_off = {kind: why for kind, why in off.items() if kind in batch.checks_off}
@@ -125,7 +133,7 @@ class _Totals:
             raise FluinadError(f"every {side} line is empty, so there is nothing to score")
         standard = self._profile.standard(references=self._references > 0)
         keys = np.concatenate(self._keys)
-        figures = self._rates(keys) | self._corpus_scores()
+        figures = self._rates(keys) | self._corpus_scores() | self._terms.figures()
         figures["repeated"] = int(is_repeat(keys).sum())
         no_fluency = None
         if self._profile.is_fitted and self._references:
@@ -151,7 +159,9 @@ class _Totals:
                 "means": {name: value / total for name, value in self._sums.items()},
                 "kinds": dict(self._kinds.most_common()),
                 "findings": {kind: None if kind in off else self._findings[kind] for kind in kinds},
+                "hints": {kind: self._hints[kind] for kind in kinds if kind not in off},
                 "checks_off": off,
+                "unfit_checks": dict(standard.unfit_checks),
                 "thresholds": standard.levels,
                 "recalibrated": self._profile.is_recalibrated,
                 "warnings": warnings,
@@ -189,6 +199,7 @@ class _Totals:
             figures["absent_judge"] = self._profile.absent_judge
         if "unjudged" in self._labels:
             figures["judge_gaps"] = self._labels["unjudged"]
+            figures |= self._judge_scores.figures(self._counts["segments"] - figures["judge_gaps"])
         return figures
 
     def _judge_warnings(self) -> Iterator[str]:
@@ -222,3 +233,9 @@ class _Totals:
             scores |= self._ngrams.corpus_scores()
             scores |= signatures(tokenizer_for(self._profile.loaded_models), self._references)
         return scores
+
+
+def _kinds_in(segments: Iterable[list[Finding]]) -> Iterator[str]:
+    """Each kind, once for each segment that has it."""
+    for evidence in filter(None, segments):
+        yield from {one["kind"] for one in evidence}

@@ -32,7 +32,7 @@ _BAD_PERCENT = 5  # Sound corpora are estimated at less.
 _LEADING_SHARE = 1 / 3
 _LEAST_SEGMENTS = 3
 _LOST_TEXT = ("omission", "content dropped")
-_COPIED = ("number", "name", "url", "email", "placeholder", "tag")
+_COPIED = ("number", "name", "url", "email", "placeholder", "tag", "verbatim")
 _FROM_BAD_PAIRS = ("source copied", "language")
 _REMEDIES = {
     **dict.fromkeys(_LOST_TEXT, "add pairs of several sentences, and remove any that omit text"),

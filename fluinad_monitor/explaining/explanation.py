@@ -19,6 +19,7 @@ from fluinad_monitor.monitor.collapse import collapses
 from fluinad_monitor.readers.reading import Reader
 from fluinad_monitor.run.explanation_file import pairs_in, read_explanation, write_explanation
 from fluinad_monitor.run.recommended import RunModel, released_model
+from fluinad_monitor.run.reviews import what_is_missed
 from fluinad_monitor.run.run import Run
 from fluinad_monitor.run.trainer import Texts
 from fluinad_monitor.storage import digest
@@ -29,7 +30,7 @@ _NOT_QUOTED = (
 )
 _ALIKE = 80  # In percent of the letters.
 _SEGMENTS_TO_TRACE = 300
-_SEGMENT_KEYS = ("line", "dev_line", "source", "reference", "output", "kind", "findings")
+_SEGMENT_KEYS = ("line", "dev_line", "source", "reference", "output", "kind", "findings", "hints")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +53,7 @@ class Explanation:
     next_steps: list[str]
     inherited: int | None = None  # The flagged segments that the parent got wrong in the same way.
     next_command: list[str] | None = None  # The first command among the next steps.
+    what_is_missed: str | None = None  # A sentence on the errors that `flagged` leaves out.
 
     def to_dict(self) -> Stored:
         """What `fluinad explain --format json` prints."""
@@ -100,6 +102,7 @@ def explanation_of(
         next_steps=[step.advice for step in steps],
         next_command=next((step.command for step in steps if step.command), None),
         inherited=len(flagged) - len(own) if before else None,
+        what_is_missed=what_is_missed(run.layout, segments),
     )
 
 

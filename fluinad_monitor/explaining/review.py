@@ -1,21 +1,25 @@
 """Asking a translator how far a run's flags can be trusted."""
 
+import logging
 import os
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from fluinad_monitor.destinations import check_destination, writing
-from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.errors import FluinadError, describe, public
 from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.explaining.sampling import Review, draw, estimate
-from fluinad_monitor.explaining.sheet import MAX_ROWS, read_workbook, workbook
+from fluinad_monitor.explaining.sheet import MAX_ROWS, SheetFacts, read_workbook, workbook
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.next_step import fluinad_command, shown
 from fluinad_monitor.options import check_range
 from fluinad_monitor.run.recommended import model_of
+from fluinad_monitor.run.reviews import MeasuredRate, store_rate, translations_key
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.trainers import scored_run
 from fluinad_monitor.trainers.checkpoints import segments_of
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,7 @@ def write_sheet(
         "checkpoint": model.checkpoint,
         "signature": model.record.results[dev_set or MAIN].signature,
         "dev set": dev_set,
+        "translations": f"sha256:{translations_key(segments)}",
     }
     known = {name: fact for name, fact in facts.items() if fact is not None}
     content = workbook(*draw(segments, riskiest, sample, seed), known)
@@ -87,9 +92,38 @@ def write_sheet(
 
 
 @public
-def read_review(sheet: StrPath) -> Review:
-    """The flags' precision and the true error rate, from a sheet with verdicts in it."""
-    verdicts, sizes, weights = read_workbook(Path(sheet))
+def read_review(sheet: StrPath, model_dir: StrPath | None = None) -> Review:
+    """The flags' precision and the true error rate, from a sheet with verdicts in it.
+
+    The rate is stored with the run, whose views then give it beside the critical rate. `model_dir`
+    is that run, if it is no longer where it was when the sheet was written.
+    """
+    verdicts, sizes, facts = read_workbook(Path(sheet))
     if not verdicts:
         raise FluinadError(f"{sheet} has no verdicts yet; fill that column with right or wrong")
-    return replace(estimate(verdicts, sizes), weights=weights)
+    measured = replace(estimate(verdicts, sizes), weights=facts.weights)
+    try:
+        _store(measured, facts, model_dir or facts.run)
+    except (FluinadError, OSError) as error:
+        log.warning(
+            f"the measured rate is not stored with its run: {describe(error)}; to store it, give "
+            "the run's folder beside --read"
+        )
+    return measured
+
+
+def _store(measured: Review, facts: SheetFacts, model_dir: StrPath) -> None:
+    """A sheet has been through other hands, so the run must be seen to have its translations."""
+    run = scored_run(model_dir)
+    model = model_of(run, facts.checkpoint)
+    segments = segments_of(model, facts.dev_set)
+    key = translations_key(segments)
+    is_same = facts.translations == f"sha256:{key}"
+    if not facts.translations:  # An earlier release wrote the sheet.
+        is_same = facts.signature == model.record.results[facts.dev_set].signature
+    if not is_same or len(segments) != measured.segments:
+        raise FluinadError(f"{model_dir} does not have the translations that are on the sheet")
+    rate = MeasuredRate(
+        measured.reviewed, measured.error_percent, measured.error_low, measured.error_high
+    )
+    store_rate(run.layout, key, rate)

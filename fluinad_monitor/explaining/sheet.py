@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from string import ascii_uppercase
@@ -36,6 +37,18 @@ _INSTRUCTION = (
 _EXCELS_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 
 Verdicts = list[tuple[Stratum, bool]]
+
+
+@dataclass(frozen=True)
+class SheetFacts:
+    """What a sheet's `about` page says of its translations. What it does not say is blank."""
+
+    run: str
+    weights: str | None
+    checkpoint: int | None
+    dev_set: str
+    signature: str
+    translations: str  # A digest of them.
 
 
 def workbook(
@@ -81,8 +94,8 @@ def _append(sheet: Any, values: Sequence[str | int | None]) -> None:
             cell.value = value
 
 
-def read_workbook(path: Path) -> tuple[Verdicts, Counter[Stratum], str | None]:
-    """The verdicts, the size of each stratum, and which weights made the translations."""
+def read_workbook(path: Path) -> tuple[Verdicts, Counter[Stratum], SheetFacts]:
+    """The verdicts, the size of each stratum, and whose translations they are."""
     sheets = _sheets(path)
     about = [row for rows in sheets for row in rows if len(row) > 1]
     version = next((row[1] for row in about if row[0] == "format" and row[1].isdigit()), None)
@@ -103,15 +116,21 @@ def read_workbook(path: Path) -> tuple[Verdicts, Counter[Stratum], str | None]:
             raise FluinadError(f"row {number} of {path} gives segment {segment} a second verdict")
     if Counter(stratum for stratum, _ in verdicts.values()) - sizes:
         raise FluinadError(f"{path} has more rows than it was written with")
-    return list(verdicts.values()), sizes, _weights(about)
+    return list(verdicts.values()), sizes, _facts(about)
 
 
-def _weights(about: Sequence[Sequence[str]]) -> str | None:
-    """A sheet of an earlier release names only a checkpoint."""
+def _facts(about: Sequence[Sequence[str]]) -> SheetFacts:
+    """A sheet of an earlier release names only a checkpoint, and not the weights."""
     facts = {row[0]: row[1] for row in about}
-    if "weights" in facts:
-        return facts["weights"]
-    return f"checkpoint {facts['checkpoint']}" if "checkpoint" in facts else None
+    number = facts.get("checkpoint", "")
+    return SheetFacts(
+        run=facts.get("run", ""),
+        weights=facts.get("weights") or (f"checkpoint {number}" if number else None),
+        checkpoint=int(number) if number.isdecimal() else None,
+        dev_set=facts.get("dev set", ""),
+        signature=facts.get("signature", ""),
+        translations=facts.get("translations", ""),
+    )
 
 
 def _filled_rows(path: Path, sheets: list[list[list[str]]]) -> Iterator[tuple[int, list[str]]]:

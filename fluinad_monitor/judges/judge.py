@@ -151,9 +151,14 @@ def _revision(name: str, pinned: str | None) -> str:
     return Path(hf_hub_download(name, "config.json", revision=pinned)).parent.name
 
 
-def _fit(fitting: Fitting) -> tuple[Judge, Stored]:
-    judge = Judge(str(fitting.options.judge), None, fitting.device)
+def load_judge(name: str, device: str) -> tuple[Judge, Stored]:
+    """The model as it is today, and the settings that a profile stores for it."""
+    judge = Judge(name, None, device)
     return judge, {"name": judge.name, "revision": judge.revision}
+
+
+def _fit(fitting: Fitting) -> tuple[Judge, Stored]:
+    return load_judge(str(fitting.options.judge), fitting.device)
 
 
 def _load(folder: Path, settings: Stored, device: str) -> Judge:

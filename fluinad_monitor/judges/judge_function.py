@@ -62,7 +62,10 @@ def _read(verdict: object, name: str) -> Answer:
     if verdict is None or (
         isinstance(verdict, list | tuple) and all(isinstance(word, str) for word in verdict)
     ):
-        return answer_from_words(verdict)
+        answer = answer_from_words(verdict)
+        return (
+            (1.0, "") if answer == (1.0,) else answer
+        )  # So that no errors is not taken for a score.
     raise FluinadError(
         f"the judge {name} gave a {type(verdict).__name__}; a verdict is a score from 0 "
         "to 1, a list of the wrong words, or None"

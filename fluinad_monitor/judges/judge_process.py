@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
+from typing import Any
 
 from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.judges.judge_function import call_judge, imported
@@ -29,16 +30,17 @@ class JudgeError(FluinadError):
 
 
 class JudgeProcess:
-    """The process of one judge. It starts at the first batch, and again after a crash."""
+    """The process of one judge. It starts at the first batch, and again after a crash.
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    `command` is a program that speaks as `serve` does, and by default is that.
+    """
+
+    def __init__(self, name: str, command: Sequence[str] = ()) -> None:
+        self._name, self._command = name, command
         self._running: tuple[subprocess.Popen[bytes], Connection] | None = None
 
-    def answer(
-        self, function: bytes | str, batch: Sequence[Question]
-    ) -> Iterator[dict[Question, Answer]]:
-        """Ask a function, given as a pickle or as `module:function`.
+    def answer(self, function: object, batch: Sequence[Question]) -> Iterator[dict[Question, Any]]:
+        """Ask a function, given as a pickle or as `module:function`, or as the `command` wants it.
 
         It yields empty batches until the answers come, so that it can be left.
         """
@@ -69,11 +71,14 @@ class JudgeProcess:
         with process, connection, suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
 
-    def _start(self, function: bytes | str) -> tuple["subprocess.Popen[bytes]", Connection]:
+    def _start(self, function: object) -> tuple["subprocess.Popen[bytes]", Connection]:
         ours, theirs = Pipe()
+        command = [*self._command, str(theirs.fileno())]
+        if not self._command:
+            command = [sys.executable, "-u", "-c", _START, *command, *map(str, sys.path)]
         with theirs:
             process = subprocess.Popen(
-                [sys.executable, "-u", "-c", _START, str(theirs.fileno()), *map(str, sys.path)],
+                command,
                 stdin=subprocess.PIPE,
                 stdout=_STANDARD_ERROR,  # Marian reads a score from our standard output.
                 env={n: value for n, value in os.environ.items() if not _DISTRIBUTED.fullmatch(n)},

@@ -1,4 +1,4 @@
-"""A judge that the user brings: a chat server, or a function.
+"""A judge that the user brings: a chat server, a function, or COMET.
 
 A profile keeps its name and nothing else, so only the call that names it sends text or runs code.
 """
@@ -8,54 +8,29 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property, partial
 
-from fluinad_monitor.errors import printable
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.judges.brought_judge import Batches, BroughtJudge, in_batches
 from fluinad_monitor.judges.chat import ChatServer
 from fluinad_monitor.judges.chat_prompt import PROMPT_VERSION
+from fluinad_monitor.judges.comet import Comet
 from fluinad_monitor.judges.global_state import SeparateState
-from fluinad_monitor.judges.judge_function import GAP, answer_from_words, call_judge, imported
+from fluinad_monitor.judges.judge_function import answer_from_words, call_judge, imported
 from fluinad_monitor.judges.judge_process import JudgeError, JudgeProcess
 from fluinad_monitor.models.kind import Fitting, ModelKind
-from fluinad_monitor.models.slow import Answer, Answerer, Question, SlowModel, answer_key
-from fluinad_monitor.options import JudgeFunction, OwnJudge
+from fluinad_monitor.models.slow import Answer, Answerer, Question, answer_key
+from fluinad_monitor.options import COMET, JudgeFunction, OwnJudge
 
 log = logging.getLogger(__name__)
-
-_BATCH = 64
-
-_Batches = Iterator[dict[Question, Answer]]
-
-
-class BroughtJudge(SlowModel):
-    """A judge that is asked about a source, an output and a reference. A missing one is blank.
-
-    An answer is a score from 0, for wrong, to 1, and then the words that it objects to.
-    """
-
-    def __init__(self, name: str, revision: str) -> None:
-        super().__init__(revision)
-        self.name = printable(name).replace("|", "/")
-
-    def questions(
-        self, output: str, references: Sequence[str], source: str | None
-    ) -> list[Question]:
-        return [(source or "", output, references[0] if references else "")]
-
-    def is_lasting(self, answer: Answer) -> bool:
-        return list(answer) != [GAP]
-
-    def _recall(self, key: str) -> Answer:
-        """A request that failed is a gap in this result only, and is sent again for the next."""
-        return self.answers.get(key, (GAP,))
 
 
 class _Server(BroughtJudge):
     """A large language model behind an OpenAI-compatible server."""
 
-    def __init__(self, url: str, model: str, timeout: float) -> None:
-        self._server = ChatServer(url, model, timeout)
+    def __init__(self, given: OwnJudge) -> None:
+        model = str(given.model)
+        self._server = ChatServer(str(given.judge), model, given.timeout)
         # Only digests of the revision are stored, so the URL is not.
-        super().__init__(model, f"{model} at {self._server.url}, prompt {PROMPT_VERSION}")
+        super().__init__(given, model, f"{model} at {self._server.url}, prompt {PROMPT_VERSION}")
         self._revision_without_url = f"{model}, prompt {PROMPT_VERSION}"
 
     def work_through(
@@ -66,9 +41,12 @@ class _Server(BroughtJudge):
         yield inherited
         yield from super().work_through(questions, answerer)
 
-    def answer(self, questions: Sequence[Question]) -> _Batches:
+    def answer(self, questions: Sequence[Question]) -> Batches:
         for replies in self._server.errors_in(questions):
             yield {question: answer_from_words(errors) for question, errors in replies.items()}
+
+    def score_in(self, answer: Answer) -> float | None:
+        return None
 
     def _inherited(self, questions: Sequence[Question]) -> dict[str, Answer]:
         """Answers that the first release stored without a URL, under their keys with one.
@@ -87,15 +65,16 @@ class _Server(BroughtJudge):
 
 
 class _Function(BroughtJudge):
-    """A function of the user's, such as one that calls COMET.
+    """A function of the user's.
 
     It may seed or draw on the trainer's random generators, so it never runs in the trainer's
     process while the trainer does. It gets a process of its own, or else the trainer waits.
     """
 
-    def __init__(self, function: str | JudgeFunction) -> None:
+    def __init__(self, given: OwnJudge) -> None:
+        function = given.judge
         name = function if isinstance(function, str) else name_of(function)
-        super().__init__(name, name)
+        super().__init__(given, name, name)
         self._state, self._import_name = SeparateState(), None
         if isinstance(function, str):
             if not function.startswith("__main__:"):
@@ -105,16 +84,16 @@ class _Function(BroughtJudge):
         self._function = function
         self._works_apart: bool | None = None  # In a process of its own. None until that is tried.
 
-    def answer(self, questions: Sequence[Question]) -> _Batches:
+    def answer(self, questions: Sequence[Question]) -> Batches:
         self._state.share()
-        yield from map(self._call, _batches(questions))
+        yield from map(self._call, in_batches(questions))
 
     @property
     def needs_trainer_to_wait(self) -> bool:
         return self._portable is None or self._works_apart is False
 
-    def while_trainer_waits(self, questions: Sequence[Question]) -> _Batches:
-        for batch in _batches(questions):
+    def while_trainer_waits(self, questions: Sequence[Question]) -> Batches:
+        for batch in in_batches(questions):
             with self._state.in_force():
                 answers = self._call(batch)
             yield answers
@@ -134,10 +113,10 @@ class _Function(BroughtJudge):
             self._say_that_training_waits("it uses objects of this program")
         return portable
 
-    def _answer_apart(self, process: JudgeProcess, questions: Sequence[Question]) -> _Batches:
+    def _answer_apart(self, process: JudgeProcess, questions: Sequence[Question]) -> Batches:
         assert self._portable
         try:
-            for batch in _batches(questions):
+            for batch in in_batches(questions):
                 yield from process.answer(self._portable, batch)
                 self._works_apart = True
         except JudgeError as error:
@@ -158,24 +137,20 @@ class _Function(BroughtJudge):
         )
 
 
-def _batches(questions: Sequence[Question]) -> Iterator[Sequence[Question]]:
-    return (questions[start : start + _BATCH] for start in range(0, len(questions), _BATCH))
-
-
 def name_of(function: JudgeFunction) -> str:
     named = function if hasattr(function, "__qualname__") else type(function)
     return f"{named.__module__}:{named.__qualname__}"
 
 
-def own_judge(given: OwnJudge) -> BroughtJudge:
-    if given.is_server:
-        return _Server(str(given.judge), str(given.model), given.timeout)
-    return _Function(given.judge)
+def own_judge(given: OwnJudge, device: str) -> BroughtJudge:
+    if given.judge == COMET:
+        return Comet(given, device)
+    return _Server(given) if given.is_server else _Function(given)
 
 
 def _fit(fitting: Fitting) -> tuple[BroughtJudge, Stored]:
     assert fitting.options.own_judge
-    judge = own_judge(fitting.options.own_judge)
+    judge = own_judge(fitting.options.own_judge, fitting.device)
     return judge, {"name": judge.name}
 
 

@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from fluinad_monitor.checks import CHECKS, meaning
+import numpy as np
+
+from fluinad_monitor.checks import CHECKS, meaning, terms
 from fluinad_monitor.judges.judge import JUDGE
 from fluinad_monitor.judges.own_judge import OWN_JUDGE
 from fluinad_monitor.labels import critical, degeneration, fi, unrelated
-from fluinad_monitor.labels.evidence import findings
+from fluinad_monitor.labels.evidence import HINTED, findings, hints
 from fluinad_monitor.labels.kinds import kinds
 from fluinad_monitor.labels.risk import risk
 from fluinad_monitor.metrics.label import Label, Labelling
@@ -24,18 +26,27 @@ LABELS: list[Label] = [
     degeneration.LOOPING,
     degeneration.COPIED,
     meaning.UNJUDGED,
+    HINTED,
 ]
+# A rate to select by that no segment has or lacks: how far a judge's mean score is below 1.
+JUDGE_RATE = Label("judge", "judge's score", meaning.judge_scores)
 
 
 def label_segments(labelling: Labelling) -> Columns:
-    """Every label of each segment, its findings, its likely kind of error, and its risk.
+    """Every label of each segment, its findings and hints, its likely kind of error, and its risk.
 
     Until a profile's slow models have answered, what is critical is not known, and is left out.
     """
     names = [n for n in labelling.labels if labelling.with_slow or n != critical.CRITICAL.name]
     columns = {name: labelling[name] for name in names}
     if labelling.with_slow:
-        columns["findings"] = labelling.once(findings)
+        columns |= {"findings": labelling.once(findings), "hints": labelling.once(hints)}
+    if not terms.TERMS.why_off(labelling):
+        uses = labelling.scores.once(terms.term_uses)
+        columns["terms_due"] = np.fromiter(map(len, uses), int)
+        columns["terms_missed"] = np.fromiter(map(terms.missed_count, uses), int)
+    if meaning.has_own_judge(labelling):
+        columns["judge_score"] = labelling.once(meaning.judge_scores)
     return columns | {"kind": kinds(labelling), "risk": risk(labelling)}
 
 
@@ -61,6 +72,7 @@ def model_kinds() -> list[ModelKind[Any]]:
 
 
 def error_rate(name: str) -> Label:
-    by_name = {label.name: label for label in error_rates()}
+    """An error rate, or the judge's rate, by the name that `--rate` has for it."""
+    by_name = {label.name: label for label in (*error_rates(), JUDGE_RATE)}
     check_choice("rate", name, by_name)
     return by_name[name]

@@ -1,4 +1,4 @@
-"""Critical errors: all that would mislead a reader, whether or not it reads well."""
+"""Critical errors: those that nearly certainly mislead a reader, whether or not they read well."""
 
 import numpy as np
 
@@ -8,6 +8,10 @@ from fluinad_monitor.labels.support import ONLY_BY_LENGTH, why_no_test
 from fluinad_monitor.metrics.label import Label, Labelling
 from fluinad_monitor.text.ragged import Array
 
+ONLY_WHAT_CHECKS_SEE = (
+    "The critical rate counts only the errors that the checks can see, and most wrong words escape "
+    "them."
+)
 NO_PROFILE = "fluency can be judged only by a model of other text; `fluinad fit` makes a --profile"
 _NO_REFERENCES = f"without references or a profile, {ONLY_BY_LENGTH}"
 

@@ -6,18 +6,22 @@ from fluinad_monitor.checks.untranslated import needs_translating
 from fluinad_monitor.metrics.label import Label, Labelling
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.metrics.ngrams import clipped_matches
-from fluinad_monitor.metrics.repetition import excess_repeats
+from fluinad_monitor.metrics.repetition import excess_repeats, repeated_share
 from fluinad_monitor.text.keys import is_word
 from fluinad_monitor.text.ragged import Array, Ragged, ratio
 
 LOOP_SHARE = 0.25
 LOOP_REPEATS = 2
+_BEYOND_SOURCE = 0.2  # By how much more of its word pairs than its source a loop repeats.
 COPY_SHARE = 0.8
 
 
 def _looping(labelling: Labelling) -> Array:
     scores = labelling.scores
-    return (scores["repetition"] >= LOOP_SHARE) & (excess_repeats(scores) >= LOOP_REPEATS)
+    looping: Array = (scores["repetition"] >= LOOP_SHARE) & (excess_repeats(scores) >= LOOP_REPEATS)
+    if scores.has_source and looping.any():  # A list or a refrain repeats itself in any language.
+        looping &= repeated_share(scores.output) - repeated_share(scores.source) >= _BEYOND_SOURCE
+    return looping
 
 
 def _copied(labelling: Labelling) -> Array:
@@ -47,7 +51,7 @@ def _copies(tokens: Ragged, source: Ragged) -> Array:
 
 
 LOOPING = Label(
-    "looping", "looping", _looping, Prominence.DETAIL, is_error_rate=False, is_fault=True
+    "looping", "looping", _looping, Prominence.DETAIL, is_error_rate=False, is_fault=True, version=2
 )
 COPIED = Label(
     "copied",
@@ -56,5 +60,5 @@ COPIED = Label(
     prominence=None,
     is_error_rate=False,
     is_fault=True,
-    version=2,
+    version=3,
 )

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fluinad_monitor.checks.omission import size_due
+from fluinad_monitor.checks.meaning import has_own_judge, judge_scores
+from fluinad_monitor.checks.omission import shortfall, size_due
 from fluinad_monitor.labels.critical import has_fault
-from fluinad_monitor.labels.evidence import doubts, findings, has_finding
+from fluinad_monitor.labels.evidence import findings, has_finding, hints
 from fluinad_monitor.metrics import measure
 from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.lexicon import known_share
@@ -27,13 +28,15 @@ WEIGHTS = {
     "repetition": 1.25,
     "fault": 0.37,
     "finding": 0.08,
-    "doubts": 0.045,
+    "hints": 0.045,
+    "shortness": 0.02,
 }
 DISAGREEMENT = 0.25  # The weight of how unlike other systems' translations it is.
 _UNRELATED_CHRF = 15
 _USUAL_SHORTFALL = 0.5  # In chrF, of a right translation. It stands in without references.
 _USUAL_SIZE = 90  # In letters.
-_MOST_DOUBTS = 2
+_MOST_HINTS = 2
+_MOST_SHORTNESS = 4
 _LEAST_KNOWN = 0.5
 # A model looks at the source if it can, as a second opinion that a bad reference spares.
 _MODELS = (("encoder_source", "encoder_reference"), ("judge_source", "judge_reference"))
@@ -62,7 +65,8 @@ def signals(labelling: Labelling) -> Columns:
         "repetition": scores["repetition"],
         "fault": labelling.once(has_fault) | has_finding(labelling, "meaning"),
         "finding": np.fromiter(map(bool, found), bool),
-        "doubts": np.minimum(doubts(labelling), _MOST_DOUBTS),
+        "hints": np.minimum(list(map(len, labelling.once(hints))), _MOST_HINTS),
+        "shortness": np.clip(scores.once(shortfall), 0, _MOST_SHORTNESS),
     }
 
 
@@ -80,6 +84,9 @@ def _second_opinions(labelling: Labelling) -> list[Array]:
             )
     elif not (opinions or scores.references) and labelling.has_scale_for("xam"):
         opinions.append(labelling.shortfall("xam"))
+    if has_own_judge(labelling):
+        given = labelling.once(judge_scores)
+        opinions.append(np.clip([0 if score is None else 1 - score for score in given], 0, 1))
     return opinions
 
 

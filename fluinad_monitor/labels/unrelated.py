@@ -5,7 +5,7 @@ import regex
 
 from fluinad_monitor.checks.omission import sizes
 from fluinad_monitor.labels.degeneration import repeats_source
-from fluinad_monitor.labels.evidence import has_finding
+from fluinad_monitor.labels.evidence import has_evidence, has_finding
 from fluinad_monitor.metrics.label import Label, Labelling
 from fluinad_monitor.metrics.metric import Prominence, Segments
 from fluinad_monitor.models.languages import LANGUAGES
@@ -29,7 +29,7 @@ def _unrelated(labelling: Labelling) -> Array:
     scores = labelling.scores
     unrelated: Array = labelling.once(is_invented).copy()
     if scores.references:
-        is_explained = labelling.once(_has_other_cause) | has_finding(labelling, "language")
+        is_explained = labelling.once(_has_other_cause) | has_evidence(labelling, "language")
         suspects = (scores["chrf"] < _CLEARLY_RELATED_CHRF) & ~is_explained
         for row in np.flatnonzero(suspects):
             unrelated[row] |= shares_only_by_chance(scores, row)

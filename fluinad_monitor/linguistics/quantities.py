@@ -10,6 +10,7 @@ from math import inf
 import numpy as np
 
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.linguistics.eras import ERAS, gregorian_years
 from fluinad_monitor.linguistics.numerals import (
     Value,
     compose,
@@ -38,13 +39,16 @@ _STRETCH = re.compile(b"l?n[nlf]*")
 _LEADING_MARKS, _FOLLOWING_MARKS = {"-", "−", "/"}, {":", ",", ".", "h", "s", "月", "월"}
 _HAN_DIGITS = re.compile("[〇零一二三四五六七八九]{3,}")
 _AS_DIGITS = str.maketrans("〇零一二三四五六七八九", "00123456789")
-_BESIDE_A_MONTH = frozenset("/月월")  # As in 3/5 and 3月5日.
+_MONTH_SIGNS = ("月", "월")  # As in 3月5日.
+_ALWAYS_OPEN = re.compile(r"(?<![\d/])24 ?[/x×] ?7(?![\d/])")
+_FIRST_YEAR = re.compile(f"({'|'.join(ERAS)}) ?元")
 _LISTS = ("number_joiners", "decimal_point", "minus", "minus_or_less", "ambiguous_months")
 _MINUTES = re.compile(r"([0-5]?\d)[分분]|[半반]")
 _HALF_DAY = 720
 _LONGEST_NAME = 8  # In pieces.
 _LONGEST_NUMBER = 24  # In words.
 _MOST_SCALES = 2  # As in `2 thousand million`.
+_SCALE_STEM = 5  # In letters.
 _LEAST_FIRM_WORD = 3  # `one` and `two` come and go with `a`, `both` and `the second`.
 
 
@@ -80,6 +84,7 @@ class Quantities:
         self.calendar = {
             n: (part, v) for part in ("months", "weekdays") for n, v in words.get(part, {}).items()
         }
+        self._code = lists.get("code")
         self._decimal = words.get("decimal")
         self._lists = {name: set(lists.get(name, "").split()) for name in _LISTS}
         signs = [(sign, code) for code, sign in words.get("signs", ())]
@@ -99,12 +104,18 @@ class Quantities:
         self._is_unspaced = any(map(has_unspaced, self._cardinals))
         self.knows_words = bool(self._cardinals)
         self._leaders = _LEADING_MARKS | self._leading.pieces | self._periods_ahead.pieces
+        self._leaders |= set("".join(ERAS))
         self._leaders |= self._lists["minus"] | self._lists["minus_or_less"]
         self._followers = (
             _FOLLOWING_MARKS | self._units.pieces | self._clock.pieces | {*self._scales}
         )
         self._followers |= self._lists["number_joiners"] | self._lists["decimal_point"]
         self._followers |= self._degrees.pieces
+        self._scale_stems = {
+            word if has_syllables(word) else word[:_SCALE_STEM]: value
+            for word, value in (self._cardinals | self._scales).items()
+            if is_scale(value) and (len(word) >= _SCALE_STEM or has_syllables(word))
+        }
         # Stretches recur, and reading them is most of the cost of the check.
         self.read = lru_cache(2**15)(self._read)
 
@@ -126,7 +137,13 @@ class Quantities:
         pieces = [match[0] for match in matches] or [word]
         if any(match.lastgroup for match in matches) or any(map(self._is_starter, pieces)):
             return "n"
-        return "l" if pieces[-1] in self._leaders else "f" if pieces[0] in self._followers else " "
+        if pieces[-1] in self._leaders:
+            return "l"
+        return "f" if pieces[0] in self._followers or self._inflected_scale(pieces[0]) else " "
+
+    def _inflected_scale(self, word: str) -> float | None:
+        """The scale whose word this one begins like, as `milionového` and `만명` do."""
+        return self._scale_stems.get(word[:_SCALE_STEM]) or self._scale_stems.get(word[:1])
 
     def _is_starter(self, piece: str) -> bool:
         """A number that is written as one word joins the vocabulary when it is first met."""
@@ -137,8 +154,12 @@ class Quantities:
         return piece in self._starters
 
     def _read(self, text: str) -> list[Quantity]:
+        if _ALWAYS_OPEN.search(text):  # An idiom, which a translation may well put in words.
+            idiom = [Quantity(str(number), {number}, firm=False) for number in (24, 7)]
+            return [*idiom, *self._read(_ALWAYS_OPEN.sub(" ", text))]
         if self._is_unspaced:
             text = _HAN_DIGITS.sub(lambda match: match[0].translate(_AS_DIGITS), text)
+            text = _FIRST_YEAR.sub(r"\g<1>1", text)
         matches = list(_PIECE.finditer(text))
         pieces, found, place = [match[0] for match in matches], [], 0
         for start, match in enumerate(matches):
@@ -175,15 +196,19 @@ class Quantities:
         quantity, first = Quantity("", set(values), firm), start
         if isinstance(values[0], str):
             return quantity, first, end
+        if self._as_part_of_date(quantity, values[0], pieces, start, end):
+            return quantity, first, end
         currencies, _ = self._leading.at(pieces, start - 1) if start else (set(), 0)
         first -= bool(currencies)
         numbers = [value for value in values if isinstance(value, float)]
         numbers, end = self._scaled(quantity, numbers, pieces, end, has_currency=bool(currencies))
         previous = pieces[start - 1] if start else None
-        if re.fullmatch(r"[\s(]?[-−]", before) or previous in self._lists["minus"]:
+        is_range = start > 1 and matches[start - 2].lastgroup  # As in `3 -5`.
+        has_sign = re.fullmatch(r"[\s(]?[-−]", before)
+        if (has_sign and not is_range) or previous in self._lists["minus"]:
             numbers, first = [-number for number in numbers], first - 1
         # Tokenising leaves a sign and a dash alike, and `menos` is also in `al menos`.
-        elif before in ("- ", "− ") or previous in self._lists["minus_or_less"]:
+        elif has_sign or before in ("- ", "− ") or previous in self._lists["minus_or_less"]:
             quantity.loose |= {-number for number in numbers}
         quantity.keys, quantity.number = set(map(_round, numbers)), numbers[0]
         after_time = None if currencies else self._as_time(quantity, numbers[0], pieces, start, end)
@@ -192,6 +217,20 @@ class Quantities:
             first,
             after_time or self._qualify(quantity, numbers[0], currencies, pieces, end),
         )
+
+    def _as_part_of_date(
+        self, quantity: Quantity, number: float, pieces: list[str], start: int, end: int
+    ) -> bool:
+        """Read it as the year of an era or as a month's name, if it is one, and say so."""
+        era = ERAS.get("".join(pieces[max(start - 2, 0) : start]))
+        if era and pieces[end : end + 1] == ["年"]:
+            quantity.keys, quantity.loose = {era + number}, {number}
+            quantity.number, quantity.firm = era + number, True
+            return True
+        if 1 <= number <= 12 and "".join(pieces[end : end + 1]).startswith(_MONTH_SIGNS):
+            quantity.keys, quantity.loose, quantity.firm = {("months", number)}, {number}, False
+            return True
+        return False
 
     def _number(
         self, match: re.Match[str], pieces: list[str], start: int, before: str
@@ -248,11 +287,14 @@ class Quantities:
         for word in pieces[end : end + _MOST_SCALES]:
             scale = self._scales.get(word) or self._cardinals.get(word, 0)
             if not is_scale(scale):
+                inflected = self._inflected_scale(word)
+                quantity.loose |= {_round(number * inflected) for number in numbers if inflected}
                 break
             if len(word) == 1 and word.isascii() and not has_currency:
                 quantity.loose |= {_round(number * scale) for number in numbers}
                 break
             numbers, end, quantity.firm = [number * scale for number in numbers], end + 1, True
+            quantity.scale *= scale
             if has_syllables(word) and (rest := self._rest(pieces, end))[0] < scale:
                 return [number + rest[0] for number in numbers], rest[1]
         return numbers, end
@@ -309,16 +351,29 @@ class Quantities:
         end: int,
     ) -> int:
         """Take in a unit, and what else the number may mean."""
-        units, after_unit = self._units.at(pieces, end + (pieces[end : end + 1] == ["-"]))
-        if 1 <= number <= 12 and _BESIDE_A_MONTH.intersection(pieces[max(end - 2, 0) : end + 1]):
+        after_hyphen = end + (pieces[end : end + 1] == ["-"])
+        units, after_unit = self._units.at(pieces, after_hyphen)
+        if 1 <= number <= 12 and "/" in pieces[max(end - 2, 0) : end + 1]:  # As in 3/5.
             quantity.loose.add(("months", number))
         if (1900 < number < 2100 and not (units or currencies)) or pieces[end : end + 1] == ["年"]:
             quantity.loose.add(number % 100)  # As in the 90s, and 1950-53.
-        quantity.in_degrees = bool(self._degrees.at(pieces, end)[0])
+        if not (units or currencies):
+            quantity.loose |= self._other_meanings(number, pieces[end : end + 1] == ["s"])
+        quantity.in_degrees = bool(self._degrees.at(pieces, after_hyphen)[0])
         quantity.units = frozenset(map(str, currencies or units))
         for unit in filter(None, map(UNITS.get, quantity.units)):
             quantity.keys.add((unit.measures, _round(unit.amount(number))))
         return after_unit if units and not currencies else end
+
+    def _other_meanings(self, number: float, is_plural: bool) -> set[Hashable]:
+        """A bare figure may be a time as in `0430`, a century, or a year of another calendar."""
+        meanings: set[Hashable] = {*gregorian_years(number, self._code)}
+        hundreds, rest = divmod(number, 100)
+        if 1 <= hundreds <= 24 and rest in range(60):
+            meanings |= _times(int(hundreds), int(rest), set())
+        if (is_plural or not rest) and 1000 <= number <= 2100:
+            meanings.add(hundreds + 1)
+        return meanings
 
 
 def _round(number: float) -> Value:

@@ -1,12 +1,15 @@
 """A number, date, time or amount, and when two of them are the same."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from math import isclose
 
 from fluinad_monitor.linguistics.units import UNITS, Unit
 
+_WIDEST_RANGE = 20  # The ratio of its two ends.
 _METRIC = {unit for unit in UNITS.values() if unit.is_metric}
+_CONVERTED = {unit.measures for unit in UNITS.values() if not unit.is_metric}
 _DEGREES = {UNITS["celsius"], UNITS["fahrenheit"]}
 
 
@@ -21,10 +24,33 @@ class Quantity:
     units: frozenset[str] = frozenset()  # Names in UNITS, or the ISO codes of currencies.
     number: float | None = None  # By the likeliest reading of its separators.
     in_degrees: bool = False  # Of a scale that is not named.
+    scale: float = 1  # That of a word such as `million` after its figure, which `number` includes.
 
     @property
     def is_month(self) -> bool:
-        return any(isinstance(key, tuple) and key[0] == "months" for key in self.keys)
+        return self.has_key("months")
+
+    def has_key(self, sort: str) -> bool:
+        return any(isinstance(key, tuple) and key[0] == sort for key in self.keys)
+
+    def measures_as(self, other: "Quantity") -> bool:
+        """Whether the two units are for the same thing, such as length, time or money."""
+        return not _measures(self).isdisjoint(_measures(other))
+
+    def is_of_a_sort_with(self, other: "Quantity") -> bool:
+        """Whether two unequal quantities cannot be one amount in two forms."""
+        if any(self.has_key(sort) != other.has_key(sort) for sort in ("months", "time")):
+            return False
+        if self.in_degrees or other.in_degrees:
+            return bool(self.units & other.units)
+        if (self.scale == 1) != (other.scale == 1):  # One's word for the scale may be unknown.
+            figures = ((one.number or 0) / one.scale for one in (self, other))
+            if isclose(*figures):
+                return False
+        if self.units and other.units:
+            return bool(self.units & other.units)
+        units = filter(None, map(UNITS.get, self.units | other.units))
+        return all(unit.is_metric and unit.measures not in _CONVERTED for unit in units)
 
     def equals(self, other: "Quantity") -> bool:
         return not (
@@ -56,6 +82,22 @@ class Quantity:
             for two in theirs or unsaid
             if one and two and one.measures == two.measures and one.is_metric != two.is_metric
         )
+
+
+def _measures(quantity: Quantity) -> set[str]:
+    names = (UNITS[name].measures if name in UNITS else "money" for name in quantity.units)
+    return {"duration" if name == "months" else name for name in names}
+
+
+def with_shared_scales(quantities: list[Quantity]) -> list[Quantity]:
+    """A sentence's quantities, in which the 3 of `3 to 4 million` may be three million too."""
+    shared = list(quantities)
+    for place, (first, second) in enumerate(pairwise(quantities)):
+        if first.scale == 1 < second.scale and first.number and second.number:
+            scaled = round(first.number * second.scale, 6)
+            if second.number / _WIDEST_RANGE <= scaled < second.number:
+                shared[place] = replace(first, loose=first.loose | {scaled})
+    return shared
 
 
 def _rounding(unit: Unit) -> float:

@@ -19,6 +19,8 @@ class Standard:
     strict: bool = False  # Whether the fluency test is the stricter one.
     # The percentage of right translations that each test against the source fails.
     false_alarms: Mapping[str, float] = field(default_factory=dict)
+    # The kinds of finding that count only as hints, with the percentage of references that get one.
+    unfit_checks: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def levels(self) -> dict[str, float]:

@@ -1,17 +1,21 @@
 """How much of an output is said again, which a language model does not notice."""
 
 import re
+from itertools import chain, groupby
 
 import numpy as np
 
 from fluinad_monitor.metrics.metric import Columns, Metric, Score, Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
+from fluinad_monitor.text.keys import is_word
 from fluinad_monitor.text.ragged import Array, Ragged, ratio, repeats
-from fluinad_monitor.text.scripts import is_spelt_out
+from fluinad_monitor.text.scripts import has_unspaced, is_spelt_out
 
 _STUTTER = re.compile(r"(.{1,20}?)\1{4,}")
 _SHORTEST_STUTTER = 10  # In characters; twice that without letters, as in a large round number.
 _LETTERS_OF_TWO_WORDS = 8
+_SYLLABLES_OF_TWO_WORDS = 4
+_LONGEST_ELLIPSIS = 12  # In marks. Chinese writes one as six dots.
 
 
 def _pieces(token: str) -> list[str]:
@@ -43,17 +47,43 @@ def _bigrams(sentences: Sentences) -> Array:
     """How many of each sentence's word pairs have already occurred in it, and how many it has."""
     tokens = sentences.tokens
     types, ids = sentences.interned.types, sentences.interned.ids.values
-    pairs = Ragged(np.roll(ids, 1) * len(types) + ids, tokens.lengths).where(tokens.positions > 0)
+    # A row of dots or of exclamation marks is one mark, unless it runs on.
+    is_same_mark = (np.roll(ids, 1) == ids) & (tokens.positions > 0) & ~is_word(tokens.values)
+    is_same_mark &= _run_lengths(is_same_mark) < _LONGEST_ELLIPSIS
+    pairs = Ragged(np.roll(ids, 1) * len(types) + ids, tokens.lengths)
+    pairs = pairs.where((tokens.positions > 0) & ~is_same_mark)
     counts = np.column_stack([repeats(pairs), pairs.lengths])
 
     for row in sentences.interned.rows_with(_loops):
         counts[row] = _count([p for token in sentences.words[row] for p in _pieces(token)], 2)
-    by_character = sentences.models.pipeline.tokenizer == "char"
-    for row, text in enumerate(sentences.text):
-        may_be = by_character or not text.isascii()
-        if may_be and is_spelt_out(sentences.words[row], by_character=by_character):
-            counts[row] = _count(sentences.words[row], _LETTERS_OF_TWO_WORDS)
+    models = sentences.models
+    pipeline = models.source_pipeline if sentences.role == "source" else models.pipeline
+    by_character = pipeline.tokenizer == "char"
+    for row in range(len(sentences)) if by_character else sentences.spaced.rows_with(has_unspaced):
+        words = sentences.words[row]
+        if is_spelt_out(words, by_character=by_character):
+            counts[row] = _count(words, _LETTERS_OF_TWO_WORDS)
+        elif not any(len(word) > 1 and has_unspaced(word) for word in words):
+            counts[row] = _count(_with_single_marks(words), _SYLLABLES_OF_TWO_WORDS)
     return counts
+
+
+def _run_lengths(flags: Array) -> Array:
+    """For each flag that is set, how many are set in its unbroken run."""
+    runs = np.cumsum(~flags)
+    lengths: Array = np.bincount(runs, flags)[runs]
+    return lengths
+
+
+def _with_single_marks(tokens: list[str]) -> list[str]:
+    runs = (list(run) for _, run in groupby(tokens))
+    kept = (run if run[0].isalnum() or len(run) > _LONGEST_ELLIPSIS else run[:1] for run in runs)
+    return list(chain.from_iterable(kept))
+
+
+def repeated_share(sentences: Sentences) -> Array:
+    """The share of each sentence's word pairs that have already occurred in it."""
+    return ratio(*_bigrams(sentences).T)
 
 
 def excess_repeats(segments: Segments) -> Array:

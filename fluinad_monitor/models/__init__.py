@@ -7,8 +7,10 @@ from fluinad_monitor.models import (
     glossary,
     language_model,
     languages,
+    learned_terms,
     lexicon,
     lsi,
+    patterns,
     vectors,
 )
 from fluinad_monitor.models.kind import ModelKind
@@ -19,7 +21,9 @@ MODELS: list[ModelKind[Any]] = [
     lsi.LSI,
     lsi.CROSS_LANGUAGE_LSI,
     lexicon.LEXICON,
+    learned_terms.LEARNED_TERMS,
     languages.LANGUAGES,
     glossary.GLOSSARY,
+    patterns.PATTERNS,
     encoder.ENCODER,
 ]

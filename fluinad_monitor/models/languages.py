@@ -25,7 +25,7 @@ from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.readers.training_text import MIN_LINES
 from fluinad_monitor.storage import read_json, write_json
 from fluinad_monitor.text.capitals import capitalised_words, letter_runs
-from fluinad_monitor.text.language_codes import language_code
+from fluinad_monitor.text.language_codes import language_code, script_of
 from fluinad_monitor.text.length import size
 from fluinad_monitor.text.pipeline import tidy
 from fluinad_monitor.text.verbatim import split_verbatim
@@ -33,11 +33,13 @@ from fluinad_monitor.text.verbatim import split_verbatim
 log = logging.getLogger(__name__)
 
 _FILE = "languages.json"
-_EDITION = 2  # Of the word lists. Raise it with the version of the check that they change.
+_EDITION = 3  # Of the word lists. Raise it with the version of the check that they change.
 _LEARNED = ("vocabulary", "names", "share")  # From the training text.
 _MANY_WORDS = 8_000
 _PAIRS_FOR_RATIO = 2_000
 _USUAL_SIZE = 1.1  # Of a translation of English text, where no word list says.
+# Scripts that leave out vowels, or join them to the consonants, take fewer letters.
+_SIZE_BY_SCRIPT = {"Hebr": 0.8, "Arab": 0.9, "Ethi": 0.65}
 # A word is an ordinary one if at least this share of its uses inside a sentence are in lower case.
 _ORDINARY_SHARE = 0.1
 
@@ -141,15 +143,25 @@ def _learned(
     names = (w for w, n in capitalised.items() if lower[w] < _ORDINARY_SHARE * (n + lower[w]))
     known = {"vocabulary": " ".join(sorted(lower)), "names": " ".join(sorted(names))}
     in_source = _count_words(row[0] for row in rows)[0] if source else ()
-    sizes = ([size(split_verbatim(tidy(x))[0]) for x in row] for row in rows[:_PAIRS_FOR_RATIO])
-    ratios = [row[-1] / max(row[0], 1) for row in sizes if row[-1]]
-    is_measured = source and len(ratios) >= MIN_LINES and not shares
     return {
         "target": {"code": target, **known},
         "source": {"code": source, "vocabulary": " ".join(sorted(in_source))},
         "mixture": {code: {"code": code, "share": share} for code, share in shares.items()},
-        "length_ratio": round(median(ratios), 3) if is_measured else None,
+        "length_ratio": length_ratio_of(rows) if source and not shares else None,
     }
+
+
+def length_ratio_of(pairs: Sequence[Sequence[str]]) -> float | None:
+    """The size of a typical target over that of its source, or None if the pairs are too few."""
+    sizes = ([size(split_verbatim(tidy(x))[0]) for x in pair] for pair in pairs[:_PAIRS_FOR_RATIO])
+    ratios = [target / max(source, 1) for source, target in sizes if target]
+    return round(median(ratios), 3) if len(ratios) >= MIN_LINES else None
+
+
+def _usual_size(language: Language) -> float:
+    """That of its translations of English text, against the English."""
+    by_script = _SIZE_BY_SCRIPT.get(script_of(language.code or "") or "", _USUAL_SIZE)
+    return float(language.lists.get("size_beside_english", by_script))
 
 
 def _count_words(lines: Iterable[str]) -> tuple[Counter[str], Counter[str]]:
@@ -186,10 +198,8 @@ def _languages(stored: Stored) -> Languages:
     shared = {"vocabulary": target.words("vocabulary")}
     mixture = {code: language(own | shared) for code, own in stored.get("mixture", {}).items()}
     names = frozenset(target.words("names").split())
-    usual = [float(one.lists.get("size_beside_english", _USUAL_SIZE)) for one in (target, source)]
-    return Languages(
-        target, source, names, mixture, stored.get("length_ratio") or usual[0] / usual[1]
-    )
+    length_ratio = stored.get("length_ratio") or _usual_size(target) / _usual_size(source)
+    return Languages(target, source, names, mixture, length_ratio)
 
 
 LANGUAGES = ModelKind(

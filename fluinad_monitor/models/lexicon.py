@@ -20,7 +20,7 @@ from fluinad_monitor.text.ragged import Array, Ragged, ratio
 
 STEM_LETTERS = 5
 _ITERATIONS = 5
-_MAX_LINKS = 16_000_000  # Pairs of a source word and a target word in one sentence pair.
+MAX_LINKS = 16_000_000  # Pairs of a source word and a target word in one sentence pair.
 _LEAST_PROBABILITY = 1e-3
 _SIDES = ("source", "target")
 
@@ -90,7 +90,7 @@ def estimate(words: Ragged, given: Ragged) -> StemTable:
 
 def _fit(fitting: Fitting) -> tuple[dict[str, StemTable], Stored]:
     source, target = (
-        stems(Interned.of(s)) for s in zip(*fitting.text.pairs(_MAX_LINKS), strict=True)
+        stems(Interned.of(s)) for s in zip(*fitting.text.pairs(MAX_LINKS), strict=True)
     )
     if not source.lengths @ target.lengths:
         raise TooLittleTextError("no pair of training lines has words on both sides")

@@ -12,9 +12,15 @@ from fluinad_monitor.errors import describe
 from fluinad_monitor.evaluation.probing import probe_changes
 from fluinad_monitor.evaluation.record import PARENT, Record
 from fluinad_monitor.evaluation.significance import p_value
+from fluinad_monitor.labels.critical import ONLY_WHAT_CHECKS_SEE
 from fluinad_monitor.monitor.steps import ScoredStep
 from fluinad_monitor.outputs.probes import probes_off_text
-from fluinad_monitor.outputs.tables import RECALIBRATED, checks_off_text, log_line
+from fluinad_monitor.outputs.tables import (
+    RECALIBRATED,
+    checks_off_text,
+    log_line,
+    unfit_checks_text,
+)
 from fluinad_monitor.run.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -53,9 +59,12 @@ class Messages:
                 )
         notes = {"reading the output as": " + ".join(result.schemes)}
         notes["checks that are off:"] = checks_off_text(result)
+        notes["checks that give only hints:"] = unfit_checks_text(result)
         notes["the thresholds are"] = RECALIBRATED if result.recalibrated else ""
         for note in (f"{topic} {text}" for topic, text in notes.items() if text):
             self.once(note, level=logging.INFO)
+        if result.critical_percent is not None:
+            self.once(ONLY_WHAT_CHECKS_SEE, level=logging.INFO)
         if self._larger_sample and result.fi_percent > 0 and not is_resolved(result):
             self.once(
                 f"with {result.segments} segments, FI of {result.fi_percent:.1f}% could be "

@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from fluinad_monitor.evaluation.evaluation import Evaluation, Evaluator, Outputs
 from fluinad_monitor.evaluation.evaluation_set import MAIN, EvaluationSet
 from fluinad_monitor.evaluation.record import Record
+from fluinad_monitor.judges.own_judge import OWN_JUDGE
 from fluinad_monitor.judges.slow_lane import SlowLane
 from fluinad_monitor.monitor.collapse import collapses
 from fluinad_monitor.profile.profile import Profile
 from fluinad_monitor.readers.reading import Read
+from fluinad_monitor.run.remembered_judge import remember_judge
 from fluinad_monitor.run.run import Run
 from fluinad_monitor.storage import digest
 from fluinad_monitor.text.schemes import LATER_SCHEMES
@@ -37,6 +39,8 @@ class StepScorer:
         if records and not records[0].result.texts:  # The first release began it.
             profile = replace(profile, unread_schemes=LATER_SCHEMES)
         slow = profile.loaded_models.slow
+        if OWN_JUDGE in profile.loaded_models:
+            remember_judge(run.layout, profile.loaded_models[OWN_JUDGE])
         self.run = run
         self._lane = SlowLane(slow, run.layout.judged) if slow else None
         self.evaluator = Evaluator(profile, (), self._lane)

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from fluinad_monitor.options import Bilingual, Command, OwnJudge
+from fluinad_monitor.options import AnyJudge, Bilingual, Command, OwnJudge, as_judge
+from fluinad_monitor.profile.additions import Additions
 from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import StrPath
 
@@ -34,14 +35,25 @@ def model_flags(options: ModelOptions) -> list[str]:
     return words
 
 
-def judge_flags(judge: OwnJudge | None) -> list[str] | None:
+def judge_flags(judge: AnyJudge | None) -> list[str] | None:
     """None for a judge that is a Python object, or whose URL may hold a password or a key."""
-    if not judge:
-        return []
+    judge = as_judge(judge)
+    if not isinstance(judge, OwnJudge):
+        return flags(judge=judge)
     if not isinstance(judge.judge, str) or "@" in judge.judge or "?" in judge.judge:
         return None
     timeout = None if judge.timeout == OwnJudge.timeout else judge.timeout
-    return flags(judge=judge.judge, judge_model=judge.model, judge_timeout=timeout)
+    return flags(
+        judge=judge.judge, judge_model=judge.model, judge_timeout=timeout, judge_python=judge.python
+    )
+
+
+def addition_flags(additions: Additions) -> list[str] | None:
+    """None if no flag can name the judge."""
+    judge = judge_flags(additions.judge)
+    if judge is None:
+        return None
+    return [*flags(glossary=additions.glossary, verbatim=list(additions.verbatim)), *judge]
 
 
 def flags_inside(values: Iterable[object]) -> list[str]:

@@ -12,6 +12,7 @@ from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.evaluation.probing import ProbeFailure
 from fluinad_monitor.evaluation.record import Record
 from fluinad_monitor.labels import error_rates
+from fluinad_monitor.labels.critical import ONLY_WHAT_CHECKS_SEE
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.outputs import events
 from fluinad_monitor.outputs.event_file import frame, read_frames
@@ -126,6 +127,7 @@ class Board:
         self._shown, self._last_selection = [], b""
         opening = [
             events.text("signature", records[-1].result.signature),
+            events.text("what_is_missed", ONLY_WHAT_CHECKS_SEE),
             events.interval_charts(list(events.subsets(records[-1]))),
         ]
         contents = (
@@ -149,6 +151,8 @@ class Board:
             flags_before = records[place - 1].flags if place else {}
             for rate in (label.name for label in error_rates() if label.name in record.flags):
                 yield events.examples(rate, record.result, segments, flags_before.get(rate))
+        if record.result.terms_kept_percent is not None:
+            yield events.missed_terms(record.result)
         if record.probes and record.probes.kinds:
             yield events.probe_failures(self._probe_failures(record))
         if record.result.checks_off != (records[place - 1].result.checks_off if place else {}):

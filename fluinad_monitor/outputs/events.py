@@ -22,6 +22,7 @@ from fluinad_monitor.evaluation.result import Result, figure_of
 from fluinad_monitor.evaluation.segment import Segment
 from fluinad_monitor.labels import error_rate, error_rates
 from fluinad_monitor.metrics.metric import Prominence
+from fluinad_monitor.outputs.tables import terms_table
 from fluinad_monitor.text.ragged import Array
 
 EXAMPLES = 8
@@ -45,6 +46,7 @@ def scalars(record: Record) -> Iterator[Summary.Value]:
     bounds = [f"{label.name}_{end}" for label in error_rates() for end in ("low", "high")]
     values |= {f"more/{key}": figure_of(record.result, key) for key in bounds}
     values |= {f"more/findings/{kind}": count for kind, count in record.result.findings.items()}
+    values |= {f"more/hints/{kind}": count for kind, count in record.result.hints.items()}
     for name, change in record.against_parent.items():
         values[f"more/{name}_minus_parent"] = change.points
     for group, result in subsets(record).items():
@@ -106,6 +108,15 @@ def examples(
         facts = f"{'**new:** ' if is_new else ''}line {segment.line}, {kind}; {scores}"
         rows.append([facts, *map(literal, sentences)])
     return _text_value(name, [cell for row in rows for cell in row], len(rows), len(rows[0]))
+
+
+def missed_terms(result: Result) -> Summary.Value:
+    table = terms_table(result)
+    if not table.rows:
+        return text("terms", "No term is missed.")
+    cells = [f"**{header}**" for header in table.headers]
+    cells += (literal(cell) for row in table.rows for cell in row)
+    return _text_value("terms", cells, 1 + len(table.rows), len(table.headers))
 
 
 def probe_failures(failures: Sequence[ProbeFailure]) -> Summary.Value:

@@ -13,6 +13,7 @@ from fluinad_monitor.evaluation.result import Result, is_disfluent
 from fluinad_monitor.evaluation.significance import p_value
 from fluinad_monitor.evaluation.system import System, comparison_of
 from fluinad_monitor.labels import error_rate, error_rates
+from fluinad_monitor.labels.critical import ONLY_WHAT_CHECKS_SEE
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.run.selection import Selection
 
@@ -66,7 +67,9 @@ def result_table(result: Result) -> str:
         "findings": ", ".join(
             f"{n} {kind}" for kind, n in result.findings.items() if n is not None
         ),
+        "hints": ", ".join(f"{n} {kind}" for kind, n in result.hints.items() if n),
         "checks that are off": checks_off_text(result),
+        "checks that only hint": unfit_checks_text(result),
         "kinds of FI": ", ".join(f"{count} {kind}" for kind, count in result.kinds.items()),
         "thresholds": RECALIBRATED if result.recalibrated else "",
         "caution": "much of this is disfluent, so FI hides errors" if is_disfluent(result) else "",
@@ -76,7 +79,29 @@ def result_table(result: Result) -> str:
     }
     filled = [row for row in rows.items() if row[1]]
     table = tabulate(filled, tablefmt="plain", disable_numparse=True)
-    return "\n\n".join([table, *_language_tables({"": result})])
+    return "\n\n".join(
+        [table, *_language_tables({"": result}), *_terms_text(result), ONLY_WHAT_CHECKS_SEE]
+    )
+
+
+def terms_table(result: Result, title: str = "terms most often missed") -> Table:
+    rows = [
+        [f"{one['source']} → {one['target']}".lstrip(" →"), str(one["missed"]), str(one["due"])]
+        for one in result.missed_terms
+    ]
+    return Table([title, "missed", "due"], rows)
+
+
+def _terms_text(result: Result, whose: str = "") -> list[str]:
+    table = terms_table(result, f"terms most often missed{whose and f' by {printable(whose)}'}")
+    return [str(table)] if table.rows else []
+
+
+def unfit_checks_text(result: Result) -> str:
+    return "; ".join(
+        f"{kind} (it objects to {percent:.0f}% of your references, so it is unfit for this text)"
+        for kind, percent in result.unfit_checks.items()
+    )
 
 
 def _language_tables(results: Mapping[str, Result]) -> list[str]:
@@ -107,6 +132,7 @@ def checkpoint_table(results: Mapping[int, Result]) -> str:
 def comparison_table(systems: Sequence[System]) -> str:
     headers, rows = grid([system.result for system in systems], Prominence.SUMMARY)
     tables = [named_rows((system.name for system in systems), rows, ["system", *headers])]
+    tables.append(ONLY_WHAT_CHECKS_SEE)
     tests = [
         (system.name, [label.title, f"{c.points:+.1f}", c.fixed, c.broken, p_value(c.p_value)])
         for system in systems
@@ -117,6 +143,7 @@ def comparison_table(systems: Sequence[System]) -> str:
         headers = ["against the first", "rate", "points", "fixed", "broken", "paired test"]
         tables.append(named_rows([name for name, _ in tests], [row for _, row in tests], headers))
     tables += _language_tables({system.name: system.result for system in systems})
+    tables += _terms_text(systems[-1].result, systems[-1].name)
     if read := [
         f"{printable(s.name)} as {' + '.join(s.result.schemes)}"
         for s in systems
@@ -127,6 +154,8 @@ def comparison_table(systems: Sequence[System]) -> str:
         tables.append(f"The thresholds were {RECALIBRATED}.")
     if off := checks_off_text(systems[0].result):
         tables.append(f"Checks that are off: {off}")
+    if systems[0].result.unfit_checks:
+        tables.append(f"Checks that give only hints: {unfit_checks_text(systems[0].result)}")
     signatures = [*sacrebleu_signatures(systems[0].result), systems[0].result.signature]
     return "\n\n".join([*tables, "\n".join(signatures)])
 

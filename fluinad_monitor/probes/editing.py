@@ -9,9 +9,11 @@ from random import Random
 from typing import NamedTuple
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.models.patterns import compiled
 from fluinad_monitor.probes.kind import Context, Edit, Kind, SentencePair
 from fluinad_monitor.probes.style import Style
 from fluinad_monitor.readers.reading import Reader
+from fluinad_monitor.text.codes import codes_in, matches_of
 from fluinad_monitor.text.schemes import LANGUAGE_TAG, NOT_SUBWORDS, SCHEMES
 
 Row = tuple[str, ...]  # A source, a line for each of its factors, and the target.
@@ -83,12 +85,19 @@ class EditableSide:
 class Editor:
     """An editor of one text, which it knows from a sample of its rows.
 
-    Where there are subwords, new words need the user's own segmenter.
+    Where there are subwords, new words need the user's own segmenter. No edit changes a token that
+    is no word, or a match of one of the user's `verbatim` patterns.
     """
 
     def __init__(
-        self, sample: Sequence[Row], segment: Segmenter | None, *, for_training: bool
+        self,
+        sample: Sequence[Row],
+        segment: Segmenter | None,
+        *,
+        for_training: bool,
+        verbatim: Sequence[str] = (),
     ) -> None:
+        self._patterns = compiled(verbatim)
         texts = [[row[end] for row in sample] for end in (0, -1)]
         self.source, self.target = sides = tuple(map(EditableSide, texts))
         is_segmented = self.source.is_segmented or (for_training and self.target.is_segmented)
@@ -118,8 +127,21 @@ class Editor:
                 return None
         if not (edit := kind.edit(pairs, self.context, random)):
             return None
+        if kind.keeps_sentence and not self._keeps_codes(pairs, edit):
+            return None
         framed = Edit(front + edit.source + back, before + edit.target + after, *edit[2:])
         return Edited(kind.name, framed, rows)
+
+    def _keeps_codes(self, pairs: Sequence[SentencePair], edit: Edit) -> bool:
+        for end, side in enumerate((self.source, self.target)):
+            before = sum((self._codes(side, pair[end]) for pair in pairs), Counter[str]())
+            if before and before - self._codes(side, str(edit[end])):
+                return False
+        return True
+
+    def _codes(self, side: EditableSide, sentence: str) -> Counter[str]:
+        text = side.plain(sentence) if self.context.whole_words else sentence
+        return Counter([*(code.text for code in codes_in(text)), *matches_of(self._patterns, text)])
 
     def rows(self, edits: Sequence[Edited]) -> list[Row]:
         """The edited pairs as the model takes them."""

@@ -37,11 +37,17 @@ class Calibration:
     anchors: dict[str, list[float]] = field(default_factory=dict)
     # The percentage of right translations that each test without references calls inadequate.
     false_alarms: dict[str, float] = field(default_factory=dict)
-    # In a mixture, the three above for each language that has enough sentences.
+    # By kind of finding, the percentage of references that get one, or 0 if that is not many.
+    objections: dict[str, float] = field(default_factory=dict)
+    # In a mixture, the first three for each language that has enough sentences.
     languages: "dict[str, Calibration]" = field(default_factory=dict)
 
     def of(self, language: str) -> "Calibration":
         return self | self.languages.get(language, Calibration())
+
+    @property
+    def unfit_checks(self) -> dict[str, float]:
+        return {kind: percent for kind, percent in self.objections.items() if percent}
 
     def check(self) -> None:
         """Raise if a threshold that every profile has is missing."""

@@ -11,11 +11,12 @@ from fluinad_monitor.metrics import declared_scores
 from fluinad_monitor.metrics.fluency import FLUENCY_SCORES
 from fluinad_monitor.models import lmplz
 from fluinad_monitor.models.kind import Fitting
+from fluinad_monitor.models.patterns import compiled
 from fluinad_monitor.options import FitOptions, check_choice
 from fluinad_monitor.profile.calibration import Calibration, anchor_costly_scores
 from fluinad_monitor.profile.folder import Manifest, building, list_files
 from fluinad_monitor.profile.profile import Profile
-from fluinad_monitor.profile.suitability import check_references
+from fluinad_monitor.profile.suitability import check_references, with_checks_tried_on
 from fluinad_monitor.progress import stages
 from fluinad_monitor.readers.bilingual import (
     corpus,
@@ -78,6 +79,7 @@ def check_options(options: FitOptions) -> None:
     """The checks that need the list of metrics, which `FitOptions` is too light to import."""
     check_choice("fluency", options.fluency, [*FLUENCY_SCORES, "strict"])
     Reader().expecting(options.scheme)
+    compiled(options.verbatim)
     calibrated = [name for name, score in declared_scores().items() if score.calibrated]
     for name in options.thresholds:
         check_choice("threshold", name, ["fluency", "strict", "judge", *calibrated])
@@ -111,9 +113,12 @@ def _fit_models(fitting: Fitting) -> Profile:
             origin=fitting.origin,
         )
         loaded = {name: model for name, (model, _) in fitted.items()}
-        profile = Profile.of(fitting.folder, manifest, loaded).calibrated_on(text.held_out)
+        profile = Profile.of(fitting.folder, manifest, loaded, fitting.device).calibrated_on(
+            text.held_out
+        )
         costly = anchor_costly_scores(profile.loaded_models, text.held_out, options.seed)
-        return profile.with_calibration(profile.metadata.calibration | costly)
+        profile = profile.with_calibration(profile.metadata.calibration | costly)
+        return with_checks_tried_on(profile, text.held_out.pairs)
 
 
 def _describe(text: TrainingText, options: FitOptions) -> dict[str, Any]:

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.formats import Stored
 from fluinad_monitor.judges.judge import JUDGE
 from fluinad_monitor.judges.own_judge import OWN_JUDGE, own_judge
 from fluinad_monitor.labels import critical_checks, model_kinds
@@ -13,17 +15,20 @@ from fluinad_monitor.labels.fi import STRICT_SCORE
 from fluinad_monitor.metrics import METRICS
 from fluinad_monitor.metrics.label import Standard
 from fluinad_monitor.metrics.metric import at_hand
-from fluinad_monitor.models.kind import Models
+from fluinad_monitor.models.kind import ModelKind, Models
 from fluinad_monitor.models.language_model import LANGUAGE_MODEL
 from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.options import FitOptions, OwnJudge
 from fluinad_monitor.profile import signature
 from fluinad_monitor.profile.calibration import Calibration, calibrate
 from fluinad_monitor.profile.folder import Manifest, building
+from fluinad_monitor.profile.glossary_file import write_glossary
 from fluinad_monitor.readers.reading import Reader
 from fluinad_monitor.readers.training_text import HeldOut
 from fluinad_monitor.storage import StrPath, digest, link_or_copy
 from fluinad_monitor.text.pipeline import Pipeline
+
+T = TypeVar("T")
 
 # Without references, adequacy is judged by the first of these that the profile has calibrated.
 _SOURCE_TESTS = ("encoder_source", "lexicon", "xam")
@@ -42,7 +47,8 @@ _FIRST_THRESHOLDS |= {
 class Profile:
     """The models and thresholds that scoring needs. Get one from `fit` or `Profile.load`.
 
-    Its public members are `load`, `path`, `signature` and `thresholds`. The others may change.
+    Its public members are `load`, `path`, `signature`, `thresholds` and `write_glossary`.
+    The others may change.
     """
 
     path: Path
@@ -51,6 +57,7 @@ class Profile:
     unread_schemes: frozenset[str] = field(default=frozenset(), repr=False)
     # Whether its thresholds were set on the text being scored.
     is_recalibrated: bool = field(default=False, repr=False)
+    device: str = field(default="cpu", repr=False)  # Where a judge runs that is added to it.
 
     @classmethod
     @public
@@ -64,12 +71,16 @@ class Profile:
         return as_profile(Path(path), device).judged_by(judge)
 
     @classmethod
-    def of(cls, folder: Path, manifest: Manifest, loaded: Mapping[str, object]) -> "Profile":
+    def of(
+        cls, folder: Path, manifest: Manifest, loaded: Mapping[str, object], device: str = "cpu"
+    ) -> "Profile":
         target = Pipeline(manifest.tokenizer, manifest.rules)
         source = Pipeline(manifest.source_tokenizer, manifest.source_rules)
         # A format 1 profile's models have the words as Moses left them.
         unread = frozenset(() if manifest.rules.splits_marks else ["moses"])
-        return cls(folder, manifest, Models(target, source, manifest.fm, loaded), unread)
+        return cls(
+            folder, manifest, Models(target, source, manifest.fm, loaded), unread, device=device
+        )
 
     @property
     def is_fitted(self) -> bool:
@@ -80,17 +91,31 @@ class Profile:
         """The same with the user's own judge, if they have named one in this call."""
         if not judge:
             return self
-        model = own_judge(judge)
-        loaded = {
-            name: one for name, one in self.loaded_models.loaded.items() if name != JUDGE.name
-        }
+        model = own_judge(judge, self.device)
+        return self.without_model(JUDGE).with_model(OWN_JUDGE, model, {"name": model.name})
+
+    def with_model(self, kind: ModelKind[T], model: T, settings: Stored) -> "Profile":
+        """The same with one more model, or another of that kind. Its folder stays as it is."""
+        models = self.loaded_models
         return replace(
             self,
-            metadata=replace(
-                self.metadata, models=self.metadata.models | {OWN_JUDGE.name: {"name": model.name}}
-            ),
-            loaded_models=replace(self.loaded_models, loaded=loaded | {OWN_JUDGE.name: model}),
+            metadata=replace(self.metadata, models=self.metadata.models | {kind.name: settings}),
+            loaded_models=replace(models, loaded={**models.loaded, kind.name: model}),
         )
+
+    def without_model(self, kind: ModelKind[Any]) -> "Profile":
+        """The same with no such model loaded. It no longer expects a judge of the user's own."""
+        loaded = {name: one for name, one in self.loaded_models.loaded.items() if name != kind.name}
+        profile = self.without_own_judge() if kind is OWN_JUDGE else self
+        return replace(profile, loaded_models=replace(self.loaded_models, loaded=loaded))
+
+    @public
+    def write_glossary(self, output: StrPath) -> int:
+        """Write the terms that were learned from the training text, and return their number.
+
+        The file is a table with tabs, which can be edited and then given as a `glossary`.
+        """
+        return write_glossary(self.loaded_models, output)
 
     @property
     def absent_judge(self) -> str | None:
@@ -143,7 +168,9 @@ class Profile:
             )
         # All else that the critical rate depends on.
         slow = "+".join(str(parts[name]) for name in self.loaded_models.slow) or None
-        parts[signature.CHECKS] = digest([files("languages", "glossary"), slow, levels])
+        unfit = sorted(manifest.calibration.unfit_checks)
+        used = [files("languages", "terms"), parts.get("glossary"), slow, levels, unfit]
+        parts[signature.CHECKS] = digest(used)
         return signature.join(parts)
 
     def signature_for(self, references: int, *, sources: bool) -> str:
@@ -158,8 +185,9 @@ class Profile:
 
     def standard(self, *, references: bool) -> Standard:
         manifest, anchors = self.metadata, self.metadata.calibration.anchors
+        unfit = manifest.calibration.unfit_checks
         if not self.is_fitted:
-            return Standard("", (), self.thresholds, anchors)
+            return Standard("", (), self.thresholds, anchors, unfit_checks=unfit)
         if references:
             tests = ["encoder_reference"] if manifest.adequacy == "encoder" else ["bleu", "bvss"]
         elif not (tests := [name for name in _SOURCE_TESTS if name in anchors][:1]):
@@ -175,6 +203,7 @@ class Profile:
             anchors,
             "strict" in fluency,
             manifest.calibration.false_alarms,
+            unfit,
         )
 
     @property
@@ -223,4 +252,4 @@ def as_profile(profile: Profile | StrPath, device: str = "cpu") -> Profile:
         if kind.name in manifest.models
     }
     present = {name: model for name, model in loaded.items() if model is not None}
-    return Profile.of(folder, manifest, present)
+    return Profile.of(folder, manifest, present, device)

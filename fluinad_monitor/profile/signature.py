@@ -8,7 +8,7 @@ from functools import lru_cache
 CRITICAL = "critical"  # The checks and their versions.
 CHECKS = "checks"  # A digest of the word lists, models and thresholds that the checks use.
 THRESHOLDS = ("thresholds", "mixture")  # The parts that recalibrating changes.
-_ADDED_BY_THE_USER = ("glossary", "judge", "own_judge")
+_ADDED_BY_THE_USER = ("glossary", "verbatim", "judge", "own_judge")
 
 
 def join(parts: Mapping[str, object]) -> str:
@@ -29,8 +29,8 @@ def differences(one: str, other: str) -> list[str]:
     """The parts on which two signatures disagree, other than `CRITICAL` and `CHECKS`.
 
     A part that only one has belongs to a figure that only that one reports, so the figures that
-    both have still compare. That is how a run outlives a release that adds a metric. A glossary
-    or a judge is the user's choice, and both must have the same.
+    both have still compare. That is how a run outlives a release that adds a metric. A glossary,
+    a pattern or a judge is the user's choice, and both must have the same.
 
     >>> differences("tok:13a|refs:1", "tok:13a|src:yes|refs:2")
     ['refs']

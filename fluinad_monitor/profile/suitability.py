@@ -14,9 +14,10 @@ from fluinad_monitor.labels.fi import reads_well
 from fluinad_monitor.metrics import declared_scores, measure
 from fluinad_monitor.metrics.fluency import fluency_of
 from fluinad_monitor.metrics.sentences import Sentences
-from fluinad_monitor.models.languages import LANGUAGES
+from fluinad_monitor.models.languages import LANGUAGES, length_ratio_of
 from fluinad_monitor.models.vectors import VECTORS
-from fluinad_monitor.profile.calibration import mismatched_pairs
+from fluinad_monitor.profile.calibration import Calibration, mismatched_pairs
+from fluinad_monitor.profile.objections import objections
 from fluinad_monitor.profile.profile import Profile
 from fluinad_monitor.readers.training_text import HeldOut, TooLittleTextError, held_out_of
 from fluinad_monitor.text.keys import is_word
@@ -40,12 +41,37 @@ def suited_to(
 ) -> Profile:
     """The profile, with thresholds set on these references if its own do not suit them.
 
+    With sources, the references also show how long a translation is, and which checks are unfit.
+
     The result depends only on the profile and on the first 2,000 segments. So every command that
     scores the same text gets the same thresholds.
     """
-    if not (references and profile.is_fitted) or profile.metadata.recalibrate is False:
+    if not references or profile.metadata.recalibrate is False:
         return profile
     held_out = held_out_of(references, sources)
+    if profile.is_fitted:
+        profile = _with_length_ratio(_with_thresholds(profile, held_out), held_out.pairs)
+    return with_checks_tried_on(profile, held_out.pairs)
+
+
+def with_checks_tried_on(profile: Profile, pairs: Sequence[tuple[str, str]]) -> Profile:
+    """The profile, in which a check that objects to many of these pairs gives only hints."""
+    if profile.loaded_models[LANGUAGES].mixture:
+        return profile
+    tried = Calibration(objections=objections(profile.loaded_models, pairs))
+    return profile.with_calibration(profile.metadata.calibration | tried)
+
+
+def _with_length_ratio(profile: Profile, pairs: Sequence[tuple[str, str]]) -> Profile:
+    languages = profile.loaded_models[LANGUAGES]
+    ratio = None if languages.mixture else length_ratio_of(pairs)
+    if not ratio:
+        return profile
+    settings = profile.metadata.models[LANGUAGES.name]
+    return profile.with_model(LANGUAGES, replace(languages, length_ratio=ratio), settings)
+
+
+def _with_thresholds(profile: Profile, held_out: HeldOut) -> Profile:
     is_forced = profile.metadata.recalibrate
     if not held_out.targets or (not is_forced and _suits(profile, held_out)):
         return profile

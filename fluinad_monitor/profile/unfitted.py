@@ -38,6 +38,7 @@ def unfitted(
     references: Sequence[Sequence[str]],
     sources: Sequence[str] | None,
     language: str | None,
+    device: str = "cpu",
 ) -> Profile:
     """From the beginning of a test set. Without references, `output` shows the language."""
     targets = references[0] if references else output or sources or ()
@@ -73,7 +74,7 @@ def unfitted(
         LANGUAGES.name: languages_of(learned, target, source),
         OVERLAP: learn_overlap(written if references else (), manifest.seed),
     }
-    return Profile.of(Path(), manifest, models)
+    return Profile.of(Path(), manifest, models, device)
 
 
 def _sole_language(lines: Sequence[str]) -> str | None:

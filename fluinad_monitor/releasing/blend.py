@@ -11,6 +11,7 @@ from fluinad_monitor.evaluation.segment import worst
 from fluinad_monitor.evaluation.significance import paired_changes
 from fluinad_monitor.next_step import NextStep
 from fluinad_monitor.options import DevSet, OwnJudge, SelectPolicy, check_range
+from fluinad_monitor.profile.additions import Additions
 from fluinad_monitor.releasing.advice import release_step
 from fluinad_monitor.releasing.lineage import note_origin
 from fluinad_monitor.releasing.request import ReleaseRequest
@@ -64,7 +65,7 @@ def blend(
         )
         step = release_step(run, same_flags)
         policy = selection_policy(layout, policy)
-        trials = Trials(run, dev_sets, options, judge)
+        trials = Trials(run, dev_sets, options, Additions(judge))
         _check(trials, policy, judge)
         exam = trials.exam()
         search = Search(trials, policy, exam, parent)

@@ -25,7 +25,7 @@ class Changes:
     kinds: dict[str, Stored]  # For each kind of error, the lines that are `fixed` and `broken`.
     # Each `now` for `before`, so many `times`; and how often the `reference` has the new wording.
     words: list[Stored]
-    terms: dict[str, int]  # By how many segments each glossary term is missed less often.
+    terms: dict[str, int]  # By how many segments each term is missed less often.
     examples: list[Stored]  # Segments, each with its `change`, `kind` and the output `before`.
 
 
@@ -67,8 +67,8 @@ def _is_sound(segment: Segment) -> bool:
 
 
 def _missed_terms(segments: Sequence[Segment]) -> Counter[str]:
-    found = (one for s in segments for one in s.findings if one["kind"] == "term")
-    return Counter(one["expected"][0] for one in found if one["expected"])
+    found = (one for s in segments for one in (*s.findings, *s.hints) if one["kind"] == "term")
+    return Counter(term for one in found for term in one["expected"])
 
 
 def _words(pairs: Sequence[Pair]) -> list[Stored]:

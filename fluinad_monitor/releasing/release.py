@@ -9,9 +9,11 @@ from fluinad_monitor.decisions.accepting import Accepted
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.evaluation.probing import Probed
+from fluinad_monitor.evaluation.segment import Segment
 from fluinad_monitor.next_step import NextStep
 from fluinad_monitor.options import (
     MOST_PROBES,
+    AnyJudge,
     Command,
     DevSet,
     OwnJudge,
@@ -41,6 +43,8 @@ from fluinad_monitor.releasing.trials import Exam, Trials
 from fluinad_monitor.run.choice import RELEASE, Decision, store_decision
 from fluinad_monitor.run.lock import Lock
 from fluinad_monitor.run.new_folder import NewFolder
+from fluinad_monitor.run.remembered_judge import remembered_judge
+from fluinad_monitor.run.reviews import what_is_missed
 from fluinad_monitor.run.run import Run
 from fluinad_monitor.run.settings import Settings, selection_policy
 from fluinad_monitor.run.translator import ModelOptions
@@ -70,10 +74,12 @@ def release(
     device: str | None = None,
     prompt: str | None = None,
     languages: Sequence[str] = (),
-    judge: OwnJudge | None = None,
+    judge: AnyJudge | None = None,
     checkpoint: int | None = None,
     command: str | Command | None = None,
     export: Collection[str] = (),
+    glossary: StrPath | None = None,
+    verbatim: Sequence[str] = (),
 ) -> Release:
     """Write a run's best weights to a new model folder, unless they are worse than the baseline.
 
@@ -86,8 +92,11 @@ def release(
     with the file `{weights}`. `export` lists further formats, such as `ctranslate2:int8`. The
     other arguments are those of `blend` and `compare`.
 
+    By default the glossary, the patterns and the judge are the run's own. A judge that is a server
+    or a Python object has to be given again, as has one that another user or machine ran.
+
     It raises if the model cannot be judged, as when too little text is left outside the training
-    text, or when the run had a `judge` of your own that is not given here.
+    text, or when the run's judge cannot be asked.
     """
     check_range("probes", probes, 0, MOST_PROBES)
     if against and not is_model(against):
@@ -108,6 +117,8 @@ def release(
         src_factors=src_factors,
         export=[export] if isinstance(export, str) else list(export),
         judge=judge,
+        glossary=glossary,
+        verbatim=verbatim,
         options=ModelOptions(
             python=python,
             device=device,
@@ -128,12 +139,12 @@ class _Releasing:
     def __init__(self, run: Run, request: ReleaseRequest, folder: NewFolder) -> None:
         self._run, self._request, self._folder = run, request, folder
         self._accepted = Accepted.parse(request.accept)
-        self._require_judge()
+        additions = replace(request.additions, judge=request.judge or self._runs_judge())
         self._policy = selection_policy(run.layout, request.policy)
         own_options = replace(
             request.options, prompt=None, languages=()
         )  # Those are for --against.
-        self._trials = trials = Trials(run, request.dev_sets, own_options, request.judge)
+        self._trials = trials = Trials(run, request.dev_sets, own_options, additions)
         Settings(select=self._policy).check_dev_sets(trials.sets)
         check_exports(request.export, trials.backend)
 
@@ -166,14 +177,18 @@ class _Releasing:
         store_decision(decision, self._run.layout)
         return done
 
-    def _require_judge(self) -> None:
-        """A judge is called only where the user names it, so the run's own is not taken over."""
+    def _runs_judge(self) -> OwnJudge | None:
+        """The user's own judge that the run was scored with, unless its findings are waived."""
         name = self._run.own_judge()
-        if name and not self._request.judge and _JUDGES_FINDING not in self._accepted.of_any_size:
+        if not name or _JUDGES_FINDING in self._accepted.of_any_size:
+            return None
+        judge = remembered_judge(self._run)
+        if not judge:
             raise FluinadError(
                 f"this run was scored with your judge {name}, which is asked only if --judge "
                 f"names it; give it again, or ship without it with --accept {_JUDGES_FINDING}"
             )
+        return judge
 
     def _confirming_exam(self) -> Exam:
         request, text = self._request, self._split.to_confirm_on[MAIN].text
@@ -219,6 +234,7 @@ class _Releasing:
             f"It is {chosen.made_of}. {chosen.why}",
             *(export.account for export in exports),
             *confirmation.untested,
+            what_is_missed(self._run.layout, self._dev_segments(chosen)),
             *left_out(self._split, self._trained_on is not None, ours.results[MAIN]),
             what_confirms(self._split, request.src or request.ref, self._offered),
         ]
@@ -241,6 +257,11 @@ class _Releasing:
             next_command=step.command,
         )
         return done, judgement
+
+    def _dev_segments(self, chosen: Chosen) -> Sequence[Segment]:
+        """The chosen weights' stored translations of the dev set. A mixture has none yet."""
+        record = chosen.candidate.record
+        return self._run.segments.read(record) if record else ()
 
     def _next_step(self, judgement: Judgement, chosen: Chosen, probed: Probed | None) -> NextStep:
         if not judgement.open_losses:

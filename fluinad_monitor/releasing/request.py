@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from fluinad_monitor.next_step import fluinad_command
-from fluinad_monitor.next_steps.flags import flags_inside, judge_flags, word_for
-from fluinad_monitor.options import NONE, Command, DevSet, OwnJudge, SelectPolicy
+from fluinad_monitor.next_steps.flags import addition_flags, flags_inside, word_for
+from fluinad_monitor.options import NONE, AnyJudge, Command, DevSet, SelectPolicy
+from fluinad_monitor.profile.additions import Additions
 from fluinad_monitor.readers.lines import Paths, path_list
 from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.storage import StrPath
@@ -32,20 +33,26 @@ class ReleaseRequest:
     segment: str | Command | None = None
     src_factors: Paths = None
     export: Sequence[str] = ()
-    judge: OwnJudge | None = None
+    judge: AnyJudge | None = None
+    glossary: StrPath | None = None
+    verbatim: Sequence[str] = ()
     options: ModelOptions = field(default_factory=ModelOptions)
+
+    @property
+    def additions(self) -> Additions:
+        return Additions(self.judge, self.glossary, self.verbatim)
 
     def command_line(self) -> list[str] | None:
         """None if no flag can say all of it, or if the judge's address may hold a secret."""
-        judge = judge_flags(self.judge)
-        if judge is None:
+        additions = addition_flags(self.additions)
+        if additions is None:
             return None
         words = fluinad_command("release", self.model_dir)
         for flag, *values in self._flags():
             if None not in values:
                 words += [f"--{flag}", *map(word_for, values)]
         inside = flags_inside([self.src, self.ref, self.segment, self.options.command])
-        return [*words, *judge, *inside]
+        return [*words, *additions, *inside]
 
     def _flags(self) -> Iterator[tuple[object, ...]]:
         """Each flag with its values. One of them is None if the flag was not given."""

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from fluinad_monitor.comparing.probe import dev_rows, in_subwords
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.evaluation_set import MAIN, EvaluationSet
-from fluinad_monitor.options import DevSet, OwnJudge
+from fluinad_monitor.options import DevSet
+from fluinad_monitor.profile.additions import Additions
 from fluinad_monitor.profile.profile import Profile, as_profile
 from fluinad_monitor.profile.unfitted import unfitted
 from fluinad_monitor.releasing.request import ReleaseRequest
@@ -73,12 +74,16 @@ def _from_segments(run: Run, name: str) -> EvaluationSet:
     raise FluinadError(f"the scored segments of {run.layout.model_dir} are gone")
 
 
-def profile_of(
-    run: Run, main: EvaluationSet, judge: OwnJudge | None, device: str | None
-) -> Profile:
-    """The run's own profile, with no judge but the given one. Without it there is no FI."""
+def profile_of(run: Run, main: EvaluationSet, additions: Additions, device: str | None) -> Profile:
+    """The run's own profile with what is added to it. Without one there is no FI.
+
+    A judge of the user's own is asked only if it is among the additions.
+    """
     if run.layout.profile.exists():
         profile = as_profile(run.layout.profile, device or "cpu")
     else:
-        profile = unfitted(None, main.references, main.sentences, None)
-    return profile.judged_by(judge) if judge else profile.without_own_judge()
+        profile = unfitted(None, main.references, main.sentences, None, device or "cpu")
+    reader = profile.reader()
+    references = [reader.in_step_with(stream).sentences for stream in main.references]
+    sources = main.sentences and reader.in_step_with(main.sentences).sentences
+    return additions.to(profile.without_own_judge(), references, sources)

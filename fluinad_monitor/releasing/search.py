@@ -17,6 +17,7 @@ from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.evaluation import Evaluation
 from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.evaluation.record import PARENT, Record
+from fluinad_monitor.labels import JUDGE_RATE
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.releasing.trials import Candidate, Exam, Trials
 from fluinad_monitor.run.run import Run
@@ -170,6 +171,8 @@ class Search:
             why = "No other weights that were tried are significantly better."
             return Chosen(best, f"{best.name}, {title}", why, best)
         why = "It has the fewest errors among the checkpoints that are near the best BLEU."
+        if self._policy.rate == JUDGE_RATE.name:
+            why = "It has the judge's highest mean score among the checkpoints with no loss."
         if own and own in candidates(records, self._policy):
             gains = listed(gain.group for gain in self.verdict(choice.best_trained, own).gains)
             why = f"It was chosen for being better than {title}, on {gains}."

@@ -9,6 +9,7 @@ from fluinad_monitor.options import SelectPolicy, check_range
 from fluinad_monitor.releasing.advice import release_step
 from fluinad_monitor.releasing.request import ReleaseRequest
 from fluinad_monitor.run.lock import Lock
+from fluinad_monitor.run.remembered_judge import remembered_judge
 from fluinad_monitor.run.run import Run
 from fluinad_monitor.run.selection import Selection, select_from
 from fluinad_monitor.run.settings import selection_policy
@@ -36,7 +37,9 @@ def select(
     """
     check_range("top", top, 1)
     run = scored_run(model_dir)
-    step = release_step(run, ReleaseRequest(model_dir=model_dir, policy=policy))
+    step = release_step(
+        run, ReleaseRequest(model_dir=model_dir, policy=policy, judge=remembered_judge(run))
+    )
     policy = selection_policy(run.layout, policy)
     selection = _apply(run, policy, top) if apply else select_from(run, policy, top)
     if isinstance(run.trainer, Sockeye) and run.trainer.would_reload_our_choice():

@@ -9,7 +9,13 @@ from fluinad_monitor.decisions.verdict import in_training_text, listed
 from fluinad_monitor.errors import printable
 from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.evaluation.result import Result, figure_of
-from fluinad_monitor.outputs.tables import Table, checks_off_text, labelled, sacrebleu_signatures
+from fluinad_monitor.outputs.tables import (
+    Table,
+    checks_off_text,
+    labelled,
+    sacrebleu_signatures,
+    unfit_checks_text,
+)
 from fluinad_monitor.releasing.changes import Changes
 from fluinad_monitor.releasing.result import Release
 from fluinad_monitor.releasing.split import Split, title_of
@@ -31,6 +37,8 @@ def left_out(text: Split, knows_training_text: bool, result: Result) -> Iterator
             yield f"Nothing of {title_of(name)} was left to test."
     if result.checks_off:
         yield f"These kinds of error were not looked for: {checks_off_text(result)}."
+    if result.unfit_checks:
+        yield f"These checks gave only hints: {unfit_checks_text(result)}."
 
 
 def what_confirms(text: Split, src: StrPath | None, offered: int) -> str:
@@ -54,9 +62,13 @@ def what_confirms(text: Split, src: StrPath | None, offered: int) -> str:
 def _figures(done: Release) -> Table:
     def cell(name: str, key: str) -> str:
         both = (figure_of(side[name], key) for side in (done.baseline, done.results))
-        return " to ".join(f"{figure:.1f}" for figure in both if figure is not None)
+        digits = 3 if key == "judge_score" else 1
+        return " to ".join(f"{figure:.{digits}f}" for figure in both if figure is not None)
 
     keys = {"critical %": "critical_percent", "FI %": "fi_percent", "BLEU": "bleu", "chrF": "chrf"}
+    for title, key in (("terms kept %", "terms_kept_percent"), ("judge's score", "judge_score")):
+        if any(cell(name, key) for name in done.results):
+            keys[title] = key
     rows = [
         [name or "this domain", str(result.segments), *(cell(name, key) for key in keys.values())]
         for name, result in done.results.items()
@@ -84,7 +96,11 @@ def changes_text(done: Release) -> Iterator[str]:
         yield f"It now prefers {', '.join(swaps)}. In brackets: how often the reference agrees."
     for sign, way in ((1, "more"), (-1, "less")):
         if terms := [f"“{term}”" for term, gain in done.changes.terms.items() if sign * gain > 0]:
-            yield f"Glossary terms that it keeps to {way} often: {', '.join(terms)}."
+            yield f"Terms that it keeps to {way} often: {', '.join(terms)}."
+    missed = done.results[MAIN].missed_terms
+    if missed:
+        terms = [f"“{one['target']}” ({one['missed']} of {one['due']})" for one in missed]
+        yield f"The terms that it misses most often: {', '.join(terms)}."
     for name, loss in done.forgetting.items():
         if name in done.losses:
             yield f"It has forgotten {loss.points:.1f} points of the dev set '{name}': {loss}."

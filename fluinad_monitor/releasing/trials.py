@@ -10,8 +10,9 @@ from fluinad_monitor.evaluation.evaluation import Evaluation, Evaluator, Outputs
 from fluinad_monitor.evaluation.evaluation_set import MAIN, PROBES, EvaluationSet, Source
 from fluinad_monitor.evaluation.record import Record
 from fluinad_monitor.judges.slow_lane import SlowLane
-from fluinad_monitor.options import DevSet, OwnJudge
+from fluinad_monitor.options import DevSet
 from fluinad_monitor.probes.suite import Suite
+from fluinad_monitor.profile.additions import Additions
 from fluinad_monitor.readers.reading import Read
 from fluinad_monitor.releasing.run_text import profile_of, sets_of
 from fluinad_monitor.releasing.split import Part, Parts
@@ -45,16 +46,16 @@ class Exam:
 class Trials:
     """A run that has ended, with the means to translate and to score.
 
-    `more` are dev sets besides those that it followed. `judge` is the user's own.
+    `more` are dev sets besides those that it followed. `additions` go to its profile.
     """
 
     def __init__(
-        self, run: Run, more: Sequence[DevSet], options: ModelOptions, judge: OwnJudge | None
+        self, run: Run, more: Sequence[DevSet], options: ModelOptions, additions: Additions
     ) -> None:
         self.run, self.options = run, options
         self.backend = backend_of(run.trainer, options)
         self.sets = sets_of(run, more)
-        self.profile = profile_of(run, self.sets[MAIN], judge, options.device)
+        self.profile = profile_of(run, self.sets[MAIN], additions, options.device)
         self._added = {dev_set.name for dev_set in more}
         slow = self.profile.loaded_models.slow
         self._lane = SlowLane(slow, run.layout.judged) if slow else None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fluinad_monitor.comparing.gate import Gate
-from fluinad_monitor.decisions.pairing import SCORES
+from fluinad_monitor.decisions.differences import figure_text
 from fluinad_monitor.errors import printable
 from fluinad_monitor.evaluation.figures import shared_bleu
 from fluinad_monitor.evaluation.result import Result, figure_of
@@ -85,10 +85,10 @@ def gate_text(gate: Gate) -> str:
     lines = [f"NOT PASSED: {printable(name)} cannot be judged." for name in gate.undecided]
     shown = set()
     for failure in gate.failures:
-        unit = "" if failure.test in SCORES else "%"
+        before, after = (figure_text(failure.test, one) for one in (failure.before, failure.after))
         lines.append(
             f"FAIL: {printable(failure.system)} is worse on {failure.test}: "
-            f"{failure.before:.1f}{unit} became {failure.after:.1f}{unit} "
+            f"{before} became {after} "
             f"({p_value(failure.p_value)})."
         )
         for row in failure.broken:
@@ -116,6 +116,8 @@ def explanation_summary(found: Explanation) -> list[str]:
         f"With {found.weights}, {found.flagged} of {found.segments} segments are "
         f"{error_rate(found.rate).title}."
     ]
+    if found.what_is_missed:
+        lines.append(found.what_is_missed)
     if found.inherited:
         lines.append(f"The parent already made {found.inherited} of these errors, before training.")
     if found.bad_pairs_percent is not None:

@@ -39,6 +39,7 @@ class Layout:
         self.decodes = self.root / "decodes"
         self.mixture = self.root / "mixture"  # What an earlier release left there after a kill.
         self.explanation = self.root / "explanation.json"
+        self.reviews = self.root / "reviews.json"
         self.trackers = self.root / "trackers"
         self.dev_sets = self.root / "dev"
         self.probes = self.root / "probes"

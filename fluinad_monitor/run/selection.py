@@ -13,7 +13,9 @@ from fluinad_monitor.evaluation.result import Result
 from fluinad_monitor.evaluation.significance import Change, paired_changes
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import error_rate
+from fluinad_monitor.labels.critical import CRITICAL
 from fluinad_monitor.options import SelectPolicy
+from fluinad_monitor.run.reviews import what_is_missed
 from fluinad_monitor.run.run import Run
 
 
@@ -143,6 +145,8 @@ def _notes(run: Run, listed: list[Record], policy: SelectPolicy, top: int) -> li
         saved = run.weights.find(record)
         if saved and saved.doubt:
             notes.append(f"Checkpoint {record.checkpoint}: {saved.doubt}")
+    if policy.rate == CRITICAL.name:
+        notes.append(what_is_missed(run.layout, run.segments.read(listed[0])))
     unrated = sum(not can_be_ranked(record, policy.rate) for record in run.history.records)
     if unrated:
         notes.append(f"{unrated} of the checkpoints were passed over: {WITHOUT_THE_RATE}.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.record import PARENT, Record
 from fluinad_monitor.formats import Format, Stored, from_stored
-from fluinad_monitor.labels import error_rate
+from fluinad_monitor.labels import JUDGE_RATE, error_rate
 from fluinad_monitor.options import NONE, SelectPolicy, StopPolicy
 from fluinad_monitor.run.layout import Layout
 
@@ -31,6 +31,11 @@ class Settings:
     def __post_init__(self) -> None:
         for policy in (self.stop, self.select):
             error_rate(policy.rate)
+        if self.stop.rules and self.stop.rate == JUDGE_RATE.name:
+            raise FluinadError(
+                "--stop follows the errors of single segments, so it needs --rate fi or critical; "
+                "give --rate judge to `fluinad select` or `fluinad release` afterwards"
+            )
         if ("target" in self.stop.rules) != (self.stop.target is not None):
             raise FluinadError("--stop target and --target-fi PERCENT go together")
 

@@ -27,6 +27,7 @@ def language_code(name: str) -> str | None:
     return _KEPT.get(code, code) or None
 
 
+@cache
 def script_of(name: str) -> str | None:
     """The ISO 15924 script that a code names, or else that its language is usually written in.
 

@@ -82,6 +82,11 @@ def unescape(text: str) -> str:
     return text
 
 
+def without_inner_spaces(text: str) -> str:
+    """Close the gaps that a tokeniser leaves in a script that is written without spaces."""
+    return text if text.isascii() else _INNER_SPACE.sub("", text)
+
+
 @dataclass(frozen=True)
 class Rules:
     """How a profile treats text, beside its tokeniser. A format 1 profile has none of them."""
@@ -121,7 +126,7 @@ class Pipeline:
         if self.tokenizer == "13a":
             return list(chain.from_iterable(map(self._word, text.split())))
         if self.tokenizer == "ja-mecab":
-            text = _INNER_SPACE.sub("", text)
+            text = without_inner_spaces(text)
         return self._split(text).split()
 
     def split_all(self, texts: Sequence[str]) -> tuple[Interned, Interned]:

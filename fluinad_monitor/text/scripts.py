@@ -1,6 +1,7 @@
 """The scripts that are written without spaces between words, and the tokenisers that suit them."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import regex
 
@@ -87,3 +88,11 @@ def unspaced_runs(lines: Iterable[str]) -> float:
 def lacks_spaces(lines: list[str]) -> bool:
     """Whether text is mostly in a script without spaces, and has not been split into words."""
     return unspaced_runs(lines) > 3.5
+
+
+@lru_cache(64)
+def letter_of(language: str | None) -> regex.Pattern[str]:
+    """A pattern for one letter of the scripts that a language is usually written in."""
+    scripts = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
+    script = script_of(language or "") or "Zyyy"
+    return regex.compile(_any_of(scripts.get(script, script).split()))

@@ -7,6 +7,7 @@ from fluinad_monitor.text.plurals import OPENING, split_plurals
 
 # Each allows for the spaces that a tokeniser puts around marks.
 _HOST = r"(?:[\w-]{1,63} ?\. ?){1,6}(?:com|org|net|edu|gov|info|io|[a-z]{2})(?!\w)"
+_LETTERS = "À-ÖØ-öø-ɏͰ-ԯ"  # Latin, Greek and Cyrillic. Other scripts may abut a URL.
 PRINTF = (
     r"%(?:(?P<place>\d\d?)\$|(?P<key>\(\w+\)|<\w+>))?"
     r"(?P<form>[-+#0]{0,2}(?:\d\d?|\*)?(?:\.(?:\d\d?|\*))?(?:hh?|ll?|z)?[sdiufxgcv@])(?-i:(?![a-z]))"
@@ -21,7 +22,7 @@ _PLACEHOLDERS = (
     r"(?<![\w%])%L?\d\b(?!')",  # Qt.
     r"\$t\([^()]{1,80}\)|\$\(\w+\)|\$[a-z_]\w{2,}\$?",  # i18next, make, shells and WebExtensions.
     r"(?<![^\s(])(?-i::[a-z_]{3,30})(?![\w:])",  # Laravel.
-    r"\[\[\w{1,40}\]\]|(?<!\w)__[a-z]\w{0,40}__|(?<![\w@])@\w{1,40}@|\\[nt]",
+    r"\[\[\w{1,40}\]\]|(?<!\w)__[a-z]\w{0,40}__|(?<![\w@])@\w{1,40}@(?!\w)|\\[nt]",
 )
 _MARKUP = (
     r"< ?/? ?(?:[a-z][\w:.-]{0,30}|\d\d?(?= ?/? ?>))(?: [\w:-]+ ?= ?[^<>]{1,300})? ?/? ?>",
@@ -31,7 +32,8 @@ _MARKUP = (
 )
 _KINDS = {
     "tag": "|".join(_MARKUP),
-    "url": r"\]\([^\s()]{1,500}\)|(?:(?:https?|ftp)://|www\.)[!#-;=?-~]*[\w/#=&%+~-]"
+    "url": r"\]\([^\s()]{1,500}\)"
+    rf"|(?:(?:https?|ftp)://|www\.(?=[^\s.]{{1,63}}\.\w))[!#-;=?-~{_LETTERS}]*[\w/#=&%+~{_LETTERS}-]"
     rf"|(?:(?:https?|ftp) : / / |www \. ){_HOST}(?: / [\w-]+)*",
     "email": rf"(?<![\w.+-])[\w.+-]{{1,64}}(?:@[\w-]+(?:\.[\w-]+)+| @ {_HOST})",
     "placeholder": "|".join(_PLACEHOLDERS),

@@ -2,18 +2,9 @@
 
 import subprocess
 from collections.abc import Mapping
-from importlib.util import find_spec
-from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError, describe
 from fluinad_monitor.storage import StrPath
-
-
-def hook_file(name: str) -> str:
-    """A hook is run by its path, so that nothing else of ours is on the trainer's `sys.path`."""
-    spec = find_spec("fluinad_hooks")
-    assert spec and spec.origin
-    return str(Path(spec.origin).with_name(name))
 
 
 def run_python(

@@ -10,6 +10,6 @@ vague_numbers: 半 双 雙 俩 倆 打 倍 世纪 世紀 中午 午夜 几 幾
 minus: 负 負 零下
 clock: {either: 点 點 时 時}
 scales: {1e4: 万 萬, 1e8: 亿 億}
-money: {yuan: 元 块 塊, dollar: 元 块 塊 美金}
+money: {yuan: 元 块 塊, dollar: 美金}
 units: {kilogram: 公斤, hour: 小時 个小时, minute: 分鐘}
 size_beside_english: 0.95

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import orjson
 
-from fluinad_monitor.checks.check import in_words
+from fluinad_monitor.checks.check import hint_in_words, in_words
 from fluinad_monitor.evaluation.result import has_references
 from fluinad_monitor.evaluation.segment import Segment
 from fluinad_monitor.labels import error_rates
@@ -27,7 +27,7 @@ class _Facts(NamedTuple):
     labels: list[str]
     kind: str
     scores: list[float]  # The risk comes first.
-    # Of each: its kind, what it is in words, and the words to mark in the output and elsewhere.
+    # Of each finding and hint: its kind, what it is in words, and the words to mark on each side.
     findings: list[tuple[str, str, list[str], list[str]]]
 
 
@@ -107,8 +107,9 @@ def _facts(segment: Segment, labels: Sequence[str], tests: Sequence[str]) -> _Fa
         segment.kind or "",
         [round(segment.score(name), 1 if name == "bleu" else 2) for name in ("risk", *tests)],
         [
-            (found["kind"], _cut(in_words(found)), found["written"], found["expected"])
-            for found in segment.findings
+            (found["kind"], _cut(describe(found)), found["written"], found["expected"])
+            for describe, evidence in ((in_words, segment.findings), (hint_in_words, segment.hints))
+            for found in evidence
         ],
     )
 

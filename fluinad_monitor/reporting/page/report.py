@@ -16,7 +16,13 @@ from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.kinds import KINDS
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.outputs import probes
-from fluinad_monitor.outputs.tables import checks_off_text, grid, sacrebleu_signatures
+from fluinad_monitor.outputs.tables import (
+    checks_off_text,
+    grid,
+    sacrebleu_signatures,
+    terms_table,
+    unfit_checks_text,
+)
 from fluinad_monitor.reporting import summaries
 from fluinad_monitor.reporting.page import pictures, terms
 from fluinad_monitor.reporting.page.payload import pack
@@ -51,6 +57,8 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
         ],
         kinds=_kinds([point.result for series in all_series for point in series.points]),
         checks_off=checks_off_text,
+        unfit_checks=unfit_checks_text,
+        terms_table=terms_table,
         sacrebleu_signatures=sacrebleu_signatures,
         terms=terms,
         figures=figures(Prominence.DETAIL),

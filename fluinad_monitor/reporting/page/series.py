@@ -13,12 +13,14 @@ from fluinad_monitor.evaluation.segment import Segment, worst
 from fluinad_monitor.evaluation.system import System, comparison_of, main_segments
 from fluinad_monitor.explaining.advice import Subject
 from fluinad_monitor.explaining.explanation import Explanation, explanation_of, stored_explanation
-from fluinad_monitor.labels import error_rates
+from fluinad_monitor.labels import JUDGE_RATE, error_rates
+from fluinad_monitor.labels.critical import CRITICAL, ONLY_WHAT_CHECKS_SEE
 from fluinad_monitor.next_steps.flags import short_path
 from fluinad_monitor.reporting.page.answers import Answer, for_run, for_systems
 from fluinad_monitor.run.blends import Blend, stored_blend
 from fluinad_monitor.run.choice import BLEND, RELEASE, Decisions
 from fluinad_monitor.run.recommended import RunModel, model_of
+from fluinad_monitor.run.reviews import what_is_missed
 from fluinad_monitor.run.run import Run
 from fluinad_monitor.run.settings import Settings
 
@@ -67,6 +69,7 @@ class Series:
     trainers_best: str = ""  # The role of the trainer's own choice.
     explanations: Sequence[Explanation] = ()  # That of the point in focus comes first.
     blend: Blend | None = None
+    what_is_missed: str = ONLY_WHAT_CHECKS_SEE  # By the critical rate of the point in focus.
 
     def worst(self) -> list[tuple[str, list[Segment]]]:
         """The sentences that the page opens with: those in focus, or those of each candidate."""
@@ -117,6 +120,7 @@ def of_run(name: str, run: Run) -> Series:
     is_blend_current = not decisions.release or (
         decisions.latest and decisions.latest.name == BLEND
     )
+    rate = Settings.read(run.layout).select.rate
     return Series(
         name=printable(name),
         is_run=True,
@@ -125,7 +129,8 @@ def of_run(name: str, run: Run) -> Series:
         answer=answer,
         summary=summary,
         segments=segments,
-        rate=Settings.read(run.layout).select.rate,
+        rate=CRITICAL.name if rate == JUDGE_RATE.name else rate,
+        what_is_missed=what_is_missed(run.layout, model.segments()),
         trainers_best=trainers_best,
         explanations=_explanations(model),
         blend=blend.blend if blend and is_blend_current else None,
@@ -164,7 +169,8 @@ def _explanations(model: RunModel) -> list[Explanation]:
     if stored and not is_stored:
         other = model_of(model.run, stored.checkpoint)
         explanations.append(replace(stored, weights=other.title, next_steps=[]))
-    return explanations
+    # The page says at its top what is missed, as of today's reviews.
+    return [replace(explanation, what_is_missed=None) for explanation in explanations]
 
 
 def of_systems(systems: Sequence[System], rate: str) -> Series:

@@ -10,6 +10,9 @@ _MEANINGS = {
     "fi": "fluently inadequate. It reads well, and has little to do with what it should say",
     "critical": "it would mislead: it is unrelated, loops, copies its source, or has a finding "
     "such as a wrong number",
+    "hinted": "a check saw something that is worth a look, and too uncertain to count as critical",
+    "terms_kept": "the terms that the output translates as the glossary or the training text does",
+    "judge_score": "the mean score from your judge; higher is better",
     "fluent": "it reads about as well as the references do",
     "inadequate": "it has no more in common with what it should say than a random sentence has",
     "looping": "it repeats itself",

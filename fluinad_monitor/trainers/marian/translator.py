@@ -15,13 +15,14 @@ from typing import IO
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.evaluation_set import Source
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.hook_files import hook_file
 from fluinad_monitor.readers.subword_fit import refuse_misfit
 from fluinad_monitor.run.backend import weights_identity
 from fluinad_monitor.run.checksums import checksum_of
 from fluinad_monitor.run.translator import Translator
 from fluinad_monitor.storage import StrPath
 from fluinad_monitor.text.translation import Translation
-from fluinad_monitor.trainers.interpreter import cause_of_failure, hook_file, run_python
+from fluinad_monitor.trainers.interpreter import cause_of_failure, run_python
 from fluinad_monitor.trainers.marian.config import DecoderConfig, is_on
 from fluinad_monitor.trainers.marian.vocabulary import SENTENCEPIECE, MarianLimits
 

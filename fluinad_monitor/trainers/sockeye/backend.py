@@ -4,9 +4,10 @@ import shutil
 from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.hook_files import hook_file
 from fluinad_monitor.run.backend import Backend, Shares
 from fluinad_monitor.run.translator import ModelOptions, Translator
-from fluinad_monitor.trainers.interpreter import cause_of_failure, hook_file, run_python
+from fluinad_monitor.trainers.interpreter import cause_of_failure, run_python
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 from fluinad_monitor.trainers.sockeye.interpreter import python_for
 from fluinad_monitor.trainers.sockeye.translator import SockeyeTranslator, settings_of

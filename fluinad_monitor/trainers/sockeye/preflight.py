@@ -11,11 +11,12 @@ from pathlib import Path
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
+from fluinad_monitor.hook_files import hook_file
 from fluinad_monitor.options import DevSet
 from fluinad_monitor.readers.bilingual import with_factors
 from fluinad_monitor.readers.lines import path_list, read_parallel
 from fluinad_monitor.storage import read_json
-from fluinad_monitor.trainers.interpreter import cause_of_failure, hook_file, run_python
+from fluinad_monitor.trainers.interpreter import cause_of_failure, run_python
 
 _DECODER_METRICS = ("bleu", "chrf", "rouge1", "ter", "fi-guarded")
 

@@ -8,13 +8,13 @@ from contextlib import ExitStack, suppress
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.evaluation_set import Source
+from fluinad_monitor.hook_files import hook_file
 from fluinad_monitor.readers.subword_fit import refuse_misfit
 from fluinad_monitor.run.backend import weights_identity
 from fluinad_monitor.run.checksums import checksum_of
 from fluinad_monitor.run.translator import ModelOptions, Translator
 from fluinad_monitor.text.translation import Limits, Translation, at_forced_end
 from fluinad_monitor.trainers.command import last_words
-from fluinad_monitor.trainers.interpreter import hook_file
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 from fluinad_monitor.trainers.sockeye.interpreter import python_for
 from fluinad_monitor.trainers.sockeye.limits import SockeyeLimits

@@ -1,0 +1,36 @@
+"""A figure whose SI symbol has changed, as from `20 mA` to `20 A`.
+
+These are read from the text with its case, which is all that tells `mW` from `MW`.
+"""
+
+import re
+from collections.abc import Iterable
+
+_SYMBOL = re.compile(
+    r"\d(?<![0-9A-Za-z.,]\d)[\d.,]{0,20} ?"
+    r"(?P<symbol>[kMGmµμn]?(?:Ah|Wh|VA|Hz|Pa|Sv|mol|[AVWJNΩ]))(?![A-Za-zÀ-ž])"
+)
+
+
+def _amounts(text: str) -> dict[tuple[str, str], str]:
+    """Each amount as it is written, by its digits and its symbol."""
+    return {
+        (re.sub(r"\D", "", match[0]), match["symbol"].replace("µ", "μ")): match[0]
+        for match in _SYMBOL.finditer(text)
+    }
+
+
+def changed_symbol(output: str, witnesses: Iterable[str]) -> tuple[str, str] | None:
+    """An amount of the output, and the same figure with the symbol that it has elsewhere.
+
+    >>> changed_symbol("Bis 20 A.", ["Up to 20 mA."]), changed_symbol("Bis 2 A.", ["Up to 20 mA."])
+    (('20 A', '20 mA'), None)
+    """
+    if not _SYMBOL.search(output) or output.isupper():
+        return None
+    ours = _amounts(output)
+    cased = (text for text in witnesses if not text.isupper())
+    theirs = {key: amount for text in cased for key, amount in _amounts(text).items()}
+    lost = {key[0]: amount for key, amount in theirs.items() if key not in ours}
+    changed = (key for key in ours if key not in theirs and key[0] in lost)
+    return next(((ours[key], lost[key[0]]) for key in changed), None)

@@ -1,0 +1,53 @@
+"""How many of the terms that are due a file keeps to, and which it misses most."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TypedDict
+
+from fluinad_monitor.checks.terms import TermUse
+from fluinad_monitor.formats import Stored
+
+_TERMS_TO_LIST = 10
+
+
+class MissedTerm(TypedDict):
+    """A term, with the number of segments that should have it and of those that do not."""
+
+    source: str
+    target: str
+    due: int
+    missed: int
+
+
+@dataclass
+class TermCounts:
+    """The running totals of each pair of a source term and its translation."""
+
+    due: Counter[tuple[str, str]] = field(default_factory=Counter)
+    missed: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    @classmethod
+    def of(cls, segments: Iterable[list[TermUse]]) -> "TermCounts":
+        uses = [((use.source, use.targets[0]), use.is_kept) for own in segments for use in own]
+        missed = Counter(term for term, is_kept in uses if not is_kept)
+        return cls(Counter(term for term, _ in uses), missed)
+
+    def add(self, other: "TermCounts") -> None:
+        self.due.update(other.due)
+        self.missed.update(other.missed)
+
+    def figures(self) -> Stored:
+        """Its fields of a result, or none if no term was due."""
+        if not self.due:
+            return {}
+        worst = sorted(self.missed, key=lambda term: (-self.missed[term], self.due[term], term))
+        return {
+            "terms_kept_percent": 100 * (1 - self.missed.total() / self.due.total()),
+            "missed_terms": [
+                MissedTerm(
+                    source=term[0], target=term[1], due=self.due[term], missed=self.missed[term]
+                )
+                for term in worst[:_TERMS_TO_LIST]
+            ],
+        }

@@ -1,0 +1,11 @@
+"""Where the scripts are that run in another program's interpreter."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+
+def hook_file(name: str) -> str:
+    """A hook is run by its path, so that nothing else of ours is on that program's `sys.path`."""
+    spec = find_spec("fluinad_hooks")
+    assert spec and spec.origin
+    return str(Path(spec.origin).with_name(name))

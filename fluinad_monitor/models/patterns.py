@@ -1,0 +1,50 @@
+"""The user's own patterns for text that a translation must keep, as `--verbatim` gives them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import regex
+
+from fluinad_monitor.errors import FluinadError
+from fluinad_monitor.formats import Stored
+from fluinad_monitor.models.kind import Fitting, ModelKind
+from fluinad_monitor.storage import digest
+
+Patterns = list[regex.Pattern[str]]
+
+
+def compiled(patterns: Sequence[str]) -> Patterns:
+    return list(map(_compile, patterns))
+
+
+def _compile(pattern: str) -> regex.Pattern[str]:
+    try:
+        return regex.compile(pattern)
+    except (regex.error, RecursionError, OverflowError) as error:
+        cause = f"--verbatim {pattern[:80]!r} is no regular expression: {error}"
+        raise FluinadError(cause) from error
+
+
+def with_settings(patterns: Sequence[str]) -> tuple[Patterns, Stored]:
+    """The compiled patterns, and what a profile stores of them."""
+    distinct = sorted(set(patterns))
+    return compiled(distinct), {"patterns": distinct}
+
+
+def _fit(fitting: Fitting) -> tuple[Patterns, Stored]:
+    return with_settings(fitting.options.verbatim)
+
+
+def _load(folder: Path, settings: Stored, device: str) -> Patterns:
+    return compiled(settings["patterns"])
+
+
+PATTERNS = ModelKind(
+    "verbatim",
+    "reading the patterns",
+    _fit,
+    _load,
+    wanted=lambda fitting: fitting.options.verbatim,
+    supplied=lambda options: True,
+    signature=lambda settings, files: digest(settings["patterns"]),
+)

@@ -1,0 +1,98 @@
+"""Tokens that are no words, such as `%m`, `--no-sync` and `max_wal_senders`.
+
+They are told from words by their shape alone, so no syntax has to be known.
+"""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from itertools import chain
+from typing import NamedTuple
+
+import regex
+
+from fluinad_monitor.text.interned import remembered
+from fluinad_monitor.text.scripts import UNSPACED
+
+
+class Shape(IntEnum):
+    """How surely a token's shape says that it is not to be translated."""
+
+    NAME = 0  # `H264`, `#spring`, `iPhone` or an emoji. Translators sometimes do adapt these.
+    LIKELY_CODE = 1  # `$1` may be a price, `-I` may follow a dash, and `FILE_NAME` is translated.
+    CODE = 2
+
+
+class Code(NamedTuple):
+    """A token that is no word."""
+
+    text: str
+    shape: Shape
+
+
+_SHAPES = {
+    Shape.CODE: (
+        r"--[A-Za-z][\w-]*\w",
+        r"%[-+#\d.*]*[A-Za-z]{1,2}(?!\w)",
+        r"\\[A-Za-z]\w*",
+        r"(?<![/:])(?:~|\.\.?)?/[A-Za-z][\w.-]*(?:/[\w.-]*\w)+",
+        r"(?=\w*[a-z])\w*[^\W_](?:_|::)[^\W_]\w*",
+    ),
+    Shape.LIKELY_CODE: (
+        r"\$\d(?!\w|[.,]\d)",
+        r"@\w{2,}",
+        r"-[A-Za-z](?![\w'’-])",
+        r"\w*[^\W_]_[^\W_]\w*",
+        r"[A-Za-z]\w+(?:\.[a-z]\w+)+",
+        r"[a-z]{2,}[A-Z]\w*",
+    ),
+    Shape.NAME: (
+        r"#[^\W\d]\w+",
+        r"[A-Za-z]+\d\w*",
+        r"[A-Za-z]*[a-z][A-Z]\w*",
+        r"[A-Za-z]\w*\+\+",
+    ),
+}
+_GROUPS = (f"(?P<{shape.name}>{'|'.join(patterns)})" for shape, patterns in _SHAPES.items())
+_CODE = regex.compile(
+    rf"(?<![\w%$@#\\.-])(?:{'|'.join(_GROUPS)})|(?P<NAME>\p{{Emoji_Presentation}})"
+)
+# These scripts put no space between a code and the next word, or its particle.
+_ABUTTING = regex.compile(rf"(?:{UNSPACED}|\p{{Hangul}})+")
+_LONGEST = 200
+
+
+@remembered
+def _codes_in_word(word: str) -> tuple[Code, ...]:
+    if (word.isalpha() and word[1:].islower()) or len(word) > _LONGEST:
+        return ()
+    matches = _CODE.finditer(word)
+    return tuple(Code(match[0], Shape[str(match.lastgroup)]) for match in matches)
+
+
+def _words(text: str) -> list[str]:
+    return (text if text.isascii() else _ABUTTING.sub(" ", text)).split()
+
+
+def codes_in(text: str) -> list[Code]:
+    """Each token of a text that is no word, in its order.
+
+    >>> [code.text for code in codes_in("Set max_size, or use -c/--clean (see a well-known FAQ).")]
+    ['max_size', '-c', '--clean']
+    """
+    return list(chain.from_iterable(map(_codes_in_word, _words(text))))
+
+
+def without_codes(text: str) -> str:
+    """
+    >>> without_codes("@anna likes #spring").split()
+    ['likes']
+    """
+    for code in sorted({code.text for code in codes_in(text)}, key=len, reverse=True):
+        text = text.replace(code, " ")
+    return text
+
+
+def matches_of(patterns: Iterable[regex.Pattern[str]], text: str) -> list[str]:
+    """What the user's own patterns find in a text."""
+    matches = (match[0].strip() for pattern in patterns for match in pattern.finditer(text))
+    return list(filter(None, matches))
