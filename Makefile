@@ -22,8 +22,8 @@ test-quick: .venv/.dev
 test-mxnet: .venv/.dev .venv-sockeye1/.installed .venv-sockeye2/.installed
 	$(BIN)/pytest -n 2 -m mxnet tests/trainers/sockeye/test_mxnet.py
 
-test-toolkits: .venv/.dev .venv-marian/.installed .venv-joey/.installed
-	$(BIN)/pytest -n 2 -m toolkits tests/trainers/test_other_toolkits.py
+test-toolkits: .venv/.dev .venv-marian/.installed .venv-joey/.installed .venv-comet/.installed
+	$(BIN)/pytest -n 2 -m toolkits tests/trainers/test_other_toolkits.py tests/judges/test_comet.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -52,7 +52,7 @@ install: .venv/.installed
 	$(@D)/bin/pip install --quiet --no-compile --no-deps -r $<
 	touch $@
 
-.venv-marian/.installed .venv-joey/.installed: .venv-%/.installed: configs/%.txt
+.venv-marian/.installed .venv-joey/.installed .venv-comet/.installed: .venv-%/.installed: configs/%.txt
 	$(MXNET_PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet -r $<
 	touch $@

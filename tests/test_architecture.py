@@ -32,7 +32,7 @@ def test_the_hook_needs_only_python_3_7_and_what_sockeye_needs():
     for path in paths:
         ast.parse(path.read_text("utf-8"), feature_version=(3, 7))
     assert {name[0] for path in paths for name in imports(path)} - sys.stdlib_module_names == {
-        *("sockeye", "torch", "mxnet", "pymarian")
+        *("sockeye", "torch", "mxnet", "pymarian", "comet")
     }
 
 

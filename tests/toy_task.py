@@ -7,7 +7,7 @@ import fluinad_monitor as fluinad
 from fluinad_monitor.cli.toy.language import write_task
 
 _OF_THE_CHECKS = re.compile(
-    "critical|findings|checks_off|risk|kind|cut_off|too_long|"
+    "critical|findings|hint|unfit|terms_|missed_terms|judge_score|checks_off|risk|kind|cut_off|too_long|"
     "warnings|signature|time|seconds|format|probes"
 )
 

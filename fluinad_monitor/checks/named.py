@@ -31,7 +31,11 @@ def exchanged(
     own = names_in(languages.target.code)
     ours, *theirs = (_cues(side, own) for side in (scores.output, *scores.references))
     for row, (cues, *others) in enumerate(zip(ours, *theirs, strict=True)):
-        if not cues or cues in others or not (scores.has_source or any(others)):
+        if (
+            not cues
+            or any(map(set(cues).issubset, others))
+            or not (scores.has_source or any(others))
+        ):
             continue
         output = _NamedThings(scores.output.text[row], own, with_capital)
         models = [_NamedThings(side.text[row], own, with_capital) for side in scores.references]
@@ -66,10 +70,11 @@ def _exchange(
 
 
 def _cues(sentences: Sentences, gazetteer: Gazetteer) -> list[list[str]]:
-    """Each word with which a name may start, and the word after it."""
+    """Each word with which a name may start, and the next word if a name may go on so."""
     words = prose_words(sentences)
     starts = words.each(gazetteer.may_start_in, bool)
-    return words.where(starts | (np.roll(starts, 1) & (words.ids.positions > 0))).lists()
+    follows = np.roll(starts, 1) & (words.ids.positions > 0)
+    return words.where(starts | (follows & words.each(gazetteer.may_go_on_with, bool))).lists()
 
 
 class _NamedThings:

@@ -48,7 +48,7 @@ class _Capitals(NamedTuple):
         if name.isupper() and self._spells_out(plain):
             return True
         others = _starting_with(name[0].lower()).findall(lower)
-        return any(_is_near(plain, bare(word)) for word in (*self.capitals, *others))
+        return any(map(partial(_is_near, plain), map(bare, (*self.capitals, *others))))
 
     def _spells_out(self, letters: str) -> bool:
         """As `United States` and `U.S.` do for `USA`."""
@@ -161,17 +161,21 @@ def _swapped(
     """
     if not (copied or _any_is_sure(languages, written, expected, output, reference)):
         return None
-    shared_places = _places(output, written) & _places(reference, expected)
-    in_place = len(written) == len(expected) and bool(shared_places)
+    in_place = len(written) == len(expected)
+    in_place = in_place and not _places(output, written).isdisjoint(_places(reference, expected))
     if languages.target.words("nouns_are_capitalised") and not in_place:
         return None
     trusting = languages.is_well_read or (in_place and len(written) == 1)
-    ours, theirs = (_proper(languages, side, trusting=trusting) for side in (written, expected))
-    if in_place and theirs == expected:
-        ours = written
-    if not (ours and theirs) or _is_one_country(languages, ours, theirs):
+    theirs = _proper(languages, expected, trusting=trusting)
+    if not theirs:
         return None
-    is_certain = in_place and not any(name.isupper() for name in (*ours, *theirs))
+    is_in_a_names_place = in_place and theirs == expected
+    ours = written if is_in_a_names_place else _proper(languages, written, trusting=trusting)
+    if not ours or _is_one_country(languages, ours, theirs):
+        return None
+    sides = (ours, output), (theirs, reference)
+    has_acronym = any(any(map(str.isupper, names)) and not s.text.isupper() for names, s in sides)
+    is_certain = in_place and not has_acronym
     if is_certain and not copied:
         rest = _without(output.text, written), _without(reference.text, expected)
         is_certain = rest[0] == rest[1]

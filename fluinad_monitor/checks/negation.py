@@ -27,7 +27,7 @@ from fluinad_monitor.text.length import size
 from fluinad_monitor.text.phrases import phrases
 from fluinad_monitor.text.ragged import Array, objects
 from fluinad_monitor.text.scripts import has_syllables
-from fluinad_monitor.text.terms import term_words
+from fluinad_monitor.text.terms import words_in
 
 _CLAUSE_BREAK = re.compile("[,;:.!?。、]")
 _WORD = re.compile(r"\w+(?:-\w+)?")
@@ -108,8 +108,8 @@ class _Negations(NamedTuple):
         for clause in _CLAUSE_BREAK.split(meant):
             matches = self.words.negators.pattern.finditer(clause)
             for match in islice(matches, 1 if self.words.one_a_clause else None):
-                before = term_words(clause[max(match.start() - _REACH, 0) : match.start()])
-                after = term_words(clause[match.end() : match.end() + _REACH])
+                before = words_in(clause[max(match.start() - _REACH, 0) : match.start()])
+                after = words_in(clause[match.end() : match.end() + _REACH])
                 found.append(_Denial(before[::-1], match[0], after))
         return found
 
@@ -245,7 +245,7 @@ def _says_what_is_denied(more: _Negations, fewer: _Negations) -> bool:
 
     Otherwise it has put the matter another way, as `failed` does for `did not succeed`.
     """
-    words = [word[:_SHORTEST_STEM] for word in term_words(fewer.text)]
+    words = [word[:_SHORTEST_STEM] for word in words_in(fewer.text)]
     if fewer.denials() or len(words) > _LONGEST_SENTENCE or has_syllables(fewer.text):
         return False
     pairs = set(pairwise(words))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fluinad_monitor.checks.counterparts import counterparts
 from fluinad_monitor.linguistics.quantity import Quantity
 from fluinad_monitor.models.kind import Models
-from fluinad_monitor.text.terms import term_words
+from fluinad_monitor.text.terms import words_in
 
 _CLAUSE_BREAK = re.compile(r"[,;:.!?()。、]")
 _MOST_NUMBERS = 8
@@ -34,7 +34,7 @@ def placed(text: str, quantities: Sequence[Quantity]) -> list[Placed]:
         place = found + len(quantity.text) if found >= 0 else place
     clauses = [_CLAUSE_BREAK.split(gap) for gap in (*gaps, text[place:])]
     return [
-        Placed(quantity, term_words(before[-1])[-1:], term_words(after[0])[:_WORDS_AFTER])
+        Placed(quantity, words_in(before[-1])[-1:], words_in(after[0])[:_WORDS_AFTER])
         for quantity, before, after in zip(quantities, clauses, clauses[1:], strict=False)
     ]
 
@@ -68,7 +68,11 @@ def changed_places(
         links = (counterparts(models, a, b, is_source=is_source).links for a, b in sides if a and b)
         return sum(int(some.any(axis=1).sum()) for some in links)
 
-    for (a, a_there), (b, b_there) in combinations(_pairs(ours, theirs), 2):
+    # A number that has the very same neighbours on both sides has not moved.
+    moved = [
+        (here, there) for here, there in _pairs(ours, theirs) if ours[here][1:] != theirs[there][1:]
+    ]
+    for (a, a_there), (b, b_there) in combinations(moved, 2):
         one, two = ours[a], ours[b]
         if (one.quantity.units and two.quantity.units) and one.quantity.units != two.quantity.units:
             continue

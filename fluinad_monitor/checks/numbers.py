@@ -31,7 +31,7 @@ from fluinad_monitor.models.kind import Models
 from fluinad_monitor.models.languages import LANGUAGES, Language, Languages
 from fluinad_monitor.text.phrases import phrases
 from fluinad_monitor.text.ragged import Array, objects
-from fluinad_monitor.text.terms import term_words
+from fluinad_monitor.text.terms import words_in
 
 Change = tuple[list[Quantity], list[Quantity]]  # What is written, and what was expected.
 _DIGITS = re.compile(r"\d+")
@@ -97,19 +97,21 @@ def _compare(
         return []
     second_opinion = source if reference else None
     written, expected = _changed_values(output, model, second_opinion)
-    changes = []
+    changes = []  # Each with whether it is certain, however the rest is worded.
     if written or expected:
-        is_certain = _is_certain(written, expected, second_opinion)
-        is_certain = is_certain or bool(reference and _is_all_that_differs(output, reference))
-        changes.append(((written, expected), is_certain))
+        changes.append(((written, expected), _is_certain(written, expected, second_opinion)))
     for change in _changed_units(output.quantities, model.quantities, second_opinion):
         changes.append((change, change[0][0].measures_as(change[1][0])))
     if not reference:
         changes += [(change, True) for change in _misread_separators(output, model)]
     if not changes:
         changes += [(change, True) for change in _moved(models, output, reference, source)]
+    is_plain = all(is_certain for _, is_certain in changes)
+    is_plain = is_plain or bool(reference and _is_all_that_differs(output, reference))
     return [
-        finding_if(is_certain, finding("number", *([q.text for q in side] for side in change)))
+        finding_if(
+            is_plain or is_certain, finding("number", *([q.text for q in s] for s in change))
+        )
         for change, is_certain in changes
     ]
 
@@ -217,12 +219,13 @@ def _surely_alone(
     """Those of one side's unmatched quantities that the other cannot be saying in other words."""
     if not ((firm := _firm(quantities)) and other.language.quantities.knows_words):
         return []
-    if not other.vague_words() <= side.vague_words():
+    vague = other.vague_words()
+    if vague and not vague <= side.vague_words():
         return []
     if other.whole != other.text:  # The figure may be in what was taken for a placeholder or URL.
         hidden = Counter(_DIGITS.findall(other.whole)) - Counter(_DIGITS.findall(other.text))
         firm = [one for one in firm if hidden.keys().isdisjoint(_DIGITS.findall(one.text))]
-    words = set(term_words(other.text))
+    words = set(words_in(other.text))
     firm = [one for one in firm if words.isdisjoint(in_roman(one.number))]
     counted = set()  # A small number may be folded into another word, as in `tricampeão`.
     if side.language is other.language:

@@ -28,6 +28,10 @@ class Gazetteer:
         self._finder = TermFinder(self._keys, shortest_part=shortest_part)
         self.may_start_in = self._finder.may_start_in
         self._hints = hints
+        self._later = {word[:3] for name in self._keys for word in term_words(name)[1:]}
+
+    def may_go_on_with(self, word: str) -> bool:
+        return word[:3] in self._later or not (word.isascii() and word.isalpha())
 
     def words_for(self, key: str) -> list[str]:
         """Those of its names, and others that can stand for it."""

@@ -137,6 +137,8 @@ class Quantities:
         pieces = [match[0] for match in matches] or [word]
         if any(match.lastgroup for match in matches) or any(map(self._is_starter, pieces)):
             return "n"
+        if self._is_unspaced and _FIRST_YEAR.search(word):
+            return "n"
         if pieces[-1] in self._leaders:
             return "l"
         return "f" if pieces[0] in self._followers or self._inflected_scale(pieces[0]) else " "

@@ -7,7 +7,6 @@ signatures are sacreBLEU's own. Only the n-grams are counted here, which is seve
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
 
 import numpy as np
 from sacrebleu.metrics.bleu import BLEU
@@ -19,8 +18,8 @@ from fluinad_monitor.metrics.chrf import chrf, chrf_statistics
 from fluinad_monitor.metrics.metric import Columns
 from fluinad_monitor.models.kind import Models
 from fluinad_monitor.models.languages import LANGUAGES
-from fluinad_monitor.text.interned import remembered
-from fluinad_monitor.text.keys import word_key
+from fluinad_monitor.text.interned import Vocabulary
+from fluinad_monitor.text.keys import token_keys
 from fluinad_monitor.text.pipeline import MAX_CHARACTERS
 from fluinad_monitor.text.ragged import Array, Ragged
 
@@ -125,25 +124,29 @@ def _metric(tokenizer: str) -> BLEU | None:
 
 
 @cache
-def _line_splitter(tokenizer: str) -> Callable[[str], list[int]]:
-    """A function from a line to the keys of its tokens."""
+def _splitter(tokenizer: str) -> Callable[[str], list[str]]:
     metric = _metric(tokenizer)
     assert metric, "tokenizer_for names only those that are installed"
+    return lambda text: metric.tokenizer(text).split()
 
-    def split(text: str) -> list[int]:
-        return list(map(word_key, metric.tokenizer(text).split()))
 
-    if tokenizer != _DEFAULT_TOKENIZER:
-        return split
-    split_word = remembered(split)  # 13a never looks across a space.
-    return lambda line: list(chain.from_iterable(map(split_word, line.split())))
+def _split_word(word: str) -> Sequence[str]:
+    return (word,) if word.isalnum() else _splitter(_DEFAULT_TOKENIZER)(word)
+
+
+class _CasedWords:
+    """The words of the texts so far. 13a never looks across a space, so each is split only once."""
+
+    vocabulary = Vocabulary()
 
 
 def _tokens(lines: Sequence[str], tokenizer: str) -> Ragged:
-    split = _line_splitter(tokenizer)
-    rows = [split(line[:MAX_CHARACTERS].rstrip()) for line in lines]
-    keys = np.fromiter(chain.from_iterable(rows), np.int64)
-    return Ragged(keys, np.fromiter(map(len, rows), np.int64))
+    texts = (line[:MAX_CHARACTERS].rstrip() for line in lines)
+    if _CasedWords.vocabulary.is_full:
+        _CasedWords.vocabulary = Vocabulary()
+    if tokenizer == _DEFAULT_TOKENIZER:
+        return token_keys(_CasedWords.vocabulary.intern(map(str.split, texts)).split(_split_word))
+    return token_keys(_CasedWords.vocabulary.intern(map(_splitter(tokenizer), texts)))
 
 
 def _characters(lines: Sequence[str]) -> Ragged:

@@ -5,7 +5,7 @@ The lexicon proposes each word's translation, and the sentence pairs then have t
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from fluinad_monitor.formats import Format, Stored
 from fluinad_monitor.models.kind import Fitting, ModelKind
 from fluinad_monitor.models.lexicon import LEXICON, MAX_LINKS, STEM_LETTERS, StemTable, stem_keys
 from fluinad_monitor.text.capitals import letter_runs
+from fluinad_monitor.text.length import size
 from fluinad_monitor.text.pipeline import Rules, without_inner_spaces
 from fluinad_monitor.text.scripts import has_syllables, has_unspaced
 
@@ -26,10 +27,13 @@ _FORMAT = Format(remedy="fit the profile again")
 _LEAST_PAIRS = 4
 _MOST_PAIRS = 300  # Of each word, which is enough to measure a share.
 _CONSISTENT = 0.9  # The share of a word's pairs that must have its translation.
+_CONSISTENT_IN_FREE_TEXT = 0.98
+_SHARE_OF_TERMS = (0.35, 0.42)  # Of the longer words: in free text, and in text with a terminology.
 _LEAST_PROBABILITY = 0.2  # By the lexicon, in each direction.
 _SHORTEST_SOURCE = 3
 _LONGEST_ENDING = 2
 _LONGEST_TERM = 30
+_USUAL = 0.2  # How often a form must come, against the commonest.
 
 
 @dataclass(frozen=True)
@@ -101,11 +105,13 @@ def _term(word: str, stem: str, targets: Sequence[str]) -> Term | None:
     stem = _grown(stem, targets, least)
     if has_syllables(stem):
         return Term(word, stem, stem) if len(stem) > 1 else None
-    forms = Counter(form for text in targets for form in text.split() if form.startswith(stem))
+    forms = Counter(f for text in targets for f in letter_runs(text) if f.startswith(stem))
     if len(stem) < STEM_LETTERS or not forms:
         return None
-    ((form, _),) = forms.most_common(1)
-    if not form.isalpha():
+    # The shortest of its usual forms, and without the rest of a compound.
+    usual = (form for form, count in forms.items() if count >= _USUAL * max(forms.values()))
+    form = min(usual, key=lambda form: (len(form), -forms[form], form))
+    if len(stem) > STEM_LETTERS and len(form) > len(stem) + 2 * _LONGEST_ENDING:
         form = stem
     return Term(word, form, stem[: max(len(form) - _LONGEST_ENDING, STEM_LETTERS)])
 
@@ -126,10 +132,27 @@ def learn_terms(
         for word, targets in sorted(targets_of.items(), key=lambda item: (-len(item[1]), item[0]))
         if len(targets) >= _LEAST_PAIRS and _may_be_term(word)
     ]
-    for word, stem in _likeliest_stems(lexicon, words, target_words).items():
-        term = _term(word, stem, targets_of[word][:_MOST_PAIRS])
-        if term:
+    stems = _likeliest_stems(lexicon, words, target_words).items()
+    terms = [
+        term for word, stem in stems if (term := _term(word, stem, targets_of[word][:_MOST_PAIRS]))
+    ]
+    freedom = _freedom(words, {term.source for term in terms})
+    for term in terms:
+        targets = targets_of[term.source][:_MOST_PAIRS]
+        share = sum(term.stem in text for text in targets) / (len(targets) + freedom)
+        if share >= _CONSISTENT + freedom * (_CONSISTENT_IN_FREE_TEXT - _CONSISTENT):
             yield term
+
+
+def _freedom(words: Sequence[str], consistent: Container[str]) -> float:
+    """From 0, for a text that keeps to a terminology, to 1, for one that is freely translated.
+
+    Any text has words with one obvious translation, such as `beach`. Where those are a small part
+    of its longer words, nobody was keeping to terms, and it takes far more evidence to make one.
+    """
+    longer = [word for word in words if size(word) >= STEM_LETTERS]
+    share = sum(word in consistent for word in longer) / max(len(longer), 1)
+    return float(np.interp(share, _SHARE_OF_TERMS, (1, 0)))
 
 
 def _may_be_term(word: str) -> bool:

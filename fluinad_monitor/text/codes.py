@@ -3,6 +3,7 @@
 They are told from words by their shape alone, so no syntax has to be known.
 """
 
+import re
 from collections.abc import Iterable
 from enum import IntEnum
 from itertools import chain
@@ -58,6 +59,11 @@ _CODE = regex.compile(
 )
 # These scripts put no space between a code and the next word, or its particle.
 _ABUTTING = regex.compile(rf"(?:{UNSPACED}|\p{{Hangul}})+")
+# Every code in ASCII has one of these, and most sentences have none.
+_SIGN = re.compile(
+    r"[-%$@#_\\/+:.0-9A-Z]"
+    r"(?:(?<=[%$@#_\\/+])|(?<!\w-)(?<=-)\S|(?<=::|[A-Za-z]\d|[a-z][A-Z])|(?<=\w\.)[a-z])"
+)
 _LONGEST = 200
 
 
@@ -79,6 +85,8 @@ def codes_in(text: str) -> list[Code]:
     >>> [code.text for code in codes_in("Set max_size, or use -c/--clean (see a well-known FAQ).")]
     ['max_size', '-c', '--clean']
     """
+    if text.isascii() and not _SIGN.search(text):
+        return []
     return list(chain.from_iterable(map(_codes_in_word, _words(text))))
 
 

@@ -25,10 +25,11 @@ _FEW_PARTS = 50  # Then it pays to look for their beginnings first.
 
 
 def term_words(text: str) -> list[str]:
-    return _words_in(normalize(text))
+    return words_in(normalize(text))
 
 
-def _words_in(plain: str) -> list[str]:
+def words_in(plain: str) -> list[str]:
+    """The words of text that is normalised already."""
     return (_ASCII_WORD if plain.isascii() else _WORD).findall(plain)
 
 
@@ -103,7 +104,11 @@ class TermFinder:
         self._inside = remembered(self._terms_inside)
 
     def may_start_in(self, text: str) -> bool:
-        return any(self._starting_at(word) or self._inside(word) for word in _words_in(text))
+        if not self._language and text.isascii() and text.isalpha():  # Most words end here.
+            has_part = self._shortest_part and self._part_starts.search(text)
+            if not (has_part or text[:_STEM] in self._by_start):
+                return False
+        return any(self._starting_at(word) or self._inside(word) for word in words_in(text))
 
     def find(self, text: str, *, nested: bool) -> dict[str, list[str]]:
         """Each term in `text`, with its words there. Unless `nested`, a term inside a longer one

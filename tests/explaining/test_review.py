@@ -138,3 +138,17 @@ def test_whole_numbers_may_be_saved_with_a_decimal_point(run, tmp_path):
             new.writestr(name, re.sub(rb'( t="n"><v>\d+)<', rb"\1.0<", old.read(name)))
     assert isinstance(rows(tmp_path / "google.xlsx")[0]["segment"].value, float)
     assert fluinad.read_review(tmp_path / "google.xlsx") == fluinad.read_review(sheet)
+
+
+def test_after_a_review_its_rate_takes_the_place_of_the_caveat(run, tmp_path, cli):
+    copy = shutil.copytree(run, tmp_path / "run", symlinks=True)
+    (copy / "fluinad/reviews.json").unlink(missing_ok=True)
+    caveat = "counts only the errors that the checks can see"
+    assert caveat in cli("explain", copy)[1]
+    sheet = fill(fluinad.review(copy, tmp_path / "sheet.xlsx"), lambda row: "wrong")
+    moved = copy.rename(tmp_path / "moved")
+    assert "is not stored with its run" in cli("review", "--read", sheet)[2]
+    assert cli("review", moved, "--read", sheet)[0] == 0
+    page = fluinad.report([moved], tmp_path / "page.html").read_text("utf-8")
+    for text in (cli("explain", moved)[1], cli("select", moved, "--rate", "critical")[1], page):
+        assert ("review of 120 segments, 100.0%" in text, caveat in text) == (True, False)

@@ -1,13 +1,11 @@
 """A judge that the user brings: a chat server on loopback, or a function."""
 
 import json
-import runpy
 import socket
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -123,33 +121,6 @@ def test_a_functions_gap_is_asked_again_when_the_run_is_next_opened(task, tmp_pa
     verdicts[0] = 1
     assert gaps_at(2) == 0
     assert [line["judge_gaps"] for line in history(tmp_path / "run")] == [0, 0]
-
-
-def test_the_comet_example_gives_comet_no_missing_text(monkeypatch):
-    """COMET cannot be installed beside the tests' libraries, so this stands in for it."""
-    samples = []
-
-    def predict(batch, **_):
-        samples.extend(batch)
-        return SimpleNamespace(scores=[0.3 if "goat" in row["mt"] else 0.9 for row in batch])
-
-    model = SimpleNamespace(predict=predict)
-    comet = SimpleNamespace(download_model=str, load_from_checkpoint=lambda path: model)
-    monkeypatch.setitem(sys.modules, "comet", comet)
-    example = runpy.run_path(Path(__file__).parents[2] / "examples/comet_judge.py")
-    judge, outputs = OwnJudge(example["judge"]), ["a goat .", "a calf .", "a hen ."]
-
-    def score(references, sources):
-        return fluinad.Scorer(None, references, sources=sources, judge=judge).score(outputs)
-
-    with pytest.raises(fluinad.FluinadError, match="--src and --ref"):
-        score(outputs, None)
-    with pytest.raises(ValueError, match="--src and --ref"):
-        example["judge"](outputs, outputs, [None] * 3)
-    segments = score(outputs, ["eine Ziege .", "ein Kalb .", ""]).segments
-    assert [segment["unjudged"] for segment in segments] == [False, False, True]
-    assert [segment["critical"] for segment in segments[:2]] == [True, False]
-    assert [row["src"] for row in samples] == ["eine Ziege .", "ein Kalb ."]
 
 
 def test_a_server_that_hangs_holds_up_no_update(server, task, tmp_path):

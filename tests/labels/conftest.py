@@ -34,7 +34,8 @@ def profile_for(task, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def findings(profile_for):
-    def find(output, reference=None, source=None, language="en", **options):
+    def find(output, reference=None, source=None, language="en", *, hints=False, **options):
+        """Each finding's kind and words. With `hints`, a hint's too, after a question mark."""
         references = (
             [[one] for one in reference]
             if isinstance(reference, list)
@@ -45,6 +46,7 @@ def findings(profile_for):
         )
         (segment,) = scorer.score([output]).segments
         assert segment["critical"] or not segment["findings"]
-        return [(found["kind"], *found["words"]) for found in segment["findings"]]
+        tiers = [("", segment["findings"]), ("?", segment["hints"] if hints else [])]
+        return [(mark + one["kind"], *one["words"]) for mark, some in tiers for one in some]
 
     return find

@@ -45,7 +45,6 @@ def test_a_negation_that_is_added_or_lost_is_found_and_a_reworded_one_is_not(fin
     [
         ("he did n't come", "he came", ["didn't"]),
         ("take it with food", "take it without food", ["with", "without"]),
-        ("the index does not include it", "the total includes it", ["not"]),
         ("he failed to come", "he did not come", None),
         ("he is unable to come", "he cannot come", None),
         ("not only red but also blue", "both red and blue", None),
@@ -58,8 +57,16 @@ def test_english_negation(findings, output, reference, words):
 
 
 def test_without_references_negation_is_set_against_the_source(findings):
-    assert findings("it is safe", source="es ist nicht sicher") == [("negation", "nicht")]
-    assert findings("it is not safe", source="es ist nicht sicher") == []
+    source = "es ist nicht sicher"
+    assert findings("it is safe", source=source, hints=True) == [("?negation", "nicht")]
+    assert findings("it is not safe", source=source, hints=True) == []
+
+
+def test_a_negation_in_other_wording_and_a_dropped_name_are_hints(findings):
+    texts = "the index does not include it", "the total includes it"
+    assert findings(*texts, hints=True) == [("?negation", "not")]
+    texts = "We met him.", "We met Lindqvist.", "Wir trafen Lindqvist."
+    assert findings(*texts, hints=True) == [("?name", "Lindqvist")]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +75,6 @@ def test_without_references_negation_is_set_against_the_source(findings):
         ("Maria took it.", "Anna took it.", None, ["Maria", "Anna"]),
         ("We met Okonkwo.", "We met Lindqvist.", None, ["Okonkwo", "Lindqvist"]),
         ("We left Iran.", "We left Iraq.", None, ["Iran", "Iraq"]),
-        ("We met him.", "We met Lindqvist.", "Wir trafen Lindqvist.", ["Lindqvist"]),
         ("We met him.", "We met Lindqvist.", "Wir trafen ihn.", None),
         ("We met Obama.", "We met Barack Obama.", "Wir trafen Barack Obama.", None),
         ("We saw Koeln.", "We saw Cologne.", "Wir sahen Köln.", None),

@@ -137,4 +137,4 @@ def test_any_text_agrees_with_itself(findings, pieces):
 
 def test_a_loop_of_number_words_is_read_to_its_end(findings):
     for loop in ("2" + " million" * 900, "nine " * 900, "one point" + " nine" * 900):
-        assert findings(loop, "it is 7")[0][0] == "number"
+        assert findings(loop, "it is 7", hints=True)[0][0].endswith("number")

@@ -194,3 +194,21 @@ def test_the_runs_judge_is_used_or_its_absence_refused(shop, release, refusal):
         fluinad.release(run, probes=0, judge=fluinad.OwnJudge(break_down))
     status, done = release(run, "--accept", "meaning")
     assert (status, done["results"][""]["findings"]["meaning"]) == (0, None)
+
+
+def test_a_judge_with_a_name_is_asked_again_without_the_flag(shop, release):
+    run = shop.adapt((0.9,))
+    (run / "fluinad").rename(run / "unjudged")
+    options = fluinad.FitOptions(judge=f"{__name__}:disapprove_of_right_ones")
+    fluinad.watch(run, profile=shop.profile.path, once=True, options=options)
+    status, done = release(run)
+    assert (status, "meaning" in done["losses"]) == (1, True)
+
+
+def test_a_glossary_and_patterns_can_be_given_to_one_release(shop, release, tmp_path):
+    source, target = shop.text["new"][0]
+    glossary = tmp_path / "terms.csv"
+    glossary.write_text(f"{max(source.split(), key=len)},{max(target.split(), key=len)}\n")
+    _, done = release(shop.adapt((0.9,)), "--glossary", glossary, "--verbatim", "X+")
+    signature = done["results"][""]["signature"]
+    assert ("|glossary:" in signature, "|verbatim:" in signature) == (True, True)
