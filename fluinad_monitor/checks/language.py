@@ -12,6 +12,7 @@ from fluinad_monitor.linguistics.language import (
     surely_not_in,
 )
 from fluinad_monitor.metrics.label import Labelling
+from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.text.capitals import letter_runs
 from fluinad_monitor.text.codes import without_codes
@@ -42,18 +43,26 @@ def _find(labelling: Labelling) -> Iterator[list[Finding]]:
     chrf = scores["chrf"] if scores.references else np.zeros(len(in_doubt))
     found: list[list[Finding]] = [[] for _ in in_doubt]
     for row in np.flatnonzero(in_doubt & (chrf <= _MOST_CHRF)):
-        ours, *theirs = (parted(side)[row][0] for side in (scores.output, *scores.references))
-        ours = without_codes(ours.replace(UNKNOWN, ""))
-        rivals = likelier_than(ours, wanted)[:_RIVALS] if letter_runs(ours) else []
-        if not rivals:
-            continue
-        given = [parted(side)[row][0] for side in scores.sides[1:]]
-        other = _by_identifier(ours, wanted) if chrf[row] <= _MOST_CHRF_BY_IDENTIFIER else None
-        if not (other and all(likelihood(one, wanted) > likelihood(one, other) for one in theirs)):
-            other = _by_dictionary(ours, given, wanted, rivals)
-        if other and not any(surely_not_in(one, wanted) for one in theirs):
+        other = _other_language(scores, row, wanted, chrf[row])
+        if other:
             found[row] = [finding("language", [other], [wanted])]
     return iter(found)
+
+
+def _other_language(scores: Segments, row: int, wanted: str, chrf: float) -> str | None:
+    """The language that one output is in, if it is not the wanted one and its references are."""
+    output, *witnesses = (parted(side)[row][0] for side in scores.sides)
+    references = witnesses[: len(scores.references)]
+    output = without_codes(output.replace(UNKNOWN, ""))
+    rivals = likelier_than(output, wanted)[:_RIVALS] if letter_runs(output) else []
+    if not rivals:
+        return None
+    other = _by_identifier(output, wanted) if chrf <= _MOST_CHRF_BY_IDENTIFIER else None
+    if not other or any(likelihood(text, wanted) <= likelihood(text, other) for text in references):
+        other = _by_dictionary(output, witnesses, wanted, rivals)
+    if other and any(surely_not_in(text, wanted) for text in references):
+        return None
+    return other
 
 
 def _words(text: str) -> list[str]:

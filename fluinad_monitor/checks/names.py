@@ -173,13 +173,15 @@ def _swapped(
     ours = written if is_in_a_names_place else _proper(languages, written, trusting=trusting)
     if not ours or _is_one_country(languages, ours, theirs):
         return None
-    sides = (ours, output), (theirs, reference)
-    has_acronym = any(any(map(str.isupper, names)) and not s.text.isupper() for names, s in sides)
-    is_certain = in_place and not has_acronym
+    is_certain = in_place and not (_has_acronym(ours, output) or _has_acronym(theirs, reference))
     if is_certain and not copied:
         rest = _without(output.text, written), _without(reference.text, expected)
         is_certain = rest[0] == rest[1]
     return finding_if(is_certain, finding("name", ours, theirs))
+
+
+def _has_acronym(names: list[str], side: _Capitals) -> bool:
+    return any(map(str.isupper, names)) and not side.text.isupper()
 
 
 def _without(text: str, names: list[str]) -> list[str]:

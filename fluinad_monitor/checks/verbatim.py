@@ -10,7 +10,7 @@ from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.patterns import PATTERNS
-from fluinad_monitor.text.codes import Code, Shape, codes_in, matches_of
+from fluinad_monitor.text.codes import Code, CodeShape, codes_in, matches_of
 from fluinad_monitor.text.pipeline import unescape
 from fluinad_monitor.text.ragged import Array, objects
 
@@ -26,7 +26,7 @@ def _codes(sentences: Sentences) -> Array:
     if PATTERNS in sentences.models:
         for own, text in zip(codes, sentences.text, strict=True):
             matches = matches_of(sentences.models[PATTERNS], unescape(text))
-            own[:0] = (Code(match, Shape.CODE) for match in matches)
+            own[:0] = (Code(match, CodeShape.CODE) for match in matches)
     return objects(codes)
 
 
@@ -45,7 +45,7 @@ def _has(text: str, code: str, *, in_any_case: bool) -> bool:
 
 def _is_a_price(code: Code, scores: Segments, row: int) -> bool:
     """Whether `$5` is in `$5 million`, or has become an amount such as `5 dollars`."""
-    if not code.text.startswith("$") or code.shape is Shape.CODE:
+    if not code.text.startswith("$") or code.shape is CodeShape.CODE:
         return False
     output, *witnesses = (
         language_of(side).quantities.read(side.plain[row]) for side in scores.sides
@@ -67,7 +67,7 @@ def _missing(scores: Segments, row: int, codes: Sequence[Code]) -> Iterator[Find
         if not _is_a_price(code, scores, row)
     ]
     is_shared = scores.has_source and scores.references
-    least_for_finding = Shape.LIKELY_CODE if is_shared else Shape.CODE
+    least_for_finding = CodeShape.LIKELY_CODE if is_shared else CodeShape.CODE
     certain = [code.text for code in absent if code.shape >= least_for_finding]
     likely = [c.text for c in absent if c.shape == least_for_finding - 1 and c.text not in certain]
     if certain:

@@ -91,8 +91,9 @@ def of_probes(probed: Probed, editor: Editor) -> Iterator[str]:
             yield f"{sentence}. In {rate.vocabulary} it lacks the tokens, which no data can cure."
         else:
             yield f"{sentence}, so no pairs were added against that."
-    for kind in (kind for kind in CURED_BY_HARDENING if kind in probed.off):
-        yield f"The parent was not tested with lines {_CURES[kind]}: {probed.off[kind]}."
+    for name in CURED_BY_HARDENING:
+        if name in probed.off:
+            yield f"The parent was not tested with lines {_CURES[name]}: {probed.off[name]}."
 
 
 def of_additions(hardening: Mapping[str, int], character_pairs: int) -> Iterator[str]:

@@ -75,7 +75,8 @@ class ParentTranslator:
         text = EvaluationSet(sources=[[line] for line in plain], references=[])
         scorer = Scorer.of_set(profile, text)
         segments = scorer.score_read(scorer.read(found, scorer.reader)).typed_segments
-        sound = (one.line - 1 for one in segments if not (one.has("critical") or one.kinds))
+        # A hint is enough to drop a pair, since other old sentences can take its place.
+        sound = (s.line - 1 for s in segments if not (s.has("critical") or s.kinds or s.hints))
         return [
             (*sources[index], " ".join(found[index].text.split()))
             for index in sound

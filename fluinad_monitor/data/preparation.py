@@ -97,12 +97,16 @@ class Preparation:
         self._account += account.of_additions(hardening, lessons.size)
         self._account += account.of_mixture(share, old.size, total, repeats, old_pairs.size)
         self._account += account.of_old_dev_sets(self._old_dev_sets, has_parent=bool(self._parent))
-        done = self._result(forecast, kept.size, removals)
         done = replace(
-            done, pairs=total, repeats=repeats, hardening=dict(sorted(hardening.items()))
+            self._result(forecast, kept.size, removals),
+            pairs=total,
+            repeats=repeats,
+            hardening=dict(sorted(hardening.items())),
+            old_pairs=old.size,
+            old_share=old.size / total,
+            added_characters=characters,
+            character_pairs=lessons.size,
         )
-        done = replace(done, old_pairs=old.size, old_share=old.size / total)
-        done = replace(done, added_characters=characters, character_pairs=lessons.size)
         done = self._write(done, interleaved([new, lessons, old]))
         if old.size:
             remembered = (text.sample(TARGETS_TO_REMEMBER, 1).in_order() for text in (kept, old))
@@ -201,8 +205,11 @@ class Preparation:
             yield from teacher.pairs(sample, f"{self._request.seed} {number}")
 
     def _result(self, forecast: Forecast, kept: int, removals: Removals) -> Prepared:
+        """The result as it would be if nothing had been added to the cleaned text."""
         folder, parent = self._folder, self._parent
-        model = parent and (os.fspath(folder.parent) if parent.is_copy else parent.folder)
+        model = None
+        if parent:
+            model = os.fspath(folder.parent) if parent.is_copy else parent.folder
         return Prepared(
             source=folder.training[0],
             target=folder.training[-1],

@@ -40,9 +40,8 @@ class Accepted:
     def covers(self, loss: Difference) -> bool:
         """A limit on forgetting gives way only to a stated size, and not to a bare name."""
         names = {loss.name, loss.group, *([_ALL_PROBES] if loss.dev_set == PROBES else [])}
-        names.add(
-            loss.group.removesuffix(HINTS)
-        )  # To accept a kind of error is to accept its hints.
+        # To accept a kind of error is to accept its hints.
+        names.add(loss.group.removesuffix(HINTS))
         if names & self.of_any_size and loss.measure != OVER_THE_LIMIT:
             return True
         sizes = (self.up_to_points[name] for name in names & self.up_to_points.keys())

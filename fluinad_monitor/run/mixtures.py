@@ -21,7 +21,7 @@ _FORMAT = Format()
 
 
 @dataclass(frozen=True)
-class _Mixture:
+class _MixedText:
     """The fingerprints of some targets of the new domain, and of some of the old."""
 
     new: list[int]
@@ -31,7 +31,7 @@ class _Mixture:
 def remember_mixture(new_targets: Iterable[str], old_targets: Iterable[str]) -> None:
     """If the data directory cannot be written, the only cost is a needless warning later."""
     new, old = set(map(fingerprint, new_targets)), set(map(fingerprint, old_targets))
-    mixture = _Mixture(sorted(new), sorted(old - new))
+    mixture = _MixedText(sorted(new), sorted(old - new))
     with suppress(OSError):
         name = f"{digest([mixture.new, mixture.old])}.json"
         _FORMAT.write(data_directory.private_folder(_FOLDER) / name, mixture)
@@ -42,7 +42,7 @@ def is_known_mixture(targets: Iterable[str]) -> bool:
     present = set(map(fingerprint, targets))
     for file in data_directory.folder(_FOLDER).glob("*.json"):
         with suppress(OSError, FluinadError):
-            mixture = _FORMAT.read(file, _Mixture)
+            mixture = _FORMAT.read(file, _MixedText)
             matches = (len(present.intersection(keys)) for keys in (mixture.new, mixture.old))
             if min(matches) >= _LEAST_MATCHES:
                 return True

@@ -15,7 +15,7 @@ from fluinad_monitor.text.interned import remembered
 from fluinad_monitor.text.scripts import UNSPACED
 
 
-class Shape(IntEnum):
+class CodeShape(IntEnum):
     """How surely a token's shape says that it is not to be translated."""
 
     NAME = 0  # `H264`, `#spring`, `iPhone` or an emoji. Translators sometimes do adapt these.
@@ -27,18 +27,18 @@ class Code(NamedTuple):
     """A token that is no word."""
 
     text: str
-    shape: Shape
+    shape: CodeShape
 
 
 _SHAPES = {
-    Shape.CODE: (
+    CodeShape.CODE: (
         r"--[A-Za-z][\w-]*\w",
         r"%[-+#\d.*]*[A-Za-z]{1,2}(?!\w)",
         r"\\[A-Za-z]\w*",
         r"(?<![/:])(?:~|\.\.?)?/[A-Za-z][\w.-]*(?:/[\w.-]*\w)+",
         r"(?=\w*[a-z])\w*[^\W_](?:_|::)[^\W_]\w*",
     ),
-    Shape.LIKELY_CODE: (
+    CodeShape.LIKELY_CODE: (
         r"\$\d(?!\w|[.,]\d)",
         r"@\w{2,}",
         r"-[A-Za-z](?![\w'’-])",
@@ -46,7 +46,7 @@ _SHAPES = {
         r"[A-Za-z]\w+(?:\.[a-z]\w+)+",
         r"[a-z]{2,}[A-Z]\w*",
     ),
-    Shape.NAME: (
+    CodeShape.NAME: (
         r"#[^\W\d]\w+",
         r"[A-Za-z]+\d\w*",
         r"[A-Za-z]*[a-z][A-Z]\w*",
@@ -72,7 +72,7 @@ def _codes_in_word(word: str) -> tuple[Code, ...]:
     if (word.isalpha() and word[1:].islower()) or len(word) > _LONGEST:
         return ()
     matches = _CODE.finditer(word)
-    return tuple(Code(match[0], Shape[str(match.lastgroup)]) for match in matches)
+    return tuple(Code(match[0], CodeShape[str(match.lastgroup)]) for match in matches)
 
 
 def _words(text: str) -> list[str]:

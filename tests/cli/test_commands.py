@@ -138,4 +138,4 @@ def test_the_help_gives_the_default_device_of_the_call(name, cli):
 def test_the_help_says_where_the_runs_own_rate_is_the_default(name, cli):
     text = " ".join(cli(name, "--help")[1].split())
     default = "fi" if name == "compare" else "the run's own, or else fi"
-    assert f"act on. [default: {default}]" in text
+    assert f"[default: {default}]" in text

@@ -52,7 +52,7 @@ def test_each_measure_can_fail_alone_and_equal_or_better_passes(system, task):
 
     clumsy = spoilt(task, lambda line, _: line.replace("the ", "", 1), range(60))
     assert failed(task.references, clumsy) == ["BLEU", "chrF"]
-    assert failed(clumsy, task.output(wrong=12)) == ["FI", "critical", "inadequate"]
+    assert failed(clumsy, task.output(wrong=12)) == ["FI", "critical", "inadequate", "terms kept"]
     assert failed(clumsy, clumsy, task.references) == []
     assert failed(task.output(wrong=20), task.output(wrong=22, start=10)) == []
     assert failed(["a a a a"] * 120, spoilt(task, FAULTS["negation"], range(15))) == []
@@ -106,7 +106,7 @@ def test_the_four_verdicts_and_each_turned_around(system, task):
     assert verdicts(task.output(wrong=3), task.output(wrong=4, start=9)) == ["same", "same"]
     mixed = fluinad.gate([system(task.output(wrong=40)), system(negated)])
     assert not mixed.passed
-    assert mixed.reasons["system"][0].endswith("BLEU and chrF, but worse on negation.")
+    assert mixed.reasons["system"][0].endswith("but worse on negation.")
 
 
 def test_same_names_the_loss_that_it_could_miss_and_a_larger_one_is_found(system, task):

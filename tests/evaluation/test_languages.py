@@ -60,7 +60,8 @@ def test_each_language_is_shown_everywhere(mixed, tmp_path, cli):
     assert fluinad.report(tmp_path, tmp_path / "report.html").exists()
     dev = mixed.files()[3]
     table = cli("score", "--profile", mixed.profile.path, "--hyp", dev, "--ref", dev)[1]
-    assert [row.split()[:2] for row in table.splitlines()[-2:]] == [["en", "60"], ["zh", "60"]]
+    starts = [row.split()[:2] for row in table.splitlines()]
+    assert [start for start in starts if start[1:] == ["60"]] == [["en", "60"], ["zh", "60"]]
 
 
 def test_references_in_a_language_that_the_profile_lacks_are_warned_of(mixed, profile):

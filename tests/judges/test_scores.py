@@ -63,18 +63,16 @@ def judged_run(profile, task, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
     write(tmp_path / "manners.py", [MODULE])
-    run = task.decode_folder(tmp_path / "run", [polite(task, n) for n in (0, 60, 30)])
+    run = task.decode_folder(tmp_path / "run", [polite(task, n) for n in (0, 30, 6)])
     options = fluinad.FitOptions(judge="manners:judge")
     fluinad.watch(run, profile=profile.path, once=True, options=options)
     return run
 
 
 def test_a_run_has_the_curve_and_can_select_by_it(judged_run, cli):
-    assert [round(value, 3) for _, value in curve(judged_run, "judge_score")] == [0.7, 0.8, 0.75]
+    assert [round(value, 3) for _, value in curve(judged_run, "judge_score")] == [0.7, 0.75, 0.71]
     chosen = json.loads(cli("select", judged_run, "--rate", "judge", "--format", "json")[1])
-    assert (chosen["checkpoint"], chosen["judge_score"]) == (2, pytest.approx(0.8)), chosen[
-        "explanation"
-    ]
+    assert (chosen["checkpoint"], chosen["judge_score"]) == (2, pytest.approx(0.75))
 
 
 def test_a_runs_judge_is_remembered_for_that_folder_and_not_in_it(judged_run, tmp_path):

@@ -66,8 +66,8 @@ def test_the_advice_to_forget_less_does_so_and_is_not_given_twice(shop, release,
     refused = release(run, *shop.old_set)[1]
     forgotten = refused["forgetting"]["old"]
     assert forgotten["points"] == pytest.approx(abs(forgotten["before"] - forgotten["after"]))
-    limiting = shlex.split(refused["next_step"].split("`")[1])
-    assert "--max-forgetting" in limiting
+    (limiting,) = (c for c in refused["next_step"].split("`")[1::2] if "--max-forgetting" in c)
+    limiting = shlex.split(limiting)
     limited = run_next(cli, limiting)[1]
     assert limited["forgetting"]["old"]["points"] < 0.8 * forgotten["points"]
     assert limited["next_step"].count("--max-forgetting") <= 1
