@@ -5,6 +5,7 @@ This is the one definition. The verdict, `--max-forgetting`, the curves and the 
 
 from dataclasses import dataclass
 
+from fluinad_monitor.decisions.wording import movement
 from fluinad_monitor.evaluation.result import Result, figure_of, is_fluent
 
 NOTICEABLE_POINTS = 5  # Forgetting of this size is worth a warning during training.
@@ -21,18 +22,18 @@ class Forgetting:
 
     @property
     def is_rate(self) -> bool:
+        """Whether the measure is a percentage of segments, and not a score."""
         return "BLEU" not in self.measure and "chrF" not in self.measure
 
     def __str__(self) -> str:
-        if self.is_rate:
-            return f"{self.measure} output went from {self.before:.1f}% to {self.after:.1f}%"
-        return f"{self.measure} went from {self.before:.1f} to {self.after:.1f}"
+        return movement(self.measure, self.before, self.after)
 
 
 def forgetting_between(parent: Result, model: Result) -> Forgetting:
-    """The greatest of the falls in BLEU and chrF and the rises in the error rates, in points.
+    """Find the measure in which a model has lost the most points against its parent.
 
-    Percent inadequate counts too, since forgotten output often stops being fluent and leaves FI.
+    A loss is a fall in BLEU or chrF, or a rise in an error rate. Percent inadequate counts too,
+    since forgotten output often stops being fluent, and FI then no longer counts it.
     """
     rates = {"inadequate": "inadequate_percent", "critical": "critical_percent"}
     if is_fluent(parent):  # Otherwise its FI understates its errors.

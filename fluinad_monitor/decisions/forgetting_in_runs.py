@@ -9,7 +9,10 @@ from fluinad_monitor.evaluation.result import Result
 
 
 def forgetting_by_checkpoint(records: Sequence[Record], name: str) -> dict[int, Forgetting]:
-    """Empty if no checkpoint has usable translations of that dev set."""
+    """Measure each checkpoint's forgetting of the dev set `name`.
+
+    The result is empty if no checkpoint has usable translations of that dev set.
+    """
     results = {r.checkpoint: r.dev_sets[name] for r in records if name in r.dev_sets}
     baseline = _baseline(results)
     if not baseline:
@@ -18,6 +21,7 @@ def forgetting_by_checkpoint(records: Sequence[Record], name: str) -> dict[int, 
 
 
 def forgotten_points(records: Sequence[Record], name: str) -> dict[int, float]:
+    """Give the size in points of each checkpoint's forgetting of the dev set `name`."""
     return {n: loss.points for n, loss in forgetting_by_checkpoint(records, name).items()}
 
 

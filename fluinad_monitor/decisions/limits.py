@@ -35,15 +35,16 @@ class UnseenLoss:
 
     segments: int  # The different segments that were tested.
     points: dict[str, float]  # By the title of the measure.
-    smaller_loss: float  # In points of each measure.
-    segments_for_smaller_loss: int
+    smaller_loss: float  # A loss that more text would detect, in points of each measure.
+    segments_for_smaller_loss: int  # How much text that would take.
 
 
 def obstacles_in(paired: Paired) -> Iterator[Obstacle]:
-    for whose, result in zip(("baseline", "candidate"), paired.results, strict=True):
+    """Yield each reason why the two models cannot be judged on this evaluation set."""
+    for whose, result in zip(("earlier", "new"), paired.results, strict=True):
         misalignment = misalignment_in(result)
         if misalignment:
-            yield Obstacle(paired.name, f"in the {whose}, {misalignment}")
+            yield Obstacle(paired.name, f"in the {whose} model's translations, {misalignment}")
     without_judge = _why_not_judged(paired)
     if without_judge:
         yield Obstacle(paired.name, without_judge)
@@ -52,7 +53,7 @@ def obstacles_in(paired: Paired) -> Iterator[Obstacle]:
 
 
 def unjudged_segments(paired: Paired) -> int:
-    """For how many segments the user's judge gave no usable reply, on the side with more."""
+    """Count the segments with no usable reply from the judge, for the model that has more."""
     return int(max(figure_of(result, "judge_gaps") or 0 for result in paired.results))
 
 
@@ -77,7 +78,11 @@ def _why_too_little(paired: Paired) -> str:
 
 
 def unseen_loss(paired: Paired, levels: Levels) -> UnseenLoss | None:
-    """By the normal approximation, from how much the two models' segments differ."""
+    """Estimate the smallest losses that the tests of one evaluation set detect with 80% power.
+
+    The estimate is the normal approximation, from how much the two models' segments differ. It is
+    None if the set has no segments or no error rate to test.
+    """
     if not (paired.rates and paired.size):
         return None
     size = paired.size

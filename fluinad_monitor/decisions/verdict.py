@@ -1,12 +1,11 @@
 """The one verdict on a candidate against a baseline, and the words that everything shows it in."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from fluinad_monitor.decisions.differences import (
     Difference,
     Levels,
-    figure_text,
     losses_of,
     overruled,
     probe_losses,
@@ -20,8 +19,17 @@ from fluinad_monitor.decisions.limits import (
     unseen_loss,
 )
 from fluinad_monitor.decisions.pairing import SCORES, Paired
+from fluinad_monitor.decisions.telling import (
+    clause,
+    definitions,
+    further_lines,
+    leading,
+    most_telling_first,
+)
+from fluinad_monitor.decisions.wording import counted, measure_in_words, set_in_words
+from fluinad_monitor.decisions.wording import listed as listed
 from fluinad_monitor.evaluation.evaluation import Evaluation
-from fluinad_monitor.evaluation.evaluation_set import MAIN, PROBES
+from fluinad_monitor.evaluation.evaluation_set import MAIN
 
 BETTER, WORSE, MIXED, SAME, UNDECIDED = "better", "worse", "mixed", "same", "undecided"
 # Together these tell equal models apart about 5% of the time. Shipping a worse model costs more
@@ -30,9 +38,8 @@ _LOSS_LEVELS = Levels(score=0.012, rate=0.008, kinds=0.016)
 _PROBE_LOSS_LEVEL = 0.005
 _HINT_LOSS_LEVEL = 0.002  # A freer translation gets more hints, too.
 _GAIN_FACTOR = 0.45
-_FURTHER_WEIGHT = (
-    0.3  # What the probes and each further set get of the levels, beside the main's 1.
-)
+# The share of the levels that the probes and each further dev set get, where the main set gets 1.
+_FURTHER_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,7 @@ class Verdict:
 
     @property
     def word(self) -> str:
+        """The verdict in one word: better, worse, mixed, same or undecided."""
         is_meaningless = any(not obstacle.is_too_little_text for obstacle in self.obstacles)
         if is_meaningless or (self.obstacles and not self.losses):
             return UNDECIDED
@@ -62,10 +70,12 @@ class Verdict:
 
     @property
     def why_undecided(self) -> str:
-        return "; ".join(
-            f"on the dev set '{one.dev_set}', {one.cause}" if one.dev_set else one.cause
-            for one in self.obstacles
-        )
+        """What keeps the verdict from being given, as a part of a sentence."""
+        causes = []
+        for obstacle in self.obstacles:
+            where = f"on {set_in_words(obstacle.dev_set)}, " if obstacle.dev_set else ""
+            causes.append(where + obstacle.cause)
+        return "; ".join(causes)
 
     @property
     def could_miss(self) -> dict[str, dict[str, float]]:
@@ -73,91 +83,105 @@ class Verdict:
         return {name: unseen.points for name, unseen in self.unseen_losses.items()}
 
     def tells_apart(self, measure: str) -> bool:
-        return any(one.name == measure for one in (*self.gains, *self.losses))
+        """Whether the two models differ significantly in this measure."""
+        return any(difference.name == measure for difference in (*self.gains, *self.losses))
 
-    def lines(self, candidate: str, baseline: str) -> list[str]:
-        """The verdict in a sentence, and then its grounds and its limits."""
+    def lines(self, candidate: str, baseline: str, *, define_terms: bool = True) -> list[str]:
+        """Write the verdict for people. The first line stands alone, with the leading figures.
+
+        The other gains and losses follow, and then the verdict's limits. With `define_terms`, a
+        last line explains the terms that were used, such as BLEU.
+        """
+        opening = f"Compared with {baseline}, {candidate}"
         if self.word == UNDECIDED:
-            return [f"Against {baseline}, {candidate} cannot be judged: {self.why_undecided}."]
-        gains, losses = (listed(d.group for d in side) for side in (self.gains, self.losses))
-        said = {
-            BETTER: f"better, on {gains}",
-            WORSE: f"worse, on {losses}",
-            MIXED: f"mixed: better on {gains}, but worse on {losses}",
-            SAME: f"the same, as far as {self.segments:,} segments can tell",
-        }
-        opening = f"Against {baseline}, {candidate} is {said[self.word]}."
-        return [opening, *self._grounds(), *self._unseen(), *self._left_out()]
+            return [f"{opening} cannot be judged: {self.why_undecided}."]
+        outcome, *grounds = self._outcome_and_grounds()
+        grounds += [*self._unseen(), *self._left_out()]
+        lines = [f"{opening} {outcome}.", *grounds]
+        explanation = definitions([outcome, *grounds])
+        if define_terms and explanation:
+            lines.append(explanation)
+        return lines
 
-    def _grounds(self) -> Iterator[str]:
-        for word, side in (("Better", self.gains), ("Worse", self.losses)):
-            for dev_set in dict.fromkeys(one.dev_set for one in side):
-                moves = (_move(one, side is self.gains) for one in side if one.dev_set == dev_set)
-                where = {MAIN: "", PROBES: " on failed probes"}.get(dev_set, f" on {dev_set}")
-                yield f"{word}{where}: {'; '.join(moves)}."
+    def _outcome_and_grounds(self) -> list[str]:
+        """The end of the opening sentence, and then a line on each set's other differences."""
+        if self.word == SAME and self.is_identical:
+            return [f"is the same: all {self.segments:,} segments have identical translations"]
+        if self.word == SAME:
+            return [
+                f"is the same, as far as {self.segments:,} segments can tell: nothing got clearly "
+                "better or worse"
+            ]
+        # A model is trained for the main set, so its gains there lead.
+        gains = sorted(most_telling_first(self.gains), key=lambda gain: gain.dev_set != MAIN)
+        losses = most_telling_first(self.losses)
+        count = 1 if self.word == MIXED else 2
+        first_gains, first_losses = leading(gains, count), leading(losses, count)
+        if self.word == BETTER:
+            outcome = f"is better: {clause(first_gains, is_gain=True)}"
+        elif self.word == WORSE:
+            outcome = f"is worse: {clause(first_losses, is_gain=False)}"
+        else:
+            outcome = (
+                "is mixed (better in some ways, worse in others): "
+                f"{clause(first_gains, is_gain=True)}, but {clause(first_losses, is_gain=False)}"
+            )
+        return [
+            outcome,
+            *further_lines(losses[len(first_losses) :], is_gain=False),
+            *further_lines(gains[len(first_gains) :], is_gain=True),
+        ]
 
     def _unseen(self) -> Iterator[str]:
         for name, unseen in self.unseen_losses.items():
-            sizes = " or ".join(_size(measure, size) for measure, size in unseen.points.items())
-            if name != MAIN:
+            sizes = ", or ".join(_size(measure, size) for measure, size in unseen.points.items())
+            limit = f"with {unseen.segments:,} segments the test could have missed {sizes}."
+            if name == MAIN and self.word == SAME:
+                unit = "point" if unseen.smaller_loss == 1 else "points"
                 yield (
-                    f"On the dev set '{name}' no loss is significant, but its {unseen.segments:,} "
-                    f"segments are too few to rule out a loss of {sizes}."
-                )
-            elif self.word == SAME:
-                identical = "Every translation is identical. " if self.is_identical else ""
-                yield (
-                    f"{identical}The test could have missed a loss of {sizes}. About "
-                    f"{unseen.segments_for_smaller_loss:,} segments would be needed to show a loss "
-                    f"as small as {unseen.smaller_loss:g}."
+                    f"A loss is not ruled out: {limit} To detect a loss as small as "
+                    f"{unseen.smaller_loss:g} {unit}, test on about "
+                    f"{unseen.segments_for_smaller_loss:,} segments."
                 )
             else:
-                yield f"On the main text, the test could have missed a loss of {sizes}."
+                yield f"Nothing got clearly worse on {set_in_words(name)}, but {limit}"
 
     def _left_out(self) -> Iterator[str]:
         if self.set_aside:
-            names = listed(difference.name for difference in self.set_aside)
+            names = listed(map(_measure_with_its_set, self.set_aside))
             yield f"The difference in {names} does not count, since the judge disagrees."
         for name, count in self.in_training.items():
-            yield f"{in_training_text(count, _title(name))}, and left out of the verdict."
+            yield f"{in_training_text(count, set_in_words(name))}, and left out of the verdict."
         for name, count in self.unjudged.items():
-            yield f"The judge gave no usable reply for {count:,} segments of {_title(name)}."
+            segments = counted(count, "segment")
+            yield f"The judge gave no usable reply for {segments} of {set_in_words(name)}."
         if self.untested:
-            sets = listed(name or "the dev set" for name in self.untested)
-            yield f"Segment files of {sets} are gone, so not all could be tested."
-
-
-def listed(names: Iterable[str]) -> str:
-    """
-    >>> listed("abac")
-    'a, b and c'
-    """
-    *others, last = list(dict.fromkeys(names)) or [""]
-    return f"{', '.join(others)} and {last}" if others else last
+            yield (
+                f"The stored translations of {listed(map(set_in_words, self.untested))} are gone, "
+                "so some measures could not be tested."
+            )
 
 
 def in_training_text(count: int, text: str) -> str:
-    """
+    """Say that so many segments of a test text are also in the training text.
+
     >>> in_training_text(1, "the main text")
     '1 segment of the main text is in the training text'
     """
-    noun, verb = ("segment", "is") if count == 1 else ("segments", "are")
-    return f"{count:,} {noun} of {text} {verb} in the training text"
+    verb = "is" if count == 1 else "are"
+    return f"{counted(count, 'segment')} of {text} {verb} in the training text"
 
 
-def _title(dev_set: str) -> str:
-    return f"the dev set '{dev_set}'" if dev_set else "the main text"
+def _measure_with_its_set(difference: Difference) -> str:
+    if difference.dev_set == MAIN:
+        return difference.measure
+    return f"{difference.measure} on {set_in_words(difference.dev_set)}"
 
 
 def _size(measure: str, size: float) -> str:
     if measure in SCORES:
-        return f"{size:.1f} {measure}"
-    return f"{size:.1f} points of {measure} errors"
-
-
-def _move(one: Difference, is_gain: bool) -> str:
-    before, after = (one.worse, one.better) if is_gain else (one.better, one.worse)
-    return f"{one.measure} {figure_text(one.measure, before)} to {figure_text(one.measure, after)}"
+        return f"a fall of up to {size:.1f} in {measure}"
+    return f"a rise of up to {size:.1f} percentage points in {measure_in_words(measure)}"
 
 
 def verdict_on(candidate: Evaluation, baseline: Evaluation, *, among: int = 1) -> Verdict:
@@ -174,14 +198,14 @@ def verdict_on(candidate: Evaluation, baseline: Evaluation, *, among: int = 1) -
     set_aside: list[Difference] = []
     for paired in sets:
         levels = _loss_levels(paired.name, further)
-        own_gains = losses_of(paired, 0, levels.times(gain_factor))
-        own_losses = losses_of(paired, 1, levels)
-        own_losses += rises_in_hints(paired, own_losses, _HINT_LOSS_LEVEL)
-        set_aside += [*overruled(paired, own_gains, 0), *overruled(paired, own_losses, 1)]
-        gains += (gain for gain in own_gains if gain not in set_aside)
-        own_losses = [loss for loss in own_losses if loss not in set_aside]
-        losses += own_losses
-        unseen = None if own_losses else unseen_loss(paired, levels)
+        set_gains = losses_of(paired, 0, levels.times(gain_factor))
+        set_losses = losses_of(paired, 1, levels)
+        set_losses += rises_in_hints(paired, set_losses, _HINT_LOSS_LEVEL)
+        set_aside += [*overruled(paired, set_gains, 0), *overruled(paired, set_losses, 1)]
+        gains += (gain for gain in set_gains if gain not in set_aside)
+        set_losses = [loss for loss in set_losses if loss not in set_aside]
+        losses += set_losses
+        unseen = None if set_losses else unseen_loss(paired, levels)
         if unseen:
             unseen_losses[paired.name] = unseen
     if before and after:

@@ -106,13 +106,14 @@ def test_the_four_verdicts_and_each_turned_around(system, task):
     assert verdicts(task.output(wrong=3), task.output(wrong=4, start=9)) == ["same", "same"]
     mixed = fluinad.gate([system(task.output(wrong=40)), system(negated)])
     assert not mixed.passed
-    assert mixed.reasons["system"][0].endswith("but worse on negation.")
+    assert ", but translations with an added or lost negation rose" in mixed.reasons["system"][0]
 
 
 def test_same_names_the_loss_that_it_could_miss_and_a_larger_one_is_found(system, task):
     gate = fluinad.gate([system(task.references)] * 2)
     said = re.search(
-        r"missed a loss of ([\d.]+) points.*About ([\d,]+) seg", gate.reasons["system"][1]
+        r"missed a rise of up to ([\d.]+) .*about ([\d,]+) seg",
+        gate.reasons["system"][1],
     )
     assert int(said[2].replace(",", "")) > 120
     for factor, word in ((1, "worse"), (0.4, "same")):

@@ -24,7 +24,7 @@ def give_weights(run, *checkpoints):
 def test_a_run_without_weights_still_has_a_choice(run, cli, refusal):
     chosen = json.loads(cli("select", run, "--format", "json")[1])
     assert (chosen["checkpoint"], chosen["params"], chosen["sockeye_best"]) == (3, None, 4)
-    assert "a real difference (segments: 11 fixed, 0 broken" in cli("select", run)[1]
+    assert "a real difference (11 segments fixed and 0 broken" in cli("select", run)[1]
     assert "no weights" in refusal("select", run, "--apply")
 
 

@@ -169,7 +169,8 @@ def test_better_also_says_what_loss_it_could_miss_and_never_more_than_there_is(p
     gate = gate_on(profile, task.references, task.output(wrong=110), task.references)
     assert gate.verdicts == {"candidate": "better"}
     said = re.search(
-        r"missed a loss of ([\d.]+) points.* ([\d.]+) BLEU", gate.reasons["candidate"][-1]
+        r"missed a rise of up to ([\d.]+) .* ([\d.]+) in BLEU",
+        " ".join(gate.reasons["candidate"]),
     )
     baseline = fluinad.Scorer(profile, task.references).score(task.output(wrong=110)).result
     assert 0 < float(said[2]) <= baseline.bleu + 0.05
