@@ -20,7 +20,7 @@ _ELSEWHERE = "write the result to another file"
 
 
 def check_destination(output: StrPath, inputs: Iterable[StrPath | None] = ()) -> None:
-    """Refuse a place that is no place for a result."""
+    """Refuse to write a result over an input, into a profile, or into a run's history."""
     path = Path(os.path.realpath(output))
     if is_among(path, inputs):
         cause = "is also an input"
@@ -34,21 +34,25 @@ def check_destination(output: StrPath, inputs: Iterable[StrPath | None] = ()) ->
 
 
 def check_replaceable(output: StrPath, ours: bytes) -> None:
-    """Only an empty file is, or an earlier result, whose start matches the pattern `ours`."""
-    if os.path.isfile(output) and not _standard_stream(output):
-        with open(output, "rb") as file:
-            if (start := file.read(2**20)) and not re.match(ours, start):
-                raise FluinadError(f"{output} exists, and is no earlier result; {_ELSEWHERE}")
+    """Refuse to replace a file, unless it is empty or its start matches the pattern `ours`."""
+    if not os.path.isfile(output) or _standard_stream(output):
+        return
+    with open(output, "rb") as file:
+        start = file.read(2**20)
+    if start and not re.match(ours, start):
+        raise FluinadError(f"{output} exists, and is not an earlier result; {_ELSEWHERE}")
 
 
 def is_among(path: Path, files: Iterable[StrPath | None]) -> bool:
+    """Whether `path` is the same file as any of `files`, under whatever name."""
     return path.is_file() and any(f and os.path.exists(f) and path.samefile(f) for f in files)
 
 
 @contextmanager
 def writing(output: StrPath) -> Iterator[IO[bytes]]:
     """Open a user's output. A link is written through, and a plain file is replaced when whole."""
-    if stream := _standard_stream(output):
+    stream = _standard_stream(output)
+    if stream:
         with open(stream, "wb", closefd=False) as file:
             yield file
     elif os.path.exists(output) and not os.path.isfile(output):
@@ -72,5 +76,6 @@ def _is_profile(folder: Path) -> bool:
 
 
 def is_run_folder(folder: Path) -> bool:
+    """Whether this is the folder in which the monitor keeps a run's history."""
     marks = (os.path.exists(folder / name) for name in (RUN_HISTORY, RUN_LOCK))
     return folder.name in RUN_FOLDERS and any(marks)

@@ -23,7 +23,7 @@ class FluinadError(Exception):
 
 
 def public(call: Callable[Arguments, T]) -> Callable[Arguments, T]:
-    """Decorates each public call, so that what the user can mend is always a `FluinadError`."""
+    """Decorate a public call, so that an error that the user can mend is a `FluinadError`."""
 
     @wraps(call)
     def naming_errors(*arguments: Arguments.args, **named: Arguments.kwargs) -> T:
@@ -34,7 +34,9 @@ def public(call: Callable[Arguments, T]) -> Callable[Arguments, T]:
         except OSError as error:
             raise FluinadError(describe(error)) from error
         except BrokenExecutor as error:
-            raise FluinadError("a worker was killed, perhaps for memory; lower --jobs") from error
+            raise FluinadError(
+                "a worker process was killed, perhaps for lack of memory; lower --jobs"
+            ) from error
         except (TypeError, AttributeError) as error:
             given = inspect.signature(call).bind_partial(*arguments).arguments | named
             for name, value in given.items():
@@ -62,7 +64,7 @@ def printable(text: str) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """One line for any exception."""
+    """Describe any exception in one line that is safe to print."""
     if isinstance(error, FluinadError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:

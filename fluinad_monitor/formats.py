@@ -46,11 +46,11 @@ class Format:
         self.version = len(migrations) + 1
 
     def read(self, path: Path, kind: type[T], *, base: Path | None = None) -> T:
-        """The file as the dataclass `kind`. Relative paths in it start from `base`."""
+        """Read a file as the dataclass `kind`. Relative paths in it start from `base`."""
         return self.parse(read_json(path, self._remedy), kind, path, base=base)
 
     def parse(self, stored: Any, kind: type[T], path: Path, *, base: Path | None = None) -> T:
-        """As `read`, for JSON that has been decoded, such as one line of the file `path`."""
+        """Read decoded JSON, such as one line of the file `path`, as the dataclass `kind`."""
         with naming_damage(path, self._remedy):
             numbered = self._implied | msgspec.convert(stored, dict)
             if type(numbered["format"]) is not int or numbered["format"] < 1:
@@ -58,7 +58,7 @@ class Format:
             return from_stored(self.upgrade(numbered, path), kind, base)
 
     def write(self, path: Path, content: object, *, base: Path | None = None, **more: Any) -> None:
-        """Replace the file, atomically, with what `encode` gives."""
+        """Write a dataclass to a file, atomically. The arguments are as for `encode`."""
         write_bytes(path, self.encode(content, base=base, **more))
 
     def encode(self, content: object, *, base: Path | None = None, **more: Any) -> bytes:
@@ -69,6 +69,7 @@ class Format:
         return pretty_json(self.stamp(more | to_stored(content, base))).encode()
 
     def stamp(self, content: Stored) -> Stored:
+        """Put the format's version number in front of the content."""
         return {"format": self.version, **content}
 
     def upgrade(self, stored: Stored, path: Path) -> Stored:
@@ -126,7 +127,7 @@ def fields_of(content: Any) -> Stored:
 
 
 def to_stored(value: Any, base: Path | None = None) -> Any:
-    """A value in JSON's own types."""
+    """Convert a value, such as a dataclass, to JSON's own types."""
     if isinstance(value, str):
         return value
     if isinstance(value, Path):
@@ -142,7 +143,7 @@ def to_stored(value: Any, base: Path | None = None) -> Any:
 
 
 def from_stored(stored: Any, kind: type[T], base: Path | None = None) -> T:
-    """JSON's own types as `kind`. An error names the field that does not fit."""
+    """Convert decoded JSON to the type `kind`. An error names the field that does not fit."""
     # Without `strict`, the 5.0 that a program gave for a whole number reads back as 5.
     hook = partial(_with_paths, base)
     return msgspec.convert(_as_fields(stored, kind), kind, strict=False, dec_hook=hook)
@@ -162,7 +163,9 @@ def _as_fields(stored: Any, kind: Any) -> Any:
     if isinstance(stored, dict) and item_kind:
         return {key: _as_fields(item, item_kind) for key, item in stored.items()}
     if isinstance(stored, dict) and named:
-        return stored | {key: _as_fields(stored[key], own) for key, own in named if stored.get(key)}
+        return stored | {
+            key: _as_fields(stored[key], field_kind) for key, field_kind in named if stored.get(key)
+        }
     return stored
 
 
@@ -171,7 +174,7 @@ def _inner_kinds(kind: Any) -> tuple[list[tuple[str, Any]], Any]:
     """Where a type holds dataclasses: in which of its fields, or else as what kind of item."""
     if is_dataclass(kind):
         hints = get_type_hints(kind).items()
-        return [(name, _without_none(own)) for name, own in hints if _holds_dataclass(own)], None
+        return [(name, _without_none(hint)) for name, hint in hints if _holds_dataclass(hint)], None
     return [], _without_none(get_args(kind)[-1]) if _holds_dataclass(kind) else None
 
 

@@ -5,7 +5,10 @@ from pathlib import Path
 
 
 def hook_file(name: str) -> str:
-    """A hook is run by its path, so that nothing else of ours is on that program's `sys.path`."""
+    """The path of a script in `hooks/`.
+
+    A hook is run by its path, so that nothing else of ours is on the other program's `sys.path`.
+    """
     spec = find_spec("fluinad_hooks")
     assert spec and spec.origin
     return str(Path(spec.origin).with_name(name))

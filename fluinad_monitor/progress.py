@@ -23,27 +23,32 @@ class _BesideBars(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if not logging.getLogger().handlers:
-            level = "warning: " * (record.levelno >= logging.WARNING)
+            level = "warning: " if record.levelno >= logging.WARNING else ""
             tqdm.write(f"fluinad: {level}{printable(record.getMessage())}", sys.stderr)
 
 
 def show_log() -> None:
-    """Have the monitor's lines seen inside another program, unless that has set their level."""
-    own = logging.getLogger(__package__)
-    if own.level == logging.NOTSET:
-        own.setLevel(logging.INFO)
-        own.handlers = own.handlers or [_BesideBars()]
+    """Show the monitor's log lines inside another program, unless it has set their level."""
+    logger = logging.getLogger(__package__)
+    if logger.level == logging.NOTSET:
+        logger.setLevel(logging.INFO)
+        logger.handlers = logger.handlers or [_BesideBars()]
 
 
 def counting(lines: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+    """Pass lines through, with a progress bar if standard error is a terminal."""
     return tqdm(lines, label, total, unit=" lines", unit_scale=True, leave=False, disable=None)
 
 
 def with_time_left(
     lines: Iterable[tuple[int, T]], label: str, costs: Sequence[int]
 ) -> Iterator[tuple[int, T]]:
-    """For slow work on lines that come with their place. A log gets a line in place of the bar."""
-    began = said = time.monotonic()
+    """Pass (index, line) pairs through, and show how long the slow work on them will take.
+
+    `costs` has each line's share of the work, by its index. A terminal gets a bar, and a log gets a
+    line every half minute.
+    """
+    began = last_logged = time.monotonic()
     spent, total, layout = 0, sum(costs), "{l_bar}{bar}| {remaining} left"
     with tqdm(
         desc=printable(label), total=total, bar_format=layout, leave=False, disable=None
@@ -51,15 +56,17 @@ def with_time_left(
         for done, line in enumerate(lines, 1):
             bar.update(costs[line[0]])
             spent += costs[line[0]]
-            if bar.disable and (now := time.monotonic()) - said > _SECONDS_BETWEEN_LINES:
-                said, left = now, tqdm.format_interval((now - began) / spent * (total - spent))
+            now = time.monotonic()
+            if bar.disable and now - last_logged > _SECONDS_BETWEEN_LINES:
+                last_logged = now
+                left = tqdm.format_interval((now - began) / spent * (total - spent))
                 log.info(f"{label}: {done:,} of {len(costs):,} lines, {left} left")
             yield line
 
 
 @contextmanager
 def stages(total: int) -> Iterator[Callable[[str], None]]:
-    """Yield a function to call as each stage begins."""
+    """Show progress through `total` stages. Yields a function to call as each one begins."""
     layout = "{bar:20} {n}/{total} [{elapsed}] {desc}"
     begun = 0
     with tqdm(total=total, bar_format=layout, leave=False, disable=None) as bar:

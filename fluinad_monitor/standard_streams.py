@@ -5,7 +5,10 @@ import sys
 
 
 def fill_closed_streams() -> None:
-    """Open the null device in their place, or the next file opened would receive their output."""
+    """Open the null device in place of each closed standard stream.
+
+    Otherwise the next file to be opened would take the stream's number, and receive its output.
+    """
     for descriptor, (name, mode) in enumerate((("stdin", "r"), ("stdout", "w"), ("stderr", "w"))):
         try:
             os.fstat(descriptor)

@@ -27,11 +27,12 @@ class DamagedFileError(FluinadError):
 
 
 def path_from(folder: StrPath, path: Path) -> str:
-    """Relative if it is inside the folder, so that it still holds when the folder is moved."""
+    """A path to store: relative if it is inside `folder`, so that the folder can be moved."""
     return str(path.relative_to(folder) if path.is_relative_to(folder) else path)
 
 
 def draft_of(path: Path) -> Path:
+    """The hidden name under which this process writes a file until it is whole."""
     return path.with_name(f".{path.name[:60]}.{os.getpid()}.tmp")
 
 
@@ -52,6 +53,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file atomically, and flush it to the disk."""
     with replacing(path) as draft, draft.open("wb") as file:
         file.write(content)
         file.flush()
@@ -74,12 +76,16 @@ def move(source: Path, target: Path) -> None:
 
 
 def carry_out(moves: Iterable[Move]) -> None:
+    """Move each file to its target, or delete it if it has none."""
     for source, target in moves:
-        move(source, target) if target else remove(source)
+        if target:
+            move(source, target)
+        else:
+            remove(source)
 
 
 def link_or_copy(source: StrPath, target: StrPath) -> None:
-    """A second name for a large file that nothing rewrites; a copy across file systems."""
+    """Hard-link a large file that nothing rewrites, or copy it where no link is possible."""
     try:
         os.link(os.path.realpath(source), target)
     except OSError:
@@ -87,6 +93,7 @@ def link_or_copy(source: StrPath, target: StrPath) -> None:
 
 
 def point_link(link: Path, target: str) -> None:
+    """Make `link` a symbolic link to `target`, atomically."""
     if link.is_symlink() and os.readlink(link) == target:
         return
     if link.is_dir() and not link.is_symlink():  # Copying a run can turn its links into folders.
@@ -107,24 +114,31 @@ def checksum(path: Path, length: int | None = None) -> str:
 
 
 def digest(content: object) -> str:
+    """Eight hexadecimal digits that identify anything that can be written as JSON."""
     return hashlib.sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()[:8]
 
 
 def pretty_json(content: object) -> str:
-    """The bytes of a file name that are not UTF-8 become escapes, which read back the same."""
+    """Write a value as indented JSON.
+
+    The bytes of a file name that are not UTF-8 become escapes, which read back the same.
+    """
     text = json.dumps(content, indent=2, ensure_ascii=False)
     return text.encode(errors="backslashreplace").decode()
 
 
 def json_lines(rows: Iterable[object]) -> bytes:
+    """Encode rows as JSON Lines."""
     return b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
 
 
 def write_json(path: Path, content: object) -> None:
+    """Write a value to a JSON file, atomically."""
     write_bytes(path, pretty_json(content).encode())
 
 
 def read_json(path: Path, remedy: str = "") -> Any:
+    """Read a JSON file. If it is damaged, the error names it and gives the `remedy`."""
     try:
         return json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
@@ -132,4 +146,5 @@ def read_json(path: Path, remedy: str = "") -> Any:
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
+    """Write lines to a UTF-8 file, atomically."""
     write_bytes(path, "".join(f"{line}\n" for line in lines).encode(errors="replace"))

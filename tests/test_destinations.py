@@ -64,7 +64,7 @@ def test_standard_output_that_is_a_file_gets_the_segments_and_the_result(command
 def test_a_file_that_is_no_earlier_result_is_refused_anywhere(commands, tmp_path, refusal, content):
     mine = write(tmp_path / "elsewhere/far/away/mine", [content])
     for command in commands:
-        assert "no earlier result" in refusal(*command, mine)
+        assert "not an earlier result" in refusal(*command, mine)
     assert read(mine) == [content]
 
 

@@ -40,6 +40,7 @@ class Alignment:
         self._flagged_later = 0
 
     def add(self, scored: ScoredBatch) -> None:
+        """Take in the next batch of the file."""
         columns = scored.columns
         flags = columns["inadequate"] if "inadequate" in columns else columns["chrf"] < _LOW_CHRF
         if self._found:
@@ -55,18 +56,20 @@ class Alignment:
         return self._in_window + self._flagged_later if self.warnings() else 0
 
     def warnings(self) -> list[str]:
+        """Test the lines that were added, and return the warning if they are out of step."""
         if self._window:
             outputs, references, flags, lines = zip(*self._window, strict=True)
             self._window, numbers = [], np.concatenate(lines)
             is_wrong = np.concatenate(flags)
-            if rows := misplaced(joined(outputs), joined(references), is_wrong):
+            rows = misplaced(joined(outputs), joined(references), is_wrong)
+            if rows:
                 start, stop = _heaviest_stretch(np.where(is_wrong, 1, -1))
                 self._in_window = stop - start
-                first, ours, theirs = numbers[list(rows)]
+                first, output_line, reference_line = numbers[list(rows)]
                 self._found = [
-                    f"{OUT_OF_STEP}, from line {first} on: they match other references far "
-                    f"better than their own (output line {ours} matches reference line {theirs}), "
-                    "and so count as errors"
+                    f"{OUT_OF_STEP}, from line {first} on: the outputs match other references far "
+                    f"better than their own (output line {output_line} matches reference line "
+                    f"{reference_line}), and so count as errors"
                 ]
         return self._found
 
@@ -80,12 +83,16 @@ def refuse_misaligned(result: Result, name: object) -> None:
     """Raise if so many lines are out of step that a comparison would measure little else."""
     if result.out_of_step >= _SHARE_TO_REFUSE * result.segments:
         raise FluinadError(
-            f"{name} cannot be compared, since {misalignment_in(result)}; put them back in step"
+            f"{name} cannot be compared, since {misalignment_in(result)}; put the lines "
+            "back in step"
         )
 
 
 def misplaced(output: Ragged, reference: Ragged, inadequate: Array) -> tuple[int, int, int] | None:
-    """The first row that is out of place; and as an example, a row and where it belongs."""
+    """Look for outputs that stand beside the wrong references.
+
+    Returns the first row that is out of place, and as an example a row and where it belongs.
+    """
     start, stop = _heaviest_stretch(np.where(inadequate, 1, -1))
     if stop - start < _LEAST_LINES:
         return None
@@ -97,36 +104,39 @@ def misplaced(output: Ragged, reference: Ragged, inadequate: Array) -> tuple[int
         diagonal: Array = similarity[np.arange(len(rows)), places]
         return diagonal
 
-    best, top, own = similarity.argmax(axis=1), similarity.max(axis=1), along(0)
-    elsewhere = top > _LEAD * own
+    best, top, in_own_row = similarity.argmax(axis=1), similarity.max(axis=1), along(0)
+    elsewhere = top > _LEAD * in_own_row
     in_a_row = elsewhere[:-1] & elsewhere[1:] & (np.diff(best) == 1)
     # A weak model's best matches are scattered, but a small shift still shows on the whole.
     near = {offset: along(offset)[-tested:].mean() for offset in range(-_NEAR, _NEAR + 1)}
-    offset, rival = sorted(near, key=near.__getitem__)[:-3:-1]
-    gains = (along(offset) - along(rival))[-tested:]
-    is_shifted = offset and p_value_of_excess(gains) < _LEVEL and near[offset] > _LEAD * near[rival]
+    offset, runner_up = sorted(near, key=near.__getitem__)[:-3:-1]
+    gains = (along(offset) - along(runner_up))[-tested:]
+    is_shifted = (
+        offset and p_value_of_excess(gains) < _LEVEL and near[offset] > _LEAD * near[runner_up]
+    )
     if not is_shifted and in_a_row.sum() >= max(_LEAST_LINES - 1, _IN_A_ROW * tested):
         offset, is_shifted = (best - rows)[in_a_row.argmax()], True
     if is_shifted:
-        first = rows[_heaviest_stretch(along(offset) - own)[0]]
+        first = rows[_heaviest_stretch(along(offset) - in_own_row)[0]]
         return first, first, np.clip(first + offset, 0, len(reference) - 1)
 
     clear = elsewhere & _has_clear_match(similarity)
-    if (matched := len(set(best[clear & (rows >= start)]))) < 2 * _LEAST_LINES:
+    matched = len(set(best[clear & (rows >= start)]))
+    if matched < 2 * _LEAST_LINES:
         return None
     # In formulaic text, any sentence finds a match about as often as the references do.
     others = _similarity(reference[rows[-tested:]], reference)
     others[others > _SAME] = 0
     if matched < _MATCHED * tested + len(set(others.argmax(axis=1)[_has_clear_match(others)])):
         return None
-    in_place = (own == top) & (top > 0)
+    in_place = (in_own_row == top) & (top > 0)
     first = _heaviest_stretch(np.where(in_place, -_LEAST_LINES, 1))[0]
     example = first + clear[first:].argmax()
     return rows[first], rows[example], best[example]
 
 
 def _has_clear_match(similarity: Array) -> Array:
-    """Copies of the best reference are no rivals to it."""
+    """Whether each row's best match is far ahead of the rest, not counting its copies."""
     top = similarity.max(axis=1)
     second = np.where(similarity < top[:, None], similarity, 0).max(axis=1)
     clear: Array = top > np.maximum(_LEAD * second, _ALIKE)

@@ -56,7 +56,7 @@ class ScoredBatch:
 
     @property
     def columns(self) -> Columns:
-        """Those of all languages, in the order of the file."""
+        """The columns of all the batch's languages together, in the order of the file."""
         if len(self.parts) < 2:
             return self.parts[0].columns if self.parts else {}
         whole = stacked([part.columns for part in self.parts])
@@ -65,6 +65,7 @@ class ScoredBatch:
 
 
 def stacked(parts: Sequence[Columns]) -> Columns:
+    """Join the columns of several batches, end to end."""
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
@@ -99,32 +100,33 @@ class Batch:
 
     def _by_language(self, sentences: Sequence[str]) -> list["_LanguagePart"]:
         profile, everything = self._profile, np.arange(len(self._rows))
-        if not (shares := profile.loaded_models[LANGUAGES].shares):
+        shares = profile.loaded_models[LANGUAGES].shares
+        if not shares:
             return [_LanguagePart(profile, None, everything, self.sides)] if len(everything) else []
         sources = self._sources or sentences
         codes = [identify(with_tag_from(sources[n], sentences[n]), shares) for n in self._rows]
         parts = []
         for code in sorted(set(codes)):
-            own, rows = profile.into(code), everything[np.array(codes) == code]
-            parts.append(
-                _LanguagePart(
-                    own, code, rows, [s[rows].under(own.loaded_models) for s in self.sides]
-                )
-            )
+            of_language, rows = profile.into(code), everything[np.array(codes) == code]
+            sides = [side[rows].under(of_language.loaded_models) for side in self.sides]
+            parts.append(_LanguagePart(of_language, code, rows, sides))
         return parts
 
     def questions(self, translations: Sequence[str], model: SlowModel) -> list[Question]:
-        """All that scoring these would ask of a slow model."""
-        found = []
+        """The questions that scoring these translations would ask of a slow model."""
+        questions = []
         for row, *texts in zip(self._rows, *(side.text for side in self.sides), strict=True):
             source = None if self._sources is None else texts.pop()
-            found += model.questions(tidy(translations[row][:MAX_CHARACTERS]), texts, source)
-        return found
+            questions += model.questions(tidy(translations[row][:MAX_CHARACTERS]), texts, source)
+        return questions
 
     def score(
         self, translations: Sequence[str], cut_off: Container[int] = (), *, with_slow: bool = True
     ) -> ScoredBatch:
-        """`cut_off` has the places in the whole file, from 0, of what the decoder cut off."""
+        """Score one translation of each segment of the batch.
+
+        `cut_off` has the indexes, in the whole file, of the translations that the decoder cut off.
+        """
         kept = [translations[row] for row in self._rows]
         output = Sentences.read(
             self._profile.loaded_models,

@@ -14,15 +14,17 @@ _WITNESSES = 4  # More add nothing.
 
 
 def with_disagreement(profile: Profile, systems: Sequence[Evaluation]) -> list[Evaluation]:
-    """Systems on one set, with each segment's risk raised where the first few others disagree."""
+    """Raise each segment's risk in each system where the first few other systems disagree."""
     if len(systems) < 2:
         return list(systems)
     texts = ([segment.output for segment in system.segments[MAIN]] for system in systems)
     outputs = [Sentences.read(profile.loaded_models, "reference", lines) for lines in texts]
     weighed = []
-    for system, own in zip(systems, outputs, strict=True):
-        witnesses = [other for other in outputs if other is not own][:_WITNESSES]
-        segments = list(map(_weighed, system.segments[MAIN], disagreement(own, witnesses).tolist()))
+    for system, output in zip(systems, outputs, strict=True):
+        witnesses = [other for other in outputs if other is not output][:_WITNESSES]
+        segments = list(
+            map(_weighed, system.segments[MAIN], disagreement(output, witnesses).tolist())
+        )
         weighed.append(replace(system, segments={MAIN: segments}))
     return weighed
 

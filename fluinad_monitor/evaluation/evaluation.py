@@ -37,8 +37,9 @@ class Evaluation:
 
     @classmethod
     def of(cls, scored: Mapping[str, Scored], probes: Probed | None) -> "Evaluation":
-        results = {name: one.result for name, one in scored.items()}
-        segments = {name: one.typed_segments for name, one in scored.items()}
+        """Collect the scored sets, by name, and the probes' result into one evaluation."""
+        results = {name: scored_set.result for name, scored_set in scored.items()}
+        segments = {name: scored_set.typed_segments for name, scored_set in scored.items()}
         return cls(results, segments, probes, scored[MAIN].flags if MAIN in scored else {})
 
     @property
@@ -127,13 +128,17 @@ class Evaluator:
         if not self._lane:
             return True
         questions = {
-            name: [q for n, one in outputs.items() for q in self.scorers[n].questions(one, model)]
+            name: [
+                question
+                for set_name, output in outputs.items()
+                for question in self.scorers[set_name].questions(output, model)
+            ]
             for name, model in self._profile.loaded_models.slow.items()
         }
         return self._lane.answer(questions, seconds)
 
     def judge_probes(self, outputs: Outputs, limits: Limits) -> Probed | None:
-        """None unless there are probes, and every one has been translated."""
+        """Judge the probes' translations. None unless there are probes, all translated."""
         translations = outputs.get(PROBES, ())
         if not self.probes or isinstance(translations, Read):
             return None

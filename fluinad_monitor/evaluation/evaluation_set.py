@@ -32,20 +32,23 @@ class EvaluationSet:
         if not any(sizes):
             raise FluinadError(NOTHING_TO_SCORE_AGAINST)
         if len(set(sizes)) > 1:
-            counts = ", ".join(map(str, sizes[:6])) + ", ..." * (len(sizes) > 6)
+            counts = ", ".join(map(str, sizes[:6]))
+            if len(sizes) > 6:
+                counts += ", ..."
             raise FluinadError(
                 f"references and sources must be equally many whole sentences, not {counts}"
             )
 
     @classmethod
     def of(cls, references: References | None, sources: Iterable[str] | None) -> "EvaluationSet":
-        """From a program's own containers."""
+        """Make a set from a program's own containers of references and sources."""
         streams = reference_streams(references)
         rows = None if sources is None else [[line] for line in sentence_list(sources, "sources")]
         return cls(sources=rows, references=streams)
 
     @classmethod
     def of_probes(cls, suite: Suite) -> "EvaluationSet":
+        """Make the set that holds a suite of probes."""
         references = [[row[-1] for row in suite.rows]]
         return cls(name=PROBES, sources=suite.sources, references=references, probes=suite)
 
@@ -53,7 +56,7 @@ class EvaluationSet:
         return len(self.sources or self.references[0])
 
     def part(self, rows: Sequence[int]) -> "EvaluationSet":
-        """Those segments alone, which keep their line numbers."""
+        """The set of the segments at these indexes alone, which keep their line numbers."""
         lines = self.lines or range(1, len(self) + 1)
         return replace(
             self,

@@ -20,17 +20,19 @@ class Figure:
     rate: str | None = None  # The label, for an error rate.
 
     def text(self, result: Result) -> str:
+        """The figure's value in a result, as text. It is empty if the result has none."""
         value = figure_of(result, self.key)
         return "" if value is None else f"{value:.{self.digits}f}"
 
     def interval(self, result: Result) -> str:
+        """The 95% interval of an error rate, as text. It is empty for any other figure."""
         rate = rate_of(result, self.rate) if self.rate else None
         return f"{rate.low:.1f} to {rate.high:.1f}" if rate else ""
 
 
 def figures(least: Prominence) -> list[Figure]:
     """The rates, then the scores, that are at least this prominent."""
-    found = [
+    every = [
         Figure(
             f"{label.name}_percent",
             f"{label.title} %",
@@ -40,22 +42,22 @@ def figures(least: Prominence) -> list[Figure]:
         for label in LABELS
         if label.prominence is not None
     ]
-    found += [
+    every += [
         Figure(score.name, score.title, score.prominence, 1 if score.bounds[1] == 100 else 3)
         for score in declared_scores().values()
         if score.title
     ]
-    found.append(Figure("terms_kept_percent", "terms kept %", Prominence.HEADLINE))
-    found.append(Figure("judge_score", "judge's score", Prominence.HEADLINE, 3))
-    found.append(Figure("bleu_folded", "folded BLEU", Prominence.DETAIL))
-    found.append(Figure("chrf_folded", "folded chrF++", Prominence.DETAIL))
-    found.append(Figure("risk", "mean risk", Prominence.DETAIL, 3))
-    found.append(Figure("reference_fluent_percent", "references fluent %", Prominence.DETAIL))
-    return [figure for figure in found if figure.prominence >= least]
+    every.append(Figure("terms_kept_percent", "terms kept %", Prominence.HEADLINE))
+    every.append(Figure("judge_score", "judge's score", Prominence.HEADLINE, 3))
+    every.append(Figure("bleu_folded", "folded BLEU", Prominence.DETAIL))
+    every.append(Figure("chrf_folded", "folded chrF++", Prominence.DETAIL))
+    every.append(Figure("risk", "mean risk", Prominence.DETAIL, 3))
+    every.append(Figure("reference_fluent_percent", "references fluent %", Prominence.DETAIL))
+    return [figure for figure in every if figure.prominence >= least]
 
 
 def shared_bleu(results: Sequence[Result]) -> tuple[str, str]:
-    """The key and the title of a BLEU that all of these have: sacreBLEU's, or else the folded."""
+    """The key and title of a BLEU that all the results have: sacreBLEU's, or else the folded."""
     if any(has_references(result) and result.bleu is None for result in results):
         return "bleu_folded", "folded BLEU"
     return "bleu", "BLEU"

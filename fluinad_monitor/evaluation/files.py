@@ -73,7 +73,8 @@ def score(
         check_destination(segments, [*inputs, glossary])
     language = language or language_among([*references, hyp])
     reader = given.reader(scheme) if given else Reader().expecting(scheme)
-    rows = iter(files := reader.files(inputs, wrapped=True))
+    files = reader.files(inputs, wrapped=True)
+    rows = iter(files)
     head = list(islice(rows, MAX_HELD_OUT))
     first_outputs, *first_references = ([row[n] for row in head] for n in range(len(inputs)))
     text = first_references[: len(references)], first_references[-1] if src else None

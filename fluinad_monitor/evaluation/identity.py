@@ -20,24 +20,26 @@ class Identity:
     texts: str | None  # A digest of all references and the sources. Format 1 had none.
 
     def other_settings(self, other: "Identity") -> list[str]:
+        """The names of the settings in which the two signatures differ."""
         return signature.differences(self.signature, other.signature)
 
     @property
     def checks(self) -> str | None:
-        """What counted as critical. Earlier releases did not say."""
+        """The part of the signature that says what counted as critical. Old results have none."""
         parts = signature.split(self.signature)
         if signature.CRITICAL not in parts:
             return None
         return f"{parts[signature.CRITICAL]}|{parts.get(signature.CHECKS)}"
 
     def other_text(self, other: "Identity") -> bool:
+        """Whether the two results were measured on different references or sources."""
         if self.texts and other.texts:
             return self.texts != other.texts
         return self.test_set != other.test_set
 
 
 class Identifier:
-    """An identity that is worked out batch by batch, from tokens, so whatever the segmentation."""
+    """Works out an identity batch by batch. It goes by tokens, so subwords do not change it."""
 
     def __init__(self, profile: Profile, references: int, *, sources: bool) -> None:
         self._signature = profile.signature_for(references, sources=sources)
@@ -45,6 +47,7 @@ class Identifier:
         self._lengths = defaultdict[int, "hashlib._Hash"](hashlib.sha256)
 
     def add(self, sides: Sequence[Ragged]) -> None:
+        """Take in the tokens of the next batch's references and sources."""
         for place, tokens in enumerate(sides):
             self._tokens[place].update(tokens.values.tobytes())
             self._lengths[place].update(tokens.lengths.tobytes())

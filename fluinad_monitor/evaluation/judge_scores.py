@@ -19,14 +19,14 @@ class JudgeScores:
     squares: float = 0
 
     def add(self, column: Array) -> None:
-        """The column has None for each segment without a score."""
+        """Add a batch's scores. The column has None for each segment without one."""
         scores = [score for score in column if score is not None]
         self.count += len(scores)
         self.total += math.fsum(scores)
         self.squares += math.fsum(score**2 for score in scores)
 
     def figures(self, judged: int) -> Stored:
-        """None of them, unless each of the `judged` segments has a score.
+        """A result's fields for the judge, or none unless all `judged` segments have a score.
 
         The rate is how far the mean falls short of 1, in hundredths, with its 95% interval.
         """

@@ -22,7 +22,10 @@ _MOSTLY_UNKNOWN = 0.5
 def signs_of_misreading(
     output: Sentences, sides: Sequence[Sentences], written: Sequence[str], lines: Array
 ) -> list[str]:
-    """Warnings, from a file's first batch. `written` is its output before it was tidied."""
+    """Warn of signs, in a file's first batch, that it was misread.
+
+    `written` is its output before it was tidied.
+    """
     is_fitted = LANGUAGE_MODEL in output.models
     languages = _other_languages(sides[0]) if sides[0].role == "reference" and is_fitted else []
     return _strange_marks(output, sides, written, lines) + languages
@@ -37,12 +40,12 @@ def _strange_marks(
     output: Sentences, sides: Sequence[Sentences], written: Sequence[str], lines: Array
 ) -> list[str]:
     references = [side for side in sides if side.role == "reference"]
-    theirs = {word for side in references or sides for word in side.interned.distinct}
-    theirs |= {*_symbols(theirs), UNKNOWN}
-    holding = list(map((output.interned.distinct - theirs).intersection, output.words))
+    expected = {word for side in references or sides for word in side.interned.distinct}
+    expected |= {*_symbols(expected), UNKNOWN}
+    holding = list(map((output.interned.distinct - expected).intersection, output.words))
     for marks, line in zip(holding, written, strict=True):
         if marks:
-            marks |= _symbols(marks) - theirs
+            marks |= _symbols(marks) - expected
         if "\t" in line.strip():
             marks.add("\t")
     counts = Counter(mark for marks in holding for mark in sorted(marks))
@@ -58,7 +61,8 @@ def _strange_marks(
         )
         return bool(is_unknown or (references and is_telling))
 
-    if not (strange := [pair for pair in counts.most_common() if is_strange(*pair)]):
+    strange = [pair for pair in counts.most_common() if is_strange(*pair)]
+    if not strange:
         return []
     row = next(row for row, marks in enumerate(holding) if strange[0][0] in marks)
     shown = (f"{mark!r} in {count / len(output):.0%}" for mark, count in strange[:_TO_SHOW])
@@ -78,7 +82,7 @@ def _other_languages(references: Sentences) -> list[str]:
     if not others:
         return []
     return [
-        f"some references are in {', '.join(sorted(others))}, which the profile has no thresholds "
-        "for, so their errors go unseen; fit it on text with every target language, and without "
-        "--language"
+        f"some references are in the language {', '.join(sorted(others))}, which the profile has "
+        "no thresholds for, so their errors go unseen; fit it on text with every target language, "
+        "and without --language"
     ]

@@ -77,33 +77,42 @@ class Probed:
 
 
 def summary_of(probed: Probed) -> Stored:
-    """What a history keeps."""
+    """The part of the probes' result that a run's history keeps."""
     kinds = {name: asdict(rate) for name, rate in probed.kinds.items()}
     return {"kinds": kinds, "off": probed.off, "signature": probed.signature}
 
 
 def probed_from(stored: Stored) -> Probed:
+    """Read back the probes' result from what `summary_of` gave."""
     kinds = {name: ProbeRate(**rate) for name, rate in stored["kinds"].items()}
     return Probed(kinds=kinds, off=stored["off"], signature=stored["signature"])
 
 
 def score_probes(
-    suite: Suite, found: Sequence[Translation], limits: Limits, profile: Profile | None
+    suite: Suite, translations: Sequence[Translation], limits: Limits, profile: Profile | None
 ) -> Probed:
-    judged = outcomes(suite, found, limits)
-    fluent = _fluent([one for one in judged if one.fault], profile)
+    """Work out each kind's failure rate from a model's translations of a suite.
+
+    A kind gets no rate if too few of its probes count. A `profile` tells which failures are fluent.
+    """
+    judged = outcomes(suite, translations, limits)
+    fluent = _fluent([outcome for outcome in judged if outcome.fault], profile)
     kinds, off, failures = {}, dict(suite.off), []
-    for kind, group in groupby(judged, lambda one: one.probe.kind):
-        own = list(group)
-        counted = sum(not one.void for one in own)
-        if counted < max(min(_ENOUGH, len(own) / 2), _LEAST_SHARE * len(own)):
-            ((why, _),) = Counter(one.void for one in own if one.void).most_common(1)
-            off[kind] = f"only {counted} of {len(own)} probes count: {why}"
+    for kind, group in groupby(judged, lambda outcome: outcome.probe.kind):
+        of_kind = list(group)
+        counted = sum(not outcome.void for outcome in of_kind)
+        if counted < max(min(_ENOUGH, len(of_kind) / 2), _LEAST_SHARE * len(of_kind)):
+            ((why, _),) = Counter(outcome.void for outcome in of_kind if outcome.void).most_common(
+                1
+            )
+            off[kind] = f"only {counted} of {len(of_kind)} probes count, since {why}"
             continue
         failed = sorted(
-            (pair for pair in enumerate(own) if pair[1].fault), key=lambda pair: _doubt(pair[1])
+            (pair for pair in enumerate(of_kind) if pair[1].fault), key=lambda pair: _doubt(pair[1])
         )
-        failures.append([_failure(one, n, fluent.get(one.probe.line)) for n, one in failed])
+        failures.append(
+            [_failure(outcome, n, fluent.get(outcome.probe.line)) for n, outcome in failed]
+        )
         low, high = wilson_interval(len(failed), counted)
         kinds[kind] = ProbeRate(
             probes=counted,
@@ -111,62 +120,78 @@ def score_probes(
             percent=100 * len(failed) / counted,
             low=low,
             high=high,
-            fluent=sum(bool(one.fluent) for one in failures[-1]) if profile else None,
-            vocabulary=sum(bool(one.unknown) for one in own),
-            unknown=sorted({piece for one in own for piece in one.unknown}),
-            outcomes="".join(VOID if one.void else FAILED if one.fault else PASSED for one in own),
+            fluent=sum(bool(failure.fluent) for failure in failures[-1]) if profile else None,
+            vocabulary=sum(bool(outcome.unknown) for outcome in of_kind),
+            unknown=sorted({piece for outcome in of_kind for piece in outcome.unknown}),
+            outcomes="".join(map(_mark, of_kind)),
         )
     versions = [(kind.name, kind.version) for kind in KINDS if kind.version > 1]
     return Probed(
         kinds=kinds,
         off={kind.name: off[kind.name] for kind in KINDS if kind.name in off},
-        failures=[one for turn in zip_longest(*failures) for one in turn if one],
+        failures=[failure for turn in zip_longest(*failures) for failure in turn if failure],
         signature=digest([suite.rows, versions]),
     )
 
 
 def probe_changes(before: Probed, after: Probed) -> dict[str, Change]:
-    """For each kind, on the probes that count for both."""
+    """How each kind's failure rate changed, on the probes that count for both models."""
+    if before.signature != after.signature:
+        return {}
     changes = {}
-    for kind in after.kinds if before.signature == after.signature else ():
-        if kind in before.kinds and len((pair := paired_outcomes(before, after, kind))[0]):
-            changes[kind] = paired_change(*pair)
+    for kind in after.kinds:
+        if kind not in before.kinds:
+            continue
+        failed_before, failed_after = paired_outcomes(before, after, kind)
+        if len(failed_before):
+            changes[kind] = paired_change(failed_before, failed_after)
     return changes
 
 
 def paired_outcomes(before: Probed, after: Probed, kind: str) -> tuple[Array, Array]:
-    """Whether each of those failed."""
-    old, new = (np.array(list(one.kinds[kind].outcomes)) for one in (before, after))
+    """Whether each probe of a kind failed before, and after, among those that count for both."""
+    old, new = (np.array(list(probed.kinds[kind].outcomes)) for probed in (before, after))
     counts = (old != VOID) & (new != VOID)
     return old[counts] == FAILED, new[counts] == FAILED
 
 
-def _doubt(one: Outcome) -> tuple[bool, float]:
+def _mark(outcome: Outcome) -> str:
+    if outcome.void:
+        return VOID
+    return FAILED if outcome.fault else PASSED
+
+
+def _doubt(outcome: Outcome) -> tuple[bool, float]:
     """The plainest failure is the model's own, and starts from a short and good translation."""
-    reference, before = " ".join(one.trial.references), " ".join(one.trial.before)
-    return bool(one.unknown), len(before) / 200 - kept(reference, before)
+    reference, before = " ".join(outcome.trial.references), " ".join(outcome.trial.before)
+    return bool(outcome.unknown), len(before) / 200 - kept(reference, before)
 
 
-def _failure(one: Outcome, place: int, is_fluent: bool | None) -> ProbeFailure:
+def _failure(outcome: Outcome, place: int, is_fluent: bool | None) -> ProbeFailure:
     return ProbeFailure(
-        kind=one.probe.kind,
-        edit=one.probe.note,
-        fault=one.fault or "",
-        source=one.source,
-        before=one.before,
-        output=one.trial.output,
+        kind=outcome.probe.kind,
+        edit=outcome.probe.note,
+        fault=outcome.fault or "",
+        source=outcome.source,
+        before=outcome.before,
+        output=outcome.trial.output,
         fluent=is_fluent,
-        unknown=list(one.unknown),
+        unknown=list(outcome.unknown),
         probe=place,
     )
 
 
 def _fluent(failed: Sequence[Outcome], profile: Profile | None) -> dict[int, bool]:
-    """Hardening can turn gibberish, which a reader sees, into fluent errors."""
+    """Whether each failure reads well, by its line in the suite.
+
+    Hardening can turn gibberish, which a reader sees, into fluent errors.
+    """
     if not (profile and failed):
         return {}
-    text = EvaluationSet(sources=None, references=[[one.trial.references[0] for one in failed]])
-    output = Read([one.trial.output for one in failed], [])
+    text = EvaluationSet(
+        sources=None, references=[[outcome.trial.references[0] for outcome in failed]]
+    )
+    output = Read([outcome.trial.output for outcome in failed], [])
     scorer = Scorer.of_set(profile.recalibrating(False), text, NO_SCHEME)  # They are too few.
     columns = scorer.score_read(output, with_slow=False).columns
     rows = zip(columns["line"], columns["fluent"], strict=True)

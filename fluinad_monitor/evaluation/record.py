@@ -38,7 +38,7 @@ def _drop_version_from_signatures(line: Stored) -> Stored:
 
 
 def _name_scores_folded(line: Stored) -> Stored:
-    dev_sets = {name: with_scores_named_folded(one) for name, one in line["dev_sets"].items()}
+    dev_sets = {name: with_scores_named_folded(result) for name, result in line["dev_sets"].items()}
     return with_scores_named_folded(line) | {"dev_sets": dev_sets}
 
 
@@ -67,7 +67,7 @@ class Record:
 
     @property
     def results(self) -> dict[str, Result]:
-        """Of every evaluation set, the main one first."""
+        """The result of each evaluation set by its name, the main one first."""
         return {MAIN: self.result, **self.dev_sets}
 
     @cached_property
@@ -78,34 +78,40 @@ class Record:
 
     @cached_property
     def checks(self) -> str | None:
+        """The part of the signature that says what counted as critical."""
         return identity_of(self.result).checks
 
     @property
     def lacks_sacrebleu(self) -> bool:
+        """Whether the record is from before sacreBLEU's own scores were stored."""
         return has_references(self.result) and self.result.bleu is None
 
     @cached_property
     def without_critical(self) -> "Record":
+        """This record without its critical rate, findings or hints."""
         return replace(
             self,
             result=_without_critical(self.result),
-            dev_sets={name: _without_critical(one) for name, one in self.dev_sets.items()},
+            dev_sets={name: _without_critical(result) for name, result in self.dev_sets.items()},
             flags={name: flags for name, flags in self.flags.items() if name != CRITICAL},
-            against_parent={n: one for n, one in self.against_parent.items() if n != CRITICAL},
+            against_parent={
+                n: change for n, change in self.against_parent.items() if n != CRITICAL
+            },
         )
 
     @cached_property
     def ranked_by_folded_bleu(self) -> "Record":
-        return (
-            self if self.is_ranked_by_folded_bleu else replace(self, is_ranked_by_folded_bleu=True)
-        )
+        """This record, marked to be ranked by the BLEU of the folded text."""
+        if self.is_ranked_by_folded_bleu:
+            return self
+        return replace(self, is_ranked_by_folded_bleu=True)
 
     def to_dict(self) -> Stored:
-        """Its line in the history."""
+        """The record as its line in the history."""
         return FORMAT.stamp(to_stored(self))
 
 
-_FIELDS = [own.name for own in fields(Record)]
+_FIELDS = [declared.name for declared in fields(Record)]
 
 
 def _as_line(record: Record) -> Stored:
@@ -126,11 +132,14 @@ def _as_line(record: Record) -> Stored:
 def _as_fields(line: Stored) -> Stored:
     figures, changes = dict(line), {}
     for key in [key for key in line if _AGAINST_PARENT in key]:
-        if change := figures.pop(key):
+        change = figures.pop(key)
+        if change:
             changes[key.removesuffix(_AGAINST_PARENT).removesuffix("_") or "fi"] = change
-    own = {name: figures.pop(name) for name in _FIELDS if name in figures}
-    flags = {name: _unpacked(text, figures["segments"]) for name, text in own["flags"].items()}
-    return own | {"result": figures, "flags": flags, _AGAINST_PARENT: changes}
+    of_record = {name: figures.pop(name) for name in _FIELDS if name in figures}
+    flags = {
+        name: _unpacked(text, figures["segments"]) for name, text in of_record["flags"].items()
+    }
+    return of_record | {"result": figures, "flags": flags, _AGAINST_PARENT: changes}
 
 
 store_as(Record, write=_as_line, read=_as_fields)
@@ -164,7 +173,7 @@ def _without_critical(result: Result) -> Result:
         critical_high=None,
         findings={},
         hints={},
-        languages={code: _without_critical(own) for code, own in result.languages.items()},
+        languages={code: _without_critical(part) for code, part in result.languages.items()},
     )
 
 

@@ -20,6 +20,7 @@ def segment_key(source: str | None, reference: str | None, language: str | None)
 
 
 def segment_keys(columns: Columns) -> Array:
+    """The `segment_key` of each segment of a batch."""
     absent = [None] * len(columns["line"])
     texts = (columns.get(name, absent) for name in ("source", "reference", "language"))
     return np.fromiter(map(segment_key, *texts), np.int64)

@@ -91,21 +91,23 @@ class Result:
         return {**figures, "languages": languages, **further}
 
 
-_FIELDS = frozenset(own.name for own in fields(Result))
+_FIELDS = frozenset(declared.name for declared in fields(Result))
 
 
 def _as_fields(figures: Stored) -> Stored:
     """Set apart the figures that have no field. JSON has null where a figure is NaN."""
-    own: Stored = dict(figures, _further={})
+    values: Stored = dict(figures, _further={})
     if not _FIELDS.issuperset(figures):
-        own["_further"] = {key: own.pop(key) for key in figures if key not in _FIELDS}
+        values["_further"] = {key: values.pop(key) for key in figures if key not in _FIELDS}
     for name in _NEED_A_PROFILE:
-        if own.get(name) is None:
-            own[name] = nan
+        if values.get(name) is None:
+            values[name] = nan
     for name in ("means", "thresholds"):
-        if None in own[name].values():
-            own[name] = {key: nan if value is None else value for key, value in own[name].items()}
-    return own
+        if None in values[name].values():
+            values[name] = {
+                key: nan if value is None else value for key, value in values[name].items()
+            }
+    return values
 
 
 store_as(Result, write=Result.to_dict, read=_as_fields)
@@ -113,7 +115,7 @@ store_as(Result, write=Result.to_dict, read=_as_fields)
 
 def result_from(figures: Stored) -> Result:
     """The result with these figures, which have the keys of `Result.to_dict`."""
-    languages = {code: result_from(own) for code, own in figures.get("languages", {}).items()}
+    languages = {code: result_from(part) for code, part in figures.get("languages", {}).items()}
     return Result(**_as_fields(figures | {"languages": languages}))
 
 
@@ -121,7 +123,7 @@ def with_scores_named_folded(stored: Stored) -> Stored:
     """Migrate a result from the time when `bleu` and `chrf` were those of the folded text."""
     renamed = {f"{key}_folded": stored.get(key) for key in ("bleu", "chrf")}
     languages = stored.get("languages", {})
-    languages = {code: with_scores_named_folded(own) for code, own in languages.items()}
+    languages = {code: with_scores_named_folded(part) for code, part in languages.items()}
     return stored | renamed | {"bleu": None, "chrf": None, "languages": languages}
 
 
@@ -136,6 +138,7 @@ def is_disfluent(result: Result) -> bool:
 
 
 def has_references(result: Result) -> bool:
+    """Whether a result was scored against references, and not against sources alone."""
     return result.bleu_folded is not None
 
 
@@ -146,11 +149,12 @@ def figure_of(result: Result, key: str) -> float | None:
 
 
 def rate_of(result: Result, label: str) -> Rate | None:
-    """None for a result that was stored before the label existed."""
+    """A label's rate with its interval, or None if the result does not have it."""
     parts = (figure_of(result, f"{label}_{part}") for part in Rate._fields)
     known = [part for part in parts if part is not None]
     return Rate(*known) if len(known) == len(Rate._fields) else None
 
 
 def identity_of(result: Result) -> Identity:
+    """The settings and the text that a result was measured with."""
     return Identity(result.signature, result.test_set, result.texts)

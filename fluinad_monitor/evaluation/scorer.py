@@ -99,7 +99,9 @@ class Scorer:
     def _prepare(self, profile: Profile, text: EvaluationSet, scheme: str | None) -> None:
         self.text, self.reader = text, profile.reader(scheme)
         read = [self.reader.in_step_with(stream) for stream in text.references]
-        sources = (given := text.sentences) and self.reader.in_step_with(given).sentences
+        sources = text.sentences
+        if sources:
+            sources = self.reader.in_step_with(sources).sentences
         self._schemes = read[0].schemes if read else []
         if text.calibration:
             profile = profile.with_calibration(text.calibration)
@@ -127,31 +129,35 @@ class Scorer:
         return self.score_read(Read(self.checked(text), text.found))
 
     def checked(self, translations: Iterable[str]) -> list[str]:
+        """The translations as a list. It is an error unless there is one for each segment."""
         lines = list(translations)
         if len(lines) != len(self.text):
             raise FluinadError(f"got {len(lines)} translations for {len(self.text)} segments")
         return lines
 
     def read_in_run(self, translations: Sequence[Translation], seen: Iterable[str]) -> Read:
-        """A run's schemes are those of its references, and those `seen` in its earlier output."""
+        """Read a run's translations, expecting the references' schemes and those `seen` before."""
         return self.read(translations, self.reader.expecting([*self._schemes, *seen]))
 
     def read(self, translations: Sequence[Translation], reader: Reader) -> Read:
+        """Undo the subwords in a decoder's translations, and note which it cut off."""
         read = reader.in_step_with(self.checked(texts_of(translations)))
         return read._replace(cut_off=cut_off_among(translations))
 
     def questions(self, output: Read, model: SlowModel) -> list[Question]:
+        """The questions that scoring this output would ask of a slow model."""
         each = (batch.questions(output.sentences[part], model) for part, batch in self._batches)
         return [question for questions in each for question in questions]
 
     def score_read(self, output: Read, *, with_slow: bool = True) -> Scored:
+        """Score translations that have been read. Without `with_slow`, no judge is asked."""
         tally = Tally(self.profile, references=len(self.text.references))
         parts = []
         for part, batch in self._batches:
-            tally.add(
-                scored := batch.score(output.sentences[part], output.cut_off, with_slow=with_slow)
-            )
-            parts += [scored.columns] if scored.parts else []
+            scored = batch.score(output.sentences[part], output.cut_off, with_slow=with_slow)
+            tally.add(scored)
+            if scored.parts:
+                parts.append(scored.columns)
         result, columns = tally.result(self.identity, output.schemes), stacked(parts)
         if self.text.lines is not None:
             columns["dev_line"] = objects(self.text.lines)[columns["line"] - 1]

@@ -30,19 +30,22 @@ class Segment:
 
     @classmethod
     def of(cls, row: Stored) -> "Segment":
+        """Make a segment from its stored row."""
         texts = row["source"], row["reference"], row["output"]
         verdict = row["kind"], row.get("findings") or [], row.get("risk", 0)
         return cls(row["line"], row.get("dev_line"), *texts, *verdict, row)
 
     @property
     def hints(self) -> Sequence[Finding]:
-        """A segment that an earlier release scored has none."""
+        """The weaker evidence of an error. A segment that an earlier release scored has none."""
         return self.row.get("hints") or []
 
     def has(self, label: str) -> bool:
+        """Whether the segment has a label, such as `fi` or `critical`."""
         return bool(self.row.get(label))
 
     def score(self, name: str) -> float:
+        """The segment's score of this name, such as `bleu`."""
         value: float = self.row[name]
         return value
 
@@ -58,18 +61,18 @@ class Segment:
 
     @property
     def broadest_rate(self) -> str:
-        """`critical`; or `fi`, where that was not decided."""
+        """The label that covers most errors: `critical`, or `fi` if that was not decided."""
         return "critical" if "critical" in self.row else "fi"
 
     @property
     def kinds(self) -> list[str]:
-        """Those of its findings, and of the error as a whole if it would mislead."""
+        """The kinds of the segment's findings, and of its error as a whole if it would mislead."""
         whole = [self.kind] if self.kind and self.kind not in HARMLESS else []
-        return list(dict.fromkeys([*(one["kind"] for one in self.findings), *whole]))
+        return list(dict.fromkeys([*(finding["kind"] for finding in self.findings), *whole]))
 
     @property
     def causes(self) -> str:
-        """Its findings, its kind of error and its hints, in words."""
+        """The segment's findings, its kind of error and its hints, in words."""
         whole = None if self.findings and self.kind in HARMLESS else self.kind
         return "; ".join(
             [*map(in_words, self.findings), *filter(None, [whole]), *map(hint_in_words, self.hints)]
@@ -80,12 +83,14 @@ store_as(Segment, write=lambda segment: segment.row, read=Segment.of)
 
 
 def segment_rows(columns: Columns) -> list[Stored]:
+    """Turn a batch's columns into one dict for each segment, as it is stored."""
     missing = dict.fromkeys(name for name in _ALWAYS if name not in columns)
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True), **missing) for row in rows]
 
 
 def riskiest_first(segments: Iterable[Segment]) -> list[Segment]:
+    """Sort segments by their risk, the highest first."""
     return sorted(segments, key=lambda segment: -segment.risk)
 
 

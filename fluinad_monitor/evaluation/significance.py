@@ -56,10 +56,12 @@ class Change:
 
     @property
     def significant(self) -> bool:
+        """Whether the change is significant at the 5% level."""
         return self.p_value < 0.05
 
 
 def paired_change(before: Array, after: Array) -> Change:
+    """Compare two sets of error flags on the same segments, by McNemar's exact test."""
     from scipy.special import bdtr  # Slow to import, and plain scoring never needs it.
 
     fixed, broken = int((before & ~after).sum()), int((~before & after).sum())
@@ -92,11 +94,15 @@ def significant_rises(changes: Mapping[Key, Change], level: float) -> list[Key]:
     """
     least = [0.5 ** (change.fixed + change.broken) for change in changes.values()]
     share = level / next(k for k in count(1) if sum(p <= level / k for p in least) <= k)
-    return [name for name, one in changes.items() if one.points > 0 and one.p_value / 2 <= share]
+    return [
+        name
+        for name, change in changes.items()
+        if change.points > 0 and change.p_value / 2 <= share
+    ]
 
 
 def changes_as_keys(key: str, changes: Mapping[str, Change]) -> Stored:
-    """For JSON: FI's change under `key`, and any other label's under `LABEL_key`."""
+    """Lay changes out for JSON: FI's under `key`, and any other label's under `LABEL_key`."""
     keys = {r.name: key if r.name == "fi" else f"{r.name}_{key}" for r in error_rates()}
     return {keys[name]: asdict(changes[name]) if name in changes else None for name in keys}
 
@@ -111,4 +117,5 @@ def p_value_of_excess(differences: Array) -> float:
 
 
 def p_value(p: float) -> str:
+    """A p-value as text, such as `p = 0.03` or `p < 0.001`."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"

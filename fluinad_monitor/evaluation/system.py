@@ -46,6 +46,7 @@ class System:
 
     @property
     def segments(self) -> list[Stored]:
+        """One dict for each segment, with the keys of `fluinad score --segments`."""
         return [dict(segment.row) for segment in main_segments(self)]
 
     @property
@@ -55,7 +56,7 @@ class System:
 
     @property
     def checkpoint(self) -> int | None:
-        """The number of those weights. An average or a blend has none."""
+        """For a monitored run, the checkpoint that translated. An average or a blend has none."""
         return self._comparison.checkpoint
 
     @property
@@ -70,18 +71,21 @@ class System:
         return self._comparison.probes
 
     def to_dict(self) -> Stored:
+        """What `fluinad compare --format json` prints for this system."""
         changes = changes_as_keys("against_first", self._comparison.changes)
         asked_for = self.against_first and asdict(self.against_first)
-        own = {"against_first": asked_for, "probes": self.probes and self.probes.to_dict()}
+        compared = {"against_first": asked_for, "probes": self.probes and self.probes.to_dict()}
         model = {"name": self.name, "weights": self.weights, "checkpoint": self.checkpoint}
-        return {**model, **self.result.to_dict(), **changes, **own}
+        return {**model, **self.result.to_dict(), **changes, **compared}
 
 
 def main_segments(system: System) -> Sequence[Segment]:
+    """A system's scored segments on the main evaluation set."""
     if isinstance(system._scored, Scored):
         return system._scored.typed_segments
     return system._scored.segments[MAIN]
 
 
 def comparison_of(system: System) -> Comparison:
+    """How a system stands in the comparison that it came from."""
     return system._comparison

@@ -47,23 +47,29 @@ class Tally:
         self._alignment, self._misreading = Alignment(), list[str]()
 
     def add(self, scored: ScoredBatch) -> None:
+        """Add the next batch of the file to the totals."""
         self._misreading += scored.misreading
         self._empty += scored.empty
         self._whole.add_ngrams(scored.ngrams)
         for part in scored.parts:
             self._whole.add(part)
-            if (code := part.language) and code not in self._languages:
-                own = self._profile.into(code)
-                self._languages[code] = _Totals(own, references=self._references)
-            if code:
-                self._languages[code].add(part)
-                self._languages[code].add_ngrams(part.ngrams)
+            code = part.language
+            if not code:
+                continue
+            if code not in self._languages:
+                profile = self._profile.into(code)
+                self._languages[code] = _Totals(profile, references=self._references)
+            self._languages[code].add(part)
+            self._languages[code].add_ngrams(part.ngrams)
         if scored.parts and self._references:
             self._alignment.add(scored)
 
     def result(self, identity: Identity, schemes: Sequence[str]) -> Result:
+        """The result of the whole file. `schemes` are those that were undone to read it."""
         whole = self._whole.result(identity)
-        languages = {code: one.result(identity) for code, one in sorted(self._languages.items())}
+        languages = {
+            code: totals.result(identity) for code, totals in sorted(self._languages.items())
+        }
         warnings = [*self._alignment.warnings(), *self._misreading, *whole.warnings]
         return replace(
             whole,
@@ -185,8 +191,8 @@ class _Totals:
         """Where the text was not read whole, or not split into words well."""
         if self._counts["truncated"]:
             yield (
-                f"{self._counts['truncated']} segments pass the limit of {MAX_TOKENS:,} tokens or "
-                f"{MAX_CHARACTERS:,} characters, and were scored on their beginnings"
+                f"{self._counts['truncated']} segments are over the limit of {MAX_TOKENS:,} "
+                f"tokens or {MAX_CHARACTERS:,} characters, and were scored on their beginnings"
             )
         for warning, count in self._cut.items():
             yield f"{count} segments {warning}"
@@ -238,4 +244,4 @@ class _Totals:
 def _kinds_in(segments: Iterable[list[Finding]]) -> Iterator[str]:
     """Each kind, once for each segment that has it."""
     for evidence in filter(None, segments):
-        yield from {one["kind"] for one in evidence}
+        yield from {finding["kind"] for finding in evidence}

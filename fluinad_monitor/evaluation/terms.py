@@ -1,4 +1,4 @@
-"""How many of the terms that are due a file keeps to, and which it misses most."""
+"""How many of the terms that are due a file's translations have, and which they miss most."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -29,16 +29,22 @@ class TermCounts:
 
     @classmethod
     def of(cls, segments: Iterable[list[TermUse]]) -> "TermCounts":
-        uses = [((use.source, use.targets[0]), use.is_kept) for own in segments for use in own]
+        """Count the terms that are due in some segments, and those that are missed."""
+        uses = [
+            ((use.source, use.targets[0]), use.is_kept)
+            for of_segment in segments
+            for use in of_segment
+        ]
         missed = Counter(term for term, is_kept in uses if not is_kept)
         return cls(Counter(term for term, _ in uses), missed)
 
     def add(self, other: "TermCounts") -> None:
+        """Add another batch's counts to these."""
         self.due.update(other.due)
         self.missed.update(other.missed)
 
     def figures(self) -> Stored:
-        """Its fields of a result, or none if no term was due."""
+        """A result's fields for terms, or none if no term was due."""
         if not self.due:
             return {}
         worst = sorted(self.missed, key=lambda term: (-self.missed[term], self.due[term], term))

@@ -19,6 +19,7 @@ _work: Callable[[Any], Any]
 
 
 def process_count(jobs: int) -> int:
+    """The number of processes that `--jobs` asks for. -1 is one for each core."""
     check_jobs(jobs)
     if jobs < 0:
         from joblib import cpu_count  # It knows a container's limit, and is slow to import.
@@ -28,7 +29,7 @@ def process_count(jobs: int) -> int:
 
 
 def in_order(work: Callable[[Task], Answer], tasks: Iterable[Task], jobs: int) -> Iterator[Answer]:
-    """Like `map`, and like it reads only a few tasks ahead.
+    """Do `work` on each task in `jobs` processes, in order, reading only a few tasks ahead.
 
     The workers are forked, where joblib's would each load their own copy of the language model.
     """
@@ -47,7 +48,7 @@ def in_order(work: Callable[[Task], Answer], tasks: Iterable[Task], jobs: int) -
 def on_joblib(
     work: Callable[[Task], Answer], tasks: Iterator[Task], jobs: int
 ) -> Iterator[tuple[Task, Answer]]:
-    """Each task with its answer, from whatever back end is in use, such as a cluster's.
+    """Yield each task with its answer, from joblib's present back end, such as a cluster's.
 
     There are a few tasks for each worker at a time, so that memory does not grow with the stream.
     """

@@ -33,7 +33,7 @@ class BroughtJudge(SlowModel):
         return [(source or "", output, references[0] if references else "")]
 
     def score_in(self, answer: Answer) -> float | None:
-        """None for a list of errors, and where the judge gave no usable reply."""
+        """The score in an answer, or None for a list of errors or an unusable reply."""
         return float(answer[0]) if len(answer) == 1 and answer[0] != GAP else None
 
     def is_lasting(self, answer: Answer) -> bool:
@@ -45,4 +45,5 @@ class BroughtJudge(SlowModel):
 
 
 def in_batches(questions: Sequence[Question]) -> Iterator[Sequence[Question]]:
+    """Split questions into batches of the size that a user's judge is given."""
     return (questions[start : start + _BATCH] for start in range(0, len(questions), _BATCH))

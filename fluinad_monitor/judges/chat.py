@@ -20,9 +20,10 @@ _Outcomes = dict[Question, Errors | RequestFailure]
 
 
 class ChatServer:
-    """A server that may go `timeout` seconds without replying to any request.
+    """A chat server that is asked for the errors in translations.
 
-    So the time that a request spends in the server's queue does not count against it.
+    It may go `timeout` seconds without replying to any request, so the time that a request spends
+    in the server's queue does not count against it.
     """
 
     def __init__(self, url: str, model: str, timeout: float) -> None:
@@ -32,9 +33,10 @@ class ChatServer:
         self._failed_before: set[Question] = set()
 
     def errors_in(self, questions: Sequence[Question]) -> Iterator[dict[Question, Errors]]:
-        """The replies as they come. It yields empty batches while it waits, so that it can be left.
+        """Yield the errors in each segment, in batches as the replies come.
 
-        A segment whose request fails is left out, to be asked again. Many in a row are an error.
+        It yields empty batches while it waits, so that the caller can stop. A segment whose request
+        fails is left out, to be asked again. Many failures in a row are an error.
         """
         failures: dict[Question, RequestFailure] = {}
         in_a_row = 0

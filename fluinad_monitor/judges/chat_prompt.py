@@ -46,6 +46,7 @@ class RequestForm:
     has_temperature: bool = True
 
     def request(self, model: str, question: Question) -> dict[str, object]:
+        """The body of the request that asks `model` about one segment."""
         source, translation, reference = question
         texts = {"source": source, "translation": translation, "reference": reference}
         given = {name: text for name, text in texts.items() if text or name == "translation"}
@@ -61,7 +62,7 @@ class RequestForm:
         return body
 
     def after_refusal(self, message: str) -> "RequestForm | None":
-        """The form without what the server's message objects to, or None if that is nothing."""
+        """This form without what the server's message objects to, or None if that is nothing."""
         if self.max_tokens and _REFUSES_LIMIT.search(message):
             return replace(self, max_tokens=None)
         if self.has_system_role and _REFUSES_SYSTEM.search(message):
@@ -99,12 +100,12 @@ class Completion:
 
     @property
     def needs_more_room(self) -> bool:
-        """Whether it was cut off before its verdict began. One that never ends is a loop."""
+        """Whether the reply was cut off before its verdict began. An endless verdict is a loop."""
         answer = _FENCE.sub("", _END_OF_REASONING.split(self.text)[-1])
         return self.is_cut_off and not _START_OF_VERDICT.match(answer.lstrip())
 
     def errors(self, question: Question) -> Errors:
-        """The verdict that follows any reasoning. A draft or a quotation is never taken for it.
+        """Read the verdict that follows any reasoning, and never a draft or a quotation of one.
 
         >>> question = ("Ein Hund.", "A cat.", "")
         >>> Completion('Hm.</think>My review: {"errors": [{"words": "cat"}]}').errors(question)

@@ -32,7 +32,7 @@ _LONGEST_WAIT = 120.0  # Enough for a limit per minute to pass.
 
 @dataclass(frozen=True)
 class RequestFailure:
-    """Why a request brought no reply. A timeout or a status 500 is neither of these two kinds."""
+    """Why a request brought no reply. A timeout or a status 500 is no outage, and no refusal."""
 
     cause: str
     is_outage: bool = False  # The server is busy or down, whatever the segment.
@@ -58,7 +58,7 @@ class _Response:
 
 
 class Client:
-    """Requests to the URL that the user named. No redirect or proxy takes the text elsewhere.
+    """A client of the user's chat server. No redirect or proxy takes the text elsewhere.
 
     Several threads may ask at once.
     """
@@ -77,7 +77,7 @@ class Client:
         self._pool = PoolManager(maxsize=AT_ONCE, timeout=limits, retries=False)
 
     def ask(self, question: Question, cancelled: threading.Event) -> Errors | RequestFailure:
-        """The errors in a segment. It raises if the server would refuse any request."""
+        """Ask for the errors in one segment. Raises if the server would refuse every request."""
         form: RequestForm | None = self._form
         while form:
             response = self._post_patiently(form, question, cancelled)

@@ -30,7 +30,7 @@ class Comet(BroughtJudge):
         super().__init__(given, f"{COMET} {name}", f"{COMET} {revision}")
         python = os.fspath(given.python or sys.executable)
         if not shutil.which(python):
-            raise FluinadError(f"--judge-python {python} is no program that can be run")
+            raise FluinadError(f"--judge-python {python} is not a program that can be run")
         self._request = (os.path.abspath(model) if os.path.exists(model) else model), device
         self._command = [
             os.path.abspath(shutil.which(python) or python),
@@ -71,6 +71,6 @@ def _identity(model: Path) -> tuple[str, str]:
     """A local model's name, which is its folder's, and what tells it from a changed one."""
     checkpoint = model / "checkpoints" / "model.ckpt" if model.is_dir() else model
     if not checkpoint.is_file():
-        raise FluinadError(f"--judge-model {model} is no COMET model: it has no {checkpoint}")
+        raise FluinadError(f"--judge-model {model} is not a COMET model: it has no {checkpoint}")
     status, path = checkpoint.stat(), checkpoint.absolute()
     return path.parent.parent.name, f"{path} {status.st_size} {status.st_mtime_ns}"

@@ -47,7 +47,7 @@ class SeparateState:
 
     @contextmanager
     def in_force(self) -> Iterator[None]:
-        """Run that code with its earlier changes, and undo them all afterwards.
+        """Run a block with the changes that it made before, and undo them all afterwards.
 
         The trainer must not run meanwhile, or its own changes would be undone too.
         """

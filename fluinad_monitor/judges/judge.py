@@ -63,7 +63,7 @@ class Judge(SlowModel):
         labels = {label.lower(): int(n) for n, label in network.config.id2label.items()}
         if "entailment" not in labels or len(labels) < 2:
             raise FluinadError(
-                f"{name} is no entailment model: its labels are {', '.join(list(labels)[:5])}"
+                f"{name} is not an entailment model: its labels are {', '.join(list(labels)[:5])}"
             )
         self._entailment = labels["entailment"]
         self._limit = min(self._tokenizer.model_max_length, _MAX_PIECES)
@@ -76,7 +76,7 @@ class Judge(SlowModel):
         return [question for other in others for question in both_ways(output, other)]
 
     def answer(self, questions: Sequence[Question]) -> Iterator[dict[Question, Answer]]:
-        """Texts of like length share a batch."""
+        """Answer the questions in batches, each of texts of about the same length."""
         with self._in_use:
             lengths = list(map(len, self._encode(questions, verbose=False)["input_ids"]))
         budget = _PIECES_PER_BATCH["cpu" if self._network.device.type == "cpu" else "other"]
@@ -138,6 +138,7 @@ class Judge(SlowModel):
 
 
 def both_ways(one: str, other: str) -> list[Question]:
+    """The two questions of whether each of two texts entails the other."""
     return [(one, other), (other, one)]
 
 
@@ -152,7 +153,7 @@ def _revision(name: str, pinned: str | None) -> str:
 
 
 def load_judge(name: str, device: str) -> tuple[Judge, Stored]:
-    """The model as it is today, and the settings that a profile stores for it."""
+    """Load an entailment model's newest revision, with the settings that a profile stores."""
     judge = Judge(name, None, device)
     return judge, {"name": judge.name, "revision": judge.revision}
 

@@ -17,7 +17,7 @@ _LONGEST_WORDS = 200
 
 
 def imported(name: str) -> JudgeFunction:
-    """The function `module:function`. As `python -m` does, it looks in the working directory."""
+    """Import the function `module:function`, looking in the working directory too."""
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     try:
@@ -25,11 +25,12 @@ def imported(name: str) -> JudgeFunction:
     except (Exception, SystemExit) as error:
         raise FluinadError(f"cannot import the judge {name}: {describe(error)[:300]}") from error
     if not callable(function):
-        raise FluinadError(f"the judge {name} is no function")
+        raise FluinadError(f"the judge {name} is not a function")
     return function
 
 
 def call_judge(function: JudgeFunction, name: str, batch: Sequence[Question]) -> list[Answer]:
+    """Call a user's judge function on a batch, and check and convert its verdicts."""
     sources = [source or None for source, _, _ in batch]
     outputs = [output for _, output, _ in batch]
     references = [reference or None for _, _, reference in batch]
@@ -45,6 +46,7 @@ def call_judge(function: JudgeFunction, name: str, batch: Sequence[Question]) ->
 
 
 def answer_from_words(errors: Iterable[str] | None) -> Answer:
+    """The answer for a list of wrong words: a score of 0 or 1, and then the words."""
     if errors is None:
         return (GAP,)
     words = [printable(error[:_LONGEST_WORDS]) for error in errors][:_MOST_WORDS]
@@ -57,15 +59,15 @@ def _read(verdict: object, name: str) -> Answer:
         if math.isnan(score):
             return (GAP,)
         if not -1 <= score <= 2:  # A learned metric strays a little past the ends of its scale.
-            raise FluinadError(f"the judge {name} gave {score:g}; scale it from 0 to 1")
+            raise FluinadError(f"the judge {name} gave {score:g} as a score; scale it from 0 to 1")
         return (min(max(score, 0), 1),)
     if verdict is None or (
         isinstance(verdict, list | tuple) and all(isinstance(word, str) for word in verdict)
     ):
         answer = answer_from_words(verdict)
-        return (
-            (1.0, "") if answer == (1.0,) else answer
-        )  # So that no errors is not taken for a score.
+        if answer == (1.0,):  # A list of no errors must not be taken for a score.
+            return (1.0, "")
+        return answer
     raise FluinadError(
         f"the judge {name} gave a {type(verdict).__name__}; a verdict is a score from 0 "
         "to 1, a list of the wrong words, or None"

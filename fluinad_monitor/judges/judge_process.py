@@ -65,6 +65,7 @@ class JudgeProcess:
         yield dict(zip(batch, reply, strict=True))
 
     def close(self) -> None:
+        """Kill the judge's process, and any that it started."""
         if not self._running:
             return
         (process, connection), self._running = self._running, None
@@ -92,7 +93,7 @@ class JudgeProcess:
 
 
 def serve() -> None:
-    """The judge's process: it replies to each batch with the answers, or with an error's text."""
+    """Be the judge's process: reply to each batch with the answers, or with an error's text."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
     connection, function = Connection(int(sys.argv[1])), None
     del sys.argv[1:]

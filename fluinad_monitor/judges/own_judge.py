@@ -138,11 +138,13 @@ class _Function(BroughtJudge):
 
 
 def name_of(function: JudgeFunction) -> str:
+    """The name of a function or callable object, as `module:function`."""
     named = function if hasattr(function, "__qualname__") else type(function)
     return f"{named.__module__}:{named.__qualname__}"
 
 
 def own_judge(given: OwnJudge, device: str) -> BroughtJudge:
+    """Make the judge that the user named: COMET, a chat server or a function."""
     if given.judge == COMET:
         return Comet(given, device)
     return _Server(given) if given.is_server else _Function(given)

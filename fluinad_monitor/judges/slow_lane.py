@@ -44,10 +44,11 @@ class SlowLane:
 
     @property
     def is_behind(self) -> bool:
+        """Whether any questions are still being worked on."""
         return not all(job.done.is_set() for job in self._jobs.values())
 
     def answer(self, questions: Questions, seconds: float) -> bool:
-        """Have these answered, and say whether that was done within so many seconds.
+        """Have the questions answered, and say whether that was done within `seconds`.
 
         A model that needs the trainer to wait takes as long as it needs, or with 0 is put off.
         """
@@ -79,7 +80,7 @@ class SlowLane:
             job.done.wait()
 
     def _knows(self, questions: Questions) -> bool:
-        return all(self._models[name].knows(some) for name, some in questions.items())
+        return all(self._models[name].knows(asked) for name, asked in questions.items())
 
 
 class _Worker(threading.Thread):
@@ -116,7 +117,9 @@ class _Worker(threading.Thread):
             return
         try:
             for answers in model.work_through(job.questions[name], answerer):
-                self._store({key: one for key, one in answers.items() if model.is_lasting(one)})
+                self._store(
+                    {key: answer for key, answer in answers.items() if model.is_lasting(answer)}
+                )
                 if self._is_over(job):
                     break
         except BaseException as error:  # Such as a GPU that is out of memory.

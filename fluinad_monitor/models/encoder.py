@@ -32,11 +32,12 @@ class Encoder:
             raise FluinadError(f"cannot load the model {name}: {describe(error)[:300]}") from error
 
     def encode(self, texts: Sequence[str]) -> Array:
+        """The embedding of each text, one to a row."""
         texts = [text.replace(UNKNOWN, " ") for text in texts]
         return np.asarray(self._model.encode(texts, show_progress_bar=False), np.float32)
 
     def would_cut(self, texts: Sequence[str]) -> Array:
-        """A model of static embeddings has no limit."""
+        """Whether each text is longer than the model reads. Static embeddings have no limit."""
         limit = self._model.max_seq_length
         if not (texts and limit and callable(self._model.tokenizer)):
             return np.zeros(len(texts), bool)
@@ -65,8 +66,8 @@ class Encoder:
             raise FluinadError("--vectors needs a model with an input embedding table")
         table = embedding.weight.detach().cpu().float().numpy()
         table = table - table.mean(axis=0)
-        own = (normalize(piece.lstrip("▁Ġ")) for piece in tokenizer.get_vocab())
-        vocabulary = sorted({*words, *filter(str.isalpha, own)} - {UNKNOWN})
+        model_words = (normalize(piece.lstrip("▁Ġ")) for piece in tokenizer.get_vocab())
+        vocabulary = sorted({*words, *filter(str.isalpha, model_words)} - {UNKNOWN})
         vectors = np.zeros((len(vocabulary), table.shape[1]), np.float32)
         for row, pieces in enumerate(tokenizer(vocabulary, add_special_tokens=False)["input_ids"]):
             vectors[row] = table[[p for p in pieces if p != tokenizer.unk_token_id]].sum(axis=0)

@@ -50,12 +50,13 @@ class Glossary:
 def read_glossary(
     path: StrPath, languages: Tags, lines: Sequence[str], *, are_sources: bool
 ) -> Glossary:
-    """Read the file, and warn if none of its terms is in `lines`, which are of one side."""
+    """Read a glossary, and warn if none of its terms is in `lines`, which are of one side."""
     glossary = Glossary(read_terms(path, languages))
     language = languages[0 if are_sources else 1]
     finder = glossary.finder(language and language_code(language), of_sources=are_sources)
     if not any(finder.find(line, nested=False) for line in lines[:_LINES_TO_SEARCH]):
-        first, side = glossary.pairs[0][not are_sources], "sources" if are_sources else "text"
+        first = glossary.pairs[0][0 if are_sources else 1]
+        side = "sources" if are_sources else "text"
         log.warning(
             f"none of the {len(glossary.pairs):,} terms of {path}, such as “{first[:60]}”, occurs "
             f"in the {side}; check its languages, and which column is which"

@@ -60,4 +60,5 @@ class Models:
 
     @property
     def slow(self) -> dict[str, SlowModel]:
-        return {name: one for name, one in self.loaded.items() if isinstance(one, SlowModel)}
+        """The models that are too slow to hold up training, by name."""
+        return {name: model for name, model in self.loaded.items() if isinstance(model, SlowModel)}

@@ -66,9 +66,10 @@ def estimate(corpus: Corpus, path: Path, *, order: int, prune: bool) -> None:
 
 
 def warn_of_fallback(orders: str) -> None:
+    """Warn that the discounts of these n-gram orders could not be estimated."""
     log.warning(
         "the training text is too small or too regular to estimate Kneser-Ney discounts for "
-        f"order {orders}; using fallback discounts, so fluency is less reliable"
+        f"order {orders}; using fallback discounts, so the fluency scores are less reliable"
     )
 
 

@@ -36,8 +36,8 @@ _CPP_CONTEXT = re.compile(r"^.* threw \w+(?: because `.*?'\.|\.)? ?")
 class WordScores:
     """The log10 probabilities of each sentence's tokens, its end included."""
 
-    ngram: Ragged
-    unigram: Array
+    ngram: Ragged  # log p5 in Martindale et al. (2019), whatever the model's order.
+    unigram: Array  # log p1.
     unknown: Array  # One flag for each token, without the end-of-sentence token.
 
 
@@ -60,13 +60,15 @@ class LanguageModel:
             raise FluinadError(f"{origin or path} {cause}") from error
 
     def unigram(self, word: str) -> float:
+        """A word's log10 probability without context: log p1 in Martindale et al. (2019)."""
         return float(self._model.score(word, False, False))
 
     def is_unknown(self, word: str) -> bool:
+        """Whether the model's vocabulary lacks a word."""
         return word not in self._model
 
     def score(self, sentences: Interned, words: Iterable[Sequence[str]]) -> WordScores:
-        """`words` are the same sentences, as lists."""
+        """Score each token of the `sentences`. `words` has the same sentences as lists."""
         scores = chain.from_iterable(map(self._model.full_scores, map(" ".join, words)))
         ngram = Ragged(np.fromiter(map(itemgetter(0), scores), float), sentences.ids.lengths + 1)
         ends = np.cumsum(sentences.ids.lengths)
@@ -99,12 +101,14 @@ def _fit(fitting: Fitting) -> tuple[LanguageModel, Stored]:
         if model.unigram(UNKNOWN) <= _NO_PROBABILITY:
             log.warning(
                 f"{options.lm} has no probability for {UNKNOWN}, so KenLM gives each unknown word "
-                "-100, which distorts the fluency scores; make it with lmplz, or SRILM's -unk"
+                "a log probability of -100, which distorts the fluency scores; make the model with "
+                "lmplz, or with SRILM's -unk"
             )
         return model, {}
     is_large = not text.complete or len(text.corpus.sentences.values) > PRUNE_ABOVE_TOKENS
     prune = is_large if options.prune is None else options.prune
-    if use_lmplz := lmplz.available():
+    use_lmplz = lmplz.available()
+    if use_lmplz:
         lmplz.estimate(text.everything(), path, order=options.order, prune=prune)
     else:
         kneser_ney.estimate(text.corpus, path, order=options.order, prune=prune)

@@ -55,6 +55,7 @@ class Language:
         return self.lists.get("code")
 
     def words(self, name: str) -> str:
+        """The word list of this name, as one string. It is empty if the language has none."""
         return str(self.lists.get(name, ""))
 
     @cached_property
@@ -84,6 +85,7 @@ class Languages:
 
     @cached_property
     def shares(self) -> dict[str, float]:
+        """Each target language's share of the text, if there are several."""
         return {code: language.lists["share"] for code, language in self.mixture.items()}
 
     @property
@@ -92,24 +94,26 @@ class Languages:
         return len(self.target.vocabulary) >= _MANY_WORDS
 
     def into(self, code: str) -> "Languages":
+        """The same, with one language of a mixture as the target."""
         return replace(self, target=self.mixture[code])
 
     def of_source(self, sentence: str) -> Language:
         """The profile's source language, unless the sentence is surely in another."""
-        own, words = self.source, letter_runs(sentence.lower())
-        is_own_script = not (own.vocabulary or sentence.isascii())  # One without capitals.
+        usual, words = self.source, letter_runs(sentence.lower())
+        is_own_script = not (usual.vocabulary or sentence.isascii())  # One without capitals.
         if (
-            not own.code
+            not usual.code
             or is_own_script
-            or 2 * sum(word in own.vocabulary for word in words) > len(words)
+            or 2 * sum(word in usual.vocabulary for word in words) > len(words)
         ):
-            return own
-        other = can_identify(own.code) and surely_not_in(sentence, own.code)
-        return _unprofiled(language_code(other)) if other else own
+            return usual
+        other = can_identify(usual.code) and surely_not_in(sentence, usual.code)
+        return _unprofiled(language_code(other)) if other else usual
 
     def may_be_name(self, word: str) -> bool:
-        """Whether a capitalised word is no ordinary one. Lower-cased training text cannot tell."""
-        if (lower := word.lower()) in self.target.quantities.calendar:
+        """Whether a capitalised word may be a name. After lower-cased training text, any may."""
+        lower = word.lower()
+        if lower in self.target.quantities.calendar:
             return False
         return not self.names or lower in self.names or lower not in self.target.vocabulary
 
@@ -118,12 +122,14 @@ def _fit(fitting: Fitting) -> tuple[Languages, Stored]:
     rows, named, shares = fitting.text.rows, fitting.options.language, fitting.text.mixture
     target = language_code(named) if named else None
     if named and not target:
-        log.warning(f"--language {named} is no language code, so it is left aside")
+        log.warning(f"--language {named} is not a language code such as de, so it is ignored")
     if shares:
         log.info(f"the target languages are {', '.join(shares)}, and each gets its own thresholds")
     else:
         target = target or language_of([row[-1] for row in rows])
-        log.info(f"the target language is {target or 'unknown'} (--language names it)")
+        log.info(
+            f"the target language is {target or 'unknown'} (to set it yourself, give --language)"
+        )
     source = language_of([row[0] for row in rows]) if len(rows[0]) > 1 else None
     stored = _learned(rows, target, source, shares)
     for lists in (stored["target"], stored["source"], *stored["mixture"].values()):
@@ -159,13 +165,13 @@ def length_ratio_of(pairs: Sequence[Sequence[str]]) -> float | None:
 
 
 def _usual_size(language: Language) -> float:
-    """That of its translations of English text, against the English."""
+    """The usual size of a translation from English into this language, over its source's."""
     by_script = _SIZE_BY_SCRIPT.get(script_of(language.code or "") or "", _USUAL_SIZE)
     return float(language.lists.get("size_beside_english", by_script))
 
 
 def _count_words(lines: Iterable[str]) -> tuple[Counter[str], Counter[str]]:
-    """How often each is in lower case, and how often capitalised inside a sentence."""
+    """Count each word in lower case, and each that is capitalised inside a sentence."""
     lower, capitalised = Counter[str](), Counter[str]()
     for line, _ in map(split_verbatim, map(tidy, lines)):
         lower.update(word for word in letter_runs(line) if word.islower())
@@ -181,7 +187,10 @@ def _load(folder: Path, settings: Stored, device: str) -> Languages:
 def languages_of(
     rows: Sequence[Sequence[str]], target: str | None, source: str | None
 ) -> Languages:
-    """Without a profile. So little text cannot say what is a name, and the dictionary is asked."""
+    """What the checks know of two languages when there is no profile, from some rows of text.
+
+    So little text cannot say what is a name, so the dictionary is asked.
+    """
     learned = _learned(rows, target, source, {})
     return _languages(learned | {"target": learned["target"] | {"names": ""}})
 
@@ -196,7 +205,10 @@ def _languages(stored: Stored) -> Languages:
 
     target, source = (language(stored.get(side, {})) for side in ("target", "source"))
     shared = {"vocabulary": target.words("vocabulary")}
-    mixture = {code: language(own | shared) for code, own in stored.get("mixture", {}).items()}
+    mixture = {
+        code: language(of_language | shared)
+        for code, of_language in stored.get("mixture", {}).items()
+    }
     names = frozenset(target.words("names").split())
     length_ratio = stored.get("length_ratio") or _usual_size(target) / _usual_size(source)
     return Languages(target, source, names, mixture, length_ratio)

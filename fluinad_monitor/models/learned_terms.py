@@ -56,6 +56,7 @@ class LearnedTerms:
         return {term.source: term for term in self.terms}
 
     def is_source(self, word: str) -> bool:
+        """Whether a word, in lower case, is the source of a term."""
         return word in self.by_source
 
 
@@ -119,7 +120,7 @@ def _term(word: str, stem: str, targets: Sequence[str]) -> Term | None:
 def learn_terms(
     pairs: Iterable[tuple[list[str], list[str]]], lexicon: Mapping[str, StemTable]
 ) -> Iterator[Term]:
-    """The terms of some tokenised pairs, the commonest first. A repeated source counts once."""
+    """Find the terms in tokenised pairs, the commonest first. A repeated source counts once."""
     targets_of: defaultdict[str, list[str]] = defaultdict(list)
     target_words: set[str] = set()
     for source, target in {tuple(source): target for source, target in pairs}.items():
@@ -133,9 +134,8 @@ def learn_terms(
         if len(targets) >= _LEAST_PAIRS and _may_be_term(word)
     ]
     stems = _likeliest_stems(lexicon, words, target_words).items()
-    terms = [
-        term for word, stem in stems if (term := _term(word, stem, targets_of[word][:_MOST_PAIRS]))
-    ]
+    candidates = (_term(word, stem, targets_of[word][:_MOST_PAIRS]) for word, stem in stems)
+    terms = list(filter(None, candidates))
     freedom = _freedom(words, {term.source for term in terms})
     for term in terms:
         targets = targets_of[term.source][:_MOST_PAIRS]
@@ -156,9 +156,9 @@ def _freedom(words: Sequence[str], consistent: Container[str]) -> float:
 
 
 def _may_be_term(word: str) -> bool:
-    return letter_runs(word) == [word] and len(word) >= (
-        2 if has_syllables(word) else _SHORTEST_SOURCE
-    )
+    if letter_runs(word) != [word]:
+        return False
+    return len(word) >= (2 if has_syllables(word) else _SHORTEST_SOURCE)
 
 
 def _as_spelt(terms: Sequence[Term], lines: Iterable[str], rules: Rules) -> list[Term]:
@@ -175,7 +175,8 @@ def _fit(fitting: Fitting) -> tuple[LearnedTerms, Stored]:
     learned = LearnedTerms(_as_spelt(terms, (row[-1] for row in text.rows), text.pipeline.rules))
     _FORMAT.write(fitting.folder / _FILE, learned)
     log.info(
-        f"the training text translates {len(terms):,} words in one way, so they count as terms"
+        f"learned {len(terms):,} terms: words that the training text nearly always translates in "
+        "the same way"
     )
     return learned, {"terms": len(terms)}
 

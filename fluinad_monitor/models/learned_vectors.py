@@ -21,12 +21,15 @@ _NGRAMS_PER_STEP = 200_000
 
 
 def learn_vectors(corpus: Corpus, seed: int) -> WordTable:
+    """Learn a vector for each of a corpus's commonest words."""
     kept = np.argsort(-np.bincount(corpus.sentences.values), kind="stable")[:MAX_WORDS]
     words = [corpus.words[i] for i in kept]
     counts = _cooccurrences(corpus.sentences, len(corpus.words))[kept][:, kept]
     u, singular_values = truncated_svd(_ppmi(counts), DIMENSIONS, seed)
-    own = unit_length(u * np.sqrt(singular_values))
-    return WordTable.of(words, quantize(own + unit_length(_from_spelling(words, own))))
+    from_contexts = unit_length(u * np.sqrt(singular_values))
+    return WordTable.of(
+        words, quantize(from_contexts + unit_length(_from_spelling(words, from_contexts)))
+    )
 
 
 def _cooccurrences(sentences: Ragged, size: int) -> sparse.csr_matrix:

@@ -30,16 +30,18 @@ def _stem_key(word: str) -> int:
 
 
 def stem_keys(words: Iterable[str]) -> Array:
+    """The hash of each word's stem, which is its first five letters."""
     return np.fromiter(map(_stem_key, words), np.int64)
 
 
 def stems(sentences: Interned, *, output: bool = False) -> Ragged:
+    """The hashes of each sentence's stems, without punctuation."""
     keys = token_keys(sentences, _stem_key, output=output)
     return keys.where(is_word(keys.values))
 
 
 def links(words: Ragged, given: Ragged) -> tuple[Array, Array]:
-    """The places in `words.values` and `given.values` of each two words that share a row."""
+    """Pair each word with each `given` word of its row, as indexes into their `values`."""
     fans = given.lengths[words.rows]
     ours = np.repeat(np.arange(len(words.values)), fans)
     theirs = np.arange(len(ours)) + np.repeat(
@@ -62,17 +64,20 @@ class StemTable:
         return Hashed(self.keys), Hashed(self.pairs)
 
     def places(self, keys: Array) -> Array:
-        """The place of each key, or -1."""
+        """The index of each stem's hash in `keys`, or -1."""
         return self._hashed[0].find(keys)
 
     def probability(self, places: Array, given: Array) -> Array:
-        """It is 0 where either place is -1, since that makes no pair's number."""
-        found = self._hashed[1].find((places << 32) + given)
-        return np.where(found >= 0, self.probabilities.take(found), 0)
+        """The probability of each stem given its partner, by index. It is 0 where either is -1."""
+        indexes = self._hashed[1].find((places << 32) + given)
+        return np.where(indexes >= 0, self.probabilities.take(indexes), 0)
 
 
 def estimate(words: Ragged, given: Ragged) -> StemTable:
-    """By expectation maximisation. Each word may also come from nothing, by its own frequency."""
+    """Estimate IBM model 1's probability of each word given another, by the EM algorithm.
+
+    Each word may also come from nothing, with the probability of its own frequency.
+    """
     keys, places, counts = np.unique(words.values, return_inverse=True, return_counts=True)
     given_places = np.unique(given.values, return_inverse=True)[1]
     ours, theirs = links(words, given)

@@ -13,10 +13,12 @@ from fluinad_monitor.models.kneser_ney import warn_of_fallback
 
 
 def available() -> bool:
+    """Whether `lmplz` is on the PATH."""
     return shutil.which("lmplz") is not None
 
 
 def estimate(sentences: Iterable[list[str]], path: Path, *, order: int, prune: bool) -> None:
+    """Have `lmplz` write an ARPA model. `prune` drops n-grams of order 3 and up that occur once."""
     command = ["lmplz", "--order", str(order), "--memory", "1G", "--discount_fallback"]
     command += ["--temp_prefix", f"{path.parent}/", "--arpa", str(path)]
     if prune and order >= 3:
@@ -35,7 +37,8 @@ def estimate(sentences: Iterable[list[str]], path: Path, *, order: int, prune: b
         report = messages.read()
     if status:
         raise FluinadError(f"lmplz failed with status {status}: {' '.join(report.split())[-300:]}")
-    if orders := re.findall(r"fallback discounts for order (\d)", report):
+    orders = re.findall(r"fallback discounts for order (\d)", report)
+    if orders:
         warn_of_fallback(", ".join(str(int(n) + 1) for n in orders))
 
 

@@ -1,5 +1,9 @@
-"""Latent semantic indexing for AM, with the settings of the WAT shared tasks' scorer.
+"""Latent semantic indexing (LSI) for the adequacy metric (AM) of AM-FM.
 
+`LSI` is the monolingual space, in which mAM compares an output with its reference.
+`CROSS_LANGUAGE_LSI` is the space in which xAM compares an output with its source.
+
+The settings are those of the WAT shared tasks' scorer.
 One sentence is one document, terms are raw counts without punctuation, and a sentence is projected
 by U alone. So its projection is the sum of its words' rows of U.
 """
@@ -22,7 +26,7 @@ DIMENSIONS = 300
 
 
 def fit_lsi(languages: Sequence[Sequence[list[str]]], seed: int) -> list[WordTable]:
-    """One space over aligned sentences in one or two languages, as a table for each language."""
+    """Fit one LSI space to aligned sentences in one or two languages, as a table for each."""
     corpora = [
         Corpus.of([t for t in tokens if any(map(str.isalnum, t))] for tokens in side)
         for side in languages
@@ -40,7 +44,10 @@ def fit_lsi(languages: Sequence[Sequence[list[str]]], seed: int) -> list[WordTab
 
 
 def truncated_svd(matrix: sparse.csr_matrix, dimensions: int, seed: int) -> tuple[Array, Array]:
-    """U and the singular values. A small matrix keeps half its rank, or nothing would be shared."""
+    """The matrix U and the singular values of a truncated singular value decomposition.
+
+    A small matrix keeps only half its rank, or no two words would share a dimension.
+    """
     from sklearn.utils.extmath import randomized_svd  # Slow to import, and only `fit` needs it.
 
     if not matrix.nnz:
@@ -52,7 +59,7 @@ def truncated_svd(matrix: sparse.csr_matrix, dimensions: int, seed: int) -> tupl
 
 
 class Halves(NamedTuple):
-    """A cross-language space."""
+    """The source's and the target's word vectors in one cross-language space, for xAM."""
 
     source: WordTable
     target: WordTable
@@ -74,14 +81,14 @@ def _load_both(folder: Path, settings: Stored, device: str) -> Halves:
 
 LSI = ModelKind(
     "lsi",
-    "fitting LSI",
+    "fitting the LSI space for AM-FM",
     _fit_one,
     load=lambda folder, settings, device: WordTable.load(folder, "lsi"),
     signature=lambda settings, files: files("lsi", "xlsi"),
 )
 CROSS_LANGUAGE_LSI = ModelKind(
     "xlsi",
-    "fitting cross-language LSI",
+    "fitting the cross-language LSI space for AM-FM",
     _fit_both,
     _load_both,
     wanted=lambda fitting: len(fitting.text.lsi_sides) == 2,

@@ -67,10 +67,11 @@ class Overlap:
     chance: float = _USUAL_CHANCE  # The cosine that one unrelated pair in a hundred beats.
 
     def weight(self, pieces: Iterable[str]) -> float:
-        """Summed exactly, since a set's order differs from one process to another."""
+        """The total weight of some pieces. It is summed exactly, since a set's order varies."""
         return math.fsum(self.weights.get(piece, self.rare_weight) for piece in pieces)
 
     def shared(self, first: set[str], second: set[str]) -> Shared:
+        """How much of their weight two sentences' sets of pieces have in common."""
         if first == second:  # Even with no words, as in two rules of dashes.
             return Shared(1, 1)
         common = self.weight(first & second)

@@ -14,6 +14,7 @@ Patterns = list[regex.Pattern[str]]
 
 
 def compiled(patterns: Sequence[str]) -> Patterns:
+    """Compile the patterns of `--verbatim`. An error names the one that is invalid."""
     return list(map(_compile, patterns))
 
 

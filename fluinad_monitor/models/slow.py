@@ -26,14 +26,14 @@ class SlowModel(ABC):
     def questions(
         self, output: str, references: Sequence[str], source: str | None
     ) -> list[Question]:
-        """All that scoring this segment will ask."""
+        """The questions that scoring one segment will ask."""
 
     @abstractmethod
     def answer(self, questions: Sequence[Question]) -> Iterator[Mapping[Question, Answer]]:
-        """The answers, a batch at a time and in any order."""
+        """Answer the questions, a batch at a time and in any order."""
 
     def beside_training(self) -> AbstractContextManager[Answerer]:
-        """What takes the place of `answer` in a thread that runs while the trainer does.
+        """A context with the function that replaces `answer` while the trainer runs.
 
         It must neither draw on a global random generator nor change a global setting.
         """
@@ -41,13 +41,13 @@ class SlowModel(ABC):
 
     @property
     def needs_trainer_to_wait(self) -> bool:
-        """True if it cannot answer beside training without disturbing the trainer."""
+        """Whether answering beside training would disturb the trainer."""
         return False
 
     def while_trainer_waits(
         self, questions: Sequence[Question]
     ) -> Iterator[Mapping[Question, Answer]]:
-        """What takes the place of `answer` in a run, if the model `needs_trainer_to_wait`."""
+        """Answer the questions in a run, if the model `needs_trainer_to_wait`."""
         return self.answer(questions)
 
     def is_lasting(self, answer: Answer) -> bool:
@@ -55,17 +55,19 @@ class SlowModel(ABC):
         return True
 
     def ask(self, questions: Sequence[Question]) -> list[Answer]:
+        """The answer to each question, in order. Only new questions go to the model."""
         for _ in self.work_through(questions, self.answer):
             pass
         return [self._recall(self._key(question)) for question in questions]
 
     def knows(self, questions: Sequence[Question]) -> bool:
+        """Whether every one of the questions has been answered already."""
         return all(self._key(question) in self.answers for question in questions)
 
     def work_through(
         self, questions: Sequence[Question], answerer: Answerer
     ) -> Iterator[dict[str, Answer]]:
-        """Answer those that are new, and yield each batch as `answers` holds it."""
+        """Answer the questions that are new, and yield each batch of answers by their keys."""
         new = [q for q in dict.fromkeys(questions) if self._key(q) not in self.answers]
         for batch in answerer(new) if new else ():
             answers = {self._key(question): answer for question, answer in batch.items()}

@@ -22,17 +22,19 @@ class WordTable:
 
     @classmethod
     def of(cls, words: Sequence[str], matrix: Array) -> "WordTable":
-        """Give `words[i]` row `i`."""
+        """Make a table in which `words[i]` has row `i` of the matrix."""
         return cls.of_rows({word: row for row, word in enumerate(words)}, matrix)
 
     @classmethod
     def of_rows(cls, rows: dict[str, int], matrix: Array) -> "WordTable":
+        """Make a table from each word's row number in the matrix."""
         keys = np.fromiter(map(word_key, rows), np.int64)
         index = np.stack([keys, np.fromiter(rows.values(), np.int64)])
         return cls(np.ascontiguousarray(index[:, np.argsort(keys)]), matrix)
 
     @classmethod
     def load(cls, folder: Path, name: str) -> "WordTable":
+        """Open a table that `save` wrote, memory-mapped."""
         index, matrix = (
             np.asarray(np.load(folder / f"{name}{part}.npy", mmap_mode="r"))
             for part in (".index", "")
@@ -40,7 +42,7 @@ class WordTable:
         return cls(index, matrix)
 
     def save(self, folder: Path, name: str) -> "WordTable":
-        """Returns the stored table, which frees the memory of this one."""
+        """Write the table, and return it memory-mapped, so that this one can be freed."""
         np.save(folder / f"{name}.index.npy", self.index)
         np.save(folder / f"{name}.npy", self.matrix)
         return self.load(folder, name)
@@ -83,17 +85,19 @@ VECTOR_LENGTH = 4000
 
 
 def unit_length(vectors: Array) -> Array:
+    """Scale each row to a length of 1. A zero vector stays as it is."""
     scaled: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
     return scaled
 
 
 def quantize(vectors: Array) -> Array:
+    """Scale each row to `VECTOR_LENGTH`, and round it to 16-bit integers."""
     integers: Array = np.rint(unit_length(vectors) * VECTOR_LENGTH).astype(np.int16)
     return integers
 
 
 def cosine(left: Array, right: Array) -> Array:
-    """Row by row, and 0 for a zero vector."""
+    """The cosine of each row of `left` with that row of `right`, or 0 for a zero vector."""
 
     def dot(a: Array, b: Array) -> Array:
         return np.asarray((a * b).sum(axis=1), np.float64)

@@ -42,6 +42,7 @@ Chunks = Iterator[tuple[list[str], Array]]
 
 
 def read_vectors(path: StrPath, rules: Rules) -> WordTable:
+    """Read a file of word vectors, with each word normalised as the profile's text is."""
     rows: dict[str, int] = {}
     stored = bytearray()  # Grows in place, where joining chunks would double the peak memory.
     count = 0
@@ -50,7 +51,8 @@ def read_vectors(path: StrPath, rules: Rules) -> WordTable:
     with _opened(path) as file:
         promised, chunks = _reader(path, head, file)
         for words, vectors in chunks:
-            if not (finite := np.isfinite(vectors).all(axis=1)).all():
+            finite = np.isfinite(vectors).all(axis=1)
+            if not finite.all():
                 raise FluinadError(
                     f"{path}: the vector of {words[finite.argmin()]!r} is not finite"
                 )
@@ -77,7 +79,7 @@ def _opened(path: StrPath) -> Iterator[IO[bytes]]:
             else:
                 yield stack.enter_context(xopen(os.fspath(path), "rb", threads=0))
     except UnicodeDecodeError as error:
-        raise FluinadError(f"{path} is not UTF-8 text; convert it, for one with iconv") from error
+        raise FluinadError(f"{path} is not UTF-8 text; convert it with iconv") from error
     except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
         cause = getattr(error, "strerror", None) or error
         raise FluinadError(f"cannot read {path}: {cause}") from error
@@ -91,7 +93,7 @@ def _member(path: StrPath, archive: zipfile.ZipFile) -> str:
     if len(names) != 1:
         command = shlex.join(["unzip", os.fspath(path), *names[:1]])
         raise FluinadError(
-            f"{path} holds {len(names)} files ({', '.join(names[:5])}); take out the word vectors "
+            f"{path} holds {len(names)} files ({', '.join(names[:5])}); extract the word vectors "
             f"that you want, as in `{command}`, and give that file"
         )
     return names[0]
@@ -105,7 +107,8 @@ def _reader(path: StrPath, head: bytes, file: IO[bytes]) -> tuple[int | None, Ch
         if head.startswith(start):
             raise FluinadError(f"{path} {advice}{shlex.quote(os.fspath(path))}")
     is_binary = _CONTROL_BYTE.search(head) and not head.startswith((b"\xff\xfe", b"\xfe\xff"))
-    if is_binary and (header := _HEADER.match(head)):
+    header = _HEADER.match(head)
+    if is_binary and header:
         file.readline()
         return int(header[1]), _binary_chunks(file, int(header[2]))
     if is_binary:
@@ -115,7 +118,8 @@ def _reader(path: StrPath, head: bytes, file: IO[bytes]) -> tuple[int | None, Ch
         )
     text = io.TextIOWrapper(file, "utf-8-sig")
     lines = (line.replace("\t", " ").rstrip(" \n") for line in text if line.strip())
-    fields = (first := next(lines, "")).split(" ")
+    first = next(lines, "")
+    fields = first.split(" ")
     if len(fields) == 2 and all(map(str.isdecimal, fields)):
         return int(fields[0]), _text_chunks(path, lines, int(fields[1]))
     return None, _text_chunks(path, chain([first], lines), len(fields) - 1)

@@ -13,7 +13,11 @@ _IN_TITLE_CASE = 0.25
 
 
 def _obstacle(context: Context) -> str | None:
-    return None if context.source.has_capitals else "the source is lower-cased, or has no case"
+    return (
+        None
+        if context.source.has_capitals
+        else "the source text is lower-cased, or its script has no capitals"
+    )
 
 
 def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Edit | None:
@@ -27,9 +31,9 @@ def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Ed
 
     if random.random() < _IN_TITLE_CASE:
         words = (upper(word[0]) + word[1:] for word in pair.source.split())
-        edit = Edit(" ".join(words), pair.target, "in title case")
+        edit = Edit(" ".join(words), pair.target, "the source was put in title case")
     else:
-        edit = Edit(upper(pair.source), pair.target, "in capitals")
+        edit = Edit(upper(pair.source), pair.target, "the source was put in capitals")
     return None if edit.source == pair.source else edit
 
 

@@ -43,11 +43,11 @@ class EditableSide:
         self.is_segmented = bool(text.found)
         self._schemes = [scheme for scheme in SCHEMES if scheme.name in text.found]
         self._has_tags = any(map(LANGUAGE_TAG.search, plain[:_LINES_TO_TRY]))
-        counts = Counter(m[0] for line in lines if (m := _OPENING.match(line)))
+        counts = Counter(match[0] for match in map(_OPENING.match, lines) if match)
         usual = [opening for opening, n in counts.items() if n > max(2, len(lines) / 50)]
         has_prompts = sum(map(counts.__getitem__, usual)) > _LEAST_OPENINGS * len(lines)
         prompts = usual if has_prompts else []
-        self._prompts = tuple({*prompts, *(f"{self.plain(one)} " for one in prompts)})
+        self._prompts = tuple({*prompts, *(f"{self.plain(prompt)} " for prompt in prompts)})
         self._sample = plain
 
     @cached_property
@@ -55,7 +55,7 @@ class EditableSide:
         return Style.of([self.parts(line)[1] for line in self._sample])
 
     def sentence(self, line: str) -> str:
-        """Without subwords, tags and prompt."""
+        """A line's sentence alone, without subword marks, language tags or a prompt."""
         return self.parts(self.plain(line))[1]
 
     def __getstate__(self) -> dict[str, object]:
@@ -63,13 +63,13 @@ class EditableSide:
         return vars(self) | {"style": self.style, "_sample": []}
 
     def plain(self, line: str) -> str:
-        """Without subwords."""
+        """A line with its subwords joined."""
         for scheme in self._schemes:
             line = " ".join(scheme.undo(line).split())
         return line.strip()
 
     def parts(self, line: str) -> tuple[str, str, str]:
-        """The tags and the prompt in front, the sentence, and a tag behind."""
+        """Split a line into its tags and prompt in front, its sentence, and a tag behind."""
         if not (self._has_tags or self._prompts):
             return "", line, ""
         start, end = 0, len(line)
@@ -78,7 +78,9 @@ class EditableSide:
                 end = len(line[: tag.start()].rstrip())
             else:
                 start = len(line) - len(line[tag.end() :].lstrip())
-        start += max((len(one) for one in self._prompts if line.startswith(one, start)), default=0)
+        start += max(
+            (len(prompt) for prompt in self._prompts if line.startswith(prompt, start)), default=0
+        )
         return line[:start], line[start:end], line[max(start, end) :]
 
 
@@ -110,13 +112,16 @@ class Editor:
                 self._check_segmenter(side, lines[:_LINES_TO_TRY])
 
     def why_off(self, kind: Kind) -> str | None:
-        if reason := kind.obstacle(self.context):
+        """Why this kind of edit cannot be made in the text, or None if it can."""
+        reason = kind.obstacle(self.context)
+        if reason:
             return reason
         if self.context.whole_words and not kind.keeps_words:
             return "the text is in subwords, so new words need --segment"
         return None
 
     def edit(self, kind: Kind, rows: Sequence[Row], random: Random) -> Edited | None:
+        """Make one edit of this kind from the rows, or return None if they do not suit it."""
         pairs, frames = [], set()
         for row in rows:
             front, source, back = self.source.parts(self._editable(self.source, row[0]))
@@ -125,7 +130,8 @@ class Editor:
             frames.add((front, back, before, after))
             if not (source and target) or len(frames) > 1:  # They are for different languages.
                 return None
-        if not (edit := kind.edit(pairs, self.context, random)):
+        edit = kind.edit(pairs, self.context, random)
+        if not edit:
             return None
         if kind.keeps_sentence and not self._keeps_codes(pairs, edit):
             return None
@@ -145,16 +151,19 @@ class Editor:
 
     def rows(self, edits: Sequence[Edited]) -> list[Row]:
         """The edited pairs as the model takes them."""
-        sources, targets = ([one.edit[end] for one in edits] for end in (0, 1))
+        sources, targets = ([edited.edit[end] for edited in edits] for end in (0, 1))
         sources = self._segmented(sources)
         targets = self._segmented(targets) if self.target.is_segmented else targets
         return [
-            (source, *_factors(source, one.origins), target)
-            for source, target, one in zip(sources, targets, edits, strict=True)
+            (source, *_factors(source, edited.origins), target)
+            for source, target, edited in zip(sources, targets, edits, strict=True)
         ]
 
     def unedited(self, rows: Sequence[Row]) -> list[Row]:
-        """Plain text that comes with a segmenter is for a model that takes subwords."""
+        """Rows that were not edited, as the model takes them.
+
+        Plain text that comes with a segmenter is for a model that takes subwords.
+        """
         if self.source.is_segmented:
             return list(rows)
         sources = self._segmented([row[0] for row in rows])
@@ -184,7 +193,7 @@ class Editor:
 
 
 def _factors(source: str, origins: Sequence[Row]) -> list[str]:
-    """A token that was there keeps its factors, and a new one gets its sentence's commonest."""
+    """The factors of an edited source. An old token keeps its own, and a new one gets the usual."""
     if len(origins[0]) == 2:
         return []
     old, *streams = (" ".join(lines).split() for lines in list(zip(*origins, strict=True))[:-1])

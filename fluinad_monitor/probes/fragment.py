@@ -13,7 +13,7 @@ _FRAMES = ("{}", "{}", "({})", "[{}]", "- {} -", "* {}")
 
 
 def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Edit | None:
-    """The pair lends only its language tag. Rules of odd length are the probes'."""
+    """Make a number or a rule of dashes. Probes get rules of odd length, and training the rest."""
     number = ""
     if random.random() < 0.4:
         marks = [random.choice(_RULES)] * (2 * random.randrange(8) + 1 + context.for_training)
@@ -23,7 +23,7 @@ def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Ed
             number = str(random.randrange(100, 10 ** random.randint(3, 6)))
         text = random.choice(_FRAMES).format(number)
     source, target = (style.written(text) for style in (context.source, context.target))
-    return Edit(source, target, "nothing to translate", number)
+    return Edit(source, target, "the source has no words to translate", number)
 
 
 def _fault(trial: Trial) -> str | None:

@@ -38,11 +38,13 @@ class Hardener:
         self._editor, self._shares, self._limits = editor, shares, limits or Limits()
         self._dev = frozenset(map(_key, dev))
         # A vocabulary of words may lack `b` as a word, and still has it as a letter.
-        self._unknown = frozenset(one for one in unknown if not (one.isascii() and one.isalpha()))
+        self._unknown = frozenset(
+            piece for piece in unknown if not (piece.isascii() and piece.isalpha())
+        )
         self._ratio = median((len(row[-1]) + 1) / (len(row[0]) + 1) for row in sample)
 
     def harden(self, rows: Sequence[Row], seed: str) -> tuple[list[Row], Counter[str]]:
-        """The rows in their order, with new ones among them, and the count of each kind."""
+        """Mix new pairs in among the rows, which keep their order, and count each kind."""
         random, edits = Random(seed), []
         usable = [row for row in rows if self._is_usable(row)]
         for kind in (kind for kind in KINDS if self._shares.get(kind.name)):
@@ -56,14 +58,14 @@ class Hardener:
         return [row for _, row in mixed], Counter(edit.kind for edit, _ in usable_edits)
 
     def _edits(self, kind: Kind, rows: list[Row], wanted: int, random: Random) -> list[Edited]:
-        found: list[Edited] = []
+        edits: list[Edited] = []
         for _ in range(_ATTEMPTS * wanted if len(rows) >= kind.pairs else 0):
-            one = self._editor.edit(kind, random.choices(rows, k=kind.pairs), random)
-            if one and self._is_sound(kind, one):
-                found.append(one)
-                if len(found) == wanted:
+            edited = self._editor.edit(kind, random.choices(rows, k=kind.pairs), random)
+            if edited and self._is_sound(kind, edited):
+                edits.append(edited)
+                if len(edits) == wanted:
                     break
-        return found
+        return edits
 
     def _is_sound(self, kind: Kind, edited: Edited) -> bool:
         if not self._unknown.isdisjoint(edited.edit.source) or self._is_from_dev(edited):
@@ -87,8 +89,8 @@ class Hardener:
             return False
         return bool(1 / _UNEVEN < len(target) / len(source) / self._ratio < _UNEVEN)
 
-    def _is_from_dev(self, one: Edited) -> bool:
-        plain = (self._editor.source.sentence(row[0]) for row in one.origins)
+    def _is_from_dev(self, edited: Edited) -> bool:
+        plain = (self._editor.source.sentence(row[0]) for row in edited.origins)
         return bool(self._dev) and not self._dev.isdisjoint(map(_key, plain))
 
 

@@ -16,14 +16,16 @@ def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Ed
     first, second = pairs
     sides = list(zip((context.source, context.target), first, second, strict=True))
     # Without its final mark, the first would run into the second and mean something else.
-    if any(style.has_final_marks and not FINAL_MARK.search(one) for style, one, _ in sides):
+    if any(
+        style.has_final_marks and not FINAL_MARK.search(sentence) for style, sentence, _ in sides
+    ):
         return None
     if first.source == second.source:
         return None
     if not context.for_training and _are_alike(first.target, second.target):
         return None
     source, target = (f"{a} {b}" if context.whole_words else s.after(a, b) for s, a, b in sides)
-    return Edit(source, target, "two sentences on one line")
+    return Edit(source, target, "two sentences were put on one line")
 
 
 def _are_alike(first: str, second: str) -> bool:
@@ -31,17 +33,19 @@ def _are_alike(first: str, second: str) -> bool:
 
 
 def _fault(trial: Trial) -> str | None:
-    missing = [name for own, name in enumerate(("first", "second")) if _is_missing(trial, own)]
+    missing = [name for index, name in enumerate(("first", "second")) if _is_missing(trial, index)]
     if len(missing) == 2:
-        return "both sentences are missing"
-    return f"the {missing[0]} sentence is missing" if missing else None
+        return "both sentences are missing from the output"
+    return f"the {missing[0]} sentence is missing from the output" if missing else None
 
 
-def _is_missing(trial: Trial, own: int) -> bool:
+def _is_missing(trial: Trial, index: int) -> bool:
     """A short sentence can be reworded whole, so then the output must be short of it too."""
-    beside = f"{trial.before[1 - own]} {trial.references[1 - own]}"
-    left = max(kept(texts[own], trial.output, beside) for texts in (trial.before, trial.references))
-    length, other = size(bare(trial.before[own])), size(bare(trial.before[1 - own]))
+    beside = f"{trial.before[1 - index]} {trial.references[1 - index]}"
+    left = max(
+        kept(texts[index], trial.output, beside) for texts in (trial.before, trial.references)
+    )
+    length, other = size(bare(trial.before[index])), size(bare(trial.before[1 - index]))
     if size(bare(trial.output)) < other + length / 2:
         return left < LOST
     return left < (_REPLACED if length >= _LONG else _REPLACED / 2)

@@ -13,7 +13,7 @@ from fluinad_monitor.text.translation import Limits, Translation, texts_of
 
 # Why a probe does not count.
 UNSOUND = "the model does not translate the unedited sentences well enough"
-TOO_LONG = "they are past the model's length limit, or were not translated"
+TOO_LONG = "the sentences are past the model's length limit, or were not translated"
 
 
 @dataclass(frozen=True)
@@ -29,28 +29,34 @@ class Outcome:
     unknown: Sequence[str]  # What a failure's edit brought that the vocabulary lacks.
 
 
-def outcomes(suite: Suite, found: Sequence[Translation], limits: Limits) -> list[Outcome]:
-    """A probe counts where the model's translation of the unedited sentence is sound."""
+def outcomes(suite: Suite, translations: Sequence[Translation], limits: Limits) -> list[Outcome]:
+    """Judge each probe of a suite by a model's translations of the suite's rows.
+
+    A probe counts only where the model's translation of the unedited sentence is sound.
+    """
     if not suite.probes:
         return []
     kinds, first = {kind.name: kind for kind in KINDS}, suite.probes[0].line
     given, wanted = ([row[end] for row in suite.rows] for end in (0, -1))
     source, target = EditableSide(given), EditableSide(wanted[:first])
     schemes = Reader().in_step_with(wanted[:first]).schemes
-    read = Reader().expecting(schemes).in_step_with(texts_of(found)).sentences
+    read = Reader().expecting(schemes).in_step_with(texts_of(translations)).sentences
     outputs = [target.parts(" ".join(line.split()))[1] for line in read]
     references = [target.sentence(line) for line in wanted[:first]]
     sound = [
-        is_sound(source.sentence(given[n]), references[n], outputs[n]) and not found[n].is_cut_off
+        is_sound(source.sentence(given[n]), references[n], outputs[n])
+        and not translations[n].is_cut_off
         for n in range(first)
     ]
 
     def outcome(probe: Probe) -> Outcome:
         kind, line = kinds[probe.kind], probe.line
-        ideal, own = ([texts[n] for n in probe.unedited] for texts in (references, outputs))
-        trial = Trial(probe.inserted, probe.replaced, ideal, own, outputs[line], suite.language)
+        ideal, before_edit = ([texts[n] for n in probe.unedited] for texts in (references, outputs))
+        trial = Trial(
+            probe.inserted, probe.replaced, ideal, before_edit, outputs[line], suite.language
+        )
         # An output that runs on to the limit is the model's fault, and any other the limit's.
-        is_cut_short = found[line].is_cut_off and not (
+        is_cut_short = translations[line].is_cut_off and not (
             runs_on(trial) if kind.keeps_sentence else trial.output
         )
         void, fault, unknown = None, None, []
@@ -58,10 +64,12 @@ def outcomes(suite: Suite, found: Sequence[Translation], limits: Limits) -> list
             void = UNSOUND
         elif is_cut_short or not limits.fits(given[line], wanted[line]):
             void = TOO_LONG
-        elif fault := kind.fault(trial):
-            known = {one for n in probe.unedited for one in limits.unknown(given[n])}
+        else:
+            fault = kind.fault(trial)
+        if fault:
+            known = {piece for n in probe.unedited for piece in limits.unknown(given[n])}
             unknown = [
-                one for one in dict.fromkeys(limits.unknown(given[line])) if one not in known
+                piece for piece in dict.fromkeys(limits.unknown(given[line])) if piece not in known
             ]
         before = " ".join(trial.before) if kind.keeps_sentence else ""
         return Outcome(probe, source.plain(given[line]), before, trial, void, fault, unknown)

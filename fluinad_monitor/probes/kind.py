@@ -52,17 +52,15 @@ class Kind:
     """One kind of probe. Its edit makes probes of dev pairs, and hardening data of others."""
 
     name: str
-    edit: Callable[
-        [Sequence[SentencePair], Context, Random], Edit | None
-    ]  # None if these do not suit it.
+    # It gives None if the pairs do not suit it.
+    edit: Callable[[Sequence[SentencePair], Context, Random], Edit | None]
     fault: Callable[[Trial], str | None]  # What is wrong with the output, if anything surely is.
     needs: str  # What a dev set lacks if no edit can be made.
     weight: float  # Its share of the hardening data, against the other kinds'.
     pairs: int = 1  # How many an edit takes.
-    keeps_sentence: bool = True
+    keeps_sentence: bool = True  # Whether the edited source still holds the original sentence.
     keeps_words: bool = False  # Whether it can do with `whole_words`.
-    obstacle: Callable[[Context], str | None] = lambda context: None
-    is_fair: Callable[[Trial], bool] = lambda trial: (
-        True
-    )  # By the unedited sentences' translations.
+    obstacle: Callable[[Context], str | None] = lambda context: None  # Why a text allows no edit.
+    # Whether the model translated the unedited sentences well enough for the probe to count.
+    is_fair: Callable[[Trial], bool] = lambda trial: True
     version: int = 1  # Raise it when a change gives any output another verdict.

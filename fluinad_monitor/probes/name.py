@@ -34,7 +34,7 @@ _LEAST_STEM = 4
 
 def _obstacle(context: Context) -> str | None:
     if not context.target.is_latin or context.target.language in _RESPELLING:
-        return "the target language does not copy names"
+        return "the target language respells foreign names"
     return None if context.target.has_capitals else "the text has no capitals to tell names by"
 
 
@@ -46,7 +46,7 @@ def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Ed
         new = _invented(context, random) if context.for_training else random.choice(FOR_PROBES)
         if new and not any(new in style.names for style in styles):
             source, target = (side.replace(old, new) for side in pair)
-            return Edit(source, target, f"{old} became {new}", new, old)
+            return Edit(source, target, f"the name {old} was changed to {new}", new, old)
     return None
 
 
@@ -66,7 +66,7 @@ def _is_replaceable(word: str, pair: SentencePair, context: Context) -> bool:
 
 
 def _invented(context: Context, random: Random) -> str | None:
-    """Of letters that the corpus has."""
+    """Invent a name for training, of letters that the corpus has. None if it is taken."""
     vowels = [vowel for vowel in _VOWELS if vowel.isascii() or vowel in context.source.characters]
     syllables = (
         random.choice(_ONSETS) + random.choice(vowels) for _ in range(random.randint(2, 3))
@@ -82,7 +82,11 @@ def _has(text: str, name: str) -> bool:
 
 
 def _fault(trial: Trial) -> str | None:
-    return None if _has(trial.output, trial.inserted) else f"the name {trial.inserted} is missing"
+    return (
+        None
+        if _has(trial.output, trial.inserted)
+        else f"the name {trial.inserted} is missing from the output"
+    )
 
 
 NAME = Kind(

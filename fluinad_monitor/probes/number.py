@@ -30,7 +30,7 @@ _SCALES = {"百백": 100, "千천": 1000, "万萬만": 10_000}  # As in 473万12
 
 
 def is_for_probes(figure: str) -> bool:
-    """Hardening takes the others."""
+    """Whether a number is kept for probes. Hardening uses only the others."""
     return sum(map(int, digits(figure))) % 3 == 0
 
 
@@ -44,12 +44,14 @@ def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Ed
             if _suits(value, int(old), context):
                 new = [_spelt(value, style, is_grouped) for style in styles]
                 source, target = (_with(*side, old) for side in zip(pair, new, strict=True))
-                return Edit(source, target, f"{old} became {new[0]}", str(value), old)
+                return Edit(
+                    source, target, f"the number {old} was changed to {new[0]}", str(value), old
+                )
     return None
 
 
 def _with(sentence: str, new: str, old: str) -> str:
-    return _FIGURE.sub(lambda found: new if found[0] == old else found[0], sentence)
+    return _FIGURE.sub(lambda match: new if match[0] == old else match[0], sentence)
 
 
 def _stands_alone(figure: str, sentence: str, style: Style) -> bool:
@@ -63,7 +65,10 @@ def _stands_alone(figure: str, sentence: str, style: Style) -> bool:
 
 
 def _draw(old: int, has_locales: bool, random: Random) -> tuple[Decimal, bool]:
-    """A year stays a year. One group, or three decimals, could be read in two ways."""
+    """Draw a new value, and whether to write it with separators between its thousands.
+
+    A year stays a year. One separator, or three decimals, could be read in two ways.
+    """
     if old in _YEARS:
         return Decimal(random.randrange(1100, 1900)), False
     form = random.choice(("long", "decimal", "grouped") if has_locales else ("long",))
@@ -74,7 +79,7 @@ def _draw(old: int, has_locales: bool, random: Random) -> tuple[Decimal, bool]:
 
 
 def _suits(value: Decimal, old: int, context: Context) -> bool:
-    """The words around it must still agree with it."""
+    """Whether a value is new to the text, and the words around the old one still agree with it."""
     locales = filter(None, (locale_of(s.language) for s in (context.source, context.target)))
     return (
         is_for_probes(str(value)) != context.for_training
@@ -86,7 +91,8 @@ def _suits(value: Decimal, old: int, context: Context) -> bool:
 
 
 def _spelt(value: Decimal, style: Style, is_grouped: bool) -> str:
-    if not (locale := locale_of(style.language)):
+    locale = locale_of(style.language)
+    if not locale:
         return str(value)
     return " ".join(format_decimal(value, locale=locale, group_separator=is_grouped).split())
 
@@ -97,7 +103,7 @@ def _reader(language: str | None) -> Quantities:
 
 
 def has_value(text: str, number: str, language: str | None) -> bool:
-    """In any digits, with any language's separators, or in the words of this one.
+    """Whether a text has a number: in any digits, with any separators, or in words.
 
     >>> [has_value(text, "47.31", "de") for text in ("47,31 m", "47 . 31", "4731", "147,31")]
     [True, True, False, False]
@@ -116,13 +122,13 @@ def has_value(text: str, number: str, language: str | None) -> bool:
     return any(float(number) in quantity.keys for quantity in _reader(language).read(plain))
 
 
-def _in_figures(scale: int, found: re.Match[str]) -> str:
-    return str(int(digits(found[1])) * scale + int(digits(found[2]) or 0))
+def _in_figures(scale: int, match: re.Match[str]) -> str:
+    return str(int(digits(match[1])) * scale + int(digits(match[2]) or 0))
 
 
 def _fault(trial: Trial) -> str | None:
     is_kept = has_value(trial.output, trial.inserted, trial.language)
-    return None if is_kept else f"the number {trial.inserted} is missing"
+    return None if is_kept else f"the number {trial.inserted} is missing from the output"
 
 
 NUMBER = Kind(

@@ -21,18 +21,26 @@ def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Ed
         is_dropped = source != pair.source and (
             target != pair.target or not styles[1].has_final_marks
         )
-        return Edit(source, target, "without the full stop") if is_dropped else None
+        return Edit(source, target, "the source's full stop was dropped") if is_dropped else None
     if form == "quotes":
         source, target = map(_quoted, pair, styles)
-        return None if any(map(_QUOTE.search, pair)) else Edit(source, target, "in quotes")
+        return (
+            None
+            if any(map(_QUOTE.search, pair))
+            else Edit(source, target, "the source was put in quotes")
+        )
     bullet = random.choice("-*•")
     source, target = (f"{bullet} {side}" for side in pair)
-    return Edit(source, target, "after a bullet") if pair.source[0].isalnum() else None
+    return (
+        Edit(source, target, "a bullet was put before the source")
+        if pair.source[0].isalnum()
+        else None
+    )
 
 
 def _without_full_stop(sentence: str) -> str:
-    found = _FULL_STOP.search(sentence, max(len(sentence) - 5, 0))
-    return sentence[: found.start()] if found else sentence
+    stop = _FULL_STOP.search(sentence, max(len(sentence) - 5, 0))
+    return sentence[: stop.start()] if stop else sentence
 
 
 def _quoted(sentence: str, style: Style) -> str:

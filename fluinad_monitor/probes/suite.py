@@ -50,11 +50,12 @@ class Suite:
 
     @property
     def why_empty(self) -> str:
+        """The message that says why a suite has no probes."""
         return f"there are no probes: {'; '.join(dict.fromkeys(self.off.values()))}"
 
 
 def tidied(row: Sequence[str]) -> Row:
-    """With one spelling of each accent and each space, however the file was saved."""
+    """A row with one spelling of each accent and each space, however its file was saved."""
     return tuple(" ".join(normalize("NFC", line.lstrip("\ufeff")).split()) for line in row)
 
 
@@ -84,31 +85,35 @@ class SuiteMaker:
         self._seed = seed
 
     def edits(self, count: int, only: Container[str] | None = None) -> list[Edited]:
-        """Up to so many of each kind, or of `only` the kinds with those names."""
+        """Make up to `count` edits of each kind, or of `only` the kinds with those names."""
         wanted = (kind for kind in KINDS if only is None or kind.name in only)
         kinds = (kind for kind in wanted if not self._editor.why_off(kind))
         return [edit for kind in kinds for edit in islice(self._edits(kind), count)]
 
     def count_within(self, share: float) -> int:
-        """How many of each kind have at most this share of the dev set's text, within limits."""
+        """How many probes of each kind fit into this share of the dev set's text.
+
+        It is never under 10, nor over 100.
+        """
         for count in _COUNTS:
             edits = self.edits(count)
-            origins = {row[-1] for one in edits for row in one.origins}
+            origins = {row[-1] for edited in edits for row in edited.origins}
             targets = (
                 *map(self._editor.target.plain, origins),
-                *(one.edit.target for one in edits),
+                *(edited.edit.target for edited in edits),
             )
             if sum(map(len, targets)) <= share * self._letters:
                 break
         return count
 
     def suite(self, count: int, only: Container[str] | None = None) -> Suite:
+        """Make a suite of up to `count` probes of each kind, or of `only` the named kinds."""
         edits, editor = self.edits(count, only), self._editor
-        origins = dict.fromkeys(row for one in edits for row in one.origins)
+        origins = dict.fromkeys(row for edited in edits for row in edited.origins)
         places = {row: place for place, row in enumerate(origins)}
         probes = [
-            Probe(one.kind, line, [places[row] for row in one.origins], *one.edit[2:])
-            for line, one in enumerate(edits, len(places))
+            Probe(edited.kind, line, [places[row] for row in edited.origins], *edited.edit[2:])
+            for line, edited in enumerate(edits, len(places))
         ]
         made = {probe.kind for probe in probes}
         off = {
@@ -127,7 +132,8 @@ class SuiteMaker:
                 rows = [row, *self._rows[place + attempt : place + attempt + kind.pairs - 1]]
                 if len(rows) < kind.pairs:
                     break
-                if (one := self._editor.edit(kind, rows, random)) and one.edit.source not in seen:
-                    seen.add(one.edit.source)
-                    yield one
+                edited = self._editor.edit(kind, rows, random)
+                if edited and edited.edit.source not in seen:
+                    seen.add(edited.edit.source)
+                    yield edited
                     break

@@ -14,22 +14,26 @@ _MOST_OF_A_SENTENCE = 0.3
 
 
 def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Edit | None:
-    """Not in a word that the translation copies, and never giving another word."""
+    """Mistype a word that the translation does not copy, so that no other word results."""
     (pair,) = pairs
     words = [
-        found
-        for found in _LONG_WORD.finditer(pair.source)
-        if len(found[0]) <= _MOST_OF_A_SENTENCE * len(pair.source) and found[0] not in pair.target
+        match
+        for match in _LONG_WORD.finditer(pair.source)
+        if len(match[0]) <= _MOST_OF_A_SENTENCE * len(pair.source) and match[0] not in pair.target
     ]
-    if not words or has_unspaced(word := (found := random.choice(words))[0]):
+    if not words:
+        return None
+    match = random.choice(words)
+    word = match[0]
+    if has_unspaced(word):
         return None
     at = random.randrange(2, len(word) - 2)
     swapped, dropped, doubled = word[at + 1] + word[at], word[at + 1], word[at] + word[at : at + 2]
     slip = word[:at] + random.choice((swapped, dropped, doubled)) + word[at + 2 :]
     if slip == word or slip.lower() in context.source.words or slip in context.source.names:
         return None
-    source = pair.source[: found.start()] + slip + pair.source[found.end() :]
-    return Edit(source, pair.target, f"{word} is mistyped as {slip}")
+    source = pair.source[: match.start()] + slip + pair.source[match.end() :]
+    return Edit(source, pair.target, f"the word {word} was mistyped as {slip}")
 
 
 TYPO = Kind(

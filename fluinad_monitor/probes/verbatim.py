@@ -34,7 +34,7 @@ def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Ed
         [
             ("a URL", [f"https://{word}.{host}/{other}"], "{sentence} {0}"),
             ("a URL", [f"www.{host}/{word}-{other}"], "{sentence} ({0})"),
-            ("an address", [f"{word}.{other}@{host}"], "{sentence} {0}"),
+            ("an email address", [f"{word}.{other}@{host}"], "{sentence} {0}"),
             ("a placeholder", [placeholder], "{0}: {sentence}"),
             ("a tag", [f"<{tag}>", f"</{tag}>"], "{0}{sentence}{1}"),
             ("an emoji", [random.choice(_EMOJI[stock])], "{sentence} {0}"),
@@ -47,14 +47,14 @@ def _edit(pairs: Sequence[SentencePair], context: Context, random: Random) -> Ed
         else before + side + after
         for style, side in zip((context.source, context.target), pair, strict=True)
     )
-    return Edit(source, target, f"{what} is put in", " ".join(items))
+    return Edit(source, target, f"{what} was added to the source", " ".join(items))
 
 
 def _fault(trial: Trial) -> str | None:
     """Spaces are a tokeniser's doing."""
     output = "".join(unescape(trial.output).split())
     lost = [item for item in trial.inserted.split() if item not in output]
-    return f"{lost[0]} is missing or changed" if lost else None
+    return f"{lost[0]} is missing or changed in the output" if lost else None
 
 
 VERBATIM = Kind(

@@ -35,10 +35,13 @@ class Additions:
     def to(
         self, profile: Profile, references: Sequence[Sequence[str]], sources: Sequence[str] | None
     ) -> Profile:
-        """The profile with these. The text is the beginning of the test set, or all of it."""
+        """The profile with these additions.
+
+        `references` and `sources` are the beginning of the test set, or all of it.
+        """
         if self.verbatim:
-            own = profile.metadata.models.get(PATTERNS.name, {}).get("patterns", ())
-            profile = profile.with_model(PATTERNS, *with_settings([*own, *self.verbatim]))
+            stored = profile.metadata.models.get(PATTERNS.name, {}).get("patterns", ())
+            profile = profile.with_model(PATTERNS, *with_settings([*stored, *self.verbatim]))
         if self.glossary:
             languages = profile.loaded_models[LANGUAGES]
             codes = languages.source.code, languages.target.code
@@ -54,7 +57,10 @@ class Additions:
 def _with_entailment_model(
     profile: Profile, name: str, references: Sequence[Sequence[str]], sources: Sequence[str] | None
 ) -> Profile:
-    """The model's scale is set on the references, unless the profile was fitted with it."""
+    """Add an entailment model as the judge, unless the profile was fitted with it.
+
+    The scale of its scores is set on the references.
+    """
     if JUDGE in profile.loaded_models and profile.loaded_models[JUDGE].name in (
         name,
         os.path.abspath(name),
@@ -62,13 +68,17 @@ def _with_entailment_model(
         return profile
     if not references:
         raise FluinadError(
-            "--judge names neither comet, nor a URL that starts with http(s)://, nor "
-            "module:function, and an entailment model needs references to be calibrated on; add "
-            "--ref, or give it to `fluinad fit`"
+            "--judge is taken for an entailment model, since it names neither comet, nor a URL "
+            "that starts with http(s)://, nor module:function; such a model needs references to "
+            "be calibrated on, so add --ref, or give it to `fluinad fit`"
         )
     profile = profile.without_model(OWN_JUDGE).with_model(JUDGE, *load_judge(name, profile.device))
-    held_out, own = held_out_of(references, sources), profile.metadata.calibration
+    held_out, calibration = held_out_of(references, sources), profile.metadata.calibration
     # Those of another judge say nothing about this one.
-    anchors = {score: one for score, one in own.anchors.items() if not score.startswith(JUDGE.name)}
+    anchors = {
+        score: anchor
+        for score, anchor in calibration.anchors.items()
+        if not score.startswith(JUDGE.name)
+    }
     anchors |= anchor_costly_scores(profile.loaded_models, held_out, profile.metadata.seed).anchors
-    return profile.with_calibration(replace(own, anchors=anchors))
+    return profile.with_calibration(replace(calibration, anchors=anchors))

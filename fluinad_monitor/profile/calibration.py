@@ -43,10 +43,12 @@ class Calibration:
     languages: "dict[str, Calibration]" = field(default_factory=dict)
 
     def of(self, language: str) -> "Calibration":
+        """The calibration for one language of a mixture."""
         return self | self.languages.get(language, Calibration())
 
     @property
     def unfit_checks(self) -> dict[str, float]:
+        """The checks that object to many references, each with that percentage."""
         return {kind: percent for kind, percent in self.objections.items() if percent}
 
     def check(self) -> None:
@@ -62,26 +64,37 @@ class Calibration:
 def calibrate(
     models: Models, held_out: HeldOut, fluency: Mapping[str, str], seed: int
 ) -> Calibration:
-    """`fluency` names each fluency threshold, and the score that it is for."""
+    """Set the thresholds and the risk scale from held-out references.
+
+    Each fluency threshold is a low percentile of the references' scores, and each adequacy
+    threshold a high percentile of the scores of mismatched pairs. `fluency` names each fluency
+    threshold, and the score that it is for.
+    """
     calibration = _calibrate(models, held_out, fluency, seed, MISMATCHED_PAIRS, "")
-    if shares := models[LANGUAGES].shares:
+    shares = models[LANGUAGES].shares
+    if shares:
         pairs = max(MISMATCHED_PAIRS // len(shares), _LEAST_PAIRS)
         for code, part in held_out.by_language(shares).items():
             with suppress(TooLittleTextError):
-                own = _calibrate(models, part, fluency, seed, pairs, f" for {code}")
-                calibration.languages[code] = own
+                of_language = _calibrate(models, part, fluency, seed, pairs, f" for {code}")
+                calibration.languages[code] = of_language
     return calibration
 
 
 def _calibrate(
-    models: Models, held_out: HeldOut, fluency: Mapping[str, str], seed: int, pairs: int, of: str
+    models: Models,
+    held_out: HeldOut,
+    fluency: Mapping[str, str],
+    seed: int,
+    pairs: int,
+    for_language: str,
 ) -> Calibration:
     everything = Sentences.read(models, "reference", held_out.targets)
     targets = everything[np.flatnonzero(everything.tokens.lengths)]
     wrong = _mismatched(targets, lambda a, b: measure(targets[a], [targets[b]]), seed, pairs)
     if len(targets) < _FEW_SENTENCES:
         log.warning(
-            f"only {len(targets)} sentences set the thresholds{of}, so they are rough; "
+            f"only {len(targets)} sentences set the thresholds{for_language}, so they are rough; "
             f"{_FEW_SENTENCES} or more held-out references are better"
         )
     levels = {
@@ -113,7 +126,7 @@ def _on_sources(sources: Sentences, targets: Sentences, seed: int, pairs: int) -
 
 
 def anchor_costly_scores(models: Models, held_out: HeldOut, seed: int) -> Calibration:
-    """The scales of the scores that are too slow for thousands of pairs, or for each dev set."""
+    """Set the scales of the scores that are too slow for thousands of pairs."""
     calibration = Calibration()
     sources, targets = (
         zip(*held_out.pairs, strict=True) if held_out.pairs else ((), held_out.targets)
@@ -135,7 +148,8 @@ def anchor_costly_scores(models: Models, held_out: HeldOut, seed: int) -> Calibr
             calibration.anchors[score.name] = [float(s[score.name].mean()) for s in (right, wrong)]
         else:
             log.warning(
-                f"{score.name} hardly tells right pairs from unrelated ones, so it decides nothing"
+                f"the score '{score.name}' hardly tells right translations from unrelated ones, so "
+                "it decides nothing"
             )
     return calibration
 

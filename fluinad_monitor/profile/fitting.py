@@ -51,11 +51,11 @@ def fit(
     """
     options = options or FitOptions()
     check_options(options)
-    source, target = (
-        corpus(source, target)
-        if source
-        else (sides(None, target)[0], side_of(target, 1, alone=True))
-    )
+    if source:
+        source, target = corpus(source, target)
+    else:
+        source = sides(None, target)[0]
+        target = side_of(target, 1, alone=True)
     held_out_source, held_out = with_references(held_out_source, held_out)
     options = replace(options, language=options.language or language_among([target]))
     if held_out_source and not held_out:
@@ -76,7 +76,7 @@ def fit(
 
 
 def check_options(options: FitOptions) -> None:
-    """The checks that need the list of metrics, which `FitOptions` is too light to import."""
+    """Check the options that need the list of metrics, which `FitOptions` does not import."""
     check_choice("fluency", options.fluency, [*FLUENCY_SCORES, "strict"])
     Reader().expecting(options.scheme)
     compiled(options.verbatim)
@@ -88,11 +88,11 @@ def check_options(options: FitOptions) -> None:
 def _fit_models(fitting: Fitting) -> Profile:
     text, options = fitting.text, fitting.options
     wanted = [kind for kind in model_kinds() if kind.wanted(fitting)]
-    own = [kind for kind in wanted if kind.supplied(options)]
-    fitted = {kind.name: kind.fit(fitting) for kind in own}
-    with stages(len(wanted) - len(own) + 1) as begin:
+    supplied = [kind for kind in wanted if kind.supplied(options)]
+    fitted = {kind.name: kind.fit(fitting) for kind in supplied}
+    with stages(len(wanted) - len(supplied) + 1) as begin:
         for kind in wanted:
-            if kind not in own:
+            if kind not in supplied:
                 begin(kind.stage)
                 fitted[kind.name] = kind.fit(fitting)
         begin("calibrating thresholds")

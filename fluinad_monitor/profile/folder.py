@@ -73,10 +73,12 @@ class Manifest:
     recalibrate: bool | None = None
 
     def write(self, folder: Path, signature: str) -> None:
+        """Write `profile.json` into the folder."""
         FORMAT.write(folder / PROFILE_MANIFEST, self, signature=signature)
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
+        """Read a folder's `profile.json`, and check the files that it lists."""
         path = folder / PROFILE_MANIFEST
         if not path.is_file():
             cause = (
@@ -104,6 +106,7 @@ def _verify(path: Path, expected: FileChecksum) -> None:
 
 
 def list_files(folder: Path) -> dict[str, FileChecksum]:
+    """The size and checksum of each file in a folder, by its name."""
     return {
         path.name: {"bytes": path.stat().st_size, "sha256": checksum(path)}
         for path in sorted(folder.iterdir())
@@ -143,7 +146,7 @@ def _refuse_foreign_files(folder: Path) -> None:
             )
             if len(present) > 1:  # Alone, it may be any program's.
                 present = {name for name in present if not name.startswith(ours)}
-    if foreign := sorted(present):
+    if present:
         raise FluinadError(
-            f"{folder} holds {foreign[0]}, which is no part of a profile; choose another folder"
+            f"{folder} holds {min(present)}, which is no part of a profile; choose another folder"
         )

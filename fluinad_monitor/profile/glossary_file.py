@@ -10,13 +10,17 @@ from fluinad_monitor.storage import StrPath
 
 
 def check_glossary_file(output: StrPath) -> None:
+    """Refuse to write a glossary over a file that has anything in it."""
     check_destination(output)
     if os.path.isfile(output) and os.path.getsize(output):
         raise FluinadError(f"{output} exists, and may hold someone's edits; name a new file")
 
 
 def write_glossary(models: Models, output: StrPath) -> int:
-    """Write a table with tabs, and return its number of terms. Its cells hold only letters."""
+    """Write the learned terms as a table with tabs, and return their number.
+
+    Its cells hold only letters, so a spreadsheet takes none for a formula.
+    """
     check_glossary_file(output)
     if LEARNED_TERMS not in models:
         raise FluinadError(

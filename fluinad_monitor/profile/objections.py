@@ -36,7 +36,11 @@ def objections(models: Models, pairs: Sequence[tuple[str, str]]) -> dict[str, fl
     )
     scores = measure(output, source=source, with_slow=False)
     labelling = Labelling(LABELS, scores, Standard("", (), {}, {}), with_slow=False)
-    counts = Counter(kind for own in findings(labelling) for kind in {one["kind"] for one in own})
+    counts = Counter(
+        kind
+        for of_segment in findings(labelling)
+        for kind in {finding["kind"] for finding in of_segment}
+    )
     return {
         kind: 100 * counts[kind] / len(distinct) if _are_many(counts[kind], len(distinct)) else 0
         for check in CHECKS

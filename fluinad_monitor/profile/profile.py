@@ -74,6 +74,7 @@ class Profile:
     def of(
         cls, folder: Path, manifest: Manifest, loaded: Mapping[str, object], device: str = "cpu"
     ) -> "Profile":
+        """Put a profile together from its manifest and its loaded models."""
         target = Pipeline(manifest.tokenizer, manifest.rules)
         source = Pipeline(manifest.source_tokenizer, manifest.source_rules)
         # A format 1 profile's models have the words as Moses left them.
@@ -84,18 +85,18 @@ class Profile:
 
     @property
     def is_fitted(self) -> bool:
-        """False for what stands in when there is no profile."""
+        """Whether this is a real profile, and not the stand-in for text that has none."""
         return LANGUAGE_MODEL in self.loaded_models
 
     def judged_by(self, judge: OwnJudge | None) -> "Profile":
-        """The same with the user's own judge, if they have named one in this call."""
+        """This profile with the user's own judge, if they have named one in this call."""
         if not judge:
             return self
         model = own_judge(judge, self.device)
         return self.without_model(JUDGE).with_model(OWN_JUDGE, model, {"name": model.name})
 
     def with_model(self, kind: ModelKind[T], model: T, settings: Stored) -> "Profile":
-        """The same with one more model, or another of that kind. Its folder stays as it is."""
+        """This profile with one more model, or another of that kind. No file changes."""
         models = self.loaded_models
         return replace(
             self,
@@ -104,8 +105,10 @@ class Profile:
         )
 
     def without_model(self, kind: ModelKind[Any]) -> "Profile":
-        """The same with no such model loaded. It no longer expects a judge of the user's own."""
-        loaded = {name: one for name, one in self.loaded_models.loaded.items() if name != kind.name}
+        """This profile without the model of that kind."""
+        loaded = {
+            name: model for name, model in self.loaded_models.loaded.items() if name != kind.name
+        }
         profile = self.without_own_judge() if kind is OWN_JUDGE else self
         return replace(profile, loaded_models=replace(self.loaded_models, loaded=loaded))
 
@@ -119,33 +122,41 @@ class Profile:
 
     @property
     def absent_judge(self) -> str | None:
-        """The name of a user's judge that it was fitted with, and that was not named again."""
+        """The name of the user's judge, if the profile has one that this call did not name."""
         settings = self.metadata.models.get(OWN_JUDGE.name)
         return str(settings["name"]) if settings and OWN_JUDGE not in self.loaded_models else None
 
     def without_own_judge(self) -> "Profile":
-        """The same, no longer expecting the user's judge that it was fitted with."""
-        models = {name: one for name, one in self.metadata.models.items() if name != OWN_JUDGE.name}
+        """This profile, no longer expecting the user's judge that it was fitted with."""
+        models = {
+            name: settings
+            for name, settings in self.metadata.models.items()
+            if name != OWN_JUDGE.name
+        }
         return replace(self, metadata=replace(self.metadata, models=models))
 
     def recalibrating(self, recalibrate: bool | None) -> "Profile":
-        """The same with this rule for recalibrating. With None, its own rule stays."""
+        """This profile with another rule for recalibrating. With None, its own rule stays."""
         if recalibrate is None:
             return self
         return replace(self, metadata=replace(self.metadata, recalibrate=recalibrate))
 
     @property
     def has_fixed_fluency(self) -> bool:
-        """Whether the user has asked for this fluency threshold, whatever the text."""
+        """Whether the user has asked to keep the fluency threshold, whatever the text."""
         return self.metadata.recalibrate is False or "fluency" in self.metadata.own_thresholds
 
     @property
     def thresholds(self) -> dict[str, float]:
+        """Each score's threshold, by name. One that the user set replaces the calibrated one."""
         return self.metadata.calibration.thresholds | self.metadata.own_thresholds
 
     @cached_property
     def signature(self) -> str:
-        """Two results are comparable only when they start with the same signature."""
+        """A string that names every setting and model that decides the scores.
+
+        Two results are comparable only when they start with the same signature.
+        """
         manifest = self.metadata
 
         def files(*prefixes: str) -> str:
@@ -162,9 +173,13 @@ class Profile:
         parts["fluency"] = manifest.fluency
         levels = {name: round(value, 6) for name, value in self.thresholds.items()}
         parts["thresholds"] = digest({n: levels.pop(n) for n in _FIRST_THRESHOLDS & levels.keys()})
-        if languages := manifest.calibration.languages:
+        languages = manifest.calibration.languages
+        if languages:
             parts["mixture"] = digest(
-                [[round(v, 6) for v in own.thresholds.values()] for own in languages.values()]
+                [
+                    [round(v, 6) for v in language.thresholds.values()]
+                    for language in languages.values()
+                ]
             )
         # All else that the critical rate depends on.
         slow = "+".join(str(parts[name]) for name in self.loaded_models.slow) or None
@@ -184,13 +199,16 @@ class Profile:
         return f"{self.signature}|{signature.join(parts)}"
 
     def standard(self, *, references: bool) -> Standard:
+        """The tests and thresholds that label a segment, with or without references."""
         manifest, anchors = self.metadata, self.metadata.calibration.anchors
         unfit = manifest.calibration.unfit_checks
         if not self.is_fitted:
             return Standard("", (), self.thresholds, anchors, unfit_checks=unfit)
         if references:
             tests = ["encoder_reference"] if manifest.adequacy == "encoder" else ["bleu", "bvss"]
-        elif not (tests := [name for name in _SOURCE_TESTS if name in anchors][:1]):
+        else:
+            tests = [name for name in _SOURCE_TESTS if name in anchors][:1]
+        if not tests:
             raise FluinadError(
                 f"{self.path} was fitted without source text, so it needs references: "
                 "add --ref, or fit it again with --source"
@@ -214,26 +232,29 @@ class Profile:
         return {"fluency": self.metadata.fluency}
 
     def reader(self, scheme: str | None = None) -> Reader:
+        """A reader that expects the subword `scheme`, or else the profile's own."""
         return Reader(ignored=self.unread_schemes).expecting(scheme or self.metadata.scheme)
 
     def into(self, language: str) -> "Profile":
-        """A mixture's thresholds and word lists for one of its languages."""
+        """This profile with the thresholds and word lists of one language of its mixture."""
         loaded = {
             **self.loaded_models.loaded,
             LANGUAGES.name: self.loaded_models[LANGUAGES].into(language),
         }
-        own = self.with_calibration(self.metadata.calibration.of(language))
-        return replace(own, loaded_models=replace(self.loaded_models, loaded=loaded))
+        calibrated = self.with_calibration(self.metadata.calibration.of(language))
+        return replace(calibrated, loaded_models=replace(self.loaded_models, loaded=loaded))
 
     def calibrated_on(self, held_out: HeldOut) -> "Profile":
-        """The same models with thresholds from other references, such as another domain's."""
+        """This profile with thresholds from other references, such as another domain's."""
         new = calibrate(self.loaded_models, held_out, self.fluency_tests, self.metadata.seed)
         return self.with_calibration(self.metadata.calibration | new)
 
     def with_calibration(self, calibration: Calibration) -> "Profile":
+        """This profile with other thresholds and scales."""
         return replace(self, metadata=replace(self.metadata, calibration=calibration))
 
     def copy_to(self, folder: Path) -> None:
+        """Copy the profile to another folder, with its present calibration."""
         with building(folder) as draft:
             for name in self.metadata.files:
                 link_or_copy(self.path / name, draft / name)
@@ -241,7 +262,7 @@ class Profile:
 
 
 def as_profile(profile: Profile | StrPath, device: str = "cpu") -> Profile:
-    """The profile that was given, or the one in that folder."""
+    """Load the profile in a folder. A profile that is loaded already is returned as it is."""
     if isinstance(profile, Profile):
         return profile
     folder = Path(profile)

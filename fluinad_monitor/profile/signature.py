@@ -12,10 +12,12 @@ _ADDED_BY_THE_USER = ("glossary", "verbatim", "judge", "own_judge")
 
 
 def join(parts: Mapping[str, object]) -> str:
+    """Write a signature from its parts, leaving out those that are None."""
     return "|".join(f"{name}:{value}" for name, value in parts.items() if value is not None)
 
 
 def split(signature: str) -> dict[str, str]:
+    """The parts of a signature, by name."""
     return dict(_parts(signature))
 
 

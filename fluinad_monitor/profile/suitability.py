@@ -55,7 +55,7 @@ def suited_to(
 
 
 def with_checks_tried_on(profile: Profile, pairs: Sequence[tuple[str, str]]) -> Profile:
-    """The profile, in which a check that objects to many of these pairs gives only hints."""
+    """Try the checks on people's translations. One that objects to many gives only hints."""
     if profile.loaded_models[LANGUAGES].mixture:
         return profile
     tried = Calibration(objections=objections(profile.loaded_models, pairs))
@@ -87,7 +87,9 @@ def _suits(profile: Profile, held_out: HeldOut) -> bool:
     if not profile.has_fixed_fluency and _are_too_few_fluent(counts):
         return False
     parts = _by_language(profile, held_out)
-    return not any(_passes_unrelated_pairs(own, references) for own, references in parts)
+    return not any(
+        _passes_unrelated_pairs(of_language, references) for of_language, references in parts
+    )
 
 
 def _are_too_few_fluent(counts: Counter[str]) -> bool:
@@ -121,7 +123,7 @@ def _no_stricter_on_fluency(recalibrated: Profile, original: Profile) -> Profile
 
 
 def why_no_fluency(profile: Profile, counts: Counter[str]) -> str | None:
-    """Why the rates of FI and of fluent output are withheld for these references, if they are."""
+    """Why no rate of FI or of fluent output is given for these references, or None if one is."""
     if profile.has_fixed_fluency or not _hides_errors(counts):
         return None
     fluent, unknown, _ = reference_rates(counts).values()
@@ -138,6 +140,7 @@ def _hides_errors(counts: Counter[str]) -> bool:
 
 
 def count_references(profile: Profile, references: Sentences) -> Counter[str]:
+    """Count the references that are fluent, and their words that the models know."""
     columns, keys = fluency_of(references), references.tokens.values
     return Counter(
         references=len(references),
@@ -151,6 +154,7 @@ def count_references(profile: Profile, references: Sentences) -> Counter[str]:
 
 
 def reference_rates(counts: Counter[str]) -> dict[str, float]:
+    """Turn the counts of `count_references` into the percentages of a result."""
     words = max(counts["words"], 1)
     return {
         "reference_fluent_percent": 100 * counts["fluent_references"] / counts["references"],
@@ -160,9 +164,11 @@ def reference_rates(counts: Counter[str]) -> dict[str, float]:
 
 
 def reference_warnings(profile: Profile, counts: Counter[str]) -> list[str]:
+    """Warn of each way in which the profile's models fit the references badly."""
     fluent, unknown, coverage = reference_rates(counts).values()
     warnings = []
-    if cause := why_no_fluency(profile, counts):
+    cause = why_no_fluency(profile, counts)
+    if cause:
         return [f"FI is not given, since {cause}"]
     if _hides_errors(counts):
         warnings.append(
@@ -177,22 +183,23 @@ def reference_warnings(profile: Profile, counts: Counter[str]) -> list[str]:
         )
     if coverage < MIN_VECTOR_COVERAGE:
         warnings.append(
-            f"only {coverage:.0f}% of the references' words have a vector, so BVSS is close to "
-            "plain word overlap"
+            f"only {coverage:.0f}% of the references' words have a vector, so the adequacy score "
+            "BVSS is close to plain word overlap; fit the profile on more text, or with --vectors"
         )
     return warnings
 
 
 def source_warnings(profile: Profile, test: str) -> list[str]:
+    """Warn if `test`, which judges adequacy without references, rejects many good outputs."""
     false_alarms = profile.metadata.calibration.false_alarms[test]
     if false_alarms <= MAX_FALSE_ALARMS:
         return []
     name = {"xam": "xAM", "lexicon": "the lexicon"}.get(test, "the encoder")
     remedy = "references" if test == "encoder_source" else "references or a profile with --encoder"
     return [
-        f"{name} is too weak here to trust: it calls {false_alarms:.0f}% of right translations "
-        f"inadequate on text like its own, and more on any other, so FI without references is "
-        f"overstated; use {remedy}"
+        f"without references, adequacy is judged by {name}, which is too weak here to trust: "
+        f"it calls {false_alarms:.0f}% of right translations inadequate on text like its own, and "
+        f"more on any other, so FI is overstated; use {remedy}"
     ]
 
 
@@ -200,14 +207,18 @@ def _by_language(profile: Profile, held_out: HeldOut) -> Iterator[tuple[Profile,
     """The references of each target language, with the profile as it is for that language."""
     shares = profile.loaded_models[LANGUAGES].shares
     parts = held_out.by_language(shares) if shares else {}
-    for own, part in [(profile.into(c), p) for c, p in parts.items()] or [(profile, held_out)]:
-        references = Sentences.read(own.loaded_models, "reference", part.targets)
-        yield own, references[np.flatnonzero(references.tokens.lengths)]
+    by_language = [(profile.into(code), part) for code, part in parts.items()]
+    for of_language, part in by_language or [(profile, held_out)]:
+        references = Sentences.read(of_language.loaded_models, "reference", part.targets)
+        yield of_language, references[np.flatnonzero(references.tokens.lengths)]
 
 
 def _counts_by_language(profile: Profile, held_out: HeldOut) -> Counter[str]:
     parts = _by_language(profile, held_out)
-    return sum((count_references(own, part) for own, part in parts if len(part)), Counter[str]())
+    return sum(
+        (count_references(of_language, part) for of_language, part in parts if len(part)),
+        Counter[str](),
+    )
 
 
 def check_references(profile: Profile, held_out: HeldOut) -> None:
@@ -215,8 +226,9 @@ def check_references(profile: Profile, held_out: HeldOut) -> None:
     counts = _counts_by_language(profile, held_out)
     fluent, unknown, coverage = reference_rates(counts).values()
     log.info(
-        f"of {counts['references']:,} calibration references {fluent:.0f}% are fluent; of their "
-        f"words {unknown:.1f}% are unknown to the language model and {coverage:.1f}% have a vector"
+        f"the thresholds were set on {counts['references']:,} references, of which {fluent:.0f}% "
+        f"pass as fluent; of their words, {unknown:.1f}% are unknown to the language model and "
+        f"{coverage:.1f}% have a vector"
     )
     for warning in reference_warnings(profile, counts):
         log.warning(warning)

@@ -28,6 +28,7 @@ _LINES_FOR_MIXTURE = 100
 def given_profile(
     profile: Profile | StrPath | None, language: str | None, device: str = "cpu"
 ) -> Profile | None:
+    """Load the profile that the user gave, if any. It is an error to give a language too."""
     if profile and language:
         raise FluinadError("a profile has its own language, so --language goes without --profile")
     return as_profile(profile, device) if profile else None
@@ -40,24 +41,27 @@ def unfitted(
     language: str | None,
     device: str = "cpu",
 ) -> Profile:
-    """From the beginning of a test set. Without references, `output` shows the language."""
+    """Make the stand-in for a profile from the beginning of a test set.
+
+    Without references, `output` shows the target language.
+    """
     targets = references[0] if references else output or sources or ()
     rows = zip(sources or targets, targets, strict=True)
     pairs = [row for row in islice(rows, LINES_TO_LEARN_FROM) if all(map(str.strip, row))]
-    given, written = ([row[side] for row in pairs] for side in (0, 1))
+    source_lines, target_lines = ([row[side] for row in pairs] for side in (0, 1))
     if language and not language_code(language):
-        raise FluinadError(f"--language {language} is no language code")
-    target = language_code(language) if language else _sole_language(written)
-    source = _sole_language(given) if sources else None
+        raise FluinadError(f"--language {language} is not a language code, such as de")
+    target = language_code(language) if language else _sole_language(target_lines)
+    source = _sole_language(source_lines) if sources else None
     if target == source and not (references or language):  # The output may be a copy.
         target = None
-    ours = pipeline_for(_tokenizer(written, target), written)
-    theirs = pipeline_for("char" if lacks_spaces(given) else "13a", given)
+    target_pipeline = pipeline_for(_tokenizer(target_lines, target), target_lines)
+    source_pipeline = pipeline_for("char" if lacks_spaces(source_lines) else "13a", source_lines)
     manifest = Manifest(
-        tokenizer=ours.tokenizer,
-        source_tokenizer=theirs.tokenizer,
-        rules=ours.rules,
-        source_rules=theirs.rules,
+        tokenizer=target_pipeline.tokenizer,
+        source_tokenizer=source_pipeline.tokenizer,
+        rules=target_pipeline.rules,
+        source_rules=source_pipeline.rules,
         scheme=None,
         fluency="none",
         adequacy="none",
@@ -72,17 +76,17 @@ def unfitted(
     learned = [row if references else (row[0], "") for row in pairs]
     models = {
         LANGUAGES.name: languages_of(learned, target, source),
-        OVERLAP: learn_overlap(written if references else (), manifest.seed),
+        OVERLAP: learn_overlap(target_lines if references else (), manifest.seed),
     }
     return Profile.of(Path(), manifest, models, device)
 
 
 def _sole_language(lines: Sequence[str]) -> str | None:
-    """None for a mixture, in which each of the languages would be the wrong one."""
-    some = lines[:: len(lines) // _LINES_FOR_MIXTURE + 1]
-    return language_of(some) if some and len(languages_in(some)) < 2 else None
+    """The language of the lines, or None for a mixture of languages."""
+    sample = lines[:: len(lines) // _LINES_FOR_MIXTURE + 1]
+    return language_of(sample) if sample and len(languages_in(sample)) < 2 else None
 
 
 def _tokenizer(lines: list[str], language: str | None) -> str:
-    """One that needs no extra."""
+    """A tokeniser that suits the lines, and needs no optional dependency."""
     return ("zh" if language == "zh" else "char") if lacks_spaces(lines) else "13a"

@@ -53,9 +53,11 @@ class Columns(NamedTuple):
     tag_indexes: tuple[int | None, ...] = ()  # The columns that name each row's two languages.
 
     def texts_in(self, cells: Sequence[str]) -> list[str]:
+        """A row's texts, with the source first."""
         return [_cell(cells, index) for index in self.indexes]
 
     def tags_in(self, cells: Sequence[str]) -> tuple[str | None, ...]:
+        """The language tags of a row's texts, from the header or from the row's own cells."""
         if not self.tag_indexes:
             return self.tags
         source, target = (
@@ -156,38 +158,40 @@ def columns_of(header: tuple[str, ...], *, is_output: bool = False) -> Columns |
 
 
 def _only_column(titles: Sequence[Heading], word_sets: Sequence[set[str]]) -> int | None:
-    """The one column with a word of the first set that any has.
+    """The only column whose title has a word of a set. The first set that any title has decides.
 
     A title such as `Source language` is over text only if no other column can be.
     """
     about_language = [title.names_language and not title.tag for title in titles]
     has_other_text = len(titles) > 3 or any(title.is_text for title in titles)
     for is_about_language in (False,) if has_other_text else (False, True):
-        candidates = [n for n, own in enumerate(about_language) if own == is_about_language]
+        candidates = [
+            n for n, is_about in enumerate(about_language) if is_about == is_about_language
+        ]
         for words in word_sets:
-            found = [index for index in candidates if titles[index].role in words]
-            if found:
-                return found[0] if len(found) == 1 else None
+            matching = [index for index in candidates if titles[index].role in words]
+            if matching:
+                return matching[0] if len(matching) == 1 else None
     return None
 
 
 def _language_columns(
     header: Sequence[str], titles: Sequence[Heading], *, has_source: bool
 ) -> list[int]:
-    """Those that name a language, with the source's first. `ID`, `No.` and `MT` seldom do."""
-    found = [n for n, title in enumerate(titles) if title.tag]
+    """The columns that name a language, the source's first. `ID`, `No.` and `MT` seldom do."""
+    indexes = [n for n, title in enumerate(titles) if title.tag]
     if has_source:
-        found = [index for index in found if titles[index].role != "mt"]
-    numbering = {index for index in found if header[index].lower() == "id" and len(found) <= 3}
+        indexes = [index for index in indexes if titles[index].role != "mt"]
+    numbering = {index for index in indexes if header[index].lower() == "id" and len(indexes) <= 3}
     if header and " ".join(_words(header[0])) in _NUMBERING:
         numbering.add(0)
-    if len(found) != 2 or len(header) != 2:
-        found = [index for index in found if index not in numbering]
-    return sorted(found, key=lambda index: titles[index].role not in SIDES[0])
+    if len(indexes) != 2 or len(header) != 2:
+        indexes = [index for index in indexes if index not in numbering]
+    return sorted(indexes, key=lambda index: titles[index].role not in SIDES[0])
 
 
 def _many_columns(titles: Sequence[Heading], source: int | None, languages: list[int]) -> Columns:
-    """A column `source` is text if it leads translations. Beside English, it names a corpus."""
+    """Several languages' columns. Beside English, one titled `source` only names a corpus."""
     has_english = any(language_code(titles[index].tag or "") == "en" for index in languages)
     if source is not None and source < min(languages) and not has_english:
         languages = [source, *languages]

@@ -10,17 +10,21 @@ References = Iterable[str] | Iterable[Iterable[str]]
 
 
 def sentence_list(sentences: Iterable[str], what: str) -> list[str]:
-    """Read by iterating, never by index: a sorted pandas Series keeps its old index."""
+    """Copy any container of sentences into a list, and check that each is a string.
+
+    It is read by iterating, never by index: a sorted pandas Series keeps its old index. `what`
+    names the sentences in an error.
+    """
     lines = _items(sentences, what)
     for number, line in enumerate(lines, 1):
         if not isinstance(line, str):
             kind = "NaN" if isinstance(line, float) and line != line else type(line).__name__
-            raise FluinadError(f"{what} must be strings, but number {number} is {kind}")
+            raise FluinadError(f"{what} must be strings, but item number {number} is {kind}")
         try:
             line.encode()
         except UnicodeEncodeError as error:
             raise FluinadError(
-                f"{what} must be text, but number {number} holds raw bytes"
+                f"{what} must be text, but item number {number} holds raw bytes"
             ) from error
     return [line if isinstance(line, Tagged) else str(line) for line in lines]
 

@@ -41,13 +41,13 @@ class TrainerFile:
 
 
 class Derived(ABC):
-    """The base of what stands for a plain file, and makes its lines from some other kind."""
+    """A stand-in for a plain text file, which makes its lines from a file of another format."""
 
     path: StrPath
 
     @abstractmethod
     def lines(self) -> Iterator[str]:
-        """Without line ends."""
+        """The lines that the plain file would have, without line ends."""
 
     def __fspath__(self) -> str:
         return os.fspath(self.path)
@@ -57,10 +57,12 @@ class Derived(ABC):
 
 
 def path_list(paths: Paths) -> list[StrPath]:
+    """One path, several or None, as a list."""
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
 
 
 def check_rereadable(paths: Sequence[StrPath]) -> None:
+    """Refuse a pipe or a device, which cannot be read twice."""
     for path in paths:
         if os.path.exists(path) and not os.path.isfile(path):
             raise FluinadError(f"{path} must be a plain file, because it is read twice")
@@ -77,7 +79,7 @@ def ending_of(path: StrPath) -> str:
 
 
 def head_of(path: StrPath) -> bytes:
-    """A file's first bytes, decompressed. A fault gives none, and reading the file names it."""
+    """A file's first bytes, decompressed. An error gives none, and `read_lines` reports it."""
     with suppress(Exception), xopen(os.fspath(path), "rb", threads=0) as file:
         return file.read(_HEAD_BYTES)
     return b""
@@ -110,9 +112,11 @@ def text_lines(path: StrPath, encoding: str | None = None, errors: str = "strict
 def read_lines(path: StrPath, returns: list[int] | None = None) -> Iterator[str]:
     """The lines of a plain text file, compressed or not, without their line ends.
 
-    At its end, `returns` has the lines that a stray carriage return ended.
+    Once the file is read, the list `returns` holds the number of each line that a stray carriage
+    return ended.
     """
-    if isinstance(inner := path.path if isinstance(path, TrainerFile) else path, Derived):
+    inner = path.path if isinstance(path, TrainerFile) else path
+    if isinstance(inner, Derived):
         yield from inner.lines()
         return
     spoilt, strays, has_feeds = 0, list[int](), False
@@ -148,6 +152,7 @@ def _plain_lines(path: StrPath, *, is_output: bool) -> Iterator[str]:
 
 
 def read_parallel(paths: Sequence[StrPath]) -> Iterator[tuple[str, ...]]:
+    """The rows of several files whose lines are aligned."""
     returns: list[list[int]] = [[] for _ in paths]
     return in_step(paths, list(map(read_lines, paths, returns)), returns)
 
@@ -155,7 +160,7 @@ def read_parallel(paths: Sequence[StrPath]) -> Iterator[tuple[str, ...]]:
 def in_step(
     paths: Sequence[StrPath], texts: Sequence[Iterable[str]], returns: Sequence[list[int]]
 ) -> Iterator[tuple[str, ...]]:
-    """Rows of aligned lines. Files of different lengths are an error, not a shorter result.
+    """Join aligned lines into rows. Files of different lengths are an error.
 
     Only blank lines, such as an editor leaves, may follow the end of the shortest.
     """
@@ -181,16 +186,21 @@ def in_step(
 def _check_returns(paths: Sequence[StrPath], returns: Sequence[list[int]]) -> None:
     """A trainer ends a line at a carriage return, so from there on its sides would not match."""
     shared = set.intersection(*map(set, returns))
-    strays = [(n, place) for place, some in enumerate(returns) for n in some if n not in shared]
+    strays = [
+        (n, place) for place, numbers in enumerate(returns) for n in numbers if n not in shared
+    ]
     if strays:
         line, place = min(strays)
         raise FluinadError(
             f"line {line - returns[place].index(line)} of {paths[place]} has a carriage return "
-            "inside it, which ends a line, so the files slip out of step there; take those out "
+            "inside it, which ends a line, so the files slip out of step there; remove those "
             "with `tr -d '\\r'`"
         )
 
 
 def row_key(row: Sequence[str]) -> tuple[str, ...]:
-    """A trainer strips line ends, and can shuffle a byte-order mark into its sample."""
+    """A row in a form that is the same in the user's file and in a trainer's sample of it.
+
+    A trainer strips line ends, and can shuffle a byte-order mark into its sample.
+    """
     return tuple(line.lstrip("\ufeff").strip() for line in row)

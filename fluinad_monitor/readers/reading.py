@@ -40,7 +40,10 @@ class Reader:
     ignored: frozenset[str] = frozenset()
 
     def expecting(self, names: str | Iterable[str] | None) -> "Reader":
-        """`names` may be what `--scheme` was given."""
+        """This reader, expecting the named schemes too.
+
+        A string, as `--scheme` gives it, replaces the schemes that were expected.
+        """
         if not isinstance(names, str):
             return replace(self, expected=self.expected.union(names or ()))
         given = names.lower().replace(",", " ").split()
@@ -49,25 +52,32 @@ class Reader:
         return replace(self, expected=frozenset(given))
 
     def settled_on(self, found: Sequence[str]) -> "Reader":
-        """For the other parts of a file in which these schemes were found."""
+        """A reader for the rest of a file, which undoes the schemes `found` and no others."""
         absent = {s.name for s in SCHEMES if s.share != ALWAYS and s.name not in found}
         return replace(self.expecting(found), ignored=self.ignored | absent)
 
     def text(self, lines: Iterable[str], name: object = None) -> "SentenceStream":
-        """With a `name` to blame, a toolkit's wrapping is taken off too, or refused."""
+        """Read lines as sentences, with their subwords and marks undone.
+
+        If `name` is given, a toolkit's wrapping is taken off too, or refused under that name.
+        """
         return SentenceStream(self, lines, name)
 
     def in_step_with(self, lines: Sequence[str]) -> Read:
-        """A sentence for each line. Nothing is refused.
+        """Read exactly one sentence from each line, and refuse nothing.
 
         In a run, text that looks like a format may be all that a young model can write.
         """
         with suppress(FluinadError):
-            if len(sentences := list(text := self.text(lines, "it"))) == len(lines):
+            text = self.text(lines, "the text")
+            sentences = list(text)
+            if len(sentences) == len(lines):
                 return Read(sentences, text.found)
-        return Read(list(text := self.text(lines)), text.found)
+        text = self.text(lines)
+        return Read(list(text), text.found)
 
     def files(self, paths: Sequence[StrPath], *, wrapped: bool = False) -> "Files":
+        """Read aligned files as rows. With `wrapped`, a toolkit's wrapping is taken off too."""
         returns: list[list[int]] = [[] for _ in paths]
         names = [path if wrapped and not isinstance(path, Derived) else None for path in paths]
         texts = list(map(self.text, map(read_lines, paths, returns), names))
@@ -75,9 +85,9 @@ class Reader:
 
 
 class SentenceStream:
-    """A stream of sentences.
+    """A file's sentences, which can be gone through once.
 
-    Can be gone through once. `found` names its schemes, and is complete at the end.
+    `found` names the schemes that were undone, and is complete at the end.
     """
 
     def __init__(self, reader: Reader, lines: Iterable[str], name: object) -> None:
@@ -87,7 +97,8 @@ class SentenceStream:
         if NO_SCHEME in reader.expected:
             return
         head = self._head()
-        if name is not None and (wrapper := wrapper_of(head)):
+        wrapper = None if name is None else wrapper_of(head)
+        if wrapper:
             self.found.append(wrapper.name)
             self._lines = unwrapped(wrapper, self._lines, name)
             head = self._head()

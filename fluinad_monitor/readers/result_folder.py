@@ -59,19 +59,21 @@ _FORMAT = Format(_with_texts)
 
 
 def sentence_key(line: str) -> str:
-    """What two lines share if they are the same sentence."""
+    """A line with its spacing made regular, to compare sentences by."""
     return " ".join(line.split())
 
 
 class ResultFolder:
-    """A folder for plain text, which does not show whose it is.
+    """A folder of plain text files that we write, and that the user may edit or add to.
 
     A hidden file there has the checksums of what we wrote, and says which files belong together.
     """
 
     def __init__(self, folder: StrPath) -> None:
         if os.path.exists(folder) and not os.path.isdir(folder):
-            raise FluinadError(f"{folder} is a file; the result goes to a folder")
+            raise FluinadError(
+                f"{folder} is a file, and the result goes to a folder; give -o a folder"
+            )
         self._folder, self._manifest = Path(folder), Path(folder, _MANIFEST)
         self._checksums: dict[str, list[str]] = {}
         self._texts: list[AlignedFiles] = []
@@ -86,7 +88,7 @@ class ResultFolder:
         return [self._folder / name for name in names if (self._folder / name).is_file()]
 
     def places(self, inputs: Sequence[StrPath], *others: str) -> list[Path]:
-        """For a result of each side of a text, under its file's name, and then for `others`."""
+        """The paths to write to: one named after each of the `inputs`, then the `others`."""
         names = [Path(file).name for file in inputs]
         if len({*names, *others}) < len(names) + len(others):
             sides = ["source", *(f"factor{n}" for n in range(1, len(names) - 1)), "target"]
@@ -108,7 +110,7 @@ class ResultFolder:
                 raise FluinadError(f"{path} is also an input; {_ELSEWHERE}")
             if not (self._is_unedited(path) or (_is_plain(path) and is_ours(path))):
                 raise FluinadError(
-                    f"{path} exists, and is no earlier result or has been edited; {_ELSEWHERE}"
+                    f"{path} exists, and is not an earlier result or has been edited; {_ELSEWHERE}"
                 )
         for text in self._replaced_by(paths):
             left = [path for path in self._paths(text.names) if path not in paths]
@@ -125,7 +127,7 @@ class ResultFolder:
         return [text for text in self._texts if any(path.name in text.names for path in paths)]
 
     def check_dev_set_stays(self, paths: Sequence[Path], sentences: Collection[str] = ()) -> None:
-        """Refuse to replace a dev set that was set apart, but by one of the same `sentences`."""
+        """Refuse to replace a dev set that `--dev` made, unless by the same `sentences`."""
         for text in self._replaced_by(paths):
             files = self._paths(text.names)
             if text.role == "dev" and _sentences_in(files[:1]) != set(sentences):
@@ -191,6 +193,7 @@ class ResultFolder:
 
 
 def text_of(role: Role, paths: Sequence[Path], notes: Sequence[Path] = ()) -> AlignedFiles:
+    """Describe the files of one aligned text, for `ResultFolder.writing`."""
     return AlignedFiles(role, [path.name for path in paths], [path.name for path in notes])
 
 

@@ -39,7 +39,7 @@ class Row(NamedTuple):
 
 
 class Dialect(NamedTuple):
-    """How a text file parts its cells."""
+    """How a text file separates its cells."""
 
     delimiter: str
     is_quoted: bool = True  # Or else a quotation mark is a letter like any other.
@@ -76,11 +76,15 @@ def first_rows(lines: Iterable[str], delimiter: str) -> list[list[str]]:
 
 
 def has_header(rows: list[list[str]]) -> bool:
+    """Whether one of the first rows is a header that names the columns of text."""
     return any(columns_of(tuple(cells)) for cells in rows[:ROWS_OF_A_TITLE])
 
 
 def tab_dialect(path: StrPath) -> Dialect:
-    """A spreadsheet quotes the cells of a TSV file, and a corpus does not."""
+    """Work out whether a tab-separated file quotes its cells.
+
+    A spreadsheet does, and a corpus does not.
+    """
     widths: set[int] = set()
     filled = 0
     marks = Counter[str]()

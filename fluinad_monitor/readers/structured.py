@@ -1,4 +1,4 @@
-"""Structured text, which as prose would get a high score for its structure alone."""
+"""Refusing structured text, which as prose would get a high score for its structure alone."""
 
 import re
 
@@ -40,6 +40,7 @@ _MOST_CHARACTERS = 8_000
 
 
 def refuse_structured(path: object, head: str) -> None:
+    """Refuse a file whose beginning, `head`, shows markup, subtitles or the like."""
     for name, pattern, advice in _KINDS:
         if re.search(pattern, head[:_MOST_CHARACTERS]):
             raise FluinadError(f"{path} holds {name}, and not plain sentences; {advice}")

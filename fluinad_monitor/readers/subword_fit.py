@@ -11,7 +11,7 @@ _MARKED_SHARE = 0.02  # Of a vocabulary or a text that is in subwords.
 
 
 def refuse_misfit(model: str, vocabulary: Collection[str], lines: Iterable[str]) -> None:
-    """Raise if the model would have cut these lines otherwise, and so would translate badly."""
+    """Refuse lines that were cut into other subwords than those of the model's vocabulary."""
     share = misfit_share(vocabulary, [line.split() for line in lines])
     if share > _MOST_MISFITS:
         raise FluinadError(

@@ -29,15 +29,15 @@ class SheetTables:
         if dialect:
             rows = islice(rows, ROWS_OF_A_TITLE + 1)
         heads = {
-            sheet: list(islice(own, ROWS_OF_A_TITLE + 1))
-            for sheet, own in groupby(rows, lambda row: row.sheet)
+            sheet: list(islice(sheet_rows, ROWS_OF_A_TITLE + 1))
+            for sheet, sheet_rows in groupby(rows, lambda row: row.sheet)
         }
         if not heads:
             raise FluinadError(f"{path} is empty")
-        found = {sheet: _table(head, is_output) for sheet, head in heads.items()}
-        has_header = any(table and table.columns for table in found.values())
+        by_sheet = {sheet: _table(head, is_output) for sheet, head in heads.items()}
+        has_header = any(table and table.columns for table in by_sheet.values())
         self._tables: dict[str, SheetTable] = {}
-        for sheet, table in found.items():
+        for sheet, table in by_sheet.items():
             if table and (table.columns or not has_header):
                 self._tables[sheet] = table
             elif table and len(heads[sheet]) > ROWS_OF_A_TITLE:
@@ -54,10 +54,15 @@ class SheetTables:
     def _say_what_is_left_out(self, heads: dict[str, list[Row]]) -> None:
         for sheet, head in heads.items():
             if sheet not in self._tables:
-                log.warning(f"left out the sheet “{sheet}” in {self._path}, as notes")
+                log.warning(
+                    f"left out the sheet “{sheet}” in {self._path}, which seems to hold notes"
+                )
                 continue
             for row in head[: head.index(self._tables[sheet].first)]:
-                log.info(f"left out {row.named(self._path)}, as a title: “{row.cells[0][:60]}”")
+                log.info(
+                    f"left out {row.named(self._path)}, which seems to be a title: "
+                    f"“{row.cells[0][:60]}”"
+                )
 
     def rows(self) -> Iterator[tuple[SheetTable, Row]]:
         """Each row below its table's header. A header that is repeated is left out."""

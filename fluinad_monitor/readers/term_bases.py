@@ -45,22 +45,26 @@ def _chosen(path: StrPath, tags: Sequence[str], languages: Tags) -> list[list[st
 
     A bare code such as `pt` allows the terms of each of its varieties.
     """
-    found = [_tags_for(code, tags) if code else [] for code in languages]
+    side_tags = [_tags_for(code, tags) if code else [] for code in languages]
     left: defaultdict[str, list[str]] = defaultdict(list)
     for tag in tags:
         if variety_of(tag).language not in {
             variety_of(code).language for code in languages if code
         }:
             left[variety_of(tag).language].append(tag)
-    lacks = [code for code, own in zip(languages, found, strict=True) if code and not own]
-    if lacks or len(left) != found.count([]) > 0:
-        need = f"the text needs {' and '.join(lacks)}" if lacks else "it is unclear which are meant"
+    lacks = [
+        code for code, matching in zip(languages, side_tags, strict=True) if code and not matching
+    ]
+    if lacks or len(left) != side_tags.count([]) > 0:
+        need = (
+            f"the text needs {' and '.join(lacks)}" if lacks else "it is unclear which two to use"
+        )
         raise FluinadError(
             f"{path} has terms in {', '.join(tags[:12])}, but {need}; give the training text's "
             "--source and its --language, or keep two columns, headed source and target"
         )
     others = iter(left.values())
-    return [own or next(others) for own in found]
+    return [matching or next(others) for matching in side_tags]
 
 
 def _tags_for(code: str, tags: Sequence[str]) -> list[str]:
@@ -79,7 +83,9 @@ def _from_tbx(path: StrPath, languages: Tags) -> Iterator[Pair]:
     if tags:
         chosen = _chosen(path, tags, languages)
         for entry in entries:
-            sources, targets = ([term for tag, term in entry if tag in own] for own in chosen)
+            sources, targets = (
+                [term for tag, term in entry if tag in side_tags] for side_tags in chosen
+            )
             yield from product(sources, targets)
 
 
@@ -112,8 +118,8 @@ def _from_tables(path: StrPath, languages: Tags) -> Iterator[Pair]:
             "semicolon between them"
         )
     is_empty = True
-    for table, own in groupby(tables.rows(), lambda found: found[0]):
-        rows = [row for _, row in own if not row.cells[0].startswith("# ")]
+    for table, table_rows in groupby(tables.rows(), lambda pair: pair[0]):
+        rows = [row for _, row in table_rows if not row.cells[0].startswith("# ")]
         is_empty = False
         if table.columns and not _is_pair_of_terms(table, languages):
             yield from _below_header(path, table.first, table.columns, rows, languages)
@@ -142,7 +148,10 @@ def _below_header(
             terms[index] = ""
         if chosen:  # A term base need not have each term in each language.
             tagged = list(zip(columns.tags_in(row.cells), terms, strict=True))
-            sides = ([t for tag, t in tagged if tag in own and term_words(t)] for own in chosen)
+            sides = (
+                [t for tag, t in tagged if tag in side_tags and term_words(t)]
+                for side_tags in chosen
+            )
             sources, targets = sides
             yield from product(sources, targets)
         elif not _banned(header, columns, row):

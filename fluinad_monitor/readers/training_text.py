@@ -43,7 +43,7 @@ class HeldOut:
     pairs: Sequence[tuple[str, str]] = ()
 
     def by_language(self, shares: Mapping[str, float]) -> dict[str, "HeldOut"]:
-        """Those of a mixture's languages that have enough sentences."""
+        """Split the sentences by target language, leaving out a language that has too few."""
         targets, pairs = defaultdict(list), defaultdict(list)
         for target in self.targets:
             targets[identify(target, shares)].append(target)
@@ -79,15 +79,17 @@ class TrainingText:
         return Corpus.of(map(str.split, self.sample))
 
     def pairs(self, max_links: int) -> Iterator[tuple[list[str], list[str]]]:
-        """Tokenised rows that calibration does not use, up to so many pairs of their words."""
+        """Tokenised pairs that calibration does not use, up to `max_links` pairs of words."""
         for row in self.rows:
             source, target = (
                 _tokenized(self.source_pipeline, row[0]),
                 _tokenized(self.pipeline, row[1]),
             )
             if target not in self.withheld and row not in self.withheld_rows:
-                yield (pair := (source.split(), target.split()))
-                if (max_links := max_links - len(pair[0]) * len(pair[1])) < 0:
+                source_words, target_words = source.split(), target.split()
+                yield source_words, target_words
+                max_links -= len(source_words) * len(target_words)
+                if max_links < 0:
                     return
 
     def everything(self) -> Iterator[list[str]]:
@@ -103,14 +105,17 @@ class TrainingText:
 def read_training_text(
     target: StrPath, source: StrPath | None, held_out: HeldOut | None, options: FitOptions
 ) -> TrainingText:
+    """Read and sample the training text, and set apart the sentences to calibrate on."""
     reader = Reader().expecting(options.scheme)
-    rows = iter(files := reader.files([source, target] if source else [target]))
+    files = reader.files([source, target] if source else [target])
+    rows = iter(files)
     head = list(islice(rows, _LINES_TO_INSPECT))
     source_pipeline, pipeline, is_unsplit = _pipelines(head, options, has_source=bool(source))
     sentences, drawn = _sampled(chain(head, rows), pipeline, options, has_source=bool(source))
     sample = sentences.in_order()
     shuffled = drawn[-(LSI_SENTENCES + MAX_HELD_OUT) :]  # What a sample of that size would hold.
-    if (different := len(set(sample))) < MIN_LINES or len(shuffled) < MIN_LINES:
+    different = len(set(sample))
+    if different < MIN_LINES or len(shuffled) < MIN_LINES:
         raise TooLittleTextError(
             f"{target} has {min(different, len(shuffled))} different non-empty lines; "
             f"a profile needs at least {MIN_LINES}"
@@ -118,7 +123,7 @@ def read_training_text(
 
     for path, text in zip(files.paths, files.texts, strict=True):
         if text.found:
-            log.info(f"reading {path} as {' + '.join(text.found)}")
+            log.info(f"reading {path} as {' + '.join(text.found)}, whose marks are undone")
     mixture = {} if options.language else _mixture([row[-1] for row in shuffled], held_out)
     if is_unsplit and not mixture:
         raise FluinadError(
@@ -197,7 +202,10 @@ def _set_apart(
         # A 5-gram model memorises, so a threshold from lines that it has seen would pass no others.
         withheld = frozenset(_tokenized(pipeline, line) for line in given.targets)
         if len(withheld.intersection(sample)) > len(set(sample)) / 2:
-            log.warning("the held-out text is training text; calibrating on lines kept out instead")
+            log.warning(
+                "the held-out text is training text, so it cannot set the thresholds; some "
+                "training lines are kept out of the models to set them instead"
+            )
         elif has_source and not given.pairs:
             return HeldOut(given.targets, spare_pairs), withheld, rows[len(spare) :]
         else:
@@ -209,7 +217,10 @@ def _set_apart(
 def read_held_out(
     references: Sequence[StrPath], source: StrPath | None, seed: int, reader: Reader
 ) -> HeldOut:
-    """A sample of segments. Several references take turns, so no two lines are paraphrases."""
+    """Read a sample of held-out references, with their sources, to calibrate on.
+
+    Several sets of references take turns, so that no two lines are paraphrases.
+    """
     sample = Sample[tuple[str, str]](MAX_HELD_OUT, seed)
     for number, row in enumerate(reader.files([*references, *path_list(source)])):
         choices = [line for line in row[: len(references)] if line.strip()]
@@ -223,7 +234,10 @@ def read_held_out(
 
 
 def held_out_of(references: Sequence[Sequence[str]], sources: Sequence[str] | None) -> HeldOut:
-    """The first segments of a test set. As in `read_held_out`, several references take turns."""
+    """Take the first segments of a test set to calibrate on.
+
+    Several sets of references take turns, as in `read_held_out`.
+    """
     pairs = []
     for number, row in enumerate(islice(zip(*references, strict=True), MAX_HELD_OUT)):
         source = sources[number] if sources else ""
@@ -234,7 +248,10 @@ def held_out_of(references: Sequence[Sequence[str]], sources: Sequence[str] | No
 
 
 def pipeline_for(tokenizer: str, lines: list[str], *, folds_case: bool = True) -> Pipeline:
-    """Text in a script without spaces that someone has split into words stays as it is."""
+    """The tokenising pipeline that suits these lines.
+
+    Text in a script without spaces, which someone has split into words, stays as it is.
+    """
     is_split = unspaced_runs(lines) > 0 and not lacks_spaces(lines)
     return Pipeline(tokenizer, Rules(True, tokenizer == "13a" and not is_split, folds_case))
 

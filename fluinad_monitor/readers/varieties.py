@@ -54,7 +54,7 @@ def variety_of(tag: str) -> Variety:
 
 
 def matching_tags(wanted: str, tags: Sequence[str]) -> list[str]:
-    """Those of a file's tags that `wanted` can mean. Another variety is never among them.
+    """The language tags of a file that `wanted` can mean. No other variety is among them.
 
     >>> matching_tags("zh-TW", ["zh-CN", "zh-Hant", "zh"]), matching_tags("en-GB", ["en-US"])
     (['zh-Hant'], [])

@@ -16,7 +16,7 @@ JSON_KEYS = ("translation", "translation_text", "translations", "hypothesis", "p
 
 
 class UnwrappingError(Exception):
-    """What is wrong, to follow the name of the file and its format."""
+    """A fault in wrapped output. Its text follows the file's name and format in a message."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class Wrapper:
     share: float = 0.9  # Of a file's lines.
 
     def matches(self, lines: Iterable[str]) -> Iterator[re.Match[str] | None]:
-        """None for a blank line."""
+        """Match each line against the format. A blank line gives None, and any other must fit."""
         for number, line in enumerate(lines, 1):
             if not (match := self.line.match(line)) and line.strip():
-                raise UnwrappingError(f"but line {number} is not")
+                raise UnwrappingError(f"but line {number} is not in that format")
             yield match
 
 
@@ -51,11 +51,11 @@ def _from_dump(wrapper: Wrapper, lines: Iterable[str]) -> Iterator[str]:
 
 
 def _from_fairseq(wrapper: Wrapper, lines: Iterable[str]) -> Iterator[str]:
-    """It writes by length, the best hypothesis first, and each as `H-` and then detokenised."""
-    found: dict[str, dict[int, str]] = {"H": {}, "D": {}}
+    """fairseq sorts by length. It gives the best hypothesis first, as `H-` and then as `D-`."""
+    by_kind: dict[str, dict[int, str]] = {"H": {}, "D": {}}
     for match in filter(None, map(wrapper.line.match, lines)):
-        found[match["kind"]].setdefault(int(match["id"]), match["text"] or "")
-    return (text for _, text in sorted((found["H"] | found["D"]).items()))
+        by_kind[match["kind"]].setdefault(int(match["id"]), match["text"] or "")
+    return (text for _, text in sorted((by_kind["H"] | by_kind["D"]).items()))
 
 
 def _from_json(wrapper: Wrapper, lines: Iterable[str]) -> Iterator[str]:
@@ -66,14 +66,14 @@ def _from_json(wrapper: Wrapper, lines: Iterable[str]) -> Iterator[str]:
         try:
             fields = first(json.loads(line)) if line.strip() else {"translation": ""}
         except (ValueError, RecursionError) as error:
-            raise UnwrappingError(f"but line {number} is not valid") from error
+            raise UnwrappingError(f"but line {number} is not valid JSON") from error
         fields = fields if isinstance(fields, dict) else {}
         texts = [first(fields[key]) for key in JSON_KEYS if key in fields][:1]
         texts = texts or [value for value in fields.values() if isinstance(value, str)]
         if len(texts) != 1 or not isinstance(texts[0], str):
             raise UnwrappingError(
-                f"and line {number} has no one translation among its keys "
-                f"({', '.join(fields)[:100]}); take it out with `jq -r .KEY`"
+                f"and line {number} has no single translation among its keys "
+                f"({', '.join(fields)[:100]}); extract it with `jq -r .KEY`"
             )
         yield texts[0].encode(errors="replace").decode()
 
@@ -122,7 +122,11 @@ WRAPPERS = (
 
 
 def wrapper_of(head: Sequence[str]) -> Wrapper | None:
-    """`head` is a file's first lines that are not blank. A share of 0 asks about the very first."""
+    """The format that a toolkit has put around a file's translations, if any.
+
+    `head` is the file's first lines that are not blank. A wrapper whose share is 0 is tested on the
+    very first alone.
+    """
     for wrapper in WRAPPERS if head else ():
         lines = head if wrapper.share else head[:1]
         hits = sum(map(bool, map(wrapper.line.match, lines)))
@@ -133,6 +137,7 @@ def wrapper_of(head: Sequence[str]) -> Wrapper | None:
 
 
 def unwrapped(wrapper: Wrapper, lines: Iterable[str], name: object) -> Iterator[str]:
+    """The translations alone, from lines in a wrapper's format. An error names the file `name`."""
     try:
         if not wrapper.unwrap:
             raise UnwrappingError(f"so {wrapper.advice}")

@@ -119,7 +119,7 @@ def test_mistakes_are_refused_and_write_nothing(corpus, tmp_path, refusal):
     write(tmp_path / "other/text.src", ["someone's work"])
     before = snapshot(tmp_path)
     assert "also an input" in refused(output=source.parent)
-    assert "no earlier result" in refused(output=tmp_path / "other")
+    assert "not an earlier result" in refused(output=tmp_path / "other")
     assert "is a file" in refused(output=short)
     assert "same number of lines" in refused(theirs=short)
     assert "not UTF-8" in refused(theirs=wide)
@@ -155,7 +155,7 @@ def test_only_what_clean_wrote_is_replaced(corpus, tmp_path, refusal):
 
 def test_a_killed_worker_is_an_error_that_leaves_nothing(corpus, tmp_path, monkeypatch):
     monkeypatch.setattr(cleaner, "_reasons", lambda *_: os._exit(9))
-    with pytest.raises(fluinad.FluinadError, match="a worker was killed"):
+    with pytest.raises(fluinad.FluinadError, match="a worker process was killed"):
         fluinad.clean(*corpus[:2], tmp_path / "out", jobs=2)
     assert not list(tmp_path.glob("out/*"))
 

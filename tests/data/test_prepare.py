@@ -230,7 +230,7 @@ def test_bad_input_is_named_and_leaves_nothing(text, cli, flags, cause):
 def test_a_file_of_the_users_is_never_replaced(text, name):
     new, old = text
     write(Path("out", name), ["mine"])
-    with pytest.raises(fluinad.FluinadError, match="no earlier result"):
+    with pytest.raises(fluinad.FluinadError, match="not an earlier result"):
         fluinad.prepare(*new[:2], "out", parent=sockeye_folder(Path("parent"), old), dev=30)
     assert snapshot(Path("out")) == {Path(name): b"mine\n"}
 

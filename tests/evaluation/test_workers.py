@@ -44,7 +44,7 @@ def test_tasks_are_read_only_a_little_ahead():
 def test_a_killed_worker_is_an_error_and_no_hang(number):
     previous = signal.signal(signal.SIGTERM, lambda *_: None)  # The command line has a handler.
     try:
-        with pytest.raises(fluinad.FluinadError, match="a worker was killed"):
+        with pytest.raises(fluinad.FluinadError, match="a worker process was killed"):
             public(lambda: list(in_order(lambda _: os.kill(os.getpid(), number), range(5), 2)))()
     finally:
         signal.signal(signal.SIGTERM, previous)

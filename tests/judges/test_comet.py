@@ -66,8 +66,8 @@ def test_a_run_gets_its_curve(tiny, profile, task, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--judge", "comet", "--judge-python", "no/such/python"], "no program"),
-        (["--judge", "comet", "--judge-model", "."], "no COMET model"),
+        (["--judge", "comet", "--judge-python", "no/such/python"], "not a program"),
+        (["--judge", "comet", "--judge-model", "."], "not a COMET model"),
         (["--judge", "comet"], "give --src"),
         (["--judge-python", sys.executable], "add --judge comet"),
     ],

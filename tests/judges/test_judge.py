@@ -152,7 +152,7 @@ def test_a_folder_is_held_to_its_content_and_leaves_the_random_state_alone(judge
     with pytest.raises(fluinad.FluinadError, match="has changed"):
         fluinad.Profile.load(tmp_path / "p")
     config.write_text(config.read_text().replace("entailment", "positive"))
-    with pytest.raises(fluinad.FluinadError, match="no entailment model"):
+    with pytest.raises(fluinad.FluinadError, match="not an entailment model"):
         fluinad.Profile.load(tmp_path / "p")
 
 

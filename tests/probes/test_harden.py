@@ -129,7 +129,7 @@ def test_it_replaces_only_its_own_files_and_keeps_compression(corpus, tmp_path, 
     assert "also an input" in refusal(*command, corpus[1], "-o", tmp_path)
     assert "has 1" in refusal(*command, write(tmp_path / "short", ["One."]), "-o", tmp_path / "x")
     write(tmp_path / "out/train.ref", ["mine"])
-    assert "no earlier result" in refusal(*command, corpus[1], "-o", tmp_path / "out")
+    assert "not an earlier result" in refusal(*command, corpus[1], "-o", tmp_path / "out")
     assert snapshot(tmp_path).items() >= before.items()
     (packed := tmp_path / "train.gz").write_bytes(gzip.compress(corpus[0].read_bytes()))
     done = fluinad.harden(packed, corpus[1], tmp_path / "packed")

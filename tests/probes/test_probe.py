@@ -196,7 +196,7 @@ def test_the_limits_faults_are_told_from_the_models():
     judged = {one.probe.line: one for one in outcomes(suite, found, Small())}
     assert (judged.pop(cut).void, judged.pop(looping).fault) == (
         TOO_LONG,
-        "the translation runs on",
+        "the output runs on to more than twice the length that it should have",
     )
     assert {one.void for one in judged.values() if one.probe.kind == "joined"} == {TOO_LONG}
     assert {tuple(one.unknown) for one in judged.values() if one.fault} == {("<",), ("{",)}

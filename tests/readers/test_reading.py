@@ -105,7 +105,7 @@ def test_wrapped_output_scores_as_the_translations_in_it(wrapping, profile, task
     ("lines", "named"),
     [
         (["[", '"A man.",', "]"], "a JSON document"),
-        (['{"de": "Ein Mann.", "en": "A man."}'], "no one translation among its keys"),
+        (['{"de": "Ein Mann.", "en": "A man."}'], "no single translation among its keys"),
         (['{"translation": "A."}', '{"translation": "B'], "line 2 is not valid"),
         (["0.25", "1.5"] * 2, "scores without translations"),
         (['<seg id="1">A man.</seg>'] * 3, "SGML"),

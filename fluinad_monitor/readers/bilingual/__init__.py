@@ -68,16 +68,20 @@ def sides(
     return first, second if has_targets else None
 
 
-def _is_same_file(one: StrPath, other: StrPath) -> bool:
-    return os.path.exists(one) and os.path.exists(other) and os.path.samefile(one, other)
+def _is_same_file(first: StrPath, second: StrPath) -> bool:
+    return os.path.exists(first) and os.path.exists(second) and os.path.samefile(first, second)
 
 
 def with_references(
     source: StrPath | None, references: Paths
 ) -> tuple[StrPath | None, list[StrPath]]:
+    """Resolve a source and its references into files of one side each.
+
+    A bilingual file that is given for either supplies the other too.
+    """
     given = path_list(references)
     source, first = sides(source, given[0] if given else None)
-    return source, [*path_list(first), *(side_of(one, 1) for one in given[1:])]
+    return source, [*path_list(first), *(side_of(reference, 1) for reference in given[1:])]
 
 
 def scored_files(
@@ -94,16 +98,16 @@ def scored_files(
         _side(output, 1, is_output=True, needs_both=any(_is_same_file(output, t) for t in tables))
         for output in outputs
     ]
-    found = []
+    kept_references = []
     for reference in candidates:
         if not any(_is_own(reference, output, is_named=are_named) for output in translations):
-            found.append(reference)
+            kept_references.append(reference)
         elif are_named:
             log.warning(f"{reference} is a system's output, so it is not used as a reference")
-    if not (source or found):
+    if not (source or kept_references):
         own_sources = (_source_of(*files) for files in zip(outputs, translations, strict=True))
         source = next(filter(None, own_sources), None)
-    return translations, source, found
+    return translations, source, kept_references
 
 
 def _is_own(reference: StrPath, output: StrPath, *, is_named: bool) -> bool:
@@ -122,7 +126,7 @@ def _is_own(reference: StrPath, output: StrPath, *, is_named: bool) -> bool:
         texts = unwrapped(wrapper, filled, output) if wrapper else filled
         lines = (" ".join(text.split()) for text in texts)
     # A draft is blank as a reference, but not as an output.
-    return all(own in ("", line) for own, line in zip_longest(reference.lines(), lines))
+    return all(cell in ("", line) for cell, line in zip_longest(reference.lines(), lines))
 
 
 def _source_of(given: StrPath, translation: StrPath) -> BilingualSide | None:
@@ -131,13 +135,14 @@ def _source_of(given: StrPath, translation: StrPath) -> BilingualSide | None:
 
 
 def with_factors(sources: Paths, references: Paths) -> tuple[list[StrPath], list[StrPath]]:
+    """As `with_references`, for a source that is followed by the files of its factors."""
     first, *factors = path_list(sources)
-    source, found = with_references(first, references)
-    return [*path_list(source), *factors], found
+    source, reference_files = with_references(first, references)
+    return [*path_list(source), *factors], reference_files
 
 
 def parallel_text(source: StrPath | None, target: StrPath | None) -> tuple[StrPath, StrPath] | None:
-    """What `--source` and `--target` name, if anything."""
+    """The two sides that `--source` and `--target` name, or None if neither is given."""
     source, target = sides(source, target, needs_both=True)
     if source and target:
         return source, target
@@ -156,7 +161,9 @@ def parallel_text(source: StrPath | None, target: StrPath | None) -> tuple[StrPa
 
 
 def corpus(source: StrPath | None, target: StrPath | None) -> tuple[StrPath, StrPath]:
-    if not (both := parallel_text(source, target)):
+    """The two sides that `--source` and `--target` name. It is an error to give neither."""
+    both = parallel_text(source, target)
+    if not both:
         raise FluinadError("name the corpus with --source and --target")
     return both
 
@@ -181,5 +188,5 @@ def language_among(files: Sequence[StrPath]) -> str | None:
 
 
 def plain_name(file: StrPath, part: str = "train") -> str:
-    """What a result for this side of a corpus is called."""
+    """The name of the plain file that this side of a corpus is written to."""
     return f"{part}.{file.ending}" if isinstance(file, BilingualSide) else os.path.basename(file)

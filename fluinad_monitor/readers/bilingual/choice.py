@@ -35,16 +35,18 @@ def choose_languages(
         names = (next(iter(sources), None), next(iter(targets), None))
     indexes = {}
     for tags in seen:
-        found = _indexes(tags, sources, targets)
-        if len({(variety_of(tags[s] or ""), variety_of(tags[t] or "")) for s, t in found}) > 1:
+        choices = _indexes(tags, sources, targets)
+        if len({(variety_of(tags[s] or ""), variety_of(tags[t] or "")) for s, t in choices}) > 1:
             raise _question(path, known)
-        if found:
-            indexes[tags] = found[0]
+        if choices:
+            indexes[tags] = choices[0]
     if indexes:
         return LanguageChoice(names, indexes)
     if wanted and not (sources and targets):
         lacking = " and ".join(w for w, t in zip(wanted, (sources, targets), strict=True) if not t)
-        raise FluinadError(f"{path} lacks {lacking}; its languages are {_listed(known)}")
+        raise FluinadError(
+            f"{path} lacks the language {lacking}; its languages are {_listed(known)}"
+        )
     raise FluinadError(f"{path} has no segment in two languages; it has {_listed(known)}")
 
 
@@ -82,12 +84,14 @@ def _only_two(
 
 def _indexes(tags: RecordTags, sources: list[str], targets: list[str]) -> list[tuple[int, int]]:
     """Each way to take a source and a target from a record. An unnamed language is either."""
-    found = [
+    choices = [
         (source, target)
         for source, target in permutations(range(len(tags)), 2)
         if tags[source] in (None, *sources) and tags[target] in (None, *targets)
     ]
-    return [(source, target) for source, target in found if tags[source] and tags[target]] or found
+    return [
+        (source, target) for source, target in choices if tags[source] and tags[target]
+    ] or choices
 
 
 def _listed(tags: Sequence[str]) -> str:

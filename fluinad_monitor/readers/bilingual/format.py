@@ -37,7 +37,5 @@ class BilingualFormat:
 
     endings: tuple[str, ...]  # A file that is named so has this format, or else is broken.
     recognises: Callable[[File], bool]
-    open: Callable[
-        [File], BilingualRecords
-    ]  # What it returns can be called for each pass over the file.
+    open: Callable[[File], BilingualRecords]  # Its result is called for each pass over the file.
     has_direction: bool = True  # The order of its languages shows which is the source.

@@ -22,7 +22,7 @@ def _fields(line: str) -> dict[str, object]:
     """A line's keys and values. Hugging Face's translation sets have them under `translation`."""
     fields = json.loads(line)
     if not isinstance(fields, dict):
-        raise ValueError("it is no object")
+        raise ValueError("it is not an object")
     nested = fields.get("translation")
     return nested if isinstance(nested, dict) else fields
 
@@ -81,7 +81,7 @@ def _records(file: File) -> Iterator[BilingualRecord]:
         cells = [_text(fields.get(key)) for key in keys]
         wrong = [keys[index] for index in columns.indexes if cells[index] is None]
         if wrong:
-            raise FluinadError(f"line {number} of {file.path} has no text under {wrong[0]}")
+            raise FluinadError(f"line {number} of {file.path} has no text under the key {wrong[0]}")
         row = [cell or "" for cell in cells]
         yield BilingualRecord(columns.tags_in(row), columns.texts_in(row).__getitem__)
 

@@ -1,4 +1,4 @@
-"""Streaming XML in level memory, and turning inline tags into those that the checks know."""
+"""Streaming XML in constant memory, and turning inline tags into those that the checks know."""
 
 import os
 import re
@@ -35,14 +35,17 @@ def root_of(head: bytes) -> str:
 
 
 def name_of(element: Element) -> str:
+    """An element's name, without its namespace."""
     return element.tag.rpartition("}")[2]
 
 
 def language_of(element: Element) -> str:
+    """An element's language attribute, or an empty string."""
     return element.get(_LANGUAGE) or element.get("lang") or ""
 
 
 def children(element: Element, name: str) -> list[Element]:
+    """An element's direct children of this name, in any namespace."""
     return [child for child in element if name_of(child) == name]
 
 
@@ -63,7 +66,10 @@ class _Limited:
 
 
 def units(path: StrPath, names: Container[str]) -> Iterator[tuple[Element, list[Element]]]:
-    """Each whole element of those names, with the elements that it is in. Entities are refused."""
+    """Stream each element that has one of these names, with the elements that enclose it.
+
+    A file that declares entities is refused.
+    """
     try:
         with xopen(os.fspath(path), "rb", threads=0) as file:
             yield from _units(_Limited(file), names)

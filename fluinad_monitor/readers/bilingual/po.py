@@ -54,7 +54,7 @@ def _checked(lines: Iterable[str]) -> Iterator[str]:
             continue
         match = _STRING_LINE.fullmatch(line)
         if not match or _ESCAPE.sub("", match[2]).count('"') != 2:
-            raise ValueError(f"line {number} is no keyword with one string in quotation marks")
+            raise ValueError(f"line {number} is not a keyword with one string in quotation marks")
         keyword = match[1] or ""
         if keyword.startswith("msgstr") and last_keyword in (None, "msgstr", "msgctxt", keyword):
             raise ValueError(f"line {number} is a translation without its msgid")
@@ -71,14 +71,16 @@ def _open(file: File) -> BilingualRecords:
         singular_form = _singular_form(catalog.plural_expr)
     except PoFileError as error:
         cause = str(error).rpartition(" on ")[0]
-        raise FluinadError(f"line {error.lineno + 1} of {file.path} is not PO: {cause}") from error
+        raise FluinadError(
+            f"line {error.lineno + 1} of {file.path} is not valid PO: {cause}"
+        ) from error
     except (ValueError, ArithmeticError) as error:
         raise FluinadError(f"cannot read {file.path} as PO: {error}") from error
     return partial(_records, catalog, singular_form)
 
 
 def _singular_form(plural_expression: str) -> int:
-    """The index of the form for one thing, which in Arabic, for one, is not the first."""
+    """The index of the plural form for a count of 1. In Arabic, it is not the first."""
     return int(gettext.c2py(plural_expression)(1))
 
 

@@ -32,7 +32,7 @@ class Parallel:
         if left_out:
             log.warning(
                 f"left out {left_out:,} of the {counts.total():,} segments of {file.path}, "
-                f"which lack {' or '.join(filter(None, self.tags))}"
+                f"which lack the language {' or '.join(filter(None, self.tags))}"
             )
         if all(self.tags) and not (wanted or kind.has_direction):
             log.info(
@@ -84,5 +84,5 @@ class BilingualSide(Derived):
         """The ending of a plain file of this side."""
         codes = [language_code(tag or "") for tag in self.parallel.tags]
         names = codes if codes[0] != codes[1] else self.parallel.tags
-        own = re.sub(r"[^\w-]", "", names[self.place] or "") if all(names) else ""
-        return own or ("source", "target")[self.place]
+        ending = re.sub(r"[^\w-]", "", names[self.place] or "") if all(names) else ""
+        return ending or ("source", "target")[self.place]

@@ -64,6 +64,7 @@ def _recognises(file: File) -> bool:
 
 
 def _parted_share(rows: list[list[str]]) -> float:
+    """The share of the rows that have more than one cell."""
     return sum(len(cells) > 1 for cells in rows) / max(len(rows), 1)
 
 
