@@ -1,1 +1,1 @@
-"""Cleaning and hardening training text."""
+"""Preparing training text: cleaning it, hardening it, and mixing an old domain back in."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from fluinad_monitor.data.cleaner import Cleaner, Removals
 from fluinad_monitor.data.old_pairs import DrawnPairs
 from fluinad_monitor.data.old_text import OldText
+from fluinad_monitor.data.pairs import DECODED_TWICE, LANGUAGE, SLIPPED, SWAPPED
 from fluinad_monitor.data.parent import Parent
 from fluinad_monitor.data.rehearsal import OldShare
 from fluinad_monitor.decisions.verdict import listed
@@ -25,11 +26,27 @@ _FAULTS = {
 _CURES = {"joined": "with two sentences on a line", "fragment": "with nothing to translate"}
 
 
+# Where the name that `removed.jsonl` has for a reason would not make sense after a count.
+_REASONS = {
+    LANGUAGE: "in the wrong language",
+    SWAPPED: "with source and target swapped",
+    SLIPPED: "out of step by a line",
+    DECODED_TWICE: "with a broken encoding",
+}
+
+
 def counted_reasons(reasons: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
+    """List how many pairs were removed for each reason, the commonest first.
+
+    >>> counted_reasons(Counter(language=6, misaligned=40))
+    '40 misaligned, 6 in the wrong language'
+    """
+    counts = reasons.most_common()
+    return ", ".join(f"{count:,} {_REASONS.get(reason, reason)}" for reason, count in counts)
 
 
 def of_parent(parent: Parent | None, forecast: Forecast) -> Iterator[str]:
+    """Say which model the parent is, and whether it seems safe from forgetting."""
     if not parent:
         yield "No --parent was given, so nothing is known of the model's vocabulary or its faults."
         return
@@ -43,6 +60,7 @@ def of_parent(parent: Parent | None, forecast: Forecast) -> Iterator[str]:
 
 
 def of_cleaning(kept: int, removals: Removals, file: Path, cleaner: Cleaner) -> Iterator[str]:
+    """Say how many pairs of the new text were kept, and why the others were removed."""
     sentence = f"Kept {kept:,} of the new text's {cleaner.size:,} pairs."
     if removals.reasons:
         sentence += f" Those that were removed are in {file}: {counted_reasons(removals.reasons)}."
@@ -54,6 +72,7 @@ def of_cleaning(kept: int, removals: Removals, file: Path, cleaner: Cleaner) -> 
 
 
 def of_reading(set_apart: int, line_breaks: int, pairs_with_line_breaks: int) -> Iterator[str]:
+    """Say that line breaks became spaces, and that a dev set was set apart, where that is so."""
     if line_breaks:
         yield (
             f"Line breaks became spaces in {pairs_with_line_breaks:,} of the pairs, since a "
@@ -64,6 +83,7 @@ def of_reading(set_apart: int, line_breaks: int, pairs_with_line_breaks: int) ->
 
 
 def of_characters(gained: Sequence[str], lost: Collection[str], folder: Path) -> Iterator[str]:
+    """Say which characters the parent's copy has gained, and which it still lacks."""
     yield f"Gave a copy of the parent the characters {named_characters(gained)}. It is in {folder}."
     left = sorted(set(lost).difference(gained))
     if left:
@@ -71,32 +91,37 @@ def of_characters(gained: Sequence[str], lost: Collection[str], folder: Path) ->
 
 
 def kinds_to_harden(failed: Iterable[str], editor: Editor) -> list[str]:
-    """Those of the failed kinds that can be made in this text."""
+    """The kinds of probe that the parent failed, and whose edits this text allows."""
     return [kind.name for kind in KINDS if kind.name in failed and not editor.why_off(kind)]
 
 
 def of_probes(probed: Probed, editor: Editor) -> Iterator[str]:
+    """Say how the parent did on each kind of probe, and why any kind is not hardened against."""
     failed = curable_kinds(probed)
     for kind in (kind for kind in KINDS if kind.name in failed):
         rate, obstacle = probed.kinds[kind.name], editor.why_off(kind)
         sentence = f"The parent {_FAULTS[kind.name]} in {rate.failed} of {rate.probes} tests."
-        yield (
-            f"{sentence} No pairs against that could be made: {obstacle}." if obstacle else sentence
-        )
+        if obstacle:
+            sentence += f" No training pairs could be made to cure that: {obstacle}."
+        yield sentence
     for name, rate in probed.kinds.items():
         if name in failed:
             continue
         sentence = f"The parent {_FAULTS[name]} in {rate.failed} of {rate.probes} tests"
         if rate.vocabulary:
-            yield f"{sentence}. In {rate.vocabulary} it lacks the tokens, which no data can cure."
+            yield (
+                f"{sentence}. In {rate.vocabulary} of them its vocabulary lacks the tokens, which "
+                "no data can cure."
+            )
         else:
-            yield f"{sentence}, so no pairs were added against that."
+            yield f"{sentence}, so no training pairs were added for that."
     for name in CURED_BY_HARDENING:
         if name in probed.off:
             yield f"The parent was not tested with lines {_CURES[name]}: {probed.off[name]}."
 
 
 def of_additions(hardening: Mapping[str, int], character_pairs: int) -> Iterator[str]:
+    """Say how many pairs were made, for hardening and for new characters."""
     added = [f"{count:,} pairs {_CURES[kind]}" for kind, count in hardening.items() if count]
     if character_pairs:
         added.append(f"{character_pairs:,} pairs with the new characters")
@@ -105,16 +130,18 @@ def of_additions(hardening: Mapping[str, int], character_pairs: int) -> Iterator
 
 
 def of_missing_old_text(parent: Parent | None) -> Iterator[str]:
+    """Say why no old-domain text was mixed in, and how to bring some."""
     sentence = "No old-domain text was mixed in"
     if parent and not parent.is_hugging_face:
-        sentence += ", since the files that the parent was trained on are not to be found"
-    advice = "give a few thousand of its sentence pairs as --old-source and --old-target"
+        sentence += ", since the files that the parent was trained on cannot be found"
+    advice = "give a few thousand sentence pairs of that domain as --old-source and --old-target"
     if parent:
         advice += ". Sources alone will do, since the parent can translate them"
     yield f"{sentence}. To keep the model good at its old domain, {advice}."
 
 
 def of_old_pairs(old: OldText, size: int, found: DrawnPairs) -> Iterator[str]:
+    """Say where the old-domain pairs came from, and how many were left out or set apart."""
     drawn = found.pairs.size + found.unfit + len(found.dev_rows)
     amount = f"all {size:,}" if drawn == size else f"a random {drawn:,} of the {size:,}"
     whose = ", which the parent was trained on" if old.is_parents_own else ""
@@ -138,6 +165,7 @@ def of_old_pairs(old: OldText, size: int, found: DrawnPairs) -> Iterator[str]:
 def of_mixture(
     share: OldShare, old_pairs: int, pairs: int, repeats: int, different: int
 ) -> Iterator[str]:
+    """Say what share of the training text is old, why, and how often the new text is repeated."""
     if old_pairs:
         sentence = f"Old pairs make up {old_pairs / pairs:.0%} of the {pairs:,} training pairs"
         if f"{old_pairs / pairs:.0%}" == f"{share.share:.0%}":
@@ -145,16 +173,18 @@ def of_mixture(
         else:
             yield (
                 f"{sentence}. The aim was {share.share:.0%}, because {share.why}, but "
-                f"{different:,} different old pairs are too few for that. Bring more."
+                f"{different:,} different old pairs are too few for that. Give more of them as "
+                "--old-source and --old-target."
             )
     if repeats > 1:
         yield (
             f"The new text is written {repeats} times, to make room for many different old pairs. "
-            "Train for as many updates as you would have, and not for as many epochs."
+            "So train for your usual number of updates, which is now fewer epochs."
         )
 
 
 def of_old_dev_sets(names: Collection[str], *, has_parent: bool) -> Iterator[str]:
+    """Warn that forgetting will not be measured, if the old domain has no dev set."""
     if has_parent and not names:
         yield (
             "There is no dev set of the old domain, so forgetting will not be measured. Name a few "

@@ -19,7 +19,7 @@ _NO_DEV_SET = (
 def recipe_for(
     done: Prepared, parent: Parent | None, folder: Path, python: StrPath | None
 ) -> tuple[TrainingRecipe | None, Path]:
-    """How the parent's toolkit trains on this text, if that is known, and where it will write."""
+    """The parent's toolkit's recipe for training on this text, if any, and the model's folder."""
     model_dir = folder / "model"
     if model_dir.exists() and not (model_dir.is_dir() and not any(model_dir.iterdir())):
         model_dir = Path(free_path(model_dir))
@@ -46,6 +46,7 @@ def after_preparing(
     folder: Path,
     parent: Parent | None,
 ) -> NextStep:
+    """The next step: the command that trains, or else what to give one's own trainer."""
     if recipe:
         release = shown(fluinad_command("release", model_dir, *recipe.release_flags))
         step = NextStep.running(
@@ -55,7 +56,9 @@ def after_preparing(
         )
     else:
         step = NextStep(_with_own_trainer(done, parent))
-    return step if done.dev else replace(step, advice=f"{step.advice} {_NO_DEV_SET}", command=None)
+    if done.dev:
+        return step
+    return replace(step, advice=f"{step.advice} {_NO_DEV_SET}", command=None)
 
 
 def _with_own_trainer(done: Prepared, parent: Parent | None) -> str:
@@ -65,9 +68,11 @@ def _with_own_trainer(done: Prepared, parent: Parent | None) -> str:
     training = files([done.source, *done.source_factors, done.target])
     sentences = [f"Train {done.parent or 'your model'} on {training}."]
     if parent and parent.is_hugging_face:
-        sentences.append("Add `fluinad.HuggingFaceCallback()` to the trainer.")
+        sentences.append("Add `fluinad_monitor.HuggingFaceCallback()` to the trainer.")
     if done.dev:
         sentences.append(f"Validate on {files(done.dev)}.")
     for name, paths in done.old_dev_sets.items():
-        sentences.append(f"Follow {files(paths)} as a further dev set named '{name}'.")
+        sentences.append(
+            f"To measure forgetting, follow {files(paths)} as a further dev set named '{name}'."
+        )
     return " ".join([*sentences, "Then run `fluinad release` on the run's folder."])

@@ -45,7 +45,7 @@ class Bitext:
         return list(map(plain_name, self.files))
 
     def sample(self, size: int, seed: int) -> Sample[Row]:
-        """Up to so many rows, drawn at random. The sample also knows how many there were."""
+        """Draw up to `size` rows at random. The sample also knows how many there were in all."""
         sample = Sample[Row](size, seed)
         sample.offer(counting(self, "Sampling"))
         return sample
@@ -78,21 +78,24 @@ class StagedBitext(Bitext):
 
 
 def staged_paths(stem: Path, width: int) -> list[Path]:
+    """The paths of a staged text's `width` files, which start with `stem`."""
     return [stem.with_name(f"{stem.name}.{side}") for side in range(width)]
 
 
 def write_row(files: Sequence[IO[bytes]], row: Row) -> None:
+    """Write each line of a row to its own file."""
     for file, line in zip(files, row, strict=True):
         file.write(f"{line}\n".encode())
 
 
 def in_batches(rows: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Split a stream into lists of `size` rows."""
     stream = iter(rows)
     return iter(lambda: list(islice(stream, size)), [])
 
 
 def drawn(rows: Iterable[T], size: int, wanted: int, seed: int) -> Iterator[T]:
-    """So many of a stream's `size` rows, at random and in their order, with none in memory.
+    """Draw `wanted` of a stream's `size` rows at random, in their order, keeping none in memory.
 
     If more are wanted than there are, each row comes as often as any other, or once more.
     """

@@ -56,10 +56,10 @@ class CharacterTeacher:
         random, rows = Random(seed), []
         short = [row for row in sample if len(row[0]) <= _SHORT] or sample
         for character, wanted in self._wanted.items():
-            own = self._examples[character] * _MOST_REPEATS
+            examples = self._examples[character] * _MOST_REPEATS
             # A letter is learnt from the words that have it, and a mark from many settings.
-            repeats = min(len(own), wanted if character.isalpha() else wanted // 4)
-            rows += random.sample(own, repeats)
+            repeats = min(len(examples), wanted if character.isalpha() else wanted // 4)
+            rows += random.sample(examples, repeats)
             rows += self._made(character, wanted - repeats, short, random)
         random.shuffle(rows)
         return [row for row in rows if self._is_fit(row)]

@@ -51,6 +51,7 @@ class Removals:
     stretches: list[list[int]] = field(default_factory=list)  # Each slip's first and last line.
 
     def add(self, line: int, reason: str) -> None:
+        """Count one removed pair, and note its line if it is in a stretch that has slipped."""
         self.reasons[reason] += 1
         if reason != SLIPPED:
             return
@@ -77,7 +78,7 @@ class Cleaner:
 
     @property
     def has_learnt(self) -> bool:
-        """False for a corpus that was too small to learn from."""
+        """Whether the corpus was large enough to fit the filter on."""
         return self._filter is not None
 
     def judged(self) -> Iterator[tuple[Row, str]]:
@@ -85,11 +86,13 @@ class Cleaner:
         return iter(counting(self._judged(self._text), "Cleaning", self.size))
 
     def dev_rows(self, count: int, taken: Container[str]) -> dict[str, Row]:
-        """So many sound rows, by the keys of their sources. Those keys are not among `taken`."""
+        """Choose `count` sound rows for a dev set, by their sources' keys, avoiding `taken`."""
         free = [row for row in self._sample.shuffled() if sentence_key(row[0]) not in taken]
-        some = free[: 3 * count]
-        reasons = _reasons(self._filter, self._readers, some, in_order=False) if some else []
-        judged = zip(some, reasons, strict=True)
+        candidates = free[: 3 * count]
+        reasons = (
+            _reasons(self._filter, self._readers, candidates, in_order=False) if candidates else []
+        )
+        judged = zip(candidates, reasons, strict=True)
         sound = {sentence_key(row[0]): row for row, reason in judged if not reason}
         if 2 * count > len(free) or len(sound) < count:
             raise FluinadError(
@@ -122,7 +125,10 @@ class Cleaner:
     def _fit(self) -> None:
         sample, options = self._sample, self._options
         sources, targets = self._read_sample()
-        log.info(f"learning from {len(sources):,} of the {sample.offered:,} pairs")
+        log.info(
+            f"learning from {len(sources):,} of the {sample.offered:,} pairs what a sound pair "
+            "looks like, to find the misaligned ones"
+        )
         self._filter = fit_filter(sources, targets, options.seed, options.encoder)
         if sample.complete:  # A slip would pass for misalignment all over, and cost sound pairs.
             slips = {row for row, reason in self._judged(sample.in_order()) if reason == SLIPPED}
@@ -132,8 +138,9 @@ class Cleaner:
                 self._filter = fit_filter(sources, targets, options.seed, options.encoder)
         if self._filter.misaligned_share > _SUSPECT_SHARE:
             log.warning(
-                "most pairs look no better than random ones, so the choice is unreliable: the "
-                "files do not line up, or are too small to learn from without an --encoder"
+                "most pairs look no better than random ones, so the choice of pairs to remove is "
+                "unreliable: the files do not line up, or are too small to learn from without an "
+                "--encoder"
             )
 
     def _read_sample(self) -> list[list[str]]:
@@ -144,7 +151,7 @@ class Cleaner:
             spoilt = sum("\ufffd" in line and not is_decoded_twice(line) for line in lines)
             if spoilt > _STRAY_BYTES * len(lines):
                 file = self._text.files[end]
-                raise FluinadError(f"{file} is not UTF-8 text; convert it, for one with iconv")
+                raise FluinadError(f"{file} is not UTF-8 text; convert it with iconv")
         texts = [reader.text(lines) for lines in sides]
         pairs = zip(texts, sides, strict=True)
         if any(_BYTE_LEVEL in text.found and not _is_byte_level(lines) for text, lines in pairs):
@@ -155,10 +162,8 @@ class Cleaner:
         return sentences
 
     def _judged(self, rows: Iterable[Row]) -> Iterator[tuple[Row, str]]:
-        work, tasks = (
-            partial(_reasons, self._filter, self._readers),
-            in_batches(rows, _PAIRS_A_TASK),
-        )
+        work = partial(_reasons, self._filter, self._readers)
+        tasks = in_batches(rows, _PAIRS_A_TASK)
         for task, reasons in on_joblib(work, tasks, self._options.jobs):
             yield from zip(task, reasons, strict=True)
 

@@ -70,7 +70,8 @@ def clean(
     check_range("dev", dev, 0, SAMPLE_PAIRS // 10)
     given, reader = Bitext.of(source, target), Reader().expecting(scheme)
     files = list(map(TrainerFile, given.files))
-    paths = (folder := ResultFolder(output)).places(given.names, _REMOVED)
+    folder = ResultFolder(output)
+    paths = folder.places(given.names, _REMOVED)
     apart = [path.with_name(f"dev.{path.name.removeprefix('train.')}") for path in paths[:2] if dev]
     folder.check([*paths, *apart], files, lambda p: p in paths and _is_earlier(p, paths, files))
     folder.check_dev_set_stays(paths)
@@ -118,7 +119,7 @@ def _after_cleaning(training: Sequence[Path], dev: Sequence[Path]) -> str:
 
 
 def _is_earlier(path: Path, paths: Sequence[Path], files: Sequence[TrainerFile]) -> bool:
-    """Without a checksum, kept pairs count only if they are this corpus less its removed lines."""
+    """Whether a file without a checksum is this corpus less its removed lines, and so ours."""
     with (
         suppress(OSError, ValueError, KeyError, TypeError, FluinadError),
         paths[-1].open("rb") as file,

@@ -88,7 +88,7 @@ def harden(
     check_range("share", share, 0, 10)
     check_jobs(jobs)
     if checkpoint is not None and (not model or isinstance(model, Probed)):
-        raise FluinadError("--checkpoint names weights of the run that --for gives")
+        raise FluinadError("--checkpoint names weights of the run that --for gives; add --for RUN")
     text, (src, ref) = Bitext.of(source, target, source_factors), sides(src, ref)
     files, folder = text.files, ResultFolder(output)
     paths = folder.places(text.names)
@@ -100,17 +100,16 @@ def harden(
     if not sample.offered:
         raise FluinadError(f"every pair is in the dev set in {output}; give -o another folder")
     editor = editor_for(sample.in_order(), segmenter_of(segment))
-    off = {kind.name: why for kind in KINDS if (why := editor.why_off(kind))}
+    obstacles = {kind.name: editor.why_off(kind) for kind in KINDS}
+    off = {kind: why for kind, why in obstacles.items() if why}
     weights = {kind.name: kind.weight for kind in KINDS if kind.name not in off}
 
     dev, unknown = list(read_parallel([src])) if src else [], []
     limits = Limits()
     if model and not isinstance(model, Probed):
         dev = dev_rows([model], src, ref, src_factors)
-        named, options = (
-            model,
-            ModelOptions(python=python, device=device, prompt=prompt, languages=languages),
-        )
+        named = model
+        options = ModelOptions(python=python, device=device, prompt=prompt, languages=languages)
         (model,) = probe(
             named,
             src=src,
@@ -128,7 +127,8 @@ def harden(
     probed = model if isinstance(model, Probed) else None
     if probed:
         weights, spared = _for_failures(weights, probed)
-        off, unknown = off | spared, [c for rate in probed.kinds.values() for c in rate.unknown]
+        off |= spared
+        unknown = [piece for rate in probed.kinds.values() for piece in rate.unknown]
     shares = {kind: share * weight / sum(weights.values()) for kind, weight in weights.items()}
     lines = [row[0] for row in dev]
     sentences = list(map(EditableSide(lines).sentence, lines)) if lines else []
@@ -158,7 +158,7 @@ def harden(
 def _after_hardening(paths: Sequence[Path], added: int) -> str:
     if not added:
         return "No pair was added, so training on this text would change nothing."
-    return f"Train on {listed(map(str, paths))}, and probe the new model."
+    return f"Train on {listed(map(str, paths))}, and then test the new model with `fluinad probe`."
 
 
 @dataclass
@@ -188,14 +188,16 @@ def _for_failures(
     if not probed.kinds:
         why = max(probed.off.values(), key=lambda reason: "count" in reason)
         raise FluinadError(f"{probed.name} has no probe rates to harden for ({why}); drop --for")
-    found, spared = {}, {}
+    curable, spared = {}, {}
     for kind, weight in weights.items():
-        if not (rate := probed.kinds.get(kind)):
-            spared[kind] = f"it could not be probed: {probed.off[kind]}"
-        elif curable := rate.failed - rate.vocabulary:
-            found[kind] = weight * math.sqrt(curable / rate.probes)
+        rate = probed.kinds.get(kind)
+        if not rate:
+            spared[kind] = f"the model could not be probed: {probed.off[kind]}"
+        elif rate.failed > rate.vocabulary:
+            curable[kind] = weight * math.sqrt((rate.failed - rate.vocabulary) / rate.probes)
         elif rate.failed:
-            spared[kind] = f"its failures lie in the vocabulary: {' '.join(rate.unknown[:12])}"
+            lacking = " ".join(rate.unknown[:12])
+            spared[kind] = f"the model's failures lie in the vocabulary, which lacks {lacking}"
         else:
             spared[kind] = f"the model passes all {rate.probes} probes"
-    return found, spared
+    return curable, spared

@@ -31,7 +31,7 @@ def editor_for(sample: Sequence[Row], segmenter: Segmenter | None) -> Editor:
 def with_hardening(
     rows: Iterable[Row], hardener: Hardener, added: Counter[str], seed: int, jobs: int
 ) -> Iterator[Row]:
-    """The rows, with new ones among them. Those of each kind are counted in `added`."""
+    """Pass rows through, with hardening pairs among them. Each kind is counted in `added`."""
     tasks = enumerate(in_batches(rows, _PAIRS_A_TASK))
     for _, (mixed, kinds) in on_joblib(partial(_hardened, hardener, seed), tasks, jobs):
         added.update(kinds)

@@ -7,9 +7,8 @@ from itertools import islice
 
 from fluinad_monitor.data.bitext import in_batches
 from fluinad_monitor.errors import FluinadError
-from fluinad_monitor.probes.editing import EditableSide, Row, Segmenter
+from fluinad_monitor.probes.editing import EditableSide, Row, Segmenter, segmented
 from fluinad_monitor.readers.subword_fit import misfit_share
-from fluinad_monitor.text.schemes import LANGUAGE_TAG
 from fluinad_monitor.text.token_limits import TokenListLimits
 from fluinad_monitor.text.translation import Limits
 
@@ -30,7 +29,7 @@ class Subwords:
     def applied(
         self, rows: Iterable[Row], name: object, *, has_targets: bool = True
     ) -> Iterator[Row]:
-        """The rows in the parent's subwords. `name` is the text's, for an error to blame."""
+        """Cut the rows into the parent's subwords. An error calls the text `name`."""
         plain_sides: list[int] | None = None
         for batch in in_batches(rows, _LINES_A_CALL):
             is_first = plain_sides is None
@@ -38,7 +37,8 @@ class Subwords:
                 plain_sides = self._plain_sides(batch, name, has_targets)
             sides = [list(lines) for lines in zip(*batch, strict=True)]
             for end in plain_sides:
-                sides[end] = self._segmented(sides[end])
+                assert self.segmenter
+                sides[end] = segmented(sides[end], self.segmenter)
             if is_first:
                 self._check(sides, name, has_targets)
             yield from zip(*sides, strict=True)
@@ -56,15 +56,6 @@ class Subwords:
                 "tokens; cut the text and its factors into subwords first"
             )
         return plain
-
-    def _segmented(self, lines: list[str]) -> list[str]:
-        """Language tags stay whole, and blank lines stay blank."""
-        assert self.segmenter
-        tags = [found[0] if (found := LANGUAGE_TAG.match(line)) else "" for line in lines]
-        sentences = [line[len(tag) :].strip() for line, tag in zip(lines, tags, strict=True)]
-        cut = iter(self.segmenter(list(filter(None, sentences))))
-        pairs = zip(tags, sentences, strict=True)
-        return [f"{tag} {next(cut) if sentence else ''}".strip() for tag, sentence in pairs]
 
     def _check(self, sides: list[list[str]], name: object, has_targets: bool) -> None:
         if not isinstance(self.limits, TokenListLimits):
@@ -92,7 +83,7 @@ class Frame:
 
     @classmethod
     def of(cls, lines: Sequence[str]) -> "Frame | None":
-        """None if the lines have different frames, as those of a multilingual text do."""
+        """The frame that nearly all the lines have, or None if their frames differ."""
         side = EditableSide(lines)
         frames = Counter(side.parts(line)[::2] for line in lines)
         ((usual, count),) = frames.most_common(1)
@@ -100,15 +91,16 @@ class Frame:
 
     @property
     def prompt(self) -> str | None:
-        """The front, unless it is only a language tag."""
+        """The text in front of each sentence, unless it is only a language tag."""
         return self.front if self.front.rstrip().endswith(":") else None
 
     def around(self, sentence: str) -> str:
+        """Put the frame around a sentence."""
         return self.front + sentence + self.back
 
 
 def framed_like(rows: Sequence[Row], others: Sequence[Row], name: object) -> list[Frame]:
-    """The frames that `others` must be given to look like `rows`: the source's and the target's."""
+    """The source's and the target's frame that `others` need in order to look like `rows`."""
     frames = []
     for end in (0, -1):
         wanted = Frame.of([row[end] for row in rows])
@@ -116,7 +108,7 @@ def framed_like(rows: Sequence[Row], others: Sequence[Row], name: object) -> lis
         if is_bare and not wanted and end == 0:
             raise FluinadError(
                 f"the lines of the new text start with various language tags or prompts, and "
-                f"those of {name} with none; give each of them its own"
+                f"those of {name} with none; add the right tag or prompt to each of its lines"
             )
         frames.append(wanted if wanted and is_bare else Frame())
     return frames

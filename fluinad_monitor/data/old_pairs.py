@@ -35,7 +35,7 @@ class DrawnPairs:
 
 
 class OldPairs:
-    """A drawer of pairs from the old text. Only a sample of that text is ever in memory."""
+    """Draws pairs from the old text at random. Only a sample of that text is ever in memory."""
 
     def __init__(
         self, old: OldText, subwords: Subwords, options: CleaningOptions, scratch: Path
@@ -54,7 +54,7 @@ class OldPairs:
         *,
         needs_dev_set: bool,
     ) -> DrawnPairs:
-        """About so many pairs at random, with no source that the new text or a dev set has.
+        """Draw about `wanted` pairs, with no source that the new text or a dev set has.
 
         `dev_sources` are fingerprints. The `translator` is needed for a text without targets.
         """
@@ -78,7 +78,11 @@ class OldPairs:
         return DrawnPairs(pairs, count - pairs.size - len(dev_rows), dev_rows)
 
     def _dev_size(self) -> int:
-        """The parent's own translations could not show forgetting, and nor could its own pairs."""
+        """How many old pairs to set apart as a dev set.
+
+        None of the parent's own translations, nor of its training pairs: they cannot show
+        forgetting.
+        """
         old = self._old
         if old.is_parents_own or not old.has_targets or self.size < _LEAST_TO_SPARE_A_DEV_SET:
             return 0
@@ -104,7 +108,10 @@ class OldPairs:
         return limits.fits(row[0], row[-1]) and not limits.unwritable(row[-1])
 
     def _cleaned(self, pairs: StagedBitext, dev_size: int) -> tuple[StagedBitext, list[Row]]:
-        """A misaligned pair teaches a model to hallucinate, whichever domain it is of."""
+        """Remove the misaligned pairs, and set a dev set apart.
+
+        A misaligned pair teaches a model to hallucinate, whichever domain it is of.
+        """
         cleaner = Cleaner(pairs, self._options)
         dev_rows: list[Row] = []
         with suppress(FluinadError):  # There are too few different pairs to spare any.
@@ -118,7 +125,10 @@ class OldPairs:
 def _with_other_sources(
     rows: Iterable[Row], new_text: StagedBitext, dev_sources: Container[int]
 ) -> Iterator[Row]:
-    """Where both texts have a source, it is the new text's translation that must be learnt."""
+    """Leave out the old rows whose source is in the new text or a dev set.
+
+    Where both texts have a source, it is the new text's translation that must be learnt.
+    """
     new_sources = np.unique(fingerprints(row[0] for row in new_text))
     for batch in in_batches(rows, _ROWS_A_BATCH):
         keys = fingerprints(row[0] for row in batch)

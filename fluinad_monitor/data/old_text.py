@@ -36,10 +36,12 @@ class OldText:
 
     @property
     def name(self) -> str:
+        """The path of the source file, for messages."""
         return os.fspath(self.text.files[0])
 
     @property
     def factors(self) -> int:
+        """The number of source factors."""
         return len(self.text.files) - 1 - self.has_targets
 
 
@@ -70,25 +72,25 @@ def parents_old_text(run: Run) -> OldText | None:
 
 def given_dev_sets(dev_sets: Sequence[DevSet]) -> dict[str, list[Row]]:
     """The rows of the old domain's dev sets that the user has named, with their first reference."""
-    found = {}
+    rows_by_name = {}
     for dev_set in dev_sets:
         sources, references = with_factors(dev_set.source, dev_set.references)
-        if dev_set.name in found or not references:
+        if dev_set.name in rows_by_name or not references:
             raise FluinadError("each --dev-set needs a name of its own, a source and a reference")
-        found[dev_set.name] = list(read_parallel(for_rewriting([*sources, references[0]])))
-    return found
+        rows_by_name[dev_set.name] = list(read_parallel(for_rewriting([*sources, references[0]])))
+    return rows_by_name
 
 
 def parents_dev_sets(run: Run) -> dict[str, list[Row]]:
     """The run's own dev set, and any that it followed for an earlier domain."""
-    found = {}
+    rows_by_name = {}
     for name, text in further_sets(run.layout).items():
         if text.sources and text.references:
             pairs = zip(text.sources, text.references[0], strict=True)
-            found[name] = [(*source, reference) for source, reference in pairs]
+            rows_by_name[name] = [(*source, reference) for source, reference in pairs]
     with suppress(FluinadError):  # A model folder need not have come with its dev set.
-        return {_free_name(found): validation_rows(run.trainer), **found}
-    return found
+        return {_free_name(rows_by_name): validation_rows(run.trainer), **rows_by_name}
+    return rows_by_name
 
 
 def _free_name(taken: Iterable[str]) -> str:

@@ -42,9 +42,8 @@ _encoder = cache(Encoder)
 class PairFilter:
     """A classifier of training pairs, which gives the reason to remove each bad one."""
 
-    lexicons: Sequence[
-        tuple[lexicon.StemTable, lexicon.StemTable]
-    ]  # For each fold: source, then target.
+    # For each fold: the source's, then the target's.
+    lexicons: Sequence[tuple[lexicon.StemTable, lexicon.StemTable]]
     usual_ratio: float
     encoder: tuple[str, str] | None  # Its name and device, since each worker loads its own.
     usage: Usage
@@ -75,23 +74,18 @@ class PairFilter:
         return reasons
 
     def bad_share(self, sources: Sequence[str], targets: Sequence[str]) -> float:
-        """An estimate of the pairs that are not sound, whether or not each can be told."""
-        plain = float(
-            (
-                _faults(
-                    StemmedSide.of(sources), StemmedSide.of(targets), self.usage, self.languages
-                )
-                != ""
-            ).mean()
-        )
+        """Estimate the share of pairs that are not sound, whether or not each can be told."""
+        source, target = StemmedSide.of(sources), StemmedSide.of(targets)
+        plain = float((_faults(source, target, self.usage, self.languages) != "").mean())
         return plain + (1 - plain) * self.misaligned_share
 
     def evidence(self, source: StemmedSide, target: StemmedSide) -> Array:
+        """The classifier's features, a row for each pair: lexicon coverage, lengths and cosine."""
         counts, folds = np.zeros((2, len(source.text), 2)), target.folds(len(self.lexicons))
-        for fold, (theirs, ours) in enumerate(self.lexicons):
+        for fold, (of_source, of_target) in enumerate(self.lexicons):
             rows = np.flatnonzero(folds == fold)
-            counts[0, rows] = coverage(target.stems[rows], source.stems[rows], ours, theirs)
-            counts[1, rows] = coverage(source.stems[rows], target.stems[rows], theirs, ours)
+            counts[0, rows] = coverage(target.stems[rows], source.stems[rows], of_target, of_source)
+            counts[1, rows] = coverage(source.stems[rows], target.stems[rows], of_source, of_target)
         explained, known = np.moveaxis(counts, -1, 0)
         columns = [*ratio(explained, known), *ratio(explained, np.sqrt(known)), *np.sqrt(known)]
         columns.append(np.abs(target.size - source.size - self.usual_ratio))
@@ -104,7 +98,7 @@ class PairFilter:
 def _faults(
     source: StemmedSide, target: StemmedSide, usage: Usage, languages: Sequence[SideLanguage | None]
 ) -> Array:
-    """Those that need no lexicon."""
+    """The reason to remove each pair, of the reasons that need no lexicon."""
     reasons = plain_faults(source, target, usage.is_translated)
     reasons[(reasons == "") & usage.are_swapped(source, target)] = SWAPPED
     for place, (side, language) in enumerate(zip((source, target), languages, strict=True)):
@@ -128,7 +122,7 @@ def fit_filter(
     seed: int,
     encoder: tuple[str, str] | None = None,
 ) -> PairFilter:
-    """The pairs are a sample in random order."""
+    """Fit a filter on a sample of a corpus's pairs, which must be in random order."""
     from sklearn.linear_model import LogisticRegression
 
     source, target = StemmedSide.of(sources), StemmedSide.of(targets)
@@ -138,7 +132,8 @@ def fit_filter(
     rows = np.flatnonzero((_faults(source, target, usage, languages) == "") & (links > 0))
     rows = rows[np.cumsum(links[rows]) <= _MAX_LINKS]
     source, target = source[rows], target[rows]
-    if (different := len(set(target.text))) < LEAST_PAIRS:
+    different = len(set(target.text))
+    if different < LEAST_PAIRS:
         raise TooLittleTextError(
             f"there are {different} different translated pairs; finding the misaligned ones takes "
             f"at least {LEAST_PAIRS}"
@@ -172,8 +167,11 @@ def _partners(source: StemmedSide, folds: Array, seed: int) -> Array:
 
 
 def _calibrated(pair_filter: PairFilter, real: Array, decoys: Array) -> PairFilter:
-    """The corpus is a mixture of sound pairs and of pairs like the decoys, whose share shows among
-    the lowest scores. The threshold is where removing more would do more harm than good."""
+    """Set the threshold where removing more pairs would do more harm than good.
+
+    The corpus is a mixture of sound pairs and of pairs like the decoys, whose share shows among the
+    lowest scores.
+    """
     caught = np.linspace(0.01, 0.99, 99)
     levels = np.quantile(decoys, caught)
     removed = np.searchsorted(np.sort(real), levels, "right") / len(real)

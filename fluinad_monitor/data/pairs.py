@@ -38,7 +38,7 @@ def _words_in(spaced: str) -> list[str]:
 
 
 def words_of(sentences: Sequence[str]) -> Interned:
-    """In any script, with no tokeniser to choose."""
+    """Split sentences into words, in any script and with no tokeniser to choose."""
     return Interned.of(normalize(line[:_CHARACTERS]).split() for line in sentences).split(_words_in)
 
 
@@ -53,6 +53,7 @@ class StemmedSide:
 
     @classmethod
     def of(cls, sentences: Sequence[str]) -> "StemmedSide":
+        """Split one side's sentences into words and stems."""
         words = words_of(sentences)
         return cls(sentences, words, stems(words), np.log1p(words.ids.sums(words.each(len, int))))
 
@@ -61,12 +62,12 @@ class StemmedSide:
         return StemmedSide(text, self.words[rows], self.stems[rows], self.size[rows])
 
     def folds(self, count: int) -> Array:
-        """A share of the pairs for each sentence, the same wherever it recurs."""
+        """Assign each sentence to one of `count` folds, the same wherever it recurs."""
         return np.array([crc32(line.encode()) % count for line in self.text], int)
 
 
 def is_decoded_twice(line: str) -> bool:
-    """As `GrÃ¶ÃŸe` is: UTF-8 that was read as some other encoding, and saved again."""
+    """Whether a line is UTF-8 that was read as another encoding and saved again, as `GrÃ¶ÃŸe`."""
     steps = () if line.isascii() else ftfy.fix_encoding_and_explain(line[:_CHARACTERS]).explanation
     return any("utf-8" in name or name == "decode_inconsistent_utf8" for _, name in steps or ())
 
@@ -79,15 +80,15 @@ def plain_faults(
     `is_translated` says whether the corpus usually translates a word of its sources.
     """
     pairs = list(zip(source.text, target.text, strict=True))
-    ours = token_keys(target.words.where(target.words.each(str.isalpha, bool)))
-    copied = clipped_matches(ours, [token_keys(source.words)], 1)[:, 0]
-    is_copy = (copied > COPY_SHARE * ours.lengths) & (copied > _WORDS_OF_A_NAME)
+    target_words = token_keys(target.words.where(target.words.each(str.isalpha, bool)))
+    copied = clipped_matches(target_words, [token_keys(source.words)], 1)[:, 0]
+    is_copy = (copied > COPY_SHARE * target_words.lengths) & (copied > _WORDS_OF_A_NAME)
     for row in np.flatnonzero(is_copy):
         is_copy[row] = _copies_prose(source.text[row], target.text[row], is_translated)
     faults = {
-        EMPTY: [not (one.strip() and other.strip()) for one, other in pairs],
-        DECODED_TWICE: [is_decoded_twice(one) or is_decoded_twice(other) for one, other in pairs],
-        GARBLED: ["\ufffd" in one or "\ufffd" in other for one, other in pairs],
+        EMPTY: [not (src.strip() and tgt.strip()) for src, tgt in pairs],
+        DECODED_TWICE: [is_decoded_twice(src) or is_decoded_twice(tgt) for src, tgt in pairs],
+        GARBLED: ["\ufffd" in src or "\ufffd" in tgt for src, tgt in pairs],
         UNTRANSLATED: is_copy,
     }
     return np.select(list(map(np.array, faults.values())), list(faults), "").astype(object)
@@ -99,14 +100,14 @@ def _copies_prose(source: str, target: str, is_translated: Callable[[str], bool]
     Options, identifiers, placeholders and names are rightly the same in both languages.
     """
     given = {word.casefold() for word in _plain_words(source)}
-    own = [word for word in _plain_words(target) if word.casefold() not in given]
+    new_words = [word for word in _plain_words(target) if word.casefold() not in given]
     prose = _CODE.sub(" ", split_verbatim(target[:_CHARACTERS])[0])
     copied = [word for word in _plain_words(prose) if word.casefold() in given]
     due = list(filter(is_translated, copied))
     in_lower_case = [word for word in copied if word == word.lower() and word not in due]
-    if not own and (due or len(in_lower_case) >= _WORDS_OF_PROSE):
+    if not new_words and (due or len(in_lower_case) >= _WORDS_OF_PROSE):
         due += in_lower_case
-    return len(due) >= _LEAST_DUE and len(due) > COPY_SHARE * (len(due) + len(own))
+    return len(due) >= _LEAST_DUE and len(due) > COPY_SHARE * (len(due) + len(new_words))
 
 
 def _plain_words(line: str) -> list[str]:

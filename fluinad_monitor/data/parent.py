@@ -47,7 +47,9 @@ class Parent:
             self.run = run_behind(Path(given))
             self._settle(self._trainer, Path(given))
         elif not is_model(given):
-            raise FluinadError(f"--parent {given} is no model folder, and no name on the hub")
+            raise FluinadError(
+                f"--parent {given} is neither a model folder nor a name on the Hugging Face hub"
+            )
         self.is_hugging_face = not self._trainer or models.is_model(Path(self.folder))
         self._original = self.folder  # Without any new characters.
 
@@ -78,6 +80,7 @@ class Parent:
 
     @cached_property
     def limits(self) -> Limits:
+        """The parent's vocabulary and length limits, with any characters that it has gained."""
         if not self.is_hugging_face:
             return trainer_of(self.folder).limits()
         stored = models.StoredModel(self.folder)
@@ -102,7 +105,7 @@ class Parent:
         return translator
 
     def add_characters(self, characters: Sequence[str], sentences: Sequence[str]) -> list[str]:
-        """Become a copy that has these characters, and return those that it has gained.
+        """Switch to a copy of the model that has these characters, and return those gained.
 
         Each of the `sentences` that has none of them must be cut into the same pieces as before.
         """
@@ -132,4 +135,4 @@ def _trainer_around(given: Path) -> Trainer:
         trainer = trainer_of(folder)
         if not isinstance(trainer, OwnLoop):
             return trainer
-    raise FluinadError(f"--parent {given} is no model of Sockeye, Hugging Face or Marian")
+    raise FluinadError(f"--parent {given} is not a model of Sockeye, Hugging Face or Marian")

@@ -25,7 +25,7 @@ _PROBES_OF_EACH_KIND = 30
 
 
 class ParentTranslator:
-    """The parent, asked with lines that look like those of the new text's `sample`.
+    """Has the parent translate lines, given as those of the new text's `sample` are.
 
     Its translations are cached in the user's data directory, so a second call decodes nothing.
     """
@@ -48,6 +48,7 @@ class ParentTranslator:
         self._translator.unknown([])
 
     def close(self) -> None:
+        """Close the parent's translator, if it was ever opened."""
         if "_translator" in vars(self):
             self._translator.close()
 
@@ -63,23 +64,27 @@ class ParentTranslator:
         is_segmented = EditableSide([row[0] for row in rows]).is_segmented
         maker = SuiteMaker(rows, seed, segmenter if is_segmented else None)
         suite = maker.suite(_PROBES_OF_EACH_KIND, CURED_BY_HARDENING)
-        found = self._translate(suite.sources, "to find what hardening should cure")
-        return score_probes(suite, found, self._parent.limits, None)
+        translations = self._translate(
+            suite.sources, "to find the faults that added training pairs can cure"
+        )
+        return score_probes(suite, translations, self._parent.limits, None)
 
     def sound_pairs(self, sources: Sequence[Row]) -> list[Row]:
-        """Each source with its translation, unless our checks object to that."""
-        found = self._translate(sources, "to make old-domain pairs")
+        """Translate the sources, and return the pairs to which no check objects."""
+        translations = self._translate(sources, "to make old-domain pairs")
         plain = [source[0].removeprefix(self._prompt or "") for source in sources]
-        outputs, sentences = (Reader().in_step_with(x).sentences for x in (texts_of(found), plain))
+        outputs, sentences = (
+            Reader().in_step_with(x).sentences for x in (texts_of(translations), plain)
+        )
         profile = unfitted(outputs, [], sentences, None)
         text = EvaluationSet(sources=[[line] for line in plain], references=[])
         scorer = Scorer.of_set(profile, text)
-        segments = scorer.score_read(scorer.read(found, scorer.reader)).typed_segments
+        segments = scorer.score_read(scorer.read(translations, scorer.reader)).typed_segments
         # A hint is enough to drop a pair, since other old sentences can take its place.
         sound = (s.line - 1 for s in segments if not (s.has("critical") or s.kinds or s.hints))
         return [
-            (*sources[index], " ".join(found[index].text.split()))
+            (*sources[index], " ".join(translations[index].text.split()))
             for index in sound
-            if found[index].text.strip()
-            and not (found[index].is_cut_off or UNKNOWN in found[index].text)
+            if translations[index].text.strip()
+            and not (translations[index].is_cut_off or UNKNOWN in translations[index].text)
         ]

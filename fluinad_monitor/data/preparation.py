@@ -59,6 +59,7 @@ class Preparation:
         self._account: list[str] = []
 
     def run(self) -> Prepared:
+        """Carry out every step, write the folder, and return what was done."""
         given = self._given
         rows = given.subwords.applied(counting(self._text, "Reading"), self._text.files[0])
         new_text = self._stage(rows, "given")
@@ -173,7 +174,9 @@ class Preparation:
         try:
             probed = translator.probed(rows, self._given.subwords.segmenter, self._request.seed)
         except FluinadError as error:
-            self._account.append(f"Nothing was hardened, as the parent was not probed: {error}.")
+            self._account.append(
+                f"No pairs were added to cure the parent's faults, as it was not probed: {error}."
+            )
             return None
         self._account += account.of_probes(probed, editor)
         kinds = account.kinds_to_harden(curable_kinds(probed), editor)
@@ -185,20 +188,21 @@ class Preparation:
     ) -> StagedBitext:
         old = self._given.old
         if not (old and share.share):
-            self._account += account.of_missing_old_text(self._parent) if share.share else []
+            if share.share:
+                self._account += account.of_missing_old_text(self._parent)
             return self._stage(iter(()), "drawn")
         drawer = OldPairs(old, self._given.subwords, self._cleaning, self._scratch)
         are_translated = not old.has_targets
         wanted = rehearsal.different_pairs_wanted(
             kept.size, share.share, are_translated=are_translated
         )
-        found = drawer.draw(
+        old_pairs = drawer.draw(
             wanted, kept, self._dev_sources(), translator, needs_dev_set=not self._old_dev_sets
         )
-        if found.dev_rows:
-            self._old_dev_sets = {OLD: found.dev_rows}
-        self._account += account.of_old_pairs(old, drawer.size, found)
-        return found.pairs
+        if old_pairs.dev_rows:
+            self._old_dev_sets = {OLD: old_pairs.dev_rows}
+        self._account += account.of_old_pairs(old, drawer.size, old_pairs)
+        return old_pairs.pairs
 
     def _lessons(self, teacher: CharacterTeacher, sample: list[Row], repeats: int) -> Iterator[Row]:
         for number in range(repeats):

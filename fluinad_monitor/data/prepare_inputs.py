@@ -51,7 +51,7 @@ class PrepareInputs:
 
     @property
     def limits(self) -> Limits:
-        """The parent's, with any characters that it has been given by now."""
+        """The parent's vocabulary and length limits, with any characters gained by now."""
         return self.parent.limits if self.parent else Limits()
 
     @property
@@ -60,9 +60,11 @@ class PrepareInputs:
 
     @property
     def needs_translations(self) -> bool:
+        """Whether the parent has to translate old sources, which came without targets."""
         return bool(self.old and not self.old.has_targets and self._request.old_share != 0)
 
     def old_share(self, forecast: Forecast) -> OldShare:
+        """The share of old-domain pairs to aim for, and why."""
         is_pretrained = bool(self.parent and self.parent.is_hugging_face)
         return choose_share(self._request.old_share, forecast, is_pretrained=is_pretrained)
 

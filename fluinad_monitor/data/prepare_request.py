@@ -52,7 +52,7 @@ class PrepareRequest:
         """Every file that the user has named."""
         named = [self.source, self.target, self.old_source, self.old_target, self.src, self.ref]
         lists = [self.source_factors, self.src_factors, self.old_source_factors]
-        lists += [side for one in self.dev_sets for side in (one.source, one.references)]
+        lists += [side for dev in self.dev_sets for side in (dev.source, dev.references)]
         return [*filter(None, named), *(file for files in lists for file in path_list(files))]
 
     def command_line(self) -> list[str]:
@@ -76,5 +76,5 @@ class PrepareRequest:
 
 
 def _from_anywhere(model: StrPath | None) -> StrPath | None:
-    """A name on the hub is no path."""
+    """A model's absolute path, or its name on the hub as it is."""
     return os.path.abspath(model) if model and os.path.exists(model) else model

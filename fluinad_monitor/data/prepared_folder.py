@@ -52,7 +52,7 @@ class PreparedFolder:
     def dev_files(self, name: str = "") -> list[Path]:
         """Where the new domain's dev set goes, or that of an old domain with this name."""
         names = [file.name.removeprefix("train.").removesuffix(".gz") for file in self.training]
-        languages = [own.rpartition(".")[2] for own in names]
+        languages = [file_name.rpartition(".")[2] for file_name in names]
         endings = languages if len(set(languages)) == len(names) else names
         return [self.path / f"{name}.dev.{ending}".lstrip(".") for ending in endings]
 
@@ -76,8 +76,8 @@ class PreparedFolder:
         note = PrepareNote.in_folder(self.path)
         if self.parent.is_symlink() or not note or note.parent_checksum != checksum_of(self.parent):
             raise FluinadError(
-                f"{self.parent} exists, and is no earlier result or has been changed; give -o "
-                "another folder"
+                f"{self.parent} exists, and is not an earlier result or has been changed; "
+                "give -o another folder"
             )
 
     @contextmanager
@@ -105,7 +105,9 @@ class PreparedFolder:
             texts.append(text_of(contents.dev_role, self.dev_files()))
         names = [name for text in texts for name in (*text.names, *text.notes)]
         if len(set(names)) < len(names):
-            raise FluinadError(f"{self.training[0]} is a dev set's name too; rename the input")
+            raise FluinadError(
+                f"{self.training[0]} would be the name of a dev set's file too; rename the input"
+            )
         self._results.check([self.path / name for name in names], self._inputs)
 
         width = len(self.training)

@@ -28,6 +28,7 @@ class OldShare:
 
 
 def choose_share(given: float | None, forecast: Forecast, *, is_pretrained: bool) -> OldShare:
+    """Choose the share of old pairs: the user's, or else by how unlike the domains are."""
     if given is not None:
         return OldShare(given, "--old-share asks for that", is_given=True)
     if forecast.unused_vocabulary is None:
@@ -51,25 +52,28 @@ def old_pairs_beside(new_pairs: int, share: float) -> int:
 
 
 def different_pairs_wanted(new_pairs: int, share: float, *, are_translated: bool) -> int:
-    """How many different old pairs are worth having, if there are so many."""
+    """How many different old pairs are worth drawing, if the old text has so many."""
     most = _MOST_REPEATS_BESIDE_TRANSLATIONS if are_translated else _MOST_REPEATS
     wanted = old_pairs_beside(new_pairs * _repeats_allowed(new_pairs, most), share)
     return min(wanted, _MOST_TRANSLATIONS) if are_translated else wanted
 
 
 def repeats_beside(new_pairs: int, different_old_pairs: int, share: float) -> int:
-    """How often to repeat the new text, so that those old pairs make up their share."""
+    """How often to repeat the new text, so that the old pairs make up their share."""
     for_one_pass = max(old_pairs_beside(new_pairs, share), 1)
     needed = math.floor(different_old_pairs / for_one_pass + 0.5)
     return max(min(needed, _repeats_allowed(new_pairs, _MOST_REPEATS)), 1)
 
 
 def old_pairs_to_write(new_pairs: int, different_old_pairs: int, share: OldShare) -> int:
-    """Too few old pairs make a smaller share than was chosen, unless the user has named it."""
+    """How many old pairs to write, counting copies.
+
+    Too few different ones make a smaller share than was chosen, unless the user has named it.
+    """
     wanted = old_pairs_beside(new_pairs, share.share) if different_old_pairs else 0
-    return (
-        wanted if share.is_given else min(wanted, _MOST_COPIES_OF_AN_OLD_PAIR * different_old_pairs)
-    )
+    if share.is_given:
+        return wanted
+    return min(wanted, _MOST_COPIES_OF_AN_OLD_PAIR * different_old_pairs)
 
 
 def _repeats_allowed(new_pairs: int, most: int) -> int:

@@ -32,24 +32,25 @@ class Usage:
 
     @classmethod
     def of(cls, source: StemmedSide, target: StemmedSide) -> "Usage":
+        """Count the stems on each side of some pairs."""
         keys = np.union1d(source.stems.values, target.stems.values)
         places = (np.searchsorted(keys, side.stems.values) for side in (source, target))
         return cls(keys, np.array([np.bincount(p, minlength=len(keys) + 1) for p in places]))
 
     def _counts(self, side: StemmedSide, place: int) -> tuple[Array, Array]:
-        """Of each stem, on its own side and on the other. The sentence itself is left out."""
+        """Each stem's count on its own side, less this occurrence, and on the other side."""
         stems = side.stems.values
-        found = np.searchsorted(self.keys, stems)
-        found[np.append(self.keys, self.keys[:1]).take(found, mode="clip") != stems] = len(
-            self.keys
-        )
-        return np.maximum(self.counts[place, found] - 1, 0), self.counts[1 - place, found]
+        columns = np.searchsorted(self.keys, stems)
+        is_unseen = np.append(self.keys, self.keys[:1]).take(columns, mode="clip") != stems
+        columns[is_unseen] = len(self.keys)
+        return np.maximum(self.counts[place, columns] - 1, 0), self.counts[1 - place, columns]
 
     def are_swapped(self, source: StemmedSide, target: StemmedSide) -> Array:
+        """Whether each pair's source reads like the targets, and its target like the sources."""
         odds = []
         for place, side in enumerate((source, target)):
-            own, other = self._counts(side, place)
-            odds.append(side.stems.sums(np.log((other + 1) / (own + 1))))
+            here, opposite = self._counts(side, place)
+            odds.append(side.stems.sums(np.log((opposite + 1) / (here + 1))))
         swapped: Array = (odds[0] + odds[1] > _SWAPPED_ODDS) & (np.minimum(*odds) > -1)
         return swapped
 
@@ -63,8 +64,9 @@ class Usage:
         return bool(in_sources > _TRANSLATED_RATIO * in_targets)
 
     def unusual_share(self, side: StemmedSide, place: int) -> Array:
-        own, _ = self._counts(side, place)
-        share: Array = side.stems.sums(own < _SELDOM) / np.maximum(side.stems.lengths, 1)
+        """The share of each sentence's stems that its side of the corpus seldom has."""
+        counts, _ = self._counts(side, place)
+        share: Array = side.stems.sums(counts < _SELDOM) / np.maximum(side.stems.lengths, 1)
         return share
 
 
@@ -76,28 +78,34 @@ class SideLanguage:
     intruders: frozenset[str]
 
     def may_be_other(self, unusual_shares: Array) -> Array:
-        """The identifier is slow, so it is asked only where it could have the say."""
+        """Whether each sentence is worth giving to the language identifier, which is slow."""
         return (unusual_shares > _LEAST_UNUSUAL) | bool(self.intruders)
 
     def is_other(self, sentence: str, unusual_share: float) -> bool:
-        """A small lead counts for a known intruder. For any other, the words must agree."""
+        """Whether a sentence is in another language than its side's.
+
+        A known intruder needs only a small lead. Any other needs a large one, and unusual words.
+        """
         scores = likelihoods(sentence)
-        if any(scores[one] - scores[self.code] > _LEAD_OF_AN_INTRUDER for one in self.intruders):
+        if any(scores[code] - scores[self.code] > _LEAD_OF_AN_INTRUDER for code in self.intruders):
             return True
-        return max(scores.values()) - scores[self.code] > SURE and bool(
-            unusual_share > _LEAST_UNUSUAL
-        )
+        lead = max(scores.values()) - scores[self.code]
+        return lead > SURE and bool(unusual_share > _LEAST_UNUSUAL)
 
 
 def language_of_side(lines: Sequence[str], sources: Sequence[str]) -> SideLanguage | None:
-    """None for a mixture, and for a language that the identifier does not know."""
-    some = lines[:_LINES_TO_LEARN_FROM]
-    if not some or any(isinstance(one, Tagged) for one in (*some, *sources[:100])):
+    """Identify one side's language. None for a mixture, or for an unknown language."""
+    sample = lines[:_LINES_TO_LEARN_FROM]
+    if not sample or any(isinstance(line, Tagged) for line in (*sample, *sources[:100])):
         return None
-    scores = list(map(likelihoods, some))
-    ((code, count),) = Counter(next(iter(one)) for one in scores).most_common(1)
-    if count < _LEAST_AGREEMENT * len(some):
+    scores = list(map(likelihoods, sample))
+    ((code, count),) = Counter(next(iter(of_line)) for of_line in scores).most_common(1)
+    if count < _LEAST_AGREEMENT * len(sample):
         return None
-    sure = Counter(next(iter(one)) for one in scores if max(one.values()) - one[code] > SURE / 2)
-    least = max(_INTRUDER_SHARE * len(some), 3)
+    sure = Counter(
+        next(iter(of_line))
+        for of_line in scores
+        if max(of_line.values()) - of_line[code] > SURE / 2
+    )
+    least = max(_INTRUDER_SHARE * len(sample), 3)
     return SideLanguage(code, frozenset(other for other, count in sure.items() if count >= least))

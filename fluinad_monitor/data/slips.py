@@ -14,22 +14,23 @@ _COST_OF_AN_END = 7
 
 
 def slipped(scores: Array, is_doubtful: Array, score: Callable[[Array, Array], Array]) -> Array:
-    """Whether each pair is in one. `score` tells how well some sources go with some targets.
+    """Whether each pair is in a stretch that has slipped by a line.
 
-    In running text a neighbour often fits as well as the right line, but not line after line.
+    `score` tells how well some sources go with some targets. In running text a neighbour often fits
+    as well as the right line, but not line after line.
     """
     count = len(scores)
     is_dense = _around(is_doubtful, _WINDOW // 2) >= _DOUBTFUL_SHARE * _WINDOW
     rows = np.flatnonzero(_around(is_dense, _MARGIN) > 0)
-    found = np.zeros(count, bool)
+    has_slipped = np.zeros(count, bool)
     for shift in (-1, 1):
         inside = rows[(rows + shift >= 0) & (rows + shift < count)]
         gains = np.full(count, -float(_MOST_GAIN))
         if len(inside):
             better = score(inside + shift, inside) - scores[inside]
             gains[inside] = np.clip(np.nan_to_num(better), -_MOST_GAIN, _MOST_GAIN)
-            found |= _best_stretches(gains)
-    return found
+            has_slipped |= _best_stretches(gains)
+    return has_slipped
 
 
 def _around(flags: Array, reach: int) -> Array:

@@ -175,12 +175,9 @@ class Editor:
         return line.strip() if self.context.whole_words else side.plain(line)
 
     def _segmented(self, lines: list[str]) -> list[str]:
-        """Tags stay whole."""
         if not (self._segment and lines):
             return lines
-        tags = [m[0] if (m := LANGUAGE_TAG.match(line)) else "" for line in lines]
-        found = self._segment([line[len(t) :].strip() for line, t in zip(lines, tags, strict=True)])
-        return [f"{tag} {line}".strip() for tag, line in zip(tags, found, strict=True)]
+        return segmented(lines, self._segment)
 
     def _check_segmenter(self, side: EditableSide, lines: Sequence[str]) -> None:
         again = self._segmented(list(map(side.plain, lines)))
@@ -190,6 +187,15 @@ class Editor:
                 f"--segment does not cut words as the text has them: it writes "
                 f"{unlike[0][1][:80]!r} for {unlike[0][0][:80]!r}"
             )
+
+
+def segmented(lines: Sequence[str], segmenter: Segmenter) -> list[str]:
+    """Cut lines into subwords. A language tag stays whole, and a blank line stays blank."""
+    tags = [match[0] if match else "" for match in map(LANGUAGE_TAG.match, lines)]
+    sentences = [line[len(tag) :].strip() for line, tag in zip(lines, tags, strict=True)]
+    cut = iter(segmenter(list(filter(None, sentences))))
+    pairs = zip(tags, sentences, strict=True)
+    return [f"{tag} {next(cut) if sentence else ''}".strip() for tag, sentence in pairs]
 
 
 def _factors(source: str, origins: Sequence[Row]) -> list[str]:

@@ -1,6 +1,5 @@
 """Making training pairs with the probes' edits."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from random import Random
@@ -15,7 +14,6 @@ from fluinad_monitor.text.verbatim import split_verbatim
 
 _LONGEST = 400  # Characters.
 _UNEVEN = 2  # Times the usual ratio of the two sides' lengths.
-_CODE = re.compile(r"(?<![\d%])[%$\\]\w+|(?<!\S)--?[A-Za-z][\w-]*|\b\w+_\w+", re.ASCII)
 _ATTEMPTS = 25  # For each pair that is wanted.
 
 
@@ -75,7 +73,7 @@ class Hardener:
         sides = (self._editor.source, 0), (self._editor.target, -1)
         for (side, end), text in zip(sides, edited.edit[:2], strict=True):
             before = " ".join(side.plain(row[end]) for row in edited.origins)
-            if not _code_in(before) <= _code_in(side.plain(text)):
+            if not _markup_in(before) <= _markup_in(side.plain(text)):
                 return False
         return True
 
@@ -94,10 +92,9 @@ class Hardener:
         return bool(self._dev) and not self._dev.isdisjoint(map(_key, plain))
 
 
-def _code_in(text: str) -> Counter[str]:
-    """The placeholders, tags, options and identifiers, which no edit may change."""
-    rest, items = split_verbatim(text)
-    return Counter([*(item for _, item in items), *_CODE.findall(rest)])
+def _markup_in(text: str) -> Counter[str]:
+    """A text's placeholders, tags and URLs. The editor itself keeps options and identifiers."""
+    return Counter(item for _, item in split_verbatim(text)[1])
 
 
 def _key(sentence: str) -> str:

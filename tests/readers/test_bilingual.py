@@ -118,7 +118,7 @@ def test_more_than_two_languages_take_a_flag(tmp_path, cli, refusal):
     assert pairs_in(content, tmp_path, ("fr", "en")) == [("chat", "cat")]
     command = ["score", "--hyp", write(tmp_path / "hyp", ["chat"]), "--ref", tmp_path / "file"]
     assert "de-DE, EN-GB, fr; name two with --pair" in refusal(*command)
-    assert "lacks it" in refusal(*command, "--pair", "de", "it")
+    assert "lacks the language it" in refusal(*command, "--pair", "de", "it")
     assert json.loads(cli(*command, "--pair", "de", "fr", "--format", "json")[1])["chrf"] == 100
 
 

@@ -42,7 +42,7 @@ def test_a_bare_code_takes_all_regions_but_never_two_scripts_or_another_variety(
     assert pairs_of(path, regions, ("en", "de")) == [("a", "1"), ("b", "2")]
     with pytest.raises(FluinadError, match="name two with --pair"):
         pairs_of(path, memory({"en": "a", "zh-CN": "1"}, {"en": "b", "zh-TW": "2"}), ("en", "zh"))
-    with pytest.raises(FluinadError, match="lacks zh-TW"):
+    with pytest.raises(FluinadError, match="lacks the language zh-TW"):
         pairs_of(path, memory({"en": "a", "zh-CN": "1"}), ("en", "zh-TW"))
     spelling = memory({"en-US": "color", "en-GB": "colour"})
     assert pairs_of(path, spelling) == [("color", "colour")]
