@@ -133,7 +133,7 @@ def test_every_sheet_is_read_listed_or_refused(tmp_path, caplog):
         ("a.xlsx", "", "as a workbook"),
         ("a.jsonl", '{"en": "a", "de": "b"}\n{"en": "c", ', "line 2 of .* not JSON Lines"),
         ("a.jsonl", '{"messages": []}\n', "has the keys messages"),
-        ("a.jsonl", '{"en": "a", "de": ["b"]}\n', "no text under de"),
+        ("a.jsonl", '{"en": "a", "de": ["b"]}\n', "no text under the key de"),
         ("a.json", '[\n  {"en": "a", "de": "b"}\n]\n', "not JSON Lines"),
     ],
     ids=range(16),
