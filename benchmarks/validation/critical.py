@@ -25,10 +25,14 @@ def _ways(data, profile, rated, reference="ref"):
     """The flags of each way to score. A source counts only where a judge can read it."""
     texts = rated["mt"], rated[reference]
     checks = score(data.profile(profile), *texts)
-    flags = {"FI": checks["fi"], "checks": checks["critical"]}
-    flags["checks, with the source"] = score(data.profile(profile), *texts, rated["src"])[
-        "critical"
-    ]
+    with_source = score(data.profile(profile), *texts, rated["src"])
+    flags = {
+        "FI": checks["fi"],
+        "critical": checks["critical"],
+        "critical or a hint": checks["critical"] | checks["hinted"],
+        "critical, with the source": with_source["critical"],
+        "critical or a hint, with the source": with_source["critical"] | with_source["hinted"],
+    }
     if data.judge:
         judge = data.profile(f"{profile}+judge")
         flags["judge"] = score(judge, *texts)["critical"]

@@ -124,7 +124,7 @@ def score(profile, outputs, references=None, sources=None):
     references, sources = (None if x is None else list(x) for x in (references, sources))
     segments = fluinad.Scorer(profile, references, sources=sources).score(list(outputs)).segments
     assert len(segments) == len(outputs), "a rated row has an empty reference or source"
-    names = [name for name in segments[0] if name != "findings"]
+    names = [name for name in segments[0] if name not in ("findings", "hints")]
     return {name: np.array([segment[name] for segment in segments]) for name in names}
 
 
