@@ -1,4 +1,4 @@
-"""Users' settings. Each is declared once, here, and that gives its flag and its config key.
+"""The user's settings. Each is declared once, here, and that gives its flag and its config key.
 
 Nothing heavy is imported.
 """
@@ -31,23 +31,25 @@ _SomePolicy = TypeVar("_SomePolicy", bound="_Policy")
 
 
 def flag(metavar: str, description: str, name: str | None = None) -> dict[str, Any]:
-    """How a field appears on the command line, where it goes by its own name or by `name`."""
+    """A field's metadata, which gives it a flag with this help. `name` replaces the field's own."""
     return {"metavar": metavar, "help": description, "name": name}
 
 
 def check_choice(option: str, value: object, choices: Collection[object]) -> None:
+    """Raise unless `value` is one of the `choices` that the flag `--option` takes."""
     if value not in choices:
         names = ", ".join(str(choice) for choice in choices if choice is not None)
         raise FluinadError(f"--{option} must be one of {names}, not {value!r}")
 
 
 def check_jobs(jobs: int) -> None:
-    """As in joblib, -1 is every core, and -2 all but one."""
+    """Raise if `--jobs` is 0. As in joblib, -1 is every core, and -2 all but one."""
     if not jobs:
         raise FluinadError("--jobs must be a number of processes, or -1 for all cores")
 
 
 def check_range(option: str, value: float, low: float, high: float = math.inf) -> None:
+    """Raise unless the value of the flag `--option` is from `low` to `high`."""
     if not low <= value <= high:
         span = f"at least {low}" if high == math.inf else f"from {low} to {high}"
         raise FluinadError(f"--{option} must be {span}, not {value}")
@@ -76,8 +78,9 @@ class OwnJudge:
     def __post_init__(self) -> None:
         if not _is_own(self.judge):
             raise FluinadError(  # It quotes nothing, since a mistyped URL may hold a password.
-                "here --judge takes comet, a URL that starts with http(s)://, or module:function; "
-                "an entailment model has to be calibrated, so give it to `fluinad fit`"
+                "a judge of your own is comet, a URL that starts with http(s)://, or "
+                "module:function; an entailment model has to be calibrated, so give it to "
+                "`fluinad fit` as --judge"
             )
         if self.is_server != bool(self.model) and self.judge != COMET:
             raise FluinadError("--judge URL and --judge-model NAME go together")
@@ -122,6 +125,7 @@ def as_judge(
 
 
 def as_patterns(patterns: str | Iterable[str]) -> tuple[str, ...]:
+    """The patterns of `--verbatim` as a tuple, whether one or several were given."""
     return (patterns,) if isinstance(patterns, str) else tuple(patterns)
 
 
@@ -132,104 +136,175 @@ class FitOptions:
     language: str | None = field(
         default=None,
         metadata=flag(
-            "CODE", "The one target language, as in th or tha_Thai; by default detected."
+            "CODE",
+            "The target language, as a code such as th or tha_Thai. By default it is detected. "
+            "Give it if that goes wrong, since the checks and the tokeniser depend on it.",
         ),
     )
     scheme: str | None = field(
         default=None,
         metadata=flag(
-            "NAME", "The subword or markup scheme to undo, or none; by default detected."
+            "NAME",
+            "The subword or markup scheme to undo before the text is scored, such as bpe or "
+            "sentencepiece, or none. By default it is detected.",
         ),
     )
     tokenizer: str | None = field(
         default=None,
         metadata=flag(
             "NAME",
-            f"The target's tokeniser: {', '.join(TOKENIZERS)}. By default 13a, or the one that a "
-            "--language without spaces needs.",
+            f"The tokeniser for the target text: {', '.join(TOKENIZERS)}. By default it is 13a, "
+            "or the one that a language without spaces needs.",
         ),
     )
     source_tokenizer: str | None = field(
         default=None,
         metadata=flag(
-            "NAME", "The source's tokeniser; by default 13a, or char if it has no spaces."
+            "NAME",
+            "The tokeniser for the source text, with the same choices as --tokenizer. By default "
+            "it is 13a, or char for a text without spaces.",
         ),
     )
     lm: StrPath | None = field(
-        default=None, metadata=flag("FILE", "Your own ARPA or KenLM binary, of lower-cased text.")
+        default=None,
+        metadata=flag(
+            "FILE",
+            "Your own language model to measure fluency with: an ARPA or KenLM binary file, made "
+            "from lower-cased text. By default one is fitted on the training text.",
+        ),
     )
-    order: int = field(default=5, metadata=flag("N", "The language model's n-gram order."))
+    order: int = field(
+        default=5,
+        metadata=flag(
+            "N",
+            "The n-gram order of the language model that measures fluency, from 2 to "
+            f"{KENLM_MAX_ORDER}.",
+        ),
+    )
     prune: bool | None = field(
         default=None,
         metadata=flag(
-            "", "Drop rare n-grams from the language model; by default for a large text."
+            "",
+            "Whether to drop rare n-grams from the language model, which saves memory. By "
+            "default they are dropped if the training text has over a million tokens.",
         ),
     )
     vectors: StrPath | None = field(
         default=None,
-        metadata=flag("X", "Word vectors: a fastText, GloVe or word2vec file, or a hub model."),
+        metadata=flag(
+            "VECTORS",
+            "Your own word vectors, to measure how alike in meaning a translation and its "
+            "reference are: a fastText, GloVe or word2vec file, or a model on the Hugging Face "
+            "hub. By default they are learned from the training text.",
+        ),
     )
     encoder: StrPath | None = field(
-        default=None, metadata=flag("X", "A sentence-transformers model, by hub name or folder.")
+        default=None,
+        metadata=flag(
+            "MODEL",
+            "A sentence-transformers model, by its folder or its name on the Hugging Face hub, "
+            "that adds scores for likeness in meaning. It is slow, and by default there is none.",
+        ),
     )
     judge: StrPath | JudgeFunction | None = field(
         default=None,
         metadata=flag(
             "[JUDGE]",
-            "A model that judges each translation: comet, your server's URL, module:function, or "
-            "an entailment model. Alone, the flag takes our choice of entailment model.",
+            "A model that judges each translation, to find errors of meaning that the checks "
+            "miss: comet, the URL of an OpenAI-compatible server, your own module:function, or "
+            "an entailment model. With no value, it downloads a 0.6 GB entailment model. By "
+            "default there is no judge, unless a profile that you give has an entailment model.",
         )
         | {"alone": DEFAULT_JUDGE},
     )
     judge_model: str | None = field(
         default=None,
         metadata=flag(
-            "NAME", f"The model to ask on the --judge server; or COMET's, by default {COMET_MODEL}."
+            "NAME",
+            "The model to ask on the server that --judge names. With --judge comet it is COMET's "
+            f"model, which by default is {COMET_MODEL}.",
         ),
     )
     judge_python: StrPath | None = field(
         default=None,
         metadata=flag(
-            "EXE", "The interpreter that has COMET, for --judge comet; by default this one."
+            "EXE",
+            "The Python interpreter in which COMET is installed, for --judge comet. By default "
+            "it is the one that runs fluinad.",
         ),
     )
     judge_timeout: float = field(
         default=JUDGE_TIMEOUT,
-        metadata=flag("SECONDS", "How long the --judge server may go without replying."),
+        metadata=flag(
+            "SECONDS", "How long to wait for a reply from the server that --judge names."
+        ),
     )
     glossary: StrPath | None = field(
         default=None,
         metadata=flag(
             "FILE",
-            "Terms that translations must use, as a table or TBX. They take the place of the terms "
-            "that are learned from the training text.",
+            "Terms that translations must use, as a table or a TBX file. By default, terms are "
+            "learned from the training text, if there is any.",
         ),
     )
     verbatim: Sequence[str] = field(
         default=(),
         metadata=flag(
-            "REGEX", "A pattern for text that translations must keep as it is; repeatable."
+            "REGEX",
+            "A regular expression for text that a translation must keep as it is, such as your "
+            "product codes. URLs, tags and placeholders are checked anyway. Repeat the flag for "
+            "each pattern.",
         ),
     )
     fluency: str = field(
-        default="word_lp_mid", metadata=flag("SCORE", "The fluency test: a score, or strict.")
+        default="word_lp_mid",
+        metadata=flag(
+            "SCORE",
+            "The language-model score that decides whether a translation is fluent, such as "
+            "word_lp_mean or slor. With strict, a few badly placed words or a loop also make it "
+            "disfluent.",
+        ),
     )
     adequacy: str = field(
-        default="bleu+bvss", metadata=flag("TEST", "The adequacy test: bleu+bvss or encoder.")
+        default="bleu+bvss",
+        metadata=flag(
+            "TEST",
+            "How to decide that a translation is inadequate, which means unrelated to its "
+            "reference: bleu+bvss goes by shared and similar words, and encoder by the --encoder "
+            "model.",
+        ),
     )
     fm: str = field(
         default="absolute",
-        metadata=flag("FORM", "AM-FM's fluency: absolute, or relative to the reference."),
+        metadata=flag(
+            "FORM",
+            "The form of the fluency half of the AM-FM score: absolute, or relative to the "
+            "reference's. AM-FM is only reported, and decides nothing.",
+        ),
     )
     thresholds: Mapping[str, float] = field(
         default_factory=dict,
-        metadata=flag("NAME=VALUE", "Your own threshold for fluency, bleu, bvss, ...", "threshold"),
+        metadata=flag(
+            "NAME=VALUE",
+            "Your own threshold for a score, such as fluency, bleu, bvss or judge. By default "
+            "each is calibrated on reference translations. Repeat the flag for each score.",
+            "threshold",
+        ),
     )
     max_tokens: int = field(
         default=10_000_000,
-        metadata=flag("N", "Fit on a sample of this size if the text is larger."),
+        metadata=flag(
+            "N",
+            "The most tokens of the training text to hold in memory for fitting. A larger text "
+            "is sampled.",
+        ),
     )
-    seed: int = field(default=1, metadata=flag("N", "For all sampling."))
+    seed: int = field(
+        default=1,
+        metadata=flag(
+            "N", "The seed for every random sample. The same seed gives the same result."
+        ),
+    )
 
     def __post_init__(self) -> None:
         if isinstance(self.judge, bool):  # As the flag alone does, True asks for the default.
@@ -252,12 +327,13 @@ class FitOptions:
 
     @property
     def own_judge(self) -> OwnJudge | None:
+        """The judge, if it is the user's own: COMET, a server or a function."""
         judge = as_judge(self.judge, self.judge_model, self.judge_timeout, self.judge_python)
         return judge if isinstance(judge, OwnJudge) else None
 
     @property
     def without_own_judge(self) -> "FitOptions":
-        """Those that bear on what a profile stores."""
+        """These options without the user's own judge, which has no bearing on a stored profile."""
         if not self.own_judge:
             return self
         return replace(
@@ -284,7 +360,7 @@ class _Policy:
 
 @dataclass(frozen=True, kw_only=True)
 class StopPolicy(_Policy):
-    """The rules that end training. With none, it never ends early.
+    """The rules that end training early. With no rule, the monitor never ends it.
 
     `rate` names the label that the rules follow. A resumed run keeps each field that is left out
     here, and `rules=()` switches its stopping off.
@@ -294,20 +370,34 @@ class StopPolicy(_Policy):
         default=(),
         metadata=flag(
             "RULE",
-            f"A rule that ends training: {', '.join(STOP_RULES)}; repeatable. A new run has no "
-            f"rule, and {NONE} lifts those of a resumed run.",
+            "Stop training early: plateau when the error rate no longer falls, risen when it has "
+            "gone up again, or target when it is under --target-fi. Repeat the flag for each "
+            "rule. By default a new run never stops early, and a resumed run keeps its rules "
+            f"until `--stop {NONE}`.",
             "stop",
         ),
     )
     patience: int = field(
-        default=5, metadata=flag("N", "Checkpoints in a row at which a --stop rule must hold.")
+        default=5,
+        metadata=flag(
+            "N",
+            "Number of checkpoints in a row at which a --stop rule must hold before training ends.",
+        ),
     )
     target: float | None = field(
         default=None,
-        metadata=flag("PERCENT", "The rate that --stop target waits for.", "target-fi"),
+        metadata=flag(
+            "PERCENT",
+            "The error rate, in percent, under which --stop target ends training. That rule "
+            "needs it.",
+            "target-fi",
+        ),
     )
     warmup: int = field(
-        default=3, metadata=flag("N", "Number of first checkpoints that --stop ignores.")
+        default=3,
+        metadata=flag(
+            "N", "Number of checkpoints at the start of training that the --stop rules ignore."
+        ),
     )
     rate: str = "fi"
 
@@ -336,25 +426,39 @@ class SelectPolicy(_Policy):
     """
 
     margin: float = field(
-        default=1.0, metadata=flag("BLEU", "How much BLEU may be given up for fewer errors.")
+        default=1.0,
+        metadata=flag(
+            "POINTS",
+            "How many points of BLEU below the best checkpoint's you will accept, for weights "
+            "that make fewer errors.",
+        ),
     )
     max_forgetting: Mapping[str, float] = field(
         default_factory=dict,
         metadata=flag(
             "NAME=POINTS",
-            "How far errors on the further dev set NAME may rise; repeatable. "
-            f"NAME={NONE} lifts the run's limit on that set, and {NONE} lifts all its limits.",
+            "Rule out weights that have lost more than POINTS on the dev set NAME, against the "
+            "model that you started from. The loss is the largest fall in BLEU or chrF, or rise "
+            "in an error rate. Repeat the flag for each dev set. By default the run's own limits "
+            f"hold, and a new run has none. NAME={NONE} lifts one limit, and {NONE} lifts all.",
         ),
     )
     keep: int = field(
-        default=5, metadata=flag("N", "How many of the best checkpoints' weights to keep.")
+        default=5,
+        metadata=flag(
+            "N",
+            "Number of the best checkpoints whose weights are copied, so that the trainer cannot "
+            "delete them.",
+        ),
     )
     rate: str = field(
         default="fi",
         metadata=flag(
             "[fi|critical|judge]",
-            "The error rate to act on. With judge, the best weights are those with the highest "
-            "mean score from --judge.",
+            "The measure by which the best weights are chosen, and early stopping is decided: fi "
+            "is the rate of translations that read well but are unrelated to their reference, "
+            "critical is the rate of errors such as a changed number, and judge is the mean "
+            "score from the run's judge.",
         ),
     )
 
@@ -369,7 +473,10 @@ class SelectPolicy(_Policy):
 
 @dataclass(frozen=True)
 class DevSet:
-    """A further dev set. `source` may list factor files after the text itself."""
+    """A further dev set, such as the old domain's, on which forgetting is measured.
+
+    `source` may list files of source factors after the text itself.
+    """
 
     name: str
     source: StrPath | Sequence[StrPath]
@@ -399,7 +506,7 @@ class Command:
 
 @dataclass(frozen=True)
 class Bilingual:
-    """A file in several languages, with the source's and the target's among its `languages`."""
+    """A file in several languages. `languages` names the source's and then the target's."""
 
     path: StrPath
     languages: Sequence[str]
@@ -415,37 +522,56 @@ class Bilingual:
 
 
 def check_dev_set_name(name: object) -> None:
+    """Raise unless a dev set's name is fit to be a folder's name and a part of a curve's."""
     if not (isinstance(name, str) and re.fullmatch(r"\w[\w-]{0,63}", name)):
         raise FluinadError(f"a dev set's name takes only letters, digits, _ and -, not {name!r}")
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainOptions:
-    """The monitor's side of `fluinad train`."""
+    """The options of `fluinad train` that are the monitor's, and not Sockeye's."""
 
     python: StrPath | None = field(
-        default=None, metadata=flag("EXE", "The interpreter that has Sockeye; by default this one.")
+        default=None,
+        metadata=flag(
+            "EXE",
+            "The Python interpreter in which Sockeye is installed. By default it is the one that "
+            "runs fluinad.",
+        ),
     )
     profile: StrPath | None = field(
-        default=None, metadata=flag("DIR", "Use this profile instead of fitting one on the run.")
+        default=None,
+        metadata=flag(
+            "DIR",
+            "A folder from `fluinad fit`, with the models and thresholds to score with. Give it "
+            "to save time on a large corpus. By default a profile is fitted on the run's "
+            "training text.",
+        ),
     )
     recalibrate: bool | None = field(
         default=None,
         metadata=flag(
             "",
-            "Always, or never as in the paper, set the thresholds of --profile on the scored "
-            "references. By default they are set whenever the profile does not suit those.",
+            "Whether to set the thresholds of --profile afresh, on the references that are being "
+            "scored. By default that is done only if the profile's own do not suit them.",
         ),
     )
     references: StrPath | Sequence[StrPath] = field(
         default=(),
-        metadata=flag("FILE", "Further references for the validation set; repeatable.", "ref"),
+        metadata=flag(
+            "FILE",
+            "Another reference translation of Sockeye's validation set. Repeat the flag for each "
+            "file.",
+            "ref",
+        ),
     )
     dev_sets: Sequence[DevSet] = field(
         default=(),
         metadata=flag(
             "NAME SOURCE REFERENCE",
-            "A further dev set; list source factors and more references with commas.",
+            "A further dev set to translate at each checkpoint, such as the old domain's, to see "
+            "how much of it the model forgets. Repeat the flag for each set. Files of source "
+            "factors and more references follow their file, after commas.",
             "dev-set",
         ),
     )
@@ -453,24 +579,51 @@ class TrainOptions:
     stop: StopPolicy = field(default_factory=StopPolicy)
     select: SelectPolicy = field(default_factory=SelectPolicy)
     timeout: float = field(
-        default=300.0, metadata=flag("SECONDS", "How long training waits for the scorer.")
+        default=300.0,
+        metadata=flag(
+            "SECONDS",
+            "How long training waits for a checkpoint to be scored, before it goes on without "
+            "the score.",
+        ),
     )
     device: str = field(
         default="cpu",
-        metadata=flag("NAME", "Where an encoder or a judge runs: cpu, cuda or cuda:N."),
+        metadata=flag(
+            "DEVICE", "The device for an encoder or a judge, if you use one: cpu, cuda or cuda:N."
+        ),
     )
     log_to: Sequence[str] = field(
-        default=(), metadata=flag("TRACKER", "Also log to mlflow or wandb; repeatable.")
+        default=(),
+        metadata=flag(
+            "TRACKER",
+            "Send the curves and the worst sentences to mlflow or wandb, as well as to "
+            "TensorBoard. Repeat the flag for both.",
+        ),
     )
     probes: bool = field(
-        default=False, metadata=flag("", "Also translate probes at each checkpoint.")
+        default=False,
+        metadata=flag(
+            "",
+            "At each checkpoint, also translate probes: dev sentences that are edited to provoke "
+            "errors. This adds about a third to the decoding time, and is off by default.",
+        ),
     )
     probe_count: int | None = field(
-        default=None, metadata=flag("N", "Probes of each kind; by default, what the time allows.")
+        default=None,
+        metadata=flag(
+            "N",
+            "Number of probes of each kind, with --probes. By default it is as many as add about "
+            "a third to the decoding time.",
+        ),
     )
     segment: str | Command | None = field(
         default=None,
-        metadata=flag("COMMAND", "A shell command that cuts lines into the model's subwords."),
+        metadata=flag(
+            "COMMAND",
+            "A shell command that cuts plain text into the model's subwords, such as "
+            "'subword-nmt apply-bpe -c codes'. For a model that takes subwords, only two kinds "
+            "of probe can be made without it.",
+        ),
     )
 
     def __post_init__(self) -> None:

@@ -20,17 +20,17 @@ class _Loader(yaml.BaseLoader):
     """A YAML loader that makes nothing but strings, lists and mappings, and takes each key once."""
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> object:
-        """What holds itself is refused later, as any nested list is."""
+        """A node that holds itself becomes a list, which is refused later as any nested list is."""
         return [] if node in self.recursive_objects else super().construct_object(node, deep)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        found, seen = super().construct_mapping(node, deep), set()
+        mapping, seen = super().construct_mapping(node, deep), set()
         for key, _ in node.value:
             if key.value in seen:
                 twice = f"duplicate key {key.value}"
                 raise yaml.MarkedYAMLError(problem=twice, problem_mark=key.start_mark)
             seen.add(key.value)
-        return found
+        return mapping
 
 
 def _apply(context: click.Context, _: click.Parameter, path: str | None) -> None:
@@ -47,7 +47,8 @@ def _apply(context: click.Context, _: click.Parameter, path: str | None) -> None
     defaults: dict[str, Any] = {}
     for key, value in _read(Path(path)).items():
         name = str(key).replace("_", "-") if isinstance(key, str) else "?"
-        if not (option := options.get(name)):
+        option = options.get(name)
+        if not option:
             (nearest,) = difflib.get_close_matches(name, options, 1, 0)
             raise FluinadError(f"{path}: unknown option {name!r} (did you mean {nearest}?)")
         if str(option.name) in defaults:
@@ -60,7 +61,10 @@ def _apply(context: click.Context, _: click.Parameter, path: str | None) -> None
 
 
 def _read(path: Path) -> dict[Any, Any]:
-    """Every value stays a string, so `no` is still Norwegian and `1.10` still a folder."""
+    """Read a config file, and refuse one that is too large or is no mapping.
+
+    Every value stays a string, so `no` is still Norwegian and `1.10` still a folder.
+    """
     with path.open("rb") as file:
         content = file.read(_MAX_BYTES + 1)
     if len(content) > _MAX_BYTES:
@@ -128,5 +132,6 @@ config_file = click.option(
     callback=_apply,
     is_eager=True,
     expose_value=False,
-    help="A YAML file of these options; flags win.",
+    help="A YAML file with values for this command's flags, in lines such as `seed: 2`. "
+    "A flag on the command line overrides the file.",
 )

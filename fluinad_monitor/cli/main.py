@@ -18,11 +18,9 @@ from fluinad_monitor.standard_streams import fill_closed_streams
 
 # Each name is that of a command, and of the module in this package that defines it as `command`.
 GROUPS = {
-    "Adapt a model": ("prepare",),
-    "Watch a run": ("train", "watch", "marian", "demo"),
-    "Find what is wrong": ("probe", "explain", "review", "report", "score", "fit"),
-    "Mend it": ("clean", "harden", "blend"),
-    "Ship it": ("release", "select", "compare"),
+    "From your text to a model to ship, in this order": ("prepare", "train", "release"),
+    "To look closer": ("score", "compare", "probe", "review", "explain", "report", "watch"),
+    "Other commands": ("fit", "clean", "harden", "select", "blend", "marian", "demo"),
 }
 # Scoring makes many small lists and few cycles, so frequent collections only cost time.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -31,11 +29,19 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 class _Grouped(click.Group):
     """The program, whose help lists its commands by what they are for."""
 
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in GROUPS.items():
-            commands = [self.commands[name] for name in names]
+        """Each command has a line of its own, but for those of the last group, which share one."""
+        *described, (last_title, last_names) = GROUPS.items()
+        for title, names in described:
+            rows = [(f"{name:8}", self.commands[name].get_short_help_str(100)) for name in names]
             with formatter.section(title):
-                formatter.write_dl([(f"{c.name:8}", c.get_short_help_str(100)) for c in commands])
+                formatter.write_dl(rows)
+        formatter.write_paragraph()
+        formatter.write_text(f"{last_title}: {', '.join(last_names)}")
 
 
 def _command_named(name: str) -> click.Command:
@@ -50,9 +56,13 @@ def _command_named(name: str) -> click.Command:
 )
 @click.version_option(package_name="fluinad-monitor", message="fluinad %(version)s")
 def fluinad() -> None:
-    """Find translations that read well and mean something else, and ship a model with fewer.
+    """Adapt a translation model to your own text, and find out whether it got better.
 
-    Start with `train`, and end with `release`. Each points to the others where they help.
+    fluinad watches Sockeye, Hugging Face and Marian models while they train. It finds translations
+    that read well but mean something else, and chooses the weights to ship.
+
+    `fluinad COMMAND --help` explains a command, with an example. `fluinad demo` runs the three main
+    commands on a toy model.
     """
 
 
@@ -71,6 +81,7 @@ class _Formatter(logging.Formatter):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the `fluinad` command with these arguments, and return its exit status."""
     fill_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A listed path must be the path, byte for byte.
         sys.stdout.reconfigure(errors="surrogateescape")
@@ -92,7 +103,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         is_foreseen = isinstance(error, FluinadError | OSError)
         if sys.flags.dev_mode:
             traceback.print_exc()
-        hint = "" if is_foreseen or sys.flags.dev_mode else "; PYTHONDEVMODE=1 shows where"
+        hint = ""
+        if not (is_foreseen or sys.flags.dev_mode):
+            hint = "; run it again with PYTHONDEVMODE=1 for a traceback"
         print(f"fluinad: error: {describe(error)[:2000]}{hint}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
@@ -109,7 +122,10 @@ def _unwind(number: int, _: FrameType | None) -> None:
 
 
 def _run(argv: list[str]) -> int:
-    """Click's own `main` is passed over: it answers Ctrl-C and a closed pipe with status 1."""
+    """Parse the arguments, and run the command that they name.
+
+    Click's own `main` is passed over: it answers Ctrl-C and a closed pipe with status 1.
+    """
     try:
         with fluinad.make_context("fluinad", argv or ["--help"]) as context:
             fluinad.invoke(context)
@@ -121,7 +137,9 @@ def _run(argv: list[str]) -> int:
 
 
 def _in_one_line(error: click.UsageError) -> str:
-    message, command = error.format_message().rstrip("."), error.ctx and error.ctx.command
+    """A mistake in the arguments as one line, which ends with the command that gives help."""
+    message = error.format_message().rstrip(".")
+    command = error.ctx.command if error.ctx else None
     if isinstance(error, click.NoSuchOption):
         nearest = f" (did you mean {error.possibilities[0]}?)" if error.possibilities else ""
         hint = ""

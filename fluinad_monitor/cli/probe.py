@@ -16,24 +16,56 @@ from fluinad_monitor.errors import FluinadError, printable
 from fluinad_monitor.storage import pretty_json
 
 
-@click.command("probe", cls=TakesModels)
+@click.command(
+    "probe",
+    cls=TakesModels,
+    example="fluinad probe medical/model",
+    usual="--src --ref --count --segment --format",
+)
 @click.argument("models", nargs=-1, metavar="MODEL...", type=click.UNPROCESSED)
-@click.option("--src", metavar="FILE", help="Sentences to edit; by default the run's dev set.")
-@click.option("--ref", metavar="FILE", help="Their translations.")
 @click.option(
-    "--count", default=100, metavar="N", show_default=True, help="Number of probes of each kind."
+    "--src",
+    metavar="FILE",
+    help="The source sentences to edit into probes. By default they are the dev set of a "
+    "monitored run among the models.",
 )
-@click.option("--seed", default=1, metavar="N", show_default=True, help="Seed for the edits.")
+@click.option("--ref", metavar="FILE", help="The reference translations of --src.")
 @click.option(
-    "--profile", metavar="DIR", help="Tells which failures read well; by default the first run's."
+    "--count",
+    default=100,
+    metavar="N",
+    show_default=True,
+    help="Number of probes of each kind to translate.",
 )
-@click.option("-o", "--output", metavar="DIR", help="Only write the dev set with probes appended.")
+@click.option(
+    "--seed",
+    default=1,
+    metavar="N",
+    show_default=True,
+    help="The seed for the random edits. The same seed gives the same probes.",
+)
+@click.option(
+    "--profile",
+    metavar="DIR",
+    help="A folder from `fluinad fit`, which tells the failures that read well, and so would "
+    "mislead a reader. By default it is the profile of the first monitored run among the "
+    "models.",
+)
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR",
+    help="Test no model, but write --src and --ref to this folder with probes added at the end, "
+    "for Marian or another trainer to validate on.",
+)
 @click.option(
     "--checkpoint",
     type=int,
     metavar="N",
-    help="The checkpoint of the last run to probe; by default its recommended model.",
+    help="The checkpoint to take from the last monitored run among the models. By default that "
+    "run stands for its release, or else its best checkpoint.",
 )
+@declared(fluinad.TrainOptions, "segment")
 @model_options
 @declared(fluinad.TrainOptions, "device")
 @output_format()
@@ -41,27 +73,33 @@ from fluinad_monitor.storage import pretty_json
 def command(
     models: list[str | fluinad.Command], form: str, output: str | None, **values: Any
 ) -> None:
-    """Provoke errors that are certain, with edited dev sentences.
+    """Test a model on sentences that are edited to provoke errors, such as two on one line.
 
-    Each MODEL is a model folder or a name on the Hugging Face hub. A monitored run stands for its
-    release, or else for what `select` recommends. Several are compared with the first, probe by
-    probe.
+    Such a sentence is a probe. The edit shows what its translation must contain, so a failure is
+    almost surely an error.
+
+    Each MODEL is a model folder, or a name on the Hugging Face hub. The folder of a monitored run
+    stands for its release, or else for its best checkpoint, as `fluinad select` names it. Several
+    models are each compared with the first.
     """
     from fluinad_monitor.outputs.probes import probes_text
 
     if output:
         if models or values["checkpoint"] is not None or not values["src"]:
-            raise FluinadError("-o takes --src and --ref, and no model")
-        own = {name: values[name] for name in ("src", "ref", "segment", "count", "seed")}
-        paths = fluinad.write_probes(output=output, src_factors=values["src_factors"], **own)
-        text = printable(f"Have your trainer validate on {' and '.join(map(str, paths))}")
+            raise FluinadError(
+                "-o only writes a dev set with probes added, so it takes --src and --ref, and no model"
+            )
+        arguments = {name: values[name] for name in ("src", "ref", "segment", "count", "seed")}
+        paths = fluinad.write_probes(output=output, src_factors=values["src_factors"], **arguments)
+        both = " and ".join(map(str, paths))
+        text = printable(f"Have your trainer validate on {both}: the dev set, with probes.")
         print(pretty_json({"files": list(map(str, paths))}) if form == "json" else text)
         return
-    found = fluinad.probe(models, **values)
+    results = fluinad.probe(models, **values)
     if form != "json":
-        print(probes_text(found))
-    elif len(found) == 1:
-        print(pretty_json(found[0].to_dict()))
+        print(probes_text(results))
+    elif len(results) == 1:
+        print(pretty_json(results[0].to_dict()))
     else:
-        step = {"next_step": found[-1].next_step, "next_command": found[-1].next_command}
-        print(pretty_json({"systems": [one.to_dict() for one in found], **step}))
+        step = {"next_step": results[-1].next_step, "next_command": results[-1].next_command}
+        print(pretty_json({"systems": [result.to_dict() for result in results], **step}))
