@@ -92,6 +92,7 @@ class OwnJudge:
 
     @property
     def is_server(self) -> bool:
+        """Whether the judge is a server, named by its URL."""
         return isinstance(self.judge, str) and "://" in self.judge
 
 

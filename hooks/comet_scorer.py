@@ -42,7 +42,10 @@ class CometScorer:
             self._options = {"gpus": 1, "accelerator": kind, "devices": [int(number or 0)]}
 
     def scores(self, batch: list[tuple[str, str, str]]) -> list[float | None]:
-        """None for a segment whose source is blank, or a reference that the model needs."""
+        """The score of each source, output and reference in the batch.
+
+        It is None for a segment with a blank source, or without a reference that the model needs.
+        """
         needs_reference = self._model.requires_references()
         samples = {
             row: {"src": source, "mt": output, **({"ref": reference} if reference else {})}
@@ -50,7 +53,10 @@ class CometScorer:
             if source and (reference or not needs_reference)
         }
         if needs_reference and not any(reference for _, _, reference in batch):
-            raise RuntimeError("this model needs references; give --ref, or name one that does not")
+            raise RuntimeError(
+                "this COMET model needs references; give them as --ref, or name a model that needs "
+                "none with --judge-model"
+            )
         scores = {}
         if samples:
             prediction = self._model.predict(
@@ -65,12 +71,16 @@ class CometScorer:
 
 
 def _end_with_parent() -> None:
-    """Standard input closes when the monitor ends, even if it is killed."""
+    """Wait for the monitor to end, and then kill this process and its children.
+
+    Standard input closes when the monitor ends, even if it is killed.
+    """
     os.read(0, 1)
     os.killpg(0, signal.SIGKILL)
 
 
 def main() -> None:
+    """Answer each batch that the monitor sends, until it closes the connection."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
     connection, scorer = Connection(int(sys.argv.pop(1))), None
     (name, device), _ = connection.recv()

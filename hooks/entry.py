@@ -19,6 +19,7 @@ ADAPTERS = {"1": "sockeye1", "2": "sockeye2", "3": "sockeye3"}
 
 
 def main() -> None:
+    """Run `sockeye.train` under the hook, or in a preflight only check its arguments."""
     spec = json.loads(os.environ.pop("FLUINAD_HOOK"))
     if spec.get("lock") is not None:
         os.set_inheritable(spec["lock"], False)
@@ -35,7 +36,10 @@ def main() -> None:
     generation = sockeye.__version__.split(".")[0]
     # Sockeye 3.0 has both back ends, and its `sockeye.train` is the MXNet one.
     if generation not in ADAPTERS or sockeye.__version__.startswith("3.0."):
-        sys.exit(f"version {sockeye.__version__} is not supported; use 1.18.106, 2.3.24 or 3.1.34")
+        sys.exit(
+            f"version {sockeye.__version__} is not supported by the monitor; install Sockeye "
+            "1.18.106, 2.3.24 or 3.1.34"
+        )
 
     import sockeye.train  # Each generation sets up its back end here, so it comes first.
     from sockeye import arguments, constants
@@ -59,6 +63,7 @@ def main() -> None:
         return
     try:
         sockeye.train.train(args)
+        session.say_next_step()
     finally:
         session.close()
 

@@ -12,6 +12,7 @@ from .patching import around, warn_on_error
 
 
 def remove(path: str) -> None:
+    """Delete a file, a link or a whole folder, if it is there."""
     if os.path.isdir(path) and not os.path.islink(path):
         shutil.rmtree(path)
     elif os.path.lexists(path):
@@ -30,7 +31,7 @@ def carry_out(moves: Iterable[tuple[str, str | None]]) -> None:
 
 
 def write_whole(path: str, write: Callable[[str], None]) -> None:
-    """Have `write` fill a draft, which then takes the place of `path`."""
+    """Write a file atomically: `write` fills a draft, which then takes the place of `path`."""
     folder, name = os.path.split(path)
     draft = os.path.join(folder, f".{name}.tmp")
     os.makedirs(folder, exist_ok=True)
@@ -42,6 +43,8 @@ def write_whole(path: str, write: Callable[[str], None]) -> None:
 
 
 def write_text(path: str, text: str) -> None:
+    """Write a text file atomically."""
+
     def write(draft: str) -> None:
         with open(draft, "w", encoding="utf-8") as file:
             file.write(text)
@@ -50,12 +53,16 @@ def write_text(path: str, text: str) -> None:
 
 
 def read_json(path: str) -> Any:
+    """The content of a JSON file."""
     with open(path, encoding="utf-8") as file:
         return json.load(file)
 
 
 def spare_on_overwrite(train_module: Any, ours: str | None) -> None:
-    """`--overwrite-output` would delete our folder before Sockeye has checked all its arguments."""
+    """Have Sockeye's `--overwrite-output` leave the monitor's folder `ours` alone.
+
+    Sockeye would delete that folder before it has checked all its arguments.
+    """
 
     @around(train_module, "check_resume")
     def check_resume(original: Callable[..., Any], args: Any, *rest: Any, **kwargs: Any) -> Any:

@@ -21,12 +21,16 @@ def install(
     evaluating: Callable[[Any], ContextManager[None]],
     broadcast: Callable[[bool], bool],
 ) -> None:
-    """`evaluating(model)` sets a model up to decode; `broadcast` shares the primary's decision."""
+    """Patch Sockeye's trainer and decoder, so that each checkpoint is scored.
+
+    `evaluating(model)` sets a model up to decode. `broadcast` gives every worker the primary
+    worker's decision on stopping.
+    """
     require(inference, "make_input_from_multiple_strings")
     length_limit = LengthLimit()
 
     def translate(decoder: Any, sources: Sequence[Sequence[str]], path: str) -> str:
-        """Returns the mask of the lines that were cut off."""
+        """Write the translations to `path`, and return the mask of the lines that were cut off."""
         remove(path)  # Left by weights that an interruption discarded.
         inputs = [inference.make_input_from_multiple_strings(*pair) for pair in enumerate(sources)]
         length_limit.take()
@@ -36,11 +40,11 @@ def install(
         return length_limit.take()
 
     def decode_dev_sets(decoder: Any, checkpoint: int) -> dict[str, str]:
-        """Returns each set's mask, by the path of its folder among the monitor's files."""
+        """Translate each further set, and return its mask under the name of its folder."""
         cut_off = {}
         for path in session.spec["dev_sets"]:
             folder = os.path.dirname(path)
-            with warn_on_error(f"decode the set {os.path.basename(folder)}"):
+            with warn_on_error(f"translate the set '{os.path.basename(folder)}'"):
                 sources = read_json(path)["sources"]
                 mask = translate(decoder, sources, os.path.join(folder, f"output.{checkpoint:05d}"))
                 cut_off[os.path.relpath(folder, session.spec["folder"])] = mask
@@ -50,7 +54,7 @@ def install(
     def fit(original: Callable[..., Any], trainer: Any, **kwargs: Any) -> Any:
         session.begin(trainer)
         if session.spec.get("baseline"):
-            with warn_on_error("decode with the parent model"):
+            with warn_on_error("translate the dev set with the model that training starts from"):
                 decoder = kwargs["checkpoint_decoder"]
                 path = os.path.join(session.args.output, "decode.output.0.00000")
                 mask = translate(decoder, decoder.inputs_sentences, path)
@@ -69,8 +73,8 @@ def install(
 
     @around(trainer_class, "_determine_convergence")
     def converged(original: Callable[..., Any], trainer: Any) -> Any:
-        own = original(trainer)
-        return (session.spec["stopping"] and broadcast(session.stop)) or own
+        has_converged = original(trainer)
+        return (session.spec["stopping"] and broadcast(session.stop)) or has_converged
 
     @around(trainer_class, "_create_checkpoint")
     def checkpoint(original: Callable[..., Any], *args: Any, **kwargs: Any) -> None:

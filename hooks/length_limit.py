@@ -25,7 +25,10 @@ class LengthLimit:
             return original(*args, **kwargs)
 
     def _note(self, translator: Any, source: Any, translation: Any) -> None:
-        """At the limit, greedy search leaves the end token out, and beam search forces it."""
+        """Note whether this translation was cut off.
+
+        At the limit, greedy search leaves the end token out, and beam search forces it.
+        """
         ids = [row[0] if isinstance(row, (list, tuple)) else row for row in translation.target_ids]
         end = constants.VOCAB_SYMBOLS.index("</s>")
         if ids and (end not in ids or _is_at_limit(translator, source, len(ids))):
@@ -41,7 +44,10 @@ class LengthLimit:
 
 
 def _is_at_limit(translator: Any, source: Any, tokens: int) -> bool:
-    """A source that is too long is translated in parts, whose limits cannot be seen here."""
+    """Whether a translation of so many tokens has reached the decoder's length limit.
+
+    A source that is too long is translated in parts, whose limits cannot be seen here.
+    """
     length = len(source) + 1  # Like `tokens`, it counts the end token.
     if len(source) > translator.max_input_length:
         return False

@@ -27,18 +27,21 @@ def first_names(tensors: Tensors) -> dict[str, str]:
 
 
 def mean(files: Iterable[tuple[Tensors, float]], cast: Callable[[Any, Any], Any]) -> Tensors:
-    """One file is in memory at a time. `cast(tensor, None)` gives it in single precision."""
+    """The weighted mean of several files' tensors, with one file in memory at a time.
+
+    `cast(tensor, None)` gives a tensor in single precision.
+    """
     sums: Tensors = {}
     kinds, totals, first = {}, {}, {}
-    for place, (tensors, share) in enumerate(files):
-        if place == 0:
+    for index, (tensors, share) in enumerate(files):
+        if index == 0:
             first = first_names(tensors)
             kinds = {name: tensors[name].dtype for name in dict.fromkeys(first.values())}
             sums = {name: cast(tensors[name], None) * 0 for name in kinds}
             totals = dict.fromkeys(kinds, 0.0)
         shared = [n for n in sums if n in tensors and sums[n].shape == tensors[n].shape]
         if len(shared) <= len(sums) / 2:
-            sys.exit(f"{sys.argv[2 + 2 * place]} holds the weights of another kind of model")
+            sys.exit(f"{sys.argv[2 + 2 * index]} holds the weights of another kind of model")
         for name in shared:
             sums[name] += share * cast(tensors[name], None)
             totals[name] += share
@@ -48,6 +51,7 @@ def mean(files: Iterable[tuple[Tensors, float]], cast: Callable[[Any, Any], Any]
 
 
 def main() -> None:
+    """Write the mean of the files that the command line names, with MXNet or with PyTorch."""
     # The collector would take a third of the time of the imports and the exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -24,10 +24,12 @@ log.addHandler(_PastTheLogLevel(logging.WARNING))
 
 
 def require(owner: Any, name: str) -> Any:
+    """Sockeye's attribute `owner.name`. If this Sockeye lacks it, exit with a message."""
     if not hasattr(owner, name):
         sys.exit(
-            f"{owner.__name__} has no {name}, which the monitor needs; "
-            "use Sockeye 1.18.106, 2.3.24 or 3.1.34, or `fluinad watch`"
+            f"in this Sockeye, {owner.__name__} has no {name}, which the monitor needs; install "
+            "Sockeye 1.18.106, 2.3.24 or 3.1.34, or train with plain Sockeye and follow the run "
+            "with `fluinad watch`"
         )
     return getattr(owner, name)
 
@@ -48,6 +50,7 @@ def around(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
 
 @contextmanager
 def warn_on_error(task: str) -> Iterator[None]:
+    """Turn any error in the block into a warning that says which `task` failed."""
     try:
         yield
     except Exception as error:

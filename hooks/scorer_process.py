@@ -30,9 +30,11 @@ class ScorerProcess:
 
     @property
     def running(self) -> bool:
+        """Whether the scorer has been started, and is not known to have ended."""
         return self._process is not None
 
     def start(self) -> subprocess.Popen[bytes]:
+        """The scorer's process, which is started if there is none or it has died."""
         if self._process and self._process.poll() is not None:
             log.warning("%s; starting it again.", self._cause_of_death())
         if not self._process:
@@ -47,9 +49,13 @@ class ScorerProcess:
         return self._process
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Send a request, log the scorer's lines, and return its answer or raise `ScorerError`."""
         if self._rest and request["event"] == "decoded":
             self._rest -= 1
-            raise ScorerError("the scorer keeps hanging, so this checkpoint is left for later")
+            raise ScorerError(
+                "the scorer has hung several times in a row, so it is asked less often, and scores "
+                "this checkpoint later"
+            )
         process = self.start()
         assert process.stdin
         with suppress(BrokenPipeError):  # Reading finds that it died, and says how.
@@ -74,7 +80,8 @@ class ScorerProcess:
                     self._rest = 2**self._hangs - 1
                     self._hangs += 1
                     raise ScorerError(
-                        f"the scorer gave no answer in {self._timeout:g} s (--timeout)"
+                        f"the scorer gave no answer in {self._timeout:g} s; if it is only slow, "
+                        "raise --timeout"
                     )
                 chunk = os.read(process.stdout.fileno(), 65536)
                 if not chunk:
@@ -91,7 +98,7 @@ class ScorerProcess:
         return f"the scorer ended with status {status}"
 
     def stop(self) -> int:
-        """All that it stores is written atomically, so it can always simply be killed."""
+        """Kill the scorer, and return its exit status. That is safe, as its writes are atomic."""
         process, self._process = self._process, None
         if not process:
             return 0

@@ -20,6 +20,7 @@ class Session:
         self.args = args
         self.trainer: Any = None
         self.stop = False
+        self._has_scores = False
         self._scorer = None
         if "scorer" in spec:  # Only the primary worker has one.
             self._scorer = ScorerProcess(
@@ -27,7 +28,7 @@ class Session:
             )
 
     def begin(self, trainer: Any) -> None:
-        """Sockeye has accepted its arguments, loaded its data, and is about to train."""
+        """Move the run's files in and start the scorer, once Sockeye is about to train."""
         self.trainer = trainer
         carry_out(self.spec.get("moves", ()))
         if self._scorer:
@@ -57,6 +58,7 @@ class Session:
                 }
             )
             metrics["fi"] = answer["fi"]
+            self._has_scores |= checkpoint > 0
             if optimized:
                 metrics[GUARDED] = answer["guarded"]
             if answer["stop"]:
@@ -68,17 +70,25 @@ class Session:
         return metrics
 
     def saved(self) -> None:
+        """Tell the scorer that a checkpoint's weights are on disk, so that it keeps the best."""
         if self._scorer and self._scorer.running:
             with warn_on_error("keep the best weights"):
                 self._scorer.ask({"event": "saved"})
 
     def finished(self) -> None:
+        """Have the scorer complete the run's history, once training has ended."""
         if self._scorer:
-            with warn_on_error("complete the history"):
+            with warn_on_error("finish scoring the run"):
                 last, seconds = self.trainer.state.checkpoint, self.spec["timeout"]
                 self._scorer.ask({"event": "finished", "checkpoint": last, "seconds": seconds})
 
+    def say_next_step(self) -> None:
+        """End the log with the command that releases the run, if any checkpoint was scored."""
+        if self._has_scores and "next_step" in self.spec:
+            log.info("Next step: %s", self.spec["next_step"])
+
     def close(self) -> None:
+        """Stop the scorer. If training never began, delete the files that were staged for it."""
         if self.trainer is None and "staged" in self.spec:
             carry_out([(self.spec["staged"], None)])
         if self._scorer:

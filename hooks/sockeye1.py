@@ -15,6 +15,7 @@ from .session import Session
 
 
 def install(session: Session) -> None:
+    """Patch Sockeye 1, so that each checkpoint is scored when its decode is collected."""
     trainer_class = require(training, "EarlyStoppingTrainer")
     manager_class = require(training, "DecoderProcessManager")
     ending = False
@@ -37,7 +38,10 @@ def install(session: Session) -> None:
         result = original(manager)
         if result is None:
             if expected:
-                log.warning("Sockeye's decoder process died, so FI has a gap; see its error above.")
+                log.warning(
+                    "Sockeye's decoder process died, so one checkpoint has no translations to "
+                    "score; its error is above. Training goes on."
+                )
             return None
         return _score(session, manager, result, ending)
 
@@ -71,19 +75,20 @@ def _start_first_decode(session: Session, manager: Any) -> None:
     state = session.trainer.state
     interrupted = state.metrics and constants.BLEU_VAL not in state.metrics[-1]
     if session.spec["baseline"] or interrupted:
-        with warn_on_error(f"decode checkpoint {state.checkpoint}"):
+        with warn_on_error(f"translate the dev set at checkpoint {state.checkpoint}"):
             manager.start_decoder(state.checkpoint)
 
 
 def _score(session: Session, manager: Any, result: Any, ending: bool) -> Any:
     """Have a collected decode scored. Returns what Sockeye is to get: nothing for the parent."""
     checkpoint, metrics = result
-    for path in session.spec["dev_sets"] if checkpoint or session.spec["baseline"] else ():
-        with warn_on_error(f"decode the set {os.path.basename(os.path.dirname(path))}"):
+    if checkpoint == 0 and not session.spec["baseline"]:
+        return None
+    for path in session.spec["dev_sets"]:
+        with warn_on_error(f"translate the set '{os.path.basename(os.path.dirname(path))}'"):
             _decode(manager, checkpoint, path)
     if checkpoint == 0:
-        if session.spec["baseline"]:
-            session.decoded(0)
+        session.decoded(0)
         return None
     for name, value in session.decoded(checkpoint, may_stop=not ending).items():
         metrics[f"{name}-val"] = value
@@ -94,7 +99,11 @@ def _score(session: Session, manager: Any, result: Any, ending: bool) -> Any:
 
 
 def _decode(manager: Any, checkpoint: int, set_file: str) -> None:
-    """In a process as Sockeye's own, and after that one, so that no more memory is needed."""
+    """Translate a further set with a checkpoint.
+
+    It runs in a process like Sockeye's own decoder, and after that one, so that no more memory is
+    needed.
+    """
     decoder = copy.copy(manager.decoder)
     decoder.inputs_sentences = read_json(set_file)["sources"]
     decoder.target_sentences = [source[0] for source in decoder.inputs_sentences]
@@ -104,7 +113,7 @@ def _decode(manager: Any, checkpoint: int, set_file: str) -> None:
         process.start()
         process.join()
         if process.exitcode:
-            raise RuntimeError(f"the decoder ended with {process.exitcode}")
+            raise RuntimeError(f"Sockeye's decoder ended with status {process.exitcode}")
 
     path = os.path.join(os.path.dirname(set_file), f"output.{checkpoint:05d}")
     remove(path)

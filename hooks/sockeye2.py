@@ -12,6 +12,7 @@ from .session import Session
 
 
 def install(session: Session) -> None:
+    """Patch Sockeye 2, so that each checkpoint is scored."""
     trainer_class = require(training, "GluonEarlyStoppingTrainer")
     # Gluon is in prediction mode outside a training step, and Horovod is refused.
     in_process.install(session, trainer_class, lambda model: nullcontext(), lambda stop: stop)

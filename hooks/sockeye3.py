@@ -16,6 +16,7 @@ from .session import Session
 
 
 def install(session: Session) -> None:
+    """Patch Sockeye 3, so that each checkpoint is scored, and the scored weights are saved."""
     trainer_class = require(training, "EarlyStoppingTrainer")
     broadcast_object, separate_kv = (
         require(utils, "broadcast_object"),
@@ -53,7 +54,7 @@ def install(session: Session) -> None:
             number = session.trainer.state.checkpoint
             reloaded.add(number)
             path = os.path.join(session.spec["weights"], f"params.{number:05d}")
-            with warn_on_error("save the scored weights"):
+            with warn_on_error(f"save the weights that checkpoint {number} was scored with"):
                 try:
                     write_whole(path, network.save_parameters)
                 finally:

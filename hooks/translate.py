@@ -16,6 +16,7 @@ from typing import Any
 
 
 def main() -> None:
+    """Load the model, and answer each line of standard input until that closes."""
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # A library that prints must not break the protocol.
     # The collector would take a third of the time of the imports and the exit.
@@ -32,7 +33,10 @@ def main() -> None:
     make_result = inference.Translator._make_result
 
     def note_the_end(translator: Any, source: Any, translation: Any) -> Any:
-        """At the limit, greedy search leaves the end token out, and beam search forces it."""
+        """Note whether this translation came to its own end.
+
+        At the limit, greedy search leaves the end token out, and beam search forces it.
+        """
         ids = [row[0] if isinstance(row, list) else row for row in translation.target_ids]
         # A source that is too long is translated in parts, which may each be cut off unseen.
         limit_for = getattr(translator, "_get_max_output_length", None)  # Sockeye 1 forces no end.
@@ -46,10 +50,15 @@ def main() -> None:
         for line in sys.stdin:
             sources = json.loads(line)
             if len(sources[0]) != translator.num_source_factors:
-                sys.exit(f"it takes {translator.num_source_factors - 1} source factors")
-            inputs = [inference.make_input_from_multiple_strings(*p) for p in enumerate(sources)]
+                sys.exit(
+                    f"it takes {translator.num_source_factors - 1} source factors, and was given "
+                    f"{len(sources[0]) - 1}; give --src-factor once for each"
+                )
+            inputs = [
+                inference.make_input_from_multiple_strings(*pair) for pair in enumerate(sources)
+            ]
             outputs = translator.translate(inputs)
-            rows = [[one.translation, not ended[one.sentence_id]] for one in outputs]
+            rows = [[output.translation, not ended[output.sentence_id]] for output in outputs]
             answers.write(json.dumps(rows) + "\n")
 
     inference.Translator._make_result = note_the_end

@@ -46,6 +46,7 @@ class ExplainedCommand(click.Command):
         self.usual_flags = usual.split()
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Write the example, the usual flags, and then the flags for experts."""
         with formatter.section("Example"):
             for line in self.example.splitlines():
                 formatter.write(f"{' ' * formatter.current_indent}{line}\n")

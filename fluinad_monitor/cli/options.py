@@ -60,6 +60,7 @@ class NamedNumber(click.ParamType):  # type: ignore[type-arg]
     name = "NAME=NUMBER"
 
     def convert(self, value: Any, param: Any, ctx: Any) -> tuple[str, float]:
+        """The name and the number in a flag's value."""
         name, _, number = value.partition("=")
         try:
             return name, float(number)
@@ -272,6 +273,7 @@ class TakesModels(ExplainedCommand):
         )
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Parse the arguments, with each `--command` among the systems where it was typed."""
         left = super().parse_args(ctx, _with_commands_as_arguments(args))
         name = next(str(param.name) for param in self.params if isinstance(param, click.Argument))
         ctx.params[name] = [

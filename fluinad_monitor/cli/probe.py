@@ -87,7 +87,7 @@ def command(
     if output:
         if models or values["checkpoint"] is not None or not values["src"]:
             raise FluinadError(
-                "-o only writes a dev set with probes added, so it takes --src and --ref, and no model"
+                "-o only adds probes to a dev set, so it takes --src and --ref, and no model"
             )
         arguments = {name: values[name] for name in ("src", "ref", "segment", "count", "seed")}
         paths = fluinad.write_probes(output=output, src_factors=values["src_factors"], **arguments)

@@ -33,7 +33,7 @@ TRAINERS: list[type[Trainer]] = [
 
 
 def trainer_of(model_dir: StrPath) -> Trainer:
-    """Open a model folder, as that of the toolkit that recognises it."""
+    """Open a model folder with the first toolkit that recognises it."""
     if not Path(model_dir).is_dir():
         raise FluinadError(f"{model_dir}: there is no such model folder")
     layout = Layout(model_dir)
@@ -51,7 +51,7 @@ def backend_of(trainer: Trainer, options: ModelOptions) -> Backend:
 def translator_of(
     model: StrPath | Command, options: ModelOptions, checkpoint: int | None = None
 ) -> Translator:
-    """For a command, a toolkit's folder, or else the name of a model on the hub.
+    """A translator for a shell command, a toolkit's model folder, or a model's name on the hub.
 
     The folder of a monitored run stands for its recommended model, or for that `checkpoint`. The
     translator's name then says which weights those are.
@@ -66,19 +66,22 @@ def translator_of(
         raise FluinadError(f"cannot translate with {model}: {backend.why_no_translator}")
     if not run.history.records:
         return backend.load(run.trainer.own_model())
-    meant = model_of(run, checkpoint)
-    name = f"{meant.title} of {model}"
-    if not meant.weights:
-        raise FluinadError(f"the weights of {name} are gone or have changed")
-    if not (meant.release and meant.release.folder):
-        return ExportingTranslator(name, backend, [(meant.weights, 1)])
-    translator = backend.load(meant.release.folder)
+    run_model = model_of(run, checkpoint)
+    name = f"{run_model.title} of {model}"
+    if not run_model.weights:
+        raise FluinadError(
+            f"the weights of {name} are gone or have changed since they were scored; name other "
+            "weights with --checkpoint"
+        )
+    if not (run_model.release and run_model.release.folder):
+        return ExportingTranslator(name, backend, [(run_model.weights, 1)])
+    translator = backend.load(run_model.release.folder)
     translator.name = name
     return translator
 
 
 def is_model(system: StrPath | Command) -> bool:
-    """Whether a system is something to translate with, and no file of translations.
+    """Whether a system is a model or a command to translate with, and not a file of translations.
 
     A name such as `outputs/b.txt` is taken for a mistyped file if there is an `outputs` folder.
     """
@@ -89,20 +92,24 @@ def is_model(system: StrPath | Command) -> bool:
 
 
 def runs_among(systems: Sequence[StrPath | Command]) -> list[Trainer]:
-    """The folders among them, and then those that they are in, as a blend is in its run's."""
+    """The systems that are folders, and then the folders above them, as a blend is in its run's."""
     folders = [
-        Path(s).absolute() for s in systems if not isinstance(s, Command) and os.path.isdir(s)
+        Path(system).absolute()
+        for system in systems
+        if not isinstance(system, Command) and os.path.isdir(system)
     ]
     return list(map(trainer_of, (*folders, *(folder.parent for folder in folders))))
 
 
 def profile_among(systems: Sequence[StrPath | Command]) -> Path | None:
-    """That of the first monitored run."""
-    return next((r.layout.profile for r in runs_among(systems) if r.layout.profile.is_dir()), None)
+    """The profile of the first monitored run among the systems, if there is one."""
+    return next(
+        (run.layout.profile for run in runs_among(systems) if run.layout.profile.is_dir()), None
+    )
 
 
 def scored_run(model_dir: StrPath) -> Run:
-    """A run that must have a history."""
+    """Open the run in a folder, and raise if it has no scored checkpoint."""
     run = Run(trainer_of(model_dir))
     if not run.history.records:
         raise FluinadError(

@@ -30,20 +30,25 @@ class GivenModel:
 def given_models(
     systems: Sequence[StrPath | Command], options: ModelOptions, checkpoint: int | None
 ) -> list[GivenModel]:
-    """A run stands for its recommended model. `checkpoint` names other weights of the last run."""
+    """A translator for each system that the user named.
+
+    A monitored run stands for its recommended model. `checkpoint` names other weights of the last
+    such run.
+    """
     runs = list(map(_monitored_run, systems))
-    last_run = max((place for place, run in enumerate(runs) if run), default=None)
+    last_run = max((index for index, run in enumerate(runs) if run), default=None)
     if checkpoint is not None and last_run is None:
         raise FluinadError(
-            "--checkpoint names weights of a monitored run, and no model here is one"
+            "--checkpoint names weights of a monitored run, but none of the models that you gave "
+            "is the folder of such a run"
         )
     models = []
-    for place, (system, run) in enumerate(zip(systems, runs, strict=True)):
-        named = checkpoint if place == last_run else None
+    for index, (system, run) in enumerate(zip(systems, runs, strict=True)):
+        named = checkpoint if index == last_run else None
         translator = translator_of(system, options, named)
         if run:
-            meant = model_of(run, named)
-            models.append(GivenModel(system, translator, meant.title, meant.checkpoint))
+            run_model = model_of(run, named)
+            models.append(GivenModel(system, translator, run_model.title, run_model.checkpoint))
         else:
             models.append(GivenModel(system, translator, None, None))
     return models
@@ -57,11 +62,11 @@ def _monitored_run(system: StrPath | Command) -> Run | None:
 
 
 def segments_of(model: RunModel, dev_set: str = MAIN) -> list[Segment]:
-    """The model's scored segments of that evaluation set. It raises if there are none."""
+    """A model's scored segments of one dev set. Raises if they were not stored."""
     run, record = model.run, model.record
     if dev_set not in record.results:
         known = ", ".join(record.dev_sets) or "none"
-        raise FluinadError(f"{model.title} has no dev set {dev_set!r}; it has {known}")
+        raise FluinadError(f"{model.title} has no further dev set {dev_set!r}; it has {known}")
     segments = model.segments(dev_set)
     if not segments and model.checkpoint is None:
         raise FluinadError(
@@ -70,8 +75,9 @@ def segments_of(model: RunModel, dev_set: str = MAIN) -> list[Segment]:
         )
     if not segments:
         raise FluinadError(
-            f"{run.segments.path(record.checkpoint, dev_set)} is gone or damaged; where the "
-            "trainer's translations remain, `fluinad watch --once` writes a deleted one again"
+            f"{run.segments.path(record.checkpoint, dev_set)} is gone or damaged; if the "
+            "trainer's translations remain, delete that file and run `fluinad watch --once` on the "
+            "run's folder to write it again"
         )
     if dev_set or "dev_line" in segments[0].row:
         return segments
@@ -79,7 +85,7 @@ def segments_of(model: RunModel, dev_set: str = MAIN) -> list[Segment]:
 
 
 def _with_dev_lines(run: Run, record: Record, segments: list[Segment]) -> list[Segment]:
-    """Format 1 did not store them."""
+    """The segments with their line numbers in the user's dev set, which format 1 did not store."""
     lines = run.trainer.dev_lines(read_decoded(run.trainer)) if run.trainer.outputs() else []
     is_known = len(lines) == record.result.segments + record.result.empty_references
     return [replace(s, dev_line=lines[s.line - 1] if is_known else None) for s in segments]

@@ -66,20 +66,24 @@ class CommandTranslator(Translator):
             ) from None
         if status:
             end = f"was killed by signal {-status}" if status < 0 else f"exited with {status}"
-            raise self._error(f"{end} after {count:,} lines{last_words(errors)}")
+            raise self._error(
+                f"{end} after writing {count:,} of {size:,} lines{last_words(errors)}"
+            )
         if count != size:
-            raise self._error(f"wrote {count:,} lines for {size:,}{last_words(errors)}")
+            raise self._error(
+                f"wrote {count:,} lines for the {size:,} that it was given{last_words(errors)}"
+            )
 
     def _lines(self, output: CommandOutput, size: int) -> Iterator[str]:
-        """A few blank lines may follow the last translation."""
+        """The command's first `size` lines. A few blank lines may follow them."""
         text = io.TextIOWrapper(io.BufferedReader(output), "utf-8-sig", newline="\n")
         try:
-            for place, line in enumerate(iter(lambda: text.readline(_MAX_LINE), "")):
+            for index, line in enumerate(iter(lambda: text.readline(_MAX_LINE), "")):
                 if len(line) == _MAX_LINE:
                     raise self._error(f"wrote a line of {_MAX_LINE:,} characters or more")
-                if place < size:
+                if index < size:
                     yield line.rstrip("\r\n").replace("\r", " ")
-                elif line.strip() or place > size + _MAX_SPARE_LINES:
+                elif line.strip() or index > size + _MAX_SPARE_LINES:
                     raise self._error(f"wrote more than the {size:,} lines that it was given")
         except UnicodeDecodeError as error:
             raise self._error("wrote something that is not UTF-8 text") from error
@@ -89,17 +93,17 @@ class CommandTranslator(Translator):
 
 
 def segmenter_of(command: str | Command | None) -> Segmenter | None:
-    """The user's own way to cut lines into subwords."""
+    """A function that cuts lines into subwords with the user's shell command, if there is one."""
     return partial(_through, command) if command else None
 
 
 def _through(command: str | Command, lines: Sequence[str]) -> list[str]:
-    found = CommandTranslator(command).decode([[line] for line in lines])
-    return [one.text for _, one in found]
+    answers = CommandTranslator(command).decode([[line] for line in lines])
+    return [answer.text for _, answer in answers]
 
 
 def last_words(errors: IO[bytes]) -> str:
-    """The last line that a process wrote to this file, to end a message with."""
+    """The last line that a process wrote to the file `errors`, as the end of an error message."""
     errors.seek(max(errors.seek(0, io.SEEK_END) - _CAUSE_BYTES, 0))
     lines = errors.read().decode(errors="replace").strip().splitlines()
     return f": {lines[-1][:300]}" if lines else ""

@@ -14,7 +14,7 @@ WEIGHTS = "{weights}"
 
 
 class CommandBackend(Backend):
-    """The toolkit's own back end writes the folders, and a command translates with them."""
+    """A back end that translates with a shell command, and has `writer` write the folders."""
 
     def __init__(self, command: Command, writer: Backend) -> None:
         if WEIGHTS not in command.line:
@@ -37,5 +37,5 @@ class CommandBackend(Backend):
         return CommandTranslator(replace(self._command, line=line.replace(WEIGHTS, path)))
 
     def settings(self) -> object:
-        """The program behind a command can change unseen, so its translations are not cached."""
+        """None, so that nothing is cached: the program behind a command can change unseen."""
         return None

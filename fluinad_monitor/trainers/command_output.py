@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.2
 
 
 class StalledError(Exception):
-    """The command has written no output for `seconds`."""
+    """The error for a command that has written no output for `seconds`."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__(seconds)
@@ -65,7 +65,7 @@ class CommandOutput(io.RawIOBase):
         return len(chunk)
 
     def exit_status(self) -> int:
-        """A command may close its output and still not end."""
+        """Wait for the command to end, which may be long after it has closed its output."""
         self._start_waiting()
         while True:
             with suppress(subprocess.TimeoutExpired):
@@ -79,7 +79,10 @@ class CommandOutput(io.RawIOBase):
                 process.kill()
 
     def _is_over(self) -> bool:
-        """A shell that has ended well may have left its last lines to a child."""
+        """Whether no more output will come.
+
+        A shell that has ended well may have left its last lines to a child.
+        """
         status = self._process.poll()
         if status is None:
             return False

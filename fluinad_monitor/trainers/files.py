@@ -30,7 +30,7 @@ _IN_VALIDATIONS = 3
 
 
 class OutputFiles(GenericTrainer, PolledTrainer):
-    """A folder of translations that `watch --outputs` names."""
+    """A run of any toolkit, known by the files of translations that `watch --outputs` names."""
 
     kind = "files"
     without_training_text = "name it with --source and --target, or give a --profile"
@@ -45,11 +45,15 @@ class OutputFiles(GenericTrainer, PolledTrainer):
         training: Sequence[StrPath] | None,
         languages: Sequence[str] | None,
     ) -> "OutputFiles":
-        """What is not given is as it was at the last start, or as Joey NMT's config has it."""
+        """Open a run with the files that the user has named.
+
+        Any that is not named is as it was at the last start, or as Joey NMT's config has it.
+        """
         for flag, pattern in (("outputs", outputs), ("weights", weights)):
             if pattern and STEP not in os.fspath(pattern):
                 raise FluinadError(
-                    f"--{flag} needs {STEP} where the number is, as in DIR/{STEP}.hyps"
+                    f"--{flag} needs {STEP} in place of the number in each file's name, as in "
+                    f"DIR/{STEP}.hyps"
                 )
         known = cls(layout).description if cls(layout).recognises_folder() else _from_joey(layout)
         description = Description(
@@ -76,16 +80,24 @@ class OutputFiles(GenericTrainer, PolledTrainer):
         return sentences[-size:] if size and not len(sentences) % size else sentences
 
     def has_other_dev_set(self) -> bool:
-        """The user names this one, so another is a mistake, and no news from the trainer."""
-        if (is_other := super().has_other_dev_set()) and self.layout.history.exists():
+        """Whether this start names another dev set. With a history, that is an error.
+
+        The user names this dev set, so a change is a mistake, and not the trainer's own doing.
+        """
+        is_other = super().has_other_dev_set()
+        if is_other and self.layout.history.exists():
             raise FluinadError(
                 f"{self.layout.history} was scored with other sources or references, so new "
-                f"results would not compare; give what it had, or move {self.layout.root} away"
+                "results would not compare; give the same --src and --ref as before, or move "
+                f"{self.layout.root} away to start afresh"
             )
         return is_other
 
     def _is_finished_without_line_end(self, step: int, file: Path) -> bool:
-        """Some toolkits do not end their last line, so this goes by what else they have done."""
+        """Whether a file of translations is complete, although its last line has no end.
+
+        Some toolkits do not end their last line, so this goes by what else they have done.
+        """
         if time.time() - file.stat().st_mtime > _STILL:
             return True
         outputs = self.outputs()
@@ -103,7 +115,7 @@ class OutputFiles(GenericTrainer, PolledTrainer):
         return time.time() - last > max(patience, _STILL)
 
     def _writes_here(self, process: psutil.Process) -> bool:
-        """As a trainer does to its log."""
+        """Whether another process is writing a file in the model folder, such as a log."""
         with suppress(psutil.Error, OSError):
             if process != psutil.Process() and process not in psutil.Process().parents():
                 written = (Path(file.path) for file in process.open_files() if file.mode != "r")
@@ -125,11 +137,15 @@ class OutputFiles(GenericTrainer, PolledTrainer):
             changes = (file.stat().st_mtime for file in (path, *path.rglob("*")))
             return time.time() - max(changes) > _STILL if path.is_dir() else looks_whole(path)
 
-        return {n: one for n, one in super().saved_weights(steps).items() if is_whole(one.path)}
+        return {
+            step: saved
+            for step, saved in super().saved_weights(steps).items()
+            if is_whole(saved.path)
+        }
 
 
 def _from_joey(layout: Layout) -> Description:
-    """It copies its config into the model folder."""
+    """The run's files, as the config that Joey NMT copies into its model folder names them."""
     with suppress(OSError, yaml.YAMLError, LookupError, TypeError):
         data = yaml.load((layout.model_dir / "config.yaml").read_bytes(), yaml.BaseLoader)["data"]
         files = (f"{data['train']}.{data[side]['lang']}" for side in ("src", "trg"))

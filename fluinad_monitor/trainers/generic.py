@@ -39,6 +39,7 @@ class Description:
 
 
 def inside(path: StrPath, layout: Layout) -> str:
+    """A path as it is stored: relative to the model folder if it lies in there."""
     return path_from(os.path.abspath(layout.model_dir), Path(os.path.abspath(path)))
 
 
@@ -67,6 +68,7 @@ class GenericTrainer(StagingTrainer):
 
     @cached_property
     def description(self) -> Description:
+        """The places of the run's files: as this start gives them, or else as they are stored."""
         return self._given or self._read()[1]
 
     def _read(self) -> tuple[str, Description]:
@@ -93,7 +95,7 @@ class GenericTrainer(StagingTrainer):
         return None
 
     def add_outputs(self, step: int, translations: Mapping[str, Sequence[str]]) -> None:
-        """The trainer is here now, so any later translations are an earlier attempt's."""
+        """Store a step's translations, and delete those of later steps, from an earlier attempt."""
         for later in (file for n, file in self.outputs().items() if n > step):
             remove(later)
         for name in translations.keys() - {MAIN}:
@@ -101,9 +103,9 @@ class GenericTrainer(StagingTrainer):
         write_lines(self.path(self.description.outputs, step), translations[MAIN])
 
     def path(self, pattern: str, step: int) -> Path:
-        """The file of that step, with whatever leading zeros it has."""
-        own = self.layout.find(pattern.replace(STEP, str(step)))
-        return own if own.exists() else self._matches(pattern).get(step, own)
+        """The file that a pattern names for a step, with whatever leading zeros its number has."""
+        unpadded = self.layout.find(pattern.replace(STEP, str(step)))
+        return unpadded if unpadded.exists() else self._matches(pattern).get(step, unpadded)
 
     def _matches(self, pattern: str) -> dict[int, Path]:
         parts = str(self.layout.find(pattern)).split(STEP)
@@ -124,7 +126,8 @@ class GenericTrainer(StagingTrainer):
         return self.description.lines or super().dev_lines(decoded)
 
     def training_text(self) -> Texts | None:
-        if not (files := self.description.training):
+        files = self.description.training
+        if not files:
             return None
         source, target = map(self.layout.find, files)
         pair = self.description.languages
@@ -133,5 +136,5 @@ class GenericTrainer(StagingTrainer):
         return parallel_text(source, target)
 
     def parent_weights(self) -> Path | None:
-        """The parent is step 0, whose weights are kept like those of any other step."""
+        """None, since the parent is step 0, whose weights are kept like any other step's."""
         return None

@@ -10,6 +10,7 @@ from fluinad_monitor.storage import StrPath
 def run_python(
     python: str, *arguments: StrPath, environment: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:
+    """Run another Python interpreter to its end, and capture its output."""
     try:
         return subprocess.run(
             [python, *arguments],
@@ -24,4 +25,5 @@ def run_python(
 
 
 def cause_of_failure(done: subprocess.CompletedProcess[str]) -> str:
+    """The last line that a failed process wrote to standard error, or else its exit status."""
     return (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1][:300]

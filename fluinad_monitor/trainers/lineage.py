@@ -16,13 +16,13 @@ _FOLDERS_ABOVE_WEIGHTS = 3  # As far as from a kept copy to its run's folder.
 
 
 def note_origin(draft: Path, destination: Path, run: Run) -> None:
-    """Say in a new model folder which run made it, unless its place shows that."""
+    """Record in a new model folder which run made it, unless it lies in that run's folder."""
     if destination.resolve().parent != run.layout.model_dir.resolve():
         write_json(draft / ORIGIN_FILE, _FORMAT.stamp({"run": str(run.layout.model_dir)}))
 
 
 def first_round(run: Run) -> Run | None:
-    """The earliest run that this one descends from and that had a parent itself, if any."""
+    """The earliest monitored run that `run` descends from and that had a parent itself, if any."""
     rounds = [run]
     while True:
         origin = rounds[-1].trainer.parent_origin()
@@ -33,15 +33,15 @@ def first_round(run: Run) -> Run | None:
 
 
 def run_that_made(weights: Path) -> Run | None:
-    """The monitored run that these weights, or this model folder, came out of."""
+    """The monitored run that produced a file of weights or a model folder, if any."""
     if _is_set_aside(weights):
         trainer = trainer_of(weights.parents[2])
         return Run(type(trainer)(Layout(trainer.layout.model_dir, weights)))
     for folder in (weights, *weights.absolute().parents[:_FOLDERS_ABOVE_WEIGHTS]):
         note = folder / ORIGIN_FILE
         try:
-            place = _FORMAT.upgrade(read_json(note), note)["run"] if note.is_file() else folder
-            run = Run(trainer_of(place))
+            run_folder = _FORMAT.upgrade(read_json(note), note)["run"] if note.is_file() else folder
+            run = Run(trainer_of(run_folder))
         except FluinadError:  # It is no folder, or its run has been moved or damaged.
             continue
         if run.history.records:
@@ -50,7 +50,7 @@ def run_that_made(weights: Path) -> Run | None:
 
 
 def _is_set_aside(folder: Path) -> bool:
-    """Whether it holds a round of training that a later one in the same model folder displaced."""
+    """Whether a folder holds a round of training that a later round in the same place displaced."""
     return len(folder.parents) > 2 and folder.parent == Layout(folder.parents[2]).discarded
 
 

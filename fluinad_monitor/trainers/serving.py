@@ -22,7 +22,7 @@ _BATCH_SIZE = 16
 
 @dataclass(frozen=True, kw_only=True)
 class Serving:
-    """What CTranslate2's own files leave out, and a server needs to translate as was tested."""
+    """The settings, missing from CTranslate2's own files, with which an export was tested."""
 
     loader: str = "Translator"  # The class in `ctranslate2`. A decoder-only model's is `Generator`.
     search: Stored  # Keyword arguments for `translate_batch` or `generate_batch`.
@@ -38,14 +38,17 @@ class Serving:
     vocabularies: Sequence[str] = ()  # For Marian: the files of the source's and the target's.
 
     def limit(self, source_length: int) -> int:
+        """The most tokens that the translation of a source of this length may have."""
         beyond = max(source_length - self.short_source, 0)
         return self.max_tokens + int(self.tokens_per_source_token * beyond)
 
     def write(self, folder: Path) -> None:
+        """Write the settings to `serving.json` in an exported folder."""
         _FORMAT.write(folder / SERVING_FILE, self)
 
     @classmethod
     def read(cls, folder: Path) -> "Serving":
+        """Read the settings from `serving.json` in an exported folder."""
         return _FORMAT.read(folder / SERVING_FILE, cls)
 
 
@@ -72,35 +75,35 @@ class ServedTranslator(Translator, ABC):
     @classmethod
     @abstractmethod
     def convert(cls, model: Path, folder: Path, quantization: str | None) -> None:
-        """Make `folder` of the toolkit's `model` folder. It may raise anything."""
+        """Convert the toolkit's `model` folder into the new `folder`. It may raise any error."""
 
     @abstractmethod
     def tokenize(self, sentence: str) -> TokenizedSource | None:
-        """None if the model cannot take it."""
+        """A sentence as the model's input, or None if it is too long for the model."""
 
     @abstractmethod
     def translation(self, tokens: list[str], source: TokenizedSource) -> Translation:
-        """Read what CTranslate2 wrote, which may start with the target prefix."""
+        """The text of the tokens that CTranslate2 wrote, which may start with the target prefix."""
 
     def identity(self) -> object:
         return ["ctranslate2", version("ctranslate2"), self._device, checksum_of(self.folder)]
 
     def decode(self, sources: Sequence[Source]) -> Iterator[tuple[int, Translation]]:
-        taken = {}
-        for place, source in enumerate(sources):
+        to_translate = {}
+        for index, source in enumerate(sources):
             tokenized = self.tokenize(source[0])
             if not tokenized:
-                yield place, NOT_TRANSLATED
+                yield index, NOT_TRANSLATED
             elif tokenized.tokens:
-                taken[place] = tokenized
+                to_translate[index] = tokenized
             else:
-                yield place, Translation("")
-        order = sorted(taken, key=lambda place: -len(taken[place].tokens))
+                yield index, Translation("")
+        order = sorted(to_translate, key=lambda index: -len(to_translate[index].tokens))
         for start in range(0, len(order), _BATCH_SIZE):
-            places = order[start : start + _BATCH_SIZE]
-            outputs = self._search([taken[place] for place in places])
-            for place, tokens in zip(places, outputs, strict=True):
-                yield place, self.translation(tokens, taken[place])
+            indexes = order[start : start + _BATCH_SIZE]
+            outputs = self._search([to_translate[index] for index in indexes])
+            for index, tokens in zip(indexes, outputs, strict=True):
+                yield index, self.translation(tokens, to_translate[index])
 
     def _search(self, batch: Sequence[TokenizedSource]) -> list[list[str]]:
         model, serving = self._loaded(), self.serving

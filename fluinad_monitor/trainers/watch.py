@@ -43,7 +43,7 @@ def watch(
     target: StrPath | None = None,
     log_to: Sequence[str] = (),
 ) -> dict[int, Result]:
-    """Score a run's decode files until it ends, or with `once` those that are there now.
+    """Score a run's checkpoints until its training ends, or with `once` those that are there now.
 
     `rate` becomes the error rate that the run's weights are kept and selected by. For a toolkit
     other than Sockeye, `outputs` and `weights` name its files, with `{step}` for the number;
@@ -51,16 +51,23 @@ def watch(
     run does not say where that is.
     """
     check_range("interval", interval, 0.01)
-    trainer, more = trainer_of(model_dir).for_writing(), path_list(references)
-    src, more = with_references(src, more) if outputs else (src, [side_of(r, 1) for r in more])
+    trainer, further_references = trainer_of(model_dir).for_writing(), path_list(references)
+    src, further_references = (
+        with_references(src, further_references)
+        if outputs
+        else (src, [side_of(r, 1) for r in further_references])
+    )
     training = parallel_text(source, target)
-    if outputs and not more:
-        raise FluinadError("--outputs needs the references that they translate: add --ref")
+    if outputs and not further_references:
+        raise FluinadError("the translations in --outputs need references to be scored: add --ref")
     if outputs:
-        dev, languages = (src, more.pop(0)), languages_of(source, target)
+        dev, languages = (src, further_references.pop(0)), languages_of(source, target)
         trainer = OutputFiles.start(trainer.layout, outputs, weights, dev, training, languages)
     elif weights or src:
-        raise FluinadError("--weights and --src go with --outputs")
+        raise FluinadError(
+            "--weights and --src go with --outputs, which names another toolkit's translations; a "
+            "Sockeye run needs none of them"
+        )
     layout, settings = trainer.layout, None
     if rate:
         stored = Settings.read(layout)
@@ -70,7 +77,7 @@ def watch(
         recalibrate=recalibrate,
         fit=options or FitOptions(),
         training=training,
-        references=more,
+        references=further_references,
         settings=settings,
         device=device,
         log_to=log_to,
@@ -88,7 +95,7 @@ def _follow(feed: FolderFeed, model_dir: StrPath, once: bool, interval: float) -
     trainer, layout = feed.run.trainer, feed.run.layout
     has_ended = once or _has_ended(trainer)
     if not has_ended:
-        log.info("watching until the trainer ends, or Ctrl-C")
+        log.info("watching for new checkpoints until training ends; Ctrl-C stops the watching")
         if isinstance(trainer, Sockeye):
             trainer.restore_best(feed.run.weights.is_scored)
     while True:
@@ -103,7 +110,10 @@ def _follow(feed: FolderFeed, model_dir: StrPath, once: bool, interval: float) -
 
 
 def _has_ended(trainer: Trainer) -> bool:
-    """A trainer that feeds the monitor itself holds the run's lock for as long as it runs."""
+    """Whether no more translations will come.
+
+    A trainer that feeds the monitor itself holds the run's lock for as long as it runs.
+    """
     if isinstance(trainer, PolledTrainer):
         return trainer.has_ended()
     return not isinstance(trainer, OwnLoop)
@@ -114,16 +124,21 @@ def _await_first_output(
 ) -> Trainer:
     model_dir = trainer.layout.model_dir
     if not (once or trainer.outputs()):
-        log.info(f"waiting for {pattern or f'the first decode in {model_dir}'}")
+        log.info(f"waiting for the first translations of the dev set, in {pattern or model_dir}")
     while not trainer.outputs():
         if (once or _has_ended(trainer)) and not trainer.outputs():
-            raise FluinadError(
-                f"no file matches {pattern}"
-                if pattern
-                else f"{model_dir} has no decode files: the run has no checkpoint yet, was started "
-                "without decoding its validation set, or is not Sockeye's and needs --outputs"
-            )
+            raise FluinadError(_why_no_outputs(model_dir, pattern))
         time.sleep(interval)
         if isinstance(trainer, OwnLoop):  # No toolkit had written anything yet.
             trainer = trainer_of(model_dir)
     return trainer
+
+
+def _why_no_outputs(model_dir: StrPath, pattern: StrPath | None) -> str:
+    if pattern:
+        return f"no file matches {pattern}, the pattern of --outputs"
+    return (
+        f"{model_dir} has no decode files, which hold Sockeye's translations of the dev set: the "
+        "run has no checkpoint yet, was started with --decode-and-evaluate 0, or is not Sockeye's "
+        "and needs --outputs"
+    )

@@ -35,12 +35,12 @@ def test_a_command_counts_where_it_stands_and_scores_as_its_output(compare, task
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("head -n 7", "wrote 7 lines for 120"),
+        ("head -n 7", "wrote 7 lines for the 120"),
         ("cat; echo more", "more than the 120 lines"),
         ("yes", "more than the 120 lines"),
         (
             "head -n 3; echo 'out of memory' >&2; exit 1",
-            "exited with 1 after 3 lines: out of memory",
+            "exited with 1 after writing 3 of 120 lines: out of memory",
         ),
         ("kill -9 $$", "killed by signal 9"),
         ("no-such-translator", "exited with 127"),

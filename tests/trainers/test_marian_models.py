@@ -84,7 +84,7 @@ def test_a_parent_may_have_another_vocabulary_but_not_be_another_model(run, tmp_
     other = weights(tmp_path / "other.npz", 1, Wemb=(9, 8), W1=(8, 8))
     with pytest.raises(fluinad.FluinadError, match=r"other\.npz holds the weights of another kind"):
         backend(run).export([(own, 0.7), (other, 0.3)], tmp_path / "refused")
-    with pytest.raises(fluinad.FluinadError, match=r"trg\.spm is no whole \.npz"):
+    with pytest.raises(fluinad.FluinadError, match=r"trg\.spm is not a whole \.npz"):
         backend(run).export([(run / "trg.spm", 1)], tmp_path / "no weights")
 
 

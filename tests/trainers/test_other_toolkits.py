@@ -61,7 +61,7 @@ def test_marian_trains_on_and_keeps_nothing_when_scoring_fails(data, tmp_path):
     (tmp_path / "model/fluinad").mkdir(parents=True)
     (tmp_path / "model/fluinad/trainer.json").mkdir()
     log = finish([ROOT / "examples/marian.sh", data, tmp_path / "model", *more])
-    assert log.count("counts as the worst") >= 2
+    assert log.count("Marian gets the worst score") >= 2
     assert "new best" not in log
     assert (tmp_path / "model/model.iter200.npz").exists()
     assert not list(tmp_path.glob("model/*best*"))

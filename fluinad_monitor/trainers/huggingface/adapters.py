@@ -12,9 +12,10 @@ if TYPE_CHECKING:
 
 
 def with_adapter(base: PreTrainedModel, adapter: str, tokens: int) -> PreTrainedModel:
-    """Raise unless all of the adapter's weights find their place. PEFT itself only warns.
+    """The `base` model with a PEFT adapter on it. Raises if any weight does not fit.
 
-    `tokens` is the size of the tokenizer, which may have grown for the adapter's training.
+    PEFT itself only warns of that. `tokens` is the size of the tokenizer, which may have grown for
+    the adapter's training.
     """
     import peft
     import torch
@@ -38,7 +39,7 @@ def with_adapter(base: PreTrainedModel, adapter: str, tokens: int) -> PreTrained
 
 
 def _vocabulary_size(base: PreTrainedModel, adapter: str, tokens: int) -> int | None:
-    """What the base was resized to before it got this adapter, if it was."""
+    """The vocabulary size that the base was given for this adapter, or None if it is unchanged."""
     import peft
 
     table, saved = base.get_input_embeddings(), peft.load_peft_weights(adapter, "cpu")
@@ -50,7 +51,7 @@ def _vocabulary_size(base: PreTrainedModel, adapter: str, tokens: int) -> int | 
 
 
 def merge(adapted: PreTrainedModel) -> tuple[PreTrainedModel, bool]:
-    """The base with the adapter merged in, and whether that has parted tables that were tied.
+    """Merge an adapter into its base. Returns that model, and whether tied tables came apart.
 
     An adapter on one of two tied tables changes only that one, so each is merged into a copy.
     """
@@ -76,7 +77,10 @@ def merge(adapted: PreTrainedModel) -> tuple[PreTrainedModel, bool]:
 
 
 def _has_one_table(model: PreTrainedModel) -> bool:
-    """Whether input and output share a table. PEFT keeps the first of one that it trains whole."""
+    """Whether the input and output embeddings are one table.
+
+    Where PEFT trains a table whole, the original that it keeps is the one that counts.
+    """
     layers = (model.get_input_embeddings(), model.get_output_embeddings())
     first, last = (getattr(layer, "original_module", layer) for layer in layers)
     weights = [getattr(layer, "base_layer", layer) for layer in (first, last)]
@@ -84,7 +88,7 @@ def _has_one_table(model: PreTrainedModel) -> bool:
 
 
 def tied_layers(model: PreTrainedModel) -> list[list["torch.nn.Module"]]:
-    """The groups of layers that share their weight."""
+    """The groups of a model's layers that share one weight tensor."""
     layers = defaultdict(list)
     for module in model.modules():
         weight = dict(module.named_parameters(recurse=False)).get("weight")
@@ -94,7 +98,7 @@ def tied_layers(model: PreTrainedModel) -> list[list["torch.nn.Module"]]:
 
 
 def _tie_again(layers: list["torch.nn.Module"]) -> bool:
-    """Make equal weights one. False if they are not equal."""
+    """Have the layers share one weight again, if theirs are equal. Returns whether they are."""
     if not all(layer.weight.equal(layers[0].weight) for layer in layers[1:]):
         return False
     for layer in layers[1:]:

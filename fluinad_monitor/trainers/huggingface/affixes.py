@@ -43,7 +43,7 @@ class _Pair(NamedTuple):
 
 
 def affixes_of(dev: Sequence[tuple[str, str]], training: Sequence[tuple[str, str]]) -> Affixes:
-    """Learn them from the prompts and targets of the dev sets, and of a sample of the training set.
+    """Learn the prompt's prefix and suffix from the prompts and targets of dev and training text.
 
     >>> affixes_of([("German: The cat</s>", "Die Katze"), ("German: The dog</s>", "Der Hund")], [])
     Affixes(prefix='German: ', suffix='</s>')
@@ -87,7 +87,7 @@ class _Edge:
         self._translated_places = self._places_of_translated_words()
 
     def affix(self) -> Units:
-        """The shared units up to the innermost that is surely the prompt's, with its space."""
+        """The shared units that belong to the prompt, with the space next to the source."""
         shared = self._shared
         length = max(
             (place + 1 for place in range(len(shared)) if self._is_prompt(place)), default=0

@@ -46,7 +46,7 @@ class HuggingFaceBackend(Backend):
         self._run, self._options = run, options
 
     def export(self, shares: Shares, folder: Path) -> None:
-        """Its generation config is the run's whole search, so plain `generate()` needs no more."""
+        """Write a model folder whose generation config holds the search that was scored."""
         models = [(StoredModel(path, self._run), share) for path, share in shares]
         first = models[0][0]
         how = HuggingFaceTranslator(first, self._options).how
@@ -69,10 +69,10 @@ class HuggingFaceBackend(Backend):
     def _search(
         self, model: StoredModel, how: Prompting, steps: list[int | None]
     ) -> GenerationConfig:
-        own, tokenizer = model.generation_config(), model.tokenizer
+        models_config, tokenizer = model.generation_config(), model.tokenizer
         if how.is_exported:
-            return search.without_idle_settings(own)
-        config = search.run_search(own, tokenizer, how)
+            return search.without_idle_settings(models_config)
+        config = search.run_search(models_config, tokenizer, how)
         if how.languages:
             target = search.language_id(tokenizer, how.languages[1])
             setattr(config, search.language_setting(model.config, how), target)
@@ -84,7 +84,9 @@ class HuggingFaceBackend(Backend):
         if any(self._has_met_the_limit(step, tokenizer, how) for step in steps):
             search.set_limit(config, model.config, how.max_new_tokens)
         else:
-            search.set_limit(config, model.config, search.ample_limit(own, model.config, how))
+            search.set_limit(
+                config, model.config, search.ample_limit(models_config, model.config, how)
+            )
         return search.without_idle_settings(config)
 
     def _step_of(self, weights: Path) -> int | None:
@@ -96,7 +98,10 @@ class HuggingFaceBackend(Backend):
     def _has_met_the_limit(
         self, step: int | None, tokenizer: PreTrainedTokenizerBase, how: Prompting
     ) -> bool:
-        """Early histories do not say which translations were cut off, but their lengths do."""
+        """Whether any of a step's translations reached the run's length limit, or came near it.
+
+        Early histories do not say which translations were cut off, but their lengths do.
+        """
         record = None if step is None else History(self._run).get(step)
         if not record:
             return False
@@ -114,7 +119,10 @@ class HuggingFaceBackend(Backend):
         return HuggingFaceTranslator(StoredModel(folder, self._run), self._options)
 
     def settings(self) -> object:
-        """A checkpoint's checksum leaves out its run's prompting, and an adapter's its base."""
+        """The run's prompting, an adapter's base, the user's options and the libraries' versions.
+
+        A checkpoint's checksum leaves out its run's prompting, and an adapter's its base.
+        """
         run, options = self._run, self._options
         saved = [*saved_by_the_callback(run), *sorted(run.model_dir.glob("checkpoint-*"))]
         adapter = next((folder for folder in saved if (folder / ADAPTER).is_file()), None)
@@ -127,7 +135,7 @@ class HuggingFaceBackend(Backend):
 
 
 def _save_tokenizer(tokenizer: PreTrainedTokenizerBase, how: Prompting, folder: Path) -> None:
-    """A multilingual one is set to the run's languages, whichever it was last used for."""
+    """Save a tokenizer. A multilingual one is first set to the run's languages."""
     if how.languages and hasattr(tokenizer, "src_lang"):
         source, target = (language.strip("_") for language in how.languages)
         tokenizer.src_lang, tokenizer.tgt_lang = source, target
@@ -136,7 +144,7 @@ def _save_tokenizer(tokenizer: PreTrainedTokenizerBase, how: Prompting, folder: 
 
 
 def _copy_processor(model: StoredModel, folder: Path) -> None:
-    """A model that also reads images or sound is not served without its processor's files."""
+    """Copy the processor's files, which a model that reads images or sound is served with."""
     from transformers.utils import cached_file
 
     if not any(hasattr(model.config, part) for part in ("vision_config", "audio_config")):
@@ -170,12 +178,15 @@ def save_model(
 
 @contextmanager
 def _fit_for_saving(model: PreTrainedModel) -> Iterator[None]:
-    """A wrapper from PEFT has no generation config of its own, and saves none."""
-    own = vars(model).get("generation_config")
+    """Give a model, for a while, a generation config that transformers agrees to save.
+
+    A wrapper from PEFT has no generation config of its own, and saves none.
+    """
+    original = vars(model).get("generation_config")
     try:
-        if own is not None:
-            model.generation_config = search.without_idle_settings(own)
+        if original is not None:
+            model.generation_config = search.without_idle_settings(original)
         yield
     finally:
-        if own is not None:
-            model.generation_config = own
+        if original is not None:
+            model.generation_config = original

@@ -108,6 +108,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
     def on_train_begin(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: object
     ) -> None:
+        """Set the monitor up on every rank, and score the model that training starts from."""
         from transformers.trainer_utils import default_compute_objective
 
         trainer = _calling_trainer()
@@ -118,7 +119,8 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         if getattr(trainer, "compute_objective", None) is default_compute_objective:
             trainer.compute_objective = objective_without_ours
         names = list(trainer.eval_dataset) if isinstance(trainer.eval_dataset, dict) else []
-        if guarded := guarded_name(args.metric_for_best_model, names):
+        guarded = guarded_name(args.metric_for_best_model, names)
+        if guarded:
             args.metric_for_best_model, args.greater_is_better = guarded, False
         self._scored, self._data = (-1, {}), None
         try:
@@ -141,6 +143,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
     def on_push_begin(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: object
     ) -> None:
+        """Move the monitor's files to where `push_to_hub` does not upload them."""
         if state.is_world_process_zero:
             hidden_layout(args.output_dir)
 
@@ -152,7 +155,10 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         logs: Metrics,
         **_: object,
     ) -> None:
-        """An evaluation logs the very dict that it then returns."""
+        """At an evaluation, score the model, and add the figures to the trainer's metrics.
+
+        An evaluation logs the very dict that it then returns, so the trainer sees them too.
+        """
         if not any(key.startswith("eval_") and key.endswith("_runtime") for key in logs):
             return
         if any(_trainer_calls("train")):
@@ -165,6 +171,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
     def on_save(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: object
     ) -> None:
+        """Keep the best weights. If the trainer never evaluates, score the model first."""
         if self._data and args.eval_strategy == "no":
             self._score(control)
         if self._session:  # The trainer's best may have changed, and with it the choice.
@@ -176,11 +183,12 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
     def on_train_end(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: object
     ) -> None:
+        """Complete the run's history, and log the command that releases its model."""
         self.on_save(args, state, control)
         self._end(finished=True)
 
     def _settings_of(self, trainer: Trainer) -> Settings:
-        """Only the first rank's count, since the others may not see the run's folder."""
+        """The run's policies, on the first rank. The others may not see the run's folder."""
         if not trainer.state.is_world_process_zero:
             return Settings()
         layout = Layout(trainer.args.output_dir)
@@ -191,7 +199,8 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         is_first = trainer.state.is_world_process_zero
         layout = (hidden_layout if is_first else Layout)(trainer.args.output_dir)
         check_not_sharded(trainer)
-        if earlier := _open.pop(layout.root, None):
+        earlier = _open.pop(layout.root, None)
+        if earlier:
             earlier.feed.abandon(0)
         self._data = data = Data(trainer, trainer.eval_dataset, self._reading)
         if is_first:
@@ -205,20 +214,20 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         return stored_probes(layout) if is_first else None
 
     def _best_metric(self, trainer: Trainer) -> float | None:
-        """Only the first rank's counts, since it alone has the history."""
+        """The trainer's best metric so far, on the first rank, which alone has the history."""
         if not (self._session and self._data):
             return None
         metric, records = trainer.args.metric_for_best_model, self._session.feed.run.history.records
         return comparable_best_metric(trainer.state, metric, self._data.keys, records)
 
     def _score(self, control: TrainerControl) -> Metrics:
-        """Once for a step, however many dev sets the trainer evaluates at it."""
+        """The metrics of the trainer's step, which is scored once however many dev sets it has."""
         trainer = _calling_trainer()
         step = trainer.state.global_step
         if self._scored[0] != step:
             metrics, stop = self._translate_and_score(trainer)
             if stop:
-                log.warning(f"stopping at step {step} ({stop})")
+                log.warning(f"stopping at step {step}, by the callback's stopping rule ({stop})")
                 control.should_training_stop = True
                 control.should_save |= trainer.args.save_strategy in ("steps", "epoch")
             self._scored = step, metrics
@@ -232,21 +241,24 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
         def score() -> tuple[Metrics, str | None]:
             if not session:
                 return {}, None
-            report = session.step(step, found, whole_model(trainer))
+            report = session.step(step, translations, whole_model(trainer))
             metrics = metrics_of(report, data.keys)
             for key in (key for key in metrics if key.endswith("_guarded")):
                 session.feed.messages.explain_guard(key, metrics[key])
             return metrics, report.stop
 
         try:
-            found = translate_together(trainer, data)
+            translations = translate_together(trainer, data)
             return on_every_rank(trainer, score)[0]
         except FluinadError as error:
-            log.warning(f"step {step} is not scored, and counts as the worst: {error}")
+            log.warning(
+                f"step {step} is not scored, so it gets the worst error rate, and training goes "
+                f"on: {error}"
+            )
             return metrics_of(None, data.keys), None
 
     def _score_apart(self, trainer: Trainer) -> Metrics:
-        """An evaluation outside training, of whatever set it was given. Nothing is kept."""
+        """Score an evaluation outside training, on whatever set it was given. Nothing is stored."""
         calls = list(_trainer_calls("evaluate"))
         if any(is_ours(key) for call in calls for key in call.get("metrics") or ()):
             return {}  # An earlier dev set of this evaluation has brought them all.
@@ -257,17 +269,17 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
             reading = replace(reading, main=None)
         request = replace(self._request, resuming=False, settings=Settings(), log_to=())
         request = replace(request, probes=False, probe_count=None)
-        own = Layout(trainer.args.output_dir).profile
+        runs_profile = Layout(trainer.args.output_dir).profile
         has_no_text = trainer.train_dataset is None and not request.profile
-        if own.exists() and (self._has_run or has_no_text):
-            request = replace(request, profile=own, recalibrate=None, fit=FitOptions())
+        if runs_profile.exists() and (self._has_run or has_no_text):
+            request = replace(request, profile=runs_profile, recalibrate=None, fit=FitOptions())
 
         def score() -> Metrics:
             if not trainer.args.process_index:
                 with tempfile.TemporaryDirectory() as scratch:
                     session = LiveRun(Layout(scratch), data, request, math.inf)
                     with session.feed:
-                        report = session.step(trainer.state.global_step, found, None)
+                        report = session.step(trainer.state.global_step, translations, None)
                 return metrics_of(replace(report, policy=self._settings.select), data.keys)
             return {}
 
@@ -275,10 +287,11 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
             check_not_sharded(trainer)
             read: list[Data] = []
             on_every_rank(trainer, lambda: read.append(Data(trainer, sets, reading)))
-            found = translate_together(trainer, data := read[0])
+            data = read[0]
+            translations = translate_together(trainer, data)
             return on_every_rank(trainer, score)[0]
         except FluinadError as error:
-            log.warning(f"this evaluation is not scored: {error}")
+            log.warning(f"this evaluation is not scored by the monitor: {error}")
             return {}
 
     def _end(self, *, finished: bool) -> None:
@@ -290,7 +303,7 @@ class HuggingFaceCallback(TrainerCallback):  # type: ignore[misc]
                 else:
                     session.feed.abandon(0)
         except Exception as error:
-            log.warning(f"cannot complete the history: {describe(error)}")
+            log.warning(f"cannot finish scoring the run: {describe(error)}")
 
 
 def _is_resuming(trainer: Trainer, layout: Layout) -> bool:
@@ -298,8 +311,12 @@ def _is_resuming(trainer: Trainer, layout: Layout) -> bool:
 
 
 def _calling_trainer() -> Trainer:
-    """A callback is told of neither its trainer nor, before an evaluation, the dev sets."""
-    if not (call := next(_trainer_calls(), None)):
+    """The trainer that has called the callback, found on the call stack.
+
+    A callback is told of neither its trainer nor, before an evaluation, the dev sets.
+    """
+    call = next(_trainer_calls(), None)
+    if not call:
         raise FluinadError("HuggingFaceCallback works only when a transformers Trainer calls it")
     return call["self"]
 
@@ -309,7 +326,8 @@ def _trainer_calls(method: str | None = None) -> Iterator[Stored]:
     import transformers
 
     frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
+    while frame and frame.f_back:
+        frame = frame.f_back
         is_wanted = method in (None, frame.f_code.co_name)
         if is_wanted and isinstance(frame.f_locals.get("self"), transformers.Trainer):
             yield frame.f_locals

@@ -16,7 +16,7 @@ from fluinad_monitor.trainers.huggingface.new_rows import add_rows
 def write_with_characters(
     stored: StoredModel, characters: Sequence[str], sentences: Sequence[str], folder: Path
 ) -> list[str]:
-    """Write the copy to a new folder, and return the characters that it has gained.
+    """Copy a model to a new folder with these characters added, and return those that it gained.
 
     The copy's tokenizer is loaded again and tried on the `sentences`. `FixedVocabularyError` means
     that this kind of model cannot be given characters, and that the folder is of no use.

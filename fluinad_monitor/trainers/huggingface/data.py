@@ -36,7 +36,11 @@ class Reading:
 
 
 class Data:
-    """The examples of a trainer's dev `sets`, by our names. `keys` has the trainer's for each."""
+    """A trainer's dev `sets` and training set, read back into examples and text.
+
+    `dev` has the examples of each dev set under the monitor's name for it, and `keys` has the
+    trainer's name.
+    """
 
     def __init__(self, trainer: Trainer, sets: object, reading: Reading) -> None:
         self.trainer, collator = trainer, trainer.data_collator
@@ -64,22 +68,26 @@ class Data:
         self._pair_reader = PairReader(self.tokenizer, self.how)
 
     def prompts(self) -> dict[str, list[Prompt]]:
-        """Of every set that is to be translated."""
-        found = {name: [one.prompt for one in examples] for name, examples in self.dev.items()}
+        """The prompts of each set that is to be translated: the dev sets, and any probes."""
+        dev_prompts = {
+            name: [example.prompt for example in examples] for name, examples in self.dev.items()
+        }
         probes = [self.how.prompt(self.tokenizer, source[0]) for source in self.probes]
-        return found | ({PROBES: probes} if probes else {})
+        return dev_prompts | ({PROBES: probes} if probes else {})
 
     @cached_property
     def dev_pairs(self) -> dict[str, list[TextPair]]:
+        """The source and target text of each dev set's examples."""
         return {name: self._pair_reader.pairs(examples) for name, examples in self.dev.items()}
 
     def training_pairs(self, most_rows: int = MOST_ROWS) -> list[TextPair]:
-        """A seeded sample of the training set."""
+        """The source and target text of a seeded sample of the training set."""
         if self.trainer.train_dataset is None:
             raise FluinadError("the trainer has no train_dataset; give the callback a profile")
         return self._pair_reader.pairs(self._read(self.trainer.train_dataset, most_rows)[1])
 
     def examples(self, rows: Iterable[Row]) -> Iterator[Example]:
+        """The examples in rows of a data set. A packed row holds several."""
         return (example for row in rows for example in self._reader.examples(row))
 
     def write(self, pairs: Sequence[TextPair], files: tuple[Path, Path]) -> tuple[Path, Path]:
@@ -90,7 +98,7 @@ class Data:
         return files
 
     def _some_training_examples(self) -> list[Example]:
-        """With a profile, a run needs no training set that can be read."""
+        """A sample to learn the prompt from. It is empty if the training set cannot be read."""
         try:
             examples = self._read(self.trainer.train_dataset, _ROWS_TO_LEARN_THE_PROMPT)[1]
         except FluinadError:
@@ -100,7 +108,10 @@ class Data:
     def _read_dev_set(
         self, dataset: object, segments: int | None
     ) -> tuple[list[int], list[Example]]:
-        """Packed rows are sorted by length, so a fair sample of their examples takes more rows."""
+        """The line numbers and the examples of a sample of a dev set.
+
+        Packed rows are sorted by length, so a fair sample of their examples takes more rows.
+        """
         lines, examples = self._read(dataset, segments)
         if segments and len(examples) > segments:
             return self._read(dataset, segments * _ROWS_A_SEGMENT)

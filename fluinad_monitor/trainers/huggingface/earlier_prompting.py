@@ -38,11 +38,11 @@ class EarlierPrompting:
 
     @classmethod
     def among(cls, runs: Sequence[Layout]) -> "EarlierPrompting | None":
-        """That of the first run that has a prompting."""
+        """The prompting of the first of these runs that has one stored."""
         return next((cls(run) for run in runs if run.prompting.exists()), None)
 
     def mend(self, how: Prompting) -> Prompting:
-        """The prompting of one of the run's models, with only the prompt around its sources."""
+        """A model's prompting `how`, without any source words that were taken for the prompt."""
         if not how.may_hold_text:
             return how
         prefix, suffix = self._affixes
@@ -80,16 +80,16 @@ class EarlierPrompting:
         sure = affixes_of([(prefix + source + suffix, target) for source, target in self._dev], [])
         if prefix.startswith(sure.prefix):
             words = prefix.removeprefix(sure.prefix)
-            prefix = sure.prefix if self._is_text(words, sure.prefix, place=0) else prefix
+            prefix = sure.prefix if self._is_text(words, sure.prefix, word_index=0) else prefix
         if suffix.endswith(sure.suffix):
             words = suffix.removesuffix(sure.suffix)
             is_label = bool(re.match(r"\w*[:：]", sure.suffix.lstrip()))  # As in " in German:".
-            is_text = not is_label and self._is_text(words, "", place=-1)
+            is_text = not is_label and self._is_text(words, "", word_index=-1)
             suffix = sure.suffix if is_text else suffix
         return Affixes(prefix, suffix)
 
-    def _is_text(self, shared: str, prompt: str, place: int) -> bool:
-        """Whether shared words are the sources' own. `place` is 0 at the start, -1 at the end.
+    def _is_text(self, shared: str, prompt: str, word_index: int) -> bool:
+        """Whether shared words are the sources' own. `word_index` is 0 for a prefix, or else -1.
 
         They are if they follow a prompt that ends in a colon, if they are translated, or if other
         sources have them too.
@@ -98,7 +98,7 @@ class EarlierPrompting:
         if not words or DELIMITER.search(shared) or prompt.rstrip().endswith((":", "：")):
             return True
         references = (re.findall(r"\w+", reference) or [""] for _, reference in self._dev)
-        if len(words) == 1 and len({reference[place] for reference in references}) == 1:
+        if len(words) == 1 and len({reference[word_index] for reference in references}) == 1:
             return True
         phrase = re.compile(r"\b" + r"\W+".join(words) + r"\b", re.IGNORECASE)
         return any(map(phrase.search, self._other_sources))

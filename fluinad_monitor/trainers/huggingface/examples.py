@@ -18,7 +18,7 @@ Row = Mapping[str, Any]
 
 
 class Prompt(NamedTuple):
-    """What a model is given. The tokens of the two languages, if any, are not among the ids."""
+    """The tokens that a model is given. Those of its two languages, if any, are not in `ids`."""
 
     ids: list[int]
     languages: tuple[str, ...] = ()
@@ -34,18 +34,18 @@ class Example(NamedTuple):
 
 
 def sample_places(size: int, most: int | None) -> Sequence[int]:
-    """A seeded sample, in order."""
+    """The indexes, in order, of a seeded sample of at most `most` rows out of `size`."""
     is_all = not most or most >= size
     return range(size) if is_all else sorted(random.Random(1).sample(range(size), most or 0))
 
 
 def is_indexed(dataset: Any) -> bool:
-    """Whether its rows can be read by their number. Otherwise it is a stream."""
+    """Whether a data set's rows can be read by their number. Otherwise it is a stream."""
     return hasattr(dataset, "__len__") and hasattr(dataset, "__getitem__")
 
 
 def rows_at(dataset: Any, places: Sequence[int]) -> Iterator[Row]:
-    """Many at a time where the data set can do that, which is several times quicker."""
+    """The rows at these indexes, read in batches where the data set allows, which is quicker."""
     if not hasattr(dataset, "__getitems__"):
         yield from (dataset[place] for place in places)
         return
@@ -54,12 +54,15 @@ def rows_at(dataset: Any, places: Sequence[int]) -> Iterator[Row]:
 
 
 def sampled(dataset: Any, most: int | None) -> tuple[list[int], Iterator[Row]]:
-    """A seeded sample's line numbers, and its rows. Of a stream it is the beginning."""
+    """The line numbers and rows of a seeded sample of a data set, or a stream's first rows."""
     if is_indexed(dataset):
         places = sample_places(len(dataset), most)
         return [place + 1 for place in places], rows_at(dataset, places)
     if not hasattr(dataset, "take"):  # Only the streams of `datasets` are sure to start again.
-        raise FluinadError("a data set is a stream, and reading it here might use it up")
+        raise FluinadError(
+            "the monitor cannot read one of the trainer's data sets, because it is a stream that "
+            "reading might use up; use a list, or a Dataset or IterableDataset from `datasets`"
+        )
     return [], islice(dataset, most)
 
 
@@ -73,7 +76,7 @@ class ExampleReader:
     separator: str | None
 
     def examples(self, row: Row) -> Iterator[Example]:
-        """A packed row holds several."""
+        """The examples in a row of the data set. A packed row holds several."""
         columns = tuple(_texts_in(row))
         return (example._replace(columns=columns) for example in self._tokenised(row))
 
@@ -99,7 +102,10 @@ class ExampleReader:
         return language_tokens(self.tokenizer)
 
     def _pair(self, ids: list[int], labels: list[int]) -> Example:
-        """A multilingual model has a language at the start of each side, or at the end."""
+        """An encoder-decoder's example, with any tokens for its languages taken out.
+
+        A multilingual model has a language at the start of each side, or at the end.
+        """
         for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
             if ids and labels and {ids[end], labels[end]} <= self._languages.keys():
                 languages = self._languages[ids[end]], self._languages[labels[end]]
@@ -112,7 +118,10 @@ class ExampleReader:
         return IGNORED if pad == self.tokenizer.eos_token_id else int(pad or 0)
 
     def _split(self, row: Row, ids: list[int], is_trained: list[bool]) -> Example:
-        """A decoder's translation is the last stretch it is trained on, unless that is all."""
+        """Split a decoder's tokens into the prompt and the translation.
+
+        A decoder's translation is the last stretch it is trained on, unless that is all.
+        """
         if True not in is_trained:  # It was cut off.
             return Example(Prompt(ids), [])
         end = len(ids) - is_trained[::-1].index(True)
@@ -127,10 +136,13 @@ class ExampleReader:
 
     def _prompt(self, row: Row, ids: list[int]) -> str:
         if self.separator:
-            before, found, _ = decoded(self.tokenizer, ids).rpartition(self.separator)
-            if not found:
-                raise FluinadError(f"an example lacks the separator {self.separator!r}")
-            return before + found
+            before, separator, _ = decoded(self.tokenizer, ids).rpartition(self.separator)
+            if not separator:
+                raise FluinadError(
+                    f"an example lacks the separator {self.separator!r}, which the callback was "
+                    "told ends each prompt"
+                )
+            return before + separator
         prompt = row.get("prompt") or row.get("messages", [])[:-1]
         if not prompt:
             raise FluinadError(

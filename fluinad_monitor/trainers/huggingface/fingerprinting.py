@@ -52,26 +52,32 @@ class Fingerprinter:
             self._rows = iter(self._dataset.take(sys.maxsize))
 
     def add_sample(self, sample: Sequence[TextPair]) -> None:
-        """Take in pairs that have been read already. If they are all, nothing is read again."""
+        """Take in pairs that were read already. If they are the whole set, it is not read again."""
         if is_indexed(self._dataset) and len(self._dataset) <= MOST_ROWS:
             self._rows, self._is_exhausted = None, True
         examples = [pair.example for pair in sample]
         self._add([self._fingerprints([pair.source.decoded for pair in sample], examples)])
 
     def read_a_slice(self) -> bool:
-        """Read on for a small share of the time since the last slice. False if nothing was due."""
+        """Read on for a small share of the time since the last call. False if no row was due."""
         seconds = _SHARE_OF_THE_TIME * (time.monotonic() - self._paused_at)
         return self._read_for(min(max(seconds, _SHORTEST_SLICE), _LONGEST_SLICE))
 
     def read_the_rest(self) -> bool:
-        """False if nothing was due."""
+        """Read all the rows that are left. Returns False if there were none."""
         if self._is_due() and is_indexed(self._dataset):
             left = len(self._dataset) - self._rows_read
-            log.info(f"taking the fingerprints of the last {left:,} rows of the training set")
+            log.info(
+                f"reading the last {left:,} rows of the training set, so that `fluinad release` "
+                "knows which test sentences the model has seen"
+            )
         return self._read_for(math.inf)
 
     def _is_due(self) -> bool:
-        """A stream may never end, so it is read as far as training has read it."""
+        """Whether there are rows to read now.
+
+        A stream may never end, so it is read as far as training has read it.
+        """
         if self._rows is None:
             return False
         if is_indexed(self._dataset):
@@ -88,7 +94,10 @@ class Fingerprinter:
             while self._is_due() and not (keys and time.monotonic() > deadline):
                 keys.append(self._read_a_batch())
         except Exception as error:  # The data set is the user's code, and training must go on.
-            log.warning(f"cannot take the fingerprints of all training sources: {describe(error)}")
+            log.warning(
+                "cannot read all of the training set, so `fluinad release` may test on sentences "
+                f"that the model has seen: {describe(error)}"
+            )
             self._rows = None
         self._add(keys)
         self._paused_at = time.monotonic()
@@ -106,7 +115,10 @@ class Fingerprinter:
         return keys
 
     def _fingerprints(self, sources: list[str], examples: Sequence[Example]) -> Array:
-        """A source that begins with another task's prompt also counts without that."""
+        """The fingerprints of these sources.
+
+        A source that begins with another task's prompt also counts without that.
+        """
         lengths = (len(example.prompt.ids) for example in examples)
         self._longest_prompt = max([self._longest_prompt, *lengths])
         rests = [
@@ -117,7 +129,10 @@ class Fingerprinter:
         return source_fingerprints([*sources, *filter(None, rests)])
 
     def _add(self, keys: list[Array]) -> None:
-        """A dev source that was trained on is added as it truly reads, which the run stores."""
+        """Merge new fingerprints into `known`.
+
+        A dev source that was trained on is added as it truly reads, which the run stores.
+        """
         merged = np.concatenate([self.known.fingerprints, *keys])
         dev = [pair.source for pairs in self._data.dev_pairs.values() for pair in pairs]
         was_trained_on = np.isin(source_fingerprints(source.decoded for source in dev), merged)

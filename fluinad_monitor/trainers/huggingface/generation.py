@@ -25,7 +25,7 @@ _DEFAULT_LENGTH = 20  # That of `generate`, for a config that names none.
 
 @contextmanager
 def undisturbed(model: PreTrainedModel) -> Iterator[None]:
-    """Put back every random state, and which of the model's parts are in training mode."""
+    """After the block, restore every random state, and which of the model's parts are training."""
     import torch
 
     modes = [(module, module.training) for module in model.modules()]
@@ -66,25 +66,26 @@ class Generator:
     def generate(
         self, prompts: Sequence[Prompt], rank: tuple[int, int] = (0, 1)
     ) -> Iterator[tuple[int, Translation]]:
-        """The translations of this one of so many processes, each with its place.
+        """Yield the index and the translation of each prompt that falls to this process.
 
-        Batches are the same however many processes share them, and so are the translations.
+        `rank` is this process's number, and the number of processes. Batches are the same however
+        many processes share them, and so are the translations.
         """
         self._model.eval()
         for batch in list(self._batches(prompts))[rank[0] :: rank[1]]:
             if self._fits(prompts[batch[0]]):
                 yield from zip(batch, self._batch([prompts[n] for n in batch]), strict=True)
             else:
-                yield from ((place, NOT_TRANSLATED) for place in batch)
+                yield from ((index, NOT_TRANSLATED) for index in batch)
 
     def _batches(self, prompts: Sequence[Prompt]) -> Iterator[list[int]]:
-        def kind(place: int) -> tuple[bool, tuple[str, ...]]:
-            return self._fits(prompts[place]), prompts[place].languages[1:]
+        def kind(index: int) -> tuple[bool, tuple[str, ...]]:
+            return self._fits(prompts[index]), prompts[index].languages[1:]
 
         order = sorted(range(len(prompts)), key=lambda n: (kind(n), -len(prompts[n].ids)))
-        for places in (list(group) for _, group in groupby(order, kind)):
+        for indexes in (list(group) for _, group in groupby(order, kind)):
             size = self._how.batch_size
-            yield from (places[n : n + size] for n in range(0, len(places), size))
+            yield from (indexes[n : n + size] for n in range(0, len(indexes), size))
 
     def _fits(self, prompt: Prompt) -> bool:
         return bool(len(self._ids(prompt)) + (not self._is_seq2seq) <= self._positions)
@@ -111,7 +112,7 @@ class Generator:
         return [self._read(*row) for row in zip(rows, limits, prompts, strict=True)]
 
     def _padded(self, rows: list[list[int]], filler: int) -> "torch.Tensor":
-        """A decoder goes on from its last token, so its padding comes first."""
+        """The rows as one tensor. A decoder goes on from its last token, so padding is first."""
         import torch
 
         width = max(map(len, rows))
@@ -140,12 +141,16 @@ class Generator:
     def _own_settings(
         self, prompts: list[Prompt], start: int
     ) -> tuple[dict[str, object], list[int]]:
-        """No arguments, but for another language, or for a prompt that leaves too few positions."""
-        own = self._model.generation_config
+        """The arguments of `generate` for an exported model, and each translation's most tokens.
+
+        There are no arguments, unless the prompts are for another language or leave too few
+        positions.
+        """
+        config = self._model.generation_config
         settings: dict[str, object] = {}
         if list(prompts[0].languages[1:]) != [self._own_target]:
             settings.update(self._language(prompts[0]))
-        limit = own.max_new_tokens or (own.max_length or start + _DEFAULT_LENGTH) - start
+        limit = config.max_new_tokens or (config.max_length or start + _DEFAULT_LENGTH) - start
         if limit > self._positions - start:
             limit = self._positions - start
             settings["max_new_tokens"] = limit
@@ -160,10 +165,14 @@ class Generator:
     @cached_property
     def _end_tokens(self) -> set[int]:
         """The tokens that end a translation and are no part of it."""
-        own = set(search.token_ids(self._model.generation_config.eos_token_id))
+        configured = set(search.token_ids(self._model.generation_config.eos_token_id))
         if not self._how.is_exported:
-            return own.union(self._how.end_tokens)
-        return own - search.line_ends(self._tokenizer) if self._ends_with_its_line else own
+            return configured.union(self._how.end_tokens)
+        return (
+            configured - search.line_ends(self._tokenizer)
+            if self._ends_with_its_line
+            else configured
+        )
 
     def _read(self, row: list[int], limit: int, prompt: Prompt) -> Translation:
         row = list(takewhile(lambda token: token not in self._end_tokens, row[:limit]))

@@ -16,22 +16,26 @@ _BATCH_SIZE = 16
 
 
 def is_multilingual(tokenizer: PreTrainedTokenizerBase) -> bool:
+    """Whether a tokenizer marks text with its language, as NLLB's, M2M-100's and mBART's do."""
     return hasattr(tokenizer, "set_tgt_lang_special_tokens")
 
 
 def given_prompting(
     config: PretrainedConfig, tokenizer: PreTrainedTokenizerBase, options: ModelOptions
 ) -> Prompting:
+    """How to prompt a model that no monitored run made, from `--prompt` and `--languages`."""
     if options.prompt is None:
         _check_that_none_is_needed(config)
     text = options.prompt or ""
     if _SOURCE not in text:
-        text += " " * bool(re.search(r"\S\Z", text)) + _SOURCE
-    ends = [n for n in [tokenizer.eos_token_id] if n is not None]
-    is_chat = not config.is_encoder_decoder and bool(tokenizer.chat_template)
+        needs_space = re.search(r"\S\Z", text)
+        text += f" {_SOURCE}" if needs_space else _SOURCE
+    ends = [] if tokenizer.eos_token_id is None else [tokenizer.eos_token_id]
+    is_chat_model = not config.is_encoder_decoder and bool(tokenizer.chat_template)
     # A prompt may be in the model's format already, or be a text to go on with.
     has_tokens = any(token in text for token in tokenizer.all_special_tokens)
-    if is_chat := is_chat and not (has_tokens or text.rstrip().endswith(":")):
+    is_chat = is_chat_model and not (has_tokens or text.rstrip().endswith(":"))
+    if is_chat:
         turn = [{"role": "user", "content": text}]
         text = tokenizer.apply_chat_template(
             turn, tokenize=False, add_generation_prompt=True, enable_thinking=False
@@ -52,12 +56,14 @@ def given_prompting(
 
 
 def languages_of(tokenizer: PreTrainedTokenizerBase, codes: Sequence[str]) -> list[str]:
-    """The tokens of the given codes, or else of those that the tokenizer was saved with."""
+    """The tokens for two language codes, or else for those that the tokenizer was saved with."""
     known = {token.strip("_"): token for token in language_tokens(tokenizer).values()}
     advice = f"give --languages SOURCE TARGET, in codes such as {min(known, default='')}"
-    if not all(codes := codes or (tokenizer.src_lang, tokenizer.tgt_lang)) or len(codes) != 2:
+    codes = codes or (tokenizer.src_lang, tokenizer.tgt_lang)
+    if not all(codes) or len(codes) != 2:
         raise FluinadError(f"it translates between many languages; {advice}")
-    if unknown := [code for code in codes if code.strip("_") not in known]:
+    unknown = [code for code in codes if code.strip("_") not in known]
+    if unknown:
         raise FluinadError(f"it has no language {unknown[0]!r}; {advice}")
     return [known[code.strip("_")] for code in codes]
 
@@ -70,8 +76,11 @@ def own_prompt(config: PretrainedConfig, languages: Sequence[str | None]) -> str
 
 
 def _check_that_none_is_needed(config: PretrainedConfig) -> None:
+    """Raise if the model cannot translate without a prompt."""
     tasks = getattr(config, "task_specific_params", None) or {}
-    own = [task.get("prefix") for name, task in tasks.items() if name.startswith("translation")]
-    if any(own) or not config.is_encoder_decoder:
-        example = next(filter(None, own), "Translate into German: {source}")
+    prefixes = [
+        task.get("prefix") for name, task in tasks.items() if name.startswith("translation")
+    ]
+    if any(prefixes) or not config.is_encoder_decoder:
+        example = next(filter(None, prefixes), "Translate into German: {source}")
         raise FluinadError(f"it needs a prompt, as in --prompt {example!r}")

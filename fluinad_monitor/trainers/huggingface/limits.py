@@ -30,12 +30,12 @@ class TokenizerLimits(Limits):
         return bool(len(self._ids([text], is_target=is_target)[0]) < room)
 
     def unknown(self, source: str) -> list[str]:
-        found = []
+        unknown = []
         for word in filter(self._is_unknown, source.split()):
             characters = list(filter(self._is_unknown, word))
             is_word = word.isalnum() and word.isascii()  # A vocabulary of whole words lacks it.
-            found += characters if characters and not is_word else [word]
-        return found
+            unknown += characters if characters and not is_word else [word]
+        return unknown
 
     def unreadable(self, source: str) -> set[str]:
         return {character for character in set(source) if self._loses(character, is_target=False)}
@@ -65,7 +65,10 @@ class TokenizerLimits(Limits):
         return self._is_lost[key]
 
     def _has_no_piece(self, character: str, *, is_target: bool) -> bool:
-        """A tokenizer without a token for unknown text leaves such a character out."""
+        """Whether the tokenizer loses this character.
+
+        A tokenizer without a token for unknown text leaves such a character out.
+        """
         if character.isspace() or character in self._letters_of_whole_words:
             return False
         (ids,) = self._ids([character], is_target=is_target)
@@ -80,7 +83,10 @@ class TokenizerLimits(Limits):
 
     @cached_property
     def _letters_of_whole_words(self) -> frozenset[str]:
-        """A vocabulary of whole words has most of its letters in no token of their own."""
+        """The letters of a word-level vocabulary. It is empty for any other kind.
+
+        A vocabulary of whole words has most of its letters in no token of their own.
+        """
         backend = getattr(self._tokenizer, "backend_tokenizer", None)
         if type(getattr(backend, "model", None)).__name__ != "WordLevel":
             return frozenset()
@@ -92,7 +98,10 @@ class TokenizerLimits(Limits):
         return self._tokenizer.unk_token_id in self._ids([text], is_target=is_target)[0]
 
     def _ids(self, lines: list[str], *, is_target: bool) -> list[list[int]]:
-        """Only Marian's tokenizer cuts the sides differently. Others would switch language."""
+        """The token ids of each line.
+
+        Only Marian's tokenizer cuts the sides differently. Others would switch language.
+        """
         side = "text_target" if is_target and "spm_target" in vars(self._tokenizer) else "text"
-        found = self._tokenizer(**{side: lines}, add_special_tokens=False, verbose=False)
-        return list(found["input_ids"])
+        encoded = self._tokenizer(**{side: lines}, add_special_tokens=False, verbose=False)
+        return list(encoded["input_ids"])

@@ -22,18 +22,22 @@ def _prefixes(keys: Mapping[str, str]) -> dict[str, str]:
 
 
 def metrics_of(report: StepReport | None, keys: Mapping[str, str]) -> Metrics:
-    """Those of a step. If it could not be scored, each guarded rate at its worst."""
-    found: Metrics = {}
+    """A step's figures, under the trainer's metric names.
+
+    `keys` has the trainer's name for each dev set. For a step that could not be scored, each
+    guarded rate is at its worst.
+    """
+    metrics: Metrics = {}
     for prefix, name in _prefixes(keys).items():
         for rate in (label.name for label in error_rates()):
             guarded = report.guarded(rate, name) if report else NEVER_USABLE
-            found[f"{prefix}_{rate}_guarded"] = guarded
+            metrics[f"{prefix}_{rate}_guarded"] = guarded
         if report and name in report.record.results:
-            found |= _plain_figures(prefix, report.record.results[name])
+            metrics |= _plain_figures(prefix, report.record.results[name])
     if report and report.record.probes:
         kinds = report.record.probes.kinds
-        found |= {f"{_PROBES}{kind}": rate.percent for kind, rate in kinds.items()}
-    return found
+        metrics |= {f"{_PROBES}{kind}": rate.percent for kind, rate in kinds.items()}
+    return metrics
 
 
 def _plain_figures(prefix: str, result: Result) -> Metrics:
@@ -64,6 +68,7 @@ def comparable_best_metric(
 
 
 def is_ours(key: str) -> bool:
+    """Whether the callback added the metric of this name."""
     rates = [f"{label.name}_{end}" for label in error_rates() for end in ("percent", "guarded")]
     return key.startswith(_PROBES) or key.endswith(
         tuple(f"_{name}" for name in (*rates, *_PLAIN, BLEU_KEY))
@@ -71,7 +76,7 @@ def is_ours(key: str) -> bool:
 
 
 def objective_without_ours(metrics: Metrics) -> float:
-    """What `hyperparameter_search` optimises by default: the loss, or else the metrics' sum."""
+    """What `hyperparameter_search` optimises by default, without the callback's metrics."""
     from transformers.trainer_utils import default_compute_objective
 
     return float(default_compute_objective({k: v for k, v in metrics.items() if not is_ours(k)}))

@@ -29,7 +29,7 @@ _NO_PART_OF_A_MODEL = ("trainer_state.json", "fluinad_origin.json")
 
 
 def is_model(folder: Path) -> bool:
-    """Other toolkits write a `config.json` too."""
+    """Whether a folder holds a Hugging Face model or adapter, and not just any `config.json`."""
     if (folder / ADAPTER).is_file():
         return True
     with suppress(OSError, FluinadError, TypeError):
@@ -39,7 +39,7 @@ def is_model(folder: Path) -> bool:
 
 
 def saved_by_the_callback(run: Layout) -> list[Path]:
-    """The callback's own copies of a run's weights. Each has the tokenizer."""
+    """The folders in which the callback saved a run's weights. Each has the tokenizer."""
     return list(filter(is_model, [run.parent, *sorted(run.weights.glob("checkpoint-*"))]))
 
 
@@ -73,7 +73,10 @@ class StoredModel:
             )
 
     def _base_of_adapter(self) -> str:
-        """An adapter's own config may name it by a relative path, or by one that it has left."""
+        """The folder or the name of the model that this adapter was trained on.
+
+        An adapter's own config may name it by a relative path, or by one that it has left.
+        """
         named: str = self.adapter["base_model_name_or_path"]
         if not (self.loaded_from and named):
             return named
@@ -83,16 +86,18 @@ class StoredModel:
 
     @contextmanager
     def naming_errors(self) -> Iterator[None]:
-        """The hub, the disk and the libraries each fail in their own way."""
+        """Turn any error of the hub, the disk or a library into one that names this model."""
         try:
             yield
         except Exception as error:
-            what = self.name if self.homes else f"{self.name} (no such file, so from the hub)"
+            what = self.name
+            if not self.homes:
+                what = f"{self.name} (no such file or folder, so taken for a name on the hub)"
             raise FluinadError(f"cannot translate with {what}: {describe(error)[:300]}") from error
 
     @cached_property
     def prompting(self) -> Prompting | None:
-        """That of the monitored run that made it."""
+        """The prompting of the monitored run that made the model, or None if none did."""
         home = next((home for home in self.homes if (home / FILE).exists()), None)
         if not home:
             return None
@@ -101,12 +106,16 @@ class StoredModel:
 
     @cached_property
     def _tokenizer_home(self) -> str:
-        """A checkpoint has no tokenizer if the trainer was given none."""
+        """The folder or the name from which to load the tokenizer.
+
+        A checkpoint has no tokenizer if the trainer was given none.
+        """
         homes = (home for home in self.homes if (home / "tokenizer_config.json").exists())
         return str(next(homes, self.base))
 
     @cached_property
     def tokenizer(self) -> PreTrainedTokenizerBase:
+        """The model's tokenizer, from its own folder or else from its run's."""
         tokenizer = self._library.AutoTokenizer.from_pretrained(
             self._tokenizer_home, trust_remote_code=False
         )
@@ -116,10 +125,11 @@ class StoredModel:
 
     @property
     def learns_a_prompt(self) -> bool:
+        """Whether it is an adapter for prompt tuning, which changes none of the base's weights."""
         return bool(self.adapter.get("num_virtual_tokens"))
 
     def generation_config(self) -> GenerationConfig:
-        """The model's own. An adapter saves none, so it has that of its run, or of its base."""
+        """The model's generation config. An adapter has that of its run, or of its base."""
         kind = self._library.GenerationConfig
         if self.adapter and self.prompting and self.prompting.generation is not None:
             return kind.from_dict(self.prompting.generation)
@@ -132,10 +142,11 @@ class StoredModel:
             return kind.from_model_config(stored)
 
     def contents(self) -> list[object]:
-        """What stands for the content of its weights, its base, its tokenizer and its configs."""
+        """The checksums or hub commits of the model, of its base and of its tokenizer."""
         return [self._content(name) for name in (self.name, self.base, self._tokenizer_home)]
 
     def base_content(self) -> object:
+        """The checksums or the hub commit of an adapter's base."""
         return self._content(self.base)
 
     def _content(self, name: str) -> object:
@@ -154,7 +165,7 @@ class StoredModel:
         return [name, Path(file).parent.name]
 
     def load(self) -> PreTrainedModel:
-        """The model as it was trained. An adapter stays apart from its base's weights."""
+        """Load the model as it was trained. An adapter is not merged into its base."""
         with self.naming_errors():
             if not self.adapter:
                 return self._whole(self._classes()[0])
@@ -196,7 +207,10 @@ class StoredModel:
         return model
 
     def _adapted(self, kind: type[PreTrainedModel]) -> PreTrainedModel:
-        """An adapter that was trained on quantised weights gets those, and not the exact ones."""
+        """Load the base as this class, with the adapter on it.
+
+        An adapter that was trained on quantised weights gets those, and not the exact ones.
+        """
         settings = {}
         quantization = self.loaded_from.quantization if self.loaded_from else None
         if quantization and not hasattr(self.config, "quantization_config"):

@@ -23,7 +23,7 @@ class FixedVocabularyError(FluinadError):
 
 @dataclass(frozen=True)
 class NewPieces:
-    """What was added to one vocabulary."""
+    """The pieces that were added to one vocabulary."""
 
     vocabulary: dict[str, int]  # As it was before.
     characters: dict[int, str]  # The character of each new id.
@@ -38,7 +38,7 @@ class NewPieces:
 def save_with_pieces(
     tokenizer: PreTrainedTokenizerBase, characters: Sequence[str], folder: Path
 ) -> tuple[NewPieces, NewPieces]:
-    """Save the tokenizer with pieces for these characters. Returns those of source and target."""
+    """Save a tokenizer with pieces for these characters. Returns the source's and the target's."""
     if "spm_target" in vars(tokenizer):
         tokenizer.save_pretrained(folder)
         return _extend_marian(tokenizer, characters, folder)
@@ -90,7 +90,7 @@ def _symbols(tokenizer: PreTrainedTokenizerBase, characters: Iterable[str]) -> l
 
 
 def _forms(symbol: str, model: Stored) -> list[str]:
-    """BPE may mark the pieces that go on with a word, or those that end one."""
+    """The pieces that a symbol needs, since BPE may mark those that continue or end a word."""
     prefixes = dict.fromkeys(["", model.get("continuing_subword_prefix") or ""])
     suffixes = dict.fromkeys(["", model.get("end_of_word_suffix") or ""])
     return [prefix + symbol + suffix for prefix in prefixes for suffix in suffixes]
@@ -99,7 +99,10 @@ def _forms(symbol: str, model: Stored) -> list[str]:
 def _extend_marian(
     tokenizer: PreTrainedTokenizerBase, characters: Sequence[str], folder: Path
 ) -> tuple[NewPieces, NewPieces]:
-    """Marian cuts each side with a SentencePiece model, and looks the pieces up in a vocabulary."""
+    """Add the characters to a saved Marian tokenizer.
+
+    Marian cuts each side with a SentencePiece model, and looks the pieces up in a vocabulary.
+    """
     cut = tokenizer.spm_source.encode(list(characters), out_type=str)
     symbols = list(dict.fromkeys(symbol for pieces in cut for symbol in "".join(pieces)))
     for name in ("source.spm", "target.spm"):
@@ -127,7 +130,10 @@ def _extend_sentencepiece(file: Path, symbols: Sequence[str]) -> None:
 
 
 def _extend_vocabulary(file: Path, symbols: Sequence[str], padding: str) -> NewPieces:
-    """Padding stays the last token if it is that, as CTranslate2's converter expects."""
+    """Add the symbols to a vocabulary file.
+
+    Padding stays the last token if it is that, as CTranslate2's converter expects.
+    """
     vocabulary: dict[str, int] = read_json(file)
     new = [symbol for symbol in symbols if symbol not in vocabulary]
     first_new, moved = max(vocabulary.values()) + 1, {}

@@ -28,7 +28,7 @@ _TOKEN_SETTINGS = ("pad_token_id", "decoder_start_token_id", "bad_words_ids", "s
 def add_rows(
     model: PreTrainedModel, source: NewPieces, target: NewPieces, unknown: str | None
 ) -> None:
-    """Make room for the new pieces in every table of tokens, and start their rows."""
+    """Give every embedding table and bias of a model a row for each new piece."""
     import torch
 
     with torch.no_grad(), torch.random.fork_rng(devices=[]):
@@ -51,7 +51,7 @@ def add_rows(
 def _tables(
     model: PreTrainedModel, source: NewPieces, target: NewPieces
 ) -> list[tuple["Tensor", NewPieces]]:
-    """Each table once, however many layers share it."""
+    """Each embedding table with its new pieces, once however many layers share it."""
     layers = [(model.get_input_embeddings(), source), (model.get_output_embeddings(), target)]
     if model.config.is_encoder_decoder:
         layers.append((model.get_encoder().embed_tokens, source))
@@ -80,8 +80,8 @@ def _start_rows(table: "Tensor", pieces: NewPieces, unknown: str | None) -> None
         # Other tokens' rows, with random signs, point where the model's layers can see them.
         random = Random(character)
         drawn = table[random.choices(ordinary, k=_ROWS_IN_A_DIRECTION)].float()
-        own = (drawn[::2] - drawn[1::2]).sum(0) / _ROWS_IN_A_DIRECTION**0.5
-        row = start + _ITS_OWN * own
+        direction = (drawn[::2] - drawn[1::2]).sum(0) / _ROWS_IN_A_DIRECTION**0.5
+        row = start + _ITS_OWN * direction
         letters = [vocabulary[text] for text in _plain_letters(character) if text in vocabulary]
         if letters:
             row += _LIKE_ITS_LETTER * (table[letters].float().mean(0) - mean)
@@ -100,7 +100,7 @@ def _plain_letters(character: str) -> list[str]:
 
 
 def _renumbered(setting: object, moved: dict[int, int]) -> object:
-    """A token's id, or lists of them."""
+    """A setting that holds token ids, with the new id of each token that has moved."""
     if isinstance(setting, list):
         return [_renumbered(item, moved) for item in setting]
     return moved.get(setting, setting) if isinstance(setting, int) else setting

@@ -21,7 +21,7 @@ _CONFIG = "config.json"
 
 @dataclass(frozen=True)
 class LoadedFrom:
-    """What `from_pretrained` was given for a model that is in training. Under PEFT, its base."""
+    """Where `from_pretrained` loaded a training run's model from. Under PEFT, that is its base."""
 
     model: str  # An absolute path, or a name on the hub. Empty for a new model.
     saved_at: float | None = None  # When that folder was written. None if it is no folder.
@@ -30,6 +30,7 @@ class LoadedFrom:
 
     @classmethod
     def of(cls, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> "LoadedFrom":
+        """The origin of a model and a tokenizer that are in memory."""
         name = _absolute(model.name_or_path)
         quantization = None
         if getattr(model, "quantization_method", None) == "bitsandbytes":
@@ -39,6 +40,7 @@ class LoadedFrom:
 
     @classmethod
     def read(cls, folder: Path) -> "LoadedFrom | None":
+        """The origin that is stored in a model folder, or None if it has none."""
         file = folder / FILE
         if not file.is_file():
             return None
@@ -48,10 +50,11 @@ class LoadedFrom:
             raise FluinadError(f"{file} is damaged") from error
 
     def write(self, folder: Path) -> None:
+        """Store the origin in a model folder."""
         write_json(folder / FILE, FORMAT.stamp(asdict(self)))
 
     def folder(self) -> Path | None:
-        """Where that model is today. A later release moves `release` to `release-1`."""
+        """The model's folder today. A later release moves `release` to `release-1`."""
         if self.saved_at is None:
             return None
         named = Path(self.model)
@@ -97,8 +100,8 @@ def _same_adapter(run: Layout, loaded: LoadedFrom | None) -> Path | None:
 
     PEFT does not remember where it loaded an adapter from, so only its content can show that.
     """
-    own = run.parent / _ADAPTER_WEIGHTS
-    if not own.is_file():
+    parents_adapter = run.parent / _ADAPTER_WEIGHTS
+    if not parents_adapter.is_file():
         return None
     folders = [run.model_dir]
     with suppress(OSError):
@@ -108,7 +111,7 @@ def _same_adapter(run: Layout, loaded: LoadedFrom | None) -> Path | None:
     same = []
     for folder in folders:
         with suppress(OSError):  # It may be someone else's.
-            same += [file for file in _trained_adapters(folder) if _is_same(file, own)]
+            same += [file for file in _trained_adapters(folder) if _is_same(file, parents_adapter)]
     return min(same, key=lambda file: file.stat().st_mtime, default=None)
 
 
@@ -122,10 +125,10 @@ def _trained_adapters(folder: Path) -> Iterator[Path]:
         yield from weights.glob(f"checkpoint-[1-9]*/{_ADAPTER_WEIGHTS}")
 
 
-def _is_same(file: Path, own: Path) -> bool:
+def _is_same(file: Path, other: Path) -> bool:
     if file.parent.resolve().name in ("parent", "checkpoint-0"):  # Loaded there too, not made.
         return False
-    return file.stat().st_size == own.stat().st_size and checksum_of(file) == checksum_of(own)
+    return file.stat().st_size == other.stat().st_size and checksum_of(file) == checksum_of(other)
 
 
 def _round_that_saved(model: Path, saved_at: float) -> Path:
@@ -136,7 +139,9 @@ def _round_that_saved(model: Path, saved_at: float) -> Path:
     if not run or not _belongs_to(model, run):
         return model
     rounds = (Layout(run.model_dir, root) for root in sorted(run.discarded.iterdir()))
-    later = (one.root for one in rounds if one.root.name >= moment and one.parent.is_dir())
+    later = (
+        layout.root for layout in rounds if layout.root.name >= moment and layout.parent.is_dir()
+    )
     return next(later, model)
 
 

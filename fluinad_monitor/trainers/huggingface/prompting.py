@@ -55,11 +55,14 @@ class Prompting:
         tokenizer: PreTrainedTokenizerBase,
         trainer: Trainer,
     ) -> "Prompting":
-        """From the dev `sets` and some `training` examples. The languages are the first set's."""
-        examples, args = [example for one in sets for example in one], trainer.args
+        """Learn the prompting from the dev `sets` and some `training` examples.
+
+        The languages are those of the first dev set.
+        """
+        examples, args = [example for dev_set in sets for example in dev_set], trainer.args
         prefix, suffix = affixes_of(_texts(tokenizer, examples), _texts(tokenizer, training))
         special = special_ids(tokenizer)
-        endings = {n for one in examples for n in one.target[1:][-2:] if n in special}
+        endings = {n for example in examples for n in example.target[1:][-2:] if n in special}
         longest = int(_ROOM * max(len(example.target) for example in examples)) + _SPARE_TOKENS
         limit = getattr(args, "generation_max_length", None)
         return cls(
@@ -69,8 +72,8 @@ class Prompting:
             limit or longest,
             getattr(args, "generation_num_beams", None),
             args.per_device_eval_batch_size,
-            longest_prompt=None if limit else max(len(one.prompt.ids) for one in examples),
-            languages=Counter(one.prompt.languages for one in sets[0]).most_common()[0][0],
+            longest_prompt=None if limit else max(len(example.prompt.ids) for example in examples),
+            languages=Counter(example.prompt.languages for example in sets[0]).most_common()[0][0],
             is_language_last=sets[0][0].is_language_last,
             generation=json.loads(trainer.model.generation_config.to_json_string()),
         )
@@ -93,13 +96,15 @@ class Prompting:
         """A source as one line, with tags if its prompt has other languages than the usual."""
         named = prompt.languages
         if named and self.languages and named != tuple(self.languages):
-            own = named[0] if named[0] != self.languages[0] else ""
-            text = f">>{named[1].strip('_')}<< {own} {text}"
+            source_tag = named[0] if named[0] != self.languages[0] else ""
+            text = f">>{named[1].strip('_')}<< {source_tag} {text}"
         return " ".join(text.split())
 
     def prompt(self, tokenizer: PreTrainedTokenizerBase, source: str) -> Prompt:
+        """The model's input for a line of a source file."""
         languages = tuple(self.languages)
-        if languages and (tags := _TAGS.match(source)):
+        tags = _TAGS.match(source)
+        if languages and tags:
             target = f"__{tags[1]}__" if languages[1].startswith("__") else tags[1]
             languages, source = (tags[2] or languages[0], target), source[tags.end() :]
         text = self._prefix_for(source) + source + self._suffix_for(source)
@@ -125,15 +130,17 @@ class Prompting:
         return self.suffix
 
     def limit(self, prompt: Prompt) -> int:
-        """How many tokens its translation may have."""
+        """The most tokens that the translation of this prompt may have."""
         beyond = 0 if self.longest_prompt is None else len(prompt.ids) - self.longest_prompt
         return self.max_new_tokens + _ROOM_PER_TOKEN * max(beyond, 0)
 
     def write(self, folder: Path) -> None:
+        """Store the prompting in a run's or a model's folder."""
         write_json(folder / FILE, FORMAT.stamp(asdict(self)))
 
     @classmethod
     def read(cls, folder: Path) -> "Prompting":
+        """Read the prompting that is stored in a run's or a model's folder."""
         try:
             return cls(**FORMAT.upgrade(read_json(folder / FILE), folder / FILE))
         except (KeyError, TypeError) as error:

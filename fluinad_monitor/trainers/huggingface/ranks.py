@@ -13,11 +13,12 @@ T = TypeVar("T")
 
 
 def whole_model(trainer: Trainer) -> PreTrainedModel:
+    """The trainer's model, without the wrappers for distributed training and compilation."""
     return trainer.accelerator.unwrap_model(trainer.model, keep_torch_compile=False)
 
 
 def check_not_sharded(trainer: Trainer) -> None:
-    """Ranks that each hold a part of the model would wait for each other for ever."""
+    """Raise if each rank holds only a part of the model, since translating would then hang."""
     state = trainer.accelerator.state
     parallel = getattr(state, "parallelism_config", None)
     sharded = {
@@ -26,12 +27,19 @@ def check_not_sharded(trainer: Trainer) -> None:
         "tensor parallelism": max(trainer.get_tp_size(), getattr(parallel, "tp_size", 1)) > 1,
         "sequence parallelism": max(getattr(parallel, n, 1) for n in ("cp_size", "sp_size")) > 1,
     }
-    if name := next((name for name, is_used in sharded.items() if is_used), None):
-        raise FluinadError(f"no rank can translate on its own under {name}")
+    for name, is_used in sharded.items():
+        if is_used:
+            raise FluinadError(
+                f"the monitor cannot translate under {name}, because each rank holds only a part "
+                "of the model or of its input; use plain data parallelism"
+            )
 
 
 def on_every_rank(trainer: Trainer, work: Callable[[], T]) -> list[T]:
-    """Each rank's result. A fault in one is raised in all, so that none is left waiting."""
+    """Run `work` on every rank, and return each rank's result.
+
+    A fault in one rank is raised in all, so that none is left waiting.
+    """
     from accelerate.utils import gather_object
 
     outcome: tuple[T | None, str | None]
@@ -41,13 +49,14 @@ def on_every_rank(trainer: Trainer, work: Callable[[], T]) -> list[T]:
     except Exception as error:
         outcome = None, describe(error)[:500]
     results, faults = zip(*gather_object([outcome]), strict=True)
-    if fault := next(filter(None, faults), None):
+    fault = next(filter(None, faults), None)
+    if fault:
         raise FluinadError(fault)
     return list(results)
 
 
 def translate_together(trainer: Trainer, data: Data) -> dict[str, list[Translation]]:
-    """Every evaluation set, in the trainer's own precision."""
+    """Translate every evaluation set, shared between the ranks, in the trainer's own precision."""
 
     def share() -> dict[str, dict[int, Translation]]:
         generator = Generator(whole_model(trainer), data.tokenizer, data.how)
@@ -59,5 +68,8 @@ def translate_together(trainer: Trainer, data: Data) -> dict[str, list[Translati
             }
 
     shares = on_every_rank(trainer, share)
-    placed = {name: sorted(p for one in shares for p in one[name].items()) for name in shares[0]}
-    return {name: [translation for _, translation in pairs] for name, pairs in placed.items()}
+    translations = {}
+    for name in shares[0]:
+        indexed = sorted(pair for of_rank in shares for pair in of_rank[name].items())
+        translations[name] = [translation for _, translation in indexed]
+    return translations

@@ -141,7 +141,10 @@ def _with_stored_text(stored: EvaluationSet, data: Data) -> list[TextPair]:
 
 
 def _with_own_thresholds(request: Request, layout: Layout) -> Request:
-    """The run's copy of a profile keeps the thresholds that were set on the earlier text."""
+    """The request without its `profile`, if the run already has a copy of that.
+
+    The run's copy of a profile keeps the thresholds that were set on the earlier text.
+    """
     given = request.profile and Manifest.read(Path(request.profile))
     if given and given.files == Manifest.read(layout.profile).files:
         return replace(request, profile=None, recalibrate=None)
@@ -149,7 +152,10 @@ def _with_own_thresholds(request: Request, layout: Layout) -> Request:
 
 
 def _rescore(run: Run, sets: Sets, request: Request, *, keeps_probes: bool) -> None:
-    """The dev text is replaced last, so after a kill the next start does all of this again."""
+    """Score the stored translations against `sets`, and keep a copy of the earlier figures.
+
+    The dev text is replaced last, so after a kill the next start does all of this again.
+    """
     layout = run.layout
     folders = (layout.rescored / str(number) for number in count(1))
     aside = Layout(layout.model_dir, next(folder for folder in folders if not folder.exists()))
@@ -171,8 +177,9 @@ def _rescore(run: Run, sets: Sets, request: Request, *, keeps_probes: bool) -> N
     write_lines(layout.dev_text[1], sets[MAIN].references[0])
     write_lines(layout.dev_text[0], sets[MAIN].sentences or ())
     log.warning(
-        f"the dev examples are the same, but their text is not as the run had stored it, so its "
-        f"{len(steps)} checkpoints were scored again; the earlier figures are in {aside.root}"
+        "the dev examples are the same, but their text now reads differently from what the run had "
+        f"stored, so its {len(steps)} checkpoints were scored again; the earlier figures are in "
+        f"{aside.root}"
     )
 
 
@@ -186,7 +193,7 @@ def _copy_aside(layout: Layout, aside: Layout, sets: Sets) -> None:
 
 
 def _scored_again(run: Run, sets: Sets, request: Request) -> Iterator[ScoredStep]:
-    """A judge is not waited for. The loop completes what it has yet to answer."""
+    """Each stored step, scored again. A judge is not waited for, since the loop completes that."""
     profile = as_profile(run.layout.profile, request.device).judged_by(request.fit.own_judge)
     if request.recalibrate is False:
         profile = profile.recalibrating(False)
@@ -194,8 +201,8 @@ def _scored_again(run: Run, sets: Sets, request: Request) -> Iterator[ScoredStep
     with closing(StepScorer(run, profile, sets.values())) as scorer:
         scorer.check_profile()
         for old in run.history.records:
-            found = {name: _translations(run, old, name) for name in old.results}
-            step = scorer.score(old.checkpoint, found)
+            translations = {name: _translations(run, old, name) for name in old.results}
+            step = scorer.score(old.checkpoint, translations)
             record = replace(step.record, stop=old.stop, time=old.time, probes=old.probes)
             if old.checkpoint == PARENT:
                 parent = record
@@ -205,10 +212,10 @@ def _scored_again(run: Run, sets: Sets, request: Request) -> Iterator[ScoredStep
 
 
 def _translations(run: Run, record: Record, name: str) -> list[Translation]:
-    """As they were stored. Only the segments know which of them were cut off."""
+    """A step's stored translations of a set, with those marked that were cut off."""
     stored = run.segments.translations(record, name)
     file = output_file(run.layout, name, record.checkpoint)
     if name == MAIN:
         file = run.trainer.outputs().get(record.checkpoint, file)
     lines = read_lines(TrainerFile(file, warned=True)) if file.exists() else stored.sentences
-    return [Translation(line, place in stored.cut_off) for place, line in enumerate(lines)]
+    return [Translation(line, index in stored.cut_off) for index, line in enumerate(lines)]

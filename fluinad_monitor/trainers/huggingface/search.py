@@ -30,19 +30,22 @@ _MORE_OUTPUT = ("output_attentions", "output_hidden_states", "output_scores", "o
 
 
 def token_ids(ids: int | Sequence[int] | None) -> list[int]:
+    """A setting that holds no token id, one or several, as a list."""
     return [int(token) for token in np.ravel([] if ids is None else ids)]
 
 
 def padding_id(tokenizer: PreTrainedTokenizerBase) -> int:
+    """The id to pad with: that of the padding token, or else of the end token, or else 0."""
     return next(n for n in (tokenizer.pad_token_id, tokenizer.eos_token_id, 0) if n is not None)
 
 
 def positions_of(model: PretrainedConfig) -> int:
-    """How many tokens the model can hold."""
+    """The longest sequence of tokens that a model can take."""
     return getattr(model.get_text_config(), "max_position_embeddings", None) or 10**9
 
 
 def language_id(tokenizer: PreTrainedTokenizerBase, language: str) -> int:
+    """The id of a language's token. Raises if the tokenizer has none for it."""
     token: int | None = tokenizer.convert_tokens_to_ids(language)
     if token is None or token == tokenizer.unk_token_id:
         raise FluinadError(f"the model has no language {language!r}")
@@ -50,7 +53,7 @@ def language_id(tokenizer: PreTrainedTokenizerBase, language: str) -> int:
 
 
 def language_setting(model: PretrainedConfig, how: Prompting) -> str:
-    """The setting that names the target language."""
+    """The name of the generation setting that chooses the target language."""
     is_start = how.is_language_last and model.model_type == "mbart"
     return "decoder_start_token_id" if is_start else "forced_bos_token_id"
 
@@ -69,7 +72,10 @@ def run_search(
 
 
 def without_idle_settings(config: GenerationConfig) -> GenerationConfig:
-    """transformers refuses to save a setting that has no effect, such as a greedy temperature."""
+    """A copy of a generation config without the settings that have no effect.
+
+    transformers refuses to save those, such as a temperature in a greedy search.
+    """
     idle = [*_NO_SETTINGS, *_MORE_OUTPUT, "return_dict_in_generate"]
     if not config.do_sample:
         idle += _ONLY_FOR_SAMPLING
@@ -80,7 +86,7 @@ def without_idle_settings(config: GenerationConfig) -> GenerationConfig:
 
 
 def ample_limit(own: GenerationConfig, model: PretrainedConfig, how: Prompting) -> int:
-    """A number of new tokens that is enough for any segment, unless the trainer was given one."""
+    """A limit on new tokens that is enough for any segment, or else the trainer's own limit."""
     if how.longest_prompt is None:
         return how.max_new_tokens
     room = positions_of(model) - (1 if model.is_encoder_decoder else how.longest_prompt)
@@ -89,7 +95,10 @@ def ample_limit(own: GenerationConfig, model: PretrainedConfig, how: Prompting) 
 
 
 def set_limit(config: GenerationConfig, model: PretrainedConfig, new_tokens: int) -> None:
-    """An encoder-decoder gets `max_length`, which a caller's own limit of either kind overrides."""
+    """Limit a translation's length in a generation config.
+
+    An encoder-decoder gets `max_length`, which a caller's own limit of either kind overrides.
+    """
     if model.is_encoder_decoder:
         config.max_length = min(new_tokens + 1, positions_of(model))
     else:
@@ -97,6 +106,6 @@ def set_limit(config: GenerationConfig, model: PretrainedConfig, new_tokens: int
 
 
 def line_ends(tokenizer: PreTrainedTokenizerBase) -> set[int]:
-    """The tokens that hold a line break."""
+    """The ids of the tokens that hold a line break."""
     texts = tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
     return {token for token, text in enumerate(texts) if "\n" in text}

@@ -26,7 +26,7 @@ _SAME_NAME = ("length_penalty", "repetition_penalty", "no_repeat_ngram_size")
 
 
 class ServedHuggingFace(ServedTranslator):
-    """The converted folder holds the tokenizer too."""
+    """A Hugging Face model that is converted for CTranslate2, in a folder with its tokenizer."""
 
     @classmethod
     def convert(cls, model: Path, folder: Path, quantization: str | None) -> None:
@@ -36,9 +36,11 @@ class ServedHuggingFace(ServedTranslator):
         class Converter(TransformersConverter):  # type: ignore[misc]
             def load_tokenizer(self, *_: object, **__: object) -> PreTrainedTokenizerBase:
                 """The converter asks for the vocabulary, and M2M-100's leaves out its languages."""
-                own = _tokenizer_in(model)
-                own.get_vocab = (own.get_vocab() | getattr(own, "lang_token_to_id", {})).copy
-                return own
+                extended = _tokenizer_in(model)
+                extended.get_vocab = (
+                    extended.get_vocab() | getattr(extended, "lang_token_to_id", {})
+                ).copy
+                return extended
 
         Converter(str(model)).convert(str(folder), quantization=quantization)
         tokenizer, how = _tokenizer_in(model), Prompting.read(model)
@@ -62,7 +64,7 @@ class ServedHuggingFace(ServedTranslator):
 
     @cached_property
     def _how(self) -> Prompting:
-        """It only makes prompts, so it has nothing on the search."""
+        """The stored prompting. It only makes prompts here, so it has no search settings."""
         prompt = {name: self.serving.prompt[name] for name in _PROMPT}
         return Prompting(**prompt, end_tokens=[], max_new_tokens=0, beams=None, batch_size=1)
 

@@ -25,6 +25,7 @@ from fluinad_monitor.run.training_sample import MOST_ROWS, keep_sample
 from fluinad_monitor.run.translator import cut_off_warnings
 from fluinad_monitor.storage import remove, replacing
 from fluinad_monitor.text.translation import Limits, Translation, texts_of
+from fluinad_monitor.trainers.after_training import after_training
 from fluinad_monitor.trainers.generic import Description
 from fluinad_monitor.trainers.huggingface.backend import save_model
 from fluinad_monitor.trainers.huggingface.data import Data
@@ -54,6 +55,7 @@ class LiveRun(HuggingFace):
     def __init__(self, layout: Layout, data: Data, request: Request, wait: float) -> None:
         self._data, self._needs_text = data, not request.profile
         self._is_kept = layout.model_dir == Path(data.trainer.args.output_dir).absolute()
+        self._next_step = after_training(layout, request)
         self._fingerprinter: Fingerprinter | None = None
         self._has_ended = self._loses_text = False
         with tempfile.TemporaryDirectory() as scratch:
@@ -71,11 +73,15 @@ class LiveRun(HuggingFace):
             self.feed = FolderFeed(self, replace(request, dev_sets=further), wait=wait)
 
     def stage(self, staged: Layout, *, resuming: bool) -> Texts | None:
-        """No training text is staged. The profile is fitted on a copy in the temporary folder."""
+        """Stage the dev set, the prompting and the fingerprints. Returns the text to fit on.
+
+        No training text is staged. The profile is fitted on a copy in the temporary folder.
+        """
         has_sample = resuming and self.training_text() is not None
         pairs = self._training_pairs(_ROWS_TO_SHOW_LOSSES if has_sample else MOST_ROWS, resuming)
         dev_pairs = [pair for one_set in self._data.dev_pairs.values() for pair in one_set]
-        if warning := loss_warning(self._data.tokenizer, dev_pairs, pairs):
+        warning = loss_warning(self._data.tokenizer, dev_pairs, pairs)
+        if warning:
             log.warning(warning)
         self._loses_text = bool(warning)
         sample = [] if has_sample else pairs
@@ -89,7 +95,7 @@ class LiveRun(HuggingFace):
         return files
 
     def _training_pairs(self, most_rows: int, resuming: bool) -> list[TextPair]:
-        """There are none if the run can do without them, and they cannot be read."""
+        """A sample of the training pairs. It is empty if they are unreadable and not needed."""
         if not (self._is_kept or self._needs_text):
             return []
         try:
@@ -107,7 +113,8 @@ class LiveRun(HuggingFace):
         if sample:
             self._fingerprinter.add_sample(sample)
         self._fingerprinter.read_a_slice()
-        if trained := self._trained_sources():
+        trained = self._trained_sources()
+        if trained:
             trained.write(staged.fingerprints)
 
     def _trained_sources(self) -> TrainedSources | None:
@@ -123,12 +130,13 @@ class LiveRun(HuggingFace):
 
     def _take_fingerprints(self, *, is_last: bool) -> None:
         """Go on with a training set that was too large to read at the start."""
-        if not (fingerprinter := self._fingerprinter):
+        fingerprinter = self._fingerprinter
+        if not fingerprinter:
             return
         with undisturbed(self._data.trainer.model):
             has_read = fingerprinter.read_the_rest() if is_last else fingerprinter.read_a_slice()
         if has_read:
-            with self.feed.messages.warn_on_error("store the training sources' fingerprints"):
+            with self.feed.messages.warn_on_error("record which sentences were trained on"):
                 fingerprinter.known.write(self.layout.fingerprints)
 
     def limits(self) -> Limits:
@@ -141,21 +149,28 @@ class LiveRun(HuggingFace):
         return StartingPoint(self.limits(), parent, self._loses_text)
 
     def step(
-        self, step: int, found: Mapping[str, Sequence[Translation]], model: PreTrainedModel | None
+        self,
+        step: int,
+        translated: Mapping[str, Sequence[Translation]],
+        model: PreTrainedModel | None,
     ) -> StepReport:
         """Score a step, and keep the `model`'s weights if they may be wanted."""
-        lines = {name: texts_of(translations) for name, translations in found.items()}
+        lines = {name: texts_of(translations) for name, translations in translated.items()}
         with self.feed.messages.warn_on_error(f"store the translations of step {step}"):
             self.add_outputs(step, lines)
-        report = self.feed.step(step, found, save=lambda records: self._save(records, model))
-        for warning in cut_off_warnings(found[MAIN]) if translates(report.record.result) else ():
-            self.feed.messages.once(f"at step {step}, {warning}", topic="cut off")
+        report = self.feed.step(step, translated, save=lambda records: self._save(records, model))
+        if translates(report.record.result):
+            for warning in cut_off_warnings(translated[MAIN]):
+                self.feed.messages.once(f"at step {step}, {warning}", topic="cut off")
         if step != PARENT:
             self._take_fingerprints(is_last=False)
         return report
 
     def _save(self, records: Sequence[Record], model: PreTrainedModel | None) -> Saved | None:
-        """The trainer may save at other steps, or never. A blend needs the parent."""
+        """Save the model if it is the parent, which a blend needs, or one of the best so far.
+
+        The trainer's own checkpoints would not do, since it may save at other steps, or never.
+        """
         record, policy, folder = records[-1], self.feed.settings.select, self.layout.parent
         policy = replace(policy, rate="fi") if record.pending else policy
         if record.checkpoint != PARENT:
@@ -173,13 +188,16 @@ class LiveRun(HuggingFace):
         return Saved(folder)
 
     def saved_weights(self, steps: Collection[int]) -> dict[int, Saved]:
-        """The trainer's own checkpoints count once it has ended, as they do for `select`."""
+        """The trainer's own checkpoints, but only once training has ended."""
         if self._has_ended:
             return HuggingFace(self.layout).saved_weights(steps)
         return {}
 
     def finish(self, wait: float) -> None:
-        """Complete the run once training has ended. A judge gets `wait` seconds."""
+        """Complete the run once training has ended, and log its next step.
+
+        A judge gets `wait` seconds to finish.
+        """
         try:
             if self.feed.is_open:
                 self._has_ended = True
@@ -188,20 +206,25 @@ class LiveRun(HuggingFace):
                     self._take_in_trainers_best()
         finally:
             self.feed.close(wait)
+        if self._has_ended and any(r.checkpoint != PARENT for r in self.feed.run.history.records):
+            log.info(f"Next step: {self._next_step.advice}")
 
     def _take_in_trainers_best(self) -> None:
-        """If it is the choice, it is kept without the optimiser, which is twice its size."""
+        """Keep a copy of the trainer's best checkpoint if it is our choice too.
+
+        The copy leaves out the optimiser, which is twice the model's size.
+        """
         run, step = self.feed.run, self.best_step() or PARENT
-        record, own = run.history.get(step), self.saved_weights([step]).get(step)
-        if not (record and own):
+        record, saved = run.history.get(step), self.saved_weights([step]).get(step)
+        if not (record and saved):
             return
         if not run.weights.find(record):  # The callback had saved this step, and let go of it.
-            run.weights.record_checksum(record, own)
+            run.weights.record_checksum(record, saved)
         choice = run.choice(self.feed.settings.select)
-        if choice and choice.best_trained is record and run.weights_of(record) == own.path:
-            folder = self.layout.weights / self.kept_name(step, own.path)
+        if choice and choice.best_trained is record and run.weights_of(record) == saved.path:
+            folder = self.layout.weights / self.kept_name(step, saved.path)
             with replacing(folder) as draft:
-                shutil.copytree(own.path, draft, ignore=shutil.ignore_patterns(*_TRAINING_STATE))
+                shutil.copytree(saved.path, draft, ignore=shutil.ignore_patterns(*_TRAINING_STATE))
                 remove(folder)
             run.weights.record_checksum(record, Saved(folder))
 
@@ -212,9 +235,10 @@ def _keep_for_explain(files: tuple[Path, Path], staged: Layout) -> None:
     except OSError as error:
         log.warning(
             f"cannot keep a sample of the training text ({describe(error)}), so `fluinad explain` "
-            "will need --source and --target; XDG_DATA_HOME names another place for it"
+            "will need --source and --target; set XDG_DATA_HOME to keep it in another folder"
         )
     else:
         log.info(
-            f"a sample of the training text is kept in {data_directory.folder()}, for `explain`"
+            f"a sample of the training text is kept in {data_directory.folder()}, so that "
+            "`fluinad explain` can trace errors to training pairs"
         )

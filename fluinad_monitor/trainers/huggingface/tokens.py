@@ -15,7 +15,7 @@ _NO_REASONING = re.compile(r"\s*(<think>\s*</think>|<\|channel\|>final<\|message
 
 
 def decoded(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> str:
-    """With special tokens spelt out."""
+    """The text of some token ids, with special tokens spelt out."""
     return str(tokenizer.decode(ids, skip_special_tokens=False, clean_up_tokenization_spaces=False))
 
 
@@ -31,7 +31,7 @@ def prompt_text(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> str:
 
 
 def has_two_vocabularies(tokenizer: PreTrainedTokenizerBase) -> bool:
-    """That is so for FSMT, and for Marian with `separate_vocabs`."""
+    """Whether source and target have a vocabulary each, as in FSMT and some Marian models."""
     return bool(vars(tokenizer).get("separate_vocabs")) or "tgt_vocab_file" in vars(tokenizer)
 
 
@@ -49,7 +49,7 @@ def after_tokenizing(tokenizer: PreTrainedTokenizerBase, text: str, *, is_target
 
 
 def answer(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> str:
-    """The text after any reasoning, without special tokens."""
+    """The text of a model's answer, without any reasoning before it and without special tokens."""
     ids = ids[_length_of(_REASONING, tokenizer, ids) :]
     return str(tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False))
 
@@ -57,7 +57,7 @@ def answer(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> str:
 def answer_with_gaps(
     tokenizer: PreTrainedTokenizerBase, ids: Sequence[int], left_out: set[int]
 ) -> str:
-    """The text after any reasoning, without the tokens `left_out`. An unknown one is a GAP."""
+    """The text of an answer without the tokens `left_out`, and with `GAP` for each unknown one."""
     ids = [
         token for token in ids[_length_of(_REASONING, tokenizer, ids) :] if token not in left_out
     ]
@@ -65,7 +65,7 @@ def answer_with_gaps(
 
 
 def without_reasoning(text: str) -> str:
-    """The answer in a text that has not been tokenised."""
+    """A model's answer as plain text, without any reasoning before it."""
     reasoning = _REASONING.match(text) if "<" in text else None
     return text[reasoning.end() :] if reasoning else text
 
@@ -78,22 +78,24 @@ def empty_reasoning(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> i
 def _length_of(
     start: re.Pattern[str], tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]
 ) -> int:
-    if not (found := start.match(decoded(tokenizer, ids))):
+    """How many tokens a match of `start` takes up at the beginning, with any spaces after it."""
+    match = start.match(decoded(tokenizer, ids))
+    if not match:
         return 0
-    end = bisect_left(range(len(ids)), found.end(), key=lambda n: len(decoded(tokenizer, ids[:n])))
+    end = bisect_left(range(len(ids)), match.end(), key=lambda n: len(decoded(tokenizer, ids[:n])))
     while end < len(ids) and decoded(tokenizer, ids[end : end + 1]).isspace():
         end += 1
     return end
 
 
 def special_ids(tokenizer: PreTrainedTokenizerBase) -> set[int]:
-    """A chat template's end of turn is often only among the added tokens."""
+    """The ids of all special tokens, with the added ones, such as a chat template's end of turn."""
     added = (n for n, token in tokenizer.added_tokens_decoder.items() if token.special)
     return {*tokenizer.all_special_ids, *added}
 
 
 def language_tokens(tokenizer: PreTrainedTokenizerBase) -> dict[int, str]:
-    """Those of NLLB, M2M-100 and mBART, by their id: `deu_Latn`, `__de__`, `de_DE`."""
+    """A multilingual tokenizer's language tokens by id, such as `deu_Latn`, `__de__` or `de_DE`."""
     ids = sorted(
         {*tokenizer.added_tokens_decoder, *getattr(tokenizer, "lang_code_to_id", {}).values()}
     )

@@ -56,20 +56,27 @@ class HuggingFace(GenericTrainer):
         return super().outputs() if self._file.exists() else {}
 
     def training_text(self) -> Texts | None:
-        """The run's sample of it. A read-only folder of an earlier release still holds its own."""
+        """The run's sample of its training text.
+
+        A read-only folder of an earlier release still holds that sample itself.
+        """
         if all(file.is_file() for file in self.layout.training_text):
             return self.layout.training_text
         return sample_files(self.layout)
 
     def seen_in_training(self, sources: Sequence[str]) -> list[bool] | None:
-        """The run's fingerprints are of decoded tokens, so each source is tokenised as well."""
-        if not (trained := self._trained_sources()):
+        """Whether each source was trained on, or None if the run has no record of that.
+
+        The run's fingerprints are of decoded tokens, so each source is tokenised as well.
+        """
+        trained = self._trained_sources()
+        if not trained:
             return None
         if not (trained.is_whole or self._given):  # A run in training is still reading them.
             log.warning(
                 f"{self.layout.model_dir} knows only {len(trained.fingerprints):,} of its training "
-                "sentences, so others may be taken for unseen; the callback records them all "
-                "when training ends"
+                "sentences, so a test sentence that the model was trained on may count as unseen; "
+                "the callback records them all when training ends"
             )
         seen = trained.has(sources)
         if self._are_dev_sources(sources):
@@ -81,7 +88,10 @@ class HuggingFace(GenericTrainer):
         return list(map(bool, seen))
 
     def _are_dev_sources(self, sources: Sequence[str]) -> bool:
-        """The run's own dev sources need no tokenizer, which takes seconds to import."""
+        """Whether all of these sources are in the run's dev sets.
+
+        The run's own dev sources need no tokenizer, which takes seconds to import.
+        """
         dev = [source for source, _ in stored_dev_pairs(self.layout)]
         return bool(np.isin(source_fingerprints(sources), source_fingerprints(["", *dev])).all())
 
@@ -97,7 +107,7 @@ class HuggingFace(GenericTrainer):
         return TrainedSources.of_sample(Path(files[0])) if files else None
 
     def _tokenizer(self) -> PreTrainedTokenizerBase | None:
-        """None if the run has no saved model that can be loaded here."""
+        """The run's tokenizer, or None if the run has no saved model that can be loaded here."""
         try:
             saved = saved_by_the_callback(self.layout)
             model = StoredModel(saved[0] if saved else self.own_model(), self.layout)
@@ -127,7 +137,7 @@ class HuggingFace(GenericTrainer):
         return saved
 
     def best_step(self) -> int | None:
-        """Without a metric for the best model, that is the last."""
+        """The trainer's best step, or its last if it has no metric for the best model."""
         saved = self._checkpoints()
         last = self._last_own_step(saved)
         if last is None:
@@ -135,7 +145,10 @@ class HuggingFace(GenericTrainer):
         return self._state(saved[last]).get("best_global_step") or last
 
     def _last_own_step(self, saved: Mapping[int, Path]) -> int | None:
-        """An earlier round of training in this folder may have left later checkpoints."""
+        """The last of the `saved` checkpoints that belongs to this run's history.
+
+        An earlier round of training in this folder may have left later checkpoints.
+        """
         history = History(self.layout)
         if not history.records:
             return max(saved, default=None)
@@ -151,7 +164,7 @@ class HuggingFace(GenericTrainer):
         return {entry["step"]: entry[key] for entry in entries if key in entry}
 
     def _state(self, checkpoint: Path) -> Stored:
-        """The last file that the trainer writes there."""
+        """The trainer's state in a checkpoint. It is written last, so it is empty until then."""
         with suppress(OSError, FluinadError):
             return dict(read_json(checkpoint / "trainer_state.json"))
         return {}
@@ -171,7 +184,10 @@ class HuggingFace(GenericTrainer):
 
 
 def _has_bleu(record: Record | None, logged: float | None) -> bool:
-    """The first releases logged the BLEU of folded text."""
+    """Whether a BLEU in the trainer's log is that of this record.
+
+    The first releases logged the BLEU of folded text.
+    """
     if record is None or logged is None:
         return False
     return logged in (record.result.bleu, record.result.bleu_folded)

@@ -30,7 +30,7 @@ _LEAST_MARKED_SHARE = 0.05  # Plain text can hold a stray mark.
 
 
 class HuggingFaceTranslator(Translator):
-    """A stored model, asked as the run that made it did, or else as the user says.
+    """A stored model, prompted as in the run that made it, or else as the user says.
 
     A folder that the monitor exported searches as its generation config says, and in no other way.
     """
@@ -61,7 +61,7 @@ class HuggingFaceTranslator(Translator):
         return [self._stored.contents(), asked, environment(self._options)]
 
     def refuse_other_subwords(self, sources: Sequence[Source]) -> None:
-        """Its tokenizer takes plain text, unless its own run was trained on such subwords."""
+        """Raise if the sources are in subwords, unless the model's run was trained on such text."""
         schemes = _subword_schemes([source[0] for source in sources])
         for run in self._stored.runs if schemes else ():
             schemes -= _subword_schemes([source for source, _ in stored_dev_pairs(run)])
@@ -88,8 +88,8 @@ class HuggingFaceTranslator(Translator):
         if self._is_like_run and self.how.generation is not None:
             whole = model.get_base_model() if self._stored.adapter else model
             whole.generation_config = type(whole.generation_config).from_dict(self.how.generation)
-        own = self._stored.prompting
-        target = own.languages[1] if own and own.languages else None
+        prompting = self._stored.prompting
+        target = prompting.languages[1] if prompting and prompting.languages else None
         return Generator(model, self._stored.tokenizer, self.how, own_target=target)
 
     def close(self) -> None:
@@ -97,7 +97,7 @@ class HuggingFaceTranslator(Translator):
 
 
 def environment(options: ModelOptions) -> list[str | None]:
-    """The device and the versions of the code, which can each change a few words."""
+    """The device and the libraries' versions, each of which can change a few translated words."""
     versions = []
     for package in ("fluinad-monitor", "transformers", "torch", "peft"):
         with suppress(PackageNotFoundError):
@@ -106,11 +106,11 @@ def environment(options: ModelOptions) -> list[str | None]:
 
 
 def _prompting(model: StoredModel, options: ModelOptions) -> Prompting:
-    own, tokenizer = model.prompting, model.tokenizer
-    if own and not (options.languages and is_multilingual(tokenizer)):
-        return own
-    if own and own.languages:
-        return replace(own, languages=languages_of(tokenizer, options.languages))
+    stored, tokenizer = model.prompting, model.tokenizer
+    if stored and not (options.languages and is_multilingual(tokenizer)):
+        return stored
+    if stored and stored.languages:
+        return replace(stored, languages=languages_of(tokenizer, options.languages))
     return given_prompting(model.config, tokenizer, options)
 
 

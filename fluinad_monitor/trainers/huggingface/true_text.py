@@ -42,7 +42,7 @@ class Sentence:
 
     @property
     def text(self) -> str:
-        """The nearest to the true text that is known."""
+        """The true text if it is known, and otherwise the nearest to it."""
         if self.true is not None:
             return self.true
         return self.with_gaps or self.decoded
@@ -50,7 +50,7 @@ class Sentence:
 
 @dataclass(frozen=True)
 class TextPair:
-    """An example as text."""
+    """A tokenised example, with its source and target as text."""
 
     example: Example
     source: Sentence
@@ -65,7 +65,7 @@ def truncation_length(lengths: Iterable[int]) -> int:
 
 
 def without_spaces(text: str) -> str:
-    """Decoders differ in where they put spaces, so texts are compared without them."""
+    """A text without its spaces, for comparing, since decoders differ in where they put them."""
     return "".join(text.split())
 
 
@@ -85,6 +85,7 @@ class PairReader:
         self._suffixes = _parts(how.suffix, is_prefix=False)
 
     def pairs(self, examples: Sequence[Example]) -> list[TextPair]:
+        """The source and target text of each example."""
         longest_prompt = truncation_length(len(example.prompt.ids) for example in examples)
         longest_target = truncation_length(len(example.target) for example in examples)
         return [
@@ -115,7 +116,10 @@ class PairReader:
         return replace(target, with_gaps=" ".join(with_gaps.split()))
 
     def _as_answer(self, text: str) -> str:
-        """A column may have reasoning before the translation, and TRL adds an end token to it."""
+        """The translation in a column's text.
+
+        A column may have reasoning before the translation, and TRL adds an end token to it.
+        """
         text = without_reasoning(text).strip()
         if text.startswith(self._special_tokens):
             text = text.removeprefix(next(filter(text.startswith, self._special_tokens))).strip()
@@ -159,14 +163,17 @@ def _parts(affix: str, *, is_prefix: bool) -> list[str]:
 def loss_warning(
     tokenizer: PreTrainedTokenizerBase, dev: Sequence[TextPair], training: Sequence[TextPair]
 ) -> str | None:
-    """What the tokenizer loses, in how many pairs, and what the run is scored against."""
+    """The warning for text that the tokenizer loses, or None if it loses none.
+
+    It says what is lost, in how many pairs, and what the run is scored against.
+    """
     pairs = [*dev, *training]
     lost = Counter[str]()
     is_lossy = [False] * len(pairs)
     for side in ([pair.source for pair in pairs], [pair.target for pair in pairs]):
-        for place, characters in enumerate(_lost_characters(side)):
+        for index, characters in enumerate(_lost_characters(side)):
             lost.update(characters)
-            is_lossy[place] |= bool(characters) or side[place].has_unknown_token
+            is_lossy[index] |= bool(characters) or side[index].has_unknown_token
     if not any(is_lossy):
         return None
     extent = f"{sum(is_lossy[: len(dev)]):,} of {len(dev):,} dev pairs"
@@ -177,8 +184,10 @@ def loss_warning(
         loss = f"the tokenizer loses the characters {named} in {extent}"
     else:
         loss = f"the tokenizer loses text in {extent}"
-    if any(map(_is_beyond_recovery, pairs)) and (absent := _absent_characters(tokenizer, pairs)):
-        loss += f" (it has no token for {named_characters(absent)}, among others)"
+    if any(map(_is_beyond_recovery, pairs)):
+        absent = _absent_characters(tokenizer, pairs)
+        if absent:
+            loss += f" (it has no token for {named_characters(absent)}, among others)"
     return f"{loss}, so the model cannot read or write that text. {_what_is_scored(dev, training)}"
 
 
@@ -218,7 +227,8 @@ def _what_is_scored(dev: Sequence[TextPair], training: Sequence[TextPair]) -> st
         "keep the source and target text as columns of each row of {}, under any names. "
         "The trainer does not pass them to the model"
     )
-    if unknown := sum(map(_is_beyond_recovery, dev)):
+    unknown = sum(map(_is_beyond_recovery, dev))
+    if unknown:
         return (
             f"The true text of {unknown:,} dev pairs is not in the data set, so their "
             f"references have {GAP} where text is lost. To score against the true text, "

@@ -18,7 +18,10 @@ log = logging.getLogger(__name__)
 
 
 def hidden_layout(model_dir: StrPath) -> Layout:
-    """The layout that is never uploaded. What an earlier release left in view is moved into it."""
+    """A run's layout under names that are never uploaded.
+
+    Files that an earlier release of the monitor left under plain names are moved into it.
+    """
     plain, hidden = Layout(model_dir), Layout(model_dir, hidden=True)
     if plain.is_hidden or not is_run_folder(plain.root):
         return hidden
@@ -39,5 +42,8 @@ def hidden_layout(model_dir: StrPath) -> Layout:
                 link_plain_name(hidden.top(blend.name))
         move(plain.root, hidden.root)  # Last, so that after a kill the rest is still done.
     link_plain_name(hidden.root)
-    log.info(f"{RUN_FOLDER}/ is now {hidden.root}, which push_to_hub does not upload")
+    log.info(
+        f"the monitor's folder {RUN_FOLDER}/ has moved to {hidden.root}, so that push_to_hub does "
+        "not upload it"
+    )
     return hidden

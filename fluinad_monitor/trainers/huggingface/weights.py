@@ -26,13 +26,16 @@ _SHARD = "2GB"
 
 
 def write_weights(shares: Sequence[tuple[StoredModel, float]], folder: Path) -> None:
-    """Write the weighted mean and its config.json, in the first model's class and precision.
+    """Write the weighted mean of models, with its config, in the first model's class and precision.
 
     Adapters are merged first, since the mean of two products is no product of means. Only one
     model is in memory at a time: the sums are on disk, beside `folder`.
     """
     if any(stored.learns_a_prompt for stored, _ in shares):
-        raise FluinadError("prompt tuning changes no weights, so there is nothing to blend")
+        raise FluinadError(
+            "prompt tuning changes none of the model's weights, so they cannot be written as a "
+            "model folder or blended; use the adapter itself"
+        )
     (first, first_share), *others = shares
     if not others and _copy(first, folder):
         return
@@ -51,14 +54,14 @@ def write_weights(shares: Sequence[tuple[StoredModel, float]], folder: Path) -> 
     gc.collect()
     if expected is not None and not _logits(StoredModel(folder).load()).allclose(expected):
         raise FluinadError(
-            f"the adapter {first.name} changes only one of two tied tables, which a "
+            f"the adapter {first.name} changes only one of two tied embedding tables, which a "
             f"{first.config.model_type} model cannot store apart; ship the adapter itself, or "
-            "train with none on lm_head and the embeddings"
+            "train with no adapter on lm_head and the embeddings"
         )
 
 
 def _copy(stored: StoredModel, folder: Path) -> bool:
-    """False if it is an adapter, or not in safetensors files."""
+    """Copy a model's files of weights. False if it is an adapter, or not in safetensors files."""
     source = Path(stored.name)
     if stored.adapter:
         return False
@@ -75,7 +78,7 @@ def _copy(stored: StoredModel, folder: Path) -> bool:
 
 
 def _plain_model(stored: StoredModel) -> tuple[PreTrainedModel, bool]:
-    """With no adapter and no quantisation, and whether merging has parted its tied tables."""
+    """The model without adapter or quantisation, and whether merging parted its tied tables."""
     model = stored.load()
     if getattr(model, "hf_quantizer", None) and not stored.adapter:
         with suppress(NotImplementedError):
@@ -118,7 +121,10 @@ class _Sums:
                 for _, numbers, total in self._slices(key, tensor, share):
                     numbers.copy_(total / (self._total + share))
             elif any(places[key] != places[first_key] for places in self._ties):
-                raise FluinadError(f"{name} ties {key} to {first_key}, but the others do not")
+                raise FluinadError(
+                    f"{name} cannot be averaged with the other models: it ties the tensor {key} to "
+                    f"{first_key}, and they do not"
+                )
 
     def _tensors(self, model: PreTrainedModel, name: str) -> dict[str, "torch.Tensor"]:
         for parameter in model.parameters():

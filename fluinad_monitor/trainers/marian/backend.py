@@ -53,7 +53,7 @@ class MarianBackend(Backend):
             self.why_no_translator = NO_DECODER
 
     def export(self, shares: Shares, folder: Path) -> None:
-        """A model folder among the `shares` stands for its weights."""
+        """Write a Marian model folder. A model folder among the `shares` stands for its weights."""
         shares = [(_weights_of(path), share) for path, share in shares]
         vocabularies = self._vocabularies()
         folder.mkdir()
@@ -81,7 +81,7 @@ class MarianBackend(Backend):
 
     def _search(self) -> Stored:
         """The search that the run validated with. A switch that is off is left out."""
-        saved = {name: self._trained.get(own) for name, own in _SEARCH.items()}
+        saved = {name: self._trained.get(trainers_name) for name, trainers_name in _SEARCH.items()}
         typed = {name: yaml.safe_load(value) for name, value in saved.items() if value}
         return {name: value for name, value in typed.items() if value is not False} | _BATCHING
 
@@ -91,8 +91,8 @@ class MarianBackend(Backend):
         model = self._trained.get("model", "")
         files = []
         for saved in self._trained["vocabs"]:
-            places = (locate(saved, self._run, model), self._run / Path(saved).name)
-            file = next((place for place in places if place.is_file()), None)
+            candidates = (locate(saved, self._run, model), self._run / Path(saved).name)
+            file = next((candidate for candidate in candidates if candidate.is_file()), None)
             if not file:
                 raise FluinadError(f"the vocabulary {saved} is not there; copy it into {self._run}")
             files.append(file)
@@ -104,7 +104,7 @@ def _weights_of(model: Path) -> Path:
 
 
 def _names_of(vocabularies: list[Path]) -> list[str]:
-    """Marian tells the kind of a vocabulary by its suffix, so that is kept."""
+    """The vocabularies' names in a new folder. They keep the suffix, by which Marian goes."""
     if len(set(vocabularies)) == 1:
         return [f"vocab{file.suffix}" for file in vocabularies]
     sides = ["source", *(f"source{n}" for n in range(2, len(vocabularies))), "target"]

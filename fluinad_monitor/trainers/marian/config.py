@@ -16,14 +16,17 @@ DECODER_CONFIG = "decoder.yml"
 
 
 def read_options(path: Path) -> Stored:
-    """Every value is a string, or a list of them. A file that Marian is still writing has none."""
+    """The options in one of Marian's YAML files, each as a string or a list of strings.
+
+    A file that is missing, or that Marian is still writing, has none.
+    """
     with suppress(OSError, yaml.YAMLError, TypeError, ValueError):
         return dict(yaml.load(path.read_bytes(), yaml.BaseLoader))
     return {}
 
 
 def training_options(folder: Path) -> Stored:
-    """Marian saves its options beside the model."""
+    """The options that Marian saved beside the model in this folder."""
     return next(map(read_options, sorted(folder.glob(f"*{CONFIG_END}"))), {})
 
 
@@ -33,14 +36,14 @@ def is_on(value: object) -> bool:
 
 
 def best_weights(folder: Path) -> Path | None:
-    """What `--keep-best` kept for the first validation metric, which Marian stops by."""
+    """The weights that `--keep-best` kept for the first validation metric, if there are any."""
     metrics = [*(training_options(folder).get("valid-metrics") or ()), "*"]
     files = (file for name in metrics for file in sorted(folder.glob(f"*.npz.best-{name}.npz")))
     return next(files, None)
 
 
 def decoder_file(folder: Path) -> Path | None:
-    """A folder's `decoder.yml`; or else the one that Marian wrote for its best or last weights."""
+    """A folder's `decoder.yml`, or else the one that Marian wrote for its best or last weights."""
     best = best_weights(folder)
     files = [folder / DECODER_CONFIG]
     if best:
@@ -61,6 +64,7 @@ class DecoderConfig:
 
     @classmethod
     def of(cls, folder: Path) -> "DecoderConfig":
+        """Read a model folder's configuration, and raise if a file that it names is missing."""
         folder = folder.absolute()
         file = decoder_file(folder)
         if not file:
@@ -82,7 +86,7 @@ class DecoderConfig:
         return cls(file, options, *(list(map(find, options[key])) for key in ("models", "vocabs")))
 
     def number(self, name: str) -> float:
-        """An option of the search, or Marian's default for it."""
+        """The value of a numeric option of the search, or else Marian's default for it."""
         defaults = {"beam-size": 12, "normalize": 0, "max-length": 1000, "max-length-factor": 3}
         try:
             return float(self.options.get(name, defaults[name]))

@@ -40,7 +40,7 @@ class Marian(GenericTrainer):
     without_training_text = "name it with --source and --target, or give a --profile"
 
     def recognises_folder(self) -> bool:
-        """It is a monitored run of Marian's, or a model folder that no monitor has written in."""
+        """Whether the folder is a monitored Marian run, or a Marian model that has no history."""
         if self.layout.description.exists() or self.layout.history.exists():
             return super().recognises_folder()
         return decoder_file(self.layout.model_dir) is not None
@@ -52,7 +52,7 @@ class Marian(GenericTrainer):
         return Description()
 
     def step_of(self, output: Path) -> int:
-        """The updates behind a validation, which Marian does not tell its script.
+        """The number of updates behind a validation's output, which Marian does not tell us.
 
         They are in the file's name if that has `{U}`. Otherwise they are in the progress file if
         Marian has just saved, and failing that they are counted on from the last validation.
@@ -60,10 +60,12 @@ class Marian(GenericTrainer):
         options, outputs = saved_options(self.layout), self.outputs()
         template = Path(options.get("valid-translation-output", "")).name
         pattern = re.escape(template).replace(r"\{U\}", r"(\d{1,18})", 1)
-        if "{U}" in template and (match := re.fullmatch(_FIELD.sub(r"\\d+", pattern), output.name)):
+        match = re.fullmatch(_FIELD.sub(r"\\d+", pattern), output.name)
+        if match and "{U}" in template:
             return int(match[1])
         last, every = max(outputs, default=0), _updates(options.get("valid-freq"))
-        if not (progress := next(self.layout.model_dir.glob(f"*.npz{_PROGRESS_END}"), None)):
+        progress = next(self.layout.model_dir.glob(f"*.npz{_PROGRESS_END}"), None)
+        if not progress:
             return _last_number_in(output.name, default=last + 1)
         saved = _updates(read_options(progress).get("batches")) or 0
         is_new = not last or saved > last or _changed(progress) > _changed(outputs[last])
@@ -73,10 +75,11 @@ class Marian(GenericTrainer):
             is_now = options.get("valid-freq") == options.get("save-freq")
         if is_new and is_now:
             return saved
-        return ((saved if is_new else last) // (every or 1) + 1) * (every or 1)
+        latest, interval = saved if is_new else last, every or 1
+        return (latest // interval + 1) * interval
 
     def weights_path(self, step: int) -> Path | None:
-        """With --overwrite there is only the latest, and its progress file says which that is."""
+        """A step's weights. With --overwrite only the latest exist, as the progress file shows."""
         for path in self.layout.model_dir.glob(f"*.iter{step}.npz"):
             return path
         for file in self.layout.model_dir.glob(f"*.npz{_PROGRESS_END}"):
@@ -85,13 +88,17 @@ class Marian(GenericTrainer):
         return None
 
     def saved_weights(self, steps: Collection[int]) -> dict[int, Saved]:
-        return {n: one for n, one in super().saved_weights(steps).items() if looks_whole(one.path)}
+        return {
+            step: saved
+            for step, saved in super().saved_weights(steps).items()
+            if looks_whole(saved.path)
+        }
 
     def kept_name(self, step: int, weights: Path) -> str:
         return f"model.iter{step}.npz"
 
     def parent_weights(self) -> Path | None:
-        """Those of `--pretrained-model`, unless Marian has saved its model over them."""
+        """The weights of `--pretrained-model`, unless Marian has saved its model over them."""
         options, folder = saved_options(self.layout), self.layout.model_dir
         if not options.get("pretrained-model"):
             return None
@@ -105,7 +112,7 @@ class Marian(GenericTrainer):
         return self._saved_text("train-sets")
 
     def validation_text(self) -> DevTexts:
-        """A folder that no monitor has written in has no copy of its dev set."""
+        """The monitor's copy of the dev set, or else the files that Marian's options name."""
         if self._dev or self._reference.exists():
             return super().validation_text()
         return self._saved_text("valid-sets") or super().validation_text()
@@ -116,7 +123,7 @@ class Marian(GenericTrainer):
         return (files[0], files[1]) if len(files) == 2 else None
 
     def limits(self) -> Limits:
-        """They are known once Marian has written a decoder's configuration."""
+        """The model's limits, which are known once Marian has written a decoder's configuration."""
         try:
             config = DecoderConfig.of(self.layout.model_dir)
             lengths = map(config.number, ("max-length", "max-length-factor"))
@@ -143,18 +150,21 @@ class Marian(GenericTrainer):
 
 
 def saved_options(layout: Layout) -> Stored:
-    """Marian saves its options beside the model."""
+    """The options that Marian saved in a run's folder."""
     return training_options(layout.model_dir)
 
 
 def _last_number_in(name: str, default: int) -> int:
-    """A temporary file's name is random, and a count of tokens is no step."""
+    """The last number in a file's name, as a guess at its step.
+
+    A temporary file's name is random, and a count of tokens is no step.
+    """
     numbers = re.findall(r"\d{1,18}(?!\d|-tokens)", name)
     return int(numbers[-1]) if numbers and not TEMPORARY_NAME.fullmatch(name) else default
 
 
 def _updates(amount: object) -> int | None:
-    """Of an amount that Marian gives in updates, as `500` or `5ku`, and not in epochs or labels."""
+    """The number in an amount of updates, such as `500` or `5ku`. None for epochs or labels."""
     match = re.fullmatch(r"(\d{1,15})([kM]?)u?", str(amount))
     return int(match[1]) * {"": 1, "k": 10**3, "M": 10**6}[match[2]] if match else None
 

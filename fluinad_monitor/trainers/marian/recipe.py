@@ -27,7 +27,10 @@ _MONITORING = {
 
 
 def marian_recipe(plan: TrainingPlan, run: Path) -> TrainingRecipe:
-    """`run` is the folder in which the parent was trained, or else the parent's own."""
+    """The Marian command and the settings that adapt the parent to the prepared text.
+
+    `run` is the folder in which the parent was trained, or else the parent's own.
+    """
     parent = DecoderConfig.of(plan.parent_today)
     inherited = training_options(run) or _options_in(parent.models[0])
     settings = {name: value for name, value in inherited.items() if name not in _NOT_INHERITED}
@@ -54,7 +57,7 @@ def marian_recipe(plan: TrainingPlan, run: Path) -> TrainingRecipe:
 
 
 def _options_in(weights: Path) -> Stored:
-    """A model that was downloaded has only its architecture, which is stored with its weights."""
+    """The options that are stored with the weights, which is all that a downloaded model has."""
     with open_weights(weights) as tensors:
         stored = tensors[MODEL_OPTIONS].tobytes() if MODEL_OPTIONS in tensors else b""
     return dict(yaml.load(stored.rstrip(b"\0"), yaml.BaseLoader) or {})

@@ -48,11 +48,14 @@ def marian(
     The run keeps each field of its policy that `policy` leaves out, unless it starts over.
     """
     if TEMPORARY_NAME.fullmatch(Path(output).name) and not model_dir:
-        raise FluinadError("give Marian --valid-translation-output 'MODEL_DIR/valid.{U}.out'")
+        raise FluinadError(
+            "Marian wrote its translations to a temporary file, which does not show the model's "
+            "folder; give Marian --valid-translation-output 'MODEL_DIR/valid.{U}.out'"
+        )
     layout = Layout(model_dir or Path(output).parent)
     lines = list(read_lines(TrainerFile(output)))
     src, references = with_references(src, references)
-    trainer, more = _start(layout, references, src, source, target)
+    trainer, further_references = _start(layout, references, src, source, target)
     step = trainer.step_of(Path(output))
     resuming = not starts_over(History(layout).records, step)
     settings = GivenPolicies(select=policy).for_run(layout, resuming=resuming)
@@ -60,7 +63,7 @@ def marian(
         profile=profile,
         recalibrate=recalibrate,
         fit=options or FitOptions(),
-        references=more,
+        references=further_references,
         settings=settings,
         device=device,
         log_to=log_to,

@@ -33,7 +33,7 @@ _MOST_POSITIONS = 4096  # Enough for a translation at the default limits.
 
 
 class ServedMarian(ServedTranslator):
-    """CTranslate2 adds the source's end token itself."""
+    """A Marian model converted for CTranslate2, which adds the source's end token itself."""
 
     @classmethod
     def convert(cls, model: Path, folder: Path, quantization: str | None) -> None:
@@ -41,7 +41,9 @@ class ServedMarian(ServedTranslator):
 
         config = DecoderConfig.of(model)
         if len(config.vocabularies) != 2 or config.vocabularies[0].suffix == FACTORED:
-            raise FluinadError("CTranslate2 takes no Marian model with factors or several sources")
+            raise FluinadError(
+                "CTranslate2 cannot convert a Marian model that has factors or several sources"
+            )
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             weights = Path(scratch, "model.npz")
             sizes = _copy_weights(config.models[0], weights)
@@ -80,7 +82,7 @@ class ServedMarian(ServedTranslator):
         return TokenizedSource(tokens, [], self.serving.limit(length))
 
     def translation(self, tokens: list[str], source: TokenizedSource) -> Translation:
-        """Marian does not tell what it cut off. Neither does this, so that the two compare."""
+        """The text of the tokens. As with Marian's own decoder, none is marked as cut off."""
         segmenter = self._segmenters[1]
         return Translation(segmenter.decode(tokens) if segmenter else " ".join(tokens))
 

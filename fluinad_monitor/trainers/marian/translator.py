@@ -62,7 +62,7 @@ def _why_no_pymarian(python: str) -> str | None:
 
 
 def decoder_settings(options: Stored, vocabularies: Sequence[Path]) -> object:
-    """All besides the weights that decides a decoder's translations, as data for JSON."""
+    """The search and the vocabularies' checksums, which affect translations, as data for JSON."""
     search = {name: str(value).lower() for name, value in options.items() if name not in _PATHS}
     return ["marian", sorted(search.items()), list(map(checksum_of, vocabularies))]
 
@@ -123,7 +123,7 @@ class MarianTranslator(Translator):
                     raise
             if process.returncode or count != len(sources):
                 cause = _cause(log) if process.returncode else None
-                cause = cause or f"it wrote {count:,} lines for {len(sources):,}"
+                cause = cause or f"it wrote {count:,} lines for {len(sources):,} sources"
                 raise FluinadError(f"Marian cannot translate with {self.name}: {cause}")
 
 
@@ -139,7 +139,7 @@ def _cause(log: IO[bytes]) -> str | None:
 
 
 def _device_arguments(device: str | None) -> list[str]:
-    """With None, a GPU if there is one."""
+    """Marian's flags for `cpu`, `cuda` or `cuda:N`, or with None for a GPU if there is one."""
     if device is None:
         device = "cuda" if shutil.which("nvidia-smi") else "cpu"
     if device == "cpu":

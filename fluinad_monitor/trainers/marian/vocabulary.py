@@ -34,11 +34,13 @@ def read_tokens(path: Path) -> list[str]:
             ids = yaml.load(text.translate(_HIDE), loader)
         return [token.translate(_REVEAL) for token in sorted(ids, key=lambda key: int(ids[key]))]
     except (yaml.YAMLError, ValueError, TypeError) as error:
-        raise FluinadError(f"{path} is no Marian vocabulary: {describe(error)}") from error
+        raise FluinadError(
+            f"{path} cannot be read as a Marian vocabulary: {describe(error)}"
+        ) from error
 
 
 def tokens_of(sentence: str) -> list[str]:
-    """Marian splits at plain spaces alone."""
+    """A sentence's tokens as Marian splits it, which is at plain spaces alone."""
     return [token for token in sentence.split(" ") if token]
 
 
@@ -65,7 +67,7 @@ class MarianLimits(TokenListLimits):
 
 
 class SentencePieceLimits(MarianLimits):
-    """The limits of a model that cuts plain text itself, where `sentencepiece` is there to ask."""
+    """The limits of a model that cuts plain text itself. They need the `sentencepiece` package."""
 
     def __init__(
         self, vocabularies: Sequence[Path], max_length: float, max_length_factor: float
@@ -103,7 +105,7 @@ class SentencePieceLimits(MarianLimits):
 def marian_limits(
     vocabularies: Sequence[Path], max_length: float, max_length_factor: float
 ) -> MarianLimits:
-    """As much of a model's limits as can be known here."""
+    """A Marian model's limits, as far as the installed packages can work them out."""
     is_sentencepiece = all(file.suffix == SENTENCEPIECE for file in vocabularies)
     kind = SentencePieceLimits if is_sentencepiece and find_spec("sentencepiece") else MarianLimits
     return kind(vocabularies, max_length, max_length_factor)

@@ -20,15 +20,15 @@ _NO_TENSOR = "special:"
 
 
 def open_weights(path: Path) -> np.lib.npyio.NpzFile:
-    """Each tensor is read when it is asked for."""
+    """Open an `.npz` file of weights. Each tensor is read only when it is asked for."""
     if not zipfile.is_zipfile(path):
-        raise FluinadError(f"{path} is no whole .npz file of Marian's weights")
+        raise FluinadError(f"{path} is not a whole .npz file of Marian's weights")
     tensors: np.lib.npyio.NpzFile = np.load(path)
     return tensors
 
 
 def write_weights(path: Path, tensors: Iterable[tuple[str, Tensor]]) -> None:
-    """One tensor is in memory at a time, and the archive holds no date."""
+    """Write an `.npz` file with one tensor in memory at a time. It holds no date."""
     with zipfile.ZipFile(path, "w") as archive:
         for name, tensor in tensors:
             content = io.BytesIO()
@@ -37,7 +37,7 @@ def write_weights(path: Path, tensors: Iterable[tuple[str, Tensor]]) -> None:
 
 
 def write_mean(path: Path, shares: Shares) -> None:
-    """Write the weighted mean of weights, with the first one's options.
+    """Write the weighted mean of several files of weights, with the first file's options.
 
     A tensor that a later file lacks, or has in another shape, is mixed from the other files alone.
     """
@@ -69,7 +69,7 @@ def _means(models: Sequence[Tensors], shares: Shares) -> Iterator[tuple[str, Ten
 
 
 def tensor_checksums(path: Path) -> dict[str, int] | None:
-    """The archive's own CRC of each tensor, which is quick to read. None if it is not whole."""
+    """The CRC that an `.npz` file stores for each tensor, or None if the file is not whole."""
     with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         return {member.filename: member.CRC for member in archive.infolist()}
     return None

@@ -37,12 +37,14 @@ class Activity:
         self._was_seen = False
 
     def is_running_here(self) -> bool:
+        """Whether a Sockeye process on this machine is training in the folder."""
         alive = list(filter(_is_alive, self._trainers))
         self._trainers = alive or list(filter(self._trains_here, psutil.process_iter()))
         self._was_seen |= bool(self._trainers)
         return bool(self._trainers)
 
     def has_ended(self) -> bool:
+        """Whether training is over: its process has gone, or the folder has long been still."""
         if self.is_running_here():
             return False
         return self._was_seen or time.time() - self._last_change() > self._patience()
@@ -70,7 +72,8 @@ class Activity:
         return max(map(_changed, files), default=time.time())
 
     def _patience(self) -> float:
-        if not (outputs := self._folder.outputs()):
+        outputs = self._folder.outputs()
+        if not outputs:
             return _BEFORE_ANY_DECODE
         if self._has_met_a_limit(max(outputs)):
             return _AFTER_ITS_LIMIT
@@ -108,7 +111,8 @@ def _changed(file: Path) -> float:
 def _output_argument(words: list[str], here: Path) -> str:
     words = [part for word in words for part in (word.split("=", 1) if word[:1] == "-" else [word])]
     given = dict(pairwise(words))
-    if output := given.get("--output") or given.get("-o"):
+    output = given.get("--output") or given.get("-o")
+    if output:
         return output
     config = read_yaml(here / given["--config"], yaml.BaseLoader) if "--config" in given else {}
     return str(config.get("output", os.devnull))

@@ -12,7 +12,7 @@ from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 from fluinad_monitor.trainers.sockeye.interpreter import python_for
 from fluinad_monitor.trainers.sockeye.translator import SockeyeTranslator, settings_of
 
-_TRACE = 1e-12
+_TRACE = 1e-12  # A share so small that it counts only for a tensor that no other file has.
 
 
 class SockeyeBackend(Backend):

@@ -21,6 +21,7 @@ class BestLink:
         self._set_aside = layout.model_dir / "params.sockeye_best"
 
     def is_applied(self) -> bool:
+        """Whether `params.best` has the weights that `select --apply` chose."""
         if self._best.is_symlink():
             return os.readlink(self._best) == self._applied.name
         # Copying a run can turn its links into files.
@@ -28,11 +29,15 @@ class BestLink:
         return both and filecmp.cmp(self._best, self._applied, shallow=False)
 
     def sockeyes_choice(self) -> int | None:
+        """The checkpoint that Sockeye itself linked as its best, if a link still shows that."""
         links = (link.readlink() for link in (self._best, self._set_aside) if link.is_symlink())
         return next((n for n in map(checkpoint_of, links) if n is not None), None)
 
     def apply(self, params: Path, is_scored: Callable[[Path], bool]) -> None:
-        """It gets a copy of its own, since tools that write `params.best` go through the link."""
+        """Point `params.best` at a copy of `params`, and set Sockeye's own link aside.
+
+        It is a copy, since tools that write to `params.best` go through the link.
+        """
         with replacing(self._applied) as draft:
             shutil.copyfile(params, draft)
             carry_out(self.undoing(is_scored))
@@ -47,7 +52,7 @@ class BestLink:
         point_link(self._best, self._applied.name)
 
     def undoing(self, is_scored: Callable[[Path], bool]) -> list[Move]:
-        """The moves that give Sockeye its own choice back, if it does not have it."""
+        """The moves that point `params.best` at Sockeye's own choice again, if any are needed."""
         if not self.is_applied():
             return []
         had_one = os.path.lexists(self._set_aside)
@@ -55,6 +60,9 @@ class BestLink:
         return [restoring, self._clearing(self._applied, is_scored)]
 
     def _clearing(self, path: Path, is_scored: Callable[[Path], bool]) -> Move:
-        """Weights that we never scored are someone's own work, such as an average."""
+        """The move that deletes a file of weights, or sets it aside if it may be the only copy.
+
+        Weights that we never scored are someone's own work, such as an average.
+        """
         is_spare = path.is_symlink() or not path.exists() or is_scored(path)
         return path, None if is_spare else self._layout.aside().weights / path.name

@@ -20,21 +20,24 @@ _TRUTH = {"True": "1", "False": "0"}
 
 
 def checkpoint_of(params: Path) -> int | None:
+    """The number in a name such as `params.00012`, or None for any other name."""
     match = re.fullmatch(r"params\.(\d{5,})", params.name)
     return int(match[1]) if match else None
 
 
 def params_name(checkpoint: int) -> str:
+    """The name of the file in which Sockeye saves a checkpoint's weights."""
     return f"params.{checkpoint:05d}"
 
 
 def read_yaml(path: Path, loader: type[yaml.SafeLoader | yaml.BaseLoader]) -> Stored:
+    """Read one of Sockeye's YAML files, and raise unless it holds a mapping."""
     try:
         content = yaml.load(path.read_bytes(), loader) or {}
     except (OSError, yaml.YAMLError, RecursionError) as error:
         raise FluinadError(f"cannot read {path}: {describe(error)}") from error
     if not isinstance(content, dict):
-        raise FluinadError(f"{path} is not as Sockeye writes it")
+        raise FluinadError(f"{path} is damaged: Sockeye writes it as lines of `name: value`")
     return content
 
 
@@ -51,38 +54,43 @@ class SockeyeFolder:
 
     @property
     def reference(self) -> Path:
+        """The references of the dev sample that Sockeye translates at each checkpoint."""
         unfactored = self.path / "decode.target"
         return unfactored if unfactored.exists() else self.path / "decode.target.0"
 
     @property
     def version(self) -> str:
+        """The version of Sockeye that wrote the folder, or "" if that is not recorded."""
         path = self.path / "version"
         return path.read_text("utf-8", "replace").strip() if path.is_file() else ""
 
     def outputs(self) -> dict[int, Path]:
-        """Each checkpoint's decode of the surface text, finished or not.
+        """Each checkpoint's file of translations, finished or not, without those of target factors.
 
         Checkpoints are numbered in a row, so a number far past the last is someone's dated copy.
         """
         files = filter(Path.is_file, self.path.glob("decode.output.*"))
         matches = (re.fullmatch(r"decode\.output\.(?:0\.)?(\d{5,})", file.name) for file in files)
-        found = sorted(
+        numbered = sorted(
             (int(m[1]), self.path / m[0]) for m in matches if m and m[1] == f"{int(m[1]):05d}"
         )
-        if not found or found[-1][0] <= len(found):
-            return dict(found)
+        if not numbered or numbered[-1][0] <= len(numbered):
+            return dict(numbered)
         last = max(self.metrics(), default=None)
-        limit = 99_999 if last is None else last + len(found)
-        return {checkpoint: file for checkpoint, file in found if checkpoint <= limit}
+        limit = 99_999 if last is None else last + len(numbered)
+        return {checkpoint: file for checkpoint, file in numbered if checkpoint <= limit}
 
     def arguments(self) -> Stored:
+        """The arguments that Sockeye saved at its last start. Empty if it has saved none."""
         is_there = self.arguments_file.is_file()
         return read_yaml(self.arguments_file, yaml.SafeLoader) if is_there else {}
 
     def metrics(self) -> Metrics:
-        """The numbers in `metrics`. Sockeye rewrites it in place, so it may end anywhere."""
+        """Each checkpoint's figures in `metrics`, a file that Sockeye may be rewriting just now."""
         path, table = self.metrics_file, Metrics()
-        for line in path.read_text("utf-8", "replace").split("\n")[:-1] if path.is_file() else ():
+        if not path.is_file():
+            return table
+        for line in path.read_text("utf-8", "replace").split("\n")[:-1]:
             checkpoint, *cells = line.split("\t")
             for name, _, value in (cell.partition("=") for cell in cells):
                 with suppress(ValueError):
@@ -94,10 +102,9 @@ class SockeyeFolder:
         link = self.state / "params"
         if not link.exists():
             return None
-        # Copying a run can turn its links into files.
-        return (
-            checkpoint_of(link.readlink()) if link.is_symlink() else max(self.metrics(), default=0)
-        )
+        if link.is_symlink():
+            return checkpoint_of(link.readlink())
+        return max(self.metrics(), default=0)  # Copying a run can turn its links into files.
 
     def may_reload_best(self) -> bool:
         """Whether training can resume, and then go back to `params.best` on a plateau."""
@@ -108,7 +115,7 @@ class SockeyeFolder:
         return has_plateaus and not given.get("no_reload_on_learning_rate_reduce")
 
     def copy_without_weights(self, model: Path) -> None:
-        """Make a model folder that lacks only its `params.best`."""
+        """Make the new model folder `model`, with all that Sockeye needs but `params.best`."""
         model.mkdir()
         for pattern in _MODEL_FILES:
             for file in self.path.glob(pattern):
@@ -120,7 +127,8 @@ class SockeyeFolder:
         sign, lowest = (-1, 0.0) if metric in _MAXIMIZED else (1, math.inf)
         best, so_far = 0, {}
         for checkpoint, row in self.metrics().items():
-            if (value := sign * row.get(f"{metric}-val", math.nan)) < lowest:
+            value = sign * row.get(f"{metric}-val", math.nan)
+            if value < lowest:
                 best, lowest = checkpoint, value
             so_far[checkpoint] = best
         return so_far

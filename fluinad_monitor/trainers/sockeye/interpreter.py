@@ -13,22 +13,23 @@ _VERSION = "import sockeye; print(sockeye.__version__)"
 
 
 def python_for(folder: SockeyeFolder, given: StrPath | None) -> str:
-    """The interpreter, once it is known to have this model's generation of Sockeye."""
+    """The interpreter to run a model with. Raises unless it has that generation of Sockeye."""
     python = os.fspath(given or sys.executable)
     if not folder.version:
         raise FluinadError(f"{folder.path} holds no Sockeye model: it has no `version` file")
     needed = f"name an interpreter with Sockeye {folder.version} with --python"
     try:
-        found = _version_in(python)
+        installed = _version_in(python)
     except FluinadError as error:
         raise FluinadError(f"{error}; {needed}") from error
-    if found.split(".")[0] != folder.version.split(".")[0]:
-        raise FluinadError(f"{python} has Sockeye {found}; for {folder.path}, {needed}")
+    if installed.split(".")[0] != folder.version.split(".")[0]:
+        raise FluinadError(f"{python} has Sockeye {installed}; for {folder.path}, {needed}")
     return python
 
 
 @cache
 def _version_in(python: str) -> str:
-    if (done := run_python(python, "-c", _VERSION)).returncode:
+    done = run_python(python, "-c", _VERSION)
+    if done.returncode:
         raise FluinadError(f"{python} cannot load Sockeye: {cause_of_failure(done)}")
     return done.stdout.strip()

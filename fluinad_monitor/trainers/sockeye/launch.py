@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from fluinad_monitor.decisions.stopping import stop_reason
-from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.errors import FluinadError, printable, public
 from fluinad_monitor.evaluation.evaluation_set import PROBES
 from fluinad_monitor.formats import Stored, fields_of
 from fluinad_monitor.judges.own_judge import name_of
@@ -27,6 +27,7 @@ from fluinad_monitor.run.settings import GivenPolicies, Settings
 from fluinad_monitor.run.weights import Weights
 from fluinad_monitor.standard_streams import fill_closed_streams
 from fluinad_monitor.storage import StrPath
+from fluinad_monitor.trainers.after_training import after_training
 from fluinad_monitor.trainers.command import segmenter_of
 from fluinad_monitor.trainers.sockeye.preflight import (
     hook_command,
@@ -58,7 +59,7 @@ class Launch:
 
     @property
     def descriptors(self) -> list[int]:
-        """What the trainer must inherit."""
+        """The file descriptors that the trainer must inherit, so that it holds the run's lock."""
         return [self.lock.descriptor] if self.lock and self.lock.descriptor is not None else []
 
 
@@ -78,7 +79,10 @@ def train(sockeye_args: Sequence[StrPath], options: TrainOptions | None = None) 
 
 
 def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
-    """Check, fit and lock. None if a stopping rule has already ended this run."""
+    """Check Sockeye's arguments, lock its folder, fit the profile, and say how to start it.
+
+    Returns None if a stopping rule has already ended this run.
+    """
     request = Request(**fields_of(options), segmenter=segmenter_of(options.segment))
     policies = GivenPolicies(options.stop, options.select)
     _by_name(options.fit.own_judge)
@@ -111,11 +115,15 @@ def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
         is_relied_on = settings.stop.rules or arguments["optimized_metric"] == "fi-guarded"
         if is_relied_on or not isinstance(error, TooLittleTextError):
             raise
-        log.warning(f"Sockeye will train without the monitor: {error}. Give --profile to have it")
+        log.warning(
+            f"Sockeye will train without the monitor: {error}. To monitor this run, make a profile "
+            "from more text with `fluinad fit`, and give it as --profile"
+        )
         return plain
     spec |= {"timeout": options.timeout, **_scorer_process(sockeye.layout, options, settings)}
+    spec["next_step"] = printable(after_training(sockeye.layout, options).advice)
     tensorboard = shlex.join(["tensorboard", "--logdir", arguments["output"]])
-    log.info(f"for the curves, run `{tensorboard}` and open {FIRST_SCREEN}")
+    log.info(f"to see the error rates as curves, run `{tensorboard}` and open {FIRST_SCREEN}")
     return Launch(hook_command(python, sockeye_args), hook_environment(spec), lock)
 
 
@@ -125,7 +133,7 @@ def _is_finished_model(sockeye: Sockeye, arguments: Stored) -> bool:
 
 
 def _has_stopped(sockeye: Sockeye, policy: StopPolicy, lag: int) -> bool:
-    """So that a job that is started again, by a scheduler for one, does not train past its stop.
+    """Whether a stopping rule ended this run, so that a job that is restarted must not train on.
 
     Every rank must answer alike, so this reads nothing that rank 0 writes before training.
     """
@@ -135,8 +143,12 @@ def _has_stopped(sockeye: Sockeye, policy: StopPolicy, lag: int) -> bool:
     records = [r for r in History(sockeye.layout).records if r.checkpoint <= saved - lag]
     if not (records and records[-1].stop and records[-1].checkpoint == saved - lag):
         return False
-    if reason := stop_reason(records, policy):
-        log.info(f"this run ended at checkpoint {saved - lag} ({reason}); --stop none trains on")
+    reason = stop_reason(records, policy)
+    if reason:
+        log.info(
+            f"nothing is trained, because this run ended at checkpoint {saved - lag} by a --stop "
+            f"rule ({reason}); to train on, give --stop none"
+        )
     return bool(reason)
 
 
@@ -145,8 +157,12 @@ def _stage(sockeye: Sockeye, arguments: Stored, request: Request, lock: Lock) ->
     layout, resuming, setup = sockeye.layout, request.resuming, Setup(sockeye, request)
     moves = setup.moves(overwriting=arguments["overwrite_output"])
     moves += [(layout.model_dir / name, None) for name in _HALF_SAVED_STATES]
-    if resuming and (undoing := sockeye.best_link.undoing(Weights(sockeye).is_scored)):
-        log.info("params.best will be Sockeye's own again, because training reloads from it")
+    undoing = sockeye.best_link.undoing(Weights(sockeye).is_scored) if resuming else []
+    if undoing:
+        log.info(
+            "params.best will point at Sockeye's own choice again, in place of that of `fluinad "
+            "select --apply`, because training reloads from it"
+        )
         moves = undoing + moves
     further = list(setup.further)
     if setup.probes and not setup.probes.appended:
@@ -164,15 +180,17 @@ def _stage(sockeye: Sockeye, arguments: Stored, request: Request, lock: Lock) ->
 
 
 def _by_name(judge: OwnJudge | None) -> Stored | None:
-    """The scorer is another process, and has to import a function for itself."""
-    if not judge or isinstance(judge.judge, str):
-        return asdict(judge) if judge else None
-    if (
-        (name := name_of(judge.judge)).startswith("__main__:")
-        or "<" in name
-        or not inspect.isfunction(judge.judge)
-    ):
-        raise FluinadError("under Sockeye, a judge must be a function at the top of a module")
+    """The judge as data for the scorer, which is another process and imports a function itself."""
+    if not judge:
+        return None
+    if isinstance(judge.judge, str):
+        return asdict(judge)
+    name = name_of(judge.judge)
+    if name.startswith("__main__:") or "<" in name or not inspect.isfunction(judge.judge):
+        raise FluinadError(
+            "under Sockeye, a judge must be a function at the top of a module other than your "
+            "main script, because another process has to import it"
+        )
     return {"judge": name}
 
 

@@ -14,7 +14,10 @@ _VOCABULARIES = ("vocab.src.0.json", "vocab.trg.0.json")
 
 
 class SockeyeLimits(TokenListLimits):
-    """Sockeye leaves a longer pair out of training, and translates a longer source in parts."""
+    """The vocabularies and length limits of a Sockeye model.
+
+    Sockeye leaves a longer pair out of training, and translates a longer source in parts.
+    """
 
     def __init__(self, vocabularies: Sequence[StrPath | None], lengths: Sequence[float]) -> None:
         super().__init__(*map(_tokens_in, vocabularies))
@@ -22,17 +25,17 @@ class SockeyeLimits(TokenListLimits):
 
     @classmethod
     def of_model(cls, folder: SockeyeFolder) -> "SockeyeLimits":
-        """Its config has the limits that are in force, with the end token, once training began."""
+        """The limits of a trained model. Its config has those in force, with the end token."""
         config = folder.path / "config"
         text = config.read_text("utf-8", "replace") if config.is_file() else ""
-        found = [re.search(rf"max_seq_len_{side}: (\d+)", text) for side in ("source", "target")]
+        matches = [re.search(rf"max_seq_len_{side}: (\d+)", text) for side in ("source", "target")]
         given = folder.arguments().get("max_seq_len") or [math.inf] * 2
-        lengths = [int(m[1]) - 1 if m else n for m, n in zip(found, given, strict=False)]
+        lengths = [int(m[1]) - 1 if m else n for m, n in zip(matches, given, strict=False)]
         return cls([folder.path / name for name in _VOCABULARIES], lengths)
 
     @classmethod
     def of_start(cls, arguments: Stored) -> "SockeyeLimits":
-        """The limits that a run will have, which is about to start with these arguments."""
+        """The limits of a run that is about to start with these arguments."""
         if arguments.get("prepared_data"):
             prepared = SockeyeFolder(Path(arguments["prepared_data"]))
             return cls([prepared.path / name for name in _VOCABULARIES], [math.inf] * 2)

@@ -1,4 +1,4 @@
-"""Holding a decode to the BLEU that Sockeye logged for it.
+"""Checking a checkpoint's translations against the BLEU that Sockeye logged for them.
 
 A resumed Sockeye samples its validation set again and rewrites the references in place, and no
 other file says which of them an earlier decode belongs to.
@@ -20,7 +20,12 @@ _BEYOND_EDITING = 10  # Undoing subwords, as people do to these files, costs les
 
 
 def mismatch(folder: SockeyeFolder, checkpoint: int, lines: Sequence[str]) -> Mismatch | None:
-    if (logged := folder.metrics().get(checkpoint, {}).get("bleu-val")) is None:
+    """The sign, if any, that a checkpoint's translations are not of today's references.
+
+    That is a BLEU against those references that differs from the one that Sockeye logged.
+    """
+    logged = folder.metrics().get(checkpoint, {}).get("bleu-val")
+    if logged is None:
         return None
     references = list(read_lines(TrainerFile(folder.reference, warned=True)))[: len(lines)]
     then, now = 100 * logged, _bleu(lines, references)
@@ -36,7 +41,7 @@ def mismatch(folder: SockeyeFolder, checkpoint: int, lines: Sequence[str]) -> Mi
 
 
 def _bleu(outputs: Sequence[str], references: Sequence[str]) -> float:
-    """As Sockeye computes it."""
+    """BLEU as Sockeye computes it for `bleu-val`."""
     metric = BLEU(
         tokenize="none", smooth_method="floor", smooth_value=0.01, force=True, effective_order=True
     )

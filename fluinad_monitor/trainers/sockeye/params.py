@@ -25,14 +25,17 @@ _UNKNOWN = (
 
 
 def saved_params(layout: Layout, checkpoints: Collection[int]) -> dict[int, Saved]:
-    reloads, found = _Reloads(layout), {}
+    """The whole file of the weights that each checkpoint was decoded with, where there is one."""
+    reloads, saved = _Reloads(layout), {}
     for checkpoint in checkpoints:
-        kept, own = (f / params_name(checkpoint) for f in (layout.weights, layout.model_dir))
-        if looks_whole(kept) and not (own.exists() and own.samefile(kept)):
-            found[checkpoint] = Saved(kept)
-        elif looks_whole(own) and (reloaded := reloads.at(checkpoint)) is not True:
-            found[checkpoint] = Saved(own, _UNKNOWN if reloaded is None else None)
-    return found
+        kept, sockeyes = (f / params_name(checkpoint) for f in (layout.weights, layout.model_dir))
+        if looks_whole(kept) and not (sockeyes.exists() and sockeyes.samefile(kept)):
+            saved[checkpoint] = Saved(kept)
+        elif looks_whole(sockeyes):
+            reloaded = reloads.at(checkpoint)
+            if not reloaded:
+                saved[checkpoint] = Saved(sockeyes, _UNKNOWN if reloaded is None else None)
+    return saved
 
 
 def _tensors(params: Path) -> list[tuple[int, int]] | None:
@@ -51,17 +54,22 @@ class _Reloads:
         self._layout, self._folder = layout, SockeyeFolder(layout.model_dir)
 
     def at(self, checkpoint: int) -> bool | None:
-        """By the hook's record, or else by what the files prove. None if they prove nothing."""
+        """Whether Sockeye went back at this checkpoint, or None if that cannot be known.
+
+        The hook's record decides, or else what the files prove.
+        """
         if str(checkpoint) in self._recorded:
             return self._recorded[str(checkpoint)]
         if not checkpoint or not self._are_possible:
             return False
         if checkpoint not in self._best_so_far:
             return True  # `metrics` is being rewritten. Until it is back, offer nothing.
-        if (best := self._best_so_far[checkpoint]) == checkpoint:
+        best = self._best_so_far[checkpoint]
+        if best == checkpoint:
             return False
         for folder in (self._layout.weights, self._folder.path):
-            if earlier := _tensors(folder / params_name(best)):
+            earlier = _tensors(folder / params_name(best))
+            if earlier:
                 return earlier == _tensors(self._folder.path / params_name(checkpoint))
         # `metrics` shows a lower rate at the checkpoint after the one that lowered it.
         now, then = (self._metrics.get(checkpoint + n, {}).get("learning-rate") for n in (0, 1))

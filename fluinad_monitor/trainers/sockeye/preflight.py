@@ -23,17 +23,19 @@ _DECODER_METRICS = ("bleu", "chrf", "rouge1", "ter", "fi-guarded")
 
 @dataclass(frozen=True)
 class Start:
-    """What Sockeye makes of its arguments."""
+    """A start of Sockeye that is about to happen: its generation, and its parsed arguments."""
 
     generation: int
     arguments: Stored
 
 
 def hook_command(python: str, sockeye_args: Sequence[str]) -> list[str]:
+    """The command that runs `sockeye.train` with the hook in place."""
     return [python, hook_file("__main__.py"), *sockeye_args]
 
 
 def hook_environment(spec: Stored) -> dict[str, str]:
+    """The environment that hands the hook its instructions, `spec`."""
     return os.environ | {"FLUINAD_HOOK": json.dumps(spec, default=str)}
 
 
@@ -43,10 +45,10 @@ def preflight(python: str, sockeye_args: Sequence[str]) -> Start | None:
         report = Path(folder) / "preflight.json"
         environment = hook_environment({"preflight": str(report)})
         done = run_python(*hook_command(python, sockeye_args), environment=environment)
-        found = read_json(report) if report.exists() else {}
-    if "arguments" in found:
-        return Start(found["generation"], found["arguments"])
-    if "missing" in found:
+        findings = read_json(report) if report.exists() else {}
+    if "arguments" in findings:
+        return Start(findings["generation"], findings["arguments"])
+    if "missing" in findings:
         pip = shlex.join([python, "-m", "pip", "install"])
         raise FluinadError(
             f"{python} has no Sockeye; name an interpreter that does with --python, or run: "
@@ -59,11 +61,11 @@ def preflight(python: str, sockeye_args: Sequence[str]) -> Start | None:
 
 
 def refuse_unmonitorable(start: Start, dev_sets: Sequence[DevSet]) -> None:
+    """Raise if Sockeye's arguments or the further dev sets would leave nothing to monitor."""
     given = start.arguments
     refusals = {
-        "DeepSpeed (--local_rank) turns off the checkpoint decoder; use torchrun and --dist": (
-            given.get("local_rank") is not None
-        ),
+        "under DeepSpeed (--local_rank), Sockeye turns off the checkpoint decoder, which leaves no "
+        "translations to score; use torchrun and --dist": given.get("local_rank") is not None,
         "Horovod is not supported; train with plain Sockeye and follow it with `fluinad watch`": (
             given.get("horovod")
         ),

@@ -21,7 +21,10 @@ _NOT_INHERITED = """
 
 
 def sockeye_recipe(plan: TrainingPlan) -> TrainingRecipe | None:
-    """None if the parent's folder does not have the arguments that it was trained with."""
+    """The `fluinad train` command and the settings that adapt the parent to the prepared text.
+
+    It is None if the parent's folder does not have the arguments that it was trained with.
+    """
     parent = SockeyeFolder(plan.parent_today)
     settings = {k: v for k, v in parent.arguments().items() if k not in _NOT_INHERITED}
     if not settings:
@@ -43,13 +46,13 @@ def sockeye_recipe(plan: TrainingPlan) -> TrainingRecipe | None:
         arguments += ["--validation-source-factors", *map(Path, dev_factors)]
         arguments += ["--source-factor-vocabs", *(plan.parent / name for name in vocabularies)]
 
-    own = ["--python", str(plan.python)] if plan.python else []
+    our_flags = ["--python", str(plan.python)] if plan.python else []
     old_sets = dev_set_flags(plan.old_dev_sets)
     follows_old_sets = not parent.version.startswith("1.")  # Sockeye 1 decodes one set only.
     if follows_old_sets:
-        own += old_sets
+        our_flags += old_sets
     return TrainingRecipe(
-        command=fluinad_command("train", *own, "--", *arguments, "--output", plan.model_dir),
+        command=fluinad_command("train", *our_flags, "--", *arguments, "--output", plan.model_dir),
         settings_file=_SETTINGS_FILE,
         settings=yaml.safe_dump(settings).encode(),
         release_flags=[] if follows_old_sets else old_sets,

@@ -19,6 +19,7 @@ class SelectedModel:
         self.path = layout.model_dir / SELECTED_MODEL
 
     def write(self, params: Path, is_scored: Callable[[Path], bool]) -> None:
+        """Write the folder with the weights `params`, in place of any earlier one."""
         # Drafted among the monitor's files, where the next lock clears away what a kill leaves.
         staged = self._layout.root / SELECTED_MODEL
         with replacing(staged) as draft:
@@ -29,7 +30,10 @@ class SelectedModel:
         move(staged, self.path)
 
     def clear(self, is_scored: Callable[[Path], bool]) -> bool:
-        """False if it is not there. One that holds anything of the user's is set aside."""
+        """Remove the folder, and return whether there was one.
+
+        A folder that holds anything of the user's is set aside, and not deleted.
+        """
         if not (self.path.exists() or self.path.is_symlink()):
             return False
         is_folder = self.path.is_dir() and not self.path.is_symlink()

@@ -95,7 +95,10 @@ class _ScoringService:
 
 
 def _cut_off_lines(masks: dict[str, str]) -> dict[str, set[int]]:
-    """The hook names a further set by its folder, which for the probes is not their name."""
+    """The indexes of the lines that were cut off, for each evaluation set.
+
+    The hook names a further set by its folder, which for the probes is not their name.
+    """
     from fluinad_monitor.evaluation.evaluation_set import PROBES
 
     lines = {}
@@ -107,6 +110,7 @@ def _cut_off_lines(masks: dict[str, str]) -> dict[str, set[int]]:
 
 
 def main() -> None:
+    """Answer the hook's requests on standard input, until the trainer ends."""
     if sys.platform == "linux":  # End with the trainer even when stuck, and even if it is killed.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     answers = os.fdopen(os.dup(1), "wb", buffering=0)
@@ -114,7 +118,8 @@ def main() -> None:
     logger = logging.getLogger("fluinad_monitor")
     logger.setLevel(logging.INFO)
     logger.propagate = False
-    logger.addHandler(outbox := _Outbox())
+    outbox = _Outbox()
+    logger.addHandler(outbox)
     judge = json.loads(os.environ.pop("FLUINAD_SCORER_JUDGE", "null"))
     scorer = _ScoringService(json.loads(sys.argv[1]) | {"judge": judge})
     with suppress(Exception):  # Load while the trainer trains; a failure recurs, and is reported.

@@ -107,27 +107,30 @@ class Sockeye(PolledTrainer):
         return sockeye_recipe(plan)
 
     def _located(self, saved: str) -> str:
-        """A relative path of the run's leads nowhere from another working directory."""
+        """A path that the run saved, as it is found from today's working directory."""
         if self._arguments or not saved or os.path.exists(saved):
             return saved
         output = os.path.join(self.folder.arguments().get("output") or "", "params")
-        found = locate(saved, self.folder.path, output)
-        return str(found) if found.exists() else saved
+        located = locate(saved, self.folder.path, output)
+        return str(located) if located.exists() else saved
 
     def dev_lines(self, decoded: Sequence[Sequence[str]]) -> Sequence[int | None]:
-        """Sockeye decodes a shuffled sample, so its rows are looked up by their text."""
-        places = defaultdict[tuple[str, ...], deque[int]](deque)
+        """Each decoded row's line in the user's dev set, by its text, since Sockeye shuffles."""
+        lines_of_row = defaultdict[tuple[str, ...], deque[int]](deque)
         with suppress(FluinadError):
-            if (files := self.validation_text()) != self.decoded_text():
+            files = self.validation_text()
+            if files != self.decoded_text():
                 rows = read_parallel([TrainerFile(file, warned=True) for file in files])
                 for line, row in enumerate(rows, 1):
-                    places[row_key(row)].append(line)
-        return [found.popleft() if (found := places[row_key(row)]) else None for row in decoded]
+                    lines_of_row[row_key(row)].append(line)
+        unclaimed = (lines_of_row[row_key(row)] for row in decoded)
+        return [lines.popleft() if lines else None for lines in unclaimed]
 
     def training_text(self) -> Texts | None:
         given = self._arguments or self.folder.arguments()
         source, target = given.get("source"), given.get("target")
-        if prepared := given.get("prepared_data"):
+        prepared = given.get("prepared_data")
+        if prepared:
             info = read_yaml(Path(self._located(prepared), "data.info"), yaml.BaseLoader)
             source = next(iter(info.get("sources", ())), None)
             target = info.get("target") or next(iter(info.get("targets", ())), None)
@@ -146,9 +149,9 @@ class Sockeye(PolledTrainer):
     def has_ended(self) -> bool:
         given = self.folder.arguments()
         by_perplexity = given.get("optimized_metric") == "perplexity"
-        return (
-            given.get("decode_and_evaluate") == 0 and by_perplexity
-        ) or self._activity.has_ended()
+        if given.get("decode_and_evaluate") == 0 and by_perplexity:  # It will never translate.
+            return True
+        return self._activity.has_ended()
 
     def weights_path(self, step: int) -> Path:
         return self.folder.path / params_name(step)
@@ -168,19 +171,21 @@ class Sockeye(PolledTrainer):
 
     def best_step(self) -> int | None:
         linked = self.best_link.sockeyes_choice()
-        return (
-            max(self.folder.best_so_far().values(), default=0) or None if linked is None else linked
-        )
+        if linked is not None:
+            return linked
+        return max(self.folder.best_so_far().values(), default=0) or None
 
     def apply(self, weights: Path, is_scored: Callable[[Path], bool]) -> None:
-        """Sockeye both translates with `params.best` and goes back to it in training.
+        """Make `weights` the ones that Sockeye translates with, as `select --apply` asks.
 
-        So the weights get a model folder of their own, and `params.best` points at them only where
-        that cannot change how the run trains on.
+        Sockeye both translates with `params.best` and goes back to it in training. So the weights
+        get a model folder of their own, and `params.best` points at them only where that cannot
+        change how the run trains on.
         """
         if self._activity.is_running_here():
             raise FluinadError(
-                "Sockeye reloads from params.best while it trains; wait until it ends"
+                "Sockeye is still training in this folder, and reloads from params.best while it "
+                "trains; wait until it ends"
             )
         selected = SelectedModel(self.layout)
         selected.write(weights, is_scored)
@@ -188,7 +193,10 @@ class Sockeye(PolledTrainer):
         log.info(f"`{command}` translates with the selected weights")
         if not self.folder.may_reload_best():
             self.best_link.apply(weights, is_scored)
-            log.info("params.best points at them too, until `fluinad select --undo`")
+            log.info(
+                "the run's params.best now points at the selected weights too; "
+                "`fluinad select --undo` takes that back"
+            )
             return
         carry_out(self.best_link.undoing(is_scored))
         best = self.folder.best
@@ -199,17 +207,27 @@ class Sockeye(PolledTrainer):
             )
 
     def undo(self, is_scored: Callable[[Path], bool]) -> bool:
-        """False if there was nothing to undo. `is_scored` tells a copy that may be deleted."""
-        carry_out(moves := self.best_link.undoing(is_scored))
+        """Take `apply` back, and return whether there was anything to undo.
+
+        `is_scored` says whether a file of weights is a copy that may be deleted.
+        """
+        moves = self.best_link.undoing(is_scored)
+        carry_out(moves)
         had_selected = SelectedModel(self.layout).clear(is_scored)
         return had_selected or bool(moves)
 
     def would_reload_our_choice(self) -> bool:
-        """As in a run that an earlier release's `select --apply` has changed."""
+        """Whether resumed training would reload weights that `select --apply` put in place.
+
+        Only an earlier version of `select --apply` leaves a run like that.
+        """
         return self.best_link.is_applied() and self.folder.may_reload_best()
 
     def restore_best(self, is_scored: Callable[[Path], bool]) -> None:
-        """Give a run that is training its own `params.best` back."""
+        """Point `params.best` at Sockeye's own choice again, if training would reload ours."""
         if self.would_reload_our_choice():
-            log.warning("params.best is Sockeye's own again, because training reloads from it")
+            log.warning(
+                "params.best points at Sockeye's own choice again, in place of that of `fluinad "
+                "select --apply`, because training reloads from it"
+            )
             carry_out(self.best_link.undoing(is_scored))

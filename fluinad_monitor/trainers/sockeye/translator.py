@@ -47,10 +47,10 @@ class SockeyeTranslator(Translator):
         refuse_misfit(self.name, SockeyeLimits.of_model(self._folder).source_tokens, lines)
 
     def decode(self, sources: Sequence[Source]) -> Iterator[tuple[int, Translation]]:
-        order = sorted(range(len(sources)), key=lambda place: -len(sources[place][0].split()))
+        order = sorted(range(len(sources)), key=lambda index: -len(sources[index][0].split()))
         for start in range(0, len(order), _BATCH_SIZE):
             batch = order[start : start + _BATCH_SIZE]
-            yield from zip(batch, self._ask([sources[place] for place in batch]), strict=True)
+            yield from zip(batch, self._ask([sources[index] for index in batch]), strict=True)
 
     def _ask(self, batch: Sequence[Source]) -> list[Translation]:
         process = self._process or self._start()
@@ -58,9 +58,10 @@ class SockeyeTranslator(Translator):
         with suppress(BrokenPipeError):  # Reading finds that it died.
             process.stdin.write(f"{json.dumps(batch)}\n".encode())
             process.stdin.flush()
-        if not (answer := process.stdout.readline()):
+        answer = process.stdout.readline()
+        if not answer:
             status = process.wait()
-            cause = last_words(self._errors) if status > 0 else f": it ended with {status}"
+            cause = last_words(self._errors) if status > 0 else f": it ended with status {status}"
             self.close()
             raise FluinadError(f"{self._command[0]} cannot translate with {self.name}{cause}")
         return [at_forced_end(*row) for row in json.loads(answer)]
@@ -80,13 +81,13 @@ class SockeyeTranslator(Translator):
 
 
 def settings_of(folder: SockeyeFolder) -> list[str]:
-    """The checksums of all besides the weights that decides how a model folder translates."""
+    """The checksums of a model folder's config and vocabularies, which affect its translations."""
     files = [*folder.path.glob("config"), *sorted(folder.path.glob("vocab.*"))]
     return list(map(checksum_of, files))
 
 
 def device_arguments(folder: SockeyeFolder, device: str | None) -> list[str]:
-    """For `cpu`, `cuda` or `cuda:N`; or with None, for the device that the model was trained on."""
+    """Sockeye's flags for `cpu`, `cuda` or `cuda:N`, or with None for the device it trained on."""
     trained = folder.arguments()
     if device == "cpu" or (device is None and trained.get("use_cpu")):
         return ["--use-cpu"]

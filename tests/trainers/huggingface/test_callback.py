@@ -146,6 +146,13 @@ def test_resuming_goes_on_and_starting_over_sets_the_history_aside(task, profile
     assert (len(rows), rows[-1]["dev_line"] > 25) == (25, True)
 
 
+def test_the_log_ends_with_the_command_that_releases_the_run(task, profile, tmp_path, caplog):
+    trainer = train(seq2seq(task.folder, tmp_path / "my run", 20), profile)
+    assert caplog.messages[-1].startswith(f"Next step: `fluinad release '{tmp_path}/my run'` ")
+    trainer.evaluate()
+    assert caplog.text.count("Next step:") == 1
+
+
 def test_a_fault_is_a_warning_and_never_the_best(task, profile, tmp_path, monkeypatch, caplog):
     calls, real = [], generation.Generator.generate
 
@@ -163,6 +170,7 @@ def test_a_fault_is_a_warning_and_never_the_best(task, profile, tmp_path, monkey
 
     unmonitored = train(seq2seq(task.folder, tmp_path / "b", 40), tmp_path / "absent")
     assert "without the monitor" in caplog.text
+    assert caplog.text.count("Next step:") == 1  # The unmonitored run has nothing to release.
     assert weights(unmonitored) == weights(trainer)
     with pytest.raises(fluinad.FluinadError, match="is not a profile"):
         train(seq2seq(task.folder, tmp_path / "c", 40, metric_for_best_model="fi"), tmp_path)

@@ -1,6 +1,7 @@
 """`fluinad train` on the real Sockeye 3."""
 
 import json
+import shlex
 import shutil
 import socket
 import sys
@@ -55,6 +56,13 @@ def test_each_checkpoint_is_in_the_log_metrics_history_and_tensorboard(monitored
     assert (monitored.folder / "log").read_text().count(": FI ") == 4
     assert monitored.log.count("decode more with Sockeye's --decode-and-evaluate") == 1
     assert not monitored.scorers()
+
+
+def test_the_log_ends_with_the_command_that_releases_the_run(monitored):
+    command = shlex.join(["fluinad", "release", str(monitored.folder), "--python", sys.executable])
+    last_line = (monitored.folder / "log").read_text().splitlines()[-1]
+    assert f"Next step: `{command}`" in last_line
+    assert monitored.log.count("Next step:") == 1
 
 
 def test_outputs_that_met_the_length_limit_are_known_as_cut_off(task, profile, tmp_path):
