@@ -56,7 +56,9 @@ def given_old_text(
         return None
     files = for_rewriting([source, *path_list(factors), *path_list(target)])
     check_rereadable(files)
-    next(read_parallel(files))  # A file that cannot be read is named before any long work.
+    # This also names a file that cannot be read, before any long work.
+    if not any(row[0].strip() for row in read_parallel(files)):
+        raise FluinadError(f"every source sentence in --old-source {source} is empty")
     return OldText(Bitext(files), has_targets=bool(target), is_parents_own=False)
 
 

@@ -86,4 +86,6 @@ class PrepareInputs:
     def _in_subwords(self, rows: Sequence[Row], name: str) -> list[Row]:
         if rows:
             self._check_factors(len(rows[0]) - 2, name)
+            if not any(row[0].strip() for row in rows):
+                raise FluinadError(f"every source sentence in {name} is empty")
         return list(self.subwords.applied(rows, name))

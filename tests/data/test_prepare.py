@@ -213,6 +213,8 @@ def test_a_tiny_text_is_kept_whole(text):
         (["--old-target", "OLD"], "go with --old-source"),
         (["--old-source", "OLD", "--old-target", "DEV"], "same number of lines"),
         (["--old-source", "missing"], "cannot read missing"),
+        (["--old-source", "blank", "--old-target", "OLD"], "in --old-source blank is empty"),
+        (["--src", "blank", "--ref", "OLD"], "in the dev set is empty"),
         (["--parent", "nowhere"], "neither a model folder"),
         (["--parent", "."], "not a model of Sockeye"),
         (["--dev", "5", "--src", "DEV", "--ref", "DEV"], "give only one"),
@@ -221,6 +223,7 @@ def test_a_tiny_text_is_kept_whole(text):
 )
 def test_bad_input_is_named_and_leaves_nothing(text, cli, flags, cause):
     new, old = text
+    write(Path("blank"), [""] * len(read(old[0])))
     words = [{"OLD": old[0], "DEV": old[2]}.get(word, word) for word in flags]
     status, _, err = cli("prepare", "--source", new[0], "--target", new[1], *words, "-o", "a/out")
     assert (status, cause in err.splitlines()[-1], Path("a").exists()) == (2, True, False)

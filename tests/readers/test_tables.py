@@ -171,3 +171,11 @@ def test_a_toolkits_json_output_gives_its_translation_and_not_the_reference(key,
     outputs, source, _ = scored_files([write(tmp_path / "out", [json.dumps(row)])], None, None)
     assert list(Reader().files(outputs, wrapped=True)) == [("Köter",)]
     assert list(read_lines(source)) == ["dog"]
+
+
+@pytest.mark.parametrize("delimiter", [",", ";"])
+def test_a_tsv_file_with_another_delimiter_is_not_taken_for_sources(delimiter, tmp_path):
+    table = write(tmp_path / "a.tsv", map(delimiter.join, [("source", "target"), *PAIRS]))
+    assert list(read_parallel(sides(table, None))) == PAIRS
+    prose = write(tmp_path / "b.tsv", map(delimiter.join, PAIRS))
+    assert sides(prose, None) == (prose, None)

@@ -40,17 +40,27 @@ def _first_lines(file: File) -> list[str]:
     return [line.rstrip("\r\n") for line in lines if line.strip()]
 
 
+def _is_csv(file: File) -> bool:
+    """Whether it is named CSV, or is named TSV but has a header with commas or semicolons."""
+    ending = ending_of(file.path)
+    if ending not in _TSV_ENDINGS or b"\t" in file.head:
+        return ending == "csv"
+    lines = _first_lines(file)[:1]
+    return has_header(first_rows(lines, delimiter_of(lines)))
+
+
 def _recognises(file: File) -> bool:
     """Neither a toolkit's output with scores beside it nor prose with some tabs is a table."""
     ending = ending_of(file.path)
-    if ending in WORKBOOK_ENDINGS or (ending != "csv" and b"\t" not in file.head):
+    is_csv = _is_csv(file)
+    if ending in WORKBOOK_ENDINGS or not (is_csv or b"\t" in file.head):
         return False
     lines = _first_lines(file)
     if wrapper_of(lines[:-1] or lines):
         return False
     is_unicode_text = file.head.startswith(codecs.BOM_UTF16_LE)  # As Excel saves it.
     is_named = ending in ("csv", *_TSV_ENDINGS) or is_unicode_text
-    delimiter = delimiter_of(lines) if ending == "csv" else "\t"
+    delimiter = delimiter_of(lines) if is_csv else "\t"
     rows = first_rows(lines, delimiter)
     if has_header(rows):
         return is_named or file.is_alone or file.needs_both
@@ -69,7 +79,7 @@ def _parted_share(rows: list[list[str]]) -> float:
 
 
 def _open(file: File) -> BilingualRecords:
-    is_tabbed = ending_of(file.path) not in ("csv", *WORKBOOK_ENDINGS)
+    is_tabbed = not (_is_csv(file) or ending_of(file.path) in WORKBOOK_ENDINGS)
     dialect = tab_dialect(file.path) if is_tabbed else dialect_of(file.path)
     tables = SheetTables(file.path, dialect, is_output=file.is_output)
     if not tables:
