@@ -56,6 +56,7 @@ class PrepareInputs:
 
     @property
     def subwords(self) -> Subwords:
+        """How text is cut into the parent's subwords."""
         return Subwords(self.limits, segmenter_of(self._request.segment))
 
     @property

@@ -66,7 +66,7 @@ def test_each_language_is_shown_everywhere(mixed, tmp_path, cli):
 
 def test_references_in_a_language_that_the_profile_lacks_are_warned_of(mixed, profile):
     warnings = fluinad.Scorer(profile, mixed.references).score(mixed.references).result.warnings
-    assert "some references are in zh" in warnings[0]
+    assert "some references are in the language zh" in warnings[0]
 
 
 def test_the_wrong_language_is_a_finding_unless_the_reference_has_it_too(profile, task):
