@@ -1,5 +1,6 @@
 """The command `fluinad fit`."""
 
+import shlex
 from typing import Any
 
 import click
@@ -7,14 +8,23 @@ import click
 import fluinad_monitor as fluinad
 from fluinad_monitor.cli.config import config_file
 from fluinad_monitor.cli.help_page import ExplainedCommand
-from fluinad_monitor.cli.options import declared, given, glossary_output, language_pair
+from fluinad_monitor.cli.options import (
+    declared,
+    given,
+    glossary_output,
+    language_pair,
+    output_format,
+)
+from fluinad_monitor.errors import printable
+from fluinad_monitor.storage import pretty_json
 
 
 @click.command(
     "fit",
     cls=ExplainedCommand,
     example="fluinad fit --source train.de --target train.en --held-out dev.en -o profile",
-    usual="--source --target --pair --held-out --output --glossary --write-glossary --config",
+    usual="--source --target --pair --held-out --output --glossary --write-glossary --config "
+    "--format",
 )
 @click.option("--target", metavar="FILE", help="The target side of the training text.")
 @click.option(
@@ -43,11 +53,14 @@ from fluinad_monitor.cli.options import declared, given, glossary_output, langua
     help="The folder to write the profile to. Give it to other commands as --profile.",
 )
 @glossary_output
+@output_format()
 @config_file
 @declared(fluinad.TrainOptions, "device")
 @declared(fluinad.FitOptions)
 @language_pair
-def command(target: str | None, output: str, write_glossary: str | None, **values: Any) -> None:
+def command(
+    target: str | None, output: str, write_glossary: str | None, form: str, **values: Any
+) -> None:
     """Learn from training text what good translations look like, and store that as a profile.
 
     A profile is a folder with the language model, the word vectors and the thresholds that find FI:
@@ -72,4 +85,10 @@ def command(target: str | None, output: str, write_glossary: str | None, **value
     )
     if write_glossary:
         profile.write_glossary(write_glossary)
-    print(profile.signature)
+    if form == "json":
+        print(pretty_json({"profile": output, "signature": profile.signature}))
+        return
+    flag = shlex.join(["--profile", output])
+    print(printable(f"The profile is in {output}. Give `{flag}` to score, compare or train."))
+    if write_glossary:
+        print(printable(f"Its terms are in {write_glossary}, to edit and give as --glossary."))

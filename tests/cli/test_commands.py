@@ -44,6 +44,15 @@ def test_mistakes_are_one_line_and_lose_nothing(profile, task, tmp_path, refusal
     assert read(kept) == ["earlier results"] * 120
 
 
+def test_fit_says_how_to_use_its_profile_and_keeps_the_signature_for_json(task, tmp_path, cli):
+    command = ["fit", "--target", task.train_trg, "-o", tmp_path / "p"]
+    text, printed = cli(*command)[1], json.loads(cli(*command, "--format", "json")[1])
+    signature = fluinad.Profile.load(tmp_path / "p").signature
+    assert printed == {"profile": str(tmp_path / "p"), "signature": signature}
+    assert f"`--profile {tmp_path / 'p'}`" in text
+    assert signature not in text
+
+
 def test_scoring_without_references_needs_a_bilingual_profile(task, tmp_path, refusal):
     fluinad.fit(task.train_trg, tmp_path / "p")
     line = refusal(

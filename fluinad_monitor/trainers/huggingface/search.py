@@ -59,13 +59,13 @@ def language_setting(model: PretrainedConfig, how: Prompting) -> str:
 
 
 def run_search(
-    own: GenerationConfig, tokenizer: PreTrainedTokenizerBase, how: Prompting
+    models_config: GenerationConfig, tokenizer: PreTrainedTokenizerBase, how: Prompting
 ) -> GenerationConfig:
-    """The model's `own` config with a run's beams and end tokens, no sampling, and no length."""
-    config = copy.deepcopy(own)
-    config.eos_token_id = sorted({*how.end_tokens, *token_ids(own.eos_token_id)}) or None
+    """A model's generation config with a run's beams and end tokens, no sampling and no length."""
+    config = copy.deepcopy(models_config)
+    config.eos_token_id = sorted({*how.end_tokens, *token_ids(models_config.eos_token_id)}) or None
     config.do_sample, config.use_cache, config.num_return_sequences = False, True, 1
-    config.num_beams = how.beams or own.num_beams or 1
+    config.num_beams = how.beams or models_config.num_beams or 1
     config.pad_token_id = padding_id(tokenizer)
     config.max_length = config.max_new_tokens = None
     return config
@@ -85,13 +85,14 @@ def without_idle_settings(config: GenerationConfig) -> GenerationConfig:
     return type(config)(**{key: value for key, value in settings if key not in idle})
 
 
-def ample_limit(own: GenerationConfig, model: PretrainedConfig, how: Prompting) -> int:
+def ample_limit(models_config: GenerationConfig, model: PretrainedConfig, how: Prompting) -> int:
     """A limit on new tokens that is enough for any segment, or else the trainer's own limit."""
     if how.longest_prompt is None:
         return how.max_new_tokens
     room = positions_of(model) - (1 if model.is_encoder_decoder else how.longest_prompt)
-    own_limit = own.max_new_tokens or (own.max_length if model.is_encoder_decoder else 0) or 0
-    return max(how.max_new_tokens, min(max(own_limit, _AMPLE_TOKENS), room))
+    max_length = models_config.max_length if model.is_encoder_decoder else 0
+    models_limit = models_config.max_new_tokens or max_length or 0
+    return max(how.max_new_tokens, min(max(models_limit, _AMPLE_TOKENS), room))
 
 
 def set_limit(config: GenerationConfig, model: PretrainedConfig, new_tokens: int) -> None:
