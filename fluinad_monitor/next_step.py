@@ -17,16 +17,17 @@ class NextStep:
 
     @classmethod
     def running(cls, command: list[str], purpose: str) -> "NextStep":
-        """A step that is one command. `purpose` goes on from it, as in "lists the errors."."""
+        """Make a step of one command. `purpose` goes on from it, as in "lists the errors."."""
         return cls(f"{shown(command)} {purpose}", command)
 
 
 def fluinad_command(*words: object) -> list[str]:
+    """Build a `fluinad` command line from its words."""
     return ["fluinad", *map(str, words)]
 
 
 def shown(command: list[str]) -> str:
-    """A command as it stands in a sentence.
+    """Write a command as it stands in a sentence: quoted for a shell, and in backticks.
 
     >>> shown(fluinad_command("release", "my run"))
     "`fluinad release 'my run'`"
@@ -35,7 +36,7 @@ def shown(command: list[str]) -> str:
 
 
 def free_path(wanted: StrPath) -> str:
-    """That path if nothing is there, and otherwise the first free one with a number in its name."""
+    """Return the wanted path if nothing is there, or else the first free one with a number."""
     stem, ending = os.path.splitext(wanted)
     numbered = (f"{stem}-{number}{ending}" for number in count(2))
     if not os.path.lexists(wanted):

@@ -122,7 +122,7 @@ class _CompareRequest:
     checkpoint: int | None
 
     def command_line(self) -> list[str] | None:
-        """None if no flag can say all of it, as for a judge that is a Python object."""
+        """Build the same call as a command. None if flags cannot say it, as for a Python judge."""
         additions = addition_flags(self.additions)
         if additions is None:
             return None
@@ -168,7 +168,10 @@ class _Comparing:
         profile = request.profile or (None if request.language else profile_among(request.systems))
         given = given_profile(profile, request.language, request.options.device or "cpu")
         if models and not self._src:
-            raise FluinadError(f"{models[min(models)]} is no file; give --src to translate with it")
+            raise FluinadError(
+                f"{models[min(models)]} is not a file of translations; if it is a model, give "
+                "--src, the text for it to translate"
+            )
         self._rate = request.rate if given else CRITICAL.name
         self._reader = given.reader(request.scheme) if given else Reader().expecting(request.scheme)
         self._paths = [*outputs, *self._references, *path_list(self._src)]
@@ -199,6 +202,7 @@ class _Comparing:
         )
 
     def systems(self) -> list[System]:
+        """Translate with each model, score every system, and test each against the first."""
         rows = self._rows()
         evaluator = self._evaluator(rows)
         evaluations = {}
@@ -257,28 +261,30 @@ class _Comparing:
         return replace(evaluation, results={MAIN: replace(result, warnings=warnings)})
 
     def _system(self, place: int, evaluations: Sequence[Evaluation]) -> System:
-        system, first, own = self._request.systems[place], evaluations[0], evaluations[place]
+        system, first, evaluation = self._request.systems[place], evaluations[0], evaluations[place]
         model: GivenModel | None = self._models.get(place)
-        changes = paired_changes(first.flags, own.flags) if place else {}
+        changes = paired_changes(first.flags, evaluation.flags) if place else {}
         probed = None
-        if model and own.probes:
-            probed = as_compared(own.probes, model, first.probes if place else None)
+        if model and evaluation.probes:
+            probed = as_compared(evaluation.probes, model, first.probes if place else None)
         comparison = Comparison(
             changes=changes,
             files=self._paths,
             rate=self._rate,
             probes=probed,
-            in_training=_in_training(system, own),
+            in_training=_in_training(system, evaluation),
             weights=model.weights if model else None,
             checkpoint=model.checkpoint if model else None,
             next_step=self._next_step(),
         )
-        return System(str(system), changes.get(self._rate), own, comparison)
+        return System(str(system), changes.get(self._rate), evaluation, comparison)
 
     def _next_step(self) -> NextStep:
         command = self._request.command_line()
         if not command:
-            return NextStep("Write the report on this comparison, which shows its sentences.")
+            return NextStep(
+                "Write the report on this comparison, to read its sentences side by side."
+            )
         command += ["-o", free_path("comparison.html")]
         return NextStep.running(command, "writes a page with the sentences side by side.")
 

@@ -45,9 +45,11 @@ class Gate:
 
     @property
     def passed(self) -> bool:
+        """Whether every candidate could be judged, and none is significantly worse in any test."""
         return not (self.failures or self.undecided)
 
     def to_dict(self) -> Stored:
+        """Give the `gate` part of what `fluinad compare --format json` prints."""
         return {"passed": self.passed, **asdict(self)}
 
 
@@ -56,29 +58,42 @@ def gate(systems: Sequence[System]) -> Gate:
     if len(systems) < 2:
         raise FluinadError("a gate needs the present system first, and then a candidate or more")
     first, *candidates = systems
-    judged = list(zip(candidates, verdicts_on(systems), strict=True))
-    decided = [(one, verdict) for one, verdict in judged if verdict.word != UNDECIDED]
+    failures: list[Failure] = []
+    words, reasons, undecided, could_miss = {}, {}, {}, {}
+    for candidate, verdict in zip(candidates, verdicts_on(systems), strict=True):
+        name = candidate.name
+        words[name] = verdict.word
+        reasons[name] = verdict.lines(name, first.name, define_terms=False)
+        if verdict.word == UNDECIDED:
+            undecided[name] = verdict.why_undecided
+            continue
+        failures += (_failure(first, candidate, loss) for loss in verdict.losses)
+        if MAIN in verdict.could_miss:
+            could_miss[name] = verdict.could_miss[MAIN]
     step = comparison_of(first).next_step
     return Gate(
-        [_failure(first, one, loss) for one, verdict in decided for loss in verdict.losses],
-        {one.name: verdict.word for one, verdict in judged},
-        {one.name: verdict.lines(one.name, first.name) for one, verdict in judged},
-        {one.name: verdict.why_undecided for one, verdict in judged if verdict.word == UNDECIDED},
-        {one.name: v.could_miss[MAIN] for one, v in decided if MAIN in v.could_miss},
+        failures,
+        words,
+        reasons,
+        undecided,
+        could_miss,
         next_step=step.advice if step else None,
         next_command=step.command if step else None,
     )
 
 
 def verdicts_on(systems: Sequence[System]) -> list[Verdict]:
-    """On each but the first."""
+    """Give the verdict on each system but the first, against the first."""
     ours = identity_of(systems[0].result)
-    for one in systems[1:]:
-        theirs = identity_of(one.result)
+    for system in systems[1:]:
+        theirs = identity_of(system.result)
         if ours.other_settings(theirs) or ours.other_text(theirs):
-            raise FluinadError(f"{one.name} was scored with other text or settings than the first")
+            raise FluinadError(
+                f"{system.name} was scored with other text or settings than the first system; "
+                "score them all in one call of `compare`"
+            )
     baseline, *candidates = map(_evaluation, systems)
-    return [verdict_on(one, baseline, among=len(candidates)) for one in candidates]
+    return [verdict_on(system, baseline, among=len(candidates)) for system in candidates]
 
 
 def _evaluation(system: System) -> Evaluation:
@@ -94,8 +109,10 @@ def _evaluation(system: System) -> Evaluation:
 def _failure(first: System, candidate: System, loss: Difference) -> Failure:
     if loss.dev_set == PROBES and first.probes and candidate.probes:
         passed = first.probes.kinds[loss.measure].outcomes
-        failed = (one for one in candidate.probes.failures if one.kind == loss.measure)
-        broken = [asdict(one) for one in failed if passed[one.probe] == PASSED][:_EXAMPLES]
+        failed = (failure for failure in candidate.probes.failures if failure.kind == loss.measure)
+        broken = [asdict(failure) for failure in failed if passed[failure.probe] == PASSED][
+            :_EXAMPLES
+        ]
     else:
         old, new = main_segments(first), main_segments(candidate)
         broken = [new[row].row | {"before": old[row].output} for row in loss.examples]

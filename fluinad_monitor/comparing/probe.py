@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from fluinad_monitor.decisions.verdict import listed
+from fluinad_monitor.decisions.wording import listed
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.evaluation.evaluation import Evaluator
 from fluinad_monitor.evaluation.evaluation_set import EvaluationSet
@@ -69,10 +69,12 @@ def probe(
     systems = [models] if isinstance(models, str | os.PathLike | Command) else list(models)
     if not systems:
         raise FluinadError("there is no model to probe; name one, or give --command")
-    if file := next((system for system in systems if not is_model(system)), None):
-        raise FluinadError(
-            f"{file} is no model folder, and probes need something to translate with"
-        )
+    for system in systems:
+        if not is_model(system):
+            raise FluinadError(
+                f"{system} is no model folder, and probes need something to translate with; name "
+                "a model, or give --command"
+            )
     options = ModelOptions(python=python, device=device, prompt=prompt, languages=languages)
     loaded = given_models(systems, options, checkpoint)
     suite = make_suite(dev_rows(systems, src, ref, src_factors), count, seed, segment)
@@ -126,15 +128,15 @@ def _after_probing(
     run = next(filter(users_training_text, runs), None)
     if run and is_hardened(run):
         return NextStep(
-            f"The model fails {kinds} probes although it was trained on hardened text, so train "
-            "it for longer on that text."
+            f"The model fails the {kinds} probes although it was trained on hardened text, so "
+            "train it for longer on that text."
         )
     step = None
     if run and not isinstance(system, Command):
         step = harden_step(run, system, probed, segment, options, same_flags)
     return step or NextStep(
-        f"Hardened training text is known to cure the failures of {kinds} probes. The harden "
-        "command writes it, if you give it the files that this model was trained on."
+        f"Hardened training text is known to cure the failures of the {kinds} probes. The "
+        "harden command writes it, from the files that this model was trained on."
     )
 
 
@@ -176,6 +178,7 @@ def write_probes(
 
 
 def as_compared(probed: Probed, model: GivenModel, first: Probed | None) -> Probed:
+    """Add a model's name to its probe results, with its paired tests against the `first` model."""
     changes = probe_changes(first, probed) if first else {}
     return replace(
         probed,
@@ -187,12 +190,13 @@ def as_compared(probed: Probed, model: GivenModel, first: Probed | None) -> Prob
 
 
 def make_suite(rows: Sequence[Row], count: int, seed: int, segment: str | Command | None) -> Suite:
+    """Make `count` probes of each kind from the rows of a dev set."""
     check_range("count", count, 1, MOST_PROBES)
     return SuiteMaker(rows, seed, segmenter_of(segment)).suite(count)
 
 
 def in_subwords(rows: Sequence[Row], segment: str | Command | None) -> list[Row]:
-    """With a segmenter, plain sources are cut as the model takes them."""
+    """Cut plain sources into the model's subwords, if the user has given a `segment` command."""
     if not segment:
         return list(rows)
     return Editor(rows, segmenter_of(segment), for_training=False).unedited(rows)
@@ -201,13 +205,16 @@ def in_subwords(rows: Sequence[Row], segment: str | Command | None) -> list[Row]
 def dev_rows(
     systems: Sequence[StrPath | Command], src: StrPath | None, ref: StrPath | None, factors: Paths
 ) -> list[Row]:
-    """Of the user's files, or else of the first run."""
+    """Read the dev set to make probes from: the user's files, or else the first run's dev set."""
     src, ref = sides(src, ref, needs_both=True)
     if src and ref:
         return list(read_parallel([src, *path_list(factors), ref]))
     if src or ref:
-        raise FluinadError("--src and --ref go together")
+        raise FluinadError("--src and --ref go together: probes are made from sentence pairs")
     for trainer in runs_among(systems):
         with suppress(FluinadError):
             return validation_rows(trainer)
-    raise FluinadError("give --src and --ref to make probes of; only a run brings its own dev set")
+    raise FluinadError(
+        "give --src and --ref, the sentences to make probes from; only a monitored run brings its "
+        "own dev set"
+    )

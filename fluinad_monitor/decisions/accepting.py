@@ -23,7 +23,7 @@ class Accepted:
 
     @classmethod
     def parse(cls, words: Iterable[str]) -> "Accepted":
-        """From the values of `--accept`.
+        """Read the values of `--accept`, each a name or NAME=POINTS.
 
         >>> Accepted.parse(["general=3.5", "probes"])
         Accepted(of_any_size=frozenset({'probes'}), up_to_points={'general': 3.5})
@@ -38,8 +38,14 @@ class Accepted:
         return cls(frozenset(bare_names), points)
 
     def covers(self, loss: Difference) -> bool:
-        """A limit on forgetting gives way only to a stated size, and not to a bare name."""
-        names = {loss.name, loss.group, *([_ALL_PROBES] if loss.dev_set == PROBES else [])}
+        """Whether the user has accepted this loss.
+
+        A loss over `--max-forgetting` is accepted only with a stated size, and never by a bare
+        name.
+        """
+        names = {loss.name, loss.group}
+        if loss.dev_set == PROBES:
+            names.add(_ALL_PROBES)
         # To accept a kind of error is to accept its hints.
         names.add(loss.group.removesuffix(HINTS))
         if names & self.of_any_size and loss.measure != OVER_THE_LIMIT:
@@ -60,7 +66,7 @@ def _size(word: str, size: str) -> float:
 def over_the_limits(
     forgetting: Mapping[str, Forgetting], limits: Mapping[str, float]
 ) -> list[Difference]:
-    """A loss for each dev set on which more is forgotten than allowed, significant or not."""
+    """List a loss for each dev set that is over its limit on forgetting, significant or not."""
     return [
         Difference(OVER_THE_LIMIT, name, 0, forgetting[name].points, p_value=0)
         for name, limit in limits.items()
@@ -69,7 +75,7 @@ def over_the_limits(
 
 
 def words_to_accept(losses: Sequence[Difference]) -> list[str]:
-    """The values of `--accept` that cover these losses, and no larger ones."""
+    """Give the values of `--accept` that cover these losses, and no larger ones."""
     largest: dict[str, float] = {}
     for loss in losses:
         largest[loss.group] = max(loss.points, largest.get(loss.group, 0))

@@ -1,6 +1,6 @@
 """The one rule that says which weights to use. `select`, `release` and every view go by it.
 
-What the user would take without us stays the choice, unless a verdict speaks for other weights.
+The trainer's own best checkpoint stays the choice, unless a verdict speaks for other weights.
 """
 
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -32,30 +32,33 @@ def choose_checkpoint(
     with_weights: Container[int],
     judge: Judge,
 ) -> CheckpointChoice | None:
-    """None if no checkpoint can be ranked, or none is within the policy's limits."""
+    """Choose the checkpoint to use: the trainer's best, unless a verdict favours another.
+
+    Returns None if no checkpoint can be ranked, or none is within the policy's limits.
+    """
     allowed = candidates(records, policy)
     if not allowed:
         return None
     usable = [record for record in allowed if record.checkpoint in with_weights] or allowed
     ranked = standings_among(records, policy, {record.checkpoint for record in usable})
-    own = next((r for r in records if r.checkpoint == trainers_best != PARENT), None)
-    if own and own in usable:
-        best = first_better(ranked[:1], own, judge) or own
-    elif own and own in allowed:  # Its weights are lost.
+    default = next((r for r in records if r.checkpoint == trainers_best != PARENT), None)
+    if default and default in usable:
+        best = first_better(ranked[:1], default, judge) or default
+    elif default and default in allowed:  # Its weights are lost.
         others = sorted(usable, key=quality, reverse=True)[: policy.keep]
-        best = next(no_worse([*ranked, *others], own, judge), own)
+        best = next(no_worse([*ranked, *others], default, judge), default)
     else:
         by_bleu = max(ranked, key=quality)
         best = next(no_worse(ranked, by_bleu, judge))
     parent = next((record for record in records if record.checkpoint == PARENT), None)
-    is_worse_than_parent = parent and judge(best, parent, 1).word == WORSE
-    return CheckpointChoice(
-        parent if parent and is_worse_than_parent else best, best, ranked[0], own
-    )
+    recommended = best
+    if parent and judge(best, parent, 1).word == WORSE:
+        recommended = parent
+    return CheckpointChoice(recommended, best, ranked[0], default)
 
 
 def first_better(contenders: Sequence[Record], default: Record, judge: Judge) -> Record | None:
-    """The first contender that has a significant gain over the default, and no loss."""
+    """Find the first contender that has a significant gain over the default, and no loss."""
     others = [record for record in contenders if record is not default]
     for record in others:
         verdict = judge(record, default, len(others))
@@ -65,5 +68,7 @@ def first_better(contenders: Sequence[Record], default: Record, judge: Judge) ->
 
 
 def no_worse(contenders: Sequence[Record], default: Record, judge: Judge) -> Iterator[Record]:
-    """The contenders that have no significant loss against the default, in their order."""
-    return (one for one in contenders if one is default or not judge(one, default, 1).losses)
+    """Yield the contenders that have no significant loss against the default, in their order."""
+    return (
+        record for record in contenders if record is default or not judge(record, default, 1).losses
+    )

@@ -23,6 +23,7 @@ class Levels:
     kinds: float  # For all kinds of error together.
 
     def times(self, factor: float) -> "Levels":
+        """Scale all three levels by one factor."""
         return Levels(factor * self.score, factor * self.rate, factor * self.kinds)
 
 
@@ -39,30 +40,31 @@ class Difference:
 
     @property
     def name(self) -> str:
+        """The measure's name, with its dev set or the word "probes", as the gate reports it."""
         if self.dev_set == PROBES:
             return f"{self.measure} probes"
         return f"{self.measure} ({self.dev_set})" if self.dev_set else self.measure
 
     @property
     def group(self) -> str:
-        """A further dev set's measures go by its name."""
+        """The name that `--accept` takes: the measure's, or for a further dev set that set's."""
         return self.name if self.dev_set in (MAIN, PROBES) else self.dev_set
 
     @property
     def points(self) -> float:
-        """A point of a judge's score is a hundredth."""
+        """The size of the difference. A point of a judge's score is a hundredth."""
         return abs(self.worse - self.better) * (100 if self.measure == JUDGE else 1)
 
 
 def figure_text(measure: str, value: float) -> str:
-    """A measure's value, with its digits and its unit."""
+    """Write a measure's value with its digits and its unit."""
     if measure == JUDGE:
         return f"{value:.3f}"
     return f"{value:.1f}" if measure in SCORES else f"{value:.1f}%"
 
 
 def losses_of(paired: Paired, side: int, levels: Levels) -> list[Difference]:
-    """The measures on which one model is worse than the other. Side 0 is the earlier model."""
+    """List the measures in which the model on `side` is worse. Side 0 is the earlier model."""
     if not paired.size:
         return []
     losses: list[Difference] = []
@@ -76,7 +78,7 @@ def losses_of(paired: Paired, side: int, levels: Levels) -> list[Difference]:
 
 
 def rises_in_hints(paired: Paired, known: Sequence[Difference], level: float) -> list[Difference]:
-    """The kinds of error in which the later model is worse only once hints are counted.
+    """List the kinds of error in which the later model is worse only once hints are counted.
 
     A fall in hints is no gain, since a model may only have become more literal.
     """
@@ -86,7 +88,7 @@ def rises_in_hints(paired: Paired, known: Sequence[Difference], level: float) ->
 
 
 def overruled(paired: Paired, differences: Sequence[Difference], side: int) -> list[Difference]:
-    """The falls in BLEU and chrF of the model on `side`, if the judge gives it the higher mean."""
+    """List the falls in BLEU and chrF of the model on `side`, if the judge prefers that model."""
     scores = paired.judge_scores()
     if not scores or paired.mean(scores[side]) <= paired.mean(scores[1 - side]):
         return []
@@ -163,7 +165,10 @@ def _greatest(harm: Array) -> list[int]:
 
 
 def probe_losses(before: Probed, after: Probed, level: float) -> Iterator[Difference]:
+    """Yield the kinds of probe that the later model fails significantly more often."""
     changes = probe_changes(before, after)
     for kind in significant_rises(changes, level):
-        better, worse = (100 * float(one.mean()) for one in paired_outcomes(before, after, kind))
+        better, worse = (
+            100 * float(failed.mean()) for failed in paired_outcomes(before, after, kind)
+        )
         yield Difference(kind, PROBES, better, worse, changes[kind].p_value / 2)

@@ -10,16 +10,17 @@ _NARROW_POINTS = 3  # An interval within this says enough, however low the rate 
 
 
 def translates(result: Result) -> bool:
+    """Whether at least half of a model's output is adequate."""
     return result.inadequate_percent <= MAX_INADEQUATE_PERCENT
 
 
 def is_junk(result: Result) -> bool:
-    """Blank lines, word salad or a copy of the source."""
+    """Whether a model's output is neither fluent nor adequate, as blank lines or word salad are."""
     return not (is_fluent(result) or translates(result))
 
 
 def after_warmup(records: Sequence[Record], warmup: int) -> list[Record]:
-    """The records from the first one at which the model both writes and translates.
+    """Give the records from the first one at which the model is both fluent and translates.
 
     Before a model attends to its source it is fluent and wrong throughout, and FI is flat for that.
     """
@@ -31,7 +32,7 @@ def after_warmup(records: Sequence[Record], warmup: int) -> list[Record]:
 
 
 def is_resolved(result: Result) -> bool:
-    """Whether there are enough segments to tell this rate from half of it."""
+    """Whether a result has enough segments to tell its FI rate from half of that rate."""
     is_wide = result.fi_high - result.fi_low > max(result.fi_percent, _NARROW_POINTS)
     too_few_flags = is_fluent(result) and is_wide
     return result.segments >= 100 and not too_few_flags

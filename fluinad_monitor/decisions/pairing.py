@@ -57,16 +57,16 @@ class Paired:
         self._has_own_error = self._own_errors()
 
     def column(self, key: str, kind: type = bool) -> Pair:
-        """A label or a score of each model's segments."""
+        """Give one label or score of every segment, for each of the two models."""
         old, new = ([segment.row.get(key, 0) for segment in side] for side in self.segments)
         return np.array(old, kind), np.array(new, kind)
 
     def once_each(self, values: Array) -> Array:
-        """A value for each different segment that counts: the mean over its copies."""
+        """Give one value for each different segment that counts: the mean over its copies."""
         return mean_of_copies(self._keys[self._counts], values[self._counts].astype(float))
 
     def broken(self, flags: Pair, side: int) -> Array:
-        """The segments that have this error on one side only, and are no better in any way there.
+        """Mark the segments in which only the model on `side` has an error, and gains nothing.
 
         One error in the place of another is neither a gain nor a loss.
         """
@@ -75,18 +75,18 @@ class Paired:
         return broken
 
     def change(self, flags: Pair, side: int) -> Change:
-        """The paired test of an error, with the model on `side` as the later one."""
+        """Run the paired test of an error, with the model on `side` as the later one."""
         net = self.once_each(self.broken(flags, side).astype(int) - self.broken(flags, 1 - side))
         return paired_change(net < 0, net > 0)
 
     def percentages(self, flags: Pair) -> tuple[float, float]:
-        """Each model's rate of an error."""
+        """Give each model's rate of an error, in percent."""
         old, new = (100 * float(side.mean()) for side in flags)
         fair_old, fair_new = (100 * float(self.once_each(side).mean()) for side in flags)
         return self._to_show((old, new), (fair_old, fair_new))
 
     def corpus_scores(self, title: str) -> tuple[float, float]:
-        """Each model's BLEU or chrF over the whole set."""
+        """Give each model's BLEU or chrF over the whole set."""
         key = SCORES[title][0]
         old, new = (figure_of(result, key) or 0 for result in self.results)
         if title not in _SACREBLEU or self.size == len(self._keys):
@@ -94,7 +94,7 @@ class Paired:
         return self._to_show((old, new), self._scores_of_distinct(key))
 
     def judge_scores(self) -> Pair | None:
-        """Each model's scores from the user's judge. Both have NaN where either has no score."""
+        """Give each model's scores from the user's judge, with NaN where either has none."""
         if not self._both_have("judge_score"):
             return None
         old, new = self.column("judge_score", float)
@@ -102,16 +102,16 @@ class Paired:
         return np.where(is_gap, np.nan, old), np.where(is_gap, np.nan, new)
 
     def mean(self, scores: Array) -> float:
-        """That of the different segments that count and have a score."""
+        """Average the scores of the different segments that count and have a score."""
         distinct = self.once_each(scores)
         return float(np.nansum(distinct) / max(np.count_nonzero(~np.isnan(distinct)), 1))
 
     def missed_terms(self) -> Pair | None:
-        """How many terms each model's segments miss."""
+        """Count the terms that each model misses in each segment. None if there are no terms."""
         return self.column("terms_missed", float) if self._both_have("terms_kept_percent") else None
 
     def terms_kept(self) -> tuple[float, float]:
-        """The percentage of the terms that each model keeps to."""
+        """Give the percentage of the terms that each model keeps to."""
         old, new = (result.terms_kept_percent or 0 for result in self.results)
         sides = zip(
             self.column("terms_missed", float), self.column("terms_due", float), strict=True
@@ -123,7 +123,9 @@ class Paired:
         return self._to_show((old, new), (float(fair_old), float(fair_new)))
 
     def _both_have(self, key: str) -> bool:
-        return self.has_segments and all(figure_of(one, key) is not None for one in self.results)
+        return self.has_segments and all(
+            figure_of(result, key) is not None for result in self.results
+        )
 
     def _to_show(
         self, whole: tuple[float, float], fair: tuple[float, float]
@@ -215,16 +217,16 @@ def _is_blank(segment: Segment) -> bool:
 
 
 def _has_wrong_capitals(segment: Segment) -> bool:
-    """Whether the output is all in capitals, or has none, where its model text has both cases."""
-    model = segment.reference or segment.source or ""
+    """Whether the output is all in capitals, or has none, where its reference has both cases."""
+    original = segment.reference or segment.source or ""
     if segment.output.isupper():
-        return model != model.upper()
-    return segment.output.islower() and model != model.lower()
+        return original != original.upper()
+    return segment.output.islower() and original != original.lower()
 
 
 def _has_finding(segment: Segment, kind: str, *, or_hint: bool = False) -> bool:
-    """The checks have little to say about junk."""
+    """Whether a segment has this kind of finding. One that is blank or unrelated never has."""
     evidence = [*segment.findings, *segment.hints] if or_hint else segment.findings
-    if not any(one["kind"] == kind for one in evidence):
+    if not any(finding["kind"] == kind for finding in evidence):
         return False
     return not (segment.has("inadequate") or segment.has("unrelated") or not segment.output)

@@ -16,7 +16,10 @@ _BEST_OF_JUNK = 98
 
 
 def quality(record: Record) -> float:
-    """BLEU. Without references it is percent adequate, which blank or broken lines also lower."""
+    """Give the score that checkpoints are ranked by besides their error rate, which is BLEU.
+
+    Without references it is percent adequate, which blank or broken lines also lower.
+    """
     if record.result.bleu is None or record.is_ranked_by_folded_bleu:
         return _folded_quality(record)
     return record.result.bleu
@@ -28,18 +31,19 @@ def _folded_quality(record: Record) -> float:
 
 
 def can_be_ranked(record: Record, rate: str) -> bool:
+    """Whether a checkpoint has the error rate that the ranking goes by."""
     return rate == FI.name or rate_of(record.result, rate) is not None
 
 
 def percent(record: Record, rate: str) -> float:
-    """The rate to rank by. Where FI is withheld, percent inadequate takes its place."""
+    """Give a checkpoint's rate to rank by. Where FI is withheld, that is percent inadequate."""
     assert can_be_ranked(record, rate), "records without this rate are left out first"
     measured = rate_of(record.result, rate)
     return measured.percent if measured else record.result.inadequate_percent
 
 
 def candidates(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
-    """The trained checkpoints that have the policy's rate, and are within its limits."""
+    """List the trained checkpoints that have the policy's rate, and are within its limits."""
     allowed = [r for r in records if r.checkpoint != PARENT and can_be_ranked(r, policy.rate)]
     for name, limit in policy.max_forgetting.items():
         rises = forgotten_points(records, name)
@@ -48,9 +52,10 @@ def candidates(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
 
 
 def rank(allowed: Sequence[Record], policy: SelectPolicy) -> list[Record]:
-    """Those within the margin of the best BLEU, by rate and then BLEU; fluent ones, if any are.
+    """Order the checkpoints near the best BLEU by their error rate, and then by BLEU.
 
-    Where a judge's score is the rate, that decides over BLEU, and there is no margin.
+    Only fluent ones are ranked, if any are fluent. Where a judge's score is the rate, that decides
+    over BLEU, and there is no margin.
     """
     allowed = [record for record in allowed if not is_junk(record.result)] or allowed
     margin = math.inf if policy.rate == JUDGE_RATE.name else policy.margin
@@ -61,21 +66,24 @@ def rank(allowed: Sequence[Record], policy: SelectPolicy) -> list[Record]:
 
 
 def standings(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
-    """The policy's order of preference, whether or not the weights still exist."""
+    """Rank a run's checkpoints by the policy, whether or not their weights still exist."""
     return rank(candidates(records, policy), policy)
 
 
 def standings_among(
     records: Sequence[Record], policy: SelectPolicy, with_weights: Container[int]
 ) -> list[Record]:
-    """The same order, of those that have weights; if none has, the best of those that do."""
+    """Rank the checkpoints that still have weights, by the policy.
+
+    If none of those is near the best BLEU, they are ranked among themselves.
+    """
     allowed = candidates(records, policy)
     ideal = [record for record in rank(allowed, policy) if record.checkpoint in with_weights]
     return ideal or rank([r for r in allowed if r.checkpoint in with_weights], policy)
 
 
 def contenders(ranked: Sequence[Record], policy: SelectPolicy) -> list[Record]:
-    """The checkpoints most worth their disk space, the current choice first.
+    """List the checkpoints whose weights are most worth keeping, the current choice first.
 
     As the best BLEU rises, the choice passes along the checkpoints that nothing beats on both rate
     and BLEU. The last of those stays in the margin longest, so it is kept before the middle ones.
@@ -90,7 +98,7 @@ def contenders(ranked: Sequence[Record], policy: SelectPolicy) -> list[Record]:
 def guarded_rate(
     records: Sequence[Record], policy: SelectPolicy, bleu_points: float = 1e5
 ) -> float:
-    """The last checkpoint's rate, in a form that is safe for a trainer to minimise.
+    """Give the last checkpoint's error rate in a form that is safe for a trainer to minimise.
 
     A checkpoint that is disfluent, mostly inadequate, or that selection would pass over, scores
     above 100, and lower as its chrF++ grows. So it never beats a usable one, yet warm-up still

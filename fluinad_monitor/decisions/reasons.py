@@ -16,7 +16,7 @@ from fluinad_monitor.options import SelectPolicy
 
 WITHOUT_THE_RATE = (
     "they lack this rate, either because they still wait for the judge (`fluinad watch --once` "
-    "finishes that) or because an earlier version of fluinad scored them with other checks"
+    "finishes that) or because an earlier release of fluinad scored them with other checks"
 )
 _RATE_NAMES = {"critical": "critical errors"}  # Any other rate goes by its title.
 

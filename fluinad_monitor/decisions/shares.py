@@ -26,7 +26,7 @@ Tried = Mapping[float, Record]  # By the parent's share, from 0.
 
 
 def has_forgotten(record: Record, parent: Record) -> bool:
-    """Whether there is anything for the parent's share to win back."""
+    """Whether a model has forgotten enough of any dev set for blending to win something back."""
     return any(
         forgetting_between(before, record.dev_sets[name]).points > _WORTH_BLENDING
         for name, before in parent.dev_sets.items()
@@ -35,21 +35,33 @@ def has_forgotten(record: Record, parent: Record) -> bool:
 
 
 def trend(tried: Tried) -> tuple[float, float]:
-    """BLEU with no parent, and its fall by the share's square, as around any optimum."""
+    """Fit BLEU against the square of the parent's share, as it falls around any optimum.
+
+    Returns the BLEU with no parent, and its fall for each unit of the squared share.
+    """
     shares = [share for share in tried if share <= _MOST_BY_TREND]
-    slope, level = np.polyfit(np.square(shares), [quality(tried[one]) for one in shares], 1)
-    return float(level), -float(slope)
+    slope, bleu_at_zero = np.polyfit(
+        np.square(shares), [quality(tried[share]) for share in shares], 1
+    )
+    return float(bleu_at_zero), -float(slope)
 
 
 def wanted_share(tried: Tried, parent: Record, rival: Record, policy: SelectPolicy) -> float:
-    """The largest that keeps to the budget, or the least within the limits. It may be untried."""
-    level, fall = trend(tried)
-    floor = min(quality(rival), level) - BUDGET
-    share = float(_GRID[(level - fall * _GRID**2 >= floor) & (_GRID <= _MOST_BY_TREND)].max())
-    nearest = min(tried, key=lambda one: abs(one - share))
+    """Estimate the best share of the parent, which may be one that has not been tried.
+
+    It is the largest that costs no more BLEU than `BUDGET`, or else the least that keeps forgetting
+    within the policy's limits.
+    """
+    bleu_at_zero, fall = trend(tried)
+    floor = min(quality(rival), bleu_at_zero) - BUDGET
+    share = float(
+        _GRID[(bleu_at_zero - fall * _GRID**2 >= floor) & (_GRID <= _MOST_BY_TREND)].max()
+    )
+    nearest = min(tried, key=lambda other: abs(other - share))
     share = nearest if abs(nearest - share) < _NEAR else share
     allowed = candidates([parent, *tried.values()], policy)
-    if not (beyond := [one for one in tried if one >= share and tried[one] not in allowed]):
+    beyond = [other for other in tried if other >= share and tried[other] not in allowed]
+    if not beyond:
         return share
     # Forgetting falls as the share grows, down to none for the parent itself.
     least, shares = min(max(beyond) + _STEP, 1), sorted(tried)
@@ -59,13 +71,15 @@ def wanted_share(tried: Tried, parent: Record, rival: Record, policy: SelectPoli
             _GRID, [*shares, 1], [*(rises.get(tried[s].checkpoint, 100) for s in shares), 0]
         )
         least = max(least, float(_GRID[curve <= limit].min(initial=_GRID[-1])))
-    return min([round(least, 2), *(one for one in tried if max(beyond) < one < least + _STEP)])
+    return min(
+        [round(least, 2), *(other for other in tried if max(beyond) < other < least + _STEP)]
+    )
 
 
 def choose(
     tried: Tried, parent: Record | None, rival: Record, policy: SelectPolicy
 ) -> float | None:
-    """Of those within the limits, the nearest to what is wanted. None if there is none."""
+    """Choose the tried share that is within the limits and nearest to `wanted_share`, if any."""
     allowed = candidates([*filter(None, [parent]), *tried.values()], policy)
     shares = {record: share for share, record in tried.items() if record in allowed}
     if not (allowed and parent and has_forgotten(tried[0], parent)):  # The main set decides.

@@ -10,6 +10,7 @@ import numpy as np
 
 from fluinad_monitor.decisions.guards import after_warmup
 from fluinad_monitor.decisions.ranking import percent
+from fluinad_monitor.decisions.wording import counted
 from fluinad_monitor.evaluation.record import Record
 from fluinad_monitor.evaluation.repeats import REPEATED
 from fluinad_monitor.evaluation.result import is_fluent, rate_of
@@ -27,7 +28,10 @@ RISE_LEVEL = 0.005
 
 
 def stop_reason(records: Sequence[Record], policy: StopPolicy) -> str | None:
-    """Why training should end at the last record, or None."""
+    """Say why training should end at the last record, or return None if it should go on.
+
+    The reason starts with the name of the rule that fired, and a colon.
+    """
     if not policy.rules:
         return None
     ready = [r for r in after_warmup(records, policy.warmup) if policy.rate in r.flags]
@@ -37,10 +41,11 @@ def stop_reason(records: Sequence[Record], policy: StopPolicy) -> str | None:
     usable = [record for record in ready if is_fluent(record.result)]
     # The more telling reason comes first: a rate that has risen has also stopped improving.
     for name, rule in (("target", _target), ("risen", _risen), ("plateau", _plateau)):
-        if name in policy.rules and (evidence := rule(usable, policy)):
+        evidence = rule(usable, policy) if name in policy.rules else None
+        if evidence:
             title, now = error_rate(policy.rate).title, percent(usable[-1], policy.rate)
-            span = f"{policy.patience} checkpoint{'s' * (policy.patience > 1)}"
-            return f"{name}: {title}, now {now:.1f}%, {evidence} for {span}"
+            span = counted(policy.patience, "checkpoint")
+            return f"{name}: the {title} rate, now {now:.1f}%, {evidence} for {span}"
     return None
 
 

@@ -67,7 +67,7 @@ def further_lines(differences: Sequence[Difference], *, is_gain: bool) -> Iterat
             line += f" {counted(len(rest), 'other measure')} improved too."
         elif rest:
             names = "; ".join(measure_in_words(loss.measure, dev_set) for loss in rest)
-            line += f" Worse too: {names}."
+            line += f" Other measures that got worse: {names}."
         yield line
 
 
@@ -84,6 +84,11 @@ def definitions(lines: Sequence[str]) -> str:
         )
     if measure_in_words("critical") in text:
         sentences.append(WHAT_CRITICAL_IS)
+    if "seem to miss the meaning" in text:
+        sentences.append(
+            "A translation seems to miss the meaning if it scores as low as an unrelated sentence, "
+            "although some of those are only worded differently."
+        )
     if measure_in_words(TERMS_KEPT) in text:
         sentences.append("A term is kept if it is translated as in the glossary or training text.")
     if "on test sentences with" in text:

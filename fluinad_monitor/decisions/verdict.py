@@ -134,8 +134,15 @@ class Verdict:
 
     def _unseen(self) -> Iterator[str]:
         for name, unseen in self.unseen_losses.items():
-            sizes = ", or ".join(_size(measure, size) for measure, size in unseen.points.items())
-            limit = f"with {unseen.segments:,} segments the test could have missed {sizes}."
+            # No loss can hide in a measure that is shown to have improved.
+            improved = {gain.measure for gain in self.gains if gain.dev_set == name}
+            sizes = [
+                _size(measure, size)
+                for measure, size in unseen.points.items()
+                if measure not in improved
+            ]
+            hidden = ", or ".join(sizes) or "a rise in a rare kind of error"
+            limit = f"with {unseen.segments:,} segments the test could have missed {hidden}."
             if name == MAIN and self.word == SAME:
                 unit = "point" if unseen.smaller_loss == 1 else "points"
                 yield (

@@ -13,8 +13,8 @@ from fluinad_monitor.evaluation.evaluation_set import MAIN, PROBES
 _MEASURES = {
     JUDGE: "the judge's mean score",
     TERMS_KEPT: "the share of terms kept",
-    "FI": "translations that read well but miss the meaning (FI)",
-    "inadequate": "translations that miss the meaning",
+    "FI": "translations that read well but seem to miss the meaning (FI)",
+    "inadequate": "translations that seem to miss the meaning",
     "unrelated": "unrelated translations",
     "blank": "blank translations",
     "looping": "translations that repeat themselves",

@@ -36,7 +36,7 @@ _COPIED = ("number", "name", "url", "email", "placeholder", "tag", "verbatim")
 _FROM_BAD_PAIRS = ("source copied", "language")
 _REMEDIES = {
     **dict.fromkeys(_LOST_TEXT, "add pairs of several sentences, and remove any that omit text"),
-    **dict.fromkeys(_COPIED, "add training pairs with many different ones"),
+    **dict.fromkeys(_COPIED, "add training pairs that show many different examples of these"),
     **dict.fromkeys(_FROM_BAD_PAIRS, "training pairs with an untranslated target can teach that"),
     **dict.fromkeys(("chatter", "refusal"), "train on bare translations, with the same prompt"),
     "untranslated": "add training pairs that translate those words",
@@ -60,10 +60,12 @@ class Subject:
 
     @property
     def words(self) -> list[str]:
+        """The words that name this model in a command: its run, and any `--checkpoint`."""
         return [word_for(self.model_dir), *flags(checkpoint=self.checkpoint)]
 
     @cached_property
     def cleaning(self) -> NextStep | None:
+        """The step that cleans the run's training text, if `clean` can do that."""
         return clean_step(self.model.run, self.training_text, self.pair_flags)
 
 
@@ -75,7 +77,7 @@ def next_steps(
     evidence: Evidence | None,
     flagged: Sequence[Segment],
 ) -> list[NextStep]:
-    """There is always at least one."""
+    """List what to do about a model's errors, the weightiest step first. There is always one."""
     steps = list(_bad_pairs(subject, evidence))
     offers_cleaning = bool(steps)
     if not translates(subject.model.record.result):
@@ -88,7 +90,7 @@ def next_steps(
     steps += [step for _, step in sorted(weighed, key=lambda pair: -pair[0])]
     if steps:
         return steps
-    finding = "No cause stands out." if flagged else "Nothing is flagged."
+    finding = "No cause stands out among the errors." if flagged else "Nothing is flagged."
     return [_because(finding, review_step(subject.model.run, subject.words))]
 
 
@@ -104,7 +106,7 @@ def _bad_pairs(subject: Subject, evidence: Evidence | None) -> Iterator[NextStep
     )
     recitals = sum(pairs[0]["why"].startswith(RECITED) for pairs in evidence.origins if pairs)
     if recitals:
-        finding += f", and {recitals} flagged outputs recite a target"
+        finding += f", and {recitals} flagged outputs recite a target from the training text"
     by_hand = NextStep("Remove such pairs, and train again.")
     yield _because(f"{finding}.", subject.cleaning or by_hand)
 
@@ -118,7 +120,7 @@ def _commonest_kind(
     ((kind, count),) = kinds.most_common(1)
     if count < max(min(_LEAST_SEGMENTS, len(flagged)), _LEADING_SHARE * len(flagged)):
         return
-    finding = f"{count} of the {len(flagged)} errors are of the kind {kind}"
+    finding = f"{count} of the {len(flagged)} errors are of the kind '{kind}'"
     if kind == "term":
         finding += _commonest_term(flagged)
     step = None
@@ -130,9 +132,17 @@ def _commonest_kind(
 
 
 def _commonest_term(flagged: Sequence[Segment]) -> str:
-    findings = (one for segment in flagged for one in segment.findings if one["kind"] == "term")
-    terms = Counter(word for finding in findings for word in finding["expected"][:1])
-    return "".join(f", and {times} lack “{term}”" for term, times in terms.most_common(1))
+    findings = (finding for segment in flagged for finding in segment.findings)
+    terms = Counter(
+        word
+        for finding in findings
+        if finding["kind"] == "term"
+        for word in finding["expected"][:1]
+    )
+    if not terms:
+        return ""
+    ((term, times),) = terms.most_common(1)
+    return f", and {times} lack “{term}”"
 
 
 def _probing_step(subject: Subject, *, can_harden: bool) -> NextStep | None:
@@ -148,11 +158,13 @@ def _probing_step(subject: Subject, *, can_harden: bool) -> NextStep | None:
     if not (working_backend(model.run, options) and model.run.trainer.validation_text()[0]):
         return None
     command = fluinad_command("probe", *subject.words)
-    return NextStep.running(command, "shows how prone the model is to such errors.")
+    return NextStep.running(
+        command, "tests the model on edited sentences, to show how prone it is to such errors."
+    )
 
 
 def noticeable_forgetting(model: RunModel) -> dict[str, Forgetting]:
-    """The model's largest loss on each further dev set where that is worth a warning."""
+    """Give the model's largest loss on each further dev set where that is worth a warning."""
     records = list(model.run.history.records)
     if model.checkpoint is None:
         records.append(model.record)
@@ -165,7 +177,11 @@ def noticeable_forgetting(model: RunModel) -> dict[str, Forgetting]:
 
 
 def forgetting_in_words(dev_set: str, loss: Forgetting) -> str:
-    return f"It has forgotten {loss.points:.1f} points of the whole dev set '{dev_set}': {loss}."
+    """Say in a sentence how much a model has forgotten of a dev set."""
+    return (
+        f"The model has forgotten {loss.points:.1f} points on the whole dev set '{dev_set}': "
+        f"{loss}."
+    )
 
 
 def _forgetting(subject: Subject) -> Iterator[Step]:
@@ -203,7 +219,7 @@ def _length(is_flagged: Array, groups: Mapping[str, Array]) -> Iterator[Step]:
         points = _excess(is_flagged, rows)
         if points:
             advice = (
-                f"{remedy}: those of {name} fail {is_flagged[rows].mean():.0%} of the time, "
+                f"{remedy}: sentences of {name} fail {is_flagged[rows].mean():.0%} of the time, "
                 f"against {is_flagged[~rows].mean():.0%} for the rest."
             )
             yield points, NextStep(advice)

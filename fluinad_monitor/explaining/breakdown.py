@@ -19,7 +19,7 @@ _WORD_LEVEL = 0.05
 
 
 def length_groups(words: Sequence[list[str]]) -> dict[str, Array]:
-    """Quarters of the segments, as near as equal lengths allow."""
+    """Split the segments into four groups by length, as evenly as equal lengths allow."""
     lengths = np.array(list(map(len, words)))
     places = np.searchsorted(np.unique(np.quantile(lengths, (0.25, 0.5, 0.75))), lengths)
     groups = {}
@@ -30,7 +30,10 @@ def length_groups(words: Sequence[list[str]]) -> dict[str, Array]:
 
 
 def word_groups(words: Sequence[list[str]], counts: Mapping[str, int]) -> dict[str, Array]:
-    """By each source's rarest word. Figures are copied and not learnt, so they do not count."""
+    """Split the segments by how often the training text has the rarest word of their source.
+
+    Numbers are copied and not learnt, so they do not count as words.
+    """
     rarest = np.array(
         [min((counts[w] for w in row if not w.isdigit()), default=RARE_COUNT) for row in words]
     )
@@ -39,9 +42,11 @@ def word_groups(words: Sequence[list[str]], counts: Mapping[str, int]) -> dict[s
 
 
 def rates(groups: Mapping[str, Array], segments: Sequence[Segment]) -> list[Stored]:
+    """Give each group's size and its error rates, with their 95% intervals."""
     keys, rows = np.array([segment.key for segment in segments]), []
     for name, members in groups.items():
-        if size := int(members.sum()):
+        size = int(members.sum())
+        if size:
             row: Stored = {"group": name, "segments": size}
             for label in (label.name for label in error_rates() if label.name in segments[0].row):
                 flags = np.array([segment.has(label) for segment in segments])[members]
@@ -52,14 +57,14 @@ def rates(groups: Mapping[str, Array], segments: Sequence[Segment]) -> list[Stor
 
 
 def kinds(flagged: Sequence[Segment]) -> dict[str, int]:
-    """A segment counts under each of its kinds."""
+    """Count the flagged segments by kind of error. A segment counts under each of its kinds."""
     return dict(Counter(kind for segment in flagged for kind in segment.kinds).most_common())
 
 
 def costly_words(
     words: Sequence[list[str]], flags: Array, counts: Mapping[str, int] | None
 ) -> list[Stored]:
-    """The words whose sentences fail more often than chance explains, by the errors in excess."""
+    """List the words whose sentences fail more often than chance explains, the worst first."""
     holding = Counter(word for row in words for word in dict.fromkeys(row))
     failing = Counter(word for n in np.flatnonzero(flags) for word in dict.fromkeys(words[n]))
     rate, scored = float(flags.mean()), []
@@ -67,7 +72,8 @@ def costly_words(
         # Among many words some pass any test, so a frequent one must pass a stricter one.
         is_rare = counts is not None and counts[word] < RARE_COUNT
         level = 1 if is_rare else _WORD_LEVEL / holding[word]
-        if failed > (not is_rare) and bdtrc(failed - 1, holding[word], rate) <= level:
+        least_failures = 1 if is_rare else 2
+        if failed >= least_failures and bdtrc(failed - 1, holding[word], rate) <= level:
             scored.append((failed - rate * holding[word], word))
     return [
         {

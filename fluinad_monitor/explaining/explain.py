@@ -43,8 +43,9 @@ def explain(
     model = model_of(run, checkpoint)
     segments = segments_of(model)
     corpora = []
-    if own := given or _text_of(run.trainer):
-        corpora = list(dict.fromkeys([own, *_ancestors_text(run.trainer)]))
+    training_text = given or _text_of(run.trainer)
+    if training_text:
+        corpora = list(dict.fromkeys([training_text, *_ancestors_text(run.trainer)]))
     else:
         log.warning(
             "the training text is not on this machine, or has moved; "
@@ -62,7 +63,7 @@ def explain(
         if corpora or not _has_traced(model):
             store_explanation(explanation, model)
     except OSError as error:
-        log.warning(f"cannot store this for the report: {describe(error)}")
+        log.warning(f"cannot store the explanation for the report: {describe(error)}")
     return explanation
 
 
@@ -84,13 +85,18 @@ def _text_of(trainer: Trainer) -> Texts | None:
 
 
 def _ancestors_text(trainer: Trainer) -> Iterator[Texts]:
-    """A word that the parent was trained on is not unseen."""
+    """Yield the training text of the parent, of its parent and so on, as far as it is found."""
     seen = {trainer.layout.model_dir.resolve()}
     while weights := trainer.parent_weights():
         above = (f.resolve() for f in weights.absolute().parents[:_FOLDERS_ABOVE_WEIGHTS])
         parents = (trainer_of(folder) for folder in above if folder.is_dir() and folder not in seen)
-        if not (parent := next(filter(_text_of, parents), None)):
-            log.warning(f"the text that {weights} was trained on is not found, and is left out")
+        parent = next(filter(_text_of, parents), None)
+        if not parent:
+            log.warning(
+                f"the text that the parent ({weights}) was trained on is not found, so it is not "
+                "searched for the causes of errors"
+            )
             return
         seen.add(parent.layout.model_dir)
-        yield from filter(None, [_text_of(trainer := parent)])
+        trainer = parent
+        yield from filter(None, [_text_of(parent)])

@@ -35,7 +35,10 @@ _SEGMENT_KEYS = ("line", "dev_line", "source", "reference", "output", "kind", "f
 
 @dataclass(frozen=True, kw_only=True)
 class Explanation:
-    """What needs the training text is None or empty without it."""
+    """A model's errors by length, word and kind, with their causes and what to do next.
+
+    A field that needs the training text is None or empty without that text.
+    """
 
     weights: str  # Which of the run's these are, as in "checkpoint 8".
     checkpoint: int | None  # None for a release that is an average or a blend.
@@ -56,24 +59,29 @@ class Explanation:
     what_is_missed: str | None = None  # A sentence on the errors that `flagged` leaves out.
 
     def to_dict(self) -> Stored:
-        """What `fluinad explain --format json` prints."""
+        """Give what `fluinad explain --format json` prints."""
         return asdict(self)
 
 
 def explanation_of(
     subject: Subject, segments: Sequence[Segment], corpora: Sequence[Texts]
 ) -> Explanation:
-    """`corpora` is the run's training text, and then that of the runs that it continues."""
+    """Break a model's errors down, and trace them to its training text.
+
+    `corpora` is the run's training text, and then that of the runs that it continues.
+    """
     model = subject.model
     run, record = model.run, model.record
     rate = segments[0].broadest_rate
     flags = np.array([segment.has(rate) for segment in segments])
-    flagged = riskiest_first(s for s in segments if s.has(rate))
-    words = words_of([s.source or s.reference or "" for s in segments]).lists()
+    flagged = riskiest_first(row for row in segments if row.has(rate))
+    words = words_of([row.source or row.reference or "" for row in segments]).lists()
     parent = _sound_parent(model)
-    before = {s.line: s for s in run.segments.read(parent)} if parent else {}
-    own = [s for s in flagged if not (s.line in before and _is_inherited(s, before[s.line]))]
-    traced, reader = own[:_SEGMENTS_TO_TRACE], Reader().expecting(record.result.schemes)
+    before = {row.line: row for row in run.segments.read(parent)} if parent else {}
+    new_errors = [
+        row for row in flagged if not (row.line in before and _is_inherited(row, before[row.line]))
+    ]
+    traced, reader = new_errors[:_SEGMENTS_TO_TRACE], Reader().expecting(record.result.schemes)
     evidence = gather(corpora, reader, segments, traced) if corpora else None
     counts = evidence.counts if evidence and segments[0].source is not None else None
     if parent and len(corpora) < 2:  # What this text lacks, the parent's may well have had.
@@ -101,7 +109,7 @@ def explanation_of(
         warnings=list(collapses(segments).values()),
         next_steps=[step.advice for step in steps],
         next_command=next((step.command for step in steps if step.command), None),
-        inherited=len(flagged) - len(own) if before else None,
+        inherited=len(flagged) - len(new_errors) if before else None,
         what_is_missed=what_is_missed(run.layout, segments),
     )
 
@@ -113,12 +121,16 @@ def _sound_parent(model: RunModel) -> Record | None:
 
 
 def _is_inherited(now: Segment, then: Segment) -> bool:
-    errors = ({(one["kind"], *one["expected"]) for one in s.findings} for s in (now, then))
+    errors_now, errors_then = (
+        {(finding["kind"], *finding["expected"]) for finding in segment.findings}
+        for segment in (now, then)
+    )
     is_alike = fuzz.ratio(now.output, then.output) >= _ALIKE and now.kinds == then.kinds
-    return bool(next(errors) & next(errors)) or (is_alike and then.has(then.broadest_rate))
+    return bool(errors_now & errors_then) or (is_alike and then.has(then.broadest_rate))
 
 
 def store_explanation(explanation: Explanation, model: RunModel) -> None:
+    """Store an explanation with the model's run, for the report to show."""
     stored = {"output": _output_checksum(model), **explanation.to_dict()}
     write_explanation(model.run.layout.explanation, stored)
 
@@ -130,8 +142,9 @@ def _output_checksum(model: RunModel) -> str | None:
 
 
 def stored_explanation(run: Run) -> Explanation | None:
-    """The last one, if the history or the release still has the translations that it explains."""
-    if not (path := run.layout.explanation).exists():
+    """Read a run's last explanation, if the run still has the translations that it explains."""
+    path = run.layout.explanation
+    if not path.exists():
         return None
     try:
         stored = read_explanation(path)

@@ -39,6 +39,7 @@ def gather(
     segments: Sequence[Segment],
     flagged: Sequence[Segment],
 ) -> Evidence:
+    """Search the training text for the pairs behind the flagged segments, and rate its quality."""
     dev_sources = [row.source or "" for row in segments]
     dev_targets = [row.reference or row.output for row in segments]
     sources = Nearest([row.source or "" for row in flagged], dev_sources)
@@ -50,8 +51,8 @@ def gather(
         pair_filter = None
     origins = []
     for segment, near, recited in zip(flagged, sources.found, outputs.found, strict=True):
-        found = dict(_behind(segment, [p for _, p in near], recited, dev_targets, pair_filter))
-        shown = sorted(found.items(), key=lambda item: not item[1].startswith(RECITED))
+        reasons = dict(_behind(segment, [p for _, p in near], recited, dev_targets, pair_filter))
+        shown = sorted(reasons.items(), key=lambda item: not item[1].startswith(RECITED))
         origins.append([pair._asdict() | {"why": why} for pair, why in shown[:_PAIRS_TO_SHOW]])
     rated = _sides(scanned.sample[:_PAIRS_TO_RATE])
     bad_percent = 100 * pair_filter.bad_share(*rated) if pair_filter else None
@@ -69,8 +70,9 @@ def _behind(
     background: Sequence[str],
     pair_filter: PairFilter | None,
 ) -> Iterator[tuple[TrainingPair, str]]:
-    """Of two reasons for one pair, the later is the stronger."""
-    if not (pairs := [*near, *(pair for _, pair in like_the_output)]):
+    """Yield the pairs that may have taught an error, each with a reason, the strongest last."""
+    pairs = [*near, *(pair for _, pair in like_the_output)]
+    if not pairs:
         return
     ours = Nearest([segment.output, segment.reference or ""], background)
     to_output, to_reference = ours.similarity(words_of(_sides(pairs)[1]))
@@ -80,15 +82,15 @@ def _behind(
         misleads = to_output[place] >= max(NEAR, to_reference[place] + _LEAD)
         is_near, fault = place < len(near), faults[place]
         if is_near and misleads:
-            yield pair, "a near source is translated like the output"
+            yield pair, "its source is similar, and its target is like the wrong output"
         if is_near and fault:
-            yield pair, f"a near source's pair looks {_looks(fault)}"
+            yield pair, f"its source is similar, and the pair looks {_looks(fault)}"
         if is_long and misleads and to_output[place] >= _RECITAL:
             yield pair, _recited(fault)
 
 
 def _recited(fault: str) -> str:
-    return f"{RECITED}, and its pair looks {_looks(fault)}" if fault else RECITED
+    return f"{RECITED}, and the pair looks {_looks(fault)}" if fault else RECITED
 
 
 def _looks(fault: str) -> str:

@@ -33,7 +33,7 @@ class WrittenSheet:
     next_command: list[str] | None = None  # Always None, since a blank sheet cannot be read back.
 
     def to_dict(self) -> Stored:
-        """What `fluinad review MODEL_DIR -o FILE --format json` prints."""
+        """Give what `fluinad review MODEL_DIR -o FILE --format json` prints."""
         return asdict(self) | {"file": str(self.file)}
 
 
@@ -66,7 +66,7 @@ def write_sheet(
     seed: int,
     dev_set: str | None,
 ) -> WrittenSheet:
-    """As `review`, with all that the command prints."""
+    """Write a translator's sheet as `review` does, and return all that the command prints."""
     check_range("riskiest", riskiest, 0, MAX_ROWS // 2)
     check_range("sample", sample, 3, MAX_ROWS // 2)
     if os.path.isfile(output):
@@ -93,14 +93,16 @@ def write_sheet(
 
 @public
 def read_review(sheet: StrPath, model_dir: StrPath | None = None) -> Review:
-    """The flags' precision and the true error rate, from a sheet with verdicts in it.
+    """Read a filled-in sheet, and estimate the true error rate and how right the flags are.
 
     The rate is stored with the run, whose views then give it beside the critical rate. `model_dir`
     is that run, if it is no longer where it was when the sheet was written.
     """
     verdicts, sizes, facts = read_workbook(Path(sheet))
     if not verdicts:
-        raise FluinadError(f"{sheet} has no verdicts yet; fill that column with right or wrong")
+        raise FluinadError(
+            f"{sheet} has no verdicts yet; fill the column 'verdict' with right or wrong"
+        )
     measured = replace(estimate(verdicts, sizes), weights=facts.weights)
     try:
         _store(measured, facts, model_dir or facts.run)

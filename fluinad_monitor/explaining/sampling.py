@@ -26,7 +26,7 @@ class Stratum(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Review:
-    """The verdicts as estimates for the whole dev set, in percent, with 95% intervals."""
+    """A translator's verdicts as estimates for the whole dev set, in percent with 95% intervals."""
 
     segments: int
     reviewed: int
@@ -45,18 +45,20 @@ class Review:
     weights: str | None = None  # Whose translations were read, as in "checkpoint 8".
 
     def to_dict(self) -> Stored:
-        """What `fluinad review --read FILE --format json` prints."""
+        """Give what `fluinad review --read FILE --format json` prints."""
         return asdict(self)
 
 
 def _flag(segment: Segment) -> str:
-    return FI if segment.has("fi") else CRITICAL if segment.has("critical") else UNFLAGGED
+    if segment.has("fi"):
+        return FI
+    return CRITICAL if segment.has("critical") else UNFLAGGED
 
 
 def draw(
     segments: Sequence[Segment], riskiest: int, sample: int, seed: int
 ) -> tuple[list[tuple[Stratum, Segment]], Counter[Stratum]]:
-    """The segments to read, and the size of each stratum.
+    """Choose the segments for a translator to read, and count the segments in each stratum.
 
     The sample is proportional, except that a small stratum gets enough to say something about it.
     """
@@ -77,9 +79,10 @@ def draw(
 
 
 def estimate(verdicts: Sequence[tuple[Stratum, bool]], sizes: Mapping[Stratum, int]) -> Review:
-    """Each stratum's unread segments are taken to be like its read ones.
+    """Estimate the whole dev set's error rate, and the flags' precision, from the verdicts.
 
-    The interval is from simulating their errors, with Jeffreys' prior on each stratum's rate.
+    Each stratum's unread segments are taken to be like its read ones. The interval is from
+    simulating their errors, with Jeffreys' prior on each stratum's rate.
     """
     read = Counter(stratum for stratum, _ in verdicts)
     wrong = Counter(stratum for stratum, is_wrong in verdicts if is_wrong)
@@ -110,8 +113,8 @@ def estimate(verdicts: Sequence[tuple[Stratum, bool]], sizes: Mapping[Stratum, i
         **share("precision", FI, CRITICAL),
         **share("fi_precision", FI),
         warnings=[
-            f"no row of the {stratum.part} with the flag '{stratum.flag}' has a verdict, so those "
-            f"{size} segments could be anything, and the intervals are wide"
+            f"no row that was chosen as '{stratum.part}' with the flag '{stratum.flag}' has a "
+            f"verdict, so those {size} segments could be anything, and the intervals are wide"
             for stratum, size in sizes.items()
             if not read[stratum]
         ],

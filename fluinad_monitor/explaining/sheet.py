@@ -56,6 +56,7 @@ def workbook(
     sizes: Mapping[Stratum, int],
     facts: Mapping[str, object],
 ) -> bytes:
+    """Write the Excel file that a translator fills in, with `facts` on its `about` page."""
     book = openpyxl.Workbook()
     sheet, about = book.worksheets[0], book.create_sheet("about")
     sheet.title, sheet.freeze_panes = "review", "B2"
@@ -78,13 +79,15 @@ def workbook(
         _append(about, ["segments", size, *stratum])
     for letter, width in zip("ABC", (14, 90, 15), strict=True):
         about.column_dimensions[letter].width = width
-    book.save(content := io.BytesIO())
+    content = io.BytesIO()
+    book.save(content)
     return content.getvalue()
 
 
 def _append(sheet: Any, values: Sequence[str | int | None]) -> None:
     """Text stays text, also when it is edited, whatever it starts with."""
-    sheet.append(cells := [Cell(sheet, row=1, column=1) for _ in values])
+    cells = [Cell(sheet, row=1, column=1) for _ in values]
+    sheet.append(cells)
     for cell, value in zip(cells, values, strict=True):
         cell.alignment = Alignment(horizontal="left", vertical="top", wrap_text=True)
         if isinstance(value, str) and value:
@@ -95,7 +98,7 @@ def _append(sheet: Any, values: Sequence[str | int | None]) -> None:
 
 
 def read_workbook(path: Path) -> tuple[Verdicts, Counter[Stratum], SheetFacts]:
-    """The verdicts, the size of each stratum, and whose translations they are."""
+    """Read a sheet's verdicts, the size of each stratum, and whose translations it has."""
     sheets = _sheets(path)
     about = [row for rows in sheets for row in rows if len(row) > 1]
     version = next((row[1] for row in about if row[0] == "format" and row[1].isdigit()), None)
@@ -106,9 +109,14 @@ def read_workbook(path: Path) -> tuple[Verdicts, Counter[Stratum], SheetFacts]:
     FORMAT.upgrade({"format": int(version)}, path)
     verdicts: dict[str, tuple[Stratum, bool]] = {}
     for number, (verdict, flag, part, segment) in _filled_rows(path, sheets):
-        if (stratum := Stratum(part, flag)) not in sizes or not segment:
-            raise FluinadError(f"row {number} of {path} has lost its flag, chosen as or segment")
-        if (is_wrong := _IS_WRONG.get(verdict.strip(".!"))) is None:
+        stratum = Stratum(part, flag)
+        if stratum not in sizes or not segment:
+            raise FluinadError(
+                f"row {number} of {path} has lost its value under 'flag', 'chosen as' or "
+                "'segment'; restore it from the sheet as it was written"
+            )
+        is_wrong = _IS_WRONG.get(verdict.strip(".!"))
+        if is_wrong is None:
             raise FluinadError(
                 f"row {number} of {path} has the verdict {verdict[:40]!r}; write right or wrong"
             )

@@ -58,13 +58,14 @@ class Nearest:
         return holds @ renumber, holds @ self._weights[places]
 
     def similarity(self, sentences: Interned) -> Array:
-        """A row for each query, and a column for each sentence."""
+        """Compare each query with each sentence: a row for a query, and a column for a sentence."""
         holds, sizes = self._weighted(sentences)
         shared = (self._queries @ sparse.diags(self._weights[:-1]) @ holds.T).toarray()
         dice: Array = 2 * shared / np.maximum(self._sizes[:, None] + sizes, 1e-9)
         return dice
 
     def offer(self, sentences: Interned, pairs: Sequence[TrainingPair]) -> None:
+        """Keep those of these training pairs that are among the nearest to any query so far."""
         for query, row in enumerate(self.similarity(sentences)):
             near = np.flatnonzero(row >= NEAR)
             new = [(float(row[n]), pairs[n]) for n in near[np.argsort(-row[near])[:_NEIGHBOURS]]]
@@ -89,7 +90,10 @@ class Scan:
 def scan(
     corpora: Sequence[Texts], reader: Reader, words: set[str], sources: Nearest, targets: Nearest
 ) -> Scan:
-    """Memory depends on the dev set alone."""
+    """Read the training text once, to count `words` and to fill `sources` and `targets`.
+
+    The memory that this takes depends on the dev set alone.
+    """
     counts, sample, total = Counter[str](), Sample[TrainingPair](_SAMPLE_PAIRS, seed=1), 0
     for texts in corpora:
         pairs = iter(counting(_pairs(texts, reader), "Reading the training text"))

@@ -1,4 +1,4 @@
-"""Finishing the slow lane's work between validations, for a trainer that keeps no process of ours.
+"""Finishing a judge's work between validations, for a trainer that keeps no process of ours.
 
 It is `fluinad watch --once`, which can be killed at any time without loss.
 """
@@ -24,16 +24,17 @@ def _command(layout: Layout) -> list[str]:
 
 
 def start(layout: Layout, request: Request) -> None:
+    """Start the process that finishes the judge's work on a run while the trainer goes on."""
     trackers = (f"--log-to={name}" for name in request.log_to)
     quiet = subprocess.DEVNULL  # The trainer reads our output until all who hold it have ended.
     command = [*_command(layout), f"--device={request.device}", *trackers]
     with suppress(OSError):
         process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
-        log.info(f"that now runs beside training, as process {process.pid}")
+        log.info(f"the judge now finishes beside training, as process {process.pid}")
 
 
 def stop(layout: Layout) -> None:
-    """End the one that an earlier validation started, since it holds the run's lock."""
+    """End the background process that an earlier validation started, since it holds the lock."""
     ours = _command(layout)[1:]
     for process in psutil.process_iter(["cmdline"]):
         if (process.info["cmdline"] or [])[1 : 1 + len(ours)] == ours:

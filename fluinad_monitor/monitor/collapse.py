@@ -12,23 +12,24 @@ _CHARACTERS_TO_SHOW = 100
 
 
 def collapses(segments: Sequence[Segment]) -> dict[str, str]:
-    """A warning for each kind of collapse that these translations show."""
-    found, total = {}, len(segments)
+    """Give a warning for each way in which these translations show that a model has collapsed."""
+    warnings, total = {}, len(segments)
     counts = {
         "is blank": sum(not segment.score("length") for segment in segments),
         "copies the source": sum(segment.has("copied") for segment in segments),
     }
     for fault, count in counts.items():
         if count >= max(_LEAST_SEGMENTS, _COLLAPSED_SHARE * total):
-            found[fault] = f"the output {fault} in {count} of {total} segments"
+            warnings[fault] = f"the output {fault} in {count} of {total} segments"
     # Many sources rightly give "Thank you.", so only wrong output counts.
     sources = defaultdict(set)
     for segment in segments:
         if segment.score("length") and segment.has("inadequate"):
             sources[segment.output].add(segment.source or segment.reference)
     output = max(sources, key=lambda text: len(sources[text]), default="")
-    if (count := len(sources[output])) >= max(_LEAST_SEGMENTS, _SAME_SHARE * total):
-        found["repeats"] = (
+    count = len(sources[output])
+    if count >= max(_LEAST_SEGMENTS, _SAME_SHARE * total):
+        warnings["repeats"] = (
             f"one output comes back for {count} different sources: {output[:_CHARACTERS_TO_SHOW]!r}"
         )
-    return found
+    return warnings

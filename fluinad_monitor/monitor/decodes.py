@@ -39,7 +39,7 @@ class _DecodeFile:
 
 
 class Decodes:
-    """A trainer's translations, as far as they are on disk. It gives the scorer their dev set."""
+    """The files of translations that a trainer has written, and the dev set that they are of."""
 
     def __init__(self, scorer: StepScorer, messages: Messages) -> None:
         self._scorer, self._messages = scorer, messages
@@ -52,7 +52,7 @@ class Decodes:
         self._read_dev_set()
 
     def read(self, checkpoint: int, cut_off: Mapping[str, Collection[int]]) -> Translations:
-        """What the trainer has just decoded. `cut_off` has line indexes, by evaluation set."""
+        """Read what the trainer has just decoded. `cut_off` has line indexes, by evaluation set."""
         file = self._trainer.outputs().get(checkpoint)
         if not file:
             raise FluinadError(f"there are no translations for checkpoint {checkpoint}")
@@ -60,7 +60,7 @@ class Decodes:
         return self._translations(checkpoint, self._read_file(checkpoint, file), cut_off)
 
     def unscored(self, before: float, *, live: bool) -> Iterator[tuple[int, Translations]]:
-        """Every finished file of today's dev set that the history lacks. Others are gaps.
+        """Yield each finished file of today's dev set that the history lacks, and warn of gaps.
 
         In a `live` run the newest file is often unfinished, which is no cause for a warning.
         """
@@ -81,19 +81,22 @@ class Decodes:
         self._warn_of_missing_files(before)
 
     def of_record(self, record: Record) -> Translations | None:
-        """The translations that a record was scored on, if their files still hold them."""
+        """Read the translations that a record was scored on, if their files still hold them."""
         try:
-            found = self.read(record.checkpoint, {})
+            translations = self.read(record.checkpoint, {})
         except FluinadError:
             return None
-        if digest(texts_of(found[MAIN])) != record.output or record.results.keys() - found.keys():
+        if (
+            digest(texts_of(translations[MAIN])) != record.output
+            or record.results.keys() - translations.keys()
+        ):
             return None
-        return {name: found[name] for name in record.results}
+        return {name: translations[name] for name in record.results}
 
     def notice_retraining(self, before: float = math.inf) -> None:
         """Set aside the checkpoints that a trainer, interrupted and resumed, has made anew.
 
-        People also edit these files, for one to undo BPE. That is no news about the model.
+        People also edit these files, for example to undo BPE. That is no news about the model.
         """
         for checkpoint, file in self._trainer.outputs().items():
             record = self._run.history.get(checkpoint)
@@ -115,7 +118,7 @@ class Decodes:
         return not (is_same or self._run.weights.are_as_scored(record))
 
     def _read_dev_set(self) -> bool:
-        """Whether it has changed. A trainer writes these files again whenever it resumes."""
+        """Read the dev set, and say whether it has changed. A resumed trainer writes it again."""
         decoded = read_decoded(self._trainer)
         if decoded == self._decoded:
             return False
@@ -210,22 +213,25 @@ class Decodes:
     def _translations(
         self, checkpoint: int, decode: _DecodeFile, cut_off: Mapping[str, Collection[int]]
     ) -> Translations:
-        """Those of the trainer's own file, and of each further set's."""
-        found = self._split(_marked(decode.lines, cut_off.get(MAIN)))
+        """Read a step's translations: the trainer's own file, and each further set's."""
+        by_set = self._split(_marked(decode.lines, cut_off.get(MAIN)))
         for name, file in self._further_files(checkpoint).items():
             if file.exists():
-                found[name] = _marked(read_lines(file), cut_off.get(name))
-        self._seen[checkpoint] = decode.changed, digest(texts_of(found[MAIN]))
-        return found
+                by_set[name] = _marked(read_lines(file), cut_off.get(name))
+        self._seen[checkpoint] = decode.changed, digest(texts_of(by_set[MAIN]))
+        return by_set
 
-    def _split(self, found: list[Translation]) -> dict[str, list[Translation]]:
+    def _split(self, translations: list[Translation]) -> dict[str, list[Translation]]:
         """Probes that were appended to the dev set are told by their text, in any order."""
         suite = self._scorer.evaluator.probes
         if not (suite and suite.appended):
-            return {MAIN: found}
-        by_source = {tidied(row[:1]): own for row, own in zip(self._decoded, found, strict=True)}
+            return {MAIN: translations}
+        by_source = {
+            tidied(row[:1]): translation
+            for row, translation in zip(self._decoded, translations, strict=True)
+        }
         return {
-            MAIN: [found[place] for place in without_probes(self._decoded, suite)],
+            MAIN: [translations[place] for place in without_probes(self._decoded, suite)],
             PROBES: [by_source.get(tidied(row[:1]), NOT_TRANSLATED) for row in suite.rows],
         }
 

@@ -71,7 +71,7 @@ class FolderFeed:
         may_stop: bool = True,
         is_saved: bool = True,
     ) -> StepReport:
-        """As `Loop.step`, after any earlier step that the history lacks.
+        """Score the step that the trainer is at, after any earlier step that the history lacks.
 
         Without `translations`, they are read from the trainer's files. `cut_off` then has, by
         evaluation set, the indexes of the lines at which the decoder met its length limit.
@@ -86,21 +86,23 @@ class FolderFeed:
         return report
 
     def catch_up(self, before: float = math.inf, *, live: bool = False) -> bool:
-        """Take in all that the trainer has written. False if it cannot be stored."""
+        """Score all that the trainer has written so far. Returns False if it cannot be stored."""
         self._loop.mend()
         is_stored = self._fill_gaps(before, live=live)
         self.publish()
         return is_stored
 
     def publish(self) -> None:
-        """As `Loop.publish`, without the checkpoints that the trainer has since made anew."""
+        """Keep the best weights and show the choice, leaving out checkpoints since retrained."""
         self._decodes.notice_retraining()
         self._loop.publish()
 
     def close(self, wait: float = math.inf) -> None:
+        """Give the judge up to `wait` seconds to finish, and let go of the run."""
         self._loop.close(wait)
 
     def abandon(self, wait: float = math.inf) -> None:
+        """Let go of the run as it stands. Only the trackers are waited for."""
         self._loop.abandon(wait)
 
     def __enter__(self) -> "FolderFeed":
@@ -119,4 +121,4 @@ class FolderFeed:
         """
         self._decodes.notice_retraining(before)
         missed = self._decodes.unscored(before, live=live)
-        return all(self._loop.missed_step(number, found) for number, found in missed)
+        return all(self._loop.missed_step(number, translations) for number, translations in missed)

@@ -49,11 +49,13 @@ def _warnings(trainer: Trainer, training: Texts | None, dev_sources: Sequence[st
         warnings[-1] += f" These figures are from a sample of the {sample.offered:,} pairs."
     cures = {
         "mixes the old domain back in": forecast.expects_forgetting,
-        "gives the model those characters": start.parent and start.loses_text,
+        "gives the model the characters that it lacks": start.parent and start.loses_text,
         "takes the dev set out of the training text": forecast.dev_segments_in_training,
     }
     needed = [cure for cure, is_needed in cures.items() if is_needed]
     if needed:
         command = shown(prepare_command(trainer, start.parent, has_files=training is None))
-        warnings.append(f"This run goes on unchanged. {command} {', and '.join(needed)}.")
+        warnings.append(
+            f"This run goes on unchanged. For a new run, {command} {', and '.join(needed)}."
+        )
     return warnings

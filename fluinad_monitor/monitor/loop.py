@@ -52,7 +52,7 @@ class StepReport:
     def guarded(
         self, rate: str | None = None, dev_set: str = MAIN, *, bleu_points: float = 1e5
     ) -> float:
-        """An error rate in a form that is safe to minimise. By default it is the policy's rate.
+        """Give an error rate in a form that is safe to minimise: by default, the policy's rate.
 
         Ties go to BLEU, of which `bleu_points` weigh as much as one point of the rate.
         """
@@ -113,7 +113,7 @@ class Loop:
 
     @property
     def is_open(self) -> bool:
-        """False in a forked child too, which must not write."""
+        """Whether the loop may still write. It may not once closed, or in a forked child."""
         return self._unlock.alive and (not self._lock or self._lock.held)
 
     def step(
@@ -155,7 +155,10 @@ class Loop:
         self._choose()
 
     def close(self, wait: float = math.inf) -> None:
-        """Give slow models so many seconds to finish, and trackers as long or a minute."""
+        """Give the judge up to `wait` seconds to finish, and let go of the run.
+
+        The trackers get as long, but at most a minute.
+        """
         try:
             if self.is_open:
                 self._complete(wait)
@@ -190,7 +193,8 @@ class Loop:
                 return self._record(step, save)
             if parent.output != step.record.output:
                 self._messages.once(
-                    "step 0 is already recorded; this one counts if the run starts over"
+                    "step 0 is already recorded with other translations; the new ones count only "
+                    "if the run starts over"
                 )
                 self._new_parent = step
             return [step.record]
@@ -212,6 +216,8 @@ class Loop:
         *earlier, record = with_same_rates([*earlier, self._against_parent(step.record)])
         if may_stop:
             record = replace(record, stop=stop_reason([*earlier, record], self._settings.stop))
+        if not earlier:
+            messages.explain_figures(record)
         messages.announce(record, step)
         messages.warn_of_collapse(step, earlier)
         messages.warn_of_forgetting(record, history.get(PARENT))

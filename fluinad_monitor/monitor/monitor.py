@@ -118,7 +118,8 @@ class Monitor:
         given = _named(dev_sets)
         if not self._loop.is_open:
             raise FluinadError("this monitor is closed, or belongs to the process that made it")
-        if unknown := given.keys() - self._further:
+        unknown = given.keys() - self._further
+        if unknown:
             raise FluinadError(f"the monitor was given no dev set named {unknown.pop()!r}")
         saved = None if weights is None else _saved(weights, self._layout)
         given = {MAIN: translations, **given}
@@ -172,10 +173,10 @@ def _named(dev_sets: Mapping[str, T] | None) -> dict[str, T]:
 
 def _profile_for(run: Run, given: Profile, recalibrate: bool | None) -> Profile:
     """A run that goes on keeps its rule for recalibrating, unless another is asked for."""
-    own = stored_manifest(run.layout) if run.history.records else None
-    is_same = own and own == replace(given.metadata, recalibrate=own.recalibrate)
-    if own and is_same and recalibrate is None:
-        return replace(given, metadata=own)
+    stored = stored_manifest(run.layout) if run.history.records else None
+    is_same = stored and stored == replace(given.metadata, recalibrate=stored.recalibrate)
+    if stored and is_same and recalibrate is None:
+        return replace(given, metadata=stored)
     return given.recalibrating(recalibrate)
 
 
@@ -183,7 +184,7 @@ def _further_set(name: str, references: References) -> EvaluationSet:
     check_dev_set_name(name)
     streams = reference_streams(references)
     if not streams:
-        raise FluinadError(f"the dev set {name} has no references")
+        raise FluinadError(f"the dev set {name!r} has no references")
     return EvaluationSet(name=name, sources=None, references=streams)
 
 

@@ -87,19 +87,20 @@ class Request(TrainOptions):
         )
         if self.recalibrate and not self.profile:
             raise FluinadError(
-                "--recalibrate needs a --profile; a fitted one is calibrated already"
+                "--recalibrate needs a --profile; without one, the run fits a profile and "
+                "calibrates it on its own dev set"
             )
 
 
 def set_up(trainer: Trainer, request: Request) -> Profile:
-    """Stage and move in at once, where no trainer has yet to accept the run."""
+    """Stage a run's files and move them in at once, for a start that no trainer can refuse."""
     setup = Setup(trainer, request)
     carry_out(setup.moves())
     return setup.profile
 
 
 def stored_manifest(layout: Layout) -> Manifest | None:
-    """That of the run's copy of its profile, or None if it has none that can be read."""
+    """Read the manifest of the run's copy of its profile, or None if there is none to read."""
     try:
         return Manifest.read(layout.profile)
     except FluinadError:
@@ -107,7 +108,7 @@ def stored_manifest(layout: Layout) -> Manifest | None:
 
 
 class Setup:
-    """A start, staged and checked against the run's history. The lock must be held."""
+    """The files of a run's start, staged and checked against its history. The lock must be held."""
 
     def __init__(self, trainer: Trainer, request: Request) -> None:
         self._trainer, self._layout, self._request = trainer, trainer.layout, request
@@ -132,7 +133,7 @@ class Setup:
             raise
 
     def moves(self, *, overwriting: bool = False) -> list[Move]:
-        """What makes the staged files the run's own. An earlier run's history goes aside."""
+        """List the moves that make the staged files the run's own, and set an old history aside."""
         layout, staged, aside = self._layout, self.staged, self._layout.aside()
         moves: list[Move] = []
 
@@ -174,11 +175,10 @@ class Setup:
             signature = profile.signature_for(len(rows[0]) - 1, sources=bool(source))
             self._run.check_settings(signature, thresholds=not self._keeps_own_profile)
         for dev_set in request.dev_sets:
-            if not (stored := self._stored.get(dev_set.name)):
-                store_set(sample_of(dev_set, request.sample), self.staged)
-                continue
-            given = sample_of(dev_set, request.sample)
-            if (given.sources, given.references) != (stored.sources, stored.references):
+            given, stored = sample_of(dev_set, request.sample), self._stored.get(dev_set.name)
+            if not stored:
+                store_set(given, self.staged)
+            elif (given.sources, given.references) != (stored.sources, stored.references):
                 raise FluinadError(f"this run has another dev set named {given.name}; rename yours")
         return profile
 
@@ -231,22 +231,24 @@ class Setup:
         return rows
 
     def _obtain_profile(self, training: Texts | None, validation: DevTexts) -> Profile:
-        own, options, device = self._layout.profile, self._request.fit, self._request.device
-        has_own = (own / PROFILE_MANIFEST).exists()
+        own_profile, options, device = self._layout.profile, self._request.fit, self._request.device
+        has_own = (own_profile / PROFILE_MANIFEST).exists()
         if self._request.profile:
             return self._adopt(as_profile(self._request.profile, device), validation)
         if has_own and self._run:
-            log.info(f"reusing {own}, whatever the fitting options, so that results compare")
+            log.info(
+                f"reusing {own_profile}, whatever the fitting options, so that results compare"
+            )
             self._keeps_own_profile = True
-            return as_profile(own, device)
+            return as_profile(own_profile, device)
         source, target = map(TrainerFile, self._existing(training or self._trainer.training_text()))
         recipe = _recipe(
             options, source, target, *validation, options.lm, options.vectors, options.glossary
         )
         if has_own and self._layout.recipe.exists() and self._layout.recipe.read_bytes() == recipe:
-            log.info(f"reusing {own}, which was fitted on the same text")
-            return as_profile(own, device)
-        log.info(f"fitting a profile on {target}")
+            log.info(f"reusing {own_profile}, which was fitted on the same text")
+            return as_profile(own_profile, device)
+        log.info(f"fitting a profile on {target}: the small models that output is scored with")
         profile = fit(
             target,
             self.staged.profile,
@@ -261,27 +263,30 @@ class Setup:
 
     def _adopt(self, profile: Profile, validation: DevTexts) -> Profile:
         """The run gets its own copy of the user's profile, which outlasts any change to that."""
-        if scheme := self._request.fit.scheme:
+        scheme = self._request.fit.scheme
+        if scheme:
             profile = replace(profile, metadata=replace(profile.metadata, scheme=scheme))
-        own = stored_manifest(self._layout)
-        if own and self._resumes_with(own, profile.metadata):
+        stored = stored_manifest(self._layout)
+        if stored and self._resumes_with(stored, profile.metadata):
             self._keeps_own_profile = True
-            return replace(profile, metadata=own)
+            return replace(profile, metadata=stored)
         if self._request.recalibrate:
             seed, reader = profile.metadata.seed, profile.reader()
             held_out = read_held_out(validation[1:], validation[0], seed, reader)
             profile = profile.calibrated_on(held_out)
         elif self._request.recalibrate is False:
             profile = profile.recalibrating(False)
-        if own != profile.metadata:
+        if stored != profile.metadata:
             profile.copy_to(self.staged.profile)
         return profile
 
-    def _resumes_with(self, own: Manifest, given: Manifest) -> bool:
+    def _resumes_with(self, stored: Manifest, given: Manifest) -> bool:
         """Whether the run's copy was made from the given profile, and no flag asks to change it."""
         if not (self._run and self._run.history.records) or self._request.recalibrate is not None:
             return False
-        return own == replace(given, calibration=own.calibration, recalibrate=own.recalibrate)
+        return stored == replace(
+            given, calibration=stored.calibration, recalibrate=stored.recalibrate
+        )
 
     def _existing(self, training: Texts | None) -> Texts:
         remedy = self._trainer.without_training_text

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from fluinad_monitor.decisions.wording import set_in_words
 from fluinad_monitor.evaluation.evaluation import Evaluation, Evaluator, Outputs
 from fluinad_monitor.evaluation.evaluation_set import MAIN, EvaluationSet
 from fluinad_monitor.evaluation.record import Record
@@ -32,7 +33,10 @@ class ScoredStep:
 
 
 class StepScorer:
-    """An `Evaluator` that is held to a run's history. Close it, to end the judge's work."""
+    """The scorer of a run's steps, whose results compare with those in its history.
+
+    Close it to end the judge's work.
+    """
 
     def __init__(self, run: Run, profile: Profile, sets: Iterable[EvaluationSet]) -> None:
         records = run.history.records
@@ -52,7 +56,7 @@ class StepScorer:
         return self._lane is not None
 
     def use(self, text: EvaluationSet) -> None:
-        """A set that is in the history keeps the thresholds that it was scored with there."""
+        """Add an evaluation set. One that is in the history keeps the thresholds that it had."""
         self.evaluator.add(text, self.run.identity_of_set(text.name))
 
     @property
@@ -83,7 +87,10 @@ class StepScorer:
         return self.evaluator.read(outputs)
 
     def score(self, checkpoint: int, translations: Translations, wait: float = 0) -> ScoredStep:
-        """The step is pending unless a judge that is not behind answers in `wait` seconds."""
+        """Score a step's translations.
+
+        The step is left pending if the judge is behind, or does not answer in `wait` seconds.
+        """
         started = time.perf_counter()
         if self._lane and self._lane.is_behind and wait < math.inf:
             wait = 0
@@ -92,7 +99,7 @@ class StepScorer:
         return _scored_step(checkpoint, digest(texts_of(translations[MAIN])), evaluation, started)
 
     def score_again(self, record: Record, outputs: Outputs, wait: float) -> ScoredStep | None:
-        """A record's translations in full, or None if the judge does not answer in time."""
+        """Score a record's translations anew. Returns None if the judge does not answer in time."""
         read = self.read(outputs)
         if not self.evaluator.ask_judges(read, wait):
             return None
@@ -103,6 +110,7 @@ class StepScorer:
         return _scored_step(record.checkpoint, record.output, evaluation, started)
 
     def close(self) -> None:
+        """End the judge's work."""
         if self._lane:
             self._lane.close()
 
@@ -115,7 +123,7 @@ def _scored_step(
     checkpoint: int, output_digest: str, evaluation: Evaluation, started: float
 ) -> ScoredStep:
     collapsed = {
-        (name, kind): warning if name == MAIN else f"on {name}, {warning}"
+        (name, kind): warning if name == MAIN else f"on {set_in_words(name)}, {warning}"
         for name, segments in evaluation.segments.items()
         for kind, warning in collapses(segments).items()
     }

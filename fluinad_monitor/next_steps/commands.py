@@ -6,11 +6,11 @@ from itertools import islice
 from pathlib import Path
 
 from fluinad_monitor.decisions.limits import LEAST_SEGMENTS
-from fluinad_monitor.decisions.verdict import listed
+from fluinad_monitor.decisions.wording import listed
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.probing import Probed
 from fluinad_monitor.evaluation.record import PARENT
-from fluinad_monitor.next_step import NextStep, fluinad_command, free_path, shown
+from fluinad_monitor.next_step import NextStep, fluinad_command, free_path
 from fluinad_monitor.next_steps.flags import flags, flags_inside, model_flags, short_path
 from fluinad_monitor.next_steps.places import beside_run, earlier_results, is_since
 from fluinad_monitor.next_steps.provenance import (
@@ -38,7 +38,7 @@ _PAIRS_TO_SHOW_SUBWORDS = 2_000
 
 
 def curable_kinds(probed: Probed) -> list[str]:
-    """The kinds of probe that the model often fails, and that hardening is known to cure."""
+    """List the kinds of probe that the model often fails, and that hardening is known to cure."""
     return [
         kind
         for kind, rate in probed.kinds.items()
@@ -55,7 +55,7 @@ def harden_step(
     options: ModelOptions,
     probe_flags: Sequence[str] = (),
 ) -> NextStep | None:
-    """The call of `harden` against a model's failed probes. None if that cannot run or help.
+    """Suggest the call of `harden` for a model's failed probes. None if it cannot run or help.
 
     `probe_flags` name the weights and the text that were probed, where those are not the run's.
     """
@@ -74,12 +74,12 @@ def harden_step(
     failures = f"the failures of the {listed(kinds)} probes"
     written = written_since_training("harden", run, "-hardened")
     if written:
-        return NextStep(f"Train on {listed(written)}, which has pairs against {failures}.")
+        return NextStep(f"Train on {listed(written)}, which should cure {failures}.")
     command = fluinad_command("harden", "--for", model, *probe_flags, *_text_flags(files))
     command += flags(source_factor=list(map(short_path, factors)), segment=segment)
     command += model_flags(ModelOptions(python=options.python, device=options.device))
     command += [*flags_inside([segment]), "-o", free_path(beside_run(run.layout, "-hardened"))]
-    return NextStep.running(command, f"makes training data against {failures}.")
+    return NextStep.running(command, f"writes training text that should cure {failures}.")
 
 
 def _kinds_to_harden(files: Texts, kinds: Sequence[str], *, has_segmenter: bool) -> list[str]:
@@ -100,7 +100,7 @@ def _is_plain(file: StrPath) -> bool:
 
 
 def clean_step(run: Run, files: Texts | None, pair_flags: Sequence[str] = ()) -> NextStep | None:
-    """The call of `clean` on that training text. None if `clean` wrote it, or cannot take it."""
+    """Suggest the call of `clean` on a training text. None if it is cleaned, or cannot be."""
     if not files or is_written_by("clean", files[0]) or is_written_by("prepare", files[0]):
         return None
     if files == users_training_text(run) and run.trainer.training_factors() != []:
@@ -108,27 +108,39 @@ def clean_step(run: Run, files: Texts | None, pair_flags: Sequence[str] = ()) ->
         return None
     written = written_since_training("clean", run, "-cleaned")
     if written:
-        return NextStep(f"Train on {listed(written)}, which is the text without such pairs.")
+        return NextStep(
+            f"Train on {listed(written)}, which is the training text without its faulty pairs."
+        )
     command = fluinad_command("clean", *_text_flags(files), *pair_flags)
     command += ["-o", free_path(beside_run(run.layout, "-cleaned"))]
-    return NextStep.running(command, "writes the training text without such pairs, to train on.")
+    return NextStep.running(
+        command, "writes the training text without its faulty pairs, for you to train on."
+    )
 
 
 def review_step(run: Run, model_words: Sequence[str]) -> NextStep:
-    """`model_words` are the run's folder, and any flag that names its weights."""
+    """Suggest a translator's review: the command that writes a sheet, or the sheet that waits.
+
+    `model_words` are the run's folder, and any flag that names its weights.
+    """
     for sheet in earlier_results(run.layout, "-review.xlsx"):
         if is_since(sheet, run.layout.history) and is_since(sheet, run.layout.choice):
             return NextStep(f"Have a translator fill in the sheet {sheet}.")
     sheet = free_path(beside_run(run.layout, "-review.xlsx"))
     command = fluinad_command("review", *model_words, "-o", sheet)
-    return NextStep.running(command, "writes a sheet in which a translator finds what we miss.")
+    return NextStep.running(
+        command, "writes a sheet for a translator, to measure the errors that the checks miss."
+    )
 
 
 def blending_step(run: Run, model_dir: StrPath) -> NextStep | None:
-    """The call of `release` against forgetting. None if it has been made, or could not blend."""
+    """Suggest the call of `release` against forgetting. None if it was made, or cannot blend."""
     decisions, last = Decisions.read(run.layout), run.history.records[-1]
     made = [decisions.latest, decisions.release if released_model(run) else None]
-    if any(one and one.name == RELEASE and one.last_checkpoint == last.checkpoint for one in made):
+    if any(
+        decision and decision.name == RELEASE and decision.last_checkpoint == last.checkpoint
+        for decision in made
+    ):
         return None
     # Half of each set is held back to confirm on.
     is_too_small = any(result.segments < 2 * LEAST_SEGMENTS for result in last.results.values())
@@ -138,11 +150,11 @@ def blending_step(run: Run, model_dir: StrPath) -> NextStep | None:
     if not (backend and backend.can_average and run.parent_weights(must_be_usable=False)):
         return None
     command = fluinad_command("release", model_dir)
-    return NextStep(f"{shown(command)} tries blending some of the parent back in.", command)
+    return NextStep.running(command, "tries blending some of the parent back in, to forget less.")
 
 
 def working_backend(run: Run, options: ModelOptions) -> Backend | None:
-    """None if the run's toolkit cannot translate here, with those options."""
+    """Give the back end of a run's toolkit, or None if it cannot translate with these options."""
     try:
         backend = run.trainer.backend(options)
     except FluinadError:
@@ -151,7 +163,10 @@ def working_backend(run: Run, options: ModelOptions) -> Backend | None:
 
 
 def users_training_text(run: Run) -> Texts | None:
-    """The user's own files. The monitor's sample is decoded from tokens, and may have lost text."""
+    """Give the user's own training files, or None if the run has none that are still there.
+
+    The monitor's sample does not count: it is decoded from tokens, and may have lost text.
+    """
     try:
         files = run.trainer.training_text()
     except FluinadError:  # Its prepared data is gone.
@@ -176,7 +191,7 @@ def _text_flags(files: Texts) -> list[str]:
 
 
 def written_since_training(writer: Writer, run: Run, ending: str) -> list[str]:
-    """The training text that a command has written beside the run, since the run last trained."""
+    """List the training files that a command has written beside the run since it last trained."""
     for folder in earlier_results(run.layout, ending):
         files = files_written_by(writer, folder)
         if files and is_since(files[0], run.layout.history):

@@ -11,7 +11,7 @@ from fluinad_monitor.storage import StrPath
 
 
 def flags(**arguments: object) -> list[str]:
-    """None gives no flag, and a list gives its flag once for each member.
+    """Turn keyword arguments into flags. None gives no flag, and a list repeats its flag.
 
     >>> flags(src_factor=["a", "b"], python=None, checkpoint=0)
     ['--src-factor', 'a', '--src-factor', 'b', '--checkpoint', '0']
@@ -25,10 +25,12 @@ def flags(**arguments: object) -> list[str]:
 
 
 def word_for(value: object) -> str:
+    """Turn a path or another value into one word of a command line."""
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
 
 
 def model_flags(options: ModelOptions) -> list[str]:
+    """Give the flags that say how to run a model, such as `--python` and `--prompt`."""
     words = flags(python=options.python, device=options.device, prompt=options.prompt)
     if options.languages:
         words += ["--languages", *options.languages]
@@ -36,7 +38,10 @@ def model_flags(options: ModelOptions) -> list[str]:
 
 
 def judge_flags(judge: AnyJudge | None) -> list[str] | None:
-    """None for a judge that is a Python object, or whose URL may hold a password or a key."""
+    """Give the flags that name a judge.
+
+    Returns None for a judge that is a Python object, or whose URL may hold a password or a key.
+    """
     judge = as_judge(judge)
     if not isinstance(judge, OwnJudge):
         return flags(judge=judge)
@@ -49,7 +54,7 @@ def judge_flags(judge: AnyJudge | None) -> list[str] | None:
 
 
 def addition_flags(additions: Additions) -> list[str] | None:
-    """None if no flag can name the judge."""
+    """Give the flags for the glossary, `--verbatim` and the judge. None if no flag can name it."""
     judge = judge_flags(additions.judge)
     if judge is None:
         return None
@@ -57,7 +62,7 @@ def addition_flags(additions: Additions) -> list[str] | None:
 
 
 def flags_inside(values: Iterable[object]) -> list[str]:
-    """The flags that Python gives inside a value: a file's languages, and a command's timeout."""
+    """Give the flags for what Python holds inside a value: a file's languages, or a timeout."""
     pair: list[str] = []
     timeouts = []
     for value in values:
@@ -69,6 +74,6 @@ def flags_inside(values: Iterable[object]) -> list[str]:
 
 
 def short_path(path: StrPath) -> str:
-    """Relative to the working directory if it lies inside that, and otherwise absolute."""
+    """Write a path relative to the working directory if it lies inside, and otherwise in full."""
     whole = Path(path).absolute()
     return str(whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole)

@@ -11,7 +11,7 @@ from fluinad_monitor.storage import StrPath
 
 
 def beside_run(layout: Layout, ending: str) -> str:
-    """A place for a result, named after the run."""
+    """Give a path for a result beside the run's folder: the run's name with this ending."""
     folder = Path(os.path.abspath(layout.model_dir))
     name = f"{folder.name}{ending}"
     above = next(place for place in folder.parents if place.exists())
@@ -19,7 +19,7 @@ def beside_run(layout: Layout, ending: str) -> str:
 
 
 def earlier_results(layout: Layout, ending: str) -> Iterator[str]:
-    """The paths that `free_path` has given out for that place."""
+    """Yield the results that exist beside a run with this ending, the numbered ones included."""
     first = beside_run(layout, ending)
     stem, suffix = os.path.splitext(first)
     if os.path.exists(first):

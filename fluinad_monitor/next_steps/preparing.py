@@ -9,9 +9,10 @@ PREPARED = "-prepared"  # What the result's folder has after the name of the run
 
 
 def prepare_command(trainer: Trainer, parent: str | None, *, has_files: bool) -> list[str]:
-    """Where the trainer `has_files` of its text, it runs as it stands.
+    """Build the call of `prepare` on a run's training text and dev set.
 
-    Otherwise words in capitals stand for the files that only the user can name.
+    If the trainer `has_files` of its text, the command runs as it stands. Otherwise words in
+    capitals stand for the files that only the user can name.
     """
     output = ["-o", free_path(beside_run(trainer.layout, PREPARED))]
     training = trainer.training_text() if has_files else None

@@ -24,11 +24,12 @@ class PrepareNote:
     parent_checksum: str | None  # Of the copy of the parent, if it wrote one.
 
     def as_json(self) -> bytes:
+        """Encode the note as the content of its file."""
         return _NOTE_FORMAT.encode(self)
 
     @classmethod
     def in_folder(cls, folder: Path) -> "PrepareNote | None":
-        """None if the folder has no note that can be read."""
+        """Read the note in a folder, or return None if there is none that can be read."""
         try:
             return _NOTE_FORMAT.read(folder / PREPARE_NOTE, cls)
         except (OSError, FluinadError):
@@ -36,12 +37,12 @@ class PrepareNote:
 
 
 class _TrainingFolder(ResultFolder):
-    """A folder that one of those commands may have written training text to."""
+    """A folder that `prepare`, `clean` or `harden` may have written training text to."""
 
     def files_of(self, writer: Writer) -> list[Path]:
         texts = (text for text in self._texts if text.role == "training")
-        own = (text for text in texts if _writer_of(text) == writer)
-        return self._paths(name for text in own for name in text.names)
+        written = (text for text in texts if _writer_of(text) == writer)
+        return self._paths(name for text in written for name in text.names)
 
     def holds_unedited(self, file: Path, writer: Writer) -> bool:
         return file in self.files_of(writer) and self._is_unedited(file)
@@ -55,6 +56,7 @@ def _writer_of(text: AlignedFiles) -> Writer:
 
 
 def is_written_by(writer: Writer, file: StrPath) -> bool:
+    """Whether this command wrote a training file, and nobody has edited it since."""
     path = Path(file).resolve()
     try:
         return _TrainingFolder(path.parent).holds_unedited(path, writer)
@@ -63,6 +65,7 @@ def is_written_by(writer: Writer, file: StrPath) -> bool:
 
 
 def files_written_by(writer: Writer, folder: StrPath) -> list[Path]:
+    """List the training files that this command wrote to a folder."""
     try:
         return _TrainingFolder(folder).files_of(writer)
     except FluinadError:  # It is a file, or its record is damaged.

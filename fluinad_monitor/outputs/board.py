@@ -16,13 +16,14 @@ from fluinad_monitor.labels.critical import ONLY_WHAT_CHECKS_SEE
 from fluinad_monitor.options import SelectPolicy
 from fluinad_monitor.outputs import events
 from fluinad_monitor.outputs.event_file import frame, read_frames
-from fluinad_monitor.outputs.tables import checks_off_text
+from fluinad_monitor.outputs.overview import overview_curves
+from fluinad_monitor.outputs.tables import checks_off_note
 from fluinad_monitor.profile.signature import CRITICAL
 from fluinad_monitor.run.run import Run
 from fluinad_monitor.run.selection import select_from
 
-# Without the filter, a trainer's own cards fill the first screen.
-FIRST_SCREEN = "http://localhost:6006/?tagFilter=fluinad&smoothing=0"
+# TensorBoard smooths its curves by default, which moves the best checkpoint.
+FIRST_SCREEN = "http://localhost:6006/?smoothing=0"
 _FILES = "events.out.tfevents.*.fluinad"
 _SECONDS_TO_MOVE_ON = 600  # TensorBoard looks for a new file every 5, by default.
 _SELECTION = b"fluinad/text/selection"
@@ -32,7 +33,7 @@ _Key = tuple[int, float]  # A record's step, and when it was scored.
 
 
 class Board:
-    """A run's event file. It grows while the history only grows, and otherwise starts again.
+    """A run's TensorBoard event file, which grows with the history and otherwise starts again.
 
     So each step has one point, through resumed runs and gaps that are filled late. A new file
     takes over the old one's events, so that no segments are read a second time.
@@ -41,7 +42,7 @@ class Board:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._file: Path | None = None
-        self._shown: list[tuple[Record, dict[str, float]]] = []  # Each with its forgetting.
+        self._shown: list[tuple[Record, dict[str, float]]] = []  # Each with its derived curves.
         self._handed_over: dict[int, Evaluation] = {}
         self._last_selection = b""  # The event that has it.
 
@@ -54,7 +55,7 @@ class Board:
     def sync(self) -> None:
         """Write the curves and examples of each record that is not shown yet."""
         records = self._run.history.records
-        wanted = list(zip(records, events.forgetting_curves(records), strict=True))
+        wanted = list(zip(records, _derived_curves(records), strict=True))
         if not records or (self._file and wanted == self._shown):
             return
         file, self._file = self._file, None  # If writing fails, the next call starts again.
@@ -72,7 +73,7 @@ class Board:
         self._handed_over.clear()
 
     def show_choice(self, policy: SelectPolicy) -> None:
-        """Write what `select` gives at the last step that is shown, if that is news."""
+        """Write the checkpoint that `select` gives, with its reasons, if that has changed."""
         if not (self._file and self._file.exists() and self._run.choice(policy)):
             return
         selection = select_from(self._run, policy)
@@ -90,7 +91,7 @@ class Board:
         self,
         records: list[Record],
         place: int,
-        forgetting: dict[str, float],
+        derived: dict[str, float],
         written: dict[_Key, list[bytes]],
     ) -> Iterator[bytes]:
         record = records[place]
@@ -101,9 +102,9 @@ class Board:
             yield from earlier
         else:
             yield _framed(list(self._values(records, place)), record)
-        if forgetting:
-            # It depends on other records too, so a time of its own keeps it from being taken over.
-            values = [Summary.Value(tag=tag, simple_value=n) for tag, n in forgetting.items()]
+        if derived:
+            # These are always written anew. A time of their own keeps them from being taken over.
+            values = [Summary.Value(tag=tag, simple_value=value) for tag, value in derived.items()]
             yield _framed(values, record, seconds_later=0.001)
 
     def _written(self) -> dict[_Key, list[bytes]]:
@@ -156,7 +157,7 @@ class Board:
         if record.probes and record.probes.kinds:
             yield events.probe_failures(self._probe_failures(record))
         if record.result.checks_off != (records[place - 1].result.checks_off if place else {}):
-            yield events.text("checks_off", checks_off_text(record.result) or "None.")
+            yield events.text("checks_off", checks_off_note(record.result) or "Every check is on.")
         if record.stop:
             yield events.text("stop", record.stop)
 
@@ -166,6 +167,12 @@ class Board:
         if record.probes.failures or not any(rate.failed for rate in record.probes.kinds.values()):
             return record.probes.failures
         return self._run.segments.failures(record)
+
+
+def _derived_curves(records: Sequence[Record]) -> list[dict[str, float]]:
+    """Each record's forgetting and opening curves. Forgetting depends on other records too."""
+    pairs = zip(events.forgetting_curves(records), overview_curves(records), strict=True)
+    return [forgetting | overview for forgetting, overview in pairs]
 
 
 def _framed(values: Sequence[Summary.Value], record: Record, seconds_later: float = 0) -> bytes:

@@ -14,12 +14,17 @@ _FOOTER_BYTES = 4
 
 
 def frame(event: Event) -> bytes:
-    RecordWriter(buffer := io.BytesIO()).write(event.SerializeToString())
+    """Encode an event as the bytes that an event file holds for it."""
+    buffer = io.BytesIO()
+    RecordWriter(buffer).write(event.SerializeToString())
     return buffer.getvalue()
 
 
 def read_frames(path: Path) -> Iterator[tuple[Event, bytes]]:
-    """The whole frames of a file. TensorBoard's own reader would checksum each one in Python."""
+    """Yield each whole event of a file, with its bytes.
+
+    TensorBoard's own reader is slower, since it would checksum each event in Python.
+    """
     content, start = path.read_bytes(), 0
     while start + _HEADER.size <= len(content):
         data = start + _HEADER.size

@@ -1,6 +1,6 @@
 """TensorBoard summaries for one checkpoint.
 
-TensorBoard sorts tags by name, so the headline figures come before `more/` and `sets/`.
+These tags are a public interface. The curves that TensorBoard opens on are in `overview`.
 """
 
 import re
@@ -33,12 +33,15 @@ _MARKUP = re.compile(r"[\\`*_{}\[\]()<>&#|!~]|^[-+=]|(?<=\d)\.(?= )")
 
 
 def subsets(record: Record) -> dict[str, Result]:
-    """Each target language's result and each further dev set's, by the group of its tags."""
-    languages = {f"languages/{code}": own for code, own in record.result.languages.items()}
+    """Give each target language's result and each further dev set's, by the group of its tags."""
+    languages = {
+        f"languages/{code}": in_language for code, in_language in record.result.languages.items()
+    }
     return languages | {f"sets/{name}": result for name, result in record.dev_sets.items()}
 
 
 def scalars(record: Record) -> Iterator[Summary.Value]:
+    """Yield a checkpoint's point on each curve under `fluinad/`, except for forgetting."""
     values = {}
     for figure in figures(Prominence.DETAIL):
         group = "" if figure.prominence is Prominence.HEADLINE else "more/"
@@ -60,7 +63,7 @@ def scalars(record: Record) -> Iterator[Summary.Value]:
 
 
 def forgetting_curves(records: Sequence[Record]) -> list[dict[str, float]]:
-    """For each record, the points that it has forgotten of each further dev set, by their tag."""
+    """Give the points that each record has forgotten of each further dev set, by their tag."""
     names = sorted({name for record in records for name in record.dev_sets})
     curves = {f"fluinad/sets/{name}/forgetting": forgotten_points(records, name) for name in names}
     return [
@@ -70,6 +73,7 @@ def forgetting_curves(records: Sequence[Record]) -> list[dict[str, float]]:
 
 
 def histograms(result: Result, segments: Sequence[Segment]) -> Iterator[Summary.Value]:
+    """Yield the spread over the segments of each score that has a threshold."""
     for place, name in enumerate(result.thresholds):
         values = np.array([segment.score(name) for segment in segments])
         counts, edges = np.histogram(values, _BINS)
@@ -89,7 +93,10 @@ def histograms(result: Result, segments: Sequence[Segment]) -> Iterator[Summary.
 def examples(
     label: str, result: Result, segments: Sequence[Segment], before: Array | None
 ) -> Summary.Value:
-    """The riskiest segments that have the label. `before` says which had it at the last step."""
+    """Tabulate the riskiest segments that have a label, such as `fi`.
+
+    `before` says which segments had the label at the last step, so that new ones are marked.
+    """
     name = "flagged" if label == "fi" else label
     flagged = [(s, before is None or not before[i]) for i, s in enumerate(segments) if s.has(label)]
     # Findings come first where they count, since the rest are among FI's examples too.
@@ -111,6 +118,7 @@ def examples(
 
 
 def missed_terms(result: Result) -> Summary.Value:
+    """Tabulate the terms that a checkpoint most often misses."""
     table = terms_table(result)
     if not table.rows:
         return text("terms", "No term is missed.")
@@ -120,11 +128,13 @@ def missed_terms(result: Result) -> Summary.Value:
 
 
 def probe_failures(failures: Sequence[ProbeFailure]) -> Summary.Value:
+    """Tabulate the first few of a checkpoint's failed probes."""
     if not failures:
         return text("probes", "No probe failed.")
-    rows = [["**probe**", "**source**", "**before the edit**", "**output**"]]
-    for one in failures[:EXAMPLES]:
-        cells = f"{one.kind}, {one.edit}: {one.fault}", one.source, one.before, one.output
+    rows = [["**probe**", "**source**", "**output without the edit**", "**output**"]]
+    for failure in failures[:EXAMPLES]:
+        title = f"{failure.kind} ({failure.edit}): {failure.fault}"
+        cells = title, failure.source, failure.before, failure.output
         rows.append([literal(_shortened(cell)) for cell in cells])
     return _text_value("probes", [cell for row in rows for cell in row], len(rows), len(rows[0]))
 
@@ -134,7 +144,7 @@ def _findings(label: str, segment: Segment) -> list[str]:
 
 
 def text(name: str, message: str) -> Summary.Value:
-    """Each line is a paragraph."""
+    """Make an entry for the Text tab, with a paragraph for each line of the message."""
     return _text_value(name, ["\n\n".join(map(literal, message.split("\n")))])
 
 
@@ -151,7 +161,7 @@ def _strings(cells: Sequence[bytes], *shape: int) -> TensorProto:
 
 
 def literal(message: str) -> str:
-    """Text that TensorBoard's Markdown shows as it is."""
+    """Escape text so that TensorBoard's Markdown shows it as it is."""
     return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", message)
 
 
@@ -160,7 +170,7 @@ def _shortened(sentence: str) -> str:
 
 
 def interval_charts(groups: Sequence[str]) -> Summary.Value:
-    """The layout that draws each error rate with its interval, on the Custom Scalars tab."""
+    """Make the layout that draws each error rate with its interval, on the Custom Scalars tab."""
 
     def chart(title: str, label: str, value: str, bounds: str) -> layout_pb2.Chart:
         series = layout_pb2.MarginChartContent.Series(
@@ -178,7 +188,7 @@ def interval_charts(groups: Sequence[str]) -> Summary.Value:
         )
         for subset in groups:
             tags, name = f"fluinad/{subset}", subset.partition("/")[2]
-            charts.append(chart(f"{label.title} % on {name}", label.name, tags, tags))
+            charts.append(chart(f"{label.title} % on '{name}'", label.name, tags, tags))
     layout = layout_pb2.Layout(category=[layout_pb2.Category(title="fluinad", chart=charts)])
     return Summary.Value(
         tag=custom_scalars.CONFIG_SUMMARY_TAG,

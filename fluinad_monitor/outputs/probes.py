@@ -1,14 +1,15 @@
-"""The results of probes and of hardening, as tables and text."""
+"""The results of probes, as tables and text."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from fluinad_monitor.decisions.wording import WHAT_PROBES_ARE, counted, edit_in_words, listed
 from fluinad_monitor.errors import printable
 from fluinad_monitor.evaluation.probing import Probed, ProbeRate
 from fluinad_monitor.evaluation.significance import p_value
 from fluinad_monitor.evaluation.system import System
 from fluinad_monitor.formats import Stored
-from fluinad_monitor.outputs.tables import Table, labelled
+from fluinad_monitor.outputs.tables import FIXED_AND_BROKEN, Table, labelled
 from fluinad_monitor.probes import KINDS
 
 _FAILURES_TO_PRINT = 6
@@ -16,33 +17,42 @@ _UNKNOWN_TO_PRINT = 12
 
 
 def rate_table(probed: Probed) -> Table:
-    headers = ["probe", "failed", "%", "95% interval"]
+    """Tabulate how often one model fails each kind of probe."""
+    headers = ["probe: a sentence with", "failed", "failed %", "95% interval"]
     rows = [
-        [kind, _of(rate), f"{rate.percent:.1f}", _interval(rate)]
+        [_kind_title(kind), _share(rate), f"{rate.percent:.1f}", _interval(rate)]
         for kind, rate in probed.kinds.items()
     ]
     if any(rate.fluent is not None for rate in probed.kinds.values()):
-        headers.append("read well")
+        headers.append("failures that read well")
         for row, rate in zip(rows, probed.kinds.values(), strict=True):
             row.append(str(rate.fluent))
     return Table(headers, rows)
 
 
 def side_by_side(models: Sequence[tuple[str, Probed]]) -> Table:
+    """Tabulate how often each of the named models fails each kind of probe."""
+
     def cell(probed: Probed, kind: str) -> str:
         rate = probed.kinds.get(kind)
-        return (
-            f"{_of(rate)}: {rate.percent:.0f}% ({rate.low:.0f} to {rate.high:.0f})"
-            if rate
-            else "off"
-        )
+        if not rate:
+            return "not measured"
+        return f"{_share(rate)}: {rate.percent:.0f}% ({rate.low:.0f} to {rate.high:.0f})"
 
-    kinds = [kind.name for kind in KINDS if any(kind.name in one.kinds for _, one in models)]
-    rows = [[kind, *(cell(probed, kind) for _, probed in models)] for kind in kinds]
-    return Table(["probes that failed", *(printable(name) for name, _ in models)], rows)
+    measured = {kind for _, probed in models for kind in probed.kinds}
+    rows = [
+        [_kind_title(kind.name), *(cell(probed, kind.name) for _, probed in models)]
+        for kind in KINDS
+        if kind.name in measured
+    ]
+    return Table(["failed probes (95% interval)", *(printable(name) for name, _ in models)], rows)
 
 
-def _of(rate: ProbeRate) -> str:
+def _kind_title(kind: str) -> str:
+    return f"{kind}: {edit_in_words(kind)}"
+
+
+def _share(rate: ProbeRate) -> str:
     return f"{rate.failed} of {rate.probes}"
 
 
@@ -51,65 +61,87 @@ def _interval(rate: ProbeRate) -> str:
 
 
 def probes_off_text(probed: Probed) -> str:
-    """Kinds with one reason share it."""
-    kinds = {why: [k for k in probed.off if probed.off[k] == why] for why in probed.off.values()}
-    return "; ".join(f"{', '.join(names)} ({why})" for why, names in kinds.items())
+    """List the kinds of probe that have no rate, grouped by the reason, which is in brackets."""
+    kinds_by_reason: dict[str, list[str]] = {}
+    for kind, why in probed.off.items():
+        kinds_by_reason.setdefault(why, []).append(kind)
+    return "; ".join(f"{', '.join(kinds)} ({why})" for why, kinds in kinds_by_reason.items())
 
 
 def vocabulary_text(probed: Probed) -> str:
-    kinds = [f"{rate.vocabulary} {kind}" for kind, rate in probed.kinds.items() if rate.vocabulary]
-    unknown = sorted(
-        {one for rate in probed.kinds.values() for one in rate.unknown}, key=lambda u: (len(u), u)
-    )
-    named = " ".join(unknown[:_UNKNOWN_TO_PRINT])
-    if len(unknown) > _UNKNOWN_TO_PRINT:
+    """Say which probes fail because the model's vocabulary lacks a token. Empty if none does."""
+    counts = [
+        counted(rate.vocabulary, f"{kind} probe")
+        for kind, rate in probed.kinds.items()
+        if rate.vocabulary
+    ]
+    if not counts:
+        return ""
+    lacking = {token for rate in probed.kinds.values() for token in rate.unknown}
+    shortest_first = sorted(lacking, key=lambda token: (len(token), token))
+    named = " ".join(shortest_first[:_UNKNOWN_TO_PRINT])
+    if len(lacking) > _UNKNOWN_TO_PRINT:
         named += " …"
-    text = f"More data cannot cure {', '.join(kinds)}: the model's vocabulary lacks {named}"
-    return printable(text) if kinds else ""
+    return printable(
+        f"More data cannot cure the failures of {listed(counts)}, because the model's vocabulary "
+        f"lacks {named}"
+    )
 
 
 def failure_lines(failure: Stored) -> list[str]:
-    title = printable(f"  {failure['kind']}, {failure['edit']}: {failure['fault']}")
+    """Write one failed probe: its edit and its fault, and then its sentences."""
+    title = printable(f"  {failure['kind']} probe ({failure['edit']}): {failure['fault']}")
     sides = ("source", "before", "output") if failure["before"] else ("source", "output")
     return [title, *(labelled(side, failure[side]) for side in sides)]
 
 
 def comparison_text(models: Sequence[Probed]) -> list[str]:
-    """The rates, and for several models the paired tests."""
-    table = (
-        rate_table(models[0]) if len(models) == 1 else side_by_side([(m.name, m) for m in models])
-    )
+    """Write the paragraphs on the models' probes: the rates, and any tests against the first."""
+    last = models[-1]
+    if len(models) == 1:
+        rates = rate_table(last)
+    else:
+        rates = side_by_side([(model.name, model) for model in models])
+    parts = [f"{WHAT_PROBES_ARE}\n\n{rates}"] if rates.rows else []
     tests = [
-        [one.name, kind, str(change.fixed), str(change.broken), p_value(change.p_value)]
-        for one in models
-        for kind, change in one.against_first.items()
+        [model.name, kind, str(change.fixed), str(change.broken), p_value(change.p_value)]
+        for model in models
+        for kind, change in model.against_first.items()
         if change.fixed or change.broken
     ]
-    tables = table, Table(["against the first", "probe", "fixed", "broken", "paired test"], tests)
-    notes = [f"Probes that are off: {probes_off_text(one)}" for one in models[-1:] if one.off]
-    return [
-        *(str(one) for one in tables if one.rows),
-        *notes,
-        *filter(None, [vocabulary_text(models[-1])]),
-    ]
+    if tests:
+        headers = ["compared with the first", "probe", "fixed", "broken", "paired test"]
+        parts.append(f"{Table(headers, tests)}\n{FIXED_AND_BROKEN}")
+    if last.off:
+        parts.append(f"These kinds of probe have no result: {probes_off_text(last)}.")
+    if vocabulary_text(last):
+        parts.append(vocabulary_text(last))
+    return parts
 
 
 def weights_lines(models: Sequence[Probed | System]) -> list[str]:
-    """For each monitored run among the models, a sentence on which weights it stood for."""
-    return [printable(f"{one.name} stands for {one.weights}.") for one in models if one.weights]
+    """Say, for each monitored run among the models, which of its weights were used."""
+    return [
+        printable(f"The run {model.name} stands for {model.weights}.")
+        for model in models
+        if model.weights
+    ]
 
 
 def probes_text(models: Sequence[Probed]) -> str:
-    """The failures that are shown, and the next step, are the last model's."""
+    """Write all that `probe` prints. The failures and the next step are the last model's."""
     last = models[-1]
     failed = sum(rate.failed for rate in last.kinds.values())
-    counted = sum(rate.probes for rate in last.kinds.values())
-    lead = f"{last.name} fails {failed} of {counted} probes." if counted else "No probe counts."
+    total = sum(rate.probes for rate in last.kinds.values())
+    lead = f"{last.name} fails {failed} of {total} probes."
+    if not total:
+        lead = f"No probe counts for {last.name}, so nothing was measured."
     parts = ["\n".join([printable(lead), *weights_lines(models)]), *comparison_text(models)]
     failures = last.failures[:_FAILURES_TO_PRINT]
     if failures:
+        heading = "The clearest failures (`before` is the model's translation without the edit):"
         lines = (line for failure in failures for line in failure_lines(asdict(failure)))
-        parts.append("\n".join(["The plainest failures (`before` is without the edit):", *lines]))
+        parts.append("\n".join([heading, *lines]))
     if last.next_step:
         parts.append(printable(f"Next step: {last.next_step}"))
     return "\n\n".join(parts)

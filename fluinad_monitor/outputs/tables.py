@@ -1,23 +1,27 @@
 """Results as text for a terminal."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tabulate import tabulate
 
-from fluinad_monitor.decisions.reasons import in_brief, with_inadequate
+from fluinad_monitor.decisions.wording import counted
 from fluinad_monitor.errors import printable
 from fluinad_monitor.evaluation.figures import Figure, figures
-from fluinad_monitor.evaluation.record import PARENT, Record
 from fluinad_monitor.evaluation.result import Result, is_disfluent
 from fluinad_monitor.evaluation.significance import p_value
 from fluinad_monitor.evaluation.system import System, comparison_of
-from fluinad_monitor.labels import error_rate, error_rates
+from fluinad_monitor.labels import error_rates
 from fluinad_monitor.labels.critical import ONLY_WHAT_CHECKS_SEE
 from fluinad_monitor.metrics.metric import Prominence
+from fluinad_monitor.outputs.legend import legend, meaning_of
 from fluinad_monitor.run.selection import Selection
 
 RECALIBRATED = "set on these references, in place of the profile's own"
+FIXED_AND_BROKEN = (
+    "Fixed means that only the first has the error, and broken that only the other has it. p is "
+    "the chance of so large a difference between two that are equally good."
+)
 _CHARACTERS_TO_PRINT = 300
 
 
@@ -28,16 +32,23 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
     def __str__(self) -> str:
-        return named_rows([r[0] for r in self.rows], [r[1:] for r in self.rows], self.headers)
+        names = [row[0] for row in self.rows]
+        return named_rows(names, [row[1:] for row in self.rows], self.headers)
 
 
 def labelled(label: str, text: str) -> str:
+    """Write a user's sentence on an indented line after its label, cut short if it is long."""
     cut = f"{text[:_CHARACTERS_TO_PRINT]}…" if len(text) > _CHARACTERS_TO_PRINT else text
     return f"    {label + ':':<11}{printable(cut) or '(blank)'}"
 
 
+def figures_in(results: Sequence[Result], least: Prominence) -> list[Figure]:
+    """List the figures that any of the results has, of those that are at least so prominent."""
+    return [figure for figure in figures(least) if any(map(figure.text, results))]
+
+
 def grid(results: Sequence[Result], least: Prominence) -> tuple[list[str], list[list[str]]]:
-    """The headers of the figures that any of the results has, and a row for each result."""
+    """Give the headers of the figures that any of the results has, and a row for each result."""
     columns: list[tuple[str, list[str]]] = []
     for figure in figures(least):
         columns.append((figure.title, list(map(figure.text, results))))
@@ -49,55 +60,86 @@ def grid(results: Sequence[Result], least: Prominence) -> tuple[list[str], list[
 def named_rows(
     names: Iterable[object], rows: Sequence[Sequence[object]], headers: list[str]
 ) -> str:
+    """Lay out a table with the names on the left, and each row's cells aligned on the right."""
     named = [[printable(str(name)), *row] for name, row in zip(names, rows, strict=True)]
     alignment = ["left"] + ["right"] * (len(headers) - 1)
     return tabulate(named, headers, disable_numparse=True, colalign=alignment)
 
 
 def result_table(result: Result) -> str:
-    def value(figure: Figure) -> str:
-        interval = figure.interval(result)
-        return figure.text(result) + (interval and f"  (95% interval {interval})")
+    """Write all that `score` prints: each figure with its meaning, and then what was found."""
+    rows = [["segments", str(result.segments), ""]]
+    for figure in figures_in([result], Prominence.DETAIL):
+        note = meaning_of(figure)
+        if figure.interval(result):
+            note = f"(95% interval {figure.interval(result)}) {note}"
+        rows.append([figure.title, figure.text(result), note])
+    alignment = ["left", "right", "left"]
+    parts = [
+        tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=alignment),
+        "\n".join(_what_was_found(result)),
+        *_language_tables({"": result}),
+        *_terms_text(result),
+        "\n".join([*_how_it_was_read(result), *scoring_notes(result), ONLY_WHAT_CHECKS_SEE]),
+        "\n".join(sacrebleu_signatures(result)),
+    ]
+    return "\n\n".join(filter(None, parts))
 
-    rows = {
-        "segments": str(result.segments),
-        "output read as": " + ".join(result.schemes),
-        "left out as empty": str(result.empty_references or ""),
-        **{figure.title: value(figure) for figure in figures(Prominence.DETAIL)},
-        "findings": ", ".join(
-            f"{n} {kind}" for kind, n in result.findings.items() if n is not None
-        ),
-        "hints": ", ".join(f"{n} {kind}" for kind, n in result.hints.items() if n),
-        "checks that are off": checks_off_text(result),
-        "checks that only hint": unfit_checks_text(result),
-        "kinds of FI": ", ".join(f"{count} {kind}" for kind, count in result.kinds.items()),
-        "thresholds": RECALIBRATED if result.recalibrated else "",
-        "caution": "much of this is disfluent, so FI hides errors" if is_disfluent(result) else "",
-        "BLEU signature": result.bleu_signature or "",
-        "chrF signature": result.chrf_signature or "",
-        "signature": result.signature,
+
+def _what_was_found(result: Result) -> Iterator[str]:
+    counts_by_title = {
+        "Segments with a finding, which is a critical error": result.findings,
+        "Segments with a hint, which is worth a look": result.hints,
+        "FI translations, by their likely cause": result.kinds,
     }
-    filled = [row for row in rows.items() if row[1]]
-    table = tabulate(filled, tablefmt="plain", disable_numparse=True)
-    return "\n\n".join(
-        [table, *_language_tables({"": result}), *_terms_text(result), ONLY_WHAT_CHECKS_SEE]
-    )
+    for title, counts in counts_by_title.items():
+        present = [f"{kind} {count}" for kind, count in counts.items() if count]
+        if present:
+            yield f"{title}: {', '.join(present)}."
+    clear = [kind for kind, count in result.findings.items() if count == 0]
+    if clear:
+        yield f"These checks have no finding: {', '.join(clear)}."
+    if is_disfluent(result):
+        yield "Much of this output is disfluent. FI counts only fluent output, so it hides errors."
+
+
+def _how_it_was_read(result: Result) -> Iterator[str]:
+    if result.schemes:
+        yield f"The output was read as {' + '.join(result.schemes)}, and scored as plain text."
+    if result.empty_references:
+        lines = counted(result.empty_references, "line")
+        yield f"The scores leave out {lines} with nothing in the reference."
+
+
+def scoring_notes(result: Result) -> Iterator[str]:
+    """Yield a sentence for each way in which the checks or thresholds differ from the usual."""
+    if checks_off_text(result):
+        yield checks_off_note(result)
+    if result.unfit_checks:
+        yield f"These checks give only hints: {unfit_checks_text(result)}."
+    if result.recalibrated:
+        yield f"The thresholds for fluent and inadequate were {RECALIBRATED}."
 
 
 def terms_table(result: Result, title: str = "terms most often missed") -> Table:
-    rows = [
-        [f"{one['source']} → {one['target']}".lstrip(" →"), str(one["missed"]), str(one["due"])]
-        for one in result.missed_terms
-    ]
-    return Table([title, "missed", "due"], rows)
+    """Tabulate the terms that the output most often fails to translate as it should."""
+    rows = []
+    for term in result.missed_terms:
+        name = f"{term['source']} → {term['target']}".lstrip(" →")
+        rows.append([name, str(term["missed"]), str(term["due"])])
+    return Table([title, "times missed", "times expected"], rows)
 
 
-def _terms_text(result: Result, whose: str = "") -> list[str]:
-    table = terms_table(result, f"terms most often missed{whose and f' by {printable(whose)}'}")
+def _terms_text(result: Result, system: str = "") -> list[str]:
+    title = "terms most often missed"
+    if system:
+        title += f" by {printable(system)}"
+    table = terms_table(result, title)
     return [str(table)] if table.rows else []
 
 
 def unfit_checks_text(result: Result) -> str:
+    """List the checks that object to too many of the references to be trusted on this text."""
     return "; ".join(
         f"{kind} (it objects to {percent:.0f}% of your references, so it is unfit for this text)"
         for kind, percent in result.unfit_checks.items()
@@ -106,92 +148,103 @@ def unfit_checks_text(result: Result) -> str:
 
 def _language_tables(results: Mapping[str, Result]) -> list[str]:
     """One table for those of the results that mix languages, if any do."""
-    each = {
-        f"{n} {code}".strip(): own for n, r in results.items() for code, own in r.languages.items()
+    by_name = {
+        f"{system} {code}".strip(): in_language
+        for system, result in results.items()
+        for code, in_language in result.languages.items()
     }
-    if not each:
+    if not by_name:
         return []
-    headers, rows = grid(list(each.values()), Prominence.HEADLINE)
-    rows = [[str(own.segments), *row] for own, row in zip(each.values(), rows, strict=True)]
-    return [named_rows(each, rows, ["language", "segments", *headers])]
+    headers, rows = grid(list(by_name.values()), Prominence.HEADLINE)
+    for row, result in zip(rows, by_name.values(), strict=True):
+        row.insert(0, str(result.segments))
+    return [named_rows(by_name, rows, ["language", "segments", *headers])]
 
 
 def checks_off_text(result: Result) -> str:
+    """List the kinds of error that were not looked for, each with the reason in brackets."""
     parts = [f"{kind} ({why})" for kind, why in result.checks_off.items()]
-    for code, own in result.languages.items():
-        off = own.checks_off.items()
-        parts += [f"{kind} in {code} ({why})" for kind, why in off if kind not in result.checks_off]
+    for code, in_language in result.languages.items():
+        for kind, why in in_language.checks_off.items():
+            if kind not in result.checks_off:
+                parts.append(f"{kind} in {code} ({why})")
     return "; ".join(parts)
 
 
+def checks_off_note(result: Result) -> str:
+    """Say in a sentence which kinds of error were not looked for. It is empty if all were."""
+    kinds = checks_off_text(result)
+    return f"These kinds of error are not looked for: {kinds}." if kinds else ""
+
+
 def checkpoint_table(results: Mapping[int, Result]) -> str:
+    """Write a table with the main figures of each checkpoint."""
     headers, rows = grid(list(results.values()), Prominence.SUMMARY)
     return named_rows(results, rows, ["checkpoint", *headers])
 
 
 def comparison_table(systems: Sequence[System]) -> str:
-    headers, rows = grid([system.result for system in systems], Prominence.SUMMARY)
-    tables = [named_rows((system.name for system in systems), rows, ["system", *headers])]
-    tables.append(ONLY_WHAT_CHECKS_SEE)
-    tests = [
-        (system.name, [label.title, f"{c.points:+.1f}", c.fixed, c.broken, p_value(c.p_value)])
+    """Write the systems' figures side by side, with each one's paired tests against the first."""
+    results = [system.result for system in systems]
+    headers, rows = grid(results, Prominence.SUMMARY)
+    notes = [
+        f"{printable(system.name)} was read as {' + '.join(system.result.schemes)}, and scored as "
+        "plain text."
         for system in systems
-        for label in error_rates()
-        if (c := comparison_of(system).changes.get(label.name))
+        if system.result.schemes
     ]
-    if tests:
-        headers = ["against the first", "rate", "points", "fixed", "broken", "paired test"]
-        tables.append(named_rows([name for name, _ in tests], [row for _, row in tests], headers))
-    tables += _language_tables({system.name: system.result for system in systems})
-    tables += _terms_text(systems[-1].result, systems[-1].name)
-    if read := [
-        f"{printable(s.name)} as {' + '.join(s.result.schemes)}"
-        for s in systems
-        if s.result.schemes
-    ]:
-        tables.append(f"Read {'; '.join(read)}.")
-    if systems[0].result.recalibrated:
-        tables.append(f"The thresholds were {RECALIBRATED}.")
-    if off := checks_off_text(systems[0].result):
-        tables.append(f"Checks that are off: {off}")
-    if systems[0].result.unfit_checks:
-        tables.append(f"Checks that give only hints: {unfit_checks_text(systems[0].result)}")
-    signatures = [*sacrebleu_signatures(systems[0].result), systems[0].result.signature]
-    return "\n\n".join([*tables, "\n".join(signatures)])
+    parts = [
+        named_rows((system.name for system in systems), rows, ["system", *headers]),
+        legend(figures_in(results, Prominence.SUMMARY)),
+        _paired_tests(systems),
+        *_language_tables({system.name: system.result for system in systems}),
+        *_terms_text(results[-1], systems[-1].name),
+        "\n".join([*notes, *scoring_notes(results[0]), ONLY_WHAT_CHECKS_SEE]),
+        "\n".join(sacrebleu_signatures(results[0])),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _paired_tests(systems: Sequence[System]) -> str:
+    rows = []
+    for system in systems:
+        for label in error_rates():
+            change = comparison_of(system).changes.get(label.name)
+            if change:
+                counts = [str(change.fixed), str(change.broken), p_value(change.p_value)]
+                rows.append([system.name, label.title, f"{change.points:+.1f}", *counts])
+    if not rows:
+        return ""
+    headers = ["compared with the first", "error rate", "change in points"]
+    headers += ["segments fixed", "segments broken", "paired test"]
+    return f"{Table(headers, rows)}\n{FIXED_AND_BROKEN}"
 
 
 def sacrebleu_signatures(result: Result) -> list[str]:
-    """The lines that let anyone reproduce a result's BLEU and chrF, if it has those."""
+    """Give the lines that let anyone reproduce a result's BLEU and chrF, if it has those."""
     signatures = {"BLEU": result.bleu_signature, "chrF": result.chrf_signature}
-    return [f"sacreBLEU's signature for {name}: {one}" for name, one in signatures.items() if one]
+    return [
+        f"sacreBLEU's signature for {name}: {signature}"
+        for name, signature in signatures.items()
+        if signature
+    ]
 
 
 def selection_text(selection: Selection) -> str:
+    """Write all that `select` prints: the answer, its reasons, the weights and the next step."""
+    reasons = "\n".join([f"{selection.advice}.", *selection.explanation])
+    named = [
+        figure
+        for figure in figures_in([selection.result], Prominence.SUMMARY)
+        if figure.title.removesuffix(" %") in reasons
+    ]
     weights = [
-        f"checkpoint {checkpoint}: {printable(str(path or 'no weights in this folder'))}"
+        f"The weights of checkpoint {checkpoint} are in {printable(str(path))}"
+        if path
+        else f"Checkpoint {checkpoint} has no weights in this folder."
         for checkpoint, path in selection.top.items()
     ]
-    ending = ["", printable(f"Next step: {selection.next_step}")] if selection.next_step else []
-    return "\n".join([f"{selection.advice}.", *selection.explanation, "", *weights, *ending])
-
-
-def log_line(record: Record, rate: str) -> str:
-    def part(figure: Figure) -> str:
-        name, percent, _ = figure.title.partition(" %")
-        interval = figure.interval(record.result)
-        return (
-            f"{name} {figure.text(record.result)}{percent.strip()}{interval and f' ({interval})'}"
-        )
-
-    parts = [part(f) for f in figures(Prominence.SUMMARY) if f.text(record.result)]
-    if record.pending:
-        parts.append("critical awaits the judge")
-    if change := record.against_parent.get(rate):
-        parts.append(f"{error_rate(rate).title} {change.points:+.1f} on the parent")
-    sets = "".join(f"; {n}: {in_brief(one, rate)}" for n, one in record.result.languages.items())
-    sets += "".join(f"; {n}: {with_inadequate(one, rate)}" for n, one in record.dev_sets.items())
-    if rates := record.probes.kinds if record.probes else {}:
-        failed = [f"{kind} {one.failed}/{one.probes}" for kind, one in rates.items() if one.failed]
-        sets += f"; probes failed: {', '.join(failed) or 'none'}"
-    name = f"{record.checkpoint}{' (parent)' if record.checkpoint == PARENT else ''}"
-    return f"checkpoint {name}: {', '.join(parts)}{sets}"
+    parts = [reasons, legend(named), "\n".join(weights)]
+    if selection.next_step:
+        parts.append(printable(f"Next step: {selection.next_step}"))
+    return "\n\n".join(filter(None, parts))

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from fluinad_monitor.errors import describe
 from fluinad_monitor.evaluation.record import Record
 from fluinad_monitor.evaluation.segment import riskiest_first
-from fluinad_monitor.formats import Format
+from fluinad_monitor.formats import Format, Stored
 from fluinad_monitor.outputs.events import forgetting_curves, scalars
 from fluinad_monitor.run.history import History
 from fluinad_monitor.run.layout import Layout
@@ -33,16 +33,18 @@ class Tracker(Protocol):
 
     run_id: str
 
-    def send(self, record: Record, curves: dict[str, float], worst: Table) -> None: ...
+    def send(self, record: Record, curves: dict[str, float], worst: Table) -> None:
+        """Log one checkpoint's points on the curves, and its worst segments."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """End the run in the tracker, if this process started it."""
 
 
 class MLflow:
     """A run in MLflow: the one with this id if the store has it, or else a new one."""
 
     def __init__(self, layout: Layout, run_id: str | None) -> None:
-        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")  # Its own take minutes.
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")  # The defaults take minutes.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "20")
         import mlflow
 
@@ -110,7 +112,10 @@ _KINDS: dict[str, Callable[[Layout, str | None], Tracker]] = {
 
 
 class Mirror:
-    """What has been sent is stored, so that nothing is sent twice and gaps are filled."""
+    """A tracker's copy of a run's history.
+
+    What has been sent is stored, so that nothing is sent twice and gaps are filled.
+    """
 
     def __init__(self, name: str, layout: Layout) -> None:
         self._open = _KINDS[name]
@@ -118,16 +123,18 @@ class Mirror:
         self.tracker: Tracker | None = None
 
     def sync(self) -> None:
+        """Send each record of the history that the tracker does not have yet."""
         path = self._file
-        state = (
-            FORMAT.upgrade(read_json(path), path) if path.exists() else {"run": None, "sent": []}
-        )
+        state: Stored = {"run": None, "sent": []}
+        if path.exists():
+            state = FORMAT.upgrade(read_json(path), path)
         self.tracker = self.tracker or self._open(self._layout, state["run"])
         if self.tracker.run_id != state["run"]:
             state["sent"] = []
         records = History(self._layout).records
         for record, forgetting in zip(records, forgetting_curves(records), strict=True):
-            if (key := [record.checkpoint, record.time]) not in state["sent"]:
+            key = [record.checkpoint, record.time]
+            if key not in state["sent"]:
                 curves = {value.tag: value.simple_value for value in scalars(record)}
                 self.tracker.send(record, curves | forgetting, self._worst(record))
                 state = {"run": self.tracker.run_id, "sent": [*state["sent"], key]}
@@ -139,13 +146,24 @@ class Mirror:
             [record.checkpoint, segment.dev_line, segment.risk, segment.causes, *segment.texts]
             for segment in riskiest_first(flagged)[:_WORST]
         ]
-        for one in SegmentFiles(self._layout).failures(record)[:_WORST]:
-            fault = f"{one.kind} probe, {one.edit}: {one.fault}"
-            worst.append([record.checkpoint, None, None, fault, one.source, one.before, one.output])
+        for failure in SegmentFiles(self._layout).failures(record)[:_WORST]:
+            fault = f"{failure.kind} probe, {failure.edit}: {failure.fault}"
+            worst.append(
+                [
+                    record.checkpoint,
+                    None,
+                    None,
+                    fault,
+                    failure.source,
+                    failure.before,
+                    failure.output,
+                ]
+            )
         return worst
 
 
 def main() -> None:
+    """Sync the tracker whenever standard input has a line, and report faults on standard output."""
     faults = os.dup(1)
     os.dup2(2, 1)  # The libraries print.
     mirror, is_open = Mirror(sys.argv[1], Layout(sys.argv[2])), True

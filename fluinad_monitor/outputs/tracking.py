@@ -19,16 +19,21 @@ TRACKERS = ("mlflow", "wandb")  # Each is also the name of its library and of it
 
 
 def tracker_names(given: str | Sequence[str]) -> list[str]:
+    """Check the values of `--log-to`, and refuse a tracker whose library is not installed."""
     names = [given] if isinstance(given, str) else list(dict.fromkeys(given))
     for name in names:
         check_choice("log-to", name, TRACKERS)
-        if not (found := find_spec(name)) or not found.origin:  # W&B leaves a folder of its name.
+        spec = find_spec(name)
+        if not (spec and spec.origin):  # W&B leaves a folder of its name.
             raise missing_extra(f"--log-to {name}", name)
     return names
 
 
 class Tracking:
-    """The child reads the history itself, whenever it is sent a line, and once more at the end."""
+    """The child process that sends a run's curves to one tracker.
+
+    The child reads the history itself, whenever it is sent a line, and once more at the end.
+    """
 
     def __init__(self, name: str, layout: Layout) -> None:
         self._name, self._layout = name, layout
@@ -36,6 +41,7 @@ class Tracking:
         self._said: set[bytes] = set()
 
     def notify(self) -> None:
+        """Tell the child that the history has changed, and start it if it is not running."""
         try:
             if not self._child or self._child.poll() is not None:
                 self._start()
@@ -45,6 +51,7 @@ class Tracking:
             self._warn(describe(error).encode())
 
     def close(self, wait: float) -> None:
+        """Give the child up to `wait` seconds to finish, and then end it."""
         child, self._child = self._child, None
         if not (child and child.stdin):
             return

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from fluinad_monitor.comparing.gate import Gate
-from fluinad_monitor.decisions.differences import figure_text
+from fluinad_monitor.comparing.gate import Failure, Gate
+from fluinad_monitor.decisions.wording import counted, movement
 from fluinad_monitor.errors import printable
+from fluinad_monitor.evaluation.evaluation_set import PROBES
 from fluinad_monitor.evaluation.figures import shared_bleu
 from fluinad_monitor.evaluation.result import Result, figure_of
 from fluinad_monitor.evaluation.segment import Segment
@@ -20,21 +21,45 @@ from fluinad_monitor.outputs.tables import Table, comparison_table, labelled
 from fluinad_monitor.run.blends import Blend
 
 _ORIGINS_TO_PRINT = 5
+_KEY_TO_EXAMPLES = (
+    "In the examples, `output` is the candidate's translation, and `before` is the first system's. "
+    "For a probe, `before` is the candidate's translation without the edit."
+)
+_FLAGGED_AS = {
+    "critical": "have a critical error",
+    "fi": "read well but seem to miss the meaning (FI)",
+}
+_WORD_HEADERS = {
+    "word": "words that go with errors",
+    "segments": "segments with the word",
+    "failed": "of those, flagged",
+    "in_training": "times in the training text",
+}
+_ESTIMATES = {
+    "error": "of all translations",
+    "precision": "of the flagged translations",
+    "fi_precision": "of those flagged as FI",
+}
 
 
 def blend_table(blend: Blend) -> Table:
+    """Tabulate the figures of each mixture that `blend` tried, on each dev set."""
     bleu_key, bleu_title = shared_bleu([mixture.result for mixture in blend.mixtures])
 
     def cells(result: Result) -> list[str]:
         figures = (figure_of(result, key) for key in ("inadequate_percent", "fi_percent", bleu_key))
         return ["" if figure is None else f"{figure:.1f}" for figure in figures]
 
-    sets = ["", *(f"{name}\n" for name in blend.chosen.dev_sets)]
+    sets = ["", *(f"dev set '{name}'\n" for name in blend.chosen.dev_sets)]
     headers = [name + figure for name in sets for figure in ("inadequate %", "FI %", bleu_title)]
     rows = [
         [
             f"{mixture.name} (chosen)" if mixture is blend.chosen else mixture.name,
-            *(c for result in (mixture.result, *mixture.dev_sets.values()) for c in cells(result)),
+            *(
+                cell
+                for result in (mixture.result, *mixture.dev_sets.values())
+                for cell in cells(result)
+            ),
         ]
         for mixture in blend.mixtures
     ]
@@ -42,6 +67,7 @@ def blend_table(blend: Blend) -> Table:
 
 
 def blend_text(blend: Blend) -> str:
+    """Write all that `blend` prints."""
     answer = [f"The blend is in {printable(str(blend.folder))}", *blend.explanation]
     return "\n\n".join(
         ["\n".join(answer), str(blend_table(blend)), printable(f"Next step: {blend.next_step}")]
@@ -49,13 +75,14 @@ def blend_text(blend: Blend) -> str:
 
 
 def verdicts_text(gate: Gate) -> str:
+    """Write the verdict on each candidate, a paragraph for each."""
     return "\n\n".join("\n".join(map(printable, lines)) for lines in gate.reasons.values())
 
 
 def after_comparing(systems: Sequence[System], page: str | None) -> NextStep:
-    """`page` is the report that this comparison has written, if any."""
+    """Give the next step after `compare`. `page` is the report that it has written, if any."""
     if page:
-        return NextStep(f"Read the sentences in {page}")
+        return NextStep(f"Open {page} in a browser to read the sentences side by side.")
     step = comparison_of(systems[0]).next_step
     assert step
     return step
@@ -64,7 +91,7 @@ def after_comparing(systems: Sequence[System], page: str | None) -> NextStep:
 def comparison_summary(
     systems: Sequence[System], gate: Gate | None, step: NextStep, *, is_gate: bool
 ) -> str:
-    """All that `compare` prints. With `is_gate`, it ends with what passed or failed."""
+    """Write all that `compare` prints. With `is_gate`, it ends with what passed or failed."""
     parts = ["\n".join(weights_lines(systems))]
     if gate:
         parts.append(verdicts_text(gate))
@@ -72,24 +99,31 @@ def comparison_summary(
     probed = [system.probes for system in systems if system.probes]
     if probed:
         parts += comparison_text(probed)
-    parts.append(gate_text(gate) if gate and is_gate else printable(f"Next step: {step.advice}"))
+    if gate and is_gate:
+        parts.append(gate_text(gate))
+    else:
+        parts.append(printable(f"Next step: {step.advice}"))
     return "\n\n".join(filter(None, parts))
 
 
 def gate_text(gate: Gate) -> str:
+    """Write whether the gate passed, and otherwise each failed test with a few examples."""
     if gate.passed:
         return (
-            "PASS: no candidate is significantly worse than the first. Each verdict above says how "
-            "large a loss the test could have missed."
+            "PASS: no candidate is significantly worse than the first system. Each verdict above "
+            "says how large a loss the test could have missed."
         )
-    lines = [f"NOT PASSED: {printable(name)} cannot be judged." for name in gate.undecided]
+    lines = [
+        printable(f"NOT PASSED: {name} cannot be judged: {why}.")
+        for name, why in gate.undecided.items()
+    ]
+    if any(failure.broken for failure in gate.failures):
+        lines.append(_KEY_TO_EXAMPLES)
     shown = set()
     for failure in gate.failures:
-        before, after = (figure_text(failure.test, one) for one in (failure.before, failure.after))
         lines.append(
-            f"FAIL: {printable(failure.system)} is worse on {failure.test}: "
-            f"{before} became {after} "
-            f"({p_value(failure.p_value)})."
+            f"FAIL: {printable(failure.system)} is worse than the first system: "
+            f"{_movement(failure)} ({p_value(failure.p_value)})."
         )
         for row in failure.broken:
             if "probe" in row:
@@ -100,7 +134,15 @@ def gate_text(gate: Gate) -> str:
     return "\n".join(lines)
 
 
+def _movement(failure: Failure) -> str:
+    kind = failure.test.removesuffix(" probes")
+    if kind != failure.test:
+        return movement(kind, failure.before, failure.after, PROBES)
+    return movement(failure.test, failure.before, failure.after)
+
+
 def segment_title(row: Stored) -> str:
+    """Say where a stored segment stands in the dev set, and what is wrong with it."""
     segment = Segment.of(row)
     place = f"line {segment.dev_line}" if segment.dev_line else f"segment {segment.line}"
     return ": ".join(filter(None, [place, segment.causes]))
@@ -111,76 +153,97 @@ def _segment(row: Stored, sides: Sequence[str]) -> list[str]:
     return [f"  {printable(segment_title(row))}", *texts]
 
 
-def explanation_summary(found: Explanation) -> list[str]:
+def explanation_summary(explanation: Explanation) -> list[str]:
+    """Write the opening sentences of an explanation: how many errors there are, and whose."""
+    flagged_as = _FLAGGED_AS.get(explanation.rate, f"are {error_rate(explanation.rate).title}")
     lines = [
-        f"With {found.weights}, {found.flagged} of {found.segments} segments are "
-        f"{error_rate(found.rate).title}."
+        f"With {explanation.weights}, {explanation.flagged} of {explanation.segments} translations "
+        f"of the dev set {flagged_as}."
     ]
-    if found.what_is_missed:
-        lines.append(found.what_is_missed)
-    if found.inherited:
-        lines.append(f"The parent already made {found.inherited} of these errors, before training.")
-    if found.bad_pairs_percent is not None:
-        share = f"About {found.bad_pairs_percent:.0f}%".replace("About 0%", "Hardly any")
+    if explanation.what_is_missed:
+        lines.append(explanation.what_is_missed)
+    if explanation.inherited:
+        lines.append(
+            f"The parent, the model that you started from, already made {explanation.inherited} "
+            "of these errors."
+        )
+    if explanation.bad_pairs_percent is not None:
+        percent = round(explanation.bad_pairs_percent)
+        share = f"About {percent}%" if percent else "Hardly any"
         lines.append(f"{share} of the training pairs look misaligned, untranslated or empty.")
-    return lines + [f"Warning: {warning}." for warning in found.warnings]
+    return lines + [f"Warning: {warning}." for warning in explanation.warnings]
 
 
-def explanation_tables(found: Explanation) -> Iterator[Table]:
-    for title, groups in (("source length", found.by_length), ("source has", found.by_words)):
-        labels = [x for x in error_rates() if groups and f"{x.name}_percent" in groups[0]]
-        rows = [
-            [row["group"], str(row["segments"]), *(_rate(row, label.name) for label in labels)]
-            for row in groups
-        ]
-        if rows:
-            yield Table([title, "segments", *(f"{label.title} %" for label in labels)], rows)
-    if found.kinds:
-        yield Table(["kind of error", "segments"], [[k, str(n)] for k, n in found.kinds.items()])
-    if words := found.costly_words:
-        keys = [key for key in words[0] if words[0][key] is not None]
-        headers = ["costliest words", *(key.replace("_", " ") for key in keys[1:])]
-        yield Table(headers, [[str(row[key]) for key in keys] for row in words])
+def explanation_tables(explanation: Explanation) -> Iterator[Table]:
+    """Yield the tables of errors: by length, by rare words, by kind and by source word."""
+    if explanation.by_length:
+        yield _rates_by_group("source length", explanation.by_length)
+    if explanation.by_words:
+        yield _rates_by_group("by the training text, the source has", explanation.by_words)
+    if explanation.kinds:
+        rows = [[kind, str(count)] for kind, count in explanation.kinds.items()]
+        yield Table(["kind of error", "segments"], rows)
+    words = explanation.costly_words
+    if words:
+        keys = [key for key in _WORD_HEADERS if words[0].get(key) is not None]
+        rows = [[str(word[key]) for key in keys] for word in words]
+        yield Table([_WORD_HEADERS[key] for key in keys], rows)
+
+
+def _rates_by_group(title: str, groups: Sequence[Stored]) -> Table:
+    labels = [label for label in error_rates() if f"{label.name}_percent" in groups[0]]
+    rows = [
+        [group["group"], str(group["segments"]), *(_rate(group, label.name) for label in labels)]
+        for group in groups
+    ]
+    headers = [f"{label.title} % (95% interval)" for label in labels]
+    return Table([title, "segments", *headers], rows)
 
 
 def _rate(row: Stored, name: str) -> str:
-    return "{:.1f} ({:.1f} to {:.1f})".format(
-        *(row[f"{name}_{p}"] for p in ("percent", "low", "high"))
-    )
+    percent, low, high = (row[f"{name}_{part}"] for part in ("percent", "low", "high"))
+    return f"{percent:.1f} ({low:.1f} to {high:.1f})"
 
 
-def explanation_text(found: Explanation) -> str:
-    parts = ["\n".join(explanation_summary(found)), *map(str, explanation_tables(found))]
-    if found.origins:
+def explanation_text(explanation: Explanation) -> str:
+    """Write all that `explain` prints."""
+    parts = ["\n".join(explanation_summary(explanation))]
+    parts += map(str, explanation_tables(explanation))
+    if any("fi_percent" in group for group in explanation.by_length):
+        parts.append("FI counts the translations that read well but seem to miss the meaning.")
+    if explanation.origins:
         parts.append(
-            f"Training pairs may be behind {len(found.origins)} of the flagged segments. The "
-            "riskiest follow, and the report and --format json have more."
+            f"The training text may have taught the error in "
+            f"{counted(len(explanation.origins), 'flagged segment')}. The riskiest follow, each "
+            "with its training pairs; the report and --format json have more."
         )
-    for origin in found.origins[:_ORIGINS_TO_PRINT]:
+    for origin in explanation.origins[:_ORIGINS_TO_PRINT]:
         lines = _segment(origin, ("source", "reference", "output"))
         for pair in origin["pairs"]:
-            lines.append(f"    {printable(pair['file'])}, line {pair['line']}: {pair['why']}")
+            place = f"line {pair['line']} of {printable(pair['file'])}"
+            lines.append(f"    The training pair in {place}: {pair['why']}")
             lines += ["  " + labelled(side, pair[side]) for side in ("source", "target")]
         parts.append("\n".join(lines))
-    first, *others = map(printable, found.next_steps)
-    return "\n\n".join(
-        [*parts, "\n".join([f"Next step: {first}", *(f"Then: {s}" for s in others)])]
-    )
+    first, *others = map(printable, explanation.next_steps)
+    parts.append("\n".join([f"Next step: {first}", *(f"Then: {step}" for step in others)]))
+    return "\n\n".join(parts)
 
 
 def review_text(review: Review) -> str:
+    """Write what a translator's verdicts say about the whole dev set, and about our flags."""
     figures = review.to_dict()
-    titles = {"error": "true error rate", "precision": "precision of all flags"}
-    titles["fi_precision"] = "precision of FI"
     rows = [
         [title, _rate(figures, name)]
-        for name, title in titles.items()
+        for name, title in _ESTIMATES.items()
         if figures[f"{name}_percent"] is not None
     ]
-    whose = f"The translations are those of {review.weights}. " if review.weights else ""
-    return (
-        f"{printable(whose)}{review.reviewed} of {review.segments} segments have a verdict, and "
-        f"{review.errors} of those are wrong. {review.flagged_percent:.1f}% of all are "
-        "flagged.\n\n"
-        f"{Table(['for the whole dev set', 'percent (95% interval)'], rows)}"
-    )
+    sentences = [
+        f"The translator judged {review.reviewed} of the dev set's {review.segments} translations, "
+        f"and found {review.errors} of those wrong.",
+        f"The checks flag {review.flagged_percent:.1f}% of the dev set, as critical or as FI "
+        "(fluently inadequate).",
+    ]
+    if review.weights:
+        sentences.insert(0, printable(f"The translations are those of {review.weights}."))
+    table = Table(["estimate for the whole dev set", "% wrong (95% interval)"], rows)
+    return "\n".join([*sentences, "", str(table)])

@@ -34,7 +34,7 @@ class TrainingPlan:
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingRecipe:
-    """The command that carries out a plan, and what must be written for it."""
+    """The command that carries out a `TrainingPlan`, and the file of settings that it needs."""
 
     command: list[str]
     settings_file: str  # Its name in the plan's folder.
@@ -44,7 +44,7 @@ class TrainingRecipe:
 
 
 def dev_set_flags(dev_sets: Mapping[str, Sequence[StrPath]]) -> list[str]:
-    """A `--dev-set` flag for each, whose files are a source, its factors and a reference."""
+    """Give a `--dev-set` flag for each set, whose files are a source, factors and a reference."""
     words = []
     for name, (*sources, reference) in dev_sets.items():
         words += ["--dev-set", name, ",".join(map(str, sources)), str(reference)]

@@ -32,15 +32,15 @@ class Backend(ABC):
 
     @abstractmethod
     def weights_in(self, folder: Path) -> Path:
-        """The file or folder in a model folder that holds its weights."""
+        """Give the file or folder in a model folder that holds its weights."""
 
     @abstractmethod
     def load(self, folder: Path) -> Translator:
-        """A translator for a model folder, with no settings but that folder's own defaults."""
+        """Make a translator for a model folder, with no settings but that folder's own defaults."""
 
     @abstractmethod
     def settings(self) -> object:
-        """All besides the weights that decides how an export translates, as data for JSON.
+        """Give all besides the weights that decides how an export translates, as data for JSON.
 
         None means that this is not known, and so that its translations are never cached.
         """
@@ -73,12 +73,12 @@ class CopyingBackend(Backend):
 
 
 def weights_identity(settings: object, shares: Shares) -> object:
-    """What translations are cached under: the settings, and the content of the weights."""
+    """Give the key that translations are cached under: the settings and the weights' checksums."""
     return [settings, [[checksum_of(path), round(share, 15)] for path, share in shares]]
 
 
 class ExportingTranslator(Translator):
-    """Weights that are no model folder yet. They are exported once something needs translating.
+    """A translator for weights that it exports as a model folder when it first needs them.
 
     The export goes to a temporary folder inside `scratch`, or else the system's, until `close`.
     """

@@ -39,7 +39,7 @@ class CachedTranslator(Translator):
         return self._translator.limits
 
     def unknown(self, sources: Sequence[Source]) -> list[Source]:
-        """Those that are not in the cache, each once."""
+        """List the sources that are not in the cache, each once."""
         by_key = {_key(source): source for source in sources}
         return [source for key, source in by_key.items() if key not in self._known]
 

@@ -12,7 +12,10 @@ _ARCHIVE = b"PK\x03\x04"
 
 
 def looks_whole(weights: Path) -> bool:
-    """PyTorch and numpy write zip archives, whose directory comes last. Others cannot tell."""
+    """Whether a file of weights seems to be fully written.
+
+    PyTorch and numpy write zip archives, whose directory comes last. Any other file passes.
+    """
     if not weights.is_file():
         return False
     with weights.open("rb") as file:
@@ -21,11 +24,12 @@ def looks_whole(weights: Path) -> bool:
 
 
 def size_of(weights: Path) -> int:
+    """Give the size in bytes of a file of weights, or of all the files in a folder."""
     return sum(file.stat().st_size for file in _files(weights))
 
 
 def checksum_of(weights: Path, length: int | None = None) -> str:
-    """A file's SHA-256, or that of a list of a folder's files and theirs."""
+    """Give a file's SHA-256, or for a folder that of the list of its files and their checksums."""
     if not weights.is_dir():
         status = weights.stat()
         return _of_file(weights, length, (status.st_ino, status.st_size, status.st_ctime_ns))

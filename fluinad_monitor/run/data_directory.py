@@ -17,11 +17,12 @@ _NAME = re.compile(r"[0-9a-f]{32}\.\w+")
 
 
 def folder(name: str = "training-text") -> Path:
+    """Give the path of a folder in the user's data directory, which may not exist yet."""
     return platformdirs.user_data_path("fluinad-monitor", appauthor=False) / name
 
 
 def private_folder(name: str) -> Path:
-    """A folder of the data directory that only the user can open. It is made if need be."""
+    """Make a folder in the data directory that only the user can open, and return its path."""
     path = folder(name)
     path.mkdir(0o700, parents=True, exist_ok=True)
     return path
@@ -39,7 +40,7 @@ def keep(content: bytes, suffix: str) -> str:
 
 
 def find(name: str | None) -> Path | None:
-    """The file of that name. None if it was deleted, or another user or machine stored it."""
+    """Find a file that `keep` stored. None if it was deleted, or another user or machine has it."""
     if name and _NAME.fullmatch(name) and os.path.isfile(folder() / name):
         return folder() / name
     return None

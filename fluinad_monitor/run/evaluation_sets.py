@@ -49,16 +49,20 @@ def _folder(layout: Layout, name: str) -> Path:
 
 
 def set_file(layout: Layout, name: str) -> Path:
+    """Give the file in which a run stores a further dev set, or its probes."""
     return _folder(layout, name) / _FILE
 
 
 def output_file(layout: Layout, name: str, checkpoint: int) -> Path:
-    """Of a further set. The main set's translations are where the trainer puts them."""
+    """Give the file of a checkpoint's translations of a further dev set, or of the probes.
+
+    The main set's translations are where the trainer puts them.
+    """
     return _folder(layout, name) / f"output.{checkpoint:05d}"
 
 
 def sample_of(dev_set: DevSet, size: int) -> EvaluationSet:
-    """So many segments of the user's files, or all with a size below 1."""
+    """Read `size` segments of a dev set, drawn at random, or all of it if `size` is below 1."""
     sources, references = with_factors(dev_set.source, dev_set.references)
     rows = list(read_parallel([*sources, *references]))
     chosen: Sequence[int] = range(len(rows))
@@ -73,10 +77,12 @@ def sample_of(dev_set: DevSet, size: int) -> EvaluationSet:
 
 
 def store_set(text: EvaluationSet, layout: Layout) -> None:
+    """Store a further dev set with a run."""
     _SET_FORMAT.write(set_file(layout, text.name), text)
 
 
 def further_sets(layout: Layout) -> dict[str, EvaluationSet]:
+    """Read the further dev sets that are stored with a run, by their names."""
     files = {file.parent.name: file for file in sorted(layout.dev_sets.glob(f"*/{_FILE}"))}
     return {
         name: replace(_SET_FORMAT.read(file, EvaluationSet), name=name)
@@ -85,31 +91,37 @@ def further_sets(layout: Layout) -> dict[str, EvaluationSet]:
 
 
 def store_probes(suite: Suite, file: Path) -> None:
+    """Write a suite of probes to a file."""
     write_bytes(file, probes_as_json(suite))
 
 
 def probes_as_json(suite: Suite) -> bytes:
-    """Sockeye's hook reads `sources`."""
+    """Encode a suite of probes, with the `sources` that Sockeye's hook reads."""
     return _PROBES_FORMAT.encode(suite, sources=suite.sources)
 
 
 def read_probes(file: Path) -> Suite | None:
+    """Read a suite of probes, or return None if there is no such file."""
     return _PROBES_FORMAT.read(file, Suite) if file.exists() else None
 
 
 def stored_probes(layout: Layout) -> Suite | None:
+    """Read the probes that are stored with a run, if it has any."""
     return read_probes(set_file(layout, PROBES))
 
 
 def without_probes(rows: Rows, suite: Suite | None) -> list[int]:
-    """The places of those sources and references that were not appended as probes."""
+    """List the indexes of the rows of a dev set that were not appended to it as probes."""
     added = [suite.rows[place] for place in suite.appended] if suite else []
     keys = {tidied((row[0], row[-1])) for row in added}
     return [place for place, row in enumerate(rows) if not keys or tidied(row[:2]) not in keys]
 
 
 def main_set(trainer: Trainer, decoded: Rows) -> EvaluationSet:
-    """The text that the trainer decodes, from `read_decoded`. It may be a shuffled sample."""
+    """Build the main evaluation set from the rows that `read_decoded` gives.
+
+    It may be a shuffled sample of the user's dev set.
+    """
     places, path = without_probes(decoded, stored_probes(trainer.layout)), trainer.layout.references
     rows: Rows = [decoded[place] for place in places]
     if path.exists():
@@ -125,7 +137,7 @@ def main_set(trainer: Trainer, decoded: Rows) -> EvaluationSet:
 
 
 def validation_rows(trainer: Trainer) -> list[Row]:
-    """The user's own dev set, to make probes of."""
+    """Read the user's whole dev set, with its source factors, to make probes from."""
     source, reference = trainer.validation_text()
     if not source:
         raise FluinadError("probes need the dev set's source, and this run has none")
@@ -137,24 +149,27 @@ def validation_rows(trainer: Trainer) -> list[Row]:
 
 
 def read_dev(texts: DevTexts, more: Sequence[StrPath] = ()) -> list[list[str]]:
-    """Each segment's source, which is blank if there is no such file, and its references."""
+    """Read each segment's source and references. The source is blank if there is no such file."""
     source, reference = texts
     rows = read_parallel([*path_list(source), reference, *more])
     return [[*([] if source else [""]), *row] for row in rows]
 
 
 def read_decoded(trainer: Trainer) -> list[list[str]]:
+    """Read the sources and references that the trainer decodes at each checkpoint."""
     source, reference = trainer.decoded_text()
     return read_dev((_quiet(source) if source else None, _quiet(reference)))
 
 
 def read_further_references(path: Path) -> Rows:
+    """Read the rows that a run stored for the references given with `--ref`."""
     stored = read_json(path)
     with naming_damage(path):
         return from_stored(stored, list[list[str]])
 
 
 def with_further_references(rows: Rows, stored: Rows) -> Rows:
+    """Replace each row of a dev set with the stored row that has all its references."""
     by_text = {row_key(row[:2]): row for row in stored}
     if not all(row_key(row[:2]) in by_text for row in rows):
         raise FluinadError(

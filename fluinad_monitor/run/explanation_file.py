@@ -18,7 +18,7 @@ _SIDES = ("source", "target")
 
 
 def pairs_in(explanation: Stored) -> list[Stored]:
-    """Each training pair that it names."""
+    """List each training pair that a stored explanation names."""
     return [pair for origin in explanation["origins"] for pair in origin["pairs"]]
 
 
@@ -28,8 +28,10 @@ def quotes_text(explanation: Stored) -> bool:
 
 
 def write_explanation(path: Path, explanation: Stored) -> None:
+    """Write an explanation to `path`, and the text of its training pairs to the data directory."""
     name = None
-    if quotes := [[pair[side] for side in _SIDES] for pair in pairs_in(explanation)]:
+    quotes = [[pair[side] for side in _SIDES] for pair in pairs_in(explanation)]
+    if quotes:
         content = pretty_json(_QUOTES_FORMAT.stamp({"pairs": quotes}))
         name = data_directory.keep(content.encode(), ".json")
     origins = [
@@ -40,9 +42,10 @@ def write_explanation(path: Path, explanation: Stored) -> None:
 
 
 def read_explanation(path: Path) -> Stored:
-    """Its pairs have a `source` and a `target` if this user has their text on this machine."""
+    """Read an explanation, with the text of its pairs if this user has that on this machine."""
     explanation = FORMAT.upgrade(read_json(path), path)
-    if file := data_directory.find(explanation.pop("quotes")):
+    file = data_directory.find(explanation.pop("quotes"))
+    if file:
         quotes = _QUOTES_FORMAT.upgrade(read_json(file), file)["pairs"]
         for pair, texts in zip(pairs_in(explanation), quotes, strict=False):
             pair.update(zip(_SIDES, texts, strict=True))

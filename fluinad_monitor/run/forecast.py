@@ -17,7 +17,7 @@ _UNUSED_IN_A_NEW_DOMAIN = 0.03
 
 @dataclass(frozen=True, kw_only=True)
 class Forecast:
-    """What a training text holds in store for one model."""
+    """What will go wrong when one model is trained on a text, such as lost characters."""
 
     pairs: int  # Those that were inspected.
     # The share of the model's target vocabulary that the text never uses, if that is known.
@@ -29,10 +29,11 @@ class Forecast:
 
     @property
     def expects_forgetting(self) -> bool:
+        """Whether the text is so unlike the parent's that the model will forget its old domain."""
         return (self.unused_vocabulary or 0) >= _UNUSED_IN_A_NEW_DOMAIN
 
     def warnings(self) -> Iterator[str]:
-        """A sentence for each thing that will go wrong."""
+        """Yield a sentence for each thing that will go wrong."""
         if self.expects_forgetting:
             yield (
                 f"The training text never uses {self.unused_vocabulary:.0%} of the parent's "
@@ -60,7 +61,7 @@ class Forecast:
 def forecast_for(
     rows: Iterable[Sequence[str]], limits: Limits, dev_sources: Collection[str]
 ) -> Forecast:
-    """Inspect a stream of training rows, which each begin with a source and end with a target."""
+    """Inspect training rows for what will go wrong. A row has its source first and target last."""
     dev_keys = [fingerprint(source) for source in dev_sources if source.strip()]
     unseen = set(dev_keys)
     sample = Sample[Sequence[str]](PAIRS_TO_INSPECT, seed=1)

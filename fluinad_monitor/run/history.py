@@ -18,7 +18,7 @@ Entries = dict[int, tuple[Record, bytes]]  # Each record, with its line.
 
 
 class History:
-    """The file of a run's records. Those that it gives out may be compared with each other."""
+    """The file of a run's records, which it gives out in a form in which they compare."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
@@ -50,12 +50,14 @@ class History:
         return list(self._records.values())
 
     def get(self, checkpoint: int) -> Record | None:
+        """Give a checkpoint's record, or None if it has not been scored."""
         return self._records.get(checkpoint)
 
     def add(self, record: Record) -> None:
-        """If the same translations had been scored otherwise, the earlier line is set aside."""
+        """Store a record. An earlier line that scored the same output otherwise is set aside."""
         record = replace(record, is_ranked_by_folded_bleu=False)
-        if known := self._entries.get(record.checkpoint):
+        known = self._entries.get(record.checkpoint)
+        if known:
             old, line = known
             assert old.output == record.output, "any other is discarded, never overwritten"
             if _figures(old) == _figures(record):
@@ -65,9 +67,11 @@ class History:
         self._write(self._entries | {record.checkpoint: (record, json_lines([record.to_dict()]))})
 
     def copy_to(self, aside: Layout, checkpoints: Collection[int]) -> None:
+        """Write these checkpoints' lines as the history of another layout."""
         write_bytes(aside.history, b"".join(self._entries[n][1] for n in sorted(checkpoints)))
 
     def drop(self, checkpoints: Collection[int]) -> None:
+        """Remove these checkpoints from the history."""
         self._write({n: entry for n, entry in self._entries.items() if n not in checkpoints})
 
     def _write(self, entries: Entries) -> None:
@@ -84,6 +88,9 @@ def _comparable(entries: Entries) -> dict[int, Record]:
 
 
 def _figures(record: Record) -> object:
-    """Those that scoring the same translations again may change."""
-    figures = [(one.critical_percent, one.findings, one.bleu) for one in record.results.values()]
+    """The figures of a record that scoring the same translations again may change."""
+    figures = [
+        (result.critical_percent, result.findings, result.bleu)
+        for result in record.results.values()
+    ]
     return figures, record.to_dict()["flags"]

@@ -68,23 +68,26 @@ class Layout:
         return [path for path in named if isinstance(path, Path) and path.parent == self.root]
 
     def top(self, name: str) -> Path:
-        """A file or folder of ours that stands directly in the model folder."""
+        """Give the path of a file or folder of ours that stands directly in the model folder."""
         return self.model_dir / (HIDDEN + name if self.is_hidden else name)
 
     def find(self, stored: str) -> Path:
-        """Where a stored path leads today. It may date from before the layout was hidden."""
+        """Resolve a path that the run has stored, which may date from before it was hidden."""
         first, _, rest = stored.partition("/")
         return self.root / rest if first in RUN_FOLDERS else self.model_dir / stored
 
     def aside(self) -> "Layout":
-        """A new place for what would otherwise be lost. Nothing ever deletes it."""
+        """Give a new place for files that would otherwise be lost. Nothing ever deletes it."""
         now = time.strftime("%Y%m%d-%H%M%S")
         folders = (self.discarded / f"{now}-{number}" for number in count(1))
         return Layout(self.model_dir, next(f for f in folders if not f.exists()))
 
 
 def link_plain_name(folder: Path) -> None:
-    """So that paths such as `output/fluinad/profile` still lead there, where links can be made."""
+    """Link a hidden folder under its plain name, so that `output/fluinad/profile` still works.
+
+    Nothing happens on a file system that has no links.
+    """
     with suppress(OSError):
         folder.with_name(folder.name.removeprefix(HIDDEN)).symlink_to(folder.name)
 

@@ -48,16 +48,18 @@ class Lock:
 
     @property
     def held(self) -> bool:
+        """Whether this process still holds the lock."""
         return self in _held
 
     def release(self) -> None:
+        """Free the lock. Doing so twice is harmless."""
         _held.discard(self)
         if self.descriptor is not None:
             os.close(self.descriptor)
             self.descriptor = None
 
     def withdraw(self) -> None:
-        """Release it, and remove the folders that were made for it."""
+        """Free the lock, and remove the folders that were made for it."""
         with suppress(OSError):
             for folder in self.created[:1]:
                 remove(folder)
@@ -73,7 +75,10 @@ class Lock:
 
 
 def clear_of_training_text(layout: Layout) -> None:
-    """For a command that reads a run without locking it. It goes on even if the text must stay."""
+    """Move any training text out of a run's folder, for a command that takes no lock.
+
+    If the text must stay, this only warns.
+    """
     if not has_stray_text(layout):
         return
     if not os.access(layout.root, os.W_OK):

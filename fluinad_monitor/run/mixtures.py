@@ -29,7 +29,10 @@ class _MixedText:
 
 
 def remember_mixture(new_targets: Iterable[str], old_targets: Iterable[str]) -> None:
-    """If the data directory cannot be written, the only cost is a needless warning later."""
+    """Store the fingerprints by which `is_known_mixture` recognises a prepared training text.
+
+    If the data directory cannot be written, the only cost is a needless warning later.
+    """
     new, old = set(map(fingerprint, new_targets)), set(map(fingerprint, old_targets))
     mixture = _MixedText(sorted(new), sorted(old - new))
     with suppress(OSError):

@@ -60,7 +60,8 @@ class NewFolder:
             raise FluinadError(
                 f"{self.path} exists, and weights are never replaced; name a new folder"
             )
-        if working := _working_folder_of(self.path, self._layout):
+        working = _working_folder_of(self.path, self._layout)
+        if working:
             raise FluinadError(
                 f"{self.path} is in {working}, a run's working folder, where a later command or "
                 "more training may delete it; name a folder elsewhere"
@@ -68,7 +69,10 @@ class NewFolder:
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
-        """A name to make it under. It is deleted unless `move_into_place` is called."""
+        """Give a temporary path to build the folder at, which `move_into_place` makes final.
+
+        Without that call, whatever is at the path is deleted.
+        """
         layout, place = self._layout, self.path.parent
         place.mkdir(parents=True, exist_ok=True)
         if layout.is_hidden and place.samefile(layout.model_dir):
@@ -77,6 +81,7 @@ class NewFolder:
             yield Path(scratch, "model")
 
     def move_into_place(self, draft: Path) -> None:
+        """Give the finished draft its final name, and renumber an earlier folder if need be."""
         if self._displaces and self.path.exists():
             earlier = self._first_free(f"{self._name}-{number}" for number in count(1))
             self.path.rename(earlier)
@@ -92,10 +97,10 @@ class NewFolder:
 def _working_folder_of(output: Path, layout: Layout) -> Path | None:
     """The working folder that `output` would be or lie in, however the path is spelt or linked."""
     # Each of the monitor's own may be a link, as to a larger disk.
-    own = [layout.root, layout.events, *layout.own]
+    ours = [layout.root, layout.events, *layout.own]
     real = Path(os.path.realpath(output))
     for folder in (real, *real.parents):
-        if is_run_folder(folder) or any(_is_same(folder, path) for path in own):
+        if is_run_folder(folder) or any(_is_same(folder, path) for path in ours):
             return folder
         if _is_same(folder.parent, layout.model_dir) and _is_replaced(folder):
             return folder
@@ -108,7 +113,7 @@ def _is_replaced(folder: Path) -> bool:
     return has_working_name or any(folder.glob("*optimizer*"))
 
 
-def _is_same(one: Path, other: Path) -> bool:
-    if os.path.exists(one) and os.path.exists(other):
-        return one.samefile(other)
-    return os.path.realpath(one) == os.path.realpath(other)
+def _is_same(path: Path, other: Path) -> bool:
+    if os.path.exists(path) and os.path.exists(other):
+        return path.samefile(other)
+    return os.path.realpath(path) == os.path.realpath(other)

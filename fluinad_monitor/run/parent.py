@@ -30,7 +30,7 @@ def note_parent(trainer: Trainer) -> None:
 
 
 def unchanged_parent(trainer: Trainer) -> Path | None:
-    """The parent's weights, or None if the run had none. It raises if they are gone or changed."""
+    """Give the parent's weights, or None if the run had none. Raise if they are gone or changed."""
     file = trainer.layout.parent_checksum
     stored = _FORMAT.read(file, _ParentChecksum) if file.exists() else None
     places = [path for path in (stored and stored.path, trainer.parent_weights()) if path]

@@ -37,7 +37,7 @@ def _file(layout: Layout, judge_name: str) -> Path:
 
 
 def remember_judge(layout: Layout, judge: BroughtJudge) -> None:
-    """Keep a judge that runs on this machine and has a name to import it by."""
+    """Store a run's judge for `release`, if it runs on this machine and can be imported by name."""
     given = judge.given
     if given.is_server or not isinstance(given.judge, str) or given.judge.startswith("__main__:"):
         return
@@ -49,7 +49,7 @@ def remember_judge(layout: Layout, judge: BroughtJudge) -> None:
 
 
 def remembered_judge(run: Run) -> OwnJudge | None:
-    """The judge of the run's history, if this user named it for this folder on this machine."""
+    """Give the judge of a run's history, if this user named it for this folder on this machine."""
     name = run.own_judge()
     if not (name and _file(run.layout, name).is_file()):
         return None

@@ -30,7 +30,7 @@ class _Reviews:
 
 
 def translations_key(segments: Sequence[Segment]) -> str:
-    """A digest that holds for these very translations, whatever has happened to the run since."""
+    """Give a digest that identifies these very translations, whatever happens to the run."""
     return digest([segment.output for segment in segments])
 
 
@@ -39,11 +39,15 @@ def _rates(layout: Layout) -> dict[str, MeasuredRate]:
 
 
 def store_rate(layout: Layout, key: str, rate: MeasuredRate) -> None:
+    """Store a measured error rate with a run, under the key of the translations that were read."""
     FORMAT.write(layout.reviews, _Reviews(_rates(layout) | {key: rate}))
 
 
 def what_is_missed(layout: Layout, segments: Sequence[Segment]) -> str:
-    """The sentence that goes beside the critical rate of these translations of a run's dev set."""
+    """Write the sentence that goes beside the critical rate of these translations.
+
+    It gives the rate that a translator measured, or else says that the checks miss errors.
+    """
     rates = _rates(layout)
     rate = rates.get(translations_key(segments)) if rates and segments else None
     if not rate:

@@ -54,26 +54,28 @@ class Run:
             self.first_step = _FIRST_STEP.upgrade(read_json(path), path)["checkpoint"]
 
     def identity(self) -> Identity | None:
-        """What the history was measured with."""
-        if not (records := self.history.records):
+        """Give the text and settings that the history was measured with. None if it is empty."""
+        records = self.history.records
+        if not records:
             return None
         identity = identity_of(records[-1].result)
         # Format 1 did not sign whether sources were used, but its segments hold them.
         is_signed = "src" in signature.split(identity.signature)
-        if is_signed or not (rows := self.segments.read(records[-1])):
+        rows = [] if is_signed else self.segments.read(records[-1])
+        if not rows:
             return identity
         used = "no" if rows[0].source is None else "yes"
         return replace(identity, signature=f"{identity.signature}|src:{used}")
 
     def identity_of_set(self, name: str) -> Identity | None:
-        """What the history last measured this evaluation set with."""
+        """Give the text and settings that the history last measured this evaluation set with."""
         if name == MAIN:
             return self.identity()
         results = [r.dev_sets[name] for r in self.history.records if name in r.dev_sets]
         return identity_of(results[-1]) if results else None
 
     def own_judge(self) -> str | None:
-        """The name of the user's own judge that the history was scored with, if any."""
+        """Give the name of the user's own judge that the history was scored with, if any."""
         known = self.identity()
         return signature.split(known.signature).get(OWN_JUDGE.name) if known else None
 
@@ -94,7 +96,8 @@ class Run:
     def check_measurement(self, sets: Mapping[str, Identity]) -> None:
         """Refuse results that would not compare with those in the history."""
         self.check_settings(sets[MAIN].signature, thresholds=False)
-        if (known := self.identity()) and known.other_text(sets[MAIN]):
+        known = self.identity()
+        if known and known.other_text(sets[MAIN]):
             raise self._mixed("other text (the sources or references differ)")
         self.check_settings(sets[MAIN].signature)
         for name in sets.keys() - {MAIN}:
@@ -105,11 +108,11 @@ class Run:
     def _mixed(self, cause: str) -> FluinadError:
         return FluinadError(
             f"{self.layout.history} was scored with {cause}, so new results would not compare; "
-            f"give what it had, or move {self.layout.root} away to start a new history"
+            f"give the same as before, or move {self.layout.root} away to start a new history"
         )
 
     def evaluation(self, record: Record) -> Evaluation:
-        """All that is known of a checkpoint, for a verdict."""
+        """Gather all that is stored of a checkpoint, for a verdict."""
         segments = self._recent_segments.get(record)
         if not segments:
             segments = {name: self.segments.read(record, name) for name in record.results}
@@ -157,7 +160,7 @@ class Run:
     def discard(self, checkpoints: Collection[int], why: str) -> None:
         """Move these steps' records, segments and kept weights aside."""
         aside = self.layout.aside()
-        records = [record for n in sorted(checkpoints) if (record := self.history.get(n))]
+        records = list(filter(None, map(self.history.get, sorted(checkpoints))))
         recorded = [record.checkpoint for record in records]
         if records:
             self.history.copy_to(aside, recorded)
@@ -166,8 +169,10 @@ class Run:
         self.weights.move_to(aside, checkpoints)
         if records:
             self.history.drop(recorded)
-            span = f"{recorded[0]} to {recorded[-1]}" if len(recorded) > 1 else recorded[0]
-            log.warning(f"{why}, so what was scored at checkpoint {span} is now in {aside.root}")
+            span = f"checkpoint {recorded[0]}"
+            if len(recorded) > 1:
+                span = f"checkpoints {recorded[0]} to {recorded[-1]}"
+            log.warning(f"{why}, so what was scored at {span} is now in {aside.root}")
 
     def start_afresh(self, first_step: int) -> None:
         """Begin a new history, because the trainer has gone on with another dev set."""
@@ -176,7 +181,7 @@ class Run:
         self.discard([r.checkpoint for r in self.history.records], "the validation set has changed")
 
     def verdict(self, candidate: Record, baseline: Record, among: int = 1) -> Verdict:
-        """The verdict on one checkpoint against another, from their stored segments."""
+        """Give the verdict on one checkpoint against another, from their stored segments."""
         key = candidate, baseline, among
         if key not in self._verdicts:
             ours, theirs = self.evaluation(candidate), self.evaluation(baseline)
@@ -184,7 +189,7 @@ class Run:
         return self._verdicts[key]
 
     def choice(self, policy: SelectPolicy) -> CheckpointChoice | None:
-        """The checkpoint to use. None if there is none that the policy allows."""
+        """Choose the checkpoint to use. Returns None if there is none that the policy allows."""
         records = self.history.records
         present, trainers_best = self.weights.present(records), self.trainer.best_step()
         while True:
@@ -197,14 +202,18 @@ class Run:
             present -= lost
 
     def weights_of(self, record: Record) -> Path | None:
-        """The weights that were scored at a checkpoint, if they still exist unchanged."""
+        """Find the weights that were scored at a checkpoint, if they still exist unchanged."""
         if record.checkpoint == PARENT:
             return self.parent_weights(must_be_usable=False)
         saved = self.weights.find(record)
         return saved.path if saved else None
 
     def parent_weights(self, *, must_be_usable: bool) -> Path | None:
-        """None if the run had no parent; and, unless they `must_be_usable`, if they are lost."""
+        """Find the parent's weights, or return None if the run had no parent.
+
+        Weights that are gone or changed raise an error if they `must_be_usable`, and otherwise give
+        None.
+        """
         record = self.history.get(PARENT)
         saved = self.weights.find(record) if record else None
         try:
@@ -228,8 +237,9 @@ class Run:
         if choice and choice.recommended is not choice.best_trained:
             wanted.insert(0, choice.recommended)
         kept = [*wanted, *self._parent_to_keep()]
-        found = {record: saved for record in kept if (saved := self.weights.find(record))}
-        self.weights.keep(found, records, link=bool(wanted) and wanted[0] in found)
+        located = {record: self.weights.find(record) for record in kept}
+        to_keep = {record: saved for record, saved in located.items() if saved}
+        self.weights.keep(to_keep, records, link=bool(wanted) and wanted[0] in to_keep)
         self._marks.store()
 
     def _parent_to_keep(self) -> list[Record]:

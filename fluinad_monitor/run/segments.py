@@ -25,18 +25,21 @@ class SegmentFiles:
         self._folder = layout.segments
 
     def path(self, checkpoint: int, dev_set: str = MAIN) -> Path:
+        """Give the file of a checkpoint's segments of one evaluation set."""
         return self._folder / dev_set / f"{checkpoint:05d}.jsonl"
 
     def write(self, checkpoint: int, segments: Mapping[str, Sequence[Segment]]) -> None:
+        """Write a checkpoint's segments, a file for each evaluation set."""
         for name in sorted(segments, reverse=True):  # The main set's file says that all are there.
             rows = (segment.row for segment in segments[name])
             write_bytes(self.path(checkpoint, name), json_lines(rows))
 
     def write_failures(self, checkpoint: int, probed: Probed) -> None:
+        """Write the probes that failed at a checkpoint."""
         write_bytes(self.path(checkpoint, PROBES), json_lines(map(asdict, probed.failures)))
 
     def failures(self, record: Record) -> list[ProbeFailure]:
-        """The probes that failed at a checkpoint, or none if their file is gone or damaged."""
+        """Read the probes that failed at a checkpoint, or none if their file is gone or damaged."""
         try:
             lines = self.path(record.checkpoint, PROBES).read_bytes().splitlines()
             return [ProbeFailure(**orjson.loads(line)) for line in lines] if record.probes else []
@@ -44,7 +47,7 @@ class SegmentFiles:
             return []
 
     def read(self, record: Record, dev_set: str = MAIN) -> list[Segment]:
-        """All of a checkpoint's segments, or none if its file is gone or damaged."""
+        """Read all of a checkpoint's segments, or none if its file is gone or damaged."""
         path, result = self.path(record.checkpoint, dev_set), record.results.get(dev_set)
         try:
             rows = [Segment.of(orjson.loads(line)) for line in path.read_bytes().splitlines()]
@@ -53,7 +56,10 @@ class SegmentFiles:
         return rows if result and len(rows) == result.segments else []
 
     def translations(self, record: Record, dev_set: str = MAIN) -> Read:
-        """The lines that were scored, with a blank for each that was left out; or none."""
+        """Read the lines that were scored, with a blank for each that was left out.
+
+        There are none if the checkpoint's file is gone or damaged.
+        """
         result = record.results[dev_set]
         rows = self.read(record, dev_set)
         by_line = {row.line: row.output for row in rows}
@@ -62,6 +68,7 @@ class SegmentFiles:
         return Read(lines, result.schemes, frozenset(r.line - 1 for r in rows if r.has("cut_off")))
 
     def move_to(self, other: "SegmentFiles", record: Record) -> None:
+        """Move all of a checkpoint's files to another folder of segments."""
         for name in (*record.results, PROBES):
             move(self.path(record.checkpoint, name), other.path(record.checkpoint, name))
 

@@ -42,13 +42,14 @@ class Selection:
     next_command: list[str] | None = None
 
     def to_dict(self) -> Stored:
-        """What `fluinad select --format json` prints."""
+        """Give what `fluinad select --format json` prints."""
         fields = {name: value for name, value in asdict(self).items() if name != "result"}
         top = [{"checkpoint": n, "params": path and str(path)} for n, path in self.top.items()]
         return {**fields, **self.result.to_dict(), **top[0], "top": top}
 
 
 def select_from(run: Run, policy: SelectPolicy, top: int = 1) -> Selection:
+    """Choose a run's checkpoint by the policy, and gather the reasons and the `top` best."""
     error_rate(policy.rate)
     choice, records = run.choice(policy), run.history.records
     if not choice:
@@ -89,18 +90,19 @@ def _baseline(
 
 def _verdicts(run: Run, choice: CheckpointChoice) -> list[tuple[str, list[str]]]:
     """The challenger against the trainer's best, and then the winner against the parent."""
-    own, best, parent = choice.trainers_best, choice.best_trained, run.history.get(PARENT)
-    challenger = choice.lowest_rate if best is own else best
+    trainers_best, best, parent = choice.trainers_best, choice.best_trained, run.history.get(PARENT)
+    challenger = choice.lowest_rate if best is trainers_best else best
     contests = []
-    if own and challenger is not own:
-        title = f"{run.trainer.name}'s best (checkpoint {own.checkpoint})"
-        contests.append((challenger, own, title))
+    if trainers_best and challenger is not trainers_best:
+        title = f"{run.trainer.name}'s best (checkpoint {trainers_best.checkpoint})"
+        contests.append((challenger, trainers_best, title))
     if parent:
         contests.append((best, parent, "the parent"))
     verdicts = []
     for candidate, baseline, title in contests:
         verdict = run.verdict(candidate, baseline)
-        verdicts.append((verdict.word, verdict.lines(f"checkpoint {candidate.checkpoint}", title)))
+        lines = verdict.lines(f"checkpoint {candidate.checkpoint}", title, define_terms=False)
+        verdicts.append((verdict.word, lines))
     return verdicts
 
 
@@ -131,7 +133,9 @@ def _with_runners_up(
 def _losses_among(run: Run, choice: CheckpointChoice, runners_up: list[Record]) -> list[str]:
     """The verdict on each that is listed only to make up the number."""
     best = choice.trainers_best or choice.best_trained
-    verdicts = {one.checkpoint: run.verdict(one, best) for one in runners_up if one is not best}
+    verdicts = {
+        record.checkpoint: run.verdict(record, best) for record in runners_up if record is not best
+    }
     return [
         verdict.lines(f"checkpoint {number}", f"checkpoint {best.checkpoint}")[0]
         for number, verdict in verdicts.items()
@@ -151,5 +155,8 @@ def _notes(run: Run, listed: list[Record], policy: SelectPolicy, top: int) -> li
     if unrated:
         notes.append(f"{unrated} of the checkpoints were passed over: {WITHOUT_THE_RATE}.")
     if len(listed) < top:
-        notes.append(f"Only {len(listed)} qualify for the top {top}; a wider margin adds more.")
+        notes.append(
+            f"Only {len(listed)} of the checkpoints qualify for the top {top}; a wider --margin "
+            "adds more."
+        )
     return notes

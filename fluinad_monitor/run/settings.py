@@ -41,13 +41,16 @@ class Settings:
 
     @classmethod
     def read(cls, layout: Layout) -> "Settings":
+        """Read a run's stored policies, or give the defaults if it has none."""
         return FORMAT.read(layout.settings, cls) if layout.settings.exists() else cls()
 
     @classmethod
     def from_dict(cls, stored: Stored) -> "Settings":
+        """Build the policies from their stored form."""
         return from_stored(stored, cls)
 
     def check_dev_sets(self, names: Collection[str]) -> None:
+        """Refuse a limit on forgetting for a dev set that is not among these names."""
         for name in self.select.max_forgetting:
             if name not in names:
                 raise FluinadError(
@@ -57,6 +60,7 @@ class Settings:
                 )
 
     def write(self, layout: Layout) -> None:
+        """Store the policies with a run."""
         FORMAT.write(layout.settings, self)
 
 
@@ -74,7 +78,7 @@ class GivenPolicies:
             error_rate(self.select.rate)
 
     def for_run(self, layout: Layout, *, resuming: bool) -> Settings:
-        """The settings to train with. A fresh start takes nothing from an earlier run's folder."""
+        """Merge the given policies into a resumed run's own, or for a new run into the defaults."""
         stored = Settings.read(layout) if resuming else Settings()
         settings = Settings(
             _changed_stop(stored.stop, self.stop), _changed_select(stored.select, self.select)
@@ -88,7 +92,7 @@ class GivenPolicies:
 
 
 def selection_policy(layout: Layout, given: SelectPolicy | None) -> SelectPolicy:
-    """The run's own policy for selection, with the fields that `given` names changed."""
+    """Give the run's own policy for selection, with the fields that `given` names changed."""
     return _changed_select(Settings.read(layout).select, given)
 
 
@@ -105,7 +109,8 @@ def _changed_select(stored: SelectPolicy, given: SelectPolicy | None) -> SelectP
     if not given:
         return stored
     fields = dict(given.arguments)
-    if limits := fields.get("max_forgetting"):
+    limits = fields.get("max_forgetting")
+    if limits:
         fields["max_forgetting"] = {**stored.max_forgetting, **limits}
     return replace(stored, **fields)
 

@@ -41,7 +41,10 @@ def has_stray_text(layout: Layout) -> bool:
 
 
 def move_stray_text(layout: Layout) -> None:
-    """Move it all to the data directory, or warn that it stays. The run's lock must be held."""
+    """Move a run's training text to the data directory, or warn that it stays.
+
+    The run's lock must be held.
+    """
     attempts = list(filter(_holds_text, _attempts(layout)))
     faults = []
     for attempt in attempts:
@@ -59,7 +62,7 @@ def move_stray_text(layout: Layout) -> None:
 
 
 def warn_that_text_stays(layout: Layout, cause: str) -> None:
-    """Once for each folder."""
+    """Warn that a model folder still holds training text, once for each folder."""
     if layout.model_dir not in _warned:
         _warned.add(layout.model_dir)
         log.warning(
@@ -111,7 +114,8 @@ def _holds_text(attempt: Layout) -> bool:
 def _move_out_of(attempt: Layout) -> None:
     for draft in _drafts(attempt):
         remove(draft)
-    if files := _sample(attempt):
+    files = _sample(attempt)
+    if files:
         keep_sample(files, attempt)
         if attempt.training_text[0] in files:
             TrainedSources.of_sample(attempt.training_text[0]).write(attempt.fingerprints)

@@ -22,7 +22,7 @@ _LANGUAGE_TAGS = re.compile(r"\s*>>\w+<< ?(?:(?:__\w+__|[a-z]{2,3}_[A-Z]\w+) )?"
 
 
 def source_fingerprints(sources: Iterable[str]) -> Array:
-    """The fingerprint of each source, whichever language it is to be translated into."""
+    """Give the fingerprint of each source, whichever language it is to be translated into."""
     return fingerprints(map(_without_language_tags, sources))
 
 
@@ -33,7 +33,7 @@ def _without_language_tags(source: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class TrainedSources:
-    """A set of fingerprints, sorted, so that it shows nothing of the text's order."""
+    """The fingerprints of a run's training sources, sorted so that their order tells nothing."""
 
     fingerprints: Array = field(default_factory=lambda: np.empty(0, np.int64))
     is_whole: bool = False  # Whether all of the training set has been read.
@@ -41,12 +41,12 @@ class TrainedSources:
 
     @classmethod
     def of_sample(cls, source_file: Path) -> "TrainedSources":
-        """Those of a run of which only a sample is known. A small sample is the whole text."""
+        """Take the fingerprints of a sample of training text. A small sample is the whole text."""
         keys = source_fingerprints(read_lines(TrainerFile(source_file, warned=True)))
         return cls(np.unique(keys), is_whole=len(keys) < MOST_ROWS)
 
     def has(self, sources: Iterable[str]) -> Array:
-        """A flag for each source."""
+        """Give a flag for each source, which says whether the run was trained on it."""
         keys = source_fingerprints(sources)
         first, past_last = (
             self.fingerprints.searchsorted(keys, side) for side in ("left", "right")
@@ -54,12 +54,14 @@ class TrainedSources:
         return np.asarray(first < past_last)
 
     def write(self, path: Path) -> None:
+        """Store the fingerprints as a numpy archive."""
         content = io.BytesIO()
         np.savez(content, **FORMAT.stamp(vars(self)))
         write_bytes(path, content.getvalue())
 
     @classmethod
     def read(cls, path: Path) -> "TrainedSources":
+        """Read the fingerprints that `write` stored."""
         try:
             with np.load(path) as arrays:
                 stored = FORMAT.upgrade(dict(arrays), path)

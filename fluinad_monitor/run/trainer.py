@@ -22,7 +22,7 @@ DevTexts = tuple[StrPath | None, StrPath]  # A dev set may do without its source
 
 @dataclass(frozen=True)
 class Saved:
-    """A step's whole weights, which as far as anyone knows are those behind its translations."""
+    """The fully written weights of a step, as far as anyone knows those behind its translations."""
 
     path: Path
     doubt: str | None = None  # What is not known about that, as a sentence.
@@ -60,7 +60,7 @@ class Trainer(ABC):
 
     @abstractmethod
     def decoded_text(self) -> DevTexts:
-        """The source and reference files that those translations line up with."""
+        """The source and reference files that the trainer's translations line up with."""
 
     @abstractmethod
     def training_text(self) -> Texts | None:
@@ -109,7 +109,8 @@ class Trainer(ABC):
         """
         wanted = list(map(fingerprint, sources))
         try:
-            if not (files := self.training_text()):
+            files = self.training_text()
+            if not files:
                 return None
             lines = Reader().text(read_lines(TrainerFile(files[0], warned=True)))
             seen = set(wanted).intersection(map(fingerprint, lines))
@@ -118,7 +119,7 @@ class Trainer(ABC):
         return [key in seen for key in wanted]
 
     def saved_weights(self, steps: Collection[int]) -> dict[int, Saved]:
-        """The weights of those steps that have any to offer."""
+        """Find the saved weights of each of these steps, leaving out a step that has none."""
         paths = {step: self.weights_path(step) for step in steps}
         return {step: Saved(path) for step, path in paths.items() if path and path.exists()}
 
@@ -143,11 +144,11 @@ class Trainer(ABC):
         return None
 
     def recipe(self, plan: TrainingPlan) -> TrainingRecipe | None:
-        """How to train a model of this run further. None if only the user has that command."""
+        """Say how to train a model of this run further. None if only the user has that command."""
         return None
 
     def for_writing(self) -> "Trainer":
-        """The same run, once its files are where new ones should go."""
+        """Give this run as it should be written to, after moving its files if they must move."""
         return self
 
 
@@ -212,7 +213,7 @@ class StagingTrainer(Trainer):
 
 
 def finished_lines(file: Path) -> list[str]:
-    """A file's lines, or none if the last of them may be unfinished."""
+    """Read a file's lines, or none if the last of them may be unfinished."""
     lines = list(text_lines(file, "utf-8-sig", "replace"))
     if not (lines and lines[-1].endswith("\n")):
         return []

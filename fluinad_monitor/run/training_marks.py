@@ -36,7 +36,10 @@ class TrainingMarks:
         self._unstored: _SearchOutcome | None = None
 
     def of(self, sources: Sequence[str]) -> list[bool]:
-        """Whether the run trains on each. None is marked if the text takes long to search."""
+        """Say for each source whether the run trains on it.
+
+        No source is marked if the training text would take long to search.
+        """
         new = sorted(set(sources) - self._is_seen.keys())
         if new:
             seen = self._search(new)
@@ -50,7 +53,7 @@ class TrainingMarks:
             self._unstored = None
 
     def _search(self, sources: list[str]) -> set[int]:
-        """The indexes of those that are in the training text."""
+        """The indexes of the sources that are in the training text."""
         size, changed = self._size_and_time()
         if size > _MOST_BYTES_TO_SEARCH:
             return set()
@@ -66,7 +69,7 @@ class TrainingMarks:
         return set(seen)
 
     def _size_and_time(self) -> tuple[int, int]:
-        """Of the training sources. Without such a file the trainer may still have fingerprints."""
+        """The size and the time of change of the training sources, or zeros with no such file."""
         with suppress(FluinadError, OSError):
             files = self._trainer.training_text()
             if files:

@@ -26,7 +26,7 @@ def keep_sample(files: Iterable[Path], layout: Layout) -> None:
 
 
 def sample_files(layout: Layout) -> tuple[Path, Path] | None:
-    """The sample's source and target file, if this user has them on this machine."""
+    """Give the source and target file of a run's sample, if this user has them on this machine."""
     source, target = (data_directory.find(_names(layout).get(suffix)) for suffix in _SUFFIXES)
     if source and target:
         return source, target

@@ -40,6 +40,7 @@ class Translator(ABC):
 
     @property
     def limits(self) -> Limits:
+        """The model's limits of length and vocabulary, as far as they are known."""
         return Limits()
 
     def identity(self) -> object:
@@ -54,18 +55,21 @@ class Translator(ABC):
 
     @abstractmethod
     def decode(self, sources: Sequence[Source]) -> Iterator[tuple[int, Translation]]:
-        """Each source's place and translation, as they become ready."""
+        """Yield each source's index and translation, as they become ready."""
 
     def translate(self, sources: Sequence[Source]) -> list[Translation]:
+        """Translate the sources, with a display of progress, and return them in their order."""
         label = f"translating with {self.name}"
         costs = [len(source[0]) + 1 for source in sources]
-        found = dict(with_time_left(self.decode(sources), label, costs))
-        return [found[place] for place in range(len(sources))]
+        by_place = dict(with_time_left(self.decode(sources), label, costs))
+        return [by_place[place] for place in range(len(sources))]
 
     def translate_sets(self, sets: Mapping[str, Sequence[Source]]) -> dict[str, list[Translation]]:
-        """In one pass, since a command loads its model again at each."""
-        found = iter(self.translate([source for sources in sets.values() for source in sources]))
-        return {name: list(islice(found, len(sources))) for name, sources in sets.items()}
+        """Translate several named sets in one pass, since a command loads its model each time."""
+        translations = iter(
+            self.translate([source for sources in sets.values() for source in sources])
+        )
+        return {name: list(islice(translations, len(sources))) for name, sources in sets.items()}
 
     def close(self) -> None:  # noqa: B027
         """Let go of the model."""
@@ -78,7 +82,8 @@ class Translator(ABC):
 
 
 def cut_off_warnings(translations: Sequence[Translation]) -> list[str]:
-    lines = [str(line) for line, one in enumerate(translations, 1) if one.is_cut_off]
+    """Give a warning if any of the translations reached the decoder's length limit."""
+    lines = [str(line) for line, output in enumerate(translations, 1) if output.is_cut_off]
     if not lines:
         return []
     return [

@@ -41,6 +41,7 @@ class WeightsChecksum:
     doubt: str | None
 
     def fits(self, path: Path) -> bool:
+        """Whether the file or folder at this path has the size and checksum that were recorded."""
         with suppress(OSError):
             return size_of(path) == self.bytes and checksum_of(path) == self.sha256
         return False
@@ -82,32 +83,34 @@ class Weights:
             with suppress(FileNotFoundError):  # The trainer pruned them just now.
                 self.record_checksum(waiting[step], saved)
         for record in records[-1:]:
-            if (checksum := self._checksum_for(record)) and self._was_unfinished(checksum):
+            checksum = self._checksum_for(record)
+            if checksum and self._was_unfinished(checksum):
                 self.record_checksum(record, Saved(self._origin(checksum), checksum.doubt))
 
     def present(self, records: Sequence[Record]) -> set[int]:
-        """The checkpoints that seem to have weights. Only `find` reads them to make sure."""
+        """Give the checkpoints that seem to have weights. Only `find` reads them to make sure."""
         unchecked = [r.checkpoint for r in records if not self._checksum_for(r)]
         checked = (r.checkpoint for r in records if any(self._places(r)))
         return {*checked, *self._trainer.saved_weights(unchecked)}
 
     def find(self, record: Record) -> Saved | None:
-        """The weights that were scored, if they still exist whole."""
-        if checksum := self._checksum_for(record):
-            found = (
-                Saved(path, checksum.doubt) for path in self._places(record) if checksum.fits(path)
-            )
-            return next(found, None)
+        """Find the weights that were scored at a checkpoint, if they still exist whole."""
+        checksum = self._checksum_for(record)
+        if checksum:
+            path = next(filter(checksum.fits, self._places(record)), None)
+            return Saved(path, checksum.doubt) if path else None
         saved = self._trainer.saved_weights([record.checkpoint]).get(record.checkpoint)
         return saved and Saved(saved.path, saved.doubt or _NO_CHECKSUM)
 
     def are_as_scored(self, record: Record) -> bool:
         """Whether this step's weights are known, and the trainer has not saved others since."""
-        if checksum := self._checksum_for(record):
+        checksum = self._checksum_for(record)
+        if checksum:
             return not self._origin(checksum).exists() or checksum.fits(self._origin(checksum))
         return any(copy.exists() for copy in self._copies(record.checkpoint))
 
     def is_scored(self, path: Path) -> bool:
+        """Whether this file or folder holds the weights of any checkpoint that was scored."""
         return any(checksum.fits(path) for checksum in self._checksums.values())
 
     def keep(
@@ -127,11 +130,14 @@ class Weights:
                 remove(best)
         finally:  # Some file systems have no links, and their disks fill all the same.
             for record in records:
-                if record not in wanted and (checksum := self._checksum_for(record)):
+                checksum = self._checksum_for(record)
+                if checksum and record not in wanted:
                     remove(self._layout.weights / checksum.kept)
 
     def move_to(self, aside: Layout, checkpoints: Collection[int]) -> None:
-        if leaving := {n: checksum for n, checksum in self._checksums.items() if n in checkpoints}:
+        """Move these checkpoints' kept copies and checksums to a layout that is set aside."""
+        leaving = {n: checksum for n, checksum in self._checksums.items() if n in checkpoints}
+        if leaving:
             _write(aside.checksums, leaving)
         for checkpoint in checkpoints:
             for copy in self._copies(checkpoint):
@@ -151,14 +157,16 @@ class Weights:
         return self._layout.find(checksum.path)
 
     def _places(self, record: Record) -> Iterator[Path]:
-        if checksum := self._checksum_for(record):
+        checksum = self._checksum_for(record)
+        if checksum:
             own = self._trainer.weights_path(record.checkpoint)
             places = (self._layout.weights / checksum.kept, self._origin(checksum), own)
             yield from (path for path in places if path and path.exists())
 
     def _copies(self, checkpoint: int) -> list[Path]:
         """Format 1 kept copies without a checksum, and a hook can save one before there is any."""
-        if checksum := self._checksums.get(checkpoint):
+        checksum = self._checksums.get(checkpoint)
+        if checksum:
             return [self._layout.weights / checksum.kept]
         own = self._trainer.weights_path(checkpoint)
         return [self._layout.weights / self._trainer.kept_name(checkpoint, own)] if own else []

@@ -139,7 +139,7 @@ def test_the_ci_example_exits_1_only_for_a_worse_candidate(task, tmp_path, monke
     write(Path("outputs/candidate.txt"), spoilt(task, FAULTS["negation"], range(20, 50)))
     status, out, _ = cli(*gate)
     assert status == 1
-    assert "FAIL: outputs/candidate.txt is worse on critical: 4.2% became 25.0%" in out
+    assert re.search("FAIL: outputs/candidate.txt .* critical error rose from 4.2% to 25.0%", out)
     assert "negation: “never” added" in out
     assert Path("gate.html").exists()
     status, out, _ = cli(*gate, "--format", "json")

@@ -168,10 +168,14 @@ def test_a_profiles_judge_that_is_not_named_passes_nothing(task, tmp_path):
 def test_better_also_says_what_loss_it_could_miss_and_never_more_than_there_is(profile, task):
     gate = gate_on(profile, task.references, task.output(wrong=110), task.references)
     assert gate.verdicts == {"candidate": "better"}
-    said = re.search(
-        r"missed a rise of up to ([\d.]+) .* ([\d.]+) in BLEU",
-        " ".join(gate.reasons["candidate"]),
-    )
     baseline = fluinad.Scorer(profile, task.references).score(task.output(wrong=110)).result
-    assert 0 < float(said[2]) <= baseline.bleu + 0.05
-    assert gate.could_miss["candidate"]["critical"] == pytest.approx(float(said[1]), abs=0.05)
+    assert 0 < gate.could_miss["candidate"]["BLEU"] <= baseline.bleu
+    # BLEU and the critical rate are shown to be better, so no loss in those is spoken of.
+    assert gate.reasons["candidate"][-1].endswith("missed a rise in a rare kind of error.")
+
+
+def test_the_sentence_on_what_could_be_missed_has_the_figures_of_the_json(profile, task):
+    gate = gate_on(profile, task.references, task.output(wrong=3), task.output(wrong=4, start=9))
+    said = re.search(r"a rise of up to ([\d.]+) .* ([\d.]+) in BLEU", gate.reasons["candidate"][1])
+    figures = {"critical": float(said[1]), "BLEU": float(said[2])}
+    assert gate.could_miss["candidate"] == pytest.approx(figures, abs=0.05)

@@ -61,7 +61,7 @@ def test_the_pairs_behind_an_output_are_found_and_noise_calls_for_cleaning(profi
     found = fluinad.explain(run, **files)
     behind = {origin["line"]: origin["pairs"][0] for origin in found.origins}
     assert {line: pair["line"] for line, pair in behind.items()} == {1: 7, 2: 9}
-    assert behind[1]["why"] == "the output recites this target, and its pair looks misaligned"
+    assert behind[1]["why"] == "the output recites this target, and the pair looks misaligned"
     assert found.bad_pairs_percent == pytest.approx(20, abs=5)
     assert "fluinad clean" in found.next_steps[0]
     page = fluinad.report(run, tmp_path / "page.html").read_text()

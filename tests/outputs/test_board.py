@@ -4,13 +4,18 @@ import json
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from contextlib import contextmanager
 from urllib.request import urlopen
 
 import pytest
 from playwright.sync_api import expect
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.summary_pb2 import Summary
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.outputs import board
+from fluinad_monitor.outputs.event_file import frame, read_frames
 from tests.sockeye_runs import wait_for
 
 
@@ -50,13 +55,57 @@ def test_curves_histograms_and_texts_are_served(url):
         for kind in ("scalars", "histograms", "text")
     }
     headline = ["bleu", "critical_percent", "fi_percent", "fluent_percent", "inadequate_percent"]
-    assert tags["scalars"][:5] == [f"fluinad/{name}" for name in headline]
+    assert {f"fluinad/{name}" for name in headline} <= set(tags["scalars"])
     assert {"fluinad/more/bvss", "fluinad/more/amfm", "fluinad/more/fi_low"} <= set(tags["scalars"])
     assert len(tags["histograms"]) == 3
     assert tags["text"] == [
         f"fluinad/text/{name}"
         for name in ("checks_off", "critical", "flagged", "selection", "signature", "stop")
     ]
+
+
+def test_it_opens_on_the_main_curves_and_no_others(task, profile, tmp_path, page):
+    folder = tmp_path / "run"
+    with fluinad.Monitor(
+        folder, profile, task.references, dev_sets={"old": task.references}
+    ) as run:
+        for step in range(3):
+            run.update(step, task.output(30 - step), dev_sets={"old": task.output(10 * step)})
+    # The first of Sockeye's tags and of Hugging Face's, which both sort before `fluinad`.
+    trainers = [Summary.Value(tag=tag, simple_value=1) for tag in ("accuracy-val", "eval/loss")]
+    event = Event(step=1, summary=Summary(value=trainers))
+    (folder / "tensorboard/events.out.tfevents.1.trainer").write_bytes(frame(event))
+    with tensorboard(folder, tmp_path / "log") as url:
+        wait_for(lambda: len(get(url, "scalars/tags")) == 2)
+        page.set_viewport_size({"width": 2400, "height": 2000})
+        page.goto(url)
+        expect(page.locator("metrics-card-group-toolbar")).to_have_count(5, timeout=60_000)
+        expect(page.locator("card-view")).to_have_count(8)
+        titles = ["FI %", "critical errors", "forgetting of 'old'"]
+        titles += ["AM-FM", "BLEU", "BVSS", "fluent %", "terms kept"]
+        expect(page.locator("card-view")).to_contain_text(titles, timeout=60_000)
+
+
+def test_each_opening_curve_is_a_copy_even_of_steps_that_were_drawn_without_it(
+    task, profile, tmp_path, monkeypatch
+):
+    def train(step):
+        with fluinad.Monitor(tmp_path, profile, task.references) as monitor:
+            monitor.update(step, task.output(30 - step))
+
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(board, "overview_curves", lambda records: [{}] * len(records))
+        train(1)
+    train(2)
+    curves = defaultdict(list)
+    for file in (tmp_path / "tensorboard/fluinad").iterdir():
+        for event, _ in read_frames(file):
+            for value in event.summary.value:
+                curves[value.tag.partition("/")[2]].append((event.step, value.simple_value))
+    assert [step for step, _ in curves["BLEU"]] == [1, 2]
+    assert curves["BLEU"] == curves["bleu"]
+    assert curves["BVSS (shared meaning)"] == curves["more/bvss"]
+    assert curves["FI % (fluent but inadequate)"] == curves["fi_percent"]
 
 
 def test_flagged_sentences_show_markup_as_text_and_new_ones_marked(url, page, markup):
