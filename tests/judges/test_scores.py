@@ -46,8 +46,8 @@ def test_where_the_judge_and_bleu_disagree_the_judge_decides(task, tmp_path):
     better = gate(task, tmp_path, (0, 60), likes_politeness)
     assert list(better.verdicts.values()) == ["better"]
     (lines,) = better.reasons.values()
-    assert "judge 0.700 to 0.800" in lines[1]
-    assert "BLEU and chrF does not count" in lines[-1]
+    assert "mean score rose from 0.700 to 0.800" in lines[0]
+    assert any("BLEU and chrF does not count" in line for line in lines)
     worse = gate(task, tmp_path, (60, 0), likes_politeness)
     assert list(worse.verdicts.values()) == ["worse"]
     assert [failure.test for failure in worse.failures] == ["judge"]
