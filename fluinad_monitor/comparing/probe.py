@@ -128,14 +128,14 @@ def _after_probing(
     run = next(filter(users_training_text, runs), None)
     if run and is_hardened(run):
         return NextStep(
-            f"The model fails the {kinds} probes although it was trained on hardened text, so "
+            f"The model fails {kinds} probes although it was trained on hardened text, so "
             "train it for longer on that text."
         )
     step = None
     if run and not isinstance(system, Command):
         step = harden_step(run, system, probed, segment, options, same_flags)
     return step or NextStep(
-        f"Hardened training text is known to cure the failures of the {kinds} probes. The "
+        f"Hardened training text is known to cure the failures of {kinds} probes. The "
         "harden command writes it, from the files that this model was trained on."
     )
 

@@ -53,7 +53,10 @@ def gather(
     for segment, near, recited in zip(flagged, sources.found, outputs.found, strict=True):
         reasons = dict(_behind(segment, [p for _, p in near], recited, dev_targets, pair_filter))
         shown = sorted(reasons.items(), key=lambda item: not item[1].startswith(RECITED))
-        origins.append([pair._asdict() | {"why": why} for pair, why in shown[:_PAIRS_TO_SHOW]])
+        by_text: dict[tuple[str, str], Origin] = {}  # `prepare` writes each pair several times.
+        for pair, why in shown:
+            by_text.setdefault((pair.source, pair.target), pair._asdict() | {"why": why})
+        origins.append(list(by_text.values())[:_PAIRS_TO_SHOW])
     rated = _sides(scanned.sample[:_PAIRS_TO_RATE])
     bad_percent = 100 * pair_filter.bad_share(*rated) if pair_filter else None
     return Evidence(scanned.pairs, scanned.counts, bad_percent, origins)

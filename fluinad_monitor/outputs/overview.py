@@ -18,7 +18,7 @@ _TAGS = {
     "critical_percent": f"{_ERRORS}/critical errors %",
     "bleu": f"{_QUALITY}/BLEU",
     "bvss": f"{_QUALITY}/BVSS (shared meaning)",
-    "amfm": f"{_QUALITY}/AM-FM (adequacy and fluency)",
+    "amfm": f"{_QUALITY}/AM-FM",
     "fluent_percent": f"{_QUALITY}/fluent %",
     "terms_kept_percent": f"{_QUALITY}/terms kept %",
     "judge_score": f"{_QUALITY}/judge's score",

@@ -178,9 +178,10 @@ def checks_off_note(result: Result) -> str:
 
 
 def checkpoint_table(results: Mapping[int, Result]) -> str:
-    """Write a table with the main figures of each checkpoint."""
+    """Write a table with the main figures of each checkpoint, and their meanings under it."""
     headers, rows = grid(list(results.values()), Prominence.SUMMARY)
-    return named_rows(results, rows, ["checkpoint", *headers])
+    table = named_rows(results, rows, ["checkpoint", *headers])
+    return f"{table}\n\n{legend(figures_in(list(results.values()), Prominence.SUMMARY))}"
 
 
 def comparison_table(systems: Sequence[System]) -> str:

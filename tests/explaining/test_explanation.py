@@ -72,6 +72,15 @@ def test_the_pairs_behind_an_output_are_found_and_noise_calls_for_cleaning(profi
     assert "recites this target" not in fluinad.report(run, tmp_path / "page.html").read_text()
 
 
+def test_a_pair_that_the_training_text_repeats_is_shown_once(profile, task, tmp_path):
+    sources, targets = read(task.train_src), read(task.train_trg)
+    sources[:3], targets[:3] = [task.sources[0]] * 3, [f"never {task.references[0]} again"] * 3
+    run = monitored(tmp_path / "run", profile, task, [targets[0], *task.references[1:]])
+    files = {"source": write(tmp_path / "s", sources), "target": write(tmp_path / "t", targets)}
+    (origin,) = fluinad.explain(run, **files).origins
+    assert [pair["target"] for pair in origin["pairs"]].count(targets[0]) == 1
+
+
 def test_the_quoted_pairs_stay_on_this_machine(profile, task, tmp_path, monkeypatch):
     sources, targets = read(task.train_src), read(task.train_trg)
     recited = "please subscribe to our weekly newsletter for more stories"

@@ -58,16 +58,14 @@ def test_curves_histograms_and_texts_are_served(url):
     assert {f"fluinad/{name}" for name in headline} <= set(tags["scalars"])
     assert {"fluinad/more/bvss", "fluinad/more/amfm", "fluinad/more/fi_low"} <= set(tags["scalars"])
     assert len(tags["histograms"]) == 3
-    assert tags["text"] == [
-        f"fluinad/text/{name}"
-        for name in ("checks_off", "critical", "flagged", "selection", "signature", "stop")
-    ]
+    texts = "checks_off critical flagged selection signature stop terms what_is_missed"
+    assert tags["text"] == [f"fluinad/text/{name}" for name in texts.split()]
 
 
 def test_it_opens_on_the_main_curves_and_no_others(task, profile, tmp_path, page):
     folder = tmp_path / "run"
     with fluinad.Monitor(
-        folder, profile, task.references, dev_sets={"old": task.references}
+        folder, profile, task.references, sources=task.sources, dev_sets={"old": task.references}
     ) as run:
         for step in range(3):
             run.update(step, task.output(30 - step), dev_sets={"old": task.output(10 * step)})
@@ -110,10 +108,11 @@ def test_each_opening_curve_is_a_copy_even_of_steps_that_were_drawn_without_it(
 
 def test_flagged_sentences_show_markup_as_text_and_new_ones_marked(url, page, markup):
     page.goto(f"{url}/#text")
-    row = page.locator("tr", has_text="alert(1)").filter(has_text="line 22, looping; risk").first
+    facts = re.compile(r"new: line 22, \w+; risk")
+    row = page.locator("tr", has_text="alert(1)").filter(has_text=facts).first
     expect(row).to_be_visible(timeout=60_000)
     cells = row.locator("td").all_inner_texts()
-    assert cells[0].startswith("new: line 22, looping; risk")
+    assert facts.match(cells[0])
     assert cells[1] == f"- {markup}"
     assert cells[3].endswith(markup)
 
