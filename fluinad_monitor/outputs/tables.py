@@ -87,7 +87,7 @@ def result_table(result: Result) -> str:
 
 
 def _what_was_found(result: Result) -> Iterator[str]:
-    counts_by_title = {
+    counts_by_title: dict[str, Mapping[str, int | None]] = {
         "Segments with a finding, which is a critical error": result.findings,
         "Segments with a hint, which is worth a look": result.hints,
         "FI translations, by their likely cause": result.kinds,
