@@ -11,7 +11,7 @@ from .patching import around
 
 
 class LengthLimit:
-    """An observer of Sockeye's decoder. It changes no translation, and never raises."""
+    """Notes which translations Sockeye's decoder cut off. It changes none, and never raises."""
 
     def __init__(self) -> None:
         self._mask = 0

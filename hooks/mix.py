@@ -16,7 +16,7 @@ Tensors = Any  # By name.
 
 
 def first_names(tensors: Tensors) -> dict[str, str]:
-    """For each tensor's name, the first name that the same memory has."""
+    """For each tensor's name, the name of the first tensor that shares its memory."""
     by_memory: dict[object, str] = {}
     first = {}
     for name, tensor in tensors.items():

@@ -35,7 +35,7 @@ def require(owner: Any, name: str) -> Any:
 
 
 def around(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
-    """Put the decorated function in the place of `owner.name`. It gets the original first."""
+    """Replace `owner.name` by the decorated function, whose first argument is the original."""
     original = require(owner, name)
 
     def install(wrapper: Callable[..., Any]) -> None:

@@ -19,7 +19,7 @@ from fluinad_monitor.trainers import trainer_of, translator_of
 
 @dataclass(frozen=True)
 class GivenModel:
-    """Something to translate with, as the user named it."""
+    """A model or a command that the user named, with the translator that it stands for."""
 
     system: StrPath | Command
     translator: Translator

@@ -38,7 +38,7 @@ _NEAR_THE_LIMIT = 0.75  # The limit is half as long again as the longest referen
 
 
 class HuggingFaceBackend(Backend):
-    """Model folders with the tokenizer and the prompting of one run."""
+    """Writes and loads model folders with the tokenizer and prompting of a Hugging Face run."""
 
     can_average = True
 

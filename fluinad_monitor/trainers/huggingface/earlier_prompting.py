@@ -31,7 +31,7 @@ def stored_dev_pairs(layout: Layout) -> list[tuple[str, str]]:
 
 
 class EarlierPrompting:
-    """A run's `stored` prompting, with the run's text that shows where the prompt really ends."""
+    """A run's stored prompting, which an earlier release may have made too long, and its repair."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout, self.stored = layout, Prompting.read(layout.root)

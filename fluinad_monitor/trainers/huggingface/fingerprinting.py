@@ -34,9 +34,9 @@ _SHARE_OF_THE_TIME = 0.05
 
 
 class Fingerprinter:
-    """One pass over a training set. `known` has the fingerprints so far.
+    """Records a hash of each source in a training set, in `known`, a part of the set at a time.
 
-    Those of a resumed run's `earlier` training stay, since the model has seen that text too.
+    The hashes from a resumed run's `earlier` training stay, since the model has seen that text too.
     """
 
     def __init__(self, data: Data, earlier: TrainedSources) -> None:

@@ -48,7 +48,9 @@ Sets = Mapping[str, EvaluationSet]
 
 
 def resume_on_true_text(layout: Layout, data: Data, files: DevFiles, request: Request) -> Request:
-    """Bring a run's history into line with its dev `files`. Returns the request to go on with.
+    """Score a resumed run's history again if its dev text now reads differently.
+
+    Returns the request to go on with.
 
     Where the run has stored truer text than `data` has, that and the files are changed instead.
     """

@@ -40,7 +40,7 @@ _BATCHING = {"max-length-crop": True, "maxi-batch": 100, "maxi-batch-sort": "src
 
 
 class MarianBackend(Backend):
-    """Model folders with the vocabularies and the search of one Marian run."""
+    """Writes and loads model folders with the vocabularies and the search of a Marian run."""
 
     can_average = True
 

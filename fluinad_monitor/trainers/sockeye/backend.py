@@ -16,7 +16,7 @@ _TRACE = 1e-12  # A share so small that it counts only for a tensor that no othe
 
 
 class SockeyeBackend(Backend):
-    """Model folders with the configuration and the vocabularies of one Sockeye run."""
+    """Writes and loads model folders with the configuration and vocabularies of a Sockeye run."""
 
     can_average = True
 

@@ -51,7 +51,7 @@ _HALF_SAVED_STATES = ("tmp.training_state", "delete.training_state")
 
 @dataclass(frozen=True)
 class Launch:
-    """How to start the trainer."""
+    """The command, the environment and the lock with which to start Sockeye."""
 
     command: list[str]
     environment: dict[str, str] = field(default_factory=os.environ.copy)

@@ -40,7 +40,7 @@ def hook_environment(spec: Stored) -> dict[str, str]:
 
 
 def preflight(python: str, sockeye_args: Sequence[str]) -> Start | None:
-    """Have Sockeye parse and check the arguments. None if they only ask for its help."""
+    """Have Sockeye parse and check its arguments. Returns None if they only ask for its help."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "preflight.json"
         environment = hook_environment({"preflight": str(report)})
