@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from fluinad_monitor.decisions.accepting import words_to_accept
 from fluinad_monitor.decisions.limits import LEAST_SEGMENTS
-from fluinad_monitor.decisions.verdict import SAME, WORSE, listed
+from fluinad_monitor.decisions.verdict import SAME, WORSE
+from fluinad_monitor.decisions.wording import listed
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.evaluation_set import MAIN, PROBES
 from fluinad_monitor.evaluation.probing import Probed
@@ -17,6 +18,7 @@ from fluinad_monitor.releasing.rehearsing import prepare_step
 from fluinad_monitor.releasing.request import ReleaseRequest
 from fluinad_monitor.releasing.run_text import offered_text, sets_of
 from fluinad_monitor.releasing.split import refuse_too_little, split
+from fluinad_monitor.reporting.glossary import capitalised
 from fluinad_monitor.run.choice import RELEASE, Decisions
 from fluinad_monitor.run.recommended import released_model
 from fluinad_monitor.run.run import Run
@@ -24,23 +26,27 @@ from fluinad_monitor.trainers import backend_of
 
 
 def release_step(run: Run, request: ReleaseRequest) -> NextStep:
-    """The call of `release` that follows `select` or `blend`, unless it has been made already."""
+    """Return the step after `select` or `blend`: a call of `release`, unless that has been made."""
     decisions, last = Decisions.read(run.layout), run.history.records[-1].checkpoint
     released = released_model(run)
     if released and decisions.release and decisions.release.last_checkpoint == last:
         return NextStep(
-            f"This run has been released, and other commands take it to mean {released.title}."
+            f"This run has been released already, so other commands now use {released.title}."
         )
     refusal = decisions.latest
     if refusal and refusal.name == RELEASE and refusal.last_checkpoint == last:
-        return NextStep(f"The release was refused. {refusal.next_step}", refusal.next_command)
+        return NextStep(
+            f"The last release of this run was refused. {refusal.next_step}", refusal.next_command
+        )
     command = request.command_line()
     if run.own_judge() and not request.judge:
-        return NextStep(f"`fluinad release` needs the run's judge, {run.own_judge()}, as --judge.")
+        return NextStep(
+            f"Run `fluinad release`, and name the run's judge, {run.own_judge()}, with --judge."
+        )
     obstacle = _why_release_would_refuse(run, request)
     if obstacle:
         return NextStep(
-            f"`fluinad release` writes the model to ship, but as it stands, {obstacle}."
+            f"`fluinad release` writes the model to ship, but it would refuse now: {obstacle}."
         )
     if not command:
         return NextStep("`release` chooses the model to ship, and confirms it on other text.")
@@ -48,7 +54,7 @@ def release_step(run: Run, request: ReleaseRequest) -> NextStep:
 
 
 def _why_release_would_refuse(run: Run, request: ReleaseRequest) -> str | None:
-    """Of the causes that are quick to find: a missing toolkit, and too little unseen text."""
+    """Look only for the causes that are quick to find: no toolkit, or too little unseen text."""
     try:
         sets = sets_of(run, request.dev_sets)
         offered = offered_text(run, request, backend_of(run.trainer, request.options))
@@ -57,28 +63,30 @@ def _why_release_would_refuse(run: Run, request: ReleaseRequest) -> str | None:
         return str(error)
     is_seen = run.evaluation(run.history.records[-1]).in_training.get(MAIN)
     if is_seen and all(is_seen):
-        return "the dev set is in the training text, so it needs other text as --src and --ref"
+        return "the model was trained on its dev set; give a test set with --src and --ref"
     return None
 
 
 def after_refusal(
     judgement: Judgement, run: Run, request: ReleaseRequest, checkpoint: int, can_forget_less: bool
 ) -> NextStep:
-    """What would cure the losses, and how to ship the same weights in spite of them.
+    """Return the step after a refusal: what would cure the losses, or how to ship anyway.
 
     `checkpoint` is the one that was refused, or the best in the mixture that was.
     """
     sizes = words_to_accept(judgement.open_losses)
     accepting = replace(request, accept=[*request.accept, *sizes]).command_line()
-    how = shown(accepting) if accepting else f"The same call, told to accept {listed(sizes)},"
-    to_ship = f"{how} ships these weights, if you can do with losses of that size."
+    how = shown(accepting) if accepting else f"the same call, told to accept {listed(sizes)},"
+    to_ship = f"{how} ships this model anyway, if you accept losses of that size."
     lost_sets = {loss.dev_set for loss in judgement.open_losses}
     if judgement.word == WORSE and MAIN in lost_sets:
         explain = fluinad_command("explain", request.model_dir, "--checkpoint", checkpoint)
-        return NextStep(f"{shown(explain)} looks for the cause. {to_ship}", explain)
+        return NextStep(
+            f"{shown(explain)} looks for the cause of the errors. Or {to_ship}", explain
+        )
     forgotten = sorted((lost_sets - {MAIN, PROBES}) & judgement.forgetting.keys())
     if not forgotten:
-        return NextStep(to_ship, accepting)
+        return NextStep(capitalised(to_ship), accepting)
     cure = prepare_step(run, request)
     sentences = [cure.advice] if cure else []
     command = request.command_line()
@@ -90,13 +98,14 @@ def after_refusal(
             f"{shown(command)} looks for other weights, which give up some of the gain to forget "
             "half as much."
         )
-    advice = f"{' '.join(sentences)} Or {to_ship}" if sentences else to_ship
+    advice = f"{' '.join(sentences)} Or {to_ship}" if sentences else capitalised(to_ship)
     return NextStep(advice, cure.command if cure and cure.command else accepting)
 
 
 def after_shipping(
     judgement: Judgement, probed: Probed | None, run: Run, request: ReleaseRequest
 ) -> NextStep:
+    """Return the step after a release: hardening, a larger test, or a translator's review."""
     hardening = None
     if probed:
         hardening = harden_step(run, request.model_dir, probed, request.segment, request.options)
@@ -104,6 +113,7 @@ def after_shipping(
         return hardening
     if judgement.word == SAME and not judgement.verdict.is_identical:
         return NextStep(
-            "A larger test set, given with --src and --ref, may tell this model from the other."
+            "The test found no difference between the two models. A larger test set, given with "
+            "--src and --ref, may find one."
         )
     return review_step(run, [os.fspath(request.model_dir)])

@@ -46,7 +46,7 @@ def blend(
     """Write the best mixture of a run's `top` checkpoints and its parent to a new model folder.
 
     The policy is by default the run's own, and so are the parent's weights. `dev_sets` adds to
-    those that the run followed. `python` is the interpreter that has the trainer. `device`
+    the run's own dev sets. `python` is the interpreter that has the trainer. `device`
     is where the mixtures translate, and where an encoder or a judge runs. A `judge` of your own
     is asked only if it is named here.
     """
@@ -92,8 +92,8 @@ def _check(trials: Trials, policy: SelectPolicy, judge: OwnJudge | None) -> None
     Settings(select=policy).check_dev_sets(trials.sets)
     if trials.run.own_judge() and not judge:
         log.warning(
-            f"the run's judge, {trials.run.own_judge()}, is not asked about these mixtures, since "
-            "--judge does not name it"
+            f"the run's judge, {trials.run.own_judge()}, is not asked about these mixtures; to ask "
+            "it, name it with --judge"
         )
 
 
@@ -111,8 +111,10 @@ def _account(
     record, evaluation = search.record(chosen), search.evaluation(chosen)
 
     def row(name: str, share: float | None, candidate: Candidate) -> Mixture:
-        own = search.record(candidate)
-        return Mixture(name=name, parent_share=share, result=own.result, dev_sets=own.dev_sets)
+        scored = search.record(candidate)
+        return Mixture(
+            name=name, parent_share=share, result=scored.result, dev_sets=scored.dev_sets
+        )
 
     def baseline(title: str, candidate: Candidate) -> Baseline:
         before = search.record(candidate)
@@ -124,7 +126,7 @@ def _account(
         others[search.parent.name] = search.parent
     baselines = [baseline(title, candidate) for title, candidate in others.items()]
     first, *last = (row(title, None, candidate) for title, candidate in others.items())
-    tried = [row(one.name, share, one) for share, one in sorted(mixtures.by_share.items())]
+    tried = [row(mix.name, share, mix) for share, mix in sorted(mixtures.by_share.items())]
     made_of = recipe(mixtures.checkpoints, mixtures.best_share)
     done = Blend(
         folder=written[0],
@@ -146,7 +148,9 @@ def _account(
         made_of=made_of,
         folder=done.folder,
         weights=done.params,
-        verdicts=[(one.verdict.word, one.verdict.lines(BLEND, one.title)) for one in baselines],
+        verdicts=[
+            (other.verdict.word, other.verdict.lines(BLEND, other.title)) for other in baselines
+        ],
         summary=done.explanation[:1],
         results=evaluation.results,
         segments=evaluation.segments,

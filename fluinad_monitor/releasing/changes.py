@@ -20,42 +20,51 @@ Pair = tuple[Segment, Segment]
 
 @dataclass(frozen=True)
 class Changes:
-    """The errors that went and came, and the wording that moved."""
+    """The errors that a later model fixed and made, and the wording that it changed."""
 
     kinds: dict[str, Stored]  # For each kind of error, the lines that are `fixed` and `broken`.
-    # Each `now` for `before`, so many `times`; and how often the `reference` has the new wording.
+    # Each swap of words: `now` took the place of `before` so many `times`, and the count under
+    # `reference` says how often the reference has the new wording.
     words: list[Stored]
     terms: dict[str, int]  # By how many segments each term is missed less often.
     examples: list[Stored]  # Segments, each with its `change`, `kind` and the output `before`.
 
 
 def changes_between(before: Sequence[Segment], after: Sequence[Segment]) -> Changes:
+    """Find the errors that a later model fixed and made, and the wording that it changed."""
     pairs = list(zip(before, after, strict=True))
+    # Each change's segments, as the translation with the error and then the sound one.
     moved = {
         "fixed": [(old, new) for old, new in pairs if _is_wrong(old) and _is_sound(new)],
-        "broken": [(old, new) for old, new in pairs if _is_wrong(new) and _is_sound(old)],
+        "broken": [(new, old) for old, new in pairs if _is_wrong(new) and _is_sound(old)],
     }
     kinds: dict[str, Stored] = {}
     examples = []
-    for side, (change, some) in enumerate(moved.items()):
+    for change, changed in moved.items():
         plainest: dict[str, Pair] = {}
-        for pair in sorted(some, key=lambda pair: pair[1 - side].risk):
-            for kind in pair[side].kinds or ["blank"]:
-                plainest.setdefault(kind, pair)
+        for wrong, sound in sorted(changed, key=lambda pair: pair[1].risk):
+            for kind in wrong.kinds or ["blank"]:
+                plainest.setdefault(kind, (wrong, sound))
                 lines = kinds.setdefault(kind, {"fixed": [], "broken": []})[change]
-                lines.append(pair[1].dev_line or pair[1].line)
+                lines.append(_line(sound if change == "fixed" else wrong))
         commonest = sorted(plainest, key=lambda kind: -len(kinds[kind][change]))
-        for pair in list({plainest[k][0].line: plainest[k] for k in commonest}.values())[
-            :_EXAMPLES
-        ]:
-            texts = {key: pair[1].row[key] for key in ("source", "reference", "output")}
-            about = {"change": change, "line": pair[1].dev_line or pair[1].line}
-            examples.append(about | {"kind": pair[side].causes, "before": pair[0].output} | texts)
+        distinct = {plainest[kind][0].line: plainest[kind] for kind in commonest}
+        examples += [_example(change, *pair) for pair in list(distinct.values())[:_EXAMPLES]]
     missed = _missed_terms(before)
     missed.subtract(_missed_terms(after))
     terms = sorted((item for item in missed.items() if item[1]), key=lambda item: -abs(item[1]))
     by_size = sorted(kinds.items(), key=lambda item: -sum(map(len, item[1].values())))
     return Changes(dict(by_size), _words(pairs), dict(terms[:_WORDS_TO_LIST]), examples)
+
+
+def _line(segment: Segment) -> int:
+    return segment.dev_line or segment.line
+
+
+def _example(change: str, wrong: Segment, sound: Segment) -> Stored:
+    old, new = (wrong, sound) if change == "fixed" else (sound, wrong)
+    about = {"change": change, "line": _line(new), "kind": wrong.causes, "before": old.output}
+    return about | {key: new.row[key] for key in ("source", "reference", "output")}
 
 
 def _is_wrong(segment: Segment) -> bool:
@@ -67,12 +76,12 @@ def _is_sound(segment: Segment) -> bool:
 
 
 def _missed_terms(segments: Sequence[Segment]) -> Counter[str]:
-    found = (one for s in segments for one in (*s.findings, *s.hints) if one["kind"] == "term")
-    return Counter(term for one in found for term in one["expected"])
+    evidence = (sign for segment in segments for sign in (*segment.findings, *segment.hints))
+    return Counter(term for sign in evidence if sign["kind"] == "term" for term in sign["expected"])
 
 
 def _words(pairs: Sequence[Pair]) -> list[Stored]:
-    """A wording counts where it takes the place of another in a sentence that is much the same."""
+    """The commonest swaps of one wording for another, in sentences that are much the same."""
     times, agreed = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     for pair in pairs:
         old, new, reference = (

@@ -24,7 +24,7 @@ from fluinad_monitor.trainers.lineage import first_round
 
 
 class Confirmation:
-    """The exam that the choice has not seen, and the models that take it."""
+    """Evaluates the written model and its baselines on text that played no part in the choice."""
 
     def __init__(self, trials: Trials, search: Search, exam: Exam, chosen_on: Part) -> None:
         self._trials, self._search, self._exam, self._chosen_on = trials, search, exam, chosen_on
@@ -48,8 +48,8 @@ class Confirmation:
         with trials.cached(loaded) as translator:
             if not verify(trials, translator, chosen.candidate, self._chosen_on):
                 self.untested.append(
-                    "The run has no sources or translations left to check against, so it is not "
-                    "confirmed that the folder holds the weights that were chosen."
+                    "We could not confirm that the folder holds the chosen weights, since the run "
+                    "has no stored sources or translations left to check it against."
                 )
             texts = [*trials.sets.values(), *self._other_text()]
             references = {line for text in texts for lines in text.references for line in lines}
@@ -62,17 +62,19 @@ class Confirmation:
     @property
     def unwritable(self) -> list[str]:
         """The characters of the references that the written model has no token for."""
-        counts = Counter(character for found in self._unwritable for character in found)
+        counts = Counter(character for missing in self._unwritable for character in missing)
         return sorted(counts, key=lambda character: (-counts[character], character))
 
     def on_characters(self) -> Iterator[str]:
-        """A sentence for the verdict, if there are any such characters."""
+        """Yield a sentence on the references' characters that the model cannot write, if any."""
         if not self.unwritable:
             return
         affected = sum(map(bool, self._unwritable))
+        noun = "character" if len(self.unwritable) == 1 else "characters"
         sentence = (
-            f"This model cannot write the characters {named_characters(self.unwritable)}, which "
-            f"{affected:,} of the {len(self._unwritable):,} reference translations have."
+            f"This model cannot write the {noun} {named_characters(self.unwritable)}, which "
+            f"{affected:,} of the {len(self._unwritable):,} reference translations "
+            f"{'has' if affected == 1 else 'have'}."
         )
         if GAP in self.unwritable:
             sentence += f" {GAP} stands for characters that its tokenizer had already lost."
@@ -84,6 +86,7 @@ class Confirmation:
             return self._trials.evaluate(cached, self._exam)
 
     def of_candidate(self, candidate: Candidate) -> Evaluation:
+        """Evaluate a checkpoint or the parent, by translating if that is possible."""
         if not (self._trials.can_translate and candidate.shares):
             return self._from_history(candidate)
         with self._trials.translator(candidate) as translator:
@@ -92,7 +95,7 @@ class Confirmation:
             return self._evaluate(translator, candidate)
 
     def baseline(self, against: Translator | None) -> Contestant:
-        """What the user has now: the model given, or the parent, or the trainer's best."""
+        """Evaluate what the user has now: the model given, the parent, or the trainer's best."""
         if against:
             return Contestant(against.name, self.of_translator(against))
         parent = self._search.parent
@@ -100,7 +103,7 @@ class Confirmation:
         return Contestant(title, self.of_candidate(candidate))
 
     def original_parent(self) -> Iterator[Contestant]:
-        """The model that the first of several rounds of training began with, if there is one."""
+        """Yield the model that the first of several rounds of training began with, if any."""
         trials = self._trials
         first = first_round(trials.run) if trials.can_translate else None
         if not first:
@@ -125,14 +128,14 @@ class Confirmation:
         if MAIN not in stored:
             raise FluinadError(
                 f"the model cannot be judged: the run has no translations of the test text by "
-                f"{candidate.name}, and nothing here can make them"
+                f"{candidate.name}, and no toolkit to make them; give `release` a --command"
             )
         probes = candidate.record.probes if candidate.record else None
         return replace(self._exam.evaluator.evaluate(stored), probes=probes)
 
 
 def other_model(trials: Trials, model: StrPath, options: ModelOptions, exam: Exam) -> Translator:
-    """The translator for `--against`. It refuses at once if it cannot take the run's text."""
+    """Return the translator for `--against`, or raise if that cannot take the run's text."""
     like_run = trials.run.layout.model_dir
     translator = translator_of(model, replace(options, command=None, like_run=like_run))
     with translator:

@@ -50,15 +50,16 @@ class _TestedConversion:
 
     @property
     def is_sound(self) -> bool:
+        """Whether the conversion was judged, and has no significant loss."""
         return self.verdict.word in (SAME, BETTER)
 
 
 def check_exports(forms: Sequence[str], backend: Backend) -> None:
-    """Refuse at once what cannot be converted."""
+    """Raise if a format is unknown, or if this run's models cannot be converted to it."""
     for form in forms:
         if form not in _QUANTISATIONS:
             known = " and ".join(_QUANTISATIONS)
-            raise FluinadError(f"--export {form}: there is no such format; there are {known}")
+            raise FluinadError(f"--export {form}: there is no such format; the formats are {known}")
     if forms:
         _converter_of(backend)
         if not find_spec("ctranslate2"):
@@ -118,7 +119,7 @@ class _Conversions:
     def test(
         self, form: str, released: Evaluation, evaluate: Callable[[Translator], Evaluation]
     ) -> _TestedConversion | str:
-        """A string says why there is nothing to compare."""
+        """Convert the model and judge the conversion, or return the reason why that failed."""
         folder = self.scratch / form.replace(":", "-")
         log.info(f"converting the model to {form}")
         # The converters and the engine fail in many ways, and none of them may lose the release.
@@ -136,9 +137,13 @@ class _Conversions:
 
 
 def _verdict(export: Evaluation, released: Evaluation) -> Verdict:
-    """A further dev set that is too small has been waived, or there would be no release."""
+    """A further dev set that is too small is no obstacle, since the user has accepted that."""
     verdict = verdict_on(export, released)
-    obstacles = [o for o in verdict.obstacles if o.dev_set == MAIN or not o.is_too_little_text]
+    obstacles = [
+        obstacle
+        for obstacle in verdict.obstacles
+        if obstacle.dev_set == MAIN or not obstacle.is_too_little_text
+    ]
     return replace(verdict, obstacles=obstacles)
 
 
@@ -147,7 +152,7 @@ def _keep(form: str, export: _TestedConversion, released: Evaluation, model: Pat
     move(export.folder, model / name)
     sentences = [
         f"The {form} export is written: {_bleu_beside(export, released)}.",
-        *export.verdict.lines("the export", "the release"),
+        *export.verdict.lines("the export", "the release", define_terms=False),
         f'In the model\'s folder, load it with `ctranslate2.{loader}("{name}")`, and take the '
         f"search and the prompt from its {SERVING_FILE}.",
     ]
@@ -162,7 +167,7 @@ def _refuse(
 ) -> Export:
     sentences = [
         f"The {form} export is not written: {_bleu_beside(export, released)}.",
-        *export.verdict.lines("the export", "the release"),
+        *export.verdict.lines("the export", "the release", define_terms=False),
         _cause(export, unquantised, released),
     ]
     return Export(form, None, " ".join(filter(None, sentences)))
@@ -173,25 +178,25 @@ def _cause(
 ) -> str | None:
     """Whether conversion or quantisation did the harm, which the unquantised conversion tells."""
     if unquantised is export:
-        return (
-            "The conversion did it, since nothing is quantised." if export.verdict.losses else None
-        )
-    unknown = "Whether conversion or quantisation did it is not known, since without quantisation"
+        if not export.verdict.losses:
+            return None
+        return "The conversion caused the loss, since nothing is quantised."
+    unknown = "It is not known whether quantisation caused the loss, since without quantisation"
     if isinstance(unquantised, str):
         return f"{unknown} {unquantised}."
     figures = _bleu_beside(unquantised, released)
     if unquantised.is_sound:
         return (
-            f"Quantisation did it: without that, {figures}, and no loss is significant. "
-            f"`--export {_UNQUANTISED}` writes that model."
+            f"Quantisation caused the loss: without it, {figures}, and no loss is significant. "
+            f"`--export {_UNQUANTISED}` writes that unquantised model."
         )
     if unquantised.verdict.word == UNDECIDED and not unquantised.verdict.losses:
-        return f"{unknown} it cannot be judged either."
-    return f"The conversion did it: there is a loss without quantisation too, and {figures}."
+        return f"{unknown} the export cannot be judged either."
+    return f"The conversion caused the loss: it is there without quantisation too, and {figures}."
 
 
 def _bleu_beside(export: _TestedConversion, released: Evaluation) -> str:
     ours, theirs = export.evaluation.results[MAIN].bleu, released.results[MAIN].bleu
     if ours is None or theirs is None:
-        return "it has no BLEU, for want of references"
-    return f"its BLEU is {ours:.1f}, beside the release's {theirs:.1f}"
+        return "it has no BLEU, since there are no references"
+    return f"its BLEU is {ours:.1f}, and the release's is {theirs:.1f}"

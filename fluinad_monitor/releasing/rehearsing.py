@@ -1,6 +1,5 @@
 """The next step for a model that has forgotten: training it again, with its old domain mixed in."""
 
-import os
 from pathlib import Path
 
 from fluinad_monitor.data.old_text import parents_old_text
@@ -14,18 +13,19 @@ from fluinad_monitor.next_steps.preparing import PREPARED, prepare_command
 from fluinad_monitor.next_steps.provenance import PrepareNote, is_written_by
 from fluinad_monitor.readers.lines import path_list
 from fluinad_monitor.releasing.request import ReleaseRequest
+from fluinad_monitor.reporting.subject import parent_of
 from fluinad_monitor.run.adapting import dev_set_flags
 from fluinad_monitor.run.run import Run
-from fluinad_monitor.trainers.huggingface.origin import LoadedFrom
 
 _LARGEST_SHARE = 0.5  # Past this, the new domain would be the lesser part of the training.
 _CURE = "mixes the old domain into the training text, so that a new run does not forget it."
 
 
 def prepare_step(run: Run, request: ReleaseRequest) -> NextStep | None:
-    """The call of `prepare` for this run. It has a command only if that runs as it stands.
+    """Return the call of `prepare` that would keep a new run from forgetting.
 
-    None if the run was trained on as much old text as is sensible.
+    The step has a command only if that runs as it stands. It is None if the run was trained on as
+    much old text as is sensible.
     """
     written = written_since_training("prepare", run, PREPARED)
     if written:
@@ -35,7 +35,7 @@ def prepare_step(run: Run, request: ReleaseRequest) -> NextStep | None:
         note = PrepareNote.in_folder(Path(files[0]).resolve().parent)
         if note and note.old_share:
             return _with_more_old_text(run, note)
-    parent = short_path(request.parent) if request.parent else _parent_of(run)
+    parent = short_path(request.parent) if request.parent else parent_of(run)
     has_files = bool(files and parent) and run.trainer.training_factors() is not None
     command = prepare_command(run.trainer, parent or "PARENT", has_files=has_files)
     if not has_files:
@@ -51,15 +51,6 @@ def prepare_step(run: Run, request: ReleaseRequest) -> NextStep | None:
     return NextStep(
         f"With text of the old domain for the words in capitals, {shown(command)} {_CURE}"
     )
-
-
-def _parent_of(run: Run) -> str | None:
-    """The model that the run started from, by the name that the user gave it."""
-    loaded = LoadedFrom.read(run.layout.parent)
-    origin = run.trainer.parent_origin()
-    if origin and origin.exists():
-        return os.fspath(origin)
-    return loaded.model if loaded else None
 
 
 def _with_more_old_text(run: Run, note: PrepareNote) -> NextStep | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from fluinad_monitor.comparing.probe import make_suite
 from fluinad_monitor.decisions.accepting import Accepted
 from fluinad_monitor.errors import FluinadError, public
+from fluinad_monitor.evaluation.evaluation import Evaluation
 from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.evaluation.probing import Probed
 from fluinad_monitor.evaluation.segment import Segment
@@ -24,24 +25,23 @@ from fluinad_monitor.readers.lines import Paths
 from fluinad_monitor.releasing.advice import after_refusal, after_shipping
 from fluinad_monitor.releasing.changes import changes_between
 from fluinad_monitor.releasing.confirming import Confirmation, other_model
+from fluinad_monitor.releasing.details import changes_text, left_out, tested_on, what_confirms
 from fluinad_monitor.releasing.exports import check_exports, make_exports
-from fluinad_monitor.releasing.judgement import Judgement, judge_release
+from fluinad_monitor.releasing.first_screen import overview_of
+from fluinad_monitor.releasing.judgement import Contestant, Judgement, judge_release
 from fluinad_monitor.releasing.request import PROBES_OF_EACH_KIND, ReleaseRequest
 from fluinad_monitor.releasing.result import Release
 from fluinad_monitor.releasing.run_text import offered_text
 from fluinad_monitor.releasing.search import Chosen, Search
 from fluinad_monitor.releasing.split import refuse_too_little, split
-from fluinad_monitor.releasing.summary import (
-    SUMMARY,
-    changes_text,
-    left_out,
-    summary_page,
-    what_confirms,
-)
+from fluinad_monitor.releasing.summary import SUMMARY, summary_page
 from fluinad_monitor.releasing.trials import Exam, Trials
+from fluinad_monitor.releasing.usage import Usage, usage_of
+from fluinad_monitor.reporting.subject import about_run
 from fluinad_monitor.run.choice import RELEASE, Decision, store_decision
 from fluinad_monitor.run.lock import Lock
 from fluinad_monitor.run.new_folder import NewFolder
+from fluinad_monitor.run.recommended import REFUSED_MODEL
 from fluinad_monitor.run.remembered_judge import remembered_judge
 from fluinad_monitor.run.reviews import what_is_missed
 from fluinad_monitor.run.run import Run
@@ -87,20 +87,22 @@ def release(
     and `ref`, or else of a part of the dev set that is held back. The baseline is the model
     `against`: by default the parent, or else the trainer's best.
 
-    `accept` names losses that are no obstacle, each as `NAME` or `NAME=POINTS`. `checkpoint` names
-    the weights to release, in place of the search. `command` is a shell command that translates
-    with the file `{weights}`. `export` lists further formats, such as `ctranslate2:int8`. The
-    other arguments are those of `blend` and `compare`.
+    `accept` names losses that you can live with, each as `NAME` or `NAME=POINTS`. `checkpoint`
+    names the weights to release, in place of the search. `command` is a shell command that
+    translates with the file `{weights}`. `export` lists further formats, such as
+    `ctranslate2:int8`. The other arguments are those of `blend` and `compare`.
 
     By default the glossary, the patterns and the judge are the run's own. A judge that is a server
     or a Python object has to be given again, as has one that another user or machine ran.
 
-    It raises if the model cannot be judged, as when too little text is left outside the training
-    text, or when the run's judge cannot be asked.
+    `FluinadError` is raised if the model cannot be judged, as when too little text is left outside
+    the training text, or when the run's judge cannot be asked.
     """
     check_range("probes", probes, 0, MOST_PROBES)
     if against and not is_model(against):
-        raise FluinadError(f"--against {against} is no model folder, and no name on the hub")
+        raise FluinadError(
+            f"--against {against} is no model folder, and no name on the Hugging Face hub"
+        )
     request = ReleaseRequest(
         model_dir=model_dir,
         output=output,
@@ -141,10 +143,10 @@ class _Releasing:
         self._accepted = Accepted.parse(request.accept)
         additions = replace(request.additions, judge=request.judge or self._runs_judge())
         self._policy = selection_policy(run.layout, request.policy)
-        own_options = replace(
-            request.options, prompt=None, languages=()
-        )  # Those are for --against.
-        self._trials = trials = Trials(run, request.dev_sets, own_options, additions)
+        # A prompt and languages are meant for the model of --against.
+        run_options = replace(request.options, prompt=None, languages=())
+        trials = Trials(run, request.dev_sets, run_options, additions)
+        self._trials = trials
         Settings(select=self._policy).check_dev_sets(trials.sets)
         check_exports(request.export, trials.backend)
 
@@ -164,21 +166,25 @@ class _Releasing:
         self._confirmation = Confirmation(trials, self._search, exam, choosing.parts[MAIN])
 
     def run(self) -> Release:
+        """Choose the weights, write and test their folder, and store the decision."""
         chosen = self._choose()
         with self._folder.draft() as draft:
             self._trials.backend.export(chosen.candidate.shares, draft)
             weights = self._folder.path / self._trials.backend.weights_in(draft).relative_to(draft)
-            done, judgement = self._confirm(draft, chosen)
-            decision = self._decision(done, judgement, chosen, weights)
+            model = self._confirmation.of_folder(draft, chosen)
+            baseline = self._confirmation.baseline(self._against)
+            judgement = self._judge(model, baseline)
+            done = self._result(draft, chosen, model, baseline, judgement)
+            decision = self._decision(done, judgement, chosen, weights, baseline)
             if done.model:
-                write_bytes(draft / SUMMARY, summary_page(done).encode())
+                write_bytes(draft / SUMMARY, summary_page(done, self._usage(draft)).encode())
                 note_origin(draft, done.model, self._run)
                 self._folder.move_into_place(draft)
         store_decision(decision, self._run.layout)
         return done
 
     def _runs_judge(self) -> OwnJudge | None:
-        """The user's own judge that the run was scored with, unless its findings are waived."""
+        """The user's own judge that the run was scored with, unless its findings are accepted."""
         name = self._run.own_judge()
         if not name or _JUDGES_FINDING in self._accepted.of_any_size:
             return None
@@ -198,7 +204,9 @@ class _Releasing:
             rows = [(*source, reference) for source, reference in pairs]
             suite = make_suite(rows, request.probes, 1, request.segment)
         if self._trials.can_translate and not text.sources:
-            raise FluinadError("the run has no sources to translate; give --src and --ref")
+            raise FluinadError(
+                "the run has no sources to translate; give a test set with --src and --ref"
+            )
         return self._trials.exam(self._split.to_confirm_on, suite)
 
     def _choose(self) -> Chosen:
@@ -208,58 +216,82 @@ class _Releasing:
         candidate = self._search.checkpoints.get(number)
         if not candidate:
             known = ", ".join(map(str, self._search.checkpoints))
-            raise FluinadError(f"checkpoint {number} has no scored weights; these do: {known}")
-        return Chosen(candidate, candidate.name, "It was named by --checkpoint.", candidate)
+            raise FluinadError(
+                f"checkpoint {number} has no scored weights; give --checkpoint one of {known}"
+            )
+        return Chosen(candidate, candidate.name, "You named it with --checkpoint.", candidate)
 
-    def _confirm(self, draft: Path, chosen: Chosen) -> tuple[Release, Judgement]:
-        confirmation, request, search = self._confirmation, self._request, self._search
-        ours = confirmation.of_folder(draft, chosen)
-        baseline = confirmation.baseline(self._against)
+    def _judge(self, model: Evaluation, baseline: Contestant) -> Judgement:
+        confirmation, limits = self._confirmation, self._policy.max_forgetting
         parent = baseline.evaluation
-        if self._against and search.parent and self._policy.max_forgetting:
-            parent = confirmation.of_candidate(search.parent)
+        if self._against and self._search.parent and limits:
+            parent = confirmation.of_candidate(self._search.parent)
         earlier = [] if self._against else list(confirmation.original_parent())
-        limits = self._policy.max_forgetting
-        judgement = judge_release(ours, baseline, parent, earlier, limits, self._accepted)
+        judgement = judge_release(model, baseline, parent, earlier, limits, self._accepted)
+        return replace(judgement, lines=[*judgement.lines, *confirmation.on_characters()])
 
-        judgement = replace(judgement, lines=[*judgement.lines, *confirmation.on_characters()])
-
+    def _result(
+        self,
+        draft: Path,
+        chosen: Chosen,
+        model: Evaluation,
+        baseline: Contestant,
+        judgement: Judgement,
+    ) -> Release:
+        """Make the exports of a model that ships, and put the whole outcome into words."""
+        confirmation, request, run = self._confirmation, self._request, self._run
         ships = not judgement.open_losses
         exports = []
         if ships:
             backend, evaluate = self._trials.backend, confirmation.of_translator
             device = request.options.device
-            exports = make_exports(request.export, backend, draft, ours, evaluate, device)
-        step = self._next_step(judgement, chosen, ours.probes)
+            exports = make_exports(request.export, backend, draft, model, evaluate, device)
+        step = self._next_step(judgement, chosen, model.probes)
+        missed = what_is_missed(run.layout, self._dev_segments(chosen))
+        test_set = request.src or request.ref
         reasons = [
             *judgement.lines,
-            f"It is {chosen.made_of}. {chosen.why}",
+            f"This model is {chosen.made_of}. {chosen.why}",
             *(export.account for export in exports),
             *confirmation.untested,
-            what_is_missed(self._run.layout, self._dev_segments(chosen)),
-            *left_out(self._split, self._trained_on is not None, ours.results[MAIN]),
-            what_confirms(self._split, request.src or request.ref, self._offered),
+            missed,
+            *left_out(self._split, self._trained_on is not None, model.results[MAIN]),
+            what_confirms(self._split, test_set, self._offered, run.trainer.name),
         ]
-        written = {one.form: self._folder.path / one.folder for one in exports if one.folder}
-        done = Release(
+        overview = overview_of(
+            judgement,
+            model,
+            baseline.name,
+            about_run(run, chosen.made_of, tested_on(self._split, test_set)),
+            [missed, *confirmation.on_characters()],
+            is_adapted=bool(self._search.parent),
+        )
+        written = {e.form: self._folder.path / e.folder for e in exports if e.folder}
+        return Release(
             verdict=judgement.word,
             model=self._folder.path if ships else None,
+            overview=overview,
             reasons=reasons,
             weights=chosen.made_of,
             against=baseline.name,
             losses=list(dict.fromkeys(loss.group for loss in judgement.losses)),
             could_miss=judgement.verdict.could_miss,
             forgetting=judgement.forgetting,
-            results=dict(ours.results),
+            results=dict(model.results),
             baseline=dict(baseline.evaluation.results),
-            probes=ours.probes,
+            probes=model.probes,
             unwritable=confirmation.unwritable,
-            changes=changes_between(baseline.evaluation.segments[MAIN], ours.segments[MAIN]),
+            changes=changes_between(baseline.evaluation.segments[MAIN], model.segments[MAIN]),
             exports={form: written.get(form) for form in request.export},
             next_step=step.advice,
             next_command=step.command,
         )
-        return done, judgement
+
+    def _usage(self, draft: Path) -> Usage:
+        sources = self._trials.sets[MAIN].sources
+        factors = len(sources[0]) - 1 if sources else 0
+        schemes = self._run.history.records[-1].result.schemes
+        return usage_of(self._trials.backend, draft, self._request.options, schemes, factors)
 
     def _dev_segments(self, chosen: Chosen) -> Sequence[Segment]:
         """The chosen weights' stored translations of the dev set. A mixture has none yet."""
@@ -279,10 +311,21 @@ class _Releasing:
         )
 
     def _decision(
-        self, done: Release, judgement: Judgement, chosen: Chosen, weights: Path
+        self,
+        done: Release,
+        judgement: Judgement,
+        chosen: Chosen,
+        weights: Path,
+        baseline: Contestant,
     ) -> Decision:
         """The record that every view of the run shows."""
-        record = chosen.candidate.record
+        record, before = chosen.candidate.record, baseline.evaluation.probes
+        probes = []
+        if done.probes and self._trials.can_translate:  # Or they are the history's own.
+            probes = (
+                [(baseline.name, replace(before, failures=[]))] if before and before.kinds else []
+            )
+            probes.append((RELEASE if done.model else REFUSED_MODEL, done.probes))
         decision = Decision(
             name=RELEASE,
             made_of=chosen.made_of,
@@ -294,6 +337,8 @@ class _Releasing:
             checkpoint=record.checkpoint if record else None,
             next_step=done.next_step,
             next_command=done.next_command,
+            overview=done.overview,
+            probes=probes,
         )
         if record:
             return decision

@@ -17,7 +17,7 @@ PROBES_OF_EACH_KIND = 50
 
 @dataclass(frozen=True, kw_only=True)
 class ReleaseRequest:
-    """The arguments of `release`, which describes them."""
+    """The arguments of one call of `release`. That function's docstring describes them."""
 
     model_dir: StrPath
     output: StrPath | None = None
@@ -40,10 +40,14 @@ class ReleaseRequest:
 
     @property
     def additions(self) -> Additions:
+        """The judge, glossary and patterns to add to the run's profile."""
         return Additions(self.judge, self.glossary, self.verbatim)
 
     def command_line(self) -> list[str] | None:
-        """None if no flag can say all of it, or if the judge's address may hold a secret."""
+        """Return the words of the `fluinad release` command that makes the same request.
+
+        None means that flags cannot say all of it, or that the judge's address may hold a secret.
+        """
         additions = addition_flags(self.additions)
         if additions is None:
             return None
@@ -55,7 +59,7 @@ class ReleaseRequest:
         return [*words, *additions, *inside]
 
     def _flags(self) -> Iterator[tuple[object, ...]]:
-        """Each flag with its values. One of them is None if the flag was not given."""
+        """Each flag with its values. A flag that was not given has the value None."""
         for name in ("output", "against", "src", "ref", "checkpoint", "parent", "segment"):
             yield name, getattr(self, name)
         for name in ("python", "device", "prompt", "command"):

@@ -22,7 +22,7 @@ from fluinad_monitor.run.run import Run
 
 
 def sets_of(run: Run, more: Sequence[DevSet]) -> dict[str, EvaluationSet]:
-    """The run's own sets, and samples of `more` that are as large as its main one."""
+    """Return a run's dev sets by name, with samples of `more` as large as its main dev set."""
     if run.trainer.outputs():
         sets = {MAIN: main_set(run.trainer, read_decoded(run.trainer))} | further_sets(run.layout)
     else:
@@ -32,14 +32,16 @@ def sets_of(run: Run, more: Sequence[DevSet]) -> dict[str, EvaluationSet]:
     for name, count in files.items():
         if count != files.get(MAIN, 1):
             factors = files.get(MAIN, 1) - 1
-            raise FluinadError(f"the dev set {name} needs {factors} source factor files")
+            raise FluinadError(
+                f"the dev set '{name}' needs {factors} source factor files, as the main one has"
+            )
     return sets
 
 
 def offered_text(run: Run, request: ReleaseRequest, backend: Backend) -> EvaluationSet | None:
-    """The user's test set, or else the whole dev set, of which the run may have only a sample.
+    """Return the text that may confirm a release: the user's test set, or the whole dev set.
 
-    None where there is nothing but the run's own set to confirm a choice on.
+    It is None where there is nothing to confirm on but the sample that the run scored.
     """
     is_given = request.src or request.ref
     if backend.why_no_translator and (is_given or request.against or request.dev_sets):
@@ -71,11 +73,13 @@ def _from_segments(run: Run, name: str) -> EvaluationSet:
             sources=None if segments[0].source is None else [[row[0]] for row in rows],
             references=[] if segments[0].reference is None else [[row[1] for row in rows]],
         )
-    raise FluinadError(f"the scored segments of {run.layout.model_dir} are gone")
+    raise FluinadError(
+        f"the stored translations of {run.layout.model_dir} are gone, so it cannot be tested"
+    )
 
 
 def profile_of(run: Run, main: EvaluationSet, additions: Additions, device: str | None) -> Profile:
-    """The run's own profile with what is added to it. Without one there is no FI.
+    """Return a run's profile with the additions. A run without a profile gets no FI.
 
     A judge of the user's own is asked only if it is among the additions.
     """

@@ -12,7 +12,9 @@ from fluinad_monitor.decisions.forgetting_in_runs import forgotten_points
 from fluinad_monitor.decisions.ranking import candidates, quality
 from fluinad_monitor.decisions.reasons import recipe, with_inadequate
 from fluinad_monitor.decisions.shares import FIRST_SHARES, choose, has_forgotten, wanted_share
-from fluinad_monitor.decisions.verdict import Verdict, listed, verdict_on
+from fluinad_monitor.decisions.telling import clause, most_telling_first
+from fluinad_monitor.decisions.verdict import Verdict, verdict_on
+from fluinad_monitor.decisions.wording import set_in_words
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.evaluation import Evaluation
 from fluinad_monitor.evaluation.evaluation_set import MAIN
@@ -50,7 +52,7 @@ class Chosen:
 
 
 class Search:
-    """The weights that are tried on one exam. Each gets a `Record`, as a checkpoint has.
+    """Tries checkpoints and mixtures on the same text, and gives each a `Record`.
 
     `parent` names the parent's weights, in place of the run's own.
     """
@@ -67,9 +69,11 @@ class Search:
 
     @property
     def can_blend(self) -> bool:
+        """Whether the parent can be mixed into this run's weights, and the mixture tested."""
         return bool(self._trials.can_translate and self._trials.backend.can_average and self.parent)
 
     def record(self, candidate: Candidate) -> Record:
+        """Return a candidate's scores, and evaluate it first if it is new."""
         if candidate not in self._records:
             evaluation = self._trials.evaluate_from_history(candidate, self._exam)
             number = self._number_of(candidate)
@@ -80,23 +84,25 @@ class Search:
         return self._records[candidate]
 
     def evaluation(self, candidate: Candidate) -> Evaluation:
+        """Return a candidate's whole evaluation, with its scored segments."""
         return self._evaluations[self.record(candidate)]
 
     def verdict(self, candidate: Record, baseline: Record, among: int = 1) -> Verdict:
+        """Judge one record of this search against another. `among` counts the contenders."""
         ours = self._run.with_training_text_marked(self._evaluations[candidate])
         return verdict_on(ours, self._evaluations[baseline], among=among)
 
     def default(self) -> tuple[str, Candidate]:
-        """What the user would take without us, and its title."""
+        """Return the title and the weights of the trainer's best, or else of the best by BLEU."""
         trainer = self._run.trainer
-        own = self.checkpoints.get(trainer.best_step() or PARENT)
-        if own:
-            return f"{trainer.name}'s best", own
+        trainers_best = self.checkpoints.get(trainer.best_step() or PARENT)
+        if trainers_best:
+            return f"{trainer.name}'s best", trainers_best
         by_bleu = self.checkpoints[self._best_by_bleu(1)[0]]
         return by_bleu.name, by_bleu
 
     def best(self) -> Chosen:
-        """The checkpoint that `select`'s rule takes, unless a mixture is better than that."""
+        """Choose the checkpoint that `select` would, unless a mixture is better than that."""
         checkpoint = self._best_checkpoint()
         if not (self._trials.can_translate and self._trials.backend.can_average):
             return checkpoint or self._refuse(list(self.checkpoints.values()))
@@ -114,15 +120,15 @@ class Search:
         if not checkpoint:
             if not allowed:
                 self._refuse(list(mixtures.by_share.values()))
-            return chosen(allowed[0], "It was chosen since every checkpoint forgets too much.")
+            return chosen(
+                allowed[0], "We chose a mixture because every checkpoint forgets too much."
+            )
         baseline = self.record(checkpoint.candidate)
         winner = first_better(allowed, baseline, self.verdict)
         if not winner:
             return checkpoint
-        gains = listed(gain.group for gain in self.verdict(winner, baseline, len(allowed)).gains)
-        return chosen(
-            winner, f"It was chosen for being better than {checkpoint.made_of}, on {gains}."
-        )
+        verdict = self.verdict(winner, baseline, len(allowed))
+        return chosen(winner, _for_being_better(verdict, checkpoint.candidate.name))
 
     def mix(self, top: int, *, always_blend: bool) -> Mixtures:
         """Average the `top` checkpoints, and try shares of the parent in that.
@@ -133,7 +139,7 @@ class Search:
         average, decodes = self._average(numbers), 1
         floor = quality(default) - self._policy.margin
         while numbers[1:] and quality(self.record(average)) < floor:
-            log.info("these checkpoints are too far apart to average, so fewer are tried")
+            log.info("the average of these checkpoints scores too low, so fewer are averaged")
             numbers = numbers[: len(numbers) // 2]
             average, decodes = self._average(numbers), decodes + 1
         by_share = {0.0: average}
@@ -144,15 +150,19 @@ class Search:
         return Mixtures(sorted(numbers), by_share, choose(tried, parent, default, self._policy))
 
     def why_none(self, tried: list[Candidate]) -> str:
-        """The error for a limit on forgetting that none of these weights keeps to."""
+        """Write the error message for when no weights in `tried` keep to `--max-forgetting`."""
         records = self._with_parent(list(map(self.record, tried)))
         least = []
         for name in self._policy.max_forgetting:
             points = [p for n, p in forgotten_points(records, name).items() if n != PARENT]
             if points:
-                least.append(f"the least that is forgotten of {name} is {min(points):.1f} points")
+                lowest = f"{min(points):.1f} points"
+                least.append(f"the least that is forgotten of {set_in_words(name)} is {lowest}")
         cause = ", ".join(least) or "none has usable translations"
-        return f"no weights are within --max-forgetting, so no model is written: {cause}"
+        return (
+            f"no weights are within --max-forgetting, so no model is written: {cause}; raise the "
+            "limit, or train again on text from `fluinad prepare`"
+        )
 
     def _refuse(self, tried: list[Candidate]) -> NoReturn:
         raise FluinadError(self.why_none(tried))
@@ -166,18 +176,17 @@ class Search:
         if not choice:
             return None
         best = self.checkpoints[choice.best_trained.checkpoint]
-        title, own = f"{self._run.trainer.name}'s best", choice.trainers_best
-        if choice.best_trained is own:
-            why = "No other weights that were tried are significantly better."
+        title, default = f"{self._run.trainer.name}'s best", choice.trainers_best
+        if choice.best_trained is default:
+            why = "No other checkpoint or mixture that we tried was significantly better."
             return Chosen(best, f"{best.name}, {title}", why, best)
         why = "It has the fewest errors among the checkpoints that are near the best BLEU."
         if self._policy.rate == JUDGE_RATE.name:
             why = "It has the judge's highest mean score among the checkpoints with no loss."
-        if own and own in candidates(records, self._policy):
-            gains = listed(gain.group for gain in self.verdict(choice.best_trained, own).gains)
-            why = f"It was chosen for being better than {title}, on {gains}."
-        elif own:
-            why = f"It was chosen since {title} forgets more than is allowed."
+        if default and default in candidates(records, self._policy):
+            why = _for_being_better(self.verdict(choice.best_trained, default), title)
+        elif default:
+            why = f"We chose it because {title} forgets more than --max-forgetting allows."
         return Chosen(best, best.name, why, best)
 
     def _blends(
@@ -204,7 +213,7 @@ class Search:
         return blends
 
     def _best_by_bleu(self, top: int) -> list[int]:
-        """By BLEU alone: a checkpoint's error rate is noisier, and averaging evens that out."""
+        """Rank by BLEU alone: an error rate is noisier, and averaging evens that out."""
 
         def bleu(number: int) -> float:
             return quality(self.record(self.checkpoints[number]))
@@ -228,8 +237,15 @@ class Search:
     def _log(self, candidate: Candidate, record: Record) -> None:
         figures = [with_inadequate(record.result, self._policy.rate)]
         for name, result in record.dev_sets.items():
-            figures.append(f"{name}: {with_inadequate(result, self._policy.rate)}")
+            figures.append(f"on {set_in_words(name)}: {with_inadequate(result, self._policy.rate)}")
         log.info(f"{candidate.name}: {'; '.join(figures)}")
+
+
+def _for_being_better(verdict: Verdict, other: str) -> str:
+    """The reason for a choice, with the leading gain on the text that it was chosen on."""
+    gains = most_telling_first(verdict.gains)[:1]
+    figures = f": {clause(gains, is_gain=True)}" if gains else ""
+    return f"We chose it because it beat {other} on the sentences that we chose by{figures}."
 
 
 def _checkpoints_with_weights(run: Run) -> dict[int, Candidate]:
@@ -240,7 +256,10 @@ def _checkpoints_with_weights(run: Run) -> dict[int, Candidate]:
             name = f"checkpoint {record.checkpoint}"
             checkpoints[record.checkpoint] = Candidate(name, [(saved.path, 1)], record)
     if not checkpoints:
-        raise FluinadError(f"no checkpoint of {run.layout.model_dir} still has its scored weights")
+        raise FluinadError(
+            f"no checkpoint of {run.layout.model_dir} still has its scored weights: they have "
+            "been deleted or changed, or were never saved there"
+        )
     return checkpoints
 
 

@@ -24,10 +24,10 @@ log = logging.getLogger(__name__)
 def select(
     model_dir: StrPath, policy: SelectPolicy | None = None, *, top: int = 1, apply: bool = False
 ) -> Selection:
-    """The checkpoint to use, from the run's stored translations alone.
+    """Recommend one checkpoint of a run, from its stored translations alone.
 
-    That is the trainer's own best, unless the one with the fewest errors near the best BLEU is
-    significantly better.
+    That is the trainer's own best, unless the checkpoint with the fewest errors near the best BLEU
+    is significantly better.
 
     The policy is the run's own, but for the fields that `policy` names. Weights are named only
     once they have been checked against their checksum.
@@ -44,15 +44,14 @@ def select(
     selection = _apply(run, policy, top) if apply else select_from(run, policy, top)
     if isinstance(run.trainer, Sockeye) and run.trainer.would_reload_our_choice():
         log.warning(
-            "params.best is not Sockeye's own, and plain Sockeye would reload it if it resumed "
-            "this run; `select --apply` or `select --undo` gives it back"
+            "params.best is not Sockeye's own choice, and plain Sockeye would reload it if it "
+            "resumed this run; `fluinad select` with --apply or --undo restores Sockeye's choice"
         )
 
     def as_given(path: Path | None) -> Path | None:
-        is_inside = path and path.is_relative_to(run.layout.model_dir)
-        return (
-            Path(model_dir) / path.relative_to(run.layout.model_dir) if path and is_inside else path
-        )
+        if path and path.is_relative_to(run.layout.model_dir):
+            return Path(model_dir) / path.relative_to(run.layout.model_dir)
+        return path
 
     paths = {checkpoint: as_given(path) for checkpoint, path in selection.top.items()}
     selection = replace(selection, params=as_given(selection.params), top=paths)
@@ -66,11 +65,14 @@ def _apply(run: Run, policy: SelectPolicy, top: int) -> Selection:
         run = Run(run.trainer)
         selection = select_from(run, policy, top)
         if not selection.params:
-            raise FluinadError(f"{run.layout.model_dir} has no weights to apply")
+            raise FluinadError(
+                f"{run.layout.model_dir} has no weights to apply: those of checkpoint "
+                f"{selection.checkpoint} are gone or have changed"
+            )
         if not isinstance(run.trainer, Sockeye):
             raise FluinadError(
-                f"--apply is for Sockeye's runs, and {run.layout.model_dir} is none; the selected "
-                f"weights are {selection.params}"
+                f"--apply is for Sockeye's runs, and {run.layout.model_dir} is not one; use the "
+                f"selected weights, which are {selection.params}"
             )
         run.weights.record_new_checksums(
             [r for r in run.history.records if r.checkpoint in selection.top]
@@ -81,7 +83,7 @@ def _apply(run: Run, policy: SelectPolicy, top: int) -> Selection:
 
 @public
 def undo_selection(model_dir: StrPath) -> bool:
-    """Take back what `select(apply=True)` did. False if there was nothing to take back."""
+    """Take back what `select(apply=True)` did, and return whether there was anything to undo."""
     run = scored_run(model_dir)
     with Lock(run.layout):
         return isinstance(run.trainer, Sockeye) and run.trainer.undo(run.weights.is_scored)

@@ -15,10 +15,11 @@ class Part:
     """Some segments of an evaluation set."""
 
     text: EvaluationSet
-    rows: Sequence[int] | None  # Their places in the run's own set. None for other text.
+    rows: Sequence[int] | None  # The segments' places in the run's own set. None for other text.
 
     @classmethod
     def whole(cls, text: EvaluationSet) -> "Part":
+        """Return the part that has every segment of a run's own set."""
         return cls(text, range(len(text)))
 
 
@@ -41,10 +42,11 @@ def split(
     most: int,
     trained_on: Collection[str] = (),
 ) -> Split:
-    """Up to `most` segments of `offered` confirm, and half of each further set.
+    """Split a run's dev sets into text to choose weights on, and text to confirm the choice on.
 
-    The main set is halved too, unless `offered` has enough text besides. A segment whose source
-    is among `trained_on` confirms nothing.
+    Up to `most` segments of `offered` confirm it, and half of each further set. The main set is
+    halved too, unless `offered` has enough text besides. A segment whose source is among
+    `trained_on` confirms nothing.
     """
     main = sets[MAIN]
     chosen = {name: _half(text) for name, text in sets.items()}
@@ -56,14 +58,14 @@ def split(
     if not is_halved:
         chosen[MAIN] = list(range(len(main)))
     confirming, in_training = {}, {}
-    for name, own in sets.items():
-        text = offered if offered and name == MAIN else own
+    for name, runs_set in sets.items():
+        text = offered if offered and name == MAIN else runs_set
         seen = {row for row, source in enumerate(text.sentences or ()) if source in trained_on}
         in_training[name] = len(seen)
-        unseen = [row for row in _outside(text, own, chosen[name]) if row not in seen]
+        unseen = [row for row in _outside(text, runs_set, chosen[name]) if row not in seen]
         rows = sorted(sorted(unseen, key=_keys(text).__getitem__)[:most])
         if rows:
-            confirming[name] = Part(text.part(rows), rows if text is own else None)
+            confirming[name] = Part(text.part(rows), rows if text is runs_set else None)
     choosing = {name: Part(sets[name].part(rows), rows) for name, rows in chosen.items()}
     return Split(choosing, confirming, is_halved, in_training)
 
@@ -91,12 +93,12 @@ def refuse_too_little(text: Split, accepted: Container[str]) -> None:
 
 
 def title_of(name: str) -> str:
-    """What a set that confirms the choice is called in a sentence."""
+    """Name a set that confirms the choice, as it stands in a sentence."""
     return f"the dev set '{name}'" if name else "the test text"
 
 
 def _keys(text: EvaluationSet) -> list[str]:
-    """Their order is as good as random, and the same at every call."""
+    """A key for each segment, by which the order is as good as random, and always the same."""
     return [digest(row_key([line])) for line in text.sentences or text.references[0]]
 
 

@@ -1,143 +1,116 @@
-"""A release in words, for the terminal and for the model folder."""
+"""A release as text: what `release` prints, and the RELEASE.md in the model's folder."""
 
 import html
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
-from fluinad_monitor.decisions.verdict import in_training_text, listed
 from fluinad_monitor.errors import printable
 from fluinad_monitor.evaluation.evaluation_set import MAIN
-from fluinad_monitor.evaluation.result import Result, figure_of
-from fluinad_monitor.outputs.tables import (
-    Table,
-    checks_off_text,
-    labelled,
-    sacrebleu_signatures,
-    unfit_checks_text,
-)
-from fluinad_monitor.releasing.changes import Changes
+from fluinad_monitor.outputs.tables import Table, labelled, sacrebleu_signatures
+from fluinad_monitor.releasing.details import changes_text, figures_table, kinds_table
 from fluinad_monitor.releasing.result import Release
-from fluinad_monitor.releasing.split import Split, title_of
-from fluinad_monitor.storage import StrPath
+from fluinad_monitor.releasing.usage import Usage
+from fluinad_monitor.reporting.glossary import terms_in
+from fluinad_monitor.reporting.overview import LIMITS_TITLE, WORSE_TITLE, overview_lines
+from fluinad_monitor.run.choice import Overview
 
 SUMMARY = "RELEASE.md"
-_LINES_TO_NAME = 3
-_LEAST_PROBES = 10
-
-
-def left_out(text: Split, knows_training_text: bool, result: Result) -> Iterator[str]:
-    """Sentences on what the verdict leaves out."""
-    if not knows_training_text:
-        yield "The training text is not to be found, so the test text could not be checked for it."
-    for name, count in text.in_training.items():
-        if count:
-            yield f"{in_training_text(count, title_of(name))}, and left out."
-        if name not in text.to_confirm_on:
-            yield f"Nothing of {title_of(name)} was left to test."
-    if result.checks_off:
-        yield f"These kinds of error were not looked for: {checks_off_text(result)}."
-    if result.unfit_checks:
-        yield f"These checks gave only hints: {unfit_checks_text(result)}."
-
-
-def what_confirms(text: Split, src: StrPath | None, offered: int) -> str:
-    """`src` is the user's own test set, if any, which has so many segments."""
-    size = len(text.to_confirm_on[MAIN].text)
-    what = f"{size:,} segments that were held back from the dev set"
-    if src:
-        in_dev_set = offered - size - text.in_training[MAIN]
-        what = f"{size:,} segments of {Path(src).name}"
-        if in_dev_set > 0:
-            what += f" ({in_dev_set:,} more are in the dev set)"
-    further = [f"'{name}'" for name in text.to_confirm_on if name]
-    if further:
-        what += f", and on half of the dev set {listed(further)}"
-    sentences = f"The verdict rests on {what}. They played no part in the choice of weights."
-    if text.is_halved or not src:
-        sentences += " The trainer did validate on them, so a separate test set is safer."
-    return sentences
-
-
-def _figures(done: Release) -> Table:
-    def cell(name: str, key: str) -> str:
-        both = (figure_of(side[name], key) for side in (done.baseline, done.results))
-        digits = 3 if key == "judge_score" else 1
-        return " to ".join(f"{figure:.{digits}f}" for figure in both if figure is not None)
-
-    keys = {"critical %": "critical_percent", "FI %": "fi_percent", "BLEU": "bleu", "chrF": "chrf"}
-    for title, key in (("terms kept %", "terms_kept_percent"), ("judge's score", "judge_score")):
-        if any(cell(name, key) for name in done.results):
-            keys[title] = key
-    rows = [
-        [name or "this domain", str(result.segments), *(cell(name, key) for key in keys.values())]
-        for name, result in done.results.items()
-    ]
-    return Table(["text", "segments", *keys], rows)
-
-
-def _kinds(changes: Changes) -> Table:
-    def cell(lines: list[int]) -> str:
-        named = ", ".join(map(str, sorted(lines)[:_LINES_TO_NAME])) + ", …" * bool(
-            lines[_LINES_TO_NAME:]
-        )
-        return f"{len(lines)} (line {named})" if lines else "0"
-
-    rows = [[kind, cell(one["fixed"]), cell(one["broken"])] for kind, one in changes.kinds.items()]
-    return Table(["kind of error", "fixed", "broken"], rows)
-
-
-def changes_text(done: Release) -> Iterator[str]:
-    """It names words, and quotes no sentence."""
-    if words := done.changes.words:
-        swaps = (
-            f"“{w['now']}” for “{w['before']}” ({w['reference']} of {w['times']})" for w in words
-        )
-        yield f"It now prefers {', '.join(swaps)}. In brackets: how often the reference agrees."
-    for sign, way in ((1, "more"), (-1, "less")):
-        if terms := [f"“{term}”" for term, gain in done.changes.terms.items() if sign * gain > 0]:
-            yield f"Terms that it keeps to {way} often: {', '.join(terms)}."
-    missed = done.results[MAIN].missed_terms
-    if missed:
-        terms = [f"“{one['target']}” ({one['missed']} of {one['due']})" for one in missed]
-        yield f"The terms that it misses most often: {', '.join(terms)}."
-    for name, loss in done.forgetting.items():
-        if name in done.losses:
-            yield f"It has forgotten {loss.points:.1f} points of the dev set '{name}': {loss}."
-        elif loss.points > 0:
-            yield f"Its largest loss on the dev set '{name}' may be chance: {loss}."
-    if not done.forgetting:
-        yield "What it forgot was not measured; `--dev-set` adds the old domain."
-    rates = done.probes.kinds if done.probes else {}
-    if (total := sum(one.probes for one in rates.values())) >= _LEAST_PROBES:
-        failed = [f"{kind} {r.failed} of {r.probes}" for kind, r in rates.items() if r.failed]
-        yield f"Of {total} probes that count, it fails {', '.join(failed) or 'none'}."
-    elif done.probes:
-        yield "Too few probes count to show anything; `fluinad probe` says why."
+# The terms that an engineer at the terminal may not know either.
+_TERMS_TO_PRINT = ("parent", "critical error", "FI", "term")
 
 
 def release_text(done: Release) -> str:
+    """Write what `fluinad release` prints: the overview, then the details, then the next step."""
+    overview = done.overview
     lead = f"The model is in {done.model}" if done.model else "No model is written."
-    parts = ["\n".join(map(printable, [f"{done.verdict.upper()}. {lead}", *done.reasons]))]
-    parts += [str(table) for table in (_figures(done), _kinds(done.changes)) if table.rows]
-    for one in done.changes.examples:
-        texts = (labelled(side, one[side]) for side in ("source", "before", "output"))
-        title = printable(f"  {one['change']}, line {one['line']}: {one['kind']}")
-        parts.append("\n".join([title, *texts]))
-    parts.append("\n".join(map(printable, changes_text(done))))
-    parts.append("\n".join(sacrebleu_signatures(done.results[""])))
-    return "\n\n".join([*parts, printable(f"Next step: {done.next_step}")])
+    blocks = [[f"{done.verdict.upper()}. {lead}", *_why(overview)]]
+    for title, lines in _sections(overview):
+        blocks.append([f"{title}:", *(f"  - {line}" for line in lines)])
+    blocks.append([f"{title}: {fact}" for title, fact in overview.about.items()])
+    blocks.append(["In more detail:", *(f"  - {line}" for line in _details(done))])
+    parts = ["\n".join(map(printable, block)) for block in blocks]
+    parts += [f"{printable(caption)}\n{table}" for caption, table in _tables(done)]
+    for example in done.changes.examples:
+        sides = {"source": "source", "before": "before", "now": "output"}
+        texts = (labelled(label, example[side]) for label, side in sides.items())
+        state = "An error that is fixed" if example["change"] == "fixed" else "A new error"
+        title = f"  {state}, in line {example['line']}: {example['kind']}"
+        parts.append("\n".join([printable(title), *texts]))
+    terms = terms_in(parts)
+    parts.append("\n".join(f"{term}: {terms[term]}" for term in _TERMS_TO_PRINT if term in terms))
+    return "\n\n".join(filter(None, [*parts, printable(f"Next step: {done.next_step}")]))
 
 
-def summary_page(done: Release) -> str:
-    """For the model folder, which is passed on: it has no sentence of the user's."""
-    parts = [f"# Verdict: {done.verdict}", *map(_as_text, done.reasons), "## What training changed"]
-    for headers, rows in (table for table in (_figures(done), _kinds(done.changes)) if table.rows):
-        lines = [headers, ["---"] * len(headers), *([_as_text(c) for c in row] for row in rows)]
-        parts.append("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
-    parts += [*map(_as_text, changes_text(done)), "## Next step", _as_text(done.next_step)]
-    parts += map(_as_text, sacrebleu_signatures(done.results[""]))
-    return "\n\n".join([*parts, f"Signature: `{done.results[''].signature}`\n"])
+def summary_page(done: Release, usage: Usage) -> str:
+    """Write RELEASE.md. It is passed on with the model, so it quotes no sentence of the user's."""
+    overview, details = done.overview, _details(done)
+    parts = [
+        f"# {overview.headline} (verdict: {done.verdict})",
+        "\n".join(f"- **{title}:** {_as_text(fact)}" for title, fact in overview.about.items()),
+        "## Why",
+        " ".join(map(_as_text, _why(overview))),
+    ]
+    for title, lines in _sections(overview):
+        parts += [f"## {title}", _bullets(lines)]
+    terms = terms_in(overview_lines(overview))
+    parts += ["## Words used here", _definitions(terms)]
+    parts += ["## How to run it", _as_text(usage.advice), _code_block(usage), "## In more detail"]
+    for caption, table in _tables(done):
+        parts += [_as_text(caption), _markdown_table(table)]
+        details.append(caption)
+    parts.append(_bullets(_details(done)))
+    later = terms_in([*details, *figures_table(done).headers])
+    parts.append(_definitions({term: later[term] for term in later if term not in terms}))
+    parts += ["## Next step", _as_text(done.next_step), *_signatures(done)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _why(overview: Overview) -> list[str]:
+    return [*(sentence for _, sentence in overview.verdicts), *overview.why]
+
+
+def _sections(overview: Overview) -> list[tuple[str, Iterable[str]]]:
+    return [(WORSE_TITLE, overview.worse), (LIMITS_TITLE, overview.limits)]
+
+
+def _details(done: Release) -> list[str]:
+    """All that the overview has not said already."""
+    said = overview_lines(done.overview)
+    return [line for line in (*done.reasons, *changes_text(done)) if line not in said]
+
+
+def _tables(done: Release) -> Iterator[tuple[str, Table]]:
+    yield "The figures on the text that was tested:", figures_table(done)
+    kinds = kinds_table(done.changes)
+    if kinds.rows:
+        yield f"Errors in the main test text, compared with {done.against}:", kinds
+
+
+def _signatures(done: Release) -> list[str]:
+    result = done.results[MAIN]
+    lines = [*sacrebleu_signatures(result), f"fluinad's signature: `{result.signature}`"]
+    opening = "<details>\n<summary>Signatures: the settings behind these figures</summary>"
+    return [opening, *map(_as_text, lines), "</details>"]
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {_as_text(line)}" for line in lines)
+
+
+def _definitions(terms: dict[str, str]) -> str:
+    return "\n".join(f"- *{term}*: {meaning}" for term, meaning in terms.items())
+
+
+def _markdown_table(table: Table) -> str:
+    rule = ["---"] * len(table.headers)
+    rows = [[_as_text(cell) for cell in row] for row in (table.headers, rule, *table.rows)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
+
+
+def _code_block(usage: Usage) -> str:
+    """The fence is longer than any run of backticks in the code, so nothing can close it early."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", usage.code))])
+    return f"{fence}{usage.language}\n{usage.code}\n{fence}" if usage.code else ""
 
 
 def _as_text(line: str) -> str:

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """Weights that can be tried."""
+    """Weights that can be tried: a checkpoint, the parent, or a mixture of those."""
 
     name: str
     shares: Shares  # Empty if the weights are gone, and only their translations remain.
@@ -46,7 +46,7 @@ class Exam:
 class Trials:
     """A run that has ended, with the means to translate and to score.
 
-    `more` are dev sets besides those that it followed. `additions` go to its profile.
+    `more` are dev sets besides the run's own. `additions` go to the run's profile.
     """
 
     def __init__(
@@ -63,10 +63,11 @@ class Trials:
 
     @property
     def can_translate(self) -> bool:
+        """Whether a toolkit or a command is at hand that translates with this run's weights."""
         return not self.backend.why_no_translator
 
     def exam(self, parts: Parts | None = None, probes: Suite | None = None) -> Exam:
-        """On those parts, or by default on the whole of every set."""
+        """Prepare `parts` and any probes for evaluating. The default is the whole of every set."""
         parts = parts or {name: Part.whole(text) for name, text in self.sets.items()}
         sets = [part.text for part in parts.values()]
         if probes:
@@ -74,7 +75,7 @@ class Trials:
         return Exam(parts, Evaluator(self.profile, sets, self._lane, self._schemes))
 
     def trained_on(self, sets: Iterable[EvaluationSet]) -> set[str] | None:
-        """Those sources of these sets that are in the training text, or None if that is gone."""
+        """Return the sources of `sets` that are in the training text, or None if that is gone."""
         sources, plain = list[str](), list[str]()
         for text in sets:
             sources += text.sentences or ()
@@ -83,14 +84,15 @@ class Trials:
         return None if is_seen is None else set(compress(sources, is_seen))
 
     def plain(self, lines: Sequence[str]) -> list[str]:
-        """Sources or translations of this run, with their subwords undone."""
+        """Undo the subwords in sources or translations of this run."""
         return self.profile.reader().expecting(self._schemes).in_step_with(lines).sentences
 
     def cached(self, translator: Translator) -> CachedTranslator:
+        """Wrap a translator so that its translations are kept in the run's folder."""
         return CachedTranslator(translator, self.run.layout.decodes)
 
     def translator(self, candidate: Candidate) -> CachedTranslator:
-        """It exports the weights only if something is not in its cache."""
+        """Return a candidate's translator, which exports the weights only on a cache miss."""
         scratch = self.run.layout.root
         return self.cached(
             ExportingTranslator(candidate.name, self.backend, candidate.shares, scratch)
@@ -122,7 +124,7 @@ class Trials:
         return exam.evaluator.evaluate(in_order, limits)
 
     def stored_outputs(self, record: Record | None, parts: Parts) -> dict[str, Read]:
-        """A checkpoint's translations of those parts that the history has them for."""
+        """Return a checkpoint's stored translations, for each of `parts` that has them."""
         outputs = {}
         for name, part in parts.items():
             if not record or part.rows is None or name not in record.results or name in self._added:
@@ -137,6 +139,7 @@ class Trials:
 def translate(
     translator: CachedTranslator, sets: Mapping[str, Sequence[Source]]
 ) -> dict[str, list[Translation]]:
+    """Translate each set of sources, and log how many lines are not in the cache."""
     new = translator.unknown([source for sources in sets.values() for source in sources])
     if new:
         log.info(f"translating {len(new):,} lines with {translator.name}")

@@ -25,7 +25,10 @@ _CLEAR_LEAD = 5  # In segments that are word for word another checkpoint's.
 def verify(
     trials: Trials, translator: CachedTranslator, candidate: Candidate, chosen_on: Part
 ) -> bool:
-    """Raise unless the translator agrees with the candidate. False if there is no way to tell."""
+    """Raise unless a translator writes what the candidate wrote when it was scored.
+
+    The result is False if there are no stored translations to tell that by.
+    """
     if not chosen_on.text.sources or chosen_on.rows is None:
         return False
     places = range(0, len(chosen_on.text), max(len(chosen_on.text) // _SAMPLE, 1))[:_SAMPLE]
@@ -44,7 +47,7 @@ def verify(
     least = _LEAST_CHRF_OF_A_COMMAND if trials.options.command else _LEAST_CHRF
     evidence = disagreement(written, expected, others, least)
     if evidence:
-        remedy = "; check that it uses {weights}" if trials.options.command else ""
+        remedy = "; check that --command uses {weights}" if trials.options.command else ""
         scored = "it" if translator.name == candidate.name else candidate.name
         raise FluinadError(
             f"no model is written, because {translator.name} does not translate as {scored} did "
@@ -59,7 +62,7 @@ def disagreement(
     others: Mapping[str, Sequence[str]],
     least_chrf: float,
 ) -> str | None:
-    """The evidence that translations are not those of the expected weights, if there is any.
+    """Return the evidence that translations come from other weights than expected, or None.
 
     `others` has the translations of other weights, by name.
     """

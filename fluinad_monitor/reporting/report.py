@@ -1,4 +1,4 @@
-"""The report on runs, or on a comparison."""
+"""The HTML report on runs, or on a comparison."""
 
 import os
 from collections.abc import Sequence
@@ -15,7 +15,10 @@ from fluinad_monitor.trainers import scored_run
 
 @public
 def report(model_dirs: StrPath | Sequence[StrPath], output: StrPath) -> Path:
-    """Write the report for one monitored run, or for several, such as a parent and its children."""
+    """Write an HTML report on a monitored run, and return its path.
+
+    With several runs, such as a parent and its child, the first screen is about the last of them.
+    """
     runs = {os.path.abspath(folder): scored_run(folder) for folder in path_list(model_dirs)}
     if not runs:
         raise FluinadError("there are no runs to report on")
@@ -27,7 +30,7 @@ def report(model_dirs: StrPath | Sequence[StrPath], output: StrPath) -> Path:
 
 @public
 def comparison_report(systems: Sequence[System], output: StrPath) -> Path:
-    """Write the report for what `compare` returned."""
+    """Write an HTML report on the systems that `compare` returned, and return its path."""
     if not systems:
         raise FluinadError("there are no systems to report on")
     call = comparison_of(systems[0])

@@ -1,4 +1,4 @@
-"""The mixtures of a run's weights that were tried, and the stored account of them."""
+"""The mixtures of a run's weights that `blend` tried, and the file that records them."""
 
 import os
 from dataclasses import dataclass
@@ -12,14 +12,15 @@ from fluinad_monitor.run.layout import Layout
 
 
 def _from_version_1(stored: Stored) -> Stored:
-    """It lacks what only the report reads, and its paths start from the working directory."""
+    """Migrate format 1, which lacks the report's keys, and has paths from the working directory."""
     paths = {name: os.path.abspath(stored[name]) for name in ("folder", "params")}
     return stored | paths | {"worst": None, "last_checkpoint": None}
 
 
 def _name_scores_folded(stored: Stored) -> Stored:
     def upgraded(mixture: Stored) -> Stored:
-        others = {name: with_scores_named_folded(one) for name, one in mixture["dev_sets"].items()}
+        dev_sets = mixture["dev_sets"].items()
+        others = {name: with_scores_named_folded(result) for name, result in dev_sets}
         return mixture | {"result": with_scores_named_folded(mixture["result"]), "dev_sets": others}
 
     return stored | {"mixtures": list(map(upgraded, stored["mixtures"]))}
@@ -39,6 +40,7 @@ class Mixture:
     dev_sets: dict[str, Result]
 
     def to_dict(self) -> Stored:
+        """Return the mixture as `fluinad blend --format json` prints it."""
         return dict(to_stored(self))
 
 
@@ -60,36 +62,39 @@ class Blend:
 
     @property
     def chosen(self) -> Mixture:
-        return next(one for one in self.mixtures if one.parent_share == self.parent_share)
+        """The mixture that was written."""
+        return next(tried for tried in self.mixtures if tried.parent_share == self.parent_share)
 
     def to_dict(self) -> Stored:
-        """What `fluinad blend --format json` prints."""
+        """Return what `fluinad blend --format json` prints."""
         return dict(to_stored(self))
 
 
 @dataclass(frozen=True)
 class StoredBlend:
-    """A run's last blend, with what the report shows of it. Format 1 has only the first."""
+    """A run's last blend, with what only the report shows. Format 1 has only the blend."""
 
     blend: Blend
-    worst: list[Segment] | None  # Of the chosen mixture.
-    last_checkpoint: int | None  # Of the run, at that time.
+    worst: list[Segment] | None  # The riskiest translations of the chosen mixture.
+    last_checkpoint: int | None  # The run's newest checkpoint when the blend was made.
 
 
 def _flattened(done: StoredBlend) -> Stored:
     """The file has the keys of `fluinad blend --format json`, and the report's beside them."""
-    own = fields_of(done)
-    return fields_of(own.pop("blend")) | own
+    fields = fields_of(done)
+    return fields_of(fields.pop("blend")) | fields
 
 
 store_as(StoredBlend, write=_flattened, read=lambda stored: stored | {"blend": stored})
 
 
 def store_blend(done: StoredBlend, layout: Layout) -> None:
+    """Store a blend with its run, in place of any earlier one."""
     FORMAT.write(layout.blend, done, base=layout.model_dir)
 
 
 def stored_blend(layout: Layout) -> StoredBlend | None:
+    """Read a run's last blend, or return None if it has had none."""
     if not layout.blend.exists():
         return None
     return FORMAT.read(layout.blend, StoredBlend, base=layout.model_dir)

@@ -1,4 +1,5 @@
-// A segment as elements.
+// A sentence and its translations, as elements of the page.
+const NOT_STORED = "text not stored";
 const CHANGES = { new: "worse", fixed: "better", persistent: "still wrong" };
 
 function badge(word) {
@@ -9,7 +10,7 @@ function badge(word) {
 
 function sentence(tag, text, allSpans = []) {
   if (text) return element(tag, marked(text, allSpans), { dir: "auto", className: "text" });
-  return element(tag, text === null ? "text not stored" : "empty", { className: "absent" });
+  return element(tag, text === null ? NOT_STORED : "empty", { className: "absent" });
 }
 
 function output(tag, row, more) {
@@ -27,27 +28,29 @@ function context(row, terms = []) {
   ]);
 }
 
-function texts(row, terms = []) {
+/** A row's source, reference and translations. `names` are those of the model and of its baseline. */
+function texts(row, names, terms = []) {
   const [gone, added] = changedSpans(row.before ? row.before.output : null, row.output);
-  const entry = (title, one, changes) => [
-    element("dt", title),
-    output("dd", one, [...searchSpans(one.output, terms), ...changes]),
+  const entry = (name, translated, changes) => [
+    element("dt", element("bdi", name)),
+    output("dd", translated, [...searchSpans(translated.output, terms), ...changes]),
   ];
-  const translations = row.before
-    ? [...entry("before", row.before, gone), ...entry("now", row, added)]
-    : entry("output", row, []);
-  return element("dl", [...context(row, terms), ...translations], { className: "texts" });
+  const before = row.before ? entry(names.baseline, row.before, gone) : [];
+  return element("dl", [...context(row, terms), ...before, ...entry(names.model, row, added)], { className: "texts" });
 }
 
 /** The error rates that a translation counts towards, or else what is wrong with it. */
 function labelOf({ labels }) {
-  const errors = [...byId("rate").options].filter(({ value }) => labels.includes(value));
+  const errors = errorRates.filter(({ value }) => labels.includes(value));
   const faults = [!labels.includes("fluent") && "disfluent", labels.includes("inadequate") && "inadequate"];
   return (errors.length ? errors.map(({ text }) => text) : faults.filter(Boolean)).join(", ") || "not flagged";
 }
 
+const KIND_MEANINGS = JSON.parse(byId("kind").dataset.meanings);
+
+/** What the checks found in a translation, in words. */
 function causes(row) {
-  const meaning = [...byId("kind").options].find(({ value }) => value === row.kind)?.title;
+  const meaning = KIND_MEANINGS[row.kind];
   const kind = row.kind && (meaning ? `${row.kind}: ${meaning}` : row.kind);
   return [...row.findings.map(({ words }) => words), kind].filter(Boolean);
 }
@@ -55,10 +58,16 @@ function causes(row) {
 /** Each quotation keeps its own direction, or right-to-left words would change places. */
 const isolated = (text) => text.split(/(?<=“)([^“”]*)(?=”)/).map((part, place) => (place % 2 ? element("bdi", part) : part));
 
-/** Always its present state. */
-function stateCell(row) {
+/** "fell from 32.1 to 28.4", or the like. */
+function movement(before, after) {
+  const [from, to] = [before, after].map((score) => score.toFixed(1));
+  return from === to ? `stayed at ${to}` : `${after < before ? "fell" : "rose"} from ${from} to ${to}`;
+}
+
+/** The flags of a row's own translation, and not of the baseline's. `notes` follow its causes. */
+function stateCell(row, notes = []) {
   const change = row.change ? [badge(CHANGES[row.change]), " "] : [];
-  const details = causes(row).map((cause) => element("div", isolated(cause), { className: "cause" }));
+  const details = [...causes(row), ...notes].map((cause) => element("div", isolated(cause), { className: "cause" }));
   return element("td", [...change, labelOf(row), ...details], { className: "state" });
 }
 
@@ -70,17 +79,17 @@ function scoreCells(set, row) {
   });
 }
 
-/** The riskiest errors of the weights that the page recommends. */
+/** The riskiest errors of the model that the page is about, or of each system that is compared with the first. */
 function showWorst(place) {
   const set = sets.find(({ run, devSet }) => run === place.dataset.run && !devSet);
   if (!set) return;
   const item = (row) => element("li", [
     element("p", isolated(`Line ${row.line}. ${causes(row).join("; ")}`), { className: "cause" }),
-    texts(row),
+    texts(row, { model: "translation" }),
   ]);
   for (const [where, worst] of set.worst) {
     place.append(
-      element("h3", worst.length ? `The worst sentences of ${where}` : `No sentence of ${where} is flagged`),
+      element("h3", worst.length ? `The worst translations by ${where}` : `No translation by ${where} has a critical error`),
       element("ol", worst.map((parts) => item(translation(...parts)))),
     );
   }
@@ -92,16 +101,15 @@ function showHistory({ set, open: index, baseline }) {
   const first = version(set, index, 0);
   byId("history-title").textContent = `Line ${first.line}`;
   dialog.querySelector("dl").replaceChildren(...context({ ...first, findings: [] }));
-  const headers = [set.isRun ? "checkpoint" : "system", "output", "state"].map((title) => element("th", title));
+  const headers = [set.isRun ? "checkpoint" : "system", "translation", "flags"].map((title) => element("th", title));
   const scores = set.scores.map(({ title, meaning }) => element("th", title, { className: "number", title: meaning }));
   dialog.querySelector("thead").replaceChildren(element("tr", [...headers, ...scores]));
   // Checkpoints in a row that wrote the same sentence share one row.
   const picks = set.picks[index];
-  const isOwnRow = (point) => !set.names[point].startsWith("checkpoint ") || !set.isRun;
-  const starts = [...picks.keys()].filter((point) => isOwnRow(point) || picks[point] !== picks[point - 1]);
+  const starts = [...picks.keys()].filter((point) => point >= set.checkpoints || picks[point] !== picks[point - 1]);
   const rows = starts.map((start, place) => {
     const end = (starts[place + 1] ?? picks.length) - 1;
-    const span = set.points[start] + (end > start ? ` to ${set.points[end]}` : "");
+    const span = (set.isRun ? set.points : set.shortNames)[start] + (end > start ? ` to ${set.points[end]}` : "");
     const row = version(set, index, start);
     const other = set.isRun ? start - 1 : (baseline ?? 0);
     const [, added] = changedSpans(other >= 0 ? version(set, index, other).output : null, row.output);

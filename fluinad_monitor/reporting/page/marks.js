@@ -20,15 +20,18 @@ function spans(text, pattern, wrap) {
   return matches.map(({ index, 0: found }) => ({ start: index, end: index + found.length, wrap }));
 }
 
-/** As search reads text: without case, accents, vowel marks or tatweel, and with one form of alef. */
-const folded = (text) => text.normalize("NFKD").toLowerCase().replace(MARKS, "").replace(/[ٱٲٳ]/g, "ا").replaceAll("ς", "σ");
+/** Text as search reads it: without case, accents, vowel marks or tatweel, and with one form of alef, apostrophe and space. */
+function folded(text) {
+  const caseless = text.normalize("NFKD").toLowerCase().toUpperCase().toLowerCase(); // Upper case makes SS of ß.
+  return caseless.replace(MARKS, "").replace(/[ٱٲٳ]/g, "ا").replaceAll("ς", "σ").replaceAll("’", "'").replace(/\s+/g, " ");
+}
 
 function searchSpans(text, terms) {
   if (!text || !terms.length) return [];
   // Where in the text each letter of its folded form comes from. A mark goes with the letter before.
   const signs = [...text.matchAll(/./gsu)].map(({ 0: sign, index }) => [folded(sign), index]);
   const places = [...signs.flatMap(([sign, index]) => Array(sign.length).fill(index)), text.length];
-  const found = terms.flatMap((term) => spans(signs.map(([sign]) => sign).join(""), escaped(term), () => element("mark")));
+  const found = terms.flatMap((term) => spans(signs.map(([sign]) => sign).join(""), escaped(term.text), () => element("mark")));
   return found.map(({ start, end, wrap }) => ({ start: places[start], end: places[end], wrap }));
 }
 

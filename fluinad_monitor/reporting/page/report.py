@@ -1,9 +1,11 @@
-"""Putting the page together."""
+"""Putting the report's page together, and writing it."""
 
 import html
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
+from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -11,20 +13,12 @@ from markupsafe import Markup
 from fluinad_monitor.destinations import check_destination, check_replaceable, writing
 from fluinad_monitor.errors import printable
 from fluinad_monitor.evaluation.figures import figures
-from fluinad_monitor.evaluation.result import Result, has_references, rate_of
+from fluinad_monitor.evaluation.result import has_references, rate_of
 from fluinad_monitor.labels import error_rates
-from fluinad_monitor.labels.kinds import KINDS
 from fluinad_monitor.metrics.metric import Prominence
-from fluinad_monitor.outputs import probes
-from fluinad_monitor.outputs.tables import (
-    checks_off_text,
-    grid,
-    sacrebleu_signatures,
-    terms_table,
-    unfit_checks_text,
-)
-from fluinad_monitor.reporting import summaries
-from fluinad_monitor.reporting.page import pictures, terms
+from fluinad_monitor.outputs import probes, tables
+from fluinad_monitor.reporting import glossary, overview, summaries
+from fluinad_monitor.reporting.page import curves, pictures, terms
 from fluinad_monitor.reporting.page.payload import pack
 from fluinad_monitor.reporting.page.series import Series, cautions
 from fluinad_monitor.storage import StrPath
@@ -33,13 +27,16 @@ _REPORT = rb'(?s)<!doctype html>.{,400}href="data:,">\n<title>(Translation error
 
 
 def check_report_file(output: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+    """Raise if a report at `output` would replace an input, or any file but an earlier report."""
     check_destination(output, inputs)
     check_replaceable(output, _REPORT)
 
 
 def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable[StrPath]) -> Path:
+    """Write one HTML file that needs no other. Its first screen is about the last series."""
     check_report_file(output, inputs)
     payload, thinned = pack(all_series)
+    results = [point.result for series in all_series for point in series.points]
     templates = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
@@ -47,45 +44,32 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
     templates.filters["prose"] = _prose
     page = templates.get_template("report.html").render(
         all_series=all_series,
+        lead=all_series[-1],
         cautions=cautions(all_series),
-        pictures=list(pictures.draw_all(all_series)),
-        grid=lambda series: grid([point.result for point in series.points], Prominence.DETAIL),
-        rates=[
-            one
-            for one in error_rates()
-            if any(rate_of(p.result, one.name) for s in all_series for p in s.points)
-        ],
-        kinds=_kinds([point.result for series in all_series for point in series.points]),
-        checks_off=checks_off_text,
-        unfit_checks=unfit_checks_text,
-        terms_table=terms_table,
-        sacrebleu_signatures=sacrebleu_signatures,
-        terms=terms,
+        rates=[rate for rate in error_rates() if any(rate_of(r, rate.name) for r in results)],
         figures=figures(Prominence.DETAIL),
-        summaries=summaries,
-        probes=probes,
-        trade_offs=pictures.trade_offs,
+        grid=partial(tables.grid, least=Prominence.DETAIL),
+        link_to_losses=_link_to_losses,
         payload=payload,
         thinned=thinned,
+        curves=curves,
+        glossary=glossary,
+        overview=overview,
+        pictures=pictures,
+        probes=probes,
+        summaries=summaries,
+        tables=tables,
+        terms=terms,
     )
     with writing(output) as file:
         file.write(page.encode())
     return Path(output)
 
 
-def _kinds(results: Sequence[Result]) -> list[str]:
-    """Those that were looked for."""
-    can_occur = dict.fromkeys(KINDS, any(result.thresholds for result in results))
-    can_occur["source copied"] = any("src:no" not in result.signature for result in results)
-    can_occur["looping"] = True
-    with_references = any(map(has_references, results))
-    for kind in ("reworded", "content added", "content dropped"):
-        can_occur[kind] &= with_references
-    can_occur["unchecked"] &= not with_references
-    can_occur["unrelated"] |= with_references
-    can_occur["unrelated"] &= any("unrelated" not in result.checks_off for result in results)
-    found = (kind for one in results for kind, count in one.findings.items() if count is not None)
-    return [*filter(can_occur.get, KINDS), *dict.fromkeys(found)]
+def _link_to_losses(series: Series, dev_set: str) -> str:
+    """The address of the sentences that got worse on a dev set, and by default on the lead run."""
+    has_bleu = has_references(series.points[series.focus].result)
+    return f"#{urlencode({'set': dev_set, 'status': 'fell' if dev_set and has_bleu else 'new'})}"
 
 
 def _prose(text: str) -> Markup:
