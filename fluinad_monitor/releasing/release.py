@@ -322,9 +322,8 @@ class _Releasing:
         record, before = chosen.candidate.record, baseline.evaluation.probes
         probes = []
         if done.probes and self._trials.can_translate:  # Or they are the history's own.
-            probes = (
-                [(baseline.name, replace(before, failures=[]))] if before and before.kinds else []
-            )
+            if before and before.kinds:
+                probes.append((baseline.name, replace(before, failures=[])))
             probes.append((RELEASE if done.model else REFUSED_MODEL, done.probes))
         decision = Decision(
             name=RELEASE,

@@ -23,18 +23,20 @@ def test_the_top_says_what_was_chosen_and_whether_it_is_real(page, file):
     summary = show(page, file).locator("#summary")
     expect(summary.locator(".headline")).to_have_text("Use checkpoint 2")
     expect(summary.locator(".verdict")).to_have_text("better")
-    expect(summary.locator("li")).to_have_count(3)
+    expect(summary.locator("article")).to_be_in_viewport(ratio=1)
     riskiest = lines(page)[:3]
-    expect(summary.locator("li")).to_contain_text([f"Line {line}." for line in riskiest])
-    expect(summary.locator("li").last).to_be_in_viewport(ratio=1)
+    expect(page.locator(".worst li")).to_have_text([re.compile(f"^Line {n}\\.") for n in riskiest])
     expect(summary).to_contain_text("Checkpoint 2 is selected: FI 5.8%")
     expect(summary).to_contain_text("44.2 points lower, which is a real difference")
     expect(summary).to_contain_text("Training stopped at checkpoint 2")
-    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 7
+    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 4
 
 
 def test_filters_search_and_paging(page, file):
-    assert sorted(lines(show(page, file))) == list(range(16, 23))
+    assert sorted(lines(show(page, file))) == [*range(16, 23), 30]
+    page.select_option("#rate", "fi")
+    assert sorted(lines(page)) == list(range(16, 23))
+    page.select_option("#baseline", "1")
     for status, expected in [
         ("new", [21, 22]),
         ("persistent", range(16, 21)),
@@ -57,16 +59,16 @@ def test_critical_errors_are_listed_by_kind_with_their_words(page, file):
     page.select_option("#kind", "negation")
     expect(page.locator("#segments tbody tr")).to_contain_text(["negation: “never” added"])
     expect(page.locator("#segments mark.finding")).to_have_text(["<b>", "never"])
-    expect(page.locator("#summary")).to_contain_text("critical 50.0% to 6.7%")
+    expect(page.locator("#summary")).to_contain_text("critical error fell from 50.0% to 6.7%")
     expect(page.locator("#summary")).to_contain_text("Checks that are off: name (")
 
 
 def test_sorting_and_a_sentences_history_by_keyboard(page, file, task):
     by_line = show(page, file).get_by_role("button", name="line", exact=True)
     by_line.press("Enter")
-    assert lines(page) == list(range(16, 23))
+    assert lines(page) == [*range(16, 23), 30]
     page.keyboard.press("Enter")
-    assert lines(page) == list(range(22, 15, -1))
+    assert lines(page) == [30, *range(22, 15, -1)]
     page.get_by_label("History of line 21").press("Enter")
     expect(page.locator("#history tbody td.text")).to_have_text(
         [task.output(60)[20], task.references[20], task.output(60)[20]]
@@ -80,7 +82,7 @@ def test_markup_is_shown_as_text(page, file, markup):
     show(page, file).get_by_label("History of line 22").click()
     for place in ("#segments", "#history tbody", "#history dl"):
         assert markup in page.inner_text(place)
-    assert page.inner_text("#summary h2") == "<i>$run$"
+    assert page.inner_text("h1 bdi") == "<i>$run$"
     assert page.locator("body b, body i").count() == 0
 
 
@@ -91,7 +93,7 @@ def test_runs_that_do_not_compare_are_warned_of(page, run, task, profile, tmp_pa
     expect(page.locator(".caution").first).to_contain_text("different dev sets and signatures")
     assert sorted(lines(page)) == [1, 2, 3]
     page.select_option("#run", "0")
-    assert len(lines(page)) == 7
+    assert len(lines(page)) == 8
 
 
 def test_a_comparison_has_a_report_too(page, task, profile, tmp_path, cli):
@@ -134,11 +136,11 @@ def test_any_file_name_is_shown_harmlessly(task, profile, tmp_path, cli, monkeyp
     monkeypatch.chdir(tmp_path)
     names = ["_base", "red\x1b[31m", "caf\udce9"]
     for name in names:
-        write(tmp_path / name, task.references)
+        write(tmp_path / name, task.output(5))
     command = ["compare", "--profile", profile.path, "--ref", task.dev_trg, *names]
     assert "red\\x1b[31m" in cli(*command, "-o", "c.html")[1]
     assert "\x1b" not in cli(*command, "absent\x1b[2J")[2]
     pictures = re.findall('svg.xml;base64,([^"]+)', (tmp_path / "c.html").read_text("utf-8"))
     texts = ["".join(ElementTree.fromstring(base64.b64decode(p)).itertext()) for p in pictures]
-    (legend,) = (text for text in texts if "Fluent (%)" in text)
+    (legend,) = (text for text in texts if "Critical (% of" in text)
     assert all(name in legend for name in ("_base", "red\\x1b[31m", "caf\\udce9"))

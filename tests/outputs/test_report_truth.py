@@ -34,8 +34,8 @@ def opened(page, run, tmp_path):
 
 def test_a_mixed_verdict_is_in_the_words_of_select_and_tensorboard(page, forgetful, tmp_path):
     selection = fluinad.select(forgetful)
-    (sentence,) = (line for line in selection.explanation if line.startswith("Against"))
-    assert (selection.verdict, sentence.endswith("but worse on old.")) == ("mixed", True)
+    (sentence,) = (line for line in selection.explanation if line.startswith("Compared with"))
+    assert (selection.verdict, "but on the dev set 'old'" in sentence) == ("mixed", True)
     summary = opened(page, forgetful, tmp_path).locator("#summary")
     expect(summary.locator(".verdict")).to_have_text("mixed")
     expect(summary).to_contain_text(sentence)
@@ -52,7 +52,7 @@ def test_deleted_weights_and_segment_files_are_said_to_be_gone(page, forgetful, 
     (run / "fluinad/weights.json").unlink()
     page.goto(fluinad.report(run, tmp_path / "gone.html").as_uri())
     expect(page.locator("#summary")).to_contain_text("Its weights have been deleted")
-    expect(page.locator("#summary")).to_contain_text("are gone, so not all could be tested")
+    expect(page.locator("#summary")).to_contain_text("are gone, so some measures could not be")
 
 
 def test_with_no_selection_it_says_why(page, task, profile, tmp_path):
@@ -124,10 +124,10 @@ def test_a_comparison_shows_each_candidates_worst_and_only_checks_that_ran(
     systems = fluinad.compare(profile, files, ref=task.dev_trg)
     show(page, fluinad.comparison_report(systems, tmp_path / "c.html"))
     expect(page.locator(".worst h3")).to_have_text(
-        [f"The worst sentences of {f}" for f in files[1:]]
+        [f"The worst translations by {f}" for f in files[1:]]
     )
-    offered = set(page.locator("#kind option").all_text_contents())
-    assert "number" in offered
+    offered = {option.get_attribute("value") for option in page.locator("#kind option").all()}
+    assert "unrelated" in offered
     assert offered.isdisjoint({*systems[0].result.checks_off, "source copied", "unchecked"})
     page.click("#line-3")  # The second and third agree there, and both differ from the first.
     assert page.locator("#history tbody tr").last.locator("ins").count() > 0

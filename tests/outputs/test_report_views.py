@@ -1,14 +1,12 @@
 """What a reader does with the report's sentences, in headless Chromium."""
 
-import base64
 import re
-from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
-from tests.pages import lines, show
+from tests.pages import chart_titles, lines, show
 from tests.toy_task import read, write
 
 LONG = "an-adapted-model-with-a-very-long-name-lr0.0003-dropout0.1-seed17-from-checkpoint-00042"
@@ -32,12 +30,14 @@ def adapted(task, profile, tmp_path_factory):
 
 def test_what_was_forgotten_is_listed_with_the_parents_translation(page, adapted):
     file, old = adapted
-    expect(show(page, file).locator("#summary")).to_contain_text("went from 0.0% to 10.0%")
+    expect(show(page, file).locator("#summary")).to_contain_text("rose from 0.0% to 10.0%")
     page.select_option("#set", "old")
     assert sorted(lines(page)) == list(range(3, 13))
     row = page.locator("#segments tr", has=page.locator("#line-3"))
     expect(row.locator("dd")).to_have_text([old[2], old[2], "zz qq"])
-    expect(page.locator("#change")).to_contain_text("against checkpoint 0 (parent): 0 fixed, 10")
+    expect(page.locator("#change")).to_contain_text(
+        "checkpoint 0 (parent). Flagged errors: 0 fixed, 10"
+    )
 
 
 def test_a_comparison_shows_both_translations_what_changed_and_a_verdict(
@@ -56,7 +56,7 @@ def test_a_comparison_shows_both_translations_what_changed_and_a_verdict(
     expect(row.locator("ins")).to_have_text(["never"])
     expect(row.locator("del")).to_have_count(0)
     expect(row.locator(".verdict")).to_have_text("worse")
-    expect(page.locator("#change")).to_contain_text("2 fixed, 12 broken")
+    expect(page.locator("#change")).to_contain_text("2 fixed, 12 new")
     expect(page.locator("#summary")).to_contain_text(
         fluinad.gate(systems).reasons[str(files[1])][0]
     )
@@ -98,6 +98,7 @@ def test_fixed_sentences_show_their_present_state_and_nothing_is_new_without_a_b
     page.select_option("#point", "0")
     assert len(lines(page)) == 25
     assert not re.search("new|worse|before", page.inner_text("#segments"))
+    expect(page.locator("#segments tbody tr").first.locator("dt").last).to_have_text("the parent")
 
 
 def test_the_baseline_stays_when_the_checkpoint_changes(page, file):
@@ -139,9 +140,7 @@ def test_it_fits_a_phone_in_either_theme_with_whole_names(page, adapted, theme):
     colours = page.evaluate("s = getComputedStyle(document.body), [s.color, s.backgroundColor]")
     ink, paper = (int(re.findall(r"\d+", colour)[0]) for colour in colours)
     assert (ink - paper if theme == "dark" else paper - ink) > 180
-    pictures = re.findall('svg.xml;base64,([^"]+)', adapted[0].read_text("utf-8"))
-    drawn = ("".join(ElementTree.fromstring(base64.b64decode(p)).itertext()) for p in pictures)
-    assert sum(LONG in "".join(text.split()) for text in drawn) == 4
+    assert sum(LONG in title for title in chart_titles(page)) == 3
 
 
 def test_each_score_has_its_scale_and_meaning_beside_it(page, file):

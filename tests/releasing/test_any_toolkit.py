@@ -59,4 +59,4 @@ def test_a_command_that_ignores_the_weights_is_refused(run, command, refusal, la
     fixed = command(shlex.quote(str(run / "0.pt")))
     assert "needs {weights}" in refusal("release", run, "--command", fixed)
     line = late_refusal(run, "--command", f": {{weights}}; {fixed}")
-    assert "check that it uses {weights}" in line
+    assert "check that --command uses {weights}" in line

@@ -39,8 +39,8 @@ def test_the_lowest_fi_with_new_negations_is_never_selected(task, profile, tmp_p
     policy = fluinad.SelectPolicy(margin=100)
     selection = fluinad.select(run, policy, top=2)
     assert list(selection.top) == [2, 1]
-    assert selection.explanation[-1].startswith("Against checkpoint 2, checkpoint 1 is ")
-    assert "worse on" in cli("select", run, "--margin", 100)[1].lower().replace(",", "")
+    assert selection.explanation[-1].startswith("Compared with checkpoint 2, checkpoint 1 is ")
+    assert "negation rose" in cli("select", run, "--margin", 100)[1]
 
 
 def test_a_difference_within_chance_leaves_the_trainers_best(task, profile, tmp_path, cli):
@@ -67,7 +67,7 @@ def test_forgetting_sees_a_loss_of_bleu_as_well_as_new_errors():
         rates |= {"fi_low": 0, "fi_high": 2}
         return made_up_result(bleu=bleu, chrf=60, critical_percent=critical, **rates)
 
-    assert str(forgetting_between(result(100, 0), result(84, 0))) == "BLEU went from 100.0 to 84.0"
+    assert str(forgetting_between(result(100, 0), result(84, 0))) == "BLEU fell from 100.0 to 84.0"
     assert forgetting_between(result(30, 2), result(29, 9)).points == 7
 
 

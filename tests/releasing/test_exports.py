@@ -164,7 +164,7 @@ def test_a_kept_export_is_served_as_its_folder_says(released, task):
         "ctranslate2": released.model / "ctranslate2",
     }
     (account,) = (line for line in released.reasons if "int8" in line)
-    assert f"the release's {released.results[MAIN].bleu:.1f}" in account
+    assert f"the release's is {released.results[MAIN].bleu:.1f}" in account
     assert "could have missed" in account
     assert 'ctranslate2.Translator("ctranslate2-int8")' in account
     assert not list(released.model.glob(".*"))
@@ -213,7 +213,7 @@ def test_a_loss_from_quantisation_is_refused_and_named(altered):
         layer.fc1.weight[0], layer.fc1.bias[0], layer.fc2.weight[:, 0] = 0, -1, 1e4
     (export,) = altered.export("ctranslate2:int8")
     assert export.folder is None
-    assert "Quantisation did it" in export.account
+    assert "Quantisation caused the loss" in export.account
 
 
 def test_a_loss_from_conversion_is_refused_and_named(altered):
@@ -226,14 +226,14 @@ def test_a_loss_from_conversion_is_refused_and_named(altered):
     model._keys_to_ignore_on_save = None
     for export in altered.export("ctranslate2", "ctranslate2:int8"):
         assert export.folder is None
-        assert "The conversion did it" in export.account
+        assert "The conversion caused the loss" in export.account
 
 
 def test_an_export_that_cannot_be_judged_is_not_written(altered):
     (export,) = altered.export("ctranslate2", segments=10)
     assert export.folder is None
     assert "cannot be judged" in export.account
-    assert "did it" not in export.account
+    assert "caused" not in export.account
 
 
 def test_a_converters_failure_is_only_reported(altered):

@@ -166,7 +166,7 @@ def test_a_loss_of_bleu_alone_is_forgetting_and_leads_to_one_release(shop, follo
     shop.train("run", (1, 0.3), parent=parent)
 
     explanation = fluinad.explain(run)
-    assert re.search("forgotten .* 'old': (BLEU|chrF) went from 100.0", explanation.next_steps[0])
+    assert re.search("forgotten .* 'old': (BLEU|chrF) fell from 100.0", explanation.next_steps[0])
     assert "old" in follow(explanation.next_command)["forgetting"]
     assert "release" not in (fluinad.explain(run).next_command or ())
 

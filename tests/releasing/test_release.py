@@ -127,7 +127,7 @@ def test_a_second_round_is_also_held_against_the_original_parent(shop, release, 
     second = shop.train("second", (0.95, 0.7), parent=shop.folder / first / "tiny.weights")
     status, done = release(second, *shop.old_set, "--checkpoint", 1)
     assert (status, done["verdict"], done["losses"]) == (1, "mixed", ["old"])
-    assert "Against the original parent (that of run), this model is mixed" in " ".join(
+    assert "Compared with the original parent (that of run), this model is mixed" in " ".join(
         done["reasons"]
     )
 
@@ -156,7 +156,7 @@ def test_a_small_old_domain_is_no_proof_that_nothing_was_forgotten(shop, release
     run = shop.adapt((0.9, 0.97))
     done = release(run, *shop.old_set, "--checkpoint", 1)[1]
     assert re.search(
-        r"80 segments are too few to rule out a loss of .* BLEU", " ".join(done["reasons"])
+        r"'old', but with 80 segments the test could have missed .* BLEU", " ".join(done["reasons"])
     )
     assert (
         done["could_miss"]["old"]["BLEU"]

@@ -131,7 +131,7 @@ def test_the_report_follows_the_release_through_what_happens_later(shop, blended
     run, title = blended
     summary = summary_of(page, run)
     expect(summary.locator(".headline")).to_have_text("Use the release")
-    expect(summary.locator(".weights")).to_contain_text("of the parent")
+    expect(summary.locator(".about")).to_contain_text("of the parent")
     expect(summary.locator("code").first).to_have_text("run/release")
     expect(page.locator("#point option:checked")).to_have_text("the release")
     expect(page.locator("#causes")).to_contain_text(f"With {title},")
@@ -151,9 +151,9 @@ def test_the_report_follows_the_release_through_what_happens_later(shop, blended
 
     shutil.rmtree(run / "release")
     summary = summary_of(page, run)
-    expect(summary.locator(".headline")).to_have_text(fluinad.select(run).advice)
+    expect(summary.locator(".headline")).to_have_text("The release has been moved or deleted")
     expect(summary).to_contain_text("The release in run/release has been moved or deleted")
-    assert starred(run) == {b"selected"}
+    assert starred(run) == {b"released (a mixture)"}
 
 
 def test_a_released_checkpoint_has_the_star_though_select_prefers_another(shop, release, page):
@@ -168,5 +168,5 @@ def test_an_earlier_formats_release_is_shown_without_its_placeholders(tmp_path, 
     monkeypatch.chdir(format_3.unpack(tmp_path))
     summary = summary_of(page, tmp_path / "huggingface")
     expect(summary.locator(".headline")).to_have_text("Use the release")
-    expect(summary.locator(".note")).to_contain_text("points of the whole dev set 'old'")
+    expect(summary.locator(".worse")).to_contain_text("the whole dev set 'old'")
     assert "TRAIN.SOURCE" not in page.content()
