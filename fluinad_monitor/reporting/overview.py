@@ -17,6 +17,7 @@ from fluinad_monitor.evaluation.evaluation_set import MAIN, PROBES
 from fluinad_monitor.evaluation.probing import Probed
 from fluinad_monitor.evaluation.result import Result, has_references
 from fluinad_monitor.evaluation.segment import Segment
+from fluinad_monitor.labels.fi import FI, INADEQUATE
 from fluinad_monitor.reporting.error_kinds import tested_kinds
 from fluinad_monitor.reporting.glossary import probe_failure
 from fluinad_monitor.run.choice import Overview
@@ -47,6 +48,8 @@ def further_gains(verdict: Verdict, opening: str) -> list[str]:
         for gain in most_telling_first(verdict.gains)
         if gain.dev_set == MAIN and difference_in_words(gain, is_gain=True) not in opening
     ]
+    if any(gain.measure == FI.title for gain in gains):  # The two mostly count the same errors.
+        gains = [gain for gain in gains if gain.measure != INADEQUATE.title]
     if not gains or verdict.word == UNDECIDED:
         return []
     return [f"Also, {clause(gains[:_GAINS_TO_NAME], is_gain=True)}."]
@@ -125,7 +128,7 @@ def probe_limits(probed: Probed | None) -> Iterator[str]:
     frequent = {k: n for k, n in others.items() if n >= _NOTABLE_SHARE * probed.kinds[k].probes}
     if frequent:
         yield f"In test sentences that we edited to be hard, it {_failures(probed, frequent)}."
-    else:
+    elif any(others.values()) or not any(in_vocabulary.values()):
         yield _rare_failures(probed, total)
     if any(in_vocabulary.values()):
         yield (

@@ -108,7 +108,7 @@ def test_a_comparison_has_a_report_too(page, task, profile, tmp_path, cli):
         "-o",
         tmp_path / "c.html",
     )
-    expect(show(page, tmp_path / "c.html").locator("#summary")).to_contain_text("28 fixed")
+    expect(show(page, tmp_path / "c.html").locator("#summary")).to_contain_text("28 segments fixed")
     expect(page.locator(".headline")).to_have_text(f"Use {hyps[1]}")
     page.select_option("#status", "fixed")
     expect(page.locator("#count")).to_contain_text("of 28")

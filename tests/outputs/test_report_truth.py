@@ -1,5 +1,6 @@
 """The report on runs and comparisons that are out of the ordinary, in headless Chromium."""
 
+import html
 import logging
 import shutil
 
@@ -40,7 +41,7 @@ def test_a_mixed_verdict_is_in_the_words_of_select_and_tensorboard(page, forgetf
     expect(summary.locator(".verdict")).to_have_text("mixed")
     expect(summary).to_contain_text(sentence)
     events = b"".join(file.read_bytes() for file in forgetful.glob("tensorboard/fluinad/*"))
-    assert sentence.encode() in events
+    assert sentence in html.unescape(events.decode(errors="replace")).replace("\\", "")
     assert not [mark for mark in ("<code>", "`") if mark in page.inner_text("main")]
 
 
