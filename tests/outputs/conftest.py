@@ -16,7 +16,7 @@ def run(task, tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs")
     profile = task.fit(folder / "profile", fluinad.FitOptions(thresholds={"fluency": -9}))
     outputs = [task.output(60), task.output(20), task.output(7, start=15)]
-    outputs[2][21] = f"{outputs[2][21]} {outputs[2][21]} {MARKUP}"
+    outputs[2][21] = " ".join([*[outputs[2][21]] * 4, MARKUP])
     outputs[2][29] = f"<b> never {outputs[2][29]}"
     sources = [*task.sources[:20], "مرحبا بالعالم، 你好", f"- {MARKUP}", *task.sources[22:]]
     stop = fluinad.StopPolicy(rules="target", target=15, patience=1, warmup=0)

@@ -12,12 +12,14 @@ import pytest
 
 import fluinad_monitor as fluinad
 from fluinad_monitor.releasing.usage import usage_of
+from fluinad_monitor.run.layout import Layout
 from fluinad_monitor.run.translator import ModelOptions
 from fluinad_monitor.trainers import trainer_of, translator_of
-from tests import tiny_toolkit
+from fluinad_monitor.trainers.huggingface.backend import HuggingFaceBackend
+from tests import format_3, tiny_toolkit
 from tests.releasing.test_exports import pieces, untrained  # noqa: F401
 from tests.toy_task import read, write
-from tests.trainers.test_marian_models import run as marian_run
+from tests.trainers.test_marian_models import run as marian_run  # noqa: F401
 
 pytestmark = pytest.mark.slow
 
@@ -36,6 +38,35 @@ def as_tested(folder, sources):
 
 @pytest.mark.parametrize("family", ["t5", "nllb", "m2m", "mbart50", "mbart25", "gpt2", "llama"])
 def test_transformers_lines(family, pieces, task, tmp_path, monkeypatch, capsys):  # noqa: F811
+    model, words, how = untrained(family, pieces, task)
+    checkpoint, folder, sources = tmp_path / "weights", tmp_path / "model", task.sources[:12]
+    for save in (model.save_pretrained, words.save_pretrained, how.write):
+        save(checkpoint)
+    backend = HuggingFaceBackend(Layout(tmp_path), ModelOptions())
+    backend.export([(checkpoint, 1)], folder)
+    expected = as_tested(folder, sources)
+    assert len(set(expected)) > 3
+
+    usage = usage_of(backend, folder, ModelOptions(), [], 0)
+    assert (usage.language, "fluinad" in usage.code) == ("python", False)
+    monkeypatch.chdir(write(folder / "source.txt", sources).parent)
+    capsys.readouterr()
+    exec(usage.code, {})
+    assert capsys.readouterr().out.splitlines() == expected
+
+
+def test_the_line_for_sockeye(tmp_path):
+    runs = format_3.unpack(tmp_path)
+    folder, sources = runs / "sockeye/release", read(runs / "data/new.dev.src")[:8]
+    backend = trainer_of(runs / "sockeye").backend(ModelOptions())
+    usage = usage_of(backend, folder, ModelOptions(), ["bpe", "moses"], 0)
+    assert "subwords (bpe)" in usage.advice
+    expected = as_tested(folder, sources)
+    assert all(expected)
+    assert translated_by(usage.code, folder, sources) == expected
+
+
+def test_the_line_for_marian_names_the_folders_own_configuration(marian_run, tmp_path):  # noqa: F811
     """Marian itself takes 600 MB, so a script stands in, which writes out the file that it gets."""
     backend, folder = trainer_of(marian_run).backend(ModelOptions()), tmp_path / "model"
     backend.export([(marian_run / "model.npz", 1)], folder)

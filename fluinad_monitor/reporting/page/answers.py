@@ -145,8 +145,8 @@ def _against_parent(overview: Overview, model: RunModel) -> Overview:
     """Add the gains and losses in the verdict that `select` gave on this checkpoint."""
     parent = model.run.history.get(PARENT)
     if not parent:
-        why = "No other checkpoint of this run was shown to be better."
-        return replace(overview, why=[why], worse=["There is no earlier model to compare it with."])
+        why = ["No other checkpoint of this run was shown to be better."]
+        return replace(overview, why=why, worse=["There is no earlier model to compare it with."])
     if model.checkpoint == PARENT:
         return replace(overview, worse=["Nothing, if you keep the parent."])
     verdict = model.run.verdict(model.record, parent)

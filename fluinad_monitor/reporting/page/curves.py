@@ -4,7 +4,7 @@ Curves differ by line style as well as by colour.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import cycle
 
@@ -84,7 +84,7 @@ def _spots(points: Sequence[Point], reading: Reading) -> tuple[list[int], list[f
 
 
 def _draw_figure(
-    series: Series, key: str, curves: dict[str, Reading], axis: str, has_star: bool, axes: Axes
+    series: Series, key: str, curves: Mapping[str, Reading], axis: str, has_star: bool, axes: Axes
 ) -> None:
     points = series.checkpoints
     if key.endswith("_percent"):

@@ -148,9 +148,6 @@ def of_run(name: str, run: Run) -> Series:
     if model.release and model.release.probes:
         title = "The probes behind the verdict, made from the text that it was tested on"
         probe_sets.insert(0, ProbeSet(title, model.release.probes))
-    is_blend_current = not decisions.release or (
-        decisions.latest and decisions.latest.name == BLEND
-    )
     return Series(
         name=printable(name),
         is_run=True,
@@ -162,8 +159,13 @@ def of_run(name: str, run: Run) -> Series:
         probe_sets=probe_sets,
         trainers_best=trainers_best,
         explanations=_explanations(model),
-        blend=blend.blend if blend and is_blend_current else None,
+        blend=blend.blend if blend and _is_blend_current(decisions) else None,
     )
+
+
+def _is_blend_current(decisions: Decisions) -> bool:
+    """A release supersedes the blends that were made before it."""
+    return not decisions.release or bool(decisions.latest and decisions.latest.name == BLEND)
 
 
 def _probe_sets(title: str, points: Sequence[Point], focus: int) -> list[ProbeSet]:
