@@ -44,6 +44,7 @@ _PHRASES = {
 _PATTERNS = {kind: re.compile("|".join(phrases)) for kind, phrases in _PHRASES.items()}
 # Every phrase has such a word, and few sentences do.
 _SIGN = re.compile(rf"{_TRANSLATION}|[:：]|перевести|\b(?:i|me|helps|ai|model)\b")
+_END_OF_TRANSLATION = '.!?"。'  # A phrase may begin with the mark that ends the sentence before it.
 _USUAL_LENGTH = (0.75, 1.25)  # Of a translation, against the length that is due.
 _PIECE = re.compile(r"[^\W\d_]{1,5}")
 
@@ -60,7 +61,7 @@ def _find(labelling: Labelling) -> list[list[Finding]]:
             if match := pattern.search(scores.output.plain[row]):
                 others = (side.plain[row] for side in scores.sides[1:])
                 if not any(_may_say(match[0], other, pattern) for other in others):
-                    talk = finding(kind, [match[0][:80].strip()], [])
+                    talk = finding(kind, [match[0][:80].lstrip(_END_OF_TRANSLATION).strip()], [])
                     found[row].append(finding_if(not _may_be_translated(scores, row), talk))
     return found
 

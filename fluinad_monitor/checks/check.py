@@ -16,15 +16,25 @@ from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.kind import ModelKind
 from fluinad_monitor.models.languages import LANGUAGES, Language
 from fluinad_monitor.text.interned import Interned
+from fluinad_monitor.text.language_codes import language_name
 from fluinad_monitor.text.pipeline import normalize, unescape
 from fluinad_monitor.text.ragged import Array, objects
 from fluinad_monitor.text.verbatim import split_verbatim
 
 NO_LANGUAGE = (
-    "the target language is not known; name it with --language, "
-    "in a new `fit` if there is a profile"
+    "the target language is not known; name it with --language, or if you use a profile, "
+    "fit that again with --language"
 )
-_ALONE = {"untranslated": "left standing", "meaning": "in doubt", "script": "in another script"}
+# What is said of an output's words where nothing was expected in their place.
+_OF_WRITTEN_WORDS = {
+    "untranslated": "left in the source language",
+    "meaning": "rejected by the judge",
+    "script": "written in the wrong script",
+    "chatter": "added by the model as a remark of its own",
+    "refusal": "written in place of a translation",
+}
+# What is said of expected words where the output has nothing in their place.
+_OF_EXPECTED_WORDS = {"term": "expected, but not used"}
 _NEARLY_THE_SAME = 0.85
 
 
@@ -69,20 +79,52 @@ def is_minimal_edit(output: str, reference: str) -> bool:
 
 
 def in_words(found: Finding) -> str:
-    written, expected = (
-        ", ".join(f"“{w}”" for w in found[side]) for side in ("written", "expected")
-    )
-    if written and expected:
-        words = f"{written} for {expected}"
-    elif written:
-        words = f"{written} {_ALONE.get(found['kind'], 'added')}"
-    else:
-        words = expected and f"{expected} missing"
-    return f"{found['kind']}: {'; '.join(filter(None, [words, found.get('note')]))}"
+    """Describe a finding for a translator.
+
+    >>> in_words(finding("number", ["20 mg"], ["2 mg"]))
+    'number: “20 mg” for “2 mg”'
+    >>> in_words(finding("language", ["ru"], ["uk"]))
+    'language: Russian instead of Ukrainian'
+    """
+    return f"{found['kind']}: {_description(found)}"
 
 
 def hint_in_words(found: Finding) -> str:
-    return f"hint of {in_words(found)}"
+    """Describe a hint for a translator, and say that it is not certain.
+
+    >>> hint_in_words(hint("name", [], ["Lindqvist"]))
+    'name (a hint, not certain): “Lindqvist” missing'
+    """
+    return f"{found['kind']} (a hint, not certain): {_description(found)}"
+
+
+def _description(evidence: Finding) -> str:
+    """What differs, and then the cause or the rule in brackets."""
+    difference, note = _difference(evidence), evidence.get("note")
+    if evidence["kind"] == "verbatim":
+        note = "such text must be copied unchanged"
+    if difference and note:
+        return f"{difference} ({note})"
+    if evidence["kind"] == "omission" and not (difference or note):
+        return "the translation is too short"
+    return difference or note or ""
+
+
+def _difference(evidence: Finding) -> str:
+    """The words that were written and those that were expected. It is empty if there are none."""
+    kind = evidence["kind"]
+    if kind == "language":
+        codes = (*evidence["written"], *evidence["expected"])
+        return " instead of ".join(map(language_name, codes))
+    written = ", ".join(f"“{word}”" for word in evidence["written"])
+    expected = ", ".join(f"“{word}”" for word in evidence["expected"])
+    if written and expected:
+        return f"{written} for {expected}"
+    if written:
+        return f"{written} {_OF_WRITTEN_WORDS.get(kind, 'added')}"
+    if expected:
+        return f"{expected} {_OF_EXPECTED_WORDS.get(kind, 'missing')}"
+    return ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +140,7 @@ class Check:
 
     def why_off(self, labelling: Labelling) -> str | None:
         if self.model and self.model not in labelling.scores.models:
-            return f"no --{self.model.name} was given to `fit` or to the run"
+            return f"it needs --{self.model.name}, which was not given to `fit` or to the run"
         return self.obstacle(labelling)
 
 

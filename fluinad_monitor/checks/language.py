@@ -17,7 +17,7 @@ from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.text.capitals import letter_runs
 from fluinad_monitor.text.codes import without_codes
 from fluinad_monitor.text.dictionary import has_dictionary, lemma
-from fluinad_monitor.text.language_codes import script_of
+from fluinad_monitor.text.language_codes import language_name, script_of
 from fluinad_monitor.text.pipeline import UNKNOWN
 
 # The identifier is asked only where there is room for doubt, which is quicker and more precise.
@@ -95,9 +95,12 @@ def _by_dictionary(text: str, given: list[str], wanted: str, rivals: list[str]) 
 
 
 def _obstacle(labelling: Labelling) -> str | None:
-    if not (code := labelling.scores.models[LANGUAGES].target.code):
+    code = labelling.scores.models[LANGUAGES].target.code
+    if not code:
         return NO_LANGUAGE
-    return None if can_identify(code) else f"the language identifier does not know {code}"
+    if not can_identify(code):
+        return f"the language identifier cannot recognise {language_name(code)}"
+    return None
 
 
 LANGUAGE = Check(["language"], _find, _obstacle, version=3)

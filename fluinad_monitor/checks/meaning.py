@@ -45,7 +45,7 @@ def _by_own_judge(labelling: Labelling) -> Iterator[list[Finding]]:
         written = [one for one in words if one and one.lower() in output.lower()]
         found = finding("meaning", written, (one for one in words if one and one not in written))
         if not found["words"]:
-            found["note"] = f"the judge gives it {score:.2f}"
+            found["note"] = f"the judge scores this translation {score:.2f}, where higher is better"
         yield [] if score == GAP or 1 - score < level else [finding_if(is_certain, found)]
 
 
@@ -90,8 +90,10 @@ def _obstacle(labelling: Labelling) -> str | None:
     if has_own_judge(labelling) or witnesses(labelling):
         return None
     if JUDGE not in labelling.scores.models:
-        return "there is no --judge"
-    return "there are no references, and the judge was not found able to read the source"
+        return "there is no --judge, the model that checks meaning"
+    if labelling.scores.references:
+        return "in calibration, the judge could not tell right translations from unrelated ones"
+    return "the judge was not shown to understand the source language, so give --ref"
 
 
 MEANING = Check(

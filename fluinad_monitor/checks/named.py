@@ -14,6 +14,7 @@ from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.metrics.sentences import Sentences
 from fluinad_monitor.models.languages import LANGUAGES
 from fluinad_monitor.text.capitals import letter_runs
+from fluinad_monitor.text.language_codes import language_name
 from fluinad_monitor.text.terms import as_written, bare, term_words
 
 _SHARED_START = 4
@@ -116,10 +117,13 @@ def _find(labelling: Labelling) -> list[list[Finding]]:
 
 def _obstacle(labelling: Labelling) -> str | None:
     languages = labelling.scores.models[LANGUAGES]
-    if not locale_of(code := languages.target.code):
-        return f"CLDR has no names in {code}" if code else NO_LANGUAGE
+    code = languages.target.code
+    if not code:
+        return NO_LANGUAGE
+    if not locale_of(code):
+        return f"there is no list of country names in {language_name(code)}"
     if not (labelling.scores.references or locale_of(languages.source.code)):
-        return "there are no references, and the source language is not known"
+        return "the source language is not known, so countries need references; give --ref"
     return None
 
 

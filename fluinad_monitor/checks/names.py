@@ -24,6 +24,7 @@ from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import LANGUAGES, Languages
 from fluinad_monitor.text.capitals import capitalised_words, capitals_in, letter_runs
 from fluinad_monitor.text.dictionary import is_ordinary
+from fluinad_monitor.text.language_codes import language_name
 from fluinad_monitor.text.ragged import Array, objects
 from fluinad_monitor.text.terms import bare
 
@@ -274,11 +275,14 @@ def _obstacle(labelling: Labelling) -> str | None:
     if not target.code:
         return NO_LANGUAGE
     if not scores.references:
-        return "names are translated too, so it needs references"
+        return "names are often translated, so checking them needs references; give --ref"
     if target.words("nouns_are_capitalised") and not scores.has_source:
-        return f"every noun has a capital in {target.code}, so it needs the source"
+        return (
+            f"{language_name(target.code)} gives every noun a capital, so telling names from "
+            "nouns needs the source; give --src"
+        )
     if not any(one.capitals for one in _read(scores.references[0])):
-        return "the reference text has no capital letters"
+        return "names are told by their capital letters, and the references have none"
     return None
 
 

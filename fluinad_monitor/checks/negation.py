@@ -23,6 +23,8 @@ from fluinad_monitor.checks.check import (
 from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import LANGUAGES, Language, Languages
+from fluinad_monitor.text.codes import without_options
+from fluinad_monitor.text.language_codes import language_name
 from fluinad_monitor.text.length import size
 from fluinad_monitor.text.phrases import phrases
 from fluinad_monitor.text.ragged import Array, objects
@@ -103,7 +105,8 @@ class _Negations(NamedTuple):
     def denials(self) -> list[_Denial]:
         if not any(map(self.words.negators.may_start_in, self.cues)):
             return []
-        meant = _NUMBER_SIGN.sub(" ", self.words.idioms.pattern.sub(" ", self.text))
+        meant = self.words.idioms.pattern.sub(" ", without_options(self.text))
+        meant = _NUMBER_SIGN.sub(" ", meant)
         found = []
         for clause in _CLAUSE_BREAK.split(meant):
             matches = self.words.negators.pattern.finditer(clause)
@@ -288,10 +291,12 @@ def _find(labelling: Labelling) -> Iterator[list[Finding]]:
 def _obstacle(labelling: Labelling) -> str | None:
     scores = labelling.scores
     target = language_of(scores.output)
+    if not target.code:
+        return NO_LANGUAGE
     if not target.words("negators"):
-        return f"there is no word list for {target.code}" if target.code else NO_LANGUAGE
+        return f"there is no list of negation words for {language_name(target.code)}"
     if not (scores.references or language_of(scores.source).words("negators")):
-        return "there are no references, and no word list for the source language"
+        return "there is no list of negation words for the source language, so give --ref"
     return None
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import product
 from math import inf
 
 from fluinad_monitor.checks.check import (
@@ -19,6 +20,7 @@ from fluinad_monitor.checks.check import (
     prose_words,
     sure,
 )
+from fluinad_monitor.checks.durations import is_one_larger_unit, is_same_duration
 from fluinad_monitor.checks.named import exchanged
 from fluinad_monitor.checks.number_order import Placed, changed_places, in_same_order, placed
 from fluinad_monitor.checks.unit_symbols import changed_symbol
@@ -70,6 +72,11 @@ class _Numbers:
     @cached_property
     def placed(self) -> list[Placed]:
         return placed(" ".join(self.text.split()), self.quantities)
+
+    def places_of(self, quantities: Sequence[Quantity]) -> list[Placed]:
+        """Some of the sentence's quantities, each with the words around it."""
+        wanted = set(map(id, quantities))
+        return [place for place in self.placed if id(place.quantity) in wanted]
 
     def vague_words(self) -> set[str]:
         return set(phrases(self.language.words("vague_numbers")).find(self.text))
@@ -150,6 +157,7 @@ def _changed_values(output: _Numbers, model: _Numbers, source: _Numbers | None) 
     written = _unmatched(unlike, backing)
     if len(written) < len(unlike):
         expected = _matched(expected, backing)
+    written, expected = _without_same_durations(written, expected, output, model)
     if _is_converted([*written, *expected], ours, [*theirs, *backing]):
         return [], []
     if _firm(written) and _firm(expected):
@@ -160,6 +168,22 @@ def _changed_values(output: _Numbers, model: _Numbers, source: _Numbers | None) 
         if source and expected and source.language.quantities.knows_words:
             expected = _matched(expected, backing)
     return written, expected
+
+
+def _without_same_durations(
+    written: list[Quantity], expected: list[Quantity], output: _Numbers, model: _Numbers
+) -> Change:
+    """Leave out the pairs of quantities that are one duration in two units."""
+    if not (written and expected) or len(written) * len(expected) > _MOST_PAIRS:
+        return written, expected
+    same: set[int] = set()
+    for ours, theirs in product(output.places_of(written), model.places_of(expected)):
+        if is_same_duration(ours, output.language, theirs, model.language):
+            same.update((id(ours.quantity), id(theirs.quantity)))
+    return (
+        [quantity for quantity in written if id(quantity) not in same],
+        [quantity for quantity in expected if id(quantity) not in same],
+    )
 
 
 def _matched(quantities: Sequence[Quantity], others: Sequence[Quantity]) -> list[Quantity]:
@@ -198,10 +222,7 @@ def _is_exchange(
         return False
     if output.language is not model.language:
         return all(any(quantity.is_month for quantity in side) for side in (written, expected))
-    ours, theirs = (
-        [one for one in side.placed if any(one.quantity is quantity for quantity in some)]
-        for side, some in ((output, written), (model, expected))
-    )
+    ours, theirs = output.places_of(written), model.places_of(expected)
     return any(
         (one.before == other.before)
         + (one.after[:1] == other.after[:1])
@@ -227,6 +248,8 @@ def _surely_alone(
         firm = [one for one in firm if hidden.keys().isdisjoint(_DIGITS.findall(one.text))]
     words = set(words_in(other.text))
     firm = [one for one in firm if words.isdisjoint(in_roman(one.number))]
+    new_words = words.difference(words_in(side.text))
+    firm = [one for one in firm if not is_one_larger_unit(one, new_words, other.language)]
     counted = set()  # A small number may be folded into another word, as in `tricampeão`.
     if side.language is other.language:
         counted = {id(one.quantity) for one in side.placed if words.intersection(one.after[:1])}

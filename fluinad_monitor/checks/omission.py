@@ -23,7 +23,7 @@ from fluinad_monitor.text.ragged import Array
 from fluinad_monitor.text.scripts import SYLLABIC, has_syllables
 from fluinad_monitor.text.terms import as_written
 
-CUT_OFF = "the decoder cut the output off at its length limit"
+CUT_OFF = "the translation was cut off at the decoder's length limit"
 _CLAUSE_MARKS = frozenset(",;:.!?–—。、،।؟")
 _MOST_CLAUSES = 40
 _LONGEST_QUOTE = 60  # In tokens.

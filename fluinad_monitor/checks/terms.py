@@ -120,11 +120,17 @@ def _obstacle(labelling: Labelling) -> str | None:
     if GLOSSARY in scores.models:
         return None
     if LEARNED_TERMS not in scores.models:
-        return "there is no --glossary, and no profile that has learned terms from parallel text"
+        return (
+            "no terms are known; give --glossary, or a profile that was fitted with --source, "
+            "which learns terms from the training text"
+        )
     if not scores.models[LEARNED_TERMS].terms:
-        return "there is no --glossary, and no term could be learned from the training text"
+        return "no terms could be learned from the training text; give --glossary"
     if not (scores.has_source and scores.references):
-        return "there is no --glossary, and learned terms need both the source and references"
+        return (
+            "terms learned from the training text are checked only with both --src and --ref; "
+            "give both, or --glossary"
+        )
     return None
 
 

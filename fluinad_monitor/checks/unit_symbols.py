@@ -8,14 +8,25 @@ from collections.abc import Iterable
 
 _SYMBOL = re.compile(
     r"\d(?<![0-9A-Za-z.,]\d)[\d.,]{0,20} ?"
-    r"(?P<symbol>[kMGmµμn]?(?:Ah|Wh|VA|Hz|Pa|Sv|mol|[AVWJNΩ]))(?![A-Za-zÀ-ž])"
+    r"(?P<symbol>[kMGmµμn]?(?:Ah|Wh|VA|Hz|Pa|Sv|mol|[AVWJNΩ])"
+    r"|(?:мк|[кМГмн])?(?:ВА|Вт|Гц|Па|Зв|Дж|Ом|[АВН]))(?![A-Za-zÀ-žА-џ])"
 )
+# The international form of each part of a symbol that has another. Longer parts come first.
+_INTERNATIONAL = {
+    **{"Вт": "W", "Гц": "Hz", "Па": "Pa", "Зв": "Sv", "Дж": "J", "Ом": "Ω", "мк": "μ", "µ": "μ"},
+    **{"А": "A", "В": "V", "Н": "N", "к": "k", "М": "M", "Г": "G", "м": "m", "н": "n"},
+}
+_LOCAL_PART = re.compile("|".join(_INTERNATIONAL))
+
+
+def _international(symbol: str) -> str:
+    return _LOCAL_PART.sub(lambda part: _INTERNATIONAL[part[0]], symbol)
 
 
 def _amounts(text: str) -> dict[tuple[str, str], str]:
     """Each amount as it is written, by its digits and its symbol."""
     return {
-        (re.sub(r"\D", "", match[0]), match["symbol"].replace("µ", "μ")): match[0]
+        (re.sub(r"\D", "", match[0]), _international(match["symbol"])): match[0]
         for match in _SYMBOL.finditer(text)
     }
 

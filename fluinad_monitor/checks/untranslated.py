@@ -9,6 +9,7 @@ from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.metric import Segments
 from fluinad_monitor.metrics.sentences import Sentences, feature
 from fluinad_monitor.models.languages import LANGUAGES, Language, Languages
+from fluinad_monitor.text.codes import without_options
 from fluinad_monitor.text.dictionary import has_dictionary, is_ordinary, lemma
 from fluinad_monitor.text.language_codes import script_of
 from fluinad_monitor.text.length import size
@@ -33,7 +34,8 @@ _MOST_LOANS = 3
 @feature
 def _words(sentences: Sentences) -> Array:
     """Each sentence's words in lower case, with how they are written."""
-    return objects([{w.lower(): w for w in _WORD.findall(prose)} for prose, _ in parted(sentences)])
+    texts = (without_options(prose) for prose, _ in parted(sentences))
+    return objects([{word.lower(): word for word in _WORD.findall(text)} for text in texts])
 
 
 def _is_due(word: str, written: str, languages: Languages, source: Language) -> bool:
@@ -150,7 +152,7 @@ def _judged(scores: Segments, row: int, left: list[str]) -> list[Finding]:
 
 def _obstacle(labelling: Labelling) -> str | None:
     if not labelling.scores.has_source:
-        return "it needs the source"
+        return "finding untranslated words needs the source; give --src"
     return None if labelling.scores.models[LANGUAGES].target.code else NO_LANGUAGE
 
 

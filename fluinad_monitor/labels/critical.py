@@ -9,11 +9,14 @@ from fluinad_monitor.metrics.label import Label, Labelling
 from fluinad_monitor.text.ragged import Array
 
 ONLY_WHAT_CHECKS_SEE = (
-    "The critical rate counts only the errors that the checks can see, and most wrong words escape "
-    "them."
+    "The critical rate counts only the errors that the checks can see, such as a wrong number. "
+    "They miss most wrong choices of word."
 )
-NO_PROFILE = "fluency can be judged only by a model of other text; `fluinad fit` makes a --profile"
-_NO_REFERENCES = f"without references or a profile, {ONLY_BY_LENGTH}"
+NO_PROFILE = (
+    "judging fluency needs a language model of your training text; make a profile with "
+    "`fluinad fit`, and give it as --profile"
+)
+_NO_REFERENCES = f"without references or a profile, {ONLY_BY_LENGTH}; give --ref"
 
 
 def checks_off(labelling: Labelling) -> dict[str, str]:

@@ -16,7 +16,7 @@ _SECOND_OPINIONS = ("encoder_source", "lexicon", "chrf")
 _LEAST_KNOWN_WORDS = (4, 2)  # On each side, without references and with.
 _LONG_REFERENCE = 35  # In letters.
 _MOST_TRANSLATED = 0.25
-ONLY_BY_LENGTH = "only output that is far longer than its source is found"
+ONLY_BY_LENGTH = "a translation counts as unrelated only if it is far longer than its source"
 
 
 def is_unsupported(labelling: Labelling) -> Array:
@@ -56,6 +56,6 @@ def why_no_test(labelling: Labelling) -> str | None:
     if labelling.scores.references or rate <= MAX_FALSE_ALARMS:
         return None
     return (
-        f"without references, the profile takes {rate:.0f}% of right translations for unrelated, "
-        f"so {ONLY_BY_LENGTH}"
+        f"without references, the profile's test would wrongly call {rate:.0f}% of right "
+        f"translations unrelated, so {ONLY_BY_LENGTH}; give --ref"
     )

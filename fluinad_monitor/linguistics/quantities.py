@@ -29,7 +29,9 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff〇"
 _LETTER = rf"[^\s\d!-@\[-`{{-¿\u2000-\u303f।،{_UNSPACED}]"
 _LETTERS = re.compile(rf"{_LETTER}+(?:'[яюєї]{_LETTER}*)?")
 _PIECE = re.compile(
-    r"(?P<date>\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(?:\d{4}|\d\d))(?![\d]|[.,]\d)"
+    r"(?P<date>\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(?:\d{4}|\d\d)"
+    # With spaces, or with a year of three digits, the day and the month must be possible ones.
+    r"|(?:0?[1-9]|[12]\d|3[01])\.( ?)(?:0?[1-9]|1[0-2])\.\4[1-9]\d{2,3})(?![\d]|[.,]\d)"
     r"|(?P<time>[012]?\d(?: ?: ?| ?h ?)[0-5]\d)(?!\d)"
     r"|(?P<figure>[1-9]\d{0,2}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?|(?:(?<![\w.])\.)?\d+(?:[.,٫٬]\d+)*)"
     rf"|[{_UNSPACED}]|{_LETTERS.pattern}|\S"
@@ -39,12 +41,16 @@ _STRETCH = re.compile(b"l?n[nlf]*")
 _LEADING_MARKS, _FOLLOWING_MARKS = {"-", "−", "/"}, {":", ",", ".", "h", "s", "月", "월"}
 _HAN_DIGITS = re.compile("[〇零一二三四五六七八九]{3,}")
 _AS_DIGITS = str.maketrans("〇零一二三四五六七八九", "00123456789")
-_MONTH_SIGNS = ("月", "월")  # As in 3月5日.
+_MONTH_SIGNS = ("月", "월")  # After the month's number, as in 3月5日.
+_MONTH_SIGN_AHEAD = "tháng"  # Before the month's number, in Vietnamese.
+# Chinese, Japanese and Korean put `more than` or `about` between a figure and its scale: 600多万.
+_APPROXIMATION_MARKS = "多余餘来來几幾数數여"
 _ALWAYS_OPEN = re.compile(r"(?<![\d/])24 ?[/x×] ?7(?![\d/])")
 _FIRST_YEAR = re.compile(f"({'|'.join(ERAS)}) ?元")
 _LISTS = ("number_joiners", "decimal_point", "minus", "minus_or_less", "ambiguous_months")
 _MINUTES = re.compile(r"([0-5]?\d)[分분]|[半반]")
-_HALF_DAY = 720
+_HALF_DAY = 720  # In minutes.
+_ERA_LETTERS = 2
 _LONGEST_NAME = 8  # In pieces.
 _LONGEST_NUMBER = 24  # In words.
 _MOST_SCALES = 2  # As in `2 thousand million`.
@@ -104,13 +110,13 @@ class Quantities:
         self._is_unspaced = any(map(has_unspaced, self._cardinals))
         self.knows_words = bool(self._cardinals)
         self._leaders = _LEADING_MARKS | self._leading.pieces | self._periods_ahead.pieces
-        self._leaders |= set("".join(ERAS))
+        self._leaders |= {*"".join(ERAS), _MONTH_SIGN_AHEAD}
         self._leaders |= self._lists["minus"] | self._lists["minus_or_less"]
         self._followers = (
             _FOLLOWING_MARKS | self._units.pieces | self._clock.pieces | {*self._scales}
         )
         self._followers |= self._lists["number_joiners"] | self._lists["decimal_point"]
-        self._followers |= self._degrees.pieces
+        self._followers |= self._degrees.pieces | set(_APPROXIMATION_MARKS)
         self._scale_stems = {
             word if has_syllables(word) else word[:_SCALE_STEM]: value
             for word, value in (self._cardinals | self._scales).items()
@@ -132,6 +138,10 @@ class Quantities:
             found[row].append(" ".join(words[first : last + 1]))
         return found
 
+    def units_named(self, word: str) -> frozenset[str]:
+        """The units and currencies that one normalised word can name."""
+        return frozenset(map(str, self._units.at([word], 0)[0]))
+
     def _role(self, word: str) -> str:
         matches = [] if word.isascii() and word.isalpha() else list(_PIECE.finditer(word))
         pieces = [match[0] for match in matches] or [word]
@@ -145,6 +155,7 @@ class Quantities:
 
     def _inflected_scale(self, word: str) -> float | None:
         """The scale whose word this one begins like, as `milionového` and `만명` do."""
+        word = word.lstrip(_APPROXIMATION_MARKS)  # Korean joins the mark to the scale: 20여만.
         return self._scale_stems.get(word[:_SCALE_STEM]) or self._scale_stems.get(word[:1])
 
     def _is_starter(self, piece: str) -> bool:
@@ -198,7 +209,9 @@ class Quantities:
         quantity, first = Quantity("", set(values), firm), start
         if isinstance(values[0], str):
             return quantity, first, end
-        if self._as_part_of_date(quantity, values[0], pieces, start, end):
+        if self._as_year_of_era(quantity, values[0], pieces, start, end):
+            return quantity, start - _ERA_LETTERS, end + 1
+        if self._as_month(quantity, values[0], pieces, start, end):
             return quantity, first, end
         currencies, _ = self._leading.at(pieces, start - 1) if start else (set(), 0)
         first -= bool(currencies)
@@ -220,16 +233,25 @@ class Quantities:
             after_time or self._qualify(quantity, numbers[0], currencies, pieces, end),
         )
 
-    def _as_part_of_date(
+    def _as_year_of_era(
         self, quantity: Quantity, number: float, pieces: list[str], start: int, end: int
     ) -> bool:
-        """Read it as the year of an era or as a month's name, if it is one, and say so."""
-        era = ERAS.get("".join(pieces[max(start - 2, 0) : start]))
+        """Read the number as a year of an era, as in 平成23年. Returns whether it is one."""
+        era = ERAS.get("".join(pieces[max(start - _ERA_LETTERS, 0) : start]))
         if era and pieces[end : end + 1] == ["年"]:
             quantity.keys, quantity.loose = {era + number}, {number}
             quantity.number, quantity.firm = era + number, True
             return True
-        if 1 <= number <= 12 and "".join(pieces[end : end + 1]).startswith(_MONTH_SIGNS):
+        return False
+
+    def _as_month(
+        self, quantity: Quantity, number: float, pieces: list[str], start: int, end: int
+    ) -> bool:
+        """Read the number as the name of a month, as in 6月. Returns whether it is one."""
+        if not 1 <= number <= 12:
+            return False
+        has_sign_ahead = start > 0 and pieces[start - 1] == _MONTH_SIGN_AHEAD
+        if has_sign_ahead or "".join(pieces[end : end + 1]).startswith(_MONTH_SIGNS):
             quantity.keys, quantity.loose, quantity.firm = {("months", number)}, {number}, False
             return True
         return False
@@ -285,7 +307,8 @@ class Quantities:
         has_currency: bool,
     ) -> tuple[list[float], int]:
         """Take in `million` and its kin. A lone letter, as in `5m`, may be a unit instead."""
-        end += pieces[end : end + 1] == ["-"] and "".join(pieces[end + 1 : end + 2]) in self._scales
+        if end + 1 < len(pieces) and self._leads_to_scale(pieces[end], pieces[end + 1]):
+            end += 1
         for word in pieces[end : end + _MOST_SCALES]:
             scale = self._scales.get(word) or self._cardinals.get(word, 0)
             if not is_scale(scale):
@@ -300,6 +323,13 @@ class Quantities:
             if has_syllables(word) and (rest := self._rest(pieces, end))[0] < scale:
                 return [number + rest[0] for number in numbers], rest[1]
         return numbers, end
+
+    def _leads_to_scale(self, mark: str, word: str) -> bool:
+        """Whether a mark stands between a number and its scale, as in `6-million` and 600多万."""
+        if mark == "-":
+            return word in self._scales
+        is_approximate = len(mark) == 1 and mark in _APPROXIMATION_MARKS
+        return is_approximate and bool(self._inflected_scale(word))
 
     def _rest(self, pieces: list[str], start: int) -> tuple[float, int]:
         """What follows the first scale in `2万4千` and `473万1205`. Infinite if nothing does."""
@@ -393,7 +423,7 @@ def _times(hour: int, minute: int, halves: set[Hashable]) -> set[Hashable]:
 
 def _date(text: str) -> list[Quantity]:
     """Its day, month and year. With slashes or hyphens, day and month come in either order."""
-    parts = re.split(r"\D", text)
+    parts = re.split(r"\D+", text)
     day, month, year = map(int, parts[::-1] if len(parts[0]) == 4 else parts)
     is_certain = len(parts[0]) == 4 or "." in text
     years: set[Hashable] = {year, 1900 + year, 2000 + year} if year < 100 else {year}

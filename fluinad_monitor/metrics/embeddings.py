@@ -27,7 +27,7 @@ def _is_cut(sentences: Sentences) -> Array:
 
 _LIMIT = ReadingLimit(
     lambda segments: np.any([_is_cut(side) for side in segments.sides], axis=0),
-    "are longer than the encoder reads, so its scores are for their beginnings",
+    "are longer than the encoder reads, so it scored only their beginnings",
 )
 AVERAGED = Metric(
     [Score("averaged_embeddings", bounds=(-1, 1))],

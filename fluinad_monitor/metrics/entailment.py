@@ -35,7 +35,7 @@ def _score(name: str, title: str) -> Score:
     return Score(name, title, (-math.inf, math.inf), anchor_pairs=_CALIBRATION_PAIRS)
 
 
-_LIMIT = ReadingLimit(is_cut, "are too long for the judge, which makes no finding on them")
+_LIMIT = ReadingLimit(is_cut, "are too long for the judge, so their meaning was not checked")
 TO_REFERENCE = Metric(
     [_score("judge_reference", "judge, to the reference")],
     lambda s: {"judge_reference": _entailment(s, s.reference)},

@@ -82,8 +82,11 @@ def tokenizer_warnings(models: Models) -> list[str]:
     wanted, used = _wanted_tokenizer(models), tokenizer_for(models)
     if wanted == used:
         return []
-    remedy = missing_extra(f"sacreBLEU's usual one for this language, {wanted},", wanted[:2])
-    return [f"BLEU is computed with the tokeniser {used}, since {remedy}"]
+    remedy = missing_extra(f"sacreBLEU's usual tokeniser for this language, {wanted},", wanted[:2])
+    return [
+        f"BLEU is computed with the tokeniser {used}, so it will differ from published scores: "
+        f"{remedy}"
+    ]
 
 
 @cache

@@ -30,9 +30,10 @@ class Code(NamedTuple):
     shape: CodeShape
 
 
+_LONG_OPTION = r"--[A-Za-z][\w-]*\w"
 _SHAPES = {
     CodeShape.CODE: (
-        r"--[A-Za-z][\w-]*\w",
+        _LONG_OPTION,
         r"%[-+#\d.*]*[A-Za-z]{1,2}(?!\w)",
         r"\\[A-Za-z]\w*",
         r"(?<![/:])(?:~|\.\.?)?/[A-Za-z][\w.-]*(?:/[\w.-]*\w)+",
@@ -57,6 +58,7 @@ _GROUPS = (f"(?P<{shape.name}>{'|'.join(patterns)})" for shape, patterns in _SHA
 _CODE = regex.compile(
     rf"(?<![\w%$@#\\.-])(?:{'|'.join(_GROUPS)})|(?P<NAME>\p{{Emoji_Presentation}})"
 )
+_WHOLE_LONG_OPTION = re.compile(rf"(?<![\w-]){_LONG_OPTION}", re.ASCII)
 # These scripts put no space between a code and the next word, or its particle.
 _ABUTTING = regex.compile(rf"(?:{UNSPACED}|\p{{Hangul}})+")
 # Every code in ASCII has one of these, and most sentences have none.
@@ -98,6 +100,15 @@ def without_codes(text: str) -> str:
     for code in sorted({code.text for code in codes_in(text)}, key=len, reverse=True):
         text = text.replace(code, " ")
     return text
+
+
+def without_options(text: str) -> str:
+    """The text without its command-line options, whose parts would pass for words.
+
+    >>> without_options("use --no-sync now"), without_options("well--no")
+    ('use   now', 'well--no')
+    """
+    return _WHOLE_LONG_OPTION.sub(" ", text) if "--" in text else text
 
 
 def matches_of(patterns: Iterable[regex.Pattern[str]], text: str) -> list[str]:

@@ -37,3 +37,12 @@ def script_of(name: str) -> str | None:
     likely = get_global("likely_subtags").get(language_code(name) or "", "")
     subtags = (*re.split("[-_]", name)[1:], *likely.split("_")[1:])
     return next((tag.title() for tag in subtags if len(tag) == 4 and tag.isalpha()), None)
+
+
+def language_name(code: str) -> str:
+    """The English name of a language, or its code if it has no known name.
+
+    >>> language_name("uk"), language_name("qaa")
+    ('Ukrainian', 'qaa')
+    """
+    return str(Locale("en").languages.get(code, code))

@@ -181,9 +181,9 @@ def test_a_bad_glossary_is_refused(task, tmp_path, refusal, lines, cause):
 @pytest.mark.parametrize(
     ("language", "text", "kind", "why"),
     [
-        ("en", "it is anna", "name", "no capital"),
+        ("en", "it is anna", "name", "capital letters"),
         ("de", "Es ist Anna", "name", "needs the source"),
-        ("fi", "Se on Anna", "negation", "no word list for fi"),
+        ("fi", "Se on Anna", "negation", "no list of negation words for Finnish"),
         ("en", "It is Anna", "term", "--glossary"),
         ("en", "It is Anna", "meaning", "--judge"),
     ],

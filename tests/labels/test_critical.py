@@ -64,7 +64,7 @@ def test_a_comparison_tests_it_too(profile, task, tmp_path, cli):
             broken,
             18,
         )
-    assert "name (the reference text has no capital letters)" in cli(*command)[1]
+    assert "and the references have none" in cli(*command)[1]
 
 
 @pytest.mark.parametrize("fault", ["{0} {0}", "{0} zorp blick"])

@@ -27,6 +27,9 @@ SAME = {
         ("£20", "20 pounds", "20 GBP"),
         ("2 g", "2000 mg", "two grams"),
         ("2 hours", "120 minutes"),
+        ("two weeks", "14 days"),
+        ("2 years", "24 months"),
+        ("a year", "12 months"),
         ("-5 °C", "minus 5 degrees Celsius", "−5°C"),
         ("15:30", "3:30 pm", "3.30 p.m.", "15h30", "15 : 30", "3:30"),
         ("3 pm", "15:00", "three o'clock", "3 in the afternoon"),
@@ -43,10 +46,17 @@ SAME = {
         ("120", "hundertzwanzig"),
         ("243", "zweihundertdreiundvierzig"),
         ("15 Uhr", "15:00 Uhr", "15.00 Uhr"),
+        ("11.5.648", "11.05.648", "11. 5. 648", "11. Mai 648"),
     ],
+    "cs": [("dva týdny", "čtrnáct dní", "14 dnech", "dvou týdnech")],
     "fr": [("97", "quatre-vingt-dix-sept"), ("71", "soixante et onze"), ("15 h 30", "15:30")],
     "ru": [("2000", "две тысячи", "двух тысяч"), ("5 марта 2020", "05.03.2020")],
-    "zh": [("35000", "三万五千", "3.5万"), ("2020年", "二〇二〇年"), ("20%", "百分之二十")],
+    "zh": [
+        ("35000", "三万五千", "3.5万"),
+        ("2020年", "二〇二〇年"),
+        ("20%", "百分之二十"),
+        ("600多万", "600万", "六百余万", "600 多 万"),
+    ],
 }
 CHANGED = {
     "en": [
@@ -95,6 +105,21 @@ def test_a_dropped_or_invented_number_and_a_swapped_day_and_month(findings):
     assert findings("on 3 May", "on 5 March") == [("number", "3", "may", "5", "march")]
     assert len(findings("5 mg for 2 days", "2 mg for 5 days")) == 2
     assert findings("it may rain", "it could rain") == []
+
+
+@pytest.mark.parametrize(
+    ("language", "output", "reference"),
+    [
+        ("cs", "patnáct dní", "dva týdny"),
+        ("cs", "14 týdnech", "dva týdny"),
+        ("en", "14 apples", "2 apples"),
+        ("en", "24 days", "2 years"),
+    ],
+)
+def test_a_multiple_is_the_same_duration_only_in_the_unit_that_makes_it_so(
+    findings, language, output, reference
+):
+    assert [f[0] for f in findings(said(output), said(reference), language=language)] == ["number"]
 
 
 def test_the_source_clears_what_a_reference_converts_and_so_does_another_reference(findings):

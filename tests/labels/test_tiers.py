@@ -38,6 +38,20 @@ RIGHT = [
     ("en", "he", "The minister announced on the radio that the northern roads would remain closed throughout the whole weekend.", "השר הודיע ברדיו שכבישי הצפון יישארו סגורים בכל סוף השבוע."),
     ("en", "de", "A coffee costs $3 here.", "Ein Kaffee kostet hier 3 Dollar."),
     ("en", "ja", "Run pg_ctl with --wait.", "pg_ctlを--waitで実行します。"),
+    ("en", "de", "start it with --no-cache", "starten Sie es mit --no-cache"),
+    ("en", "es", "run it with --force-all", "ejecútelo con --force-all"),
+    ("en", "de", "--keep-going --ignore-errors", "--keep-going --ignore-errors"),
+    ("en", "ja", "You must pay first.", "先に払わなくてはなりません。"),
+    ("en", "vi", "The pool opens in April.", "Hồ bơi mở cửa vào tháng 4."),
+    ("en", "am", "The minister announced on the radio that the northern roads would remain closed throughout the whole weekend.", "ሚኒስትሩ የሰሜኑ መንገዶች በሳምንቱ መጨረሻ በሙሉ ዝግ ሆነው እንደሚቆዩ በሬዲዮ አስታወቁ።"),
+    ("en", "zh", "The dam cost over £8 million.", "大坝耗资800多万英镑。"),
+    ("en", "zh", "More than 400,000 people came.", "来了四十余万人。"),
+    ("en", "ja", "Some 300,000 people came.", "30余万人が来た。"),
+    ("en", "ko", "Some 500,000 people came.", "50여만 명이 왔다."),
+    ("en", "de", "It is a three-week course.", "Es ist ein 21-tägiger Kurs."),
+    ("en", "de", "The warranty lasts a year.", "Die Garantie gilt 12 Monate."),
+    ("en", "de", "She died on 9 April 715.", "Sie starb am 09.04.715."),
+    ("de", "cs", "Sie kam am 09.04.2015 an.", "Přijela 9. 4. 2015."),
 ]  # fmt: skip
 
 # The kind, the languages, a source, a wrong translation, and a right one.
@@ -49,6 +63,9 @@ WRONG = [
     ("number", "en", "zh", "The ticket costs 15 dollars.", "门票15元。", "门票15美元。"),
     ("number", "en", "de", "The fuse blows at 50 mA.", "Die Sicherung löst bei 50 A aus.", "Die Sicherung löst bei 50 mA aus."),
     ("number", "en", "de", "The laser has 5 mW.", "Der Laser hat 5 MW.", "Der Laser hat 5 mW."),
+    ("number", "en", "ru", "The fuse blows at 50 mA.", "Предохранитель срабатывает при 50 А.", "Предохранитель срабатывает при 50 мА."),
+    ("number", "en", "zh", "The dam cost over £8 million.", "大坝耗资900多万英镑。", "大坝耗资800多万英镑。"),
+    ("number", "en", "de", "She died on 9.4.715 in Rome.", "Sie starb am 09.05.715 in Rom.", "Sie starb am 09.04.715 in Rom."),
     ("number", "ja", "en", "平成12年に完成した。", "It was finished in 2012.", "It was finished in 2000."),
     ("chatter", "en", "de", "The park is open.", "Der Park ist geöffnet. Explanation: I kept it formal.", "Der Park ist geöffnet."),
     ("script", "en", "ru", "The road is very narrow.", "Дорога очень 狭窄.", "Дорога очень узкая."),
@@ -80,6 +97,13 @@ def test_an_error_is_found_with_the_source_alone_and_with_a_reference_too(row):
     for reference in (None, right):
         assert kinds(segment_of(*texts, wrong, reference), "findings") == [kind]
         assert not segment_of(*texts, right, reference)["critical"]
+
+
+def test_the_year_of_an_era_is_named_with_its_era():
+    (found,) = segment_of("ja", "en", "平成12年に完成した。", "It was finished in 2012.")[
+        "findings"
+    ]
+    assert (found["written"], found["expected"]) == (["2012"], ["平成12年"])
 
 
 def test_a_translated_url_is_named_whole():
