@@ -7,7 +7,7 @@ from fluinad_monitor.checks.omission import size_due, sizes
 from fluinad_monitor.metrics.label import Labelling
 from fluinad_monitor.metrics.metric import Segments
 
-# Such models talk English whatever they translate into, and sometimes the target language.
+# Chat models talk English whatever they translate into, and sometimes the target language.
 _TRANSLATION = (
     r"(?:translat|übersetz|tradu|vertal|översätt|tłumacz|překlad|перев[ое]д|переклад|"
     r"翻译|译文|翻訳)\w*"
@@ -42,7 +42,7 @@ _PHRASES = {
     ),
 }
 _PATTERNS = {kind: re.compile("|".join(phrases)) for kind, phrases in _PHRASES.items()}
-# Every phrase has such a word, and few sentences do.
+# Every phrase has one of these words and few sentences do, so most are never searched.
 _SIGN = re.compile(rf"{_TRANSLATION}|[:：]|перевести|\b(?:i|me|helps|ai|model)\b")
 _END_OF_TRANSLATION = '.!?"。'  # A phrase may begin with the mark that ends the sentence before it.
 _USUAL_LENGTH = (0.75, 1.25)  # Of a translation, against the length that is due.
@@ -55,19 +55,22 @@ def _is_sign(word: str) -> bool:
 
 def _find(labelling: Labelling) -> list[list[Finding]]:
     scores = labelling.scores
-    found: list[list[Finding]] = [[] for _ in range(len(scores.output))]
+    evidence: list[list[Finding]] = [[] for _ in range(len(scores.output))]
     for row in scores.output.spaced.rows_with(_is_sign):
         for kind, pattern in _PATTERNS.items():
-            if match := pattern.search(scores.output.plain[row]):
-                others = (side.plain[row] for side in scores.sides[1:])
-                if not any(_may_say(match[0], other, pattern) for other in others):
-                    talk = finding(kind, [match[0][:80].lstrip(_END_OF_TRANSLATION).strip()], [])
-                    found[row].append(finding_if(not _may_be_translated(scores, row), talk))
-    return found
+            match = pattern.search(scores.output.plain[row])
+            others = (side.plain[row] for side in scores.sides[1:])
+            if match and not any(_may_say(match[0], other, pattern) for other in others):
+                talk = finding(kind, [match[0][:80].lstrip(_END_OF_TRANSLATION).strip()], [])
+                evidence[row].append(finding_if(not _may_be_translated(scores, row), talk))
+    return evidence
 
 
 def _may_be_translated(scores: Segments, row: int) -> bool:
-    """Whether the source alone is at hand, and is long enough to have said such a thing itself."""
+    """Whether an English output's phrase may translate its source, with no reference to say.
+
+    That is so when the output is about as long as a translation of the source should be.
+    """
     if scores.references or language_of(scores.output).code != "en":
         return False
     low, high = _USUAL_LENGTH

@@ -2,6 +2,8 @@
 
 A check's evidence has two tiers. A finding is nearly certain, and makes its segment critical. A
 hint is worth a look: it is shown and raises the risk, but is in no critical rate.
+
+The texts that an output is set against, its references and its source, are called its witnesses.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -42,35 +44,37 @@ class _Remark(TypedDict, total=False):
     """What only some findings have."""
 
     note: str  # The cause, where that is known.
-    is_hint: bool  # Only until a segment's evidence is sorted into its two lists.
+    is_hint: bool  # Removed once a segment's evidence is sorted into findings and hints.
 
 
 class Finding(_Remark):
     """An error of a named kind in one segment, or a hint of one."""
 
     kind: str
-    words: list[str]  # Those that caused it: `written`, then `expected`.
-    written: list[str]  # The output's.
-    expected: list[str]  # The reference's, the source's or the glossary's.
+    words: list[str]  # `written`, and then `expected`.
+    written: list[str]  # The wrong words of the output.
+    expected: list[str]  # The words of the reference, source or glossary that it lacks.
 
 
 def finding(kind: str, written: Iterable[str], expected: Iterable[str]) -> Finding:
+    """Make a finding of a kind, from the output's wrong words and the words that were expected."""
     ours, theirs = list(dict.fromkeys(written)), list(dict.fromkeys(expected))
     return {"kind": kind, "words": ours + theirs, "written": ours, "expected": theirs}
 
 
 def hint(kind: str, written: Iterable[str], expected: Iterable[str]) -> Finding:
+    """Make a hint: evidence of an error that is worth a look, but is not certain."""
     return finding_if(False, finding(kind, written, expected))
 
 
 def finding_if(is_certain: object, found: Finding) -> Finding:
-    """The finding as it is, or else as a hint."""
+    """Keep a finding as it is if it is certain, and otherwise turn it into a hint."""
     return found if is_certain else {**found, "is_hint": True}
 
 
 def sure(found: Iterable[Finding]) -> list[Finding]:
-    """The findings among some evidence, without the hints."""
-    return [one for one in found if not one.get("is_hint")]
+    """Pick the findings out of a segment's evidence, and leave the hints."""
+    return [item for item in found if not item.get("is_hint")]
 
 
 def is_minimal_edit(output: str, reference: str) -> bool:
@@ -131,14 +135,15 @@ def _difference(evidence: Finding) -> str:
 class Check:
     """A test for some kinds of error."""
 
-    kinds: Sequence[str]  # Of its findings and hints.
-    find: Callable[[Labelling], Iterable[list[Finding]]]  # For each segment.
-    # Why it cannot run with these models and texts, or None. The output has no say in that.
+    kinds: Sequence[str]  # The kinds of finding and hint that it gives.
+    find: Callable[[Labelling], Iterable[list[Finding]]]  # A list for each segment.
+    # Why it cannot run on these texts, or None. That must not depend on the output.
     obstacle: Callable[[Labelling], str | None] = lambda labelling: None
-    model: ModelKind[Any] | None = None  # One that the user adds with the flag of its name.
+    model: ModelKind[Any] | None = None  # A model that it needs, added by the flag of its name.
     version: int = 1  # Raise it when a change gives any segment other findings.
 
     def why_off(self, labelling: Labelling) -> str | None:
+        """Say why the check cannot run on these segments, or give None if it can."""
         if self.model and self.model not in labelling.scores.models:
             return f"it needs --{self.model.name}, which was not given to `fit` or to the run"
         return self.obstacle(labelling)
@@ -151,54 +156,58 @@ def against_each(
     *,
     is_alike: Callable[[Any, Any], bool] | None = None,
 ) -> Iterator[list[Finding]]:
-    """Call `compare(output, reference, source)` on what `read` gives. A missing text is None.
+    """Compare each output with each of its references and its source, and yield its evidence.
 
-    A segment is clear if any one of its references clears it. With `is_alike`, an output that is
-    not like its reference is also set against the source alone, so that a reference hides nothing.
+    This calls `compare(output, reference, source)` on what `read` gives, with None for a missing
+    text. A segment is clear if any one of its references clears it. With `is_alike`, an output that
+    is not like its reference is also set against the source alone, so that a reference hides
+    nothing.
     """
 
     def with_source_alone(output: object, reference: object, source: object) -> list[Finding]:
         if is_alike and is_alike(output, reference):
             return []
-        found = compare(output, reference, source)
-        if sure(found):
-            return found
+        evidence = compare(output, reference, source)
+        if sure(evidence):
+            return evidence
         alone = compare(output, None, source)
-        is_stronger = sure(alone) or (alone and not found)
-        return alone if is_stronger and not compare(reference, None, source) else found
+        is_stronger = sure(alone) or (alone and not evidence)
+        return alone if is_stronger and not compare(reference, None, source) else evidence
 
     absent = objects([None] * len(scores.output))
     sources = read(scores.source) if scores.has_source else absent
     references = [read(side) for side in scores.references] or [absent]
     judge = with_source_alone if is_alike and scores.references and scores.has_source else compare
-    each = [map(judge, read(scores.output), reference, sources) for reference in references]
-    if len(each) == 1:
-        return each[0]
+    by_reference = [map(judge, read(scores.output), reference, sources) for reference in references]
+    if len(by_reference) == 1:
+        return by_reference[0]
     return (
-        min(row, key=lambda found: (len(sure(found)), len(found)))
-        for row in zip(*each, strict=True)
+        min(row, key=lambda evidence: (len(sure(evidence)), len(evidence)))
+        for row in zip(*by_reference, strict=True)
     )
 
 
 def language_of(sentences: Sentences) -> Language:
+    """The language of one side of a test set: the source language, or else the target language."""
     languages = sentences.models[LANGUAGES]
     return languages.source if sentences.role == "source" else languages.target
 
 
 @feature
 def parted(sentences: Sentences) -> Array:
-    """Each sentence's prose, and the things in it that are copied and not translated."""
+    """Split each sentence into its prose, and its addresses, placeholders and tags."""
     return objects([split_verbatim(unescape(text)) for text in sentences.text])
 
 
 @feature
 def plain_prose(sentences: Sentences) -> Array:
+    """Each sentence normalised, and without its addresses, placeholders and tags."""
     rows = zip(parted(sentences), sentences.plain, strict=True)
     return objects([normalize(prose) if items else plain for (prose, items), plain in rows])
 
 
 @feature
 def prose_words(sentences: Sentences) -> Interned:
-    """What stands between the spaces of `plain_prose`."""
+    """Each sentence's `plain_prose`, split at its spaces."""
     rows = [row for row, (_, items) in enumerate(parted(sentences)) if items]
     return sentences.spaced.replacing(rows, map(str.split, plain_prose(sentences)[rows]))

@@ -45,27 +45,30 @@ class _Copyables(NamedTuple):
     language: Language
 
     def has_percentage(self, figure: str) -> bool:
+        """Whether the sentence has this figure as a percentage."""
         amounts = self.language.quantities.read(normalize(self.text))
-        return any("percent" in one.units and one.number == int(figure) for one in amounts)
+        return any("percent" in amount.units and amount.number == int(figure) for amount in amounts)
 
     def arguments(self) -> dict[tuple[str, str], str]:
         """Each positional placeholder, by the argument that it takes and its form."""
-        found, turn = {}, 0
+        arguments, turn = {}, 0
         for _, item in self.items:
             is_printf = item.startswith("%")
             match = (_PRINTF if is_printf else _BRACES).fullmatch(_squeezed(item))
-            if match and not match.groupdict().get("key"):
-                turn += not match["place"]
-                found[
-                    match["place"] or str(turn - (not is_printf)), (match["form"] or "").lower()
-                ] = item
-        return found
+            if not match or match.groupdict().get("key"):
+                continue
+            place = match["place"]
+            if not place:  # It takes the next argument. printf counts from 1, and braces from 0.
+                turn += 1
+                place = str(turn if is_printf else turn - 1)
+            arguments[place, (match["form"] or "").lower()] = item
+        return arguments
 
     def misnested(self) -> list[str]:
-        """A closing tag that does not close the one that was opened last."""
+        """The first closing tag that does not close the last opened one, in a list, if any."""
         tags = [
-            (i, _TAG.match(_squeezed(re.sub(r"(?<=\w) [\w:-]+ ?=.*>", ">", i))))
-            for _, i in self.items
+            (spelling, _TAG.match(_squeezed(re.sub(r"(?<=\w) [\w:-]+ ?=.*>", ">", spelling))))
+            for _, spelling in self.items
         ]
         paired, opened = {tag[2].lower() for _, tag in tags if tag and tag[1]}, []
         for item, tag in tags:
@@ -81,9 +84,9 @@ def _squeezed(text: str) -> str:
 
 
 def _key(item: Item, in_any_case: bool) -> Item:
-    """What counts as the same thing. A numbered placeholder counts as its plain form."""
+    """The form in which two items are compared. A numbered placeholder counts as its plain form."""
     kind, spelling = item
-    if kind == "tag":  # What a reader sees of it is translated.
+    if kind == "tag":  # Attributes that a reader sees, such as `alt`, are translated.
         spelling = _READABLE_ATTRIBUTE.sub(r"\1", spelling)
     plain = _NUMBERING.sub(r"\1\2", _squeezed(spelling))
     return kind, plain.lower() if in_any_case or kind != "placeholder" else plain
@@ -99,11 +102,16 @@ def _read(sentences: Sentences) -> Array:
 def _compare(
     output: _Copyables, reference: _Copyables | None, source: _Copyables | None
 ) -> list[Finding]:
-    models = [side for side in (reference, source) if side]
-    if output.items in [model.items for model in models]:
+    witnesses = [side for side in (reference, source) if side]
+    if output.items in [witness.items for witness in witnesses]:
         return []
-    sides = [output, *models]
-    closed = {_squeezed(i).lower() for side in sides for _, i in side.items if "/" in i[:3]}
+    sides = [output, *witnesses]
+    closed = {
+        _squeezed(spelling).lower()
+        for side in sides
+        for _, spelling in side.items
+        if "/" in spelling[:3]
+    }
 
     def is_due(item: Item) -> bool:
         if _PERCENTAGE.fullmatch(item[1]):
@@ -111,47 +119,53 @@ def _compare(
         word = _WORD_IN_BRACKETS.fullmatch(item[1])
         return not word or f"</{word[1].lower()}>" in closed
 
-    output, *models = (side._replace(items=list(filter(is_due, side.items))) for side in sides)
-    found = list(_changed(output, models)) or list(_misplaced(output, models))
+    output, *witnesses = (side._replace(items=list(filter(is_due, side.items))) for side in sides)
+    changes = list(_changed(output, witnesses)) or list(_misplaced(output, witnesses))
     # A source may spell an address out, as speech does.
     return [
-        finding_if(reference or one["expected"] or one["kind"] not in _ADDRESSES, one)
-        for one in found
+        finding_if(reference or change["expected"] or change["kind"] not in _ADDRESSES, change)
+        for change in changes
     ]
 
 
-def _changed(output: _Copyables, models: list[_Copyables]) -> Iterator[Finding]:
-    sides = [output, *models]
+def _changed(output: _Copyables, witnesses: list[_Copyables]) -> Iterator[Finding]:
+    """A finding for each kind of item that the output has more or less often than every witness."""
+    sides = [output, *witnesses]
     # Case and spaces may be a tokeniser's doing, and no error of the model's.
     in_any_case = any(side.text.islower() or side.text.isupper() for side in sides)
-    ours, *theirs = counts = [Counter(_key(i, in_any_case) for i in side.items) for side in sides]
-    disputed = [key for key in ours | theirs[0] if all(ours[key] != one[key] for one in theirs)]
+    ours, *theirs = counts = [
+        Counter(_key(item, in_any_case) for item in side.items) for side in sides
+    ]
+    disputed = [key for key in ours | theirs[0] if all(ours[key] != other[key] for other in theirs)]
     for side, count in zip(sides, counts, strict=True):
         if _TOKENISED.search(side.text):
             text = _squeezed(unescape(side.text)).lower()
             for key in disputed[:_MOST_SEARCHES]:
                 count[key] = max(count[key], text.count(key[1].lower()))
-    added = {key for key in disputed if all(ours[key] > one[key] for one in theirs)}
-    lost = {key for key in disputed if all(ours[key] < one[key] for one in theirs)}
+    added = {key for key in disputed if all(ours[key] > other[key] for other in theirs)}
+    lost = {key for key in disputed if all(ours[key] < other[key] for other in theirs)}
     written, expected = (
         [item for item in side.items if _key(item, in_any_case) in keys]
-        for side, keys in ((output, added), (models[0], lost))
+        for side, keys in ((output, added), (witnesses[0], lost))
     )
     for kind in dict.fromkeys(kind for kind, _ in (*written, *expected)):
-        yield finding(
-            kind, *((item for k, item in side if k == kind) for side in (written, expected))
-        )
+        yield finding(kind, _spellings(written, kind), _spellings(expected, kind))
 
 
-def _misplaced(output: _Copyables, models: list[_Copyables]) -> Iterator[Finding]:
-    ours, *theirs = (side.arguments() for side in (output, *models))
-    if all(ours and one and ours.keys() != one.keys() for one in theirs):
-        pairs = ((ours, theirs[0]), (theirs[0], ours))
-        yield finding(
-            "placeholder", *([one[key] for key in one if key not in other] for one, other in pairs)
-        )
-    if (tags := output.misnested()) and not any(model.misnested() for model in models):
-        yield finding("tag", tags, (item for kind, item in models[0].items[:1] if kind == "tag"))
+def _spellings(items: list[Item], wanted_kind: str) -> list[str]:
+    return [spelling for kind, spelling in items if kind == wanted_kind]
+
+
+def _misplaced(output: _Copyables, witnesses: list[_Copyables]) -> Iterator[Finding]:
+    """Findings for placeholders that take the wrong arguments, and for tags in the wrong order."""
+    ours, *theirs = (side.arguments() for side in (output, *witnesses))
+    if all(ours and arguments and ours.keys() != arguments.keys() for arguments in theirs):
+        written = [item for key, item in ours.items() if key not in theirs[0]]
+        expected = [item for key, item in theirs[0].items() if key not in ours]
+        yield finding("placeholder", written, expected)
+    tags = output.misnested()
+    if tags and not any(witness.misnested() for witness in witnesses):
+        yield finding("tag", tags, _spellings(witnesses[0].items[:1], "tag"))
 
 
 COPIES = Check(KINDS, lambda labelling: against_each(labelling.scores, _read, _compare), version=3)

@@ -22,13 +22,13 @@ _SHORTEST_CONTENT = 4
 class Counterparts(NamedTuple):
     """The links between an output's words and those of another text."""
 
-    links: Array  # By the output's word, and then by the other's.
-    # For each side, the words that would have a link if the other side said what they say.
+    links: Array  # A matrix, with a row for each word of the output and a column for the other's.
+    # For each side, the words whose lack of a link is evidence: a translation would give them one.
     telling: tuple[Array, Array]
 
 
 def is_content(word: str) -> bool:
-    """Whether it is likely to carry meaning of its own, to go by its length alone."""
+    """Whether a word is likely to carry meaning of its own, to go by its length alone."""
     return word.isalnum() and (
         size(word) >= _SHORTEST_CONTENT or word.isdigit() or has_ideographs(word)
     )
@@ -37,9 +37,12 @@ def is_content(word: str) -> bool:
 def counterparts(
     models: Models, output: Sequence[str], other: Sequence[str], *, is_source: bool
 ) -> Counterparts:
-    """Words are linked by their beginnings, and across languages by the lexicon too."""
+    """Link the words of an output with those of its reference or its source.
+
+    Words are linked by their first letters, and across languages by the lexicon too.
+    """
     ours, theirs = (
-        np.array([bare(w)[:_SHARED_START] for w in side], str) for side in (output, other)
+        np.array([bare(word)[:_SHARED_START] for word in side], str) for side in (output, other)
     )
     links = ours[:, None] == theirs
     content = [np.fromiter(map(is_content, side), bool, len(side)) for side in (output, other)]

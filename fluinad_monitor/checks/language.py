@@ -41,12 +41,12 @@ def _find(labelling: Labelling) -> Iterator[list[Finding]]:
     if "unknown_share" in scores and not languages.mixture:
         in_doubt &= scores["unknown_share"] >= _LEAST_UNKNOWN_SHARE
     chrf = scores["chrf"] if scores.references else np.zeros(len(in_doubt))
-    found: list[list[Finding]] = [[] for _ in in_doubt]
+    evidence: list[list[Finding]] = [[] for _ in in_doubt]
     for row in np.flatnonzero(in_doubt & (chrf <= _MOST_CHRF)):
         other = _other_language(scores, row, wanted, chrf[row])
         if other:
-            found[row] = [finding("language", [other], [wanted])]
-    return iter(found)
+            evidence[row] = [finding("language", [other], [wanted])]
+    return iter(evidence)
 
 
 def _other_language(scores: Segments, row: int, wanted: str, chrf: float) -> str | None:
@@ -66,16 +66,22 @@ def _other_language(scores: Segments, row: int, wanted: str, chrf: float) -> str
 
 
 def _words(text: str) -> list[str]:
-    """All but the names, as far as capitals show them."""
+    """The words of a text in lower case, without those whose capitals suggest a name."""
     words = letter_runs(text)[:_MOST_WORDS]
     return [
-        word.lower() for n, word in enumerate(words) if word.islower() or not n or text.isupper()
+        word.lower()
+        for place, word in enumerate(words)
+        if word.islower() or not place or text.isupper()
     ]
 
 
 def _by_identifier(text: str, wanted: str) -> str | None:
-    """Names and loan words can mislead it, so the target's dictionary may overrule it."""
-    if not (other := surely_not_in(text, wanted)):
+    """The other language that the identifier is sure of, unless the dictionary overrules it.
+
+    Names and loan words can mislead the identifier.
+    """
+    other = surely_not_in(text, wanted)
+    if not other:
         return None
     words = _words(text)
     is_native = sum(bool(lemma(word, wanted)) for word in words) > (1 - _FOREIGN) * len(words)
@@ -83,9 +89,13 @@ def _by_identifier(text: str, wanted: str) -> str | None:
 
 
 def _by_dictionary(text: str, given: list[str], wanted: str, rivals: list[str]) -> str | None:
-    """A kindred language, which one sentence is too little for the identifier to be sure of."""
-    seen, words = {word.lower() for one in given for word in letter_runs(one)}, _words(text)
-    if not has_dictionary(wanted) or len(new := set(words) - seen) < _LEAST_FOREIGN_WORDS:
+    """The rival language whose dictionary has the words that the wanted language lacks.
+
+    This finds a kindred language, for which one sentence is too little for the identifier.
+    """
+    words = _words(text)
+    new = set(words) - {word.lower() for witness in given for word in letter_runs(witness)}
+    if not has_dictionary(wanted) or len(new) < _LEAST_FOREIGN_WORDS:
         return None
     foreign = [word for word in new if not lemma(word, wanted)]
     if len(foreign) < max(_LEAST_FOREIGN_WORDS, _FOREIGN * len(words)):

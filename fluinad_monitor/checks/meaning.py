@@ -1,4 +1,4 @@
-"""A translation that the judge holds to say something else."""
+"""A translation whose meaning the judge rejects."""
 
 from collections.abc import Iterator
 
@@ -13,15 +13,15 @@ from fluinad_monitor.metrics.label import Label, Labelling
 from fluinad_monitor.metrics.metric import Prominence, Segments
 from fluinad_monitor.text.ragged import Array, objects
 
-# How far towards an unrelated sentence a translation must be. One text alone is given less trust,
-# since a free reference or a hard source can condemn a right translation.
+# The shortfall that makes a finding, from 0 for right to 1 for unrelated. It is higher with only
+# one of reference and source: a free reference or a hard source can condemn a right translation.
 LEVEL_WITH_BOTH = 0.5
 LEVEL_WITH_ONE = 0.75
 _WORDS_TO_SHOW = 8
 
 
 def witnesses(labelling: Labelling) -> list[str]:
-    """The judge's scores that can be had here, and that calibration found telling."""
+    """The names of the entailment judge's scores that can be computed and are calibrated."""
     return list(filter(labelling.has_scale_for, ("judge_reference", "judge_source")))
 
 
@@ -42,15 +42,20 @@ def _by_own_judge(labelling: Labelling) -> Iterator[list[Finding]]:
     for output, (score, *words) in zip(
         labelling.scores.output.text, labelling.once(_replies), strict=True
     ):
-        written = [one for one in words if one and one.lower() in output.lower()]
-        found = finding("meaning", written, (one for one in words if one and one not in written))
-        if not found["words"]:
-            found["note"] = f"the judge scores this translation {score:.2f}, where higher is better"
-        yield [] if score == GAP or 1 - score < level else [finding_if(is_certain, found)]
+        written = [word for word in words if word and word.lower() in output.lower()]
+        objection = finding(
+            "meaning", written, (word for word in words if word and word not in written)
+        )
+        if not objection["words"]:
+            objection["note"] = (
+                f"the judge scores this translation {score:.2f}, where higher is better"
+            )
+        is_cleared = score == GAP or 1 - score < level
+        yield [] if is_cleared else [finding_if(is_certain, objection)]
 
 
 def judge_scores(labelling: Labelling) -> Array:
-    """Each segment's score from the user's own judge, or None."""
+    """Each segment's score from the user's own judge, or None where it gave no score."""
     judge = labelling.scores.models[OWN_JUDGE]
     return objects(list(map(judge.score_in, labelling.once(_replies))))
 
@@ -66,15 +71,18 @@ def _by_entailment(labelling: Labelling) -> Iterator[list[Finding]]:
 
 
 def _point_at_words(scores: Segments, row: int) -> list[Finding]:
-    """The judge gives no reasons, so show where the output departs from the reference."""
+    """A finding with the words in which the output departs from the reference.
+
+    The entailment judge gives no reasons of its own.
+    """
     ours = scores.output.words[row]
     references = [side.words[row] for side in scores.references]
     if ours in references:
         return []
     theirs = references[0] if references else []
     written, expected = (
-        [word for word in one if word not in other and any(map(str.isalnum, word))]
-        for one, other in ((ours, theirs), (theirs, ours))
+        [word for word in words if word not in other and any(map(str.isalnum, word))]
+        for words, other in ((ours, theirs), (theirs, ours))
     )
     if not (written or expected):  # The same words, in another order.
         moved = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
@@ -83,7 +91,14 @@ def _point_at_words(scores: Segments, row: int) -> list[Finding]:
 
 
 def has_own_judge(labelling: Labelling) -> bool:
+    """Whether the user brought a judge, such as COMET or a server, and it may be asked now."""
     return labelling.with_slow and OWN_JUDGE in labelling.scores.models
+
+
+def _find(labelling: Labelling) -> Iterator[list[Finding]]:
+    if has_own_judge(labelling):
+        return _by_own_judge(labelling)
+    return _by_entailment(labelling)
 
 
 def _obstacle(labelling: Labelling) -> str | None:
@@ -96,11 +111,7 @@ def _obstacle(labelling: Labelling) -> str | None:
     return "the judge was not shown to understand the source language, so give --ref"
 
 
-MEANING = Check(
-    ["meaning"],
-    lambda labelling: (_by_own_judge if has_own_judge(labelling) else _by_entailment)(labelling),
-    _obstacle,
-)
+MEANING = Check(["meaning"], _find, _obstacle)
 UNJUDGED = Label(
     "unjudged",
     "unjudged",

@@ -27,10 +27,15 @@ _ABBREVIATION = regex.compile(
 def exchanged(
     scores: Segments, names_in: Callable[[str | None], Gazetteer], *, with_capital: bool = False
 ) -> Iterator[tuple[int, list[str], list[str]]]:
-    """Each row whose output names a thing that no other side does, and lacks one that they name."""
+    """Find the outputs that name the wrong thing, such as the wrong country.
+
+    Such an output names a thing that no reference or source does, and lacks one that they name.
+    Yields its row, the names that it has, and those that were expected. `names_in` gives a
+    language's names. With `with_capital`, a word in lower case is no name.
+    """
     languages = scores.models[LANGUAGES]
-    own = names_in(languages.target.code)
-    ours, *theirs = (_cues(side, own) for side in (scores.output, *scores.references))
+    gazetteer = names_in(languages.target.code)
+    ours, *theirs = (_cues(side, gazetteer) for side in (scores.output, *scores.references))
     for row, (cues, *others) in enumerate(zip(ours, *theirs, strict=True)):
         if (
             not cues
@@ -38,32 +43,36 @@ def exchanged(
             or not (scores.has_source or any(others))
         ):
             continue
-        output = _NamedThings(scores.output.text[row], own, with_capital)
-        models = [_NamedThings(side.text[row], own, with_capital) for side in scores.references]
-        if any(output.named.keys() <= model.named.keys() for model in models):
+        output = _NamedThings(scores.output.text[row], gazetteer, with_capital)
+        witnesses = [
+            _NamedThings(side.text[row], gazetteer, with_capital) for side in scores.references
+        ]
+        if any(output.named.keys() <= witness.named.keys() for witness in witnesses):
             continue
         if scores.has_source:
             text = scores.source.text[row]
-            models.insert(
+            witnesses.insert(
                 0, _NamedThings(text, names_in(languages.of_source(text).code), with_capital)
             )
-        exchange = _exchange(output, models)
+        exchange = _exchange(output, witnesses)
         if exchange:
             yield row, *exchange
 
 
 def _exchange(
-    output: "_NamedThings", models: list["_NamedThings"]
+    output: "_NamedThings", witnesses: list["_NamedThings"]
 ) -> tuple[list[str], list[str]] | None:
     """The names that only the output has, and those that it lacks, if there are some of each."""
-    written = [key for key in output.named if not any(model.may_mean(key) for model in models)]
-    naming = [model for model in models if model.named]
+    written = [
+        key for key in output.named if not any(witness.may_mean(key) for witness in witnesses)
+    ]
+    naming = [witness for witness in witnesses if witness.named]
     if not (written and naming):
         return None
     expected = [
         key
         for key in naming[0].named
-        if not output.may_mean(key) and all(model.may_mean(key) for model in naming)
+        if not output.may_mean(key) and all(witness.may_mean(key) for witness in naming)
     ]
     if not expected:
         return None
@@ -87,11 +96,11 @@ class _NamedThings:
         if with_capital and self.named and not text.islower():  # `turkey` is no country.
             lower = set(filter(str.islower, letter_runs(text)))
             self.named = {
-                k: words for k, words in self.named.items() if not lower.issuperset(words)
+                key: words for key, words in self.named.items() if not lower.issuperset(words)
             }
 
     def may_mean(self, key: str) -> bool:
-        """Whether it names the thing, or has a word that begins alike, as an adjective would."""
+        """Whether the sentence names a thing, or has a word that begins alike, as adjectives do."""
         if key in self.named:
             return True
         others = set(term_words(self._text)).difference(*self.named.values())
@@ -105,14 +114,15 @@ class _NamedThings:
         )
 
     def spelt(self, keys: list[str]) -> list[str]:
+        """The names of these things, as the sentence spells them."""
         return [as_written(self.named[key], self._text) for key in keys]
 
 
 def _find(labelling: Labelling) -> list[list[Finding]]:
-    found: list[list[Finding]] = [[] for _ in range(len(labelling.scores.output))]
+    evidence: list[list[Finding]] = [[] for _ in range(len(labelling.scores.output))]
     for row, written, expected in exchanged(labelling.scores, countries, with_capital=True):
-        found[row] = [finding("country", written, expected)]
-    return found
+        evidence[row] = [finding("country", written, expected)]
+    return evidence
 
 
 def _obstacle(labelling: Labelling) -> str | None:

@@ -52,17 +52,16 @@ class _Capitals(NamedTuple):
         return any(map(partial(_is_near, plain), map(bare, (*self.capitals, *others))))
 
     def _spells_out(self, letters: str) -> bool:
-        """As `United States` and `U.S.` do for `USA`."""
+        """Whether the sentence has an acronym in another form, as `U.S.` is for `USA`."""
         initials = "".join(word[0] for word in self.capitals).lower()
         dotted = self.text.lower().replace(" ", "")
+        later = set(letters[1:])
         return (
             letters[:2] in initials
             or f"{letters[0]}.{letters[1]}" in dotted
             or letters[:2].upper() in self.capitals
             or any(sorted(letters) == sorted(word.lower()) for word in self.capitals)  # VIH, HIV.
-            or (
-                len(letters) > 2 and set(letters[1:]) <= set(initials) and len(set(letters[1:])) > 1
-            )  # ONU.
+            or (len(later) > 1 and later <= set(initials))  # ONU, United Nations.
             or (len(set(letters)) == 1 and letters[0] in initials)  # EE. UU.
         )
 
@@ -72,12 +71,13 @@ def _starting_with(letter: str) -> re.Pattern[str]:
     return re.compile(rf"{re.escape(letter)}(?<!\w.)\w*")
 
 
-def _is_near(one: str, other: str) -> bool:
-    if Prefix.similarity(one, other) >= _SHARED_START:
+def _is_near(name: str, other: str) -> bool:
+    """Whether two words may be one name, in another form or transliteration."""
+    if Prefix.similarity(name, other) >= _SHARED_START:
         return True
-    if max(len(one), len(other)) <= _SHARED_START:  # One letter is all that parts Iran from Iraq.
-        return one.rstrip("s") == other.rstrip("s") or Indel.distance(one, other) == 1
-    return Indel.normalized_similarity(one, other) >= _ALIKE
+    if max(len(name), len(other)) <= _SHARED_START:  # Iran and Iraq differ in only one letter.
+        return name.rstrip("s") == other.rstrip("s") or Indel.distance(name, other) == 1
+    return Indel.normalized_similarity(name, other) >= _ALIKE
 
 
 @feature
@@ -119,7 +119,7 @@ def _new_names(languages: Languages, side: _Capitals, other: _Capitals) -> list[
 def _not_explained_by(
     source: _Capitals, written: list[str], expected: list[str]
 ) -> tuple[list[str], list[str]]:
-    """An output may follow the source's name for a thing, where the reference has another."""
+    """Leave out the output's names that the source has, and the reference's names for them."""
     unbacked = [name for name in written if not source.has(name)]
     if len(unbacked) == len(written):
         return written, expected
@@ -127,24 +127,34 @@ def _not_explained_by(
 
 
 def _copied_from(source: _Capitals, languages: Languages, expected: list[str]) -> list[str]:
-    """Those of the reference's names that stand as names in the source too."""
+    """Pick out the reference's names that stand as names in the source too."""
     shared = [name for name in expected if name in source.capitals]
     if not shared:
         return []
     if not languages.target.words("nouns_are_capitalised"):
         inner = _inner(source)
-        return [n for n in shared if n in inner or not is_ordinary(n, languages.target.code)]
-    # There a capital says nothing, and the source's may be a title's. An acronym may be spelt out.
+        return [
+            word for word in shared if word in inner or not is_ordinary(word, languages.target.code)
+        ]
+    # Here the reference's capital is no sign of a name, and the source's may only be that of a
+    # title. An acronym may be spelt out.
     code = languages.of_source(source.text).code
     return [name for name in shared if not (name.isupper() or is_ordinary(name, code))]
 
 
 def _proper(languages: Languages, words: list[str], *, trusting: bool) -> list[str]:
-    """Those that the dictionary has as no ordinary words, or with `trusting` the profile."""
+    """Pick out the proper names: words that the dictionary does not have as ordinary words.
+
+    With `trusting`, a word that the profile knows as a name counts too.
+    """
     if languages.target.words("nouns_are_capitalised"):
         return words
     trusted = languages.names if trusting else ()
-    return [w for w in words if w.lower() in trusted or not is_ordinary(w, languages.target.code)]
+    return [
+        word
+        for word in words
+        if word.lower() in trusted or not is_ordinary(word, languages.target.code)
+    ]
 
 
 def _swapped(
@@ -202,7 +212,7 @@ def _is_one_country(languages: Languages, ours: list[str], theirs: list[str]) ->
 
 
 def _places(side: _Capitals, names: Collection[str]) -> set[tuple[str, str]]:
-    """The words on either side of each of these names."""
+    """The word before and the word after each of these names."""
     words = ["", *letter_runs(side.text), ""]
     rows = zip(words, words[1:], words[2:], strict=False)
     return {(before.lower(), after.lower()) for before, word, after in rows if word in names}
@@ -220,7 +230,11 @@ def _in_lower_case(
 
     # With no capital to go by on one side, the other must be sure. An acronym may be spelt out.
     known, inner = languages.names, _inner(reference)
-    names = [n for n in expected if (n in inner or n.lower() in known) and not n.isupper()]
+    names = [
+        wanted
+        for wanted in expected
+        if (wanted in inner or wanted.lower() in known) and not wanted.isupper()
+    ]
     places = [around for word, around in with_neighbours(reference) if word in names]
 
     def is_name(word: str, around: set[tuple[int, str]]) -> bool:
@@ -238,7 +252,7 @@ def _in_lower_case(
 
 
 def _inner(side: _Capitals) -> set[str]:
-    """The words whose capital does not come from opening a sentence."""
+    """The capitalised words whose capital does not come from opening a sentence."""
     return {word.text for word in capitalised_words(side.text) if not word.opens_sentence}
 
 
@@ -262,9 +276,11 @@ def _any_is_sure(
 
 
 def _is_partly_kept(name: str, reference: _Capitals, output: _Capitals) -> bool:
-    """As `Barack Obama` is in `Obama`."""
+    """Whether the output has another part of the name, as `Obama` is of `Barack Obama`."""
     joined = (
-        (a.text, b.text) for a, b in pairwise(capitalised_words(reference.text)) if b.continues
+        (first.text, second.text)
+        for first, second in pairwise(capitalised_words(reference.text))
+        if second.continues
     )
     return any(output.has(other) for pair in joined if name in pair for other in pair)
 
@@ -281,7 +297,7 @@ def _obstacle(labelling: Labelling) -> str | None:
             f"{language_name(target.code)} gives every noun a capital, so telling names from "
             "nouns needs the source; give --src"
         )
-    if not any(one.capitals for one in _read(scores.references[0])):
+    if not any(sentence.capitals for sentence in _read(scores.references[0])):
         return "names are told by their capital letters, and the references have none"
     return None
 

@@ -43,7 +43,7 @@ _MOST_DENIALS = 10
 
 
 class _Words:
-    """A language's ways to deny."""
+    """A language's words and affixes of negation."""
 
     def __init__(self, language: Language) -> None:
         words = language.words
@@ -61,7 +61,7 @@ class _Words:
         self.vocabulary = language.vocabulary
 
     def is_cue(self, word: str) -> bool:
-        """Whether a word needs a closer look. Most sentences have none that does."""
+        """Whether a word may negate, and needs a closer look. Most sentences have no such word."""
         return any(map(self.stems, _WORD.findall(word))) or self.negators.may_start_in(word)
 
     def stems(self, word: str) -> list[str]:
@@ -70,7 +70,9 @@ class _Words:
             return [self.opposites[word]]
         if not word.startswith(self.prefixes):
             return []
-        stems = (word[len(p) :].lstrip("-") for p in self.prefixes if word.startswith(p))
+        stems = (
+            word[len(prefix) :].lstrip("-") for prefix in self.prefixes if word.startswith(prefix)
+        )
         return [stem for stem in stems if len(stem) >= _SHORTEST_STEM]
 
 
@@ -87,11 +89,12 @@ class _Negations(NamedTuple):
 
     text: str
     words: _Words
-    cues: list[str]
+    cues: list[str]  # Its words that may negate.
 
     def in_its_language(self, languages: Languages) -> "_Negations":
-        """A source that is in another language than the profile's is read anew."""
-        if (words := _words_of(languages.of_source(self.text))) is self.words:
+        """Read a source again in its own language, if that is not the profile's."""
+        words = _words_of(languages.of_source(self.text))
+        if words is self.words:
             return self
         return _Negations(self.text, words, list(filter(words.is_cue, self.text.split())))
 
@@ -100,57 +103,62 @@ class _Negations(NamedTuple):
         return _WORD.findall(self.text)
 
     def times(self, word: str) -> int:
+        """How often the sentence has a word."""
         return self.tokens.count(word) if word in self.text else 0
 
     def denials(self) -> list[_Denial]:
+        """The sentence's plain negators, such as `not`, leaving out those in idioms."""
         if not any(map(self.words.negators.may_start_in, self.cues)):
             return []
         meant = self.words.idioms.pattern.sub(" ", without_options(self.text))
         meant = _NUMBER_SIGN.sub(" ", meant)
-        found = []
+        denials = []
         for clause in _CLAUSE_BREAK.split(meant):
             matches = self.words.negators.pattern.finditer(clause)
             for match in islice(matches, 1 if self.words.one_a_clause else None):
                 before = words_in(clause[max(match.start() - _REACH, 0) : match.start()])
                 after = words_in(clause[match.end() : match.end() + _REACH])
-                found.append(_Denial(before[::-1], match[0], after))
-        return found
+                denials.append(_Denial(before[::-1], match[0], after))
+        return denials
 
     def neighbours(self, word: str) -> set[tuple[int, str]]:
+        """The words just before (-1) and just after (1) each use of a word."""
         tokens = ["", *self.tokens, ""]
         return {
-            (step, tokens[n + step])
-            for n, token in enumerate(tokens)
+            (step, tokens[place + step])
+            for place, token in enumerate(tokens)
             if token == word
             for step in (-1, 1)
         }
 
     def halves(self) -> int:
-        """How many first halves of a negation it has. French `ne` does without `pas` too."""
+        """Count the first halves of a negation, such as French `ne`, which can do without `pas`."""
         return len(self.words.halves.find(self.text))
 
     def affixed(self) -> dict[str, list[str]]:
-        found = (word for cue in self.cues for word in _WORD.findall(cue))
-        return {word: stems for word in found if (stems := self.words.stems(word))}
+        """The words that may have a negative prefix, each with what is left without it."""
+        words = (word for cue in self.cues for word in _WORD.findall(cue))
+        stems_of = {word: self.words.stems(word) for word in words}
+        return {word: stems for word, stems in stems_of.items() if stems}
 
     def weak_negators(self, other: "_Negations") -> set[str]:
         """Every other word that may deny something: `hardly` and `unable`, but not `uncle`."""
         words = self.words
-        found = set(words.weak.find(self.text))
+        weak = set(words.weak.find(self.text))
         if any(suffix in self.text for suffix in words.suffixes):
-            found.update(t for t in self.tokens if t.endswith(words.suffixes, 3))
+            weak.update(token for token in self.tokens if token.endswith(words.suffixes, 3))
         starts = {token[:_SHORTEST_STEM] for token in other.tokens} - {
-            t[:_SHORTEST_STEM] for t in self.tokens
+            token[:_SHORTEST_STEM] for token in self.tokens
         }
         for word, stems in self.affixed().items():
             if words.denies_by_prefix or any(
-                s in words.vocabulary
-                or s[:_SHORTEST_STEM] in starts
-                or s.endswith(words.adjectives)
-                for s in stems
+                stem in words.vocabulary
+                or stem[:_SHORTEST_STEM] in starts
+                or stem.endswith(words.adjectives)
+                for stem in stems
             ):
-                found.add(word)
-        return {word for word in found if not words.negators.pattern.fullmatch(word)}
+                weak.add(word)
+        return {word for word in weak if not words.negators.pattern.fullmatch(word)}
 
 
 _words_of = lru_cache(64)(_Words)
@@ -210,7 +218,7 @@ def _against_reference(
 
 
 def _against_source(output: _Negations, source: _Negations) -> list[Finding]:
-    """Translators often put a denial another way, so the source alone gives only a hint."""
+    """Compare with the source alone. That gives only a hint, as denials are often reworded."""
     ours, theirs = output.denials(), source.denials()
     if bool(ours) == bool(theirs):  # Languages count their negators differently.
         return []
@@ -233,10 +241,10 @@ def _bears_out(source: _Negations, output: _Negations, reference: _Negations) ->
     return given <= ours and not (source.words.is_often_weak and source.weak_negators(output))
 
 
-def _is_otherwise_the_same(one: _Negations, other: _Negations) -> bool:
+def _is_otherwise_the_same(first: _Negations, second: _Negations) -> bool:
     """Whether two sentences differ in little but their negators."""
     bare = [
-        " ".join(side.words.negators.pattern.sub("", side.text).split()) for side in (one, other)
+        " ".join(side.words.negators.pattern.sub("", side.text).split()) for side in (first, second)
     ]
     if max(map(size, bare)) <= _SHORT_SENTENCE:
         return Indel.normalized_similarity(*bare) >= _SHORT_AND_ALIKE
@@ -260,12 +268,13 @@ def _says_what_is_denied(more: _Negations, fewer: _Negations) -> bool:
 
 
 def _denied_words(output: _Negations, reference: _Negations) -> list[Finding]:
+    """The evidence that a negative prefix was added or lost, as in `unsafe` for `safe`."""
     added = _denied(output, reference)
     lost = {} if added else _denied(reference, output)
     if not (added or lost):
         return []
-    found = finding("negation", [*added, *lost.values()], [*added.values(), *lost])
-    return [finding_if(_is_otherwise_the_same(output, reference), found)]
+    flip = finding("negation", [*added, *lost.values()], [*added.values(), *lost])
+    return [finding_if(_is_otherwise_the_same(output, reference), flip)]
 
 
 def _denied(side: _Negations, other: _Negations) -> dict[str, str]:
@@ -274,8 +283,8 @@ def _denied(side: _Negations, other: _Negations) -> dict[str, str]:
         word: stem
         for word, stems in side.affixed().items()
         for stem in stems
-        if (theirs := other.times(stem))
-        and theirs > side.times(stem)
+        if stem in other.text
+        and other.times(stem) > side.times(stem)
         and not other.times(word)
         and not side.neighbours(word).isdisjoint(other.neighbours(stem))
     }
@@ -285,7 +294,12 @@ def _denied(side: _Negations, other: _Negations) -> dict[str, str]:
 
 def _find(labelling: Labelling) -> Iterator[list[Finding]]:
     compare = partial(_compare, labelling.scores.models[LANGUAGES])
-    return against_each(labelling.scores, _read, compare, is_alike=lambda a, b: a.cues == b.cues)
+    return against_each(
+        labelling.scores,
+        _read,
+        compare,
+        is_alike=lambda output, reference: output.cues == reference.cues,
+    )
 
 
 def _obstacle(labelling: Labelling) -> str | None:

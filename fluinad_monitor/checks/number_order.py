@@ -24,14 +24,14 @@ class Placed(NamedTuple):
 
 
 def placed(text: str, quantities: Sequence[Quantity]) -> list[Placed]:
-    """`quantities` are those of the normalised `text`, in its order."""
+    """Give each quantity the words around it. `quantities` are those of `text`, in its order."""
     gaps, place = [], 0
     for quantity in quantities:
-        found = text.find(quantity.text, place)
-        while found > 0 and text[found - 1 : found + 1].isalnum() and text[found - 1].isascii():
-            found = text.find(quantity.text, found + 1)
-        gaps.append(text[place:found] if found >= 0 else "")
-        place = found + len(quantity.text) if found >= 0 else place
+        start = text.find(quantity.text, place)
+        while start > 0 and text[start - 1 : start + 1].isalnum() and text[start - 1].isascii():
+            start = text.find(quantity.text, start + 1)
+        gaps.append(text[place:start] if start >= 0 else "")
+        place = start + len(quantity.text) if start >= 0 else place
     clauses = [_CLAUSE_BREAK.split(gap) for gap in (*gaps, text[place:])]
     return [
         Placed(quantity, words_in(before[-1])[-1:], words_in(after[0])[:_WORDS_AFTER])
@@ -41,14 +41,16 @@ def placed(text: str, quantities: Sequence[Quantity]) -> list[Placed]:
 
 def _pairs(ours: Sequence[Placed], theirs: Sequence[Placed]) -> Iterator[tuple[int, int]]:
     """The places of each number, other than a year, that both sides have once."""
-    for here, one in enumerate(ours):
-        there = [n for n, other in enumerate(theirs) if one.quantity.equals(other.quantity)]
-        is_single = sum(one.quantity.equals(other.quantity) for other in ours) == 1
+    for here, number in enumerate(ours):
+        there = [
+            place for place, other in enumerate(theirs) if number.quantity.equals(other.quantity)
+        ]
+        is_single = sum(number.quantity.equals(other.quantity) for other in ours) == 1
         if (
             is_single
             and len(there) == 1
-            and one.quantity.number
-            and not 1900 < one.quantity.number < 2100
+            and number.quantity.number
+            and not 1900 < number.quantity.number < 2100
         ):
             yield here, there[0]
 
@@ -56,40 +58,44 @@ def _pairs(ours: Sequence[Placed], theirs: Sequence[Placed]) -> Iterator[tuple[i
 def changed_places(
     models: Models, ours: Sequence[Placed], theirs: Sequence[Placed], *, is_source: bool
 ) -> tuple[list[Quantity], list[Quantity]] | None:
-    """Two numbers of the output whose neighbours are each other's on the other side.
+    """Find two numbers of the output that each have the other's neighbouring words.
 
     A translation may well reorder its clauses, but then each number takes its words along.
     """
     if max(len(ours), len(theirs)) > _MOST_NUMBERS:
         return None
 
-    def likeness(one: Placed, other: Placed) -> int:
-        sides = ((one.before, other.before), (one.after, other.after))
-        links = (counterparts(models, a, b, is_source=is_source).links for a, b in sides if a and b)
-        return sum(int(some.any(axis=1).sum()) for some in links)
+    def likeness(number: Placed, other: Placed) -> int:
+        sides = ((number.before, other.before), (number.after, other.after))
+        links = (
+            counterparts(models, our_words, their_words, is_source=is_source).links
+            for our_words, their_words in sides
+            if our_words and their_words
+        )
+        return sum(int(matrix.any(axis=1).sum()) for matrix in links)
 
     # A number that has the very same neighbours on both sides has not moved.
     moved = [
         (here, there) for here, there in _pairs(ours, theirs) if ours[here][1:] != theirs[there][1:]
     ]
-    for (a, a_there), (b, b_there) in combinations(moved, 2):
-        one, two = ours[a], ours[b]
-        if (one.quantity.units and two.quantity.units) and one.quantity.units != two.quantity.units:
+    for (first_here, first_there), (second_here, second_there) in combinations(moved, 2):
+        first, second = ours[first_here], ours[second_here]
+        their_first, their_second = theirs[first_there], theirs[second_there]
+        units = first.quantity.units, second.quantity.units
+        if (all(units) and units[0] != units[1]) or (is_source and first_there < second_there):
             continue
-        if is_source and (
-            a_there < b_there or likeness(one, theirs[a_there]) or likeness(two, theirs[b_there])
+        in_place = likeness(first, their_first), likeness(second, their_second)
+        if is_source and any(in_place):
+            continue
+        if (
+            likeness(first, their_second) > in_place[0]
+            and likeness(second, their_first) > in_place[1]
         ):
-            continue
-        if likeness(one, theirs[b_there]) > likeness(one, theirs[a_there]) and likeness(
-            two, theirs[a_there]
-        ) > likeness(two, theirs[b_there]):
-            return [one.quantity, two.quantity], [
-                theirs[b_there].quantity,
-                theirs[a_there].quantity,
-            ]
+            return [first.quantity, second.quantity], [their_second.quantity, their_first.quantity]
     return None
 
 
 def in_same_order(ours: Sequence[Placed], theirs: Sequence[Placed]) -> bool:
+    """Whether two sentences share at least two numbers, and have them in the same order."""
     places = [there for _, there in _pairs(ours, theirs)]
     return len(places) > 1 and places == sorted(places)

@@ -39,7 +39,7 @@ Change = tuple[list[Quantity], list[Quantity]]  # What is written, and what was 
 _DIGITS = re.compile(r"\d+")
 _ONE_SEPARATOR = re.compile(r"(?<![\d.,])\d{1,3}[.,]\d{3}(?![\d]|[.,]\d)")
 _A_FEW = 12
-_MOST_PAIRS = 400  # More numbers than make so many pairs are compared only as sets.
+_MOST_PAIRS = 400  # Two sentences with more pairs of numbers are compared only as sets.
 
 
 @dataclass
@@ -49,8 +49,8 @@ class _Numbers:
     text: str
     whole: str  # With its addresses and placeholders.
     stretches: list[str]
-    usual: Language  # That of its side.
-    languages: Languages | None  # For a source, which may be in another.
+    usual: Language  # The language of its side of the test set.
+    languages: Languages | None  # Only for a source, which may be in another language.
 
     @cached_property
     def language(self) -> Language:
@@ -60,10 +60,11 @@ class _Numbers:
     def quantities(self) -> list[Quantity]:
         parts = self.stretches if self.language is self.usual else [self.text]
         return with_shared_scales(
-            [q for part in parts for q in self.language.quantities.read(part)]
+            [quantity for part in parts for quantity in self.language.quantities.read(part)]
         )
 
     def without_quantities(self) -> str:
+        """The sentence with its quantities taken out."""
         text = self.text
         for quantity in self.quantities[:_MOST_PAIRS]:
             text = text.replace(quantity.text, "", 1)
@@ -79,6 +80,7 @@ class _Numbers:
         return [place for place in self.placed if id(place.quantity) in wanted]
 
     def vague_words(self) -> set[str]:
+        """The sentence's words that give a number without naming it, such as `half`."""
         return set(phrases(self.language.words("vague_numbers")).find(self.text))
 
 
@@ -91,36 +93,39 @@ def _read(sentences: Sentences) -> Array:
     return objects([_Numbers(*row, usual, languages) for row in rows])
 
 
-def _is_alike(output: _Numbers, model: _Numbers) -> bool:
-    return output.stretches == model.stretches and len(output.stretches) < 2
+def _is_alike(output: _Numbers, witness: _Numbers) -> bool:
+    """Whether two sentences have the same words around one number, or no numbers at all."""
+    return output.stretches == witness.stretches and len(output.stretches) < 2
 
 
 def _compare(
     models: Models, output: _Numbers, reference: _Numbers | None, source: _Numbers | None
 ) -> list[Finding]:
-    model = reference or source
-    assert model
-    if _is_alike(output, model) and (reference or not output.stretches):
+    """The evidence that one output's numbers differ from its reference's or its source's."""
+    witness = reference or source
+    assert witness
+    if _is_alike(output, witness) and (reference or not output.stretches):
         return []
     second_opinion = source if reference else None
-    written, expected = _changed_values(output, model, second_opinion)
+    written, expected = _changed_values(output, witness, second_opinion)
     changes = []  # Each with whether it is certain, however the rest is worded.
     if written or expected:
         changes.append(((written, expected), _is_certain(written, expected, second_opinion)))
-    for change in _changed_units(output.quantities, model.quantities, second_opinion):
+    for change in _changed_units(output.quantities, witness.quantities, second_opinion):
         changes.append((change, change[0][0].measures_as(change[1][0])))
     if not reference:
-        changes += [(change, True) for change in _misread_separators(output, model)]
+        changes += [(change, True) for change in _misread_separators(output, witness)]
     if not changes:
         changes += [(change, True) for change in _moved(models, output, reference, source)]
     is_plain = all(is_certain for _, is_certain in changes)
     is_plain = is_plain or bool(reference and _is_all_that_differs(output, reference))
-    return [
-        finding_if(
-            is_plain or is_certain, finding("number", *([q.text for q in s] for s in change))
-        )
-        for change, is_certain in changes
-    ]
+    return [finding_if(is_plain or is_certain, _finding(*change)) for change, is_certain in changes]
+
+
+def _finding(written: Sequence[Quantity], expected: Sequence[Quantity]) -> Finding:
+    ours = [quantity.text for quantity in written]
+    theirs = [quantity.text for quantity in expected]
+    return finding("number", ours, theirs)
 
 
 def _is_all_that_differs(output: _Numbers, reference: _Numbers) -> bool:
@@ -139,16 +144,17 @@ def _is_certain(
     in_both = _matched(theirs, source.quantities) if source else []
     if not written:  # A small number may be a list's, and `100%` may be `entirely`.
         return any(
-            (one.units or abs(one.number or inf) > _A_FEW) and one.number != 100 for one in in_both
+            (amount.units or abs(amount.number or inf) > _A_FEW) and amount.number != 100
+            for amount in in_both
         )
     if len(ours) == len(theirs) and all(map(Quantity.is_of_a_sort_with, ours, theirs)):
         return True
     return bool(_firm(in_both) and _firm(written))
 
 
-def _changed_values(output: _Numbers, model: _Numbers, source: _Numbers | None) -> Change:
-    """The quantities that are changed. `source` is given only when `model` is a reference."""
-    ours, theirs = output.quantities, model.quantities
+def _changed_values(output: _Numbers, witness: _Numbers, source: _Numbers | None) -> Change:
+    """The quantities that are changed. `source` is given only when `witness` is a reference."""
+    ours, theirs = output.quantities, witness.quantities
     unlike, expected = _unmatched(ours, theirs), _unmatched(theirs, ours)
     if not (unlike or expected):
         return [], []
@@ -157,28 +163,31 @@ def _changed_values(output: _Numbers, model: _Numbers, source: _Numbers | None) 
     written = _unmatched(unlike, backing)
     if len(written) < len(unlike):
         expected = _matched(expected, backing)
-    written, expected = _without_same_durations(written, expected, output, model)
+    written, expected = _without_same_durations(written, expected, output, witness)
     if _is_converted([*written, *expected], ours, [*theirs, *backing]):
         return [], []
     if _firm(written) and _firm(expected):
-        written, expected = ([q for q in s if q.firm or q.is_month] for s in (written, expected))
-    elif not _is_exchange(written, expected, output, model):
-        written = _surely_alone(written, output, model)
-        expected = _surely_alone(expected, model, output)
+        written, expected = (
+            [amount for amount in side if amount.firm or amount.is_month]
+            for side in (written, expected)
+        )
+    elif not _is_exchange(written, expected, output, witness):
+        written = _surely_alone(written, output, witness)
+        expected = _surely_alone(expected, witness, output)
         if source and expected and source.language.quantities.knows_words:
             expected = _matched(expected, backing)
     return written, expected
 
 
 def _without_same_durations(
-    written: list[Quantity], expected: list[Quantity], output: _Numbers, model: _Numbers
+    written: list[Quantity], expected: list[Quantity], output: _Numbers, witness: _Numbers
 ) -> Change:
     """Leave out the pairs of quantities that are one duration in two units."""
     if not (written and expected) or len(written) * len(expected) > _MOST_PAIRS:
         return written, expected
     same: set[int] = set()
-    for ours, theirs in product(output.places_of(written), model.places_of(expected)):
-        if is_same_duration(ours, output.language, theirs, model.language):
+    for ours, theirs in product(output.places_of(written), witness.places_of(expected)):
+        if is_same_duration(ours, output.language, theirs, witness.language):
             same.update((id(ours.quantity), id(theirs.quantity)))
     return (
         [quantity for quantity in written if id(quantity) not in same],
@@ -207,77 +216,98 @@ def _firm(quantities: Sequence[Quantity]) -> list[Quantity]:
 def _is_converted(
     unmatched: Sequence[Quantity], ours: Sequence[Quantity], theirs: Sequence[Quantity]
 ) -> bool:
-    """Where one amount is converted, those without a unit of their own may be too."""
+    """Whether an unmatched quantity is a conversion, in which case the others may be too."""
     if not unmatched or len(ours) * len(theirs) > _MOST_PAIRS:
         return False
-    pairs = [(one, other) for one in ours for other in theirs if one.may_convert_to(other)]
-    return any(quantity is one for pair in pairs for one in pair for quantity in unmatched)
+    pairs = [(amount, other) for amount in ours for other in theirs if amount.may_convert_to(other)]
+    return any(quantity is amount for pair in pairs for amount in pair for quantity in unmatched)
 
 
 def _is_exchange(
-    written: Sequence[Quantity], expected: Sequence[Quantity], output: _Numbers, model: _Numbers
+    written: Sequence[Quantity], expected: Sequence[Quantity], output: _Numbers, witness: _Numbers
 ) -> bool:
-    """Everyday words such as `one` and `second` count only in the very place of another number."""
+    """Whether one number has taken another's place, where either may be an everyday word.
+
+    Words such as `one` and `second` count only in the very place of another number.
+    """
     if not (written and expected) or len(written) * len(expected) > _MOST_PAIRS:
         return False
-    if output.language is not model.language:
+    if output.language is not witness.language:
         return all(any(quantity.is_month for quantity in side) for side in (written, expected))
-    ours, theirs = output.places_of(written), model.places_of(expected)
-    return any(
-        (one.before == other.before)
-        + (one.after[:1] == other.after[:1])
-        + (one.quantity.firm or other.quantity.firm or one.quantity.is_month)
-        + (one.after[:2] == other.after[:2] != [])
-        > 1
-        for one in ours
-        for other in theirs
+    ours, theirs = output.places_of(written), witness.places_of(expected)
+    return any(_is_in_the_place_of(*pair) for pair in product(ours, theirs))
+
+
+def _is_in_the_place_of(ours: Placed, theirs: Placed) -> bool:
+    """Whether at least two signs say that one number stands where the other stood."""
+    signs = (
+        ours.before == theirs.before,
+        ours.after[:1] == theirs.after[:1],
+        bool(ours.after) and ours.after[:2] == theirs.after[:2],
+        ours.quantity.firm or theirs.quantity.firm or ours.quantity.is_month,
     )
+    return sum(signs) > 1
 
 
 def _surely_alone(
     quantities: Sequence[Quantity], side: _Numbers, other: _Numbers
 ) -> list[Quantity]:
-    """Those of one side's unmatched quantities that the other cannot be saying in other words."""
-    if not ((firm := _firm(quantities)) and other.language.quantities.knows_words):
+    """Pick out the unmatched quantities that the other side cannot be saying in other words."""
+    firm = _firm(quantities)
+    if not (firm and other.language.quantities.knows_words):
         return []
     vague = other.vague_words()
     if vague and not vague <= side.vague_words():
         return []
     if other.whole != other.text:  # The figure may be in what was taken for a placeholder or URL.
         hidden = Counter(_DIGITS.findall(other.whole)) - Counter(_DIGITS.findall(other.text))
-        firm = [one for one in firm if hidden.keys().isdisjoint(_DIGITS.findall(one.text))]
+        firm = [amount for amount in firm if hidden.keys().isdisjoint(_DIGITS.findall(amount.text))]
     words = set(words_in(other.text))
-    firm = [one for one in firm if words.isdisjoint(in_roman(one.number))]
+    firm = [amount for amount in firm if words.isdisjoint(in_roman(amount.number))]
     new_words = words.difference(words_in(side.text))
-    firm = [one for one in firm if not is_one_larger_unit(one, new_words, other.language)]
+    firm = [amount for amount in firm if not is_one_larger_unit(amount, new_words, other.language)]
     counted = set()  # A small number may be folded into another word, as in `tricampeão`.
     if side.language is other.language:
-        counted = {id(one.quantity) for one in side.placed if words.intersection(one.after[:1])}
-        firm = [q for q in firm if id(q) in counted or q.units or abs(q.number or inf) > _A_FEW]
-    return [one for one in firm if _DIGITS.search(one.text) or id(one) in counted]
+        counted = {
+            id(place.quantity) for place in side.placed if words.intersection(place.after[:1])
+        }
+        firm = [
+            amount
+            for amount in firm
+            if id(amount) in counted or amount.units or abs(amount.number or inf) > _A_FEW
+        ]
+    return [amount for amount in firm if _DIGITS.search(amount.text) or id(amount) in counted]
 
 
 def _changed_units(
     ours: Sequence[Quantity], theirs: Sequence[Quantity], source: _Numbers | None
 ) -> Iterator[Change]:
+    """The numbers that both sides have, but with units that make them other amounts."""
     by_key: dict[object, list[Quantity]] = {}
     for other in theirs:
         for key in other.keys:
             by_key.setdefault(key, []).append(other)
-    for quantity in {one.text: one for one in ours if one.units}.values():
-        alike = list({id(o): o for key in quantity.keys for o in by_key.get(key, ())}.values())
-        if alike and all(o.units and not quantity.is_the_amount_of(o) for o in alike):
+    for quantity in {amount.text: amount for amount in ours if amount.units}.values():
+        alike = list(
+            {id(match): match for key in quantity.keys for match in by_key.get(key, ())}.values()
+        )
+        if alike and all(match.units and not quantity.is_the_amount_of(match) for match in alike):
             backing = filter(quantity.equals, source.quantities) if source else ()
             if not any(map(quantity.is_the_amount_of, backing)):
                 yield [quantity], alike
 
 
 def _misread_separators(output: _Numbers, source: _Numbers) -> Iterator[Change]:
-    """`1,250` is a thousand times as much in English as in German."""
+    """Figures copied with a separator that means something else in the target language.
+
+    `1,250` is a thousand times as much in English as in German.
+    """
     languages = output.language, source.language
-    if any(not one.code or one.words("both_decimal_marks") for one in languages):
+    if any(not language.code or language.words("both_decimal_marks") for language in languages):
         return
-    ours, theirs = ({q.number: q for q in side.quantities} for side in (output, source))
+    ours, theirs = (
+        {quantity.number: quantity for quantity in side.quantities} for side in (output, source)
+    )
     for number, given in theirs.items():
         if number and number not in ours and _ONE_SEPARATOR.search(given.text):
             for misread in (round(number * 1000, 6), round(number / 1000, 6)):
@@ -288,30 +318,37 @@ def _misread_separators(output: _Numbers, source: _Numbers) -> Iterator[Change]:
 def _moved(
     models: Models, output: _Numbers, reference: _Numbers | None, source: _Numbers | None
 ) -> Iterator[Change]:
-    model = reference or source
-    if not model or len(output.quantities) < 2 or output.text == model.text:
+    """Two numbers that have changed places, if there are any."""
+    witness = reference or source
+    if not witness or len(output.quantities) < 2 or output.text == witness.text:
         return
-    change = changed_places(models, output.placed, model.placed, is_source=not reference)
-    if change and not (
+    change = changed_places(models, output.placed, witness.placed, is_source=not reference)
+    if not change:
+        return
+    only_the_reference_reorders = (
         reference
         and source
         and in_same_order(output.placed, source.placed)
         and not in_same_order(reference.placed, source.placed)
-    ):
+    )
+    if not only_the_reference_reorders:
         yield change
 
 
 def _find(labelling: Labelling) -> list[list[Finding]]:
     scores = labelling.scores
-    found = list(against_each(scores, _read, partial(_compare, scores.models), is_alike=_is_alike))
-    for row, *days in exchanged(scores, weekdays):
-        found[row] = [*found[row], finding("number", *(map(str.lower, some) for some in days))]
+    evidence = list(
+        against_each(scores, _read, partial(_compare, scores.models), is_alike=_is_alike)
+    )
+    for row, written, expected in exchanged(scores, weekdays):
+        wrong_day = finding("number", map(str.lower, written), map(str.lower, expected))
+        evidence[row] = [*evidence[row], wrong_day]
     for row, output in enumerate(scores.output.text):
         witnesses = (side.text[row] for side in scores.sides[1:])
         amounts = changed_symbol(output, witnesses)
-        if amounts and not sure(found[row]):
-            found[row] = [finding("number", *([amount] for amount in amounts))]
-    return found
+        if amounts and not sure(evidence[row]):
+            evidence[row] = [finding("number", amounts[:1], amounts[1:])]
+    return evidence
 
 
 NUMBERS = Check(["number"], _find, version=3)

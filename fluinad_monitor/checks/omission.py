@@ -1,6 +1,7 @@
-"""A sentence or a clause that the output has no counterpart of.
+"""A sentence or a clause that is missing from the output.
 
-The output must be too short for its reference and for its source. The words only say where.
+Length decides: the output must be too short for its reference and for its source. The words are
+mostly compared to say which part is missing.
 """
 
 from collections.abc import Callable, Sequence
@@ -27,7 +28,7 @@ CUT_OFF = "the translation was cut off at the decoder's length limit"
 _CLAUSE_MARKS = frozenset(",;:.!?–—。、،।؟")
 _MOST_CLAUSES = 40
 _LONGEST_QUOTE = 60  # In tokens.
-_BROKEN = 0.5  # What counts against a gap that is no whole clauses, as a share of its length.
+_BROKEN = 0.5  # The penalty on a gap that is not whole clauses, as a share of its length.
 _LARGE_GAP = 0.25  # Of the words that can be traced.
 
 
@@ -36,7 +37,7 @@ class _Shortness(NamedTuple):
 
     share: float  # It has at most this much of the length that is due.
     shortfall: float  # It lacks at least this much, in the units of `shortfall`.
-    # It has fewer of these than any reference and the source, by this count.
+    # A count, such as of sentences, that is lower for it than for every reference and the source.
     fewer: Callable[[str], int] | None = None
     gap: float = 0  # A run of the reference's words with so many letters has no counterparts.
 
@@ -75,6 +76,7 @@ _word_size = remembered(size)
 
 @feature
 def sizes(sentences: Sentences) -> Array:
+    """The length of each sentence's prose, in letters."""
     return np.fromiter(map(size, plain_prose(sentences)), float, len(sentences))
 
 
@@ -84,7 +86,10 @@ def _in_syllables(sentences: Sentences) -> Array:
 
 
 def size_due(scores: Segments) -> Array:
-    """The least that a reference or the source would have a translation be."""
+    """The length that each translation should have: the least that any witness suggests.
+
+    The witnesses are the references, and the source scaled by the languages' ratio of lengths.
+    """
     lengths = [sizes(side) for side in scores.references]
     if scores.has_source:
         languages = scores.models[LANGUAGES]
@@ -109,14 +114,15 @@ def shortfall(scores: Segments) -> Array:
 def _find(labelling: Labelling) -> list[list[Finding]]:
     scores = labelling.scores
     lacking = scores.once(shortfall)
-    found: list[list[Finding]] = [[] for _ in lacking]
+    evidence: list[list[Finding]] = [[] for _ in lacking]
     is_short = (lacking > _LEAST_SHORTFALL) | (scores.output.is_cut_off & (lacking > 0))
     for row in np.flatnonzero(is_short):
-        found[row] = _judged(scores, row)
-    return found
+        evidence[row] = _judged(scores, row)
+    return evidence
 
 
 def _judged(scores: Segments, row: int) -> list[Finding]:
+    """The finding or hint for one output that is short, if it is short enough for either."""
     output, *witnesses = (side.text[row] for side in scores.sides)
     share = sizes(scores.output)[row] / scores.once(size_due)[row]
 
@@ -132,19 +138,25 @@ def _judged(scores: Segments, row: int) -> list[Finding]:
     is_certain = is_cut_off or not share or any(map(holds, tiers.findings))
     if not (is_certain or any(map(holds, tiers.hints))):
         return []
-    found = finding("omission", [], _missing_words(scores, row, 1 - share))
-    return [{**found, "note": CUT_OFF} if is_cut_off else finding_if(is_certain, found)]
+    omission = finding("omission", [], _missing_words(scores, row, 1 - share))
+    if is_cut_off:
+        return [{**omission, "note": CUT_OFF}]
+    return [finding_if(is_certain, omission)]
 
 
 def _longest_gap(scores: Segments, row: int) -> float:
-    """The letters of the longest stretch that the output lacks, of the closest reference."""
-    each = (_evidence_of_gaps(scores, side, row)[0] for side in scores.references)
-    return min(float(np.max(sums - np.minimum.accumulate(sums))) for sums in each)
+    """The length in letters of the longest stretch that the output lacks, of any reference.
+
+    With several references, the one with the shortest such stretch counts.
+    """
+    by_reference = (_evidence_of_gaps(scores, side, row)[0] for side in scores.references)
+    return min(float(np.max(sums - np.minimum.accumulate(sums))) for sums in by_reference)
 
 
 def _evidence_of_gaps(scores: Segments, side: Sentences, row: int) -> tuple[Array, Array, float]:
-    """A running sum over a side's words, each one's letters, and the letters that can be traced.
+    """Weigh which words of a reference or source the output lacks.
 
+    Returns a running sum of the evidence, each word's letters, and the letters that can be traced.
     The letters of each word without a counterpart speak for a gap, and the others against.
     """
     words, is_source = side.words[row], side.role == "source"
@@ -157,7 +169,7 @@ def _evidence_of_gaps(scores: Segments, side: Sentences, row: int) -> tuple[Arra
 
 
 def _missing_words(scores: Segments, row: int, missing: float) -> list[str]:
-    """The reference's words, and the source's too where there is something to go by."""
+    """Quote what the output lacks: from the reference, and from the source if that is clear."""
     first, last = scores.sides[1], scores.sides[-1]
     gaps = [_Gap(scores, first, row, missing)]
     if last is not first:
@@ -186,9 +198,9 @@ class _Gap:
 
         def fit(span: tuple[int, int]) -> tuple[float, int]:
             start, end = span
-            misfit = abs(lengths[end] - lengths[start] - wanted) + _BROKEN * wanted * (
-                span in spans and span not in clauses
-            )
+            misfit = abs(lengths[end] - lengths[start] - wanted)
+            if span in spans and span not in clauses:
+                misfit += _BROKEN * wanted
             return evidence[end] - evidence[start] - misfit / 2, start
 
         start, end = max(spans + clauses, key=fit)

@@ -31,11 +31,12 @@ def _has_other_letters(word: str) -> bool:
 
 
 def _stray_words(scores: Segments, row: int) -> list[str]:
+    """The words of one output in a script that neither its language nor its other texts use."""
     output, *witnesses = (side.plain[row] for side in scores.sides)
     code = language_of(scores.output).code
     runs = _OTHER_LETTERS.findall(output)
     if code:
-        runs = _OTHER_LETTERS.findall(letter_of(code).sub(" ", "".join(f"{r} " for r in runs)))
+        runs = _OTHER_LETTERS.findall(letter_of(code).sub(" ", "".join(f"{run} " for run in runs)))
     if not runs:
         return []
     allowed = {_script(letter) for letter in set("".join(witnesses))}

@@ -37,15 +37,20 @@ def _glossary_terms(sentences: Sentences) -> Array:
 def _by_glossary(
     glossary: Glossary, output: list[str], reference: list[str] | None, source: list[str] | None
 ) -> Iterator[TermUse]:
-    """Where the reference does without the term, it is meant in another sense, and is not due."""
+    """The glossary's terms that are due in one segment.
+
+    Where the reference does without a term, the word is meant in another sense, and is not due.
+    """
     if source is None:
         due = [("", glossary.synonyms[term]) for term in reference or ()]
     else:
         due = [(term, glossary.translations[term]) for term in source]
     for term, allowed in due:
-        targets = [one for one in dict.fromkeys(allowed) if reference is None or one in reference]
+        targets = [
+            target for target in dict.fromkeys(allowed) if reference is None or target in reference
+        ]
         if targets:
-            yield TermUse(term, tuple(targets), any(one in output for one in allowed))
+            yield TermUse(term, tuple(targets), any(target in output for target in allowed))
 
 
 def _glossary_uses(scores: Segments, reference: Sentences | None) -> list[list[TermUse]]:
@@ -60,10 +65,14 @@ def _glossary_uses(scores: Segments, reference: Sentences | None) -> list[list[T
 
 @feature
 def _learned_terms(source: Sentences) -> Array:
+    """The learned terms that each source has."""
     learned, words = source.models[LEARNED_TERMS], source.interned
-    each = words.where(words.each(learned.is_source, bool)).lists()
+    by_sentence = words.where(words.each(learned.is_source, bool)).lists()
     # Two forms of a word are one term.
-    by_stem = ({learned.by_source[w].stem: learned.by_source[w] for w in own} for own in each)
+    by_stem = (
+        {learned.by_source[word].stem: learned.by_source[word] for word in of_sentence}
+        for of_sentence in by_sentence
+    )
     return objects([list(terms.values()) for terms in by_stem])
 
 
@@ -73,7 +82,7 @@ def _searchable(sentences: Sentences) -> Array:
 
 
 def _keeps_to(term: Term, output: Sentences, row: int) -> bool:
-    """In any form: with an ending, in a compound, with an umlaut, or as the dictionary lists it."""
+    """Whether an output has a learned term in any form: inflected, or in a compound."""
     if term.stem in _searchable(output)[row]:
         return True
     words, code = output.words[row], language_of(output).code
@@ -98,13 +107,19 @@ def _learned_uses(scores: Segments, reference: Sentences | None) -> list[list[Te
 
 
 def term_uses(scores: Segments) -> Array:
-    """The terms that are due in each segment, by the reference that the output is closest to."""
+    """List the terms that are due in each segment, and whether the output keeps to each.
+
+    With several references, the one under which the output misses the fewest counts.
+    """
     uses = _glossary_uses if GLOSSARY in scores.models else _learned_uses
-    each = [uses(scores, reference) for reference in scores.references] or [uses(scores, None)]
-    return objects([min(row, key=missed_count) for row in zip(*each, strict=True)])
+    by_reference = [uses(scores, reference) for reference in scores.references] or [
+        uses(scores, None)
+    ]
+    return objects([min(row, key=missed_count) for row in zip(*by_reference, strict=True)])
 
 
 def missed_count(uses: list[TermUse]) -> int:
+    """Count the terms that one output does not keep to."""
     return sum(not use.is_kept for use in uses)
 
 
@@ -112,7 +127,10 @@ def _find(labelling: Labelling) -> Iterator[list[Finding]]:
     scores = labelling.scores
     for uses in scores.once(term_uses):
         missed = [target for use in uses if not use.is_kept for target in use.targets]
-        yield [finding_if(GLOSSARY in scores.models, finding("term", [], missed))] if missed else []
+        if missed:
+            yield [finding_if(GLOSSARY in scores.models, finding("term", [], missed))]
+        else:
+            yield []
 
 
 def _obstacle(labelling: Labelling) -> str | None:

@@ -1,4 +1,4 @@
-"""Words of the source that are left standing where a translation was due."""
+"""Words of the source that are left in the output where a translation was due."""
 
 from collections.abc import Iterator
 
@@ -16,7 +16,7 @@ from fluinad_monitor.text.length import size
 from fluinad_monitor.text.ragged import Array, objects
 from fluinad_monitor.text.scripts import UNSPACED, has_unspaced, letter_of
 
-# A word that is part of a handle, a hashtag, a file name or a code is none.
+# Letters that are part of a handle, a hashtag, a file name or a code are no word.
 _WORD = regex.compile(
     rf"(?V1){UNSPACED}+|(?<![[\w@#/\\.]--{UNSPACED}])[[\p{{L}}\p{{M}}]--{UNSPACED}]{{2,}}+(?![\d_/]|\.[a-z])"
 )
@@ -25,7 +25,7 @@ _QUOTED = regex.compile(
     r"\([^()]*\)|（[^（）]*）|[\"“„«「《][^\"“”„«»」》]{1,80}[\"”“»」》]|(?<!\w)['‘‚][^'‘’]{1,80}['’‘](?!\w)"
 )
 _is_latin = regex.compile(r"\p{Latin}").match
-_WORDS_OF_PROSE = 3  # Lower-case words, with which a copy is surely prose.
+_WORDS_OF_PROSE = 3  # With this many words in lower case, copied text is surely prose.
 _SHORTEST_ALONE = 4
 _LARGE_SHARE = 0.15
 _MOST_LOANS = 3
@@ -33,7 +33,7 @@ _MOST_LOANS = 3
 
 @feature
 def _words(sentences: Sentences) -> Array:
-    """Each sentence's words in lower case, with how they are written."""
+    """Map each sentence's words in lower case to how they are written."""
     texts = (without_options(prose) for prose, _ in parted(sentences))
     return objects([{word.lower(): word for word in _WORD.findall(text)} for text in texts])
 
@@ -67,13 +67,17 @@ def _is_ordinary_in(source: Language, word: str, languages: Languages) -> bool:
 
 
 def needs_translating(scores: Segments, row: int) -> bool:
-    """Whether an output has copied anything that a right translation cannot."""
+    """Whether an output has copied any word of its source that had to be translated."""
     languages, ours = scores.models[LANGUAGES], _words(scores.output)[row]
     words = [word for key, word in _words(scores.source)[row].items() if key in ours]
     if sum(word.islower() for word in words) >= _WORDS_OF_PROSE or not languages.target.code:
         return any(not word.isupper() for word in words) or len(words) >= _WORDS_OF_PROSE
     source = languages.of_source(scores.source.text[row])
-    unshared = (w for w in words if all(w.lower() not in _words(r)[row] for r in scores.references))
+    unshared = (
+        copied
+        for copied in words
+        if all(copied.lower() not in _words(reference)[row] for reference in scores.references)
+    )
     due = [word for word in unshared if _is_due(word, word, languages, source)]
     return any(len(word) >= _SHORTEST_ALONE or not word.isascii() for word in due)
 
@@ -85,16 +89,17 @@ def _find(labelling: Labelling) -> Iterator[list[Finding]]:
     sides = (_words(side) for side in (scores.output, scores.source, *scores.references))
     for row, (ours, source, *references) in enumerate(zip(*sides, strict=True)):
         left = [
-            w
-            for w in ours
-            if w in source and w not in known and all(w not in r for r in references)
+            word
+            for word in ours
+            if word in source
+            and word not in known
+            and all(word not in reference for reference in references)
         ]
-        unspaced = [w for w in ours if w not in source and _is_left_run(w, scores, row)]
-        yield (
-            _judged(scores, row, left + unspaced)
-            if (left or unspaced) and not labelling["copied"][row]
-            else []
-        )
+        unspaced = [word for word in ours if word not in source and _is_left_run(word, scores, row)]
+        if (left or unspaced) and not labelling["copied"][row]:
+            yield _judged(scores, row, left + unspaced)
+        else:
+            yield []
 
 
 def _is_one_script(languages: Languages) -> bool:
@@ -102,7 +107,7 @@ def _is_one_script(languages: Languages) -> bool:
 
 
 def _is_left_run(word: str, scores: Segments, row: int) -> bool:
-    """Without spaces, what is left standing is part of a longer run in the source."""
+    """Whether a word in a script without spaces is part of a longer run in the source."""
     if word.isascii() or word not in scores.source.text[row] or not has_unspaced(word):
         return False
     return all(word not in side.text[row] for side in scores.references)
@@ -111,7 +116,7 @@ def _is_left_run(word: str, scores: Segments, row: int) -> bool:
 def _due_words(
     scores: Segments, row: int, left: list[str], source: Language, outside: str
 ) -> list[str]:
-    """Those of the words `left` standing that were to be translated, as the output writes them.
+    """Pick out the words `left` that had to be translated, as the output writes them.
 
     `outside` is the output without its quotations.
     """
@@ -131,6 +136,7 @@ def _due_words(
 
 
 def _judged(scores: Segments, row: int, left: list[str]) -> list[Finding]:
+    """The finding or hint for the source's words that are `left` in one output, if any."""
     languages = scores.models[LANGUAGES]
     source = languages.of_source(scores.source.text[row])
     outside = _QUOTED.sub(" ", scores.output.text[row])
@@ -140,10 +146,12 @@ def _judged(scores: Segments, row: int, left: list[str]) -> list[Finding]:
     is_native = letter_of(languages.target.code).search
     if len(due) > _MOST_LOANS or not all(_is_latin(word) or is_native(word) for word in due):
         return [finding("untranslated", due, [])]
-    # A word or two in a long sentence are loans, unless much text shows that there is no such loan.
+    # A word or two in a long sentence are loan words, unless a large training text never has them.
     is_much = sum(map(size, due)) >= _LARGE_SHARE * size(outside)
     is_no_loan = languages.is_well_read and any(word in source.vocabulary for word in due)
-    is_plain = len(due) > 1 or (scores.references and any(len(w) >= _SHORTEST_ALONE for w in due))
+    is_plain = len(due) > 1 or (
+        scores.references and any(len(spelling) >= _SHORTEST_ALONE for spelling in due)
+    )
     is_sure = (is_much or is_no_loan) and is_plain
     if not (is_sure or scores.references or len(due) > 1):
         return []

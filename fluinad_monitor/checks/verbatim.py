@@ -1,4 +1,4 @@
-"""A token that is no word and is missing from the output, or a character that is escaped there."""
+"""A code such as `--no-sync` that is missing from the output, or a character escaped there."""
 
 import html
 import re
@@ -22,11 +22,12 @@ _TOKENISED = re.compile(r" [.,:?!](?: |$)| &apos;|(?:^| )&quot; ")
 
 @feature
 def _codes(sentences: Sentences) -> Array:
+    """Each sentence's codes: the matches of `--verbatim`, then the tokens that are not words."""
     codes = [codes_in(prose) for prose, _ in parted(sentences)]
     if PATTERNS in sentences.models:
-        for own, text in zip(codes, sentences.text, strict=True):
+        for of_sentence, text in zip(codes, sentences.text, strict=True):
             matches = matches_of(sentences.models[PATTERNS], unescape(text))
-            own[:0] = (Code(match, CodeShape.CODE) for match in matches)
+            of_sentence[:0] = (Code(match, CodeShape.CODE) for match in matches)
     return objects(codes)
 
 
@@ -39,7 +40,12 @@ def _has(text: str, code: str, *, in_any_case: bool) -> bool:
     if is_tokenised and code not in text:
         return code.replace(" ", "") in text.replace(" ", "")
     # A language may add an ending to a long name, but `$1` is not in `$10`, nor `-c` in `-cd`.
-    follower = "[0-9]" if code[-1].isdigit() else "[A-Za-z]" if len(code) <= 2 else "(?!)"
+    if code[-1].isdigit():
+        follower = "[0-9]"
+    elif len(code) <= 2:
+        follower = "[A-Za-z]"
+    else:
+        return code in text
     return code in text and bool(re.search(f"{re.escape(code)}(?!{follower})", text))
 
 
@@ -50,12 +56,14 @@ def _is_a_price(code: Code, scores: Segments, row: int) -> bool:
     output, *witnesses = (
         language_of(side).quantities.read(side.plain[row]) for side in scores.sides
     )
-    is_scaled = any(one.scale > 1 and one.text.startswith(code.text) for one in chain(*witnesses))
+    is_scaled = any(
+        price.scale > 1 and price.text.startswith(code.text) for price in chain(*witnesses)
+    )
     return is_scaled or any("USD" in amount.units for amount in output)
 
 
 def _missing(scores: Segments, row: int, codes: Sequence[Code]) -> Iterator[Finding]:
-    """`codes` are the source's, or without a source those of the first reference."""
+    """The evidence that an output lacks codes of its source, or else of its first reference."""
     texts = [side.text[row] for side in scores.sides]
     in_any_case = any(text.islower() or text.isupper() for text in texts)
     output, *witnesses = texts
@@ -69,7 +77,11 @@ def _missing(scores: Segments, row: int, codes: Sequence[Code]) -> Iterator[Find
     is_shared = scores.has_source and scores.references
     least_for_finding = CodeShape.LIKELY_CODE if is_shared else CodeShape.CODE
     certain = [code.text for code in absent if code.shape >= least_for_finding]
-    likely = [c.text for c in absent if c.shape == least_for_finding - 1 and c.text not in certain]
+    likely = [
+        lost.text
+        for lost in absent
+        if lost.shape == least_for_finding - 1 and lost.text not in certain
+    ]
     if certain:
         written = [code.text for code in codes_in(parted(scores.output)[row][0])]
         new = (code for code in written if not any(code in text for text in witnesses))
@@ -79,7 +91,10 @@ def _missing(scores: Segments, row: int, codes: Sequence[Code]) -> Iterator[Find
 
 
 def _escaped(scores: Segments, row: int) -> Iterator[Finding]:
-    """An entity such as `&amp;` where no other side has one. Moses' tokeniser writes those too."""
+    """A finding for an entity such as `&amp;` where no other side has one.
+
+    Tokenised output is left alone, since Moses' tokeniser writes entities too.
+    """
     output, *witnesses = (side.text[row] for side in scores.sides)
     if _TOKENISED.search(output) or any(map(_ENTITY.search, witnesses)):
         return
@@ -90,10 +105,10 @@ def _escaped(scores: Segments, row: int) -> Iterator[Finding]:
 
 def _find(labelling: Labelling) -> Iterator[list[Finding]]:
     scores = labelling.scores
-    model = scores.source if scores.has_source else scores.references[0]
-    for row, (codes, output) in enumerate(zip(_codes(model), scores.output.text, strict=True)):
-        found = list(_missing(scores, row, codes)) if codes else []
-        yield [*found, *_escaped(scores, row)] if "&" in output else found
+    witness = scores.source if scores.has_source else scores.references[0]
+    for row, (codes, output) in enumerate(zip(_codes(witness), scores.output.text, strict=True)):
+        evidence = list(_missing(scores, row, codes)) if codes else []
+        yield [*evidence, *_escaped(scores, row)] if "&" in output else evidence
 
 
 VERBATIM = Check([_KIND], _find)

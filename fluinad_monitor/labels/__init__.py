@@ -28,16 +28,18 @@ LABELS: list[Label] = [
     meaning.UNJUDGED,
     HINTED,
 ]
-# A rate to select by that no segment has or lacks: how far a judge's mean score is below 1.
+# How far a judge's mean score is below 1. It is no label of a segment, but `--rate` can name it.
 JUDGE_RATE = Label("judge", "judge's score", meaning.judge_scores)
 
 
 def label_segments(labelling: Labelling) -> Columns:
-    """Every label of each segment, its findings and hints, its likely kind of error, and its risk.
+    """Give each segment its labels, findings, hints, likely kind of error and risk.
 
     Until a profile's slow models have answered, what is critical is not known, and is left out.
     """
-    names = [n for n in labelling.labels if labelling.with_slow or n != critical.CRITICAL.name]
+    names = [
+        key for key in labelling.labels if labelling.with_slow or key != critical.CRITICAL.name
+    ]
     columns = {name: labelling[name] for name in names}
     if labelling.with_slow:
         columns |= {"findings": labelling.once(findings), "hints": labelling.once(hints)}
@@ -51,28 +53,30 @@ def label_segments(labelling: Labelling) -> Columns:
 
 
 def error_rates() -> list[Label]:
+    """The labels whose rates can stop a run and choose a checkpoint, such as FI."""
     return [label for label in LABELS if label.is_error_rate]
 
 
 def faults() -> list[Label]:
+    """The labels that make a segment critical, such as `looping`."""
     return [label for label in LABELS if label.is_fault]
 
 
 def critical_checks() -> str:
-    """All that makes a segment critical, for the signature. A later version adds its number."""
+    """Name all the checks that make a segment critical, with their versions, for the signature."""
     parts = [(label.name, label.version) for label in faults()]
     parts += [(kind, check.version) for check in CHECKS for kind in check.kinds]
-    return "+".join(f"{name}{version if version > 1 else ''}" for name, version in parts)
+    return "+".join(f"{name}{version}" if version > 1 else name for name, version in parts)
 
 
 def model_kinds() -> list[ModelKind[Any]]:
-    """`MODELS`, the judges, and the models that a check brings with it."""
+    """Every kind of model that a profile can hold: `MODELS`, the judges, and the checks' own."""
     of_checks = [check.model for check in CHECKS if check.model]
     return list(dict.fromkeys([*MODELS, JUDGE, OWN_JUDGE, *of_checks]))
 
 
 def error_rate(name: str) -> Label:
-    """An error rate, or the judge's rate, by the name that `--rate` has for it."""
+    """Look up an error rate, or the judge's rate, by the name that `--rate` has for it."""
     by_name = {label.name: label for label in (*error_rates(), JUDGE_RATE)}
     check_choice("rate", name, by_name)
     return by_name[name]

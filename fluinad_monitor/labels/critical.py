@@ -20,7 +20,7 @@ _NO_REFERENCES = f"without references or a profile, {ONLY_BY_LENGTH}; give --ref
 
 
 def checks_off(labelling: Labelling) -> dict[str, str]:
-    """The kinds of error that are not looked for, and why not."""
+    """Map each kind of error that is not looked for to the reason why not."""
     obstacles = [(check.kinds, check.why_off(labelling)) for check in CHECKS]
     if labelling.standard.adequacy:
         obstacles.append((["unrelated"], why_no_test(labelling)))
@@ -31,7 +31,7 @@ def checks_off(labelling: Labelling) -> dict[str, str]:
 
 
 def has_fault(labelling: Labelling) -> Array:
-    """Whether each output is blank, unrelated, looping or a copy."""
+    """Whether each output is blank, unrelated, looping or a copy of its source."""
     is_blank = labelling.scores.output.tokens.lengths == 0
     faulty: Array = np.any([is_blank, *map(labelling.once, labelling.faults)], axis=0)
     return faulty

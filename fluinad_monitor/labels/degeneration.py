@@ -12,11 +12,12 @@ from fluinad_monitor.text.ragged import Array, Ragged, ratio
 
 LOOP_SHARE = 0.25
 LOOP_REPEATS = 2
-_BEYOND_SOURCE = 0.2  # By how much more of its word pairs than its source a loop repeats.
+_BEYOND_SOURCE = 0.2  # A loop's share of repeated word pairs is this much above its source's.
 COPY_SHARE = 0.8
 
 
 def _looping(labelling: Labelling) -> Array:
+    """Whether each output repeats itself far more than its references and its source do."""
     scores = labelling.scores
     looping: Array = (scores["repetition"] >= LOOP_SHARE) & (excess_repeats(scores) >= LOOP_REPEATS)
     if scores.has_source and looping.any():  # A list or a refrain repeats itself in any language.
@@ -25,7 +26,10 @@ def _looping(labelling: Labelling) -> Array:
 
 
 def _copied(labelling: Labelling) -> Array:
-    """`OK`, `%d MHz` and a list of names are rightly copied, whatever the reference does."""
+    """Whether each output copies a source that needed translating.
+
+    `OK`, `%d MHz` and a list of names are rightly copied, whatever the reference does.
+    """
     copied: Array = labelling.once(repeats_source).copy()
     for row in np.flatnonzero(copied):
         copied[row] = needs_translating(labelling.scores, row)
@@ -33,6 +37,7 @@ def _copied(labelling: Labelling) -> Array:
 
 
 def repeats_source(labelling: Labelling) -> Array:
+    """Whether nearly all of each output's words are its source's, and no reference's are."""
     scores = labelling.scores
     if not scores.has_source:
         return np.zeros(len(scores.output), bool)

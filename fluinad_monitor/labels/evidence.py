@@ -13,35 +13,41 @@ from fluinad_monitor.text.ragged import Array, objects
 
 def _evidence(labelling: Labelling) -> Array:
     """Each segment's findings and hints, from every check that can run."""
-    found: list[list[Finding]] = [[] for _ in range(len(labelling.scores.output))]
+    by_segment: list[list[Finding]] = [[] for _ in range(len(labelling.scores.output))]
     for check in CHECKS:
         is_slow = check.model and check.model.name in labelling.scores.models.slow
         if not (check.why_off(labelling) or (is_slow and not labelling.with_slow)):
-            for earlier, more in zip(found, check.find(labelling), strict=True):
+            for earlier, more in zip(by_segment, check.find(labelling), strict=True):
                 earlier += more
     unfit = labelling.standard.unfit_checks
-    return objects([own and _sorted_out(own, unfit) for own in found])
+    return objects([evidence and _sorted_out(evidence, unfit) for evidence in by_segment])
 
 
 def _sorted_out(evidence: list[Finding], unfit: Container[str]) -> list[Finding]:
-    """Findings come first, and nothing is said twice: a swapped country is a swapped name too."""
-    tiered = [finding_if(one["kind"] not in unfit, one) for one in evidence]
+    """Turn unfit checks' findings into hints, put findings first, and drop repeats.
+
+    A swapped country, for example, is also found as a swapped name.
+    """
+    tiered = [finding_if(item["kind"] not in unfit, item) for item in evidence]
     kept: list[Finding] = []
-    for one in sorted(tiered, key=lambda one: "is_hint" in one):
-        words = set(one["words"])
+    for item in sorted(tiered, key=lambda item: "is_hint" in item):
+        words = set(item["words"])
         if not (words and any(words.issubset(earlier["words"]) for earlier in kept)):
-            kept.append(one)
+            kept.append(item)
     return kept
 
 
 def findings(labelling: Labelling) -> Array:
-    return objects([sure(own) for own in labelling.once(_evidence)])
+    """List each segment's findings: the evidence that is certain enough to make it critical."""
+    return objects([sure(evidence) for evidence in labelling.once(_evidence)])
 
 
 def hints(labelling: Labelling) -> Array:
-    """Each segment's hints, in the form of findings."""
-    each = labelling.once(_evidence)
-    return objects([[_unmarked(one) for one in own if "is_hint" in one] for own in each])
+    """List each segment's hints, which have the same form as findings."""
+    by_segment = labelling.once(_evidence)
+    return objects(
+        [[_unmarked(item) for item in evidence if "is_hint" in item] for evidence in by_segment]
+    )
 
 
 def _unmarked(hint: Finding) -> Finding:
@@ -62,7 +68,11 @@ def has_finding(labelling: Labelling, *kinds: str) -> Array:
 
 def _has_any(evidence: Array, kinds: Container[str]) -> Array:
     return np.array(
-        [bool(own) and any(one["kind"] in kinds for one in own) for own in evidence], bool
+        [
+            bool(of_segment) and any(item["kind"] in kinds for item in of_segment)
+            for of_segment in evidence
+        ],
+        bool,
     )
 
 

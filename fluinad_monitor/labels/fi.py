@@ -11,11 +11,15 @@ from fluinad_monitor.text.ragged import Array
 
 # Unknown words score -1.0 on WordLP, which is often on the fluent side of the threshold.
 MAX_UNKNOWN_SHARE = 0.5
-# The strict test also asks this of the least likely words, which a mean over the middle leaves out.
+# The strict test adds a threshold on the least likely words, which Word LP_mid leaves out.
 STRICT_SCORE = "word_lp_min_2"
 
 
 def reads_well(sentences: Sentences, standard: Standard) -> Array:
+    """Whether each sentence passes the fluency test: the paper's threshold τ_f, with guards.
+
+    A sentence with no words, or with mostly unknown ones, never passes.
+    """
     scores = fluency_of(sentences)
     passes = scores[standard.fluency] > standard.thresholds["fluency"]
     if standard.strict:
@@ -26,13 +30,15 @@ def reads_well(sentences: Sentences, standard: Standard) -> Array:
 
 
 def _fluent(labelling: Labelling) -> Array:
-    fluent: Array = reads_well(labelling.scores.output, labelling.standard) & ~labelling.once(
-        repeats_source
-    )
-    return fluent & ~labelling["looping"] if labelling.standard.strict else fluent
+    fluent = reads_well(labelling.scores.output, labelling.standard)
+    fluent &= ~labelling.once(repeats_source)
+    if labelling.standard.strict:
+        fluent &= ~labelling["looping"]
+    return fluent
 
 
 def _inadequate(labelling: Labelling) -> Array:
+    """Whether each output is blank, or is at or below the threshold τ_a of every adequacy score."""
     fails = np.all([labelling.fails(score) for score in labelling.standard.adequacy], axis=0)
     inadequate: Array = fails | (labelling.scores["length"] == 0)
     return inadequate

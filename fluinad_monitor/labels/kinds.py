@@ -12,7 +12,7 @@ KINDS = ("source copied", "looping", "content dropped", "content added", "unrela
 
 
 def kinds(labelling: Labelling) -> Array:
-    """The first of KINDS that fits each segment, or None where nothing is wrong.
+    """Give each segment the first of `KINDS` that fits it, or None where nothing is wrong.
 
     The last two are inadequate and not critical: the source bears the output out, or the test is
     too weak to accuse it.

@@ -33,23 +33,30 @@ WEIGHTS = {
 }
 DISAGREEMENT = 0.25  # The weight of how unlike other systems' translations it is.
 _UNRELATED_CHRF = 15
-_USUAL_SHORTFALL = 0.5  # In chrF, of a right translation. It stands in without references.
+_USUAL_SHORTFALL = 0.5  # That of a right translation's chrF. It stands in without references.
 _USUAL_SIZE = 90  # In letters.
 _MOST_HINTS = 2
 _MOST_SHORTNESS = 4
 _LEAST_KNOWN = 0.5
-# A model looks at the source if it can, as a second opinion that a bad reference spares.
+# Each model's score against the source is preferred, since a bad reference cannot spoil it.
 _MODELS = (("encoder_source", "encoder_reference"), ("judge_source", "judge_reference"))
 
 
 def risk(labelling: Labelling) -> Array:
-    """Added up in one order, so that a batch of any size rounds alike."""
-    return np.asarray(sum(WEIGHTS[name] * one for name, one in signals(labelling).items()))
+    """Score each segment's risk of a serious error, as the weighted sum of its signals.
+
+    The signals are added in one order, so that a batch of any size rounds alike.
+    """
+    return np.asarray(sum(WEIGHTS[name] * signal for name, signal in signals(labelling).items()))
 
 
 def signals(labelling: Labelling) -> Columns:
-    """A shortfall is 0 for a right translation and 1 for an unrelated one, in any file."""
-    scores, found = labelling.scores, labelling.once(findings)
+    """Compute the signals that risk is made of, under the names that `WEIGHTS` has for them.
+
+    Those from scores are shortfalls: 0 for a right translation and 1 for an unrelated one, in any
+    file.
+    """
+    scores, segment_findings = labelling.scores, labelling.once(findings)
     nothing = np.zeros(len(scores.output))
     chrf = nothing + _USUAL_SHORTFALL
     if scores.references:
@@ -64,13 +71,14 @@ def signals(labelling: Labelling) -> Columns:
         "second_opinions": np.sum([nothing, *_second_opinions(labelling)], axis=0),
         "repetition": scores["repetition"],
         "fault": labelling.once(has_fault) | has_finding(labelling, "meaning"),
-        "finding": np.fromiter(map(bool, found), bool),
+        "finding": np.fromiter(map(bool, segment_findings), bool),
         "hints": np.minimum(list(map(len, labelling.once(hints))), _MOST_HINTS),
         "shortness": np.clip(scores.once(shortfall), 0, _MOST_SHORTNESS),
     }
 
 
 def _second_opinions(labelling: Labelling) -> list[Array]:
+    """The shortfalls by each model that is at hand: encoder, judge, lexicon or xAM."""
     scores = labelling.scores
     chosen = (next(filter(labelling.has_scale_for, choices), None) for choices in _MODELS)
     opinions = [labelling.shortfall(name) for name in chosen if name]
@@ -91,6 +99,6 @@ def _second_opinions(labelling: Labelling) -> list[Array]:
 
 
 def disagreement(output: Sentences, others: Sequence[Sentences]) -> Array:
-    """From 0 to 1, how unlike other systems' translations of the same sources each output is."""
+    """Measure how unlike other systems' translations each output is, from 0 to 1."""
     mean: Array = np.mean([measure(output, [other])["chrf"] for other in others], axis=0)
     return 1 - mean / 100

@@ -20,7 +20,7 @@ ONLY_BY_LENGTH = "a translation counts as unrelated only if it is far longer tha
 
 
 def is_unsupported(labelling: Labelling) -> Array:
-    """The outputs that are blank, invented, or inadequate and not cleared by their sources."""
+    """Whether each output is blank, invented, or inadequate and not cleared by its source."""
     scores = labelling.scores
     unsupported: Array = labelling["inadequate"].copy()
     if why_no_test(labelling):
@@ -52,7 +52,8 @@ def _is_unlike_its_source(scores: Segments, row: int) -> bool:
 
 
 def why_no_test(labelling: Labelling) -> str | None:
-    rate = max(labelling.standard.false_alarms.get(t, 0) for t in labelling.standard.adequacy)
+    """Say why the test against the source is too weak to call output unrelated, or give None."""
+    rate = max(labelling.standard.false_alarms.get(test, 0) for test in labelling.standard.adequacy)
     if labelling.scores.references or rate <= MAX_FALSE_ALARMS:
         return None
     return (

@@ -1,4 +1,4 @@
-"""Output that has nothing to do with what it should say, found with no model of other text."""
+"""Output that has nothing to do with what it should say, found without a profile."""
 
 import numpy as np
 import regex

@@ -26,6 +26,7 @@ _SCALES = (100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e12)
 
 @cache
 def locale_of(language: str | None) -> Locale | None:
+    """CLDR's data for a language, or None if it has none."""
     try:
         return Locale.parse(language) if language else None
     except (ValueError, UnknownLocaleError):
@@ -33,29 +34,33 @@ def locale_of(language: str | None) -> Locale | None:
 
 
 def number_vocabulary(code: str | None, own: Stored) -> Stored:
-    """What `Quantities` needs. `own` holds the words that CLDR lacks."""
+    """Collect a language's words for numbers, dates and units, in the form for `Quantities`.
+
+    `own` holds our own word lists, with the words that CLDR lacks.
+    """
     units: defaultdict[str, set[str]] = defaultdict(set)
     for name, words in own.get("units", {}).items():
         units[name] |= set(words.split())
     scales = {
-        w: float(size) for size, words in own.get("scales", {}).items() for w in words.split()
+        word: float(size) for size, words in own.get("scales", {}).items() for word in words.split()
     }
-    found: Stored = {"cardinals": {}, "ordinals": {}, "parts": {}}
+    vocabulary: Stored = {"cardinals": {}, "ordinals": {}, "parts": {}}
     for variety in sorted(RbnfEngine.get_supported_languages(), reverse=True):
         if variety.split("_")[0] == code:  # Each region's words count, as `septante` does.
             for part, words in _spelt_numbers(RbnfEngine.for_language(variety)).items():
-                found[part] |= words
-    if locale := locale_of(code):
-        found |= _calendar(locale) | {"decimal": get_decimal_symbol(locale)}
-        found["day_periods"] = dict(_day_periods(locale))
-        found["degrees"] = sorted({word for _, word in _unit_words(locale, ["angle-degree"])})
+                vocabulary[part] |= words
+    locale = locale_of(code)
+    if locale:
+        vocabulary |= _calendar(locale) | {"decimal": get_decimal_symbol(locale)}
+        vocabulary["day_periods"] = dict(_day_periods(locale))
+        vocabulary["degrees"] = sorted({word for _, word in _unit_words(locale, ["angle-degree"])})
         scales |= _scale_words(locale)
         for name, word in (
             *_unit_words(locale, UNITS),
             *currency_words(locale, own.get("money", {})),
         ):
             units[name] |= {word} - {*own.get("not_units", "").split()}
-    return found | {
+    return vocabulary | {
         "scales": scales,
         "signs": list(currency_signs()),
         "units": {name: sorted(units[name]) for name in sorted(units)},
@@ -63,6 +68,7 @@ def number_vocabulary(code: str | None, own: Stored) -> Stored:
 
 
 def _spellings(engine: RbnfEngine, number: float, purpose: FormatPurpose) -> list[list[str]]:
+    """Each way that CLDR spells a number, as a list of words."""
     try:
         texts = engine.format_number(int(number), purpose).text_by_ruleset.values()
     except Exception:  # It has no such rules, or rules that the engine cannot follow.
@@ -71,7 +77,7 @@ def _spellings(engine: RbnfEngine, number: float, purpose: FormatPurpose) -> lis
 
 
 def _spelt_numbers(engine: RbnfEngine) -> Stored:
-    """The value of each single word. Longer spellings are put together when they are read."""
+    """The value of each number word. Longer spellings are put together when they are read."""
     cardinals = _single_words(engine, [*range(101), *range(200, 1000, 100)], FormatPurpose.CARDINAL)
     _add_scales(engine, cardinals)
     ordinals = {
@@ -109,7 +115,7 @@ def _add_scales(engine: RbnfEngine, cardinals: dict[str, float]) -> None:
 
 
 def _parts(engine: RbnfEngine, cardinals: dict[str, float]) -> dict[str, float]:
-    """What a language that writes a number as one word joins it from."""
+    """The further parts, such as `hundert`, of a language that writes a number as one word."""
     if all(len(words) > 1 for words in _spellings(engine, 123, FormatPurpose.CARDINAL)):
         return {}
     counts = [word for word, value in cardinals.items() if value in _PLURALS]
@@ -121,17 +127,27 @@ def _parts(engine: RbnfEngine, cardinals: dict[str, float]) -> dict[str, float]:
         if word.startswith(count) and value == cardinals[count] * scale
     }
     # Italian runs `cento` and `ottanta` together.
-    run_on = ((n, _spellings(engine, n, FormatPurpose.CARDINAL)) for n in (108, *range(180, 190)))
-    return scales | {words[0]: float(n) for n, some in run_on for words in some if len(words) == 1}
+    run_on = (
+        (number, _spellings(engine, number, FormatPurpose.CARDINAL))
+        for number in (108, *range(180, 190))
+    )
+    return scales | {
+        words[0]: float(number)
+        for number, spellings in run_on
+        for words in spellings
+        if len(words) == 1
+    }
 
 
 def _calendar(locale: Locale) -> Stored:
+    """The names of the months and weekdays, each with its number."""
+
     def names(table: Stored, *widths: str) -> dict[str, int]:
         forms = (table[use][width] for use in ("format", "stand-alone") for width in widths)
         pairs = ((normalize(name), number) for form in forms for number, name in form.items())
         return {
-            name.rstrip("."): n
-            for name, n in pairs
+            name.rstrip("."): index
+            for name, index in pairs
             if not _FIGURE.search(name) and not _HAN.search(name)
         }
 
@@ -146,19 +162,22 @@ def _without_figure(text: str) -> str:
 
 
 def _scale_words(locale: Locale) -> dict[str, float]:
-    """As in `1.5 million`, `2 Mio.` and `5k`."""
-    found = {}
+    """The words for scales, as in `1.5 million`, `2 Mio.` and `5k`, each with its value."""
+    scales = {}
     for count, scale, form in product(_PLURALS, _SCALES, ("long", "short")):
         text = format_compact_decimal(count * scale, format_type=form, locale=locale)  # type: ignore[arg-type]
-        if _FIGURE.findall(text) == [str(count)] and (word := _without_figure(text)):
-            found[word] = float(scale)
-    return found
+        word = _without_figure(text)
+        if word and _FIGURE.findall(text) == [str(count)]:
+            scales[word] = float(scale)
+    return scales
 
 
 def _unit_words(locale: Locale, units: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each of these units, with each word that CLDR puts after a number for it."""
     for name, count, length in product(units, _PLURALS, ("long", "short")):
         text = format_unit(count, name, length, locale=locale)  # type: ignore[arg-type]
-        if text.startswith(str(count)) and (word := _without_figure(text)):
+        word = _without_figure(text)
+        if word and text.startswith(str(count)):
             yield name, word
 
 
@@ -166,6 +185,7 @@ def _day_periods(locale: Locale) -> Iterator[tuple[str, str]]:
     """Each word that can stand beside an hour, with the half of the day that it means."""
     for names in (locale.day_periods["format"][width] for width in ("abbreviated", "wide")):
         for period, name in names.items():
+            half = _HALVES.get(period.rstrip("12"))
             # `AM` is what CLDR has for a language with no such word, and is German for `on`.
-            if (half := _HALVES.get(period.rstrip("12"))) and name != "AM":
+            if half and name != "AM":
                 yield _without_figure(name), half

@@ -24,7 +24,7 @@ _LEAST_NAMESAKES = 3
 @cache
 def _nouns() -> dict[str, str]:
     """Each currency that some country uses, with the last word of its English name."""
-    uses = (use for some in get_global("territory_currencies").values() for use in some)
+    uses = (use for of_country in get_global("territory_currencies").values() for use in of_country)
     codes = sorted({code for code, _, end, is_tender in uses if is_tender and not end})
     names = Locale("en").currencies
     return {code: _words(names[code])[-1] for code in codes if code in names}
@@ -35,7 +35,7 @@ def _words(name: str) -> list[str]:
 
 
 def currency_signs() -> Iterator[tuple[str, str]]:
-    """Each currency's code, with the symbols that can stand before a number in any language."""
+    """Pair each currency's code with each symbol that can stand before a number for it."""
     for code, noun in _nouns().items():
         yield from (
             (code, sign) for sign, nouns in CURRENCY_SYMBOLS.items() if noun in nouns.split()
@@ -44,9 +44,9 @@ def currency_signs() -> Iterator[tuple[str, str]]:
 
 
 def currency_words(locale: Locale, own: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Each currency's code, with its full names and the noun that it shares with its namesakes.
+    """Pair each currency's code with its full names, and with its bare noun, such as `dollar`.
 
-    `own` has further words for each English noun.
+    `own` maps an English noun to further words for it, which CLDR lacks.
     """
     names = defaultdict[str, list[list[str]]](list)
     for code in filter(locale.currencies.__contains__, _nouns()):
@@ -54,7 +54,9 @@ def currency_words(locale: Locale, own: Mapping[str, str]) -> Iterator[tuple[str
             _words(get_currency_name(code, count, locale)) for count in (None, *_PLURALS)
         ]
     shared = Counter(
-        part for some in names.values() for part in {p for n in some for p in _parts(n)}
+        part
+        for forms in names.values()
+        for part in {piece for name in forms for piece in _parts(name)}
     )
     for code, noun in _nouns().items():
         yield from ((code, word) for word in own.get(noun, "").split())
@@ -64,13 +66,14 @@ def currency_words(locale: Locale, own: Mapping[str, str]) -> Iterator[tuple[str
 
 
 def _parts(words: list[str]) -> list[str]:
-    """The stems of its words; or without spaces, its endings."""
+    """The stems of a name's words, or in a script without spaces, the name's endings."""
     if len(words) == 1 and has_unspaced(words[0]):
         return [words[0][-letters:] for letters in (4, 3, 2)]
     return [word[:_STEM] for word in words]
 
 
 def _noun(words: list[str], english: str, shared: Counter[str]) -> str:
+    """The word of a currency's name that is its noun: the one like the English, or most shared."""
     if len(words) == 1:
         endings = _parts(words) if has_unspaced(words[0]) else []
         return next((end for end in endings if shared[end] >= _LEAST_NAMESAKES), words[0])

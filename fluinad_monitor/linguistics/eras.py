@@ -6,8 +6,8 @@ ERAS = {
     **{"民国": 1911, "民國": 1911},
 }
 
-# The languages that write such years with no era: their range, and what makes them Gregorian.
-# A year that does not begin in January overlaps two.
+# Calendars whose years are written with no era: the likely years, and what to add to make one
+# Gregorian. A year that does not begin in January overlaps two Gregorian years.
 _BUDDHIST = (range(2300, 2700), (-543,))
 _SOLAR_HIJRI = (range(1200, 1500), (621, 622))
 _CALENDARS = {
@@ -19,7 +19,7 @@ _CALENDARS = {
 
 
 def gregorian_years(number: float, language: str | None) -> set[float]:
-    """The years that a number may stand for in the language's own calendar.
+    """The Gregorian years that a number may stand for in a language's own calendar.
 
     >>> gregorian_years(2567, "th"), gregorian_years(2567, "en")
     ({2024}, set())

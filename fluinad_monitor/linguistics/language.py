@@ -23,13 +23,13 @@ _AGREEMENT = 0.7
 _LINES_A_PORTION = 25
 _CHARACTERS = 500
 _FIGURES = re.compile(r"\d+")
-# The identifier cannot tell these apart by one sentence. Only tags can.
+# Groups of languages that the identifier cannot tell apart by one sentence. Only tags can.
 _KIN = ("no nb nn da", "ms id jv", "bs hr sr", "es gl an", "hi mr ne", "bn as", "af nl", "cs sk")
 
 
 @lru_cache(2**14)
 def likelihoods(sentence: str) -> dict[str, float]:
-    """Each language's log-likelihood, the highest first."""
+    """The log-likelihood of a sentence under each language, the highest first."""
     from py3langid import rank
 
     return {code: float(value) for code, value in rank(_FIGURES.sub("", sentence[:_CHARACTERS]))}
@@ -41,33 +41,35 @@ def _kin_of(code: str) -> list[str]:
 
 
 def likelihood(sentence: str, code: str) -> float:
-    """That of the language or its closest kin."""
+    """The log-likelihood of a sentence under a language or its closest kin, whichever is higher."""
     return max(likelihoods(sentence).get(kin, -math.inf) for kin in _kin_of(code))
 
 
 def can_identify(code: str) -> bool:
+    """Whether the language identifier knows a language."""
     return code in likelihoods("")
 
 
 def surely_not_in(sentence: str, code: str) -> str | None:
-    """The language that it is in, if that is surely another."""
+    """The language that a sentence is in, if that is surely not `code`, and otherwise None."""
     best, value = next(iter(likelihoods(sentence).items()))
     return best if value - likelihood(sentence, code) >= SURE else None
 
 
 def likelier_than(sentence: str, code: str) -> list[str]:
-    """The languages that suit it better than this one, the likeliest first."""
+    """The languages that suit a sentence better than `code` does, the likeliest first."""
     return list(takewhile(code.__ne__, likelihoods(sentence)))
 
 
 def _surely_in(sentence: str) -> str | None:
+    """The language of a sentence, or None if the identifier is not sure of it."""
     (best, value), *others = likelihoods(sentence).items()
     rival = next(other for code, other in others if code not in _kin_of(best))
     return best if value - rival >= SURE / 2 else None
 
 
 def language_of(lines: Sequence[str]) -> str | None:
-    """The language that most portions of the text get."""
+    """Identify the language of a text, or give None if its portions do not agree on one."""
     count = max(min(_PORTIONS, sum(map(len, lines)) // _LEAST_PORTION), 1)
     portions = [lines[start::count][:_LINES_A_PORTION] for start in range(count)]
     from py3langid import classify
@@ -78,7 +80,7 @@ def language_of(lines: Sequence[str]) -> str | None:
 
 
 def languages_in(lines: Sequence[str]) -> dict[str, float]:
-    """The languages of some text with their shares, by its tags or else by the identifier."""
+    """Find each language of a text and its share, by the lines' tags or else by the identifier."""
     counts = Counter(line.language for line in lines if isinstance(line, Tagged))
     if 2 * counts.total() > len(lines):
         return {code: count / counts.total() for code, count in counts.most_common()}
@@ -87,12 +89,14 @@ def languages_in(lines: Sequence[str]) -> dict[str, float]:
         families.setdefault(_kin_of(code)[0], Counter())[code] += 1
     counts = Counter({kin.most_common(1)[0][0]: kin.total() for kin in families.values()})
     least = max(ENOUGH_LINES, _LEAST_SHARE * counts.total())
-    found = {code: count for code, count in counts.most_common() if count >= least}
-    return {language_code(code) or code: n / sum(found.values()) for code, n in found.items()}
+    common = {code: count for code, count in counts.most_common() if count >= least}
+    return {
+        language_code(code) or code: count / sum(common.values()) for code, count in common.items()
+    }
 
 
 def identify(sentence: str, shares: Mapping[str, float]) -> str:
-    """Which of a mixture's languages a sentence is in."""
+    """Choose which language of a mixture a sentence is in, given each language's share."""
     if isinstance(sentence, Tagged) and sentence.language in shares:
         return sentence.language
     known = likelihoods(sentence)
@@ -100,14 +104,15 @@ def identify(sentence: str, shares: Mapping[str, float]) -> str:
 
 
 def own_lists(code: str | None) -> Stored:
-    """Our own word lists for the language, if it has any."""
+    """Read our own word lists for a language. Without any, there is only the language's code."""
     file = files(__package__).joinpath("word_lists").joinpath(f"{code}.yaml")
-    own = yaml.load(file.read_bytes(), yaml.BaseLoader) if file.is_file() else {}
-    return {"code": code, **own}
+    lists = yaml.load(file.read_bytes(), yaml.BaseLoader) if file.is_file() else {}
+    return {"code": code, **lists}
 
 
 def word_lists(code: str | None) -> Stored:
-    """Those, and CLDR's words for numbers and units."""
+    """A language's word lists: our own, and CLDR's words for numbers and units."""
     from fluinad_monitor.linguistics.cldr import number_vocabulary
 
-    return (own := own_lists(code)) | {"quantities": number_vocabulary(code, own)}
+    lists = own_lists(code)
+    return lists | {"quantities": number_vocabulary(code, lists)}

@@ -13,14 +13,16 @@ Value = float | str
 
 
 def in_ascii(figure: str) -> str:
-    """Any script's digits."""
+    """Rewrite a figure in any script with ASCII digits and separators."""
     if figure.isascii():
         return figure
-    return "".join(str(unicodedata.decimal(c, c)) for c in figure.translate(_ARABIC_MARKS))
+    return "".join(
+        str(unicodedata.decimal(digit, digit)) for digit in figure.translate(_ARABIC_MARKS)
+    )
 
 
 def readings(figure: str, decimal: str | None) -> list[Value]:
-    """What a figure can mean, the likeliest first. `decimal` is the language's decimal mark.
+    """List what a figure can mean, the likeliest first. `decimal` is the language's mark.
 
     >>> readings("1,000.5", "."), readings("1.000,5", "."), readings("1 000,5", ".")
     ([1000.5], [1000.5], [1000.5])
@@ -32,20 +34,21 @@ def readings(figure: str, decimal: str | None) -> list[Value]:
         return [digits]
     if digits == figure:
         return [float(figure)]
-    found: list[Value] = [float(digits)] if _GROUPED.fullmatch(figure) else []
+    values: list[Value] = [float(digits)] if _GROUPED.fullmatch(figure) else []
     whole, mark, fraction = re.split(r"(\D)(?=\d*$)", figure)
     is_whole = not whole or whole.isdecimal() or (mark not in whole and _GROUPED.fullmatch(whole))
-    if mark in ".," and is_whole and (not found or decimal in (mark, None)):
-        found.insert(0, float(f"{re.sub(r'[^0-9]', '', whole)}.{fraction}"))
-    return found or [figure]
+    if mark in ".," and is_whole and (not values or decimal in (mark, None)):
+        values.insert(0, float(f"{re.sub(r'[^0-9]', '', whole)}.{fraction}"))
+    return values or [figure]
 
 
 def is_scale(value: float) -> bool:
+    """Whether a value is a power of ten from 100 up, such as a thousand or a million."""
     return value >= 100 and str(int(value)).rstrip("0") == "1"
 
 
 def compose(values: Sequence[float], *, counts_tens: bool = False) -> tuple[float, int]:
-    """The number that a row of words' values begins with, and how many of them it takes.
+    """Combine the values of number words into a number, and say how many words that took.
 
     >>> compose([2, 100, 40, 1, 1000, 7]), compose([4, 20, 10, 7]), compose([2, 3])
     ((241007.0, 6), (97.0, 4), (2.0, 1))
@@ -83,15 +86,18 @@ def compound_value(word: str, parts: Mapping[str, float]) -> float | None:
 
 
 def _room_after(part: float) -> float:
-    """What may be added to it: under 10 after `twenty`, and under 100 after `two hundred`."""
+    """The limit on what may follow a part: 10 after `twenty`, and 100 after `two hundred`."""
     if part in (60, 80):  # French goes on to `soixante-dix-neuf`.
         return 20
-    zeros = len(digits := str(int(part))) - len(digits.rstrip("0"))
+    digits = str(int(part))
+    zeros = len(digits) - len(digits.rstrip("0"))
     return 10**zeros if zeros and part else 0
 
 
 def in_roman(number: float | None) -> list[str]:
-    """The ways to write a century or a king's number, in lower case. One letter could be anything.
+    """The Roman numerals for a number from 2 to 39, in lower case, as for a century or a king.
+
+    A single letter could be anything, and is left out.
 
     >>> in_roman(19)
     ['xix', 'xixe', 'xixème']

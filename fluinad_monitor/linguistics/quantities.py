@@ -36,7 +36,8 @@ _PIECE = re.compile(
     r"|(?P<figure>[1-9]\d{0,2}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?|(?:(?<![\w.])\.)?\d+(?:[.,٫٬]\d+)*)"
     rf"|[{_UNSPACED}]|{_LETTERS.pattern}|\S"
 )
-# A stretch is a row of words around a number. Each word is a number, may lead one, or may follow.
+# A stretch is a row of words around a number. Each word has a role: it is a number (n), may lead
+# one (l), or may follow one (f).
 _STRETCH = re.compile(b"l?n[nlf]*")
 _LEADING_MARKS, _FOLLOWING_MARKS = {"-", "−", "/"}, {":", ",", ".", "h", "s", "月", "월"}
 _HAN_DIGITS = re.compile("[〇零一二三四五六七八九]{3,}")
@@ -55,7 +56,7 @@ _LONGEST_NAME = 8  # In pieces.
 _LONGEST_NUMBER = 24  # In words.
 _MOST_SCALES = 2  # As in `2 thousand million`.
 _SCALE_STEM = 5  # In letters.
-_LEAST_FIRM_WORD = 3  # `one` and `two` come and go with `a`, `both` and `the second`.
+_LEAST_FIRM_WORD = 3  # A translation may put `a` for `one`, and `both` for `two`.
 
 
 class _Names:
@@ -64,23 +65,26 @@ class _Names:
     def __init__(self, entries: Iterable[tuple[str, Hashable]]) -> None:
         self._meanings: defaultdict[tuple[str, ...], set[Hashable]] = defaultdict(set)
         for name, meaning in entries:
-            self._meanings[tuple(m[0] for m in _PIECE.finditer(name.replace("_", " ")))].add(
-                meaning
-            )
+            pieces = tuple(match[0] for match in _PIECE.finditer(name.replace("_", " ")))
+            self._meanings[pieces].add(meaning)
         self._firsts = {pieces[0] for pieces in self._meanings if pieces}
         self.pieces = {piece for pieces in self._meanings for piece in pieces}
 
     def at(self, pieces: list[str], start: int) -> tuple[set[Hashable], int]:
-        """The meanings of the longest name that starts there, and where it ends."""
+        """The meanings of the longest name that starts at the piece `start`, and where it ends."""
         if start < len(pieces) and pieces[start] in self._firsts:
             for end in range(min(start + _LONGEST_NAME, len(pieces)), start, -1):
-                if meanings := self._meanings.get(tuple(pieces[start:end])):
+                meanings = self._meanings.get(tuple(pieces[start:end]))
+                if meanings:
                     return meanings, end
         return set(), start
 
 
 class Quantities:
-    """A reader of quantities in normalised text, with a language's word lists or with none."""
+    """Reads the quantities in normalised text, with a language's word lists or with none.
+
+    `read(text)` lists them. Text is first cut into pieces: figures, words and marks.
+    """
 
     def __init__(self, lists: Stored) -> None:
         words = lists.get("quantities", {})
@@ -88,18 +92,28 @@ class Quantities:
         self._scales: dict[str, float] = words.get("scales", {})
         self._values = words.get("ordinals", {}) | self._cardinals
         self.calendar = {
-            n: (part, v) for part in ("months", "weekdays") for n, v in words.get(part, {}).items()
+            name: (part, number)
+            for part in ("months", "weekdays")
+            for name, number in words.get(part, {}).items()
         }
         self._code = lists.get("code")
         self._decimal = words.get("decimal")
         self._lists = {name: set(lists.get(name, "").split()) for name in _LISTS}
         signs = [(sign, code) for code, sign in words.get("signs", ())]
-        symbols = [(s, name) for name, unit in UNITS.items() for s in unit.symbols.split()]
-        named = [(word, name) for name, some in words.get("units", {}).items() for word in some]
+        symbols = [
+            (symbol, name) for name, unit in UNITS.items() for symbol in unit.symbols.split()
+        ]
+        named = [
+            (word, name) for name, spellings in words.get("units", {}).items() for word in spellings
+        ]
         self._units = _Names([*signs, *symbols, *named])
         self._leading = _Names(signs)
         self._degrees = _Names((word, "degree") for word in ("°", *words.get("degrees", ())))
-        clock = [(w, half) for half, some in lists.get("clock", {}).items() for w in some.split()]
+        clock = [
+            (w, half)
+            for half, spellings in lists.get("clock", {}).items()
+            for w in spellings.split()
+        ]
         periods = words.get("day_periods", {}).items()
         self._clock = _Names([*clock, *periods])
         self._periods_ahead = _Names(pair for pair in periods if has_syllables(pair[0]))
@@ -126,23 +140,24 @@ class Quantities:
         self.read = lru_cache(2**15)(self._read)
 
     def stretches(self, sentences: Interned) -> list[list[str]]:
-        """The parts of each sentence that hold numbers, each to be `read`."""
+        """Cut out the parts of each sentence that hold numbers, each to be given to `read`."""
         roles, ids = sentences.each(self._role, "S1"), sentences.ids
         marked = np.insert(roles, ids.starts[1:], b" ").tobytes()  # So that none spans two rows.
         places = np.insert(np.arange(len(roles)), ids.starts[1:], 0)
         spans = [(match.start(), match.end() - 1) for match in _STRETCH.finditer(marked)]
         firsts, lasts = places[np.array(spans, int).reshape(-1, 2).T]
         words = sentences.types.take(ids.values).tolist()
-        found: list[list[str]] = [[] for _ in range(len(ids))]
+        stretches: list[list[str]] = [[] for _ in range(len(ids))]
         for row, first, last in np.column_stack([ids.rows[firsts], firsts, lasts]).tolist():
-            found[row].append(" ".join(words[first : last + 1]))
-        return found
+            stretches[row].append(" ".join(words[first : last + 1]))
+        return stretches
 
     def units_named(self, word: str) -> frozenset[str]:
         """The units and currencies that one normalised word can name."""
         return frozenset(map(str, self._units.at([word], 0)[0]))
 
     def _role(self, word: str) -> str:
+        """A word's role in a stretch: `n`, `l` or `f`, or a space if it can have no part in one."""
         matches = [] if word.isascii() and word.isalpha() else list(_PIECE.finditer(word))
         pieces = [match[0] for match in matches] or [word]
         if any(match.lastgroup for match in matches) or any(map(self._is_starter, pieces)):
@@ -154,14 +169,18 @@ class Quantities:
         return "f" if pieces[0] in self._followers or self._inflected_scale(pieces[0]) else " "
 
     def _inflected_scale(self, word: str) -> float | None:
-        """The scale whose word this one begins like, as `milionového` and `만명` do."""
+        """The value of the scale that a word is a form of, as `milionového` and `만명` are."""
         word = word.lstrip(_APPROXIMATION_MARKS)  # Korean joins the mark to the scale: 20여만.
         return self._scale_stems.get(word[:_SCALE_STEM]) or self._scale_stems.get(word[:1])
 
     def _is_starter(self, piece: str) -> bool:
-        """A number that is written as one word joins the vocabulary when it is first met."""
+        """Whether a quantity can start with this word.
+
+        A number that is written as one word joins the vocabulary when it is first met.
+        """
         is_new = self._parts and piece not in self._starters and self._hundreds.search(piece)
-        if is_new and (value := compound_value(piece, self._parts)):
+        value = compound_value(piece, self._parts) if is_new else None
+        if value:
             self._cardinals[piece] = self._values[piece] = value
             self._starters.add(piece)
         return piece in self._starters
@@ -174,21 +193,22 @@ class Quantities:
             text = _HAN_DIGITS.sub(lambda match: match[0].translate(_AS_DIGITS), text)
             text = _FIRST_YEAR.sub(r"\g<1>1", text)
         matches = list(_PIECE.finditer(text))
-        pieces, found, place = [match[0] for match in matches], [], 0
+        pieces, quantities, place = [match[0] for match in matches], [], 0
         for start, match in enumerate(matches):
             if start < place or not (match.lastgroup or self._is_starter(match[0])):
                 continue
             if match.lastgroup == "date":
-                found += _date(in_ascii(match[0]))
+                quantities += _date(in_ascii(match[0]))
             elif match[0] in self._months and match[0] not in self._values:
-                found += self._month(matches, start)
+                quantities += self._month(matches, start)
             else:
                 quantity, first, place = self._amount(matches, pieces, start)
                 quantity.text = text[matches[first].start() : matches[place - 1].end()]
-                found.append(quantity)
-        return found
+                quantities.append(quantity)
+        return quantities
 
     def _month(self, matches: list[re.Match[str]], place: int) -> Iterator[Quantity]:
+        """The month that is named at `place`. An ambiguous name such as `may` needs a date."""
         name = matches[place][0]
         in_date = any(match.lastgroup for match in matches[max(place - 1, 0) : place + 3])
         if in_date or not (name in self._lists["ambiguous_months"] or len(name) <= 3):
@@ -197,7 +217,7 @@ class Quantities:
     def _amount(
         self, matches: list[re.Match[str]], pieces: list[str], start: int
     ) -> tuple[Quantity, int, int]:
-        """The quantity whose number is at `start`, and the pieces that it runs from and to."""
+        """Read the quantity whose number is at `start`, and give its first piece and its end."""
         match = matches[start]
         before = match.string[max(match.start() - 2, 0) : match.start()]
         if match.lastgroup == "time":
@@ -214,7 +234,8 @@ class Quantities:
         if self._as_month(quantity, values[0], pieces, start, end):
             return quantity, first, end
         currencies, _ = self._leading.at(pieces, start - 1) if start else (set(), 0)
-        first -= bool(currencies)
+        if currencies:
+            first -= 1
         numbers = [value for value in values if isinstance(value, float)]
         numbers, end = self._scaled(quantity, numbers, pieces, end, has_currency=bool(currencies))
         previous = pieces[start - 1] if start else None
@@ -227,11 +248,9 @@ class Quantities:
             quantity.loose |= {-number for number in numbers}
         quantity.keys, quantity.number = set(map(_round, numbers)), numbers[0]
         after_time = None if currencies else self._as_time(quantity, numbers[0], pieces, start, end)
-        return (
-            quantity,
-            first,
-            after_time or self._qualify(quantity, numbers[0], currencies, pieces, end),
-        )
+        if after_time:
+            return quantity, first, after_time
+        return quantity, first, self._qualify(quantity, numbers[0], currencies, pieces, end)
 
     def _as_year_of_era(
         self, quantity: Quantity, number: float, pieces: list[str], start: int, end: int
@@ -270,32 +289,33 @@ class Quantities:
         return [value], firm, end
 
     def _spelt(self, pieces: list[str], start: int) -> tuple[float, int]:
+        """The value of the number that is spelt out from `start` on, and where it ends."""
         places, gaps = [start], {"-", *self._lists["number_joiners"]}
         while pieces[places[-1]] in self._cardinals and len(places) < _LONGEST_NUMBER:
             following = places[-1] + 1
-            following += following < len(pieces) and pieces[following] in gaps
+            if following < len(pieces) and pieces[following] in gaps:
+                following += 1
             if following >= len(pieces) or pieces[following] not in self._values:
                 break
             places.append(following)
         values = [self._values[pieces[place]] for place in places]
         value, taken = compose(values, counts_tens=self._is_unspaced)
-        if (
-            17 <= value <= 20
-            and values[taken:]
-            and 10 <= (year := compose(values[taken:]))[0] <= 99
-        ):
-            value, taken = 100 * value + year[0], taken + year[1]  # Nineteen eighty-four.
-        end = places[taken - 1] + 1
-        if pieces[end : end + 1] and pieces[end] in self._lists["decimal_point"]:
-            digits = list(
-                takewhile(
-                    lambda piece: piece in self._cardinals, pieces[end + 1 : end + _LONGEST_NUMBER]
-                )
-            )
-            if digits := list(takewhile(lambda piece: self._cardinals[piece] < 100, digits)):
-                fraction = "".join(str(int(self._cardinals[digit])) for digit in digits)
-                return float(f"{int(value)}.{fraction}"), end + 1 + len(digits)
-        return value, end
+        if 17 <= value <= 20 and values[taken:]:  # It may be a year: nineteen eighty-four.
+            year, words_of_year = compose(values[taken:])
+            if 10 <= year <= 99:
+                value, taken = 100 * value + year, taken + words_of_year
+        return self._with_fraction(value, pieces, places[taken - 1] + 1)
+
+    def _with_fraction(self, whole: float, pieces: list[str], end: int) -> tuple[float, int]:
+        """Take in a fraction that is spelt out, as in `one point five`. Returns the new end too."""
+        if end >= len(pieces) or pieces[end] not in self._lists["decimal_point"]:
+            return whole, end
+        following = pieces[end + 1 : end + _LONGEST_NUMBER]
+        digits = list(takewhile(lambda piece: self._cardinals.get(piece, inf) < 100, following))
+        if not digits:
+            return whole, end
+        fraction = "".join(str(int(self._cardinals[digit])) for digit in digits)
+        return float(f"{int(whole)}.{fraction}"), end + 1 + len(digits)
 
     def _scaled(
         self,
@@ -306,7 +326,7 @@ class Quantities:
         *,
         has_currency: bool,
     ) -> tuple[list[float], int]:
-        """Take in `million` and its kin. A lone letter, as in `5m`, may be a unit instead."""
+        """Take in a scale such as `million`. A lone letter, as in `5m`, may be a unit instead."""
         if end + 1 < len(pieces) and self._leads_to_scale(pieces[end], pieces[end + 1]):
             end += 1
         for word in pieces[end : end + _MOST_SCALES]:
@@ -320,8 +340,9 @@ class Quantities:
                 break
             numbers, end, quantity.firm = [number * scale for number in numbers], end + 1, True
             quantity.scale *= scale
-            if has_syllables(word) and (rest := self._rest(pieces, end))[0] < scale:
-                return [number + rest[0] for number in numbers], rest[1]
+            rest, end_of_rest = self._rest(pieces, end) if has_syllables(word) else (inf, end)
+            if rest < scale:
+                return [number + rest for number in numbers], end_of_rest
         return numbers, end
 
     def _leads_to_scale(self, mark: str, word: str) -> bool:
@@ -332,11 +353,15 @@ class Quantities:
         return is_approximate and bool(self._inflected_scale(word))
 
     def _rest(self, pieces: list[str], start: int) -> tuple[float, int]:
-        """What follows the first scale in `2万4千` and `473万1205`. Infinite if nothing does."""
+        """The value and the end of what follows the first scale in `2万4千` or `473万1205`.
+
+        The value is infinite if nothing follows.
+        """
         values: list[float] = []
         for piece in pieces[start : start + _LONGEST_NUMBER]:
             scale = self._scales.get(piece) or self._cardinals.get(piece, 0)
-            if (figure := piece.replace(",", "")).isdecimal() and len(figure) <= 4:
+            figure = piece.replace(",", "")
+            if figure.isdecimal() and len(figure) <= 4:
                 values.append(float(figure))
             elif values and is_scale(scale) and has_syllables(piece):
                 values.append(scale)
@@ -351,16 +376,18 @@ class Quantities:
         if halves == {"either"}:
             more, after = self._clock.at(pieces, after)
             halves = halves | more
-        is_time = halves or ":" in pieces[start]
-        for first in range(max(start - 2, 0), start) if is_time else ():
-            if (ahead := self._periods_ahead.at(pieces, first))[1] == start:
-                return halves | ahead[0], after
+        if not (halves or ":" in pieces[start]):
+            return halves, after
+        for first in range(max(start - 2, 0), start):
+            halves_ahead, end_of_period = self._periods_ahead.at(pieces, first)
+            if end_of_period == start:
+                return halves | halves_ahead, after
         return halves, after
 
     def _as_time(
         self, quantity: Quantity, number: float, pieces: list[str], start: int, end: int
     ) -> int | None:
-        """Take in the words that make it a time of day, if there are any."""
+        """Read the number as a time if the words around it say so. Returns their end, or None."""
         hour, minute = divmod(round(100 * number), 100)
         if not (0 <= hour <= 24 and minute < 60):
             return None
@@ -369,7 +396,8 @@ class Quantities:
             quantity.loose |= _times(hour, minute, set())
             return None
         following = "".join(pieces[after : after + 2]) if "either" in halves else ""
-        if minutes := _MINUTES.match(following):
+        minutes = _MINUTES.match(following)
+        if minutes:
             minute, after = int(minutes[1] or 30), after + 1 + bool(minutes[1])
         quantity.loose, quantity.keys = quantity.keys | {minute}, _times(hour, minute, halves)
         return after
@@ -382,7 +410,7 @@ class Quantities:
         pieces: list[str],
         end: int,
     ) -> int:
-        """Take in a unit, and what else the number may mean."""
+        """Take in the number's unit, and note what else it may mean. Returns the new end."""
         after_hyphen = end + (pieces[end : end + 1] == ["-"])
         units, after_unit = self._units.at(pieces, after_hyphen)
         if 1 <= number <= 12 and "/" in pieces[max(end - 2, 0) : end + 1]:  # As in 3/5.
@@ -398,7 +426,7 @@ class Quantities:
         return after_unit if units and not currencies else end
 
     def _other_meanings(self, number: float, is_plural: bool) -> set[Hashable]:
-        """A bare figure may be a time as in `0430`, a century, or a year of another calendar."""
+        """What else a bare figure may be: a time (`0430`), a century or another calendar's year."""
         meanings: set[Hashable] = {*gregorian_years(number, self._code)}
         hundreds, rest = divmod(number, 100)
         if 1 <= hundreds <= 24 and rest in range(60):
@@ -417,12 +445,15 @@ def _times(hour: int, minute: int, halves: set[Hashable]) -> set[Hashable]:
     morning = 60 * (hour % 12) + minute
     if hour > 12 or not hour:
         return {("time", (60 * hour + minute) % (2 * _HALF_DAY))}
-    shifts = [s for half, s in (("am", 0), ("pm", _HALF_DAY)) if half in halves] or [0, _HALF_DAY]
+    shifts = [shift for half, shift in (("am", 0), ("pm", _HALF_DAY)) if half in halves] or [
+        0,
+        _HALF_DAY,
+    ]
     return {("time", morning + shift) for shift in shifts}
 
 
 def _date(text: str) -> list[Quantity]:
-    """Its day, month and year. With slashes or hyphens, day and month come in either order."""
+    """A date's day, month and year. With slashes or hyphens, day and month may be either way."""
     parts = re.split(r"\D+", text)
     day, month, year = map(int, parts[::-1] if len(parts[0]) == 4 else parts)
     is_certain = len(parts[0]) == 4 or "." in text
@@ -431,4 +462,7 @@ def _date(text: str) -> list[Quantity]:
     if not is_certain or month > 12:
         keys[0].add(("months", day))
         keys[1].add(month)
-    return [Quantity(text, some, firm=True) for some in keys]
+    parts_of_date = [Quantity(text, of_part, firm=True) for of_part in keys]
+    if " " in text:  # Without its year, as in `9. 4.`, such a date is read as two plain numbers.
+        parts_of_date[1].loose.add(month)
+    return parts_of_date

@@ -13,6 +13,7 @@ class Unit(NamedTuple):
     zero: float = 0  # How far its zero lies above that of its measure.
 
     def amount(self, number: float) -> float:
+        """Convert a number of this unit to the base unit of what it measures."""
         return (number + self.zero) * self.size
 
 
@@ -66,7 +67,7 @@ UNITS = {
     "megahertz": Unit("frequency", 1e6, "mhz"),
     "gigahertz": Unit("frequency", 1e9, "ghz"),
 }
-# Each stands for every currency whose English name ends in one of these words.
+# Each symbol stands for every currency whose English name ends in one of these words.
 CURRENCY_SYMBOLS = {
     **{"$": "dollar peso real", "€": "euro", "£": "pound", "¥": "yen yuan", "rmb": "yuan"},
     **{"₽": "ruble", "₹": "rupee", "₩": "won", "₴": "hryvnia", "₺": "lira"},

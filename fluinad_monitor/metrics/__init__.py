@@ -39,11 +39,19 @@ def measure(
     *,
     with_slow: bool = True,
 ) -> Segments:
-    """The scores of these segments; unless `with_slow`, only those that need no slow model."""
+    """Set outputs beside their references and source, so that their scores can be asked for.
+
+    Unless `with_slow`, the scores that need a slow model are left out.
+    """
     slow = () if with_slow else output.models.slow
-    metrics = [m for m in METRICS if not any(getattr(n, "name", "") in slow for n in m.needs)]
+    metrics = [
+        metric
+        for metric in METRICS
+        if not any(getattr(need, "name", "") in slow for need in metric.needs)
+    ]
     return Segments(metrics, output, references, source)
 
 
 def declared_scores() -> dict[str, Score]:
+    """Every score that a metric declares, by its name."""
     return {score.name: score for metric in METRICS for score in metric.scores}

@@ -18,29 +18,33 @@ ALPHAS = {"mam": (0.10, 0.60, 0.86), "xam": (0.30, 0.60, 0.80)}
 
 
 def am(output: Array, other: Array) -> Array:
-    """mAM between LSI projections of output and reference; xAM with those of the source."""
+    """The talk's adequacy metric AM: the cosine of two LSI projections, clipped at 0.
+
+    It is mAM against the reference, and xAM against the source.
+    """
     adequacy: Array = np.maximum(cosine(output, other), 0)
     return adequacy
 
 
 def absolute_fm(sentences: Sentences) -> Array:
-    """The geometric mean of the words' n-gram probabilities."""
+    """The talk's fluency metric FM: the geometric mean of the words' n-gram probabilities."""
     return np.where(sentences.tokens.lengths == 0, 0, 10.0 ** fluency_of(sentences)["mean_lp"])
 
 
 def relative_fm(output_fm: Array, reference_fm: Array) -> Array:
-    """WAT's form: the lower of the two absolute scores over the higher."""
+    """FM in the form of WAT's scorer: the lower of two absolute scores over the higher."""
     return ratio(np.minimum(output_fm, reference_fm), np.maximum(output_fm, reference_fm))
 
 
 def combinations(name: str, adequacy: Array, fm: Array) -> Columns:
-    """The three ways to join `mam` or `xam` with FM.
+    """Combine mAM or xAM with FM: the weighted harmonic mean, weighted mean and L2 norm.
 
     >>> round(float(combinations("mam", np.array([1.0]), np.array([0.5]))["mam_fm_mean"][0]), 2)
     0.7
     """
     harmonic, mean, l2 = ALPHAS[name]
     return {
+        # H-AM-FM, M-AM-FM and N-AM-FM, in that order.
         f"{name}_fm_harmonic": ratio(adequacy * fm, harmonic * adequacy + (1 - harmonic) * fm),
         f"{name}_fm_mean": (1 - mean) * adequacy + mean * fm,
         f"{name}_fm_l2": np.sqrt((1 - l2) * adequacy**2 + l2 * fm**2),
@@ -59,6 +63,7 @@ def _projected_across(sentences: Sentences) -> Array:
 
 
 def _form(models: Models, scores: Container[str]) -> str:
+    """Which form of FM is used: the profile's choice, or `absolute` without references."""
     return models.fm_form if "fm_relative" in scores else "absolute"
 
 
@@ -99,5 +104,5 @@ AM_FM = [
         signature=lambda models, scores: {"fm": _form(models, scores)},
     ),
     *_joined("mam"),
-    *_joined("xam"),  # Its AM-FM stands in when there are no references.
+    *_joined("xam"),  # Without references, `amfm` is taken from xAM.
 ]

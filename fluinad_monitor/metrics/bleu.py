@@ -24,7 +24,11 @@ _ORDER = 4
 
 
 def bleu_statistics(output: Ragged, references: Sequence[Ragged]) -> Array:
-    """A row for each segment: its length, the closest reference length, matches and totals."""
+    """Count what BLEU needs, with a row for each segment.
+
+    A row has the output's length, the closest reference length, and the matches and totals by
+    order.
+    """
     lengths = np.sort([reference.lengths for reference in references], axis=0)
     closest = lengths[np.abs(lengths - output.lengths).argmin(axis=0), np.arange(len(output))]
     matches = clipped_matches(output, references, _ORDER)
@@ -32,11 +36,15 @@ def bleu_statistics(output: Ragged, references: Sequence[Ragged]) -> Array:
 
 
 def sentence_bleu(statistics: Array) -> Array:
-    """What `sacrebleu.sentence_bleu` gives: exponential smoothing and effective order."""
+    """Each segment's BLEU as `sacrebleu.sentence_bleu` gives it, from `bleu_statistics`.
+
+    That is with exponential smoothing and effective order.
+    """
     return np.array([_bleu(tuple(row), True) for row in statistics.tolist()])
 
 
 def corpus_bleu(summed: Array) -> float:
+    """The BLEU of a whole test set, from the sum of its segments' statistics."""
     return _bleu(tuple(summed.tolist()), False)
 
 

@@ -13,7 +13,7 @@ _CELLS_PER_STEP = 2**19
 
 
 def information(vectors: WordTable, system: Ragged, reference: Ragged) -> Array:
-    """I(S), I(R) and I(S and R pooled): single-linkage clusters, integrated over the cut height.
+    """The paper's information measure I(X) for each output S, its reference R, and S ∪ R.
 
     I(X) is 1 plus the weight of the minimum spanning tree over the distinct words, at distance
     1 - cosine with the cosine clipped to [0, 1]. A word without a vector is at distance 1 from all.
@@ -55,7 +55,7 @@ def _dot_products(table: Array, places: Array) -> Array:
 
 
 def _heaviest_trees(similarity: Array, members: Array) -> Array:
-    """For each set of `members` of each matrix, the weight of its maximum spanning tree.
+    """The weight of the maximum spanning tree of each set of `members` of each matrix.
 
     This is Prim's algorithm on all at once. A word's `ceiling` clips its similarities, and is
     negative once it is in the tree, so that even a word that resembles nothing comes before it.
@@ -77,14 +77,18 @@ def _heaviest_trees(similarity: Array, members: Array) -> Array:
 
 
 def bvss(system: Array, reference: Array, union: Array) -> dict[str, Array]:
-    """The three similarities from I(S), I(R) and I(S and R pooled), each from 0 to 1.
+    """BVSS and its two directed forms (equations 9 to 11), from I(S), I(R) and I(S ∪ R).
 
     >>> scores = bvss(np.array([2.0]), np.array([4.0]), np.array([4.0]))
     >>> [float(score[0]) for score in scores.values()]
     [0.5, 0.5, 1.0]
     """
     shared: Array = system + reference - union
-    wholes = {"bvss": union, "bvss_reference": reference, "bvss_system": system}
+    wholes = {
+        "bvss": union,  # BVSS(S, R), equation 9.
+        "bvss_reference": reference,  # BVSS_reference, equation 10.
+        "bvss_system": system,  # BVSS_system, equation 11.
+    }
     # A new word can bridge two clusters, so that pooling loses information and a ratio passes 1.
     return {name: np.clip(ratio(shared, whole), 0, 1) for name, whole in wholes.items()}
 

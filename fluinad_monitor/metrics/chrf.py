@@ -21,7 +21,7 @@ _BETA = 2
 
 
 def chrf_statistics(output: CharactersAndWords, references: Sequence[CharactersAndWords]) -> Array:
-    """Output, reference and matching n-gram counts by segment and order, for the best reference."""
+    """Count the output's, the best reference's and the matching n-grams, by segment and order."""
     candidates = np.stack([_against(output, reference) for reference in references])
     best: Array = candidates[chrf(candidates).argmax(axis=0), np.arange(len(output[0]))]
     return best
@@ -37,7 +37,7 @@ def _against(output: CharactersAndWords, reference: CharactersAndWords) -> Array
 
 
 def chrf(statistics: Array) -> Array:
-    """The score of each segment's statistics, or of their sum."""
+    """Compute chrF from each segment's statistics, or from their sum."""
     written, wanted, matched = np.moveaxis(statistics, -1, 0)
     orders = ((written > 0) & (wanted > 0)).sum(axis=-1)
     precision = ratio(ratio(matched, written).sum(axis=-1), orders)
@@ -46,7 +46,7 @@ def chrf(statistics: Array) -> Array:
 
 
 def _split_mark(token: str) -> list[str]:
-    """chrF++ takes one mark off the end of a word or else off its start, as in `pre-`."""
+    """Split one mark off a token as chrF++ does: from its end, as in `pre-`, or else its start."""
     if len(token) == 1 or token == UNKNOWN or token.strip(string.punctuation) == token:
         return [token]
     return [token[:-1], token[-1]] if token[-1] in string.punctuation else [token[0], token[1:]]
@@ -64,7 +64,7 @@ def _characters(sentences: Sentences) -> Ragged:
 
 def _statistics(segments: Segments) -> Array:
     output, *references = (
-        (_characters(s), _words(s)) for s in (segments.output, *segments.references)
+        (_characters(side), _words(side)) for side in (segments.output, *segments.references)
     )
     return chrf_statistics(output, references)
 

@@ -13,9 +13,11 @@ _CALIBRATION_PAIRS = 100
 
 
 def _answers(segments: Segments, other: Sentences) -> Array:
-    """By segment and direction: the log-odds, and whether the texts were cut."""
+    """The judge's log-odds, and whether it cut the texts, by segment and direction."""
     pairs = zip(segments.output.text, other.text, strict=True)
-    answers = segments.models[JUDGE].ask([q for pair in pairs for q in both_ways(*pair)])
+    answers = segments.models[JUDGE].ask(
+        [question for pair in pairs for question in both_ways(*pair)]
+    )
     return np.array(answers, float).reshape(-1, 2, 2)
 
 
@@ -25,6 +27,7 @@ def _entailment(segments: Segments, other: Sentences) -> Array:
 
 
 def is_cut(segments: Segments) -> Array:
+    """Whether each segment is too long for the judge to read whole."""
     cut: Array = np.any(
         [_answers(segments, side)[..., 1] for side in segments.sides[1:]], axis=(0, 2)
     )

@@ -24,7 +24,7 @@ FLUENCY_SCORES = (
 
 
 def fluency_scores(ngram: Ragged, unigram: Array) -> dict[str, Array]:
-    """Every score for each sentence, from its words' log10 n-gram and unigram probabilities.
+    """Compute each sentence's fluency scores from its words' log10 probabilities.
 
     The WordLP scores are means over ranges of the sorted values of -log p5(w) / log p1(w).
     NormLP is negated, so that it points the same way as the others.
@@ -46,21 +46,21 @@ def fluency_scores(ngram: Ragged, unigram: Array) -> dict[str, Array]:
 
     lowest = np.zeros_like(n)
     return {
-        "mean_lp": total / n,
-        "norm_lp": -total / unigram_total,
-        "word_lp_min_1": word_lp[ngram.starts],
+        "mean_lp": total / n,  # Mean LP, equation 1.
+        "norm_lp": -total / unigram_total,  # Norm LP, equation 2, negated.
+        "word_lp_min_1": word_lp[ngram.starts],  # Word LPmin_n, equation 3.
         "word_lp_min_2": word_lp[ngram.starts + (n > 1)],
-        "word_lp_25": mean_of_ranks(lowest, (n + 3) // 4),
+        "word_lp_25": mean_of_ranks(lowest, (n + 3) // 4),  # Word LP_n%, equation 4.
         "word_lp_50": mean_of_ranks(lowest, (n + 1) // 2),
-        "word_lp_mean": mean_of_ranks(lowest, n),
-        "word_lp_mid": mean_of_ranks(n // 4, n - n // 4),
-        "slor": (total - unigram_total) / n,
+        "word_lp_mean": mean_of_ranks(lowest, n),  # Word LP_mean, equation 5.
+        "word_lp_mid": mean_of_ranks(n // 4, n - n // 4),  # Word LP_mid, equation 6.
+        "slor": (total - unigram_total) / n,  # The syntactic log-odds ratio.
     }
 
 
 @feature
 def fluency_of(sentences: Sentences) -> Array:
-    """A record for each sentence: its fluency scores, and how many of its words are unknown."""
+    """Give each sentence a record of its fluency scores, and of how many words are unknown."""
     scored = sentences.models[LANGUAGE_MODEL].score(sentences.interned, sentences.words)
     tokens, words = sentences.tokens, is_word(sentences.tokens.values)
     columns = fluency_scores(scored.ngram, scored.unigram)

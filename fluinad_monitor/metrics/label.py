@@ -1,4 +1,4 @@
-"""What each label declares, and the standard that segments are judged by."""
+"""Labels such as `fluent`, and the thresholds by which a segment gets them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from fluinad_monitor.text.ragged import Array
 
 @dataclass(frozen=True)
 class Standard:
-    """A profile's part in labelling. Without a profile, it names no tests."""
+    """The tests and thresholds that a profile labels segments by. Without one, it has no tests."""
 
     fluency: str  # The score that the fluency threshold applies to.
     adequacy: tuple[str, ...]  # A segment is inadequate when it fails on all of these scores.
@@ -24,7 +24,7 @@ class Standard:
 
     @property
     def levels(self) -> dict[str, float]:
-        """The threshold of the fluency score, and then those of the adequacy test."""
+        """The threshold of the fluency score, and then those of the adequacy scores, by name."""
         fluency = {self.fluency: self.thresholds["fluency"]} if self.fluency else {}
         return fluency | {name: self.thresholds[name] for name in self.adequacy}
 
@@ -34,14 +34,16 @@ class Label:
     """A property that each segment has or lacks, and whose share is reported."""
 
     name: str
-    title: str  # As it stands inside a sentence.
+    title: str  # Its name for a reader, as it stands inside a sentence.
     decide: Callable[["Labelling"], Array]  # True for each segment that has the label.
     prominence: Prominence | None = Prominence.HEADLINE  # With None, its rate is not reported.
     # An error rate has an interval, a paired test and examples, and can stop and select.
     is_error_rate: bool = True
     is_fault: bool = False  # A fault makes its segment critical, and has its own test in the gate.
-    counts: Callable[["Labelling"], Array] | None = None  # Where a fault does, if not everywhere.
-    applies: Callable[["Labelling"], object] = lambda labelling: True  # Or else it is left out.
+    # The segments that a fault makes critical, if those are not just the ones that have it.
+    counts: Callable[["Labelling"], Array] | None = None
+    # Whether the label can be decided with these models and texts. If not, it is left out.
+    applies: Callable[["Labelling"], object] = lambda labelling: True
     version: int = 1  # Of a fault. Raise it when a change labels any segment differently.
 
 
@@ -61,26 +63,30 @@ class Labelling:
     ) -> None:
         self.scores, self.standard, self.with_slow = scores, standard, with_slow
         self.labels = {label.name: label for label in labels if label.applies(self)}
-        self.faults = [one.counts or one.decide for one in self.labels.values() if one.is_fault]
+        self.faults = [
+            label.counts or label.decide for label in self.labels.values() if label.is_fault
+        ]
         self._decided: dict[object, Array] = {}
 
     def __getitem__(self, name: str) -> Array:
         return self.once(self.labels[name].decide)
 
     def once(self, decide: Callable[["Labelling"], Array]) -> Array:
+        """Call `decide` on this labelling, or give its result from an earlier call."""
         if decide not in self._decided:
             self._decided[decide] = decide(self)
         return self._decided[decide]
 
     def has_scale_for(self, score: str) -> bool:
+        """Whether a score can be computed, and was calibrated on right and unrelated pairs."""
         return score in self.scores and score in self.standard.anchors
 
     def shortfall(self, score: str) -> Array:
-        """A score on the scale from 0, for a right translation, to 1, for an unrelated sentence."""
+        """Rescale a score so that 0 is a right translation, and 1 an unrelated sentence."""
         right, mismatched = self.standard.anchors[score]
         shortfall: Array = (right - self.scores[score]) / max(right - mismatched, 0.01)
         return shortfall
 
     def fails(self, score: str) -> Array:
-        """Whether each segment is at or past that score's threshold."""
+        """Whether each segment's score is at its threshold, or on the wrong side of it."""
         return declared_scores()[score].fails(self.scores[score], self.standard.thresholds[score])

@@ -13,10 +13,11 @@ _LINKS_PER_STEP = 2_000_000
 
 
 def coverage(words: Ragged, given: Ragged, ours: StemTable, theirs: StemTable) -> Array:
-    """For each row, the summed chances that its words are there because of `given` and not by
-    their own frequency, and the number of words that count.
+    """Measure how many of each sentence's words the sentence `given` accounts for.
 
-    A word that the lexicon does not know is no evidence either way, unless it is copied.
+    Each row has two columns: the summed chances that its words are there because of `given`, and
+    not by their own frequency; and the number of words that count. A word that the lexicon does not
+    know is no evidence either way, unless it is copied.
     """
     steps = 1 + int(words.lengths @ given.lengths) // _LINKS_PER_STEP
     parts = np.array_split(np.arange(len(words)), steps)
@@ -42,7 +43,7 @@ def _stems(sentences: Sentences) -> Ragged:
 
 @feature
 def known_share(source: Sentences) -> Array:
-    """How many of each source's words the lexicon has. It has few of another language's."""
+    """The share of each source's words that the lexicon has. It is low for another language."""
     words = _stems(source)
     return ratio(
         words.sums(source.models[LEXICON]["source"].places(words.values) >= 0), words.lengths

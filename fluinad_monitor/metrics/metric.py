@@ -29,7 +29,7 @@ class Score:
     """A number that each segment gets: its name, its scale and how it is shown."""
 
     name: str
-    title: str = ""  # A score without one is stored, and not shown.
+    title: str = ""  # A score without a title is stored, and not shown.
     bounds: tuple[float, float] = (0, 1)
     higher_is_better: bool = True
     prominence: Prominence = Prominence.DETAIL
@@ -39,9 +39,11 @@ class Score:
 
     @property
     def best(self) -> float:
+        """The best value that the score can take."""
         return self.bounds[self.higher_is_better]
 
     def fails(self, values: Array, threshold: float) -> Array:
+        """Whether each value is at the threshold, or on the wrong side of it."""
         return values <= threshold if self.higher_is_better else values >= threshold
 
 
@@ -56,10 +58,10 @@ class CorpusScore:
 
 @dataclass(frozen=True)
 class ReadingLimit:
-    """The segments that a model reads only the beginning of, so that a result can say so."""
+    """A limit on how much of a segment a model reads, with the warning for those over it."""
 
     exceeded: Callable[["Segments"], Array]
-    warning: str  # It follows "12 segments".
+    warning: str  # The rest of a sentence that begins with a count, such as "12 segments".
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,7 @@ class Metric:
     needs: Sequence[str | ModelKind[Any]] = ()
     # With "best", `compute` sees one reference at a time, and each score is its best over them.
     references: Literal["best", "together"] = "best"
-    corpus: CorpusScore | None = None  # For its first score.
+    corpus: CorpusScore | None = None  # The corpus-level form of its first score.
     limit: ReadingLimit | None = None
     # The settings that decide its numbers, given the models and the names of the scores at hand.
     signature: Callable[[Models, Mapping[str, "Metric"]], Mapping[str, str]] = lambda *_: {}
@@ -81,16 +83,23 @@ class Metric:
 def at_hand(
     metrics: Sequence[Metric], models: Models, *, references: bool, source: bool
 ) -> dict[str, Metric]:
-    """Each score that can be computed, and the first of `metrics` that gives it."""
-    texts, found = {REFERENCE: references, SOURCE: source}, dict[str, Metric]()
+    """Map each score that can be computed with these models and texts to its metric.
+
+    Where several metrics give a score, the first one counts.
+    """
+    has_text = {REFERENCE: references, SOURCE: source}
+    metric_of: dict[str, Metric] = {}
+
+    def is_met(need: str | ModelKind[Any]) -> bool:
+        if isinstance(need, str):
+            return has_text.get(need, need in metric_of)
+        return need in models
+
     for metric in metrics:
-        if all(
-            texts.get(need, need in found) if isinstance(need, str) else need in models
-            for need in metric.needs
-        ):
+        if all(map(is_met, metric.needs)):
             for score in metric.scores:
-                found.setdefault(score.name, metric)
-    return found
+                metric_of.setdefault(score.name, metric)
+    return metric_of
 
 
 class Segments(Mapping[str, Array]):
@@ -114,11 +123,13 @@ class Segments(Mapping[str, Array]):
 
     @property
     def reference(self) -> Sentences:
+        """The one reference, for a metric that sees one at a time."""
         (only,) = self.references
         return only
 
     @property
     def source(self) -> Sentences:
+        """The sources. Ask for them only if `has_source`."""
         assert self._source is not None, "a metric must declare that it needs the source"
         return self._source
 
@@ -128,7 +139,7 @@ class Segments(Mapping[str, Array]):
         return [self.output, *self.references, *([self.source] if self.has_source else [])]
 
     def once(self, compute: Callable[["Segments"], Array]) -> Array:
-        """The result of `compute`, which several parts of scoring may want."""
+        """Call `compute` on these segments, or give its result from an earlier call."""
         if compute not in self._shared:
             self._shared[compute] = compute(self)
         shared: Array = self._shared[compute]
@@ -152,13 +163,12 @@ class Segments(Mapping[str, Array]):
         apart = REFERENCE in metric.needs and metric.references == "best"
         if not apart or len(self.references) == 1:
             return metric.compute(self)
-        each = [
+        by_reference = [
             metric.compute(Segments(self._metrics, self.output, [reference], self._source))
             for reference in self.references
         ]
-        return {
-            s.name: (np.max if s.higher_is_better else np.min)(
-                [one[s.name] for one in each], axis=0
-            )
-            for s in metric.scores
-        }
+        best: Columns = {}
+        for score in metric.scores:
+            choose = np.max if score.higher_is_better else np.min
+            best[score.name] = choose([columns[score.name] for columns in by_reference], axis=0)
+        return best

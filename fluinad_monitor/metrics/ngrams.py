@@ -15,15 +15,21 @@ _SYMBOLS_IN_CACHE = 2**14
 
 
 def ngram_totals(sentences: Ragged, order: int) -> Array:
+    """Count each sentence's n-grams, with a column for each order from 1 to `order`."""
     totals: Array = np.maximum(sentences.lengths[:, None] - np.arange(order), 0)
     return totals
 
 
 def clipped_matches(output: Ragged, references: Sequence[Ragged], order: int) -> Array:
-    """For each segment and order, the output's n-grams that a reference has as often."""
+    """Count the output's n-grams that a reference has too, by segment and order.
+
+    As in BLEU, an n-gram counts at most as often as one reference has it.
+    """
     pieces = 1 + len(output.values) // _SYMBOLS_IN_CACHE
     parts = np.array_split(np.arange(len(output)), pieces)
-    return np.concatenate([_matches(output[r], [s[r] for s in references], order) for r in parts])
+    return np.concatenate(
+        [_matches(output[rows], [side[rows] for side in references], order) for rows in parts]
+    )
 
 
 def _matches(output: Ragged, references: Sequence[Ragged], order: int) -> Array:
@@ -44,7 +50,8 @@ def _matches(output: Ragged, references: Sequence[Ragged], order: int) -> Array:
         if done:
             keys = np.unique(keys, return_inverse=True)[1]
         room = (63 - int(keys.max()).bit_length() - owner_bits) // symbol_bits
-        orders = range(done, done := min(done + room, order))
+        orders = range(done, min(done + room, order))
+        done = orders.stop
         for n in orders:
             ahead = np.roll(symbols, -n)
             for back in range(1, n + 1):
@@ -75,6 +82,7 @@ def _shared(ngrams: Array, seen: Array, row_ends: Array, last_symbol: int) -> Ar
 
 
 def _number_from_one(values: Array) -> Array:
+    """Give equal values equal small numbers, from 1 up, so that several fit in one key."""
     if values.min() >= 0 and values.max() <= sys.maxunicode:  # Characters need no sorting.
         numbers: Array = np.cumsum(np.bincount(values) > 0, dtype=np.int32)[values]
         return numbers

@@ -1,4 +1,4 @@
-"""How much of an output is said again, which a language model does not notice."""
+"""How much an output repeats itself, which a language model does not notice."""
 
 import re
 from itertools import chain, groupby
@@ -12,14 +12,14 @@ from fluinad_monitor.text.ragged import Array, Ragged, ratio, repeats
 from fluinad_monitor.text.scripts import has_unspaced, is_spelt_out
 
 _STUTTER = re.compile(r"(.{1,20}?)\1{4,}")
-_SHORTEST_STUTTER = 10  # In characters; twice that without letters, as in a large round number.
+_SHORTEST_STUTTER = 10  # In characters. Without letters, as in a round number, it is twice that.
 _LETTERS_OF_TWO_WORDS = 8
 _SYLLABLES_OF_TWO_WORDS = 4
 _LONGEST_ELLIPSIS = 12  # In marks. Chinese writes one as six dots.
 
 
 def _pieces(token: str) -> list[str]:
-    """A token that loops, taken apart. Any other is one piece.
+    """Take a token that repeats itself apart. Any other token is one piece.
 
     >>> _pieces("runningingingingingi"), _pieces("bananas")
     (['runn', 'ing', 'ing', 'ing', 'ing', 'ing', 'i'], ['bananas'])
@@ -38,6 +38,7 @@ def _loops(token: str) -> bool:
 
 
 def _count(units: list[str], order: int) -> tuple[int, int]:
+    """How many n-grams of this order have already occurred, and how many there are in all."""
     ngrams = list(zip(*(units[start:] for start in range(order)), strict=False))
     return len(ngrams) - len(set(ngrams)), len(ngrams)
 
@@ -55,7 +56,9 @@ def _bigrams(sentences: Sentences) -> Array:
     counts = np.column_stack([repeats(pairs), pairs.lengths])
 
     for row in sentences.interned.rows_with(_loops):
-        counts[row] = _count([p for token in sentences.words[row] for p in _pieces(token)], 2)
+        counts[row] = _count(
+            [piece for token in sentences.words[row] for piece in _pieces(token)], 2
+        )
     models = sentences.models
     pipeline = models.source_pipeline if sentences.role == "source" else models.pipeline
     by_character = pipeline.tokenizer == "char"
@@ -87,8 +90,8 @@ def repeated_share(sentences: Sentences) -> Array:
 
 
 def excess_repeats(segments: Segments) -> Array:
-    """The output's repeated bigrams, beyond as many as a reference has."""
-    ours, *others = (_bigrams(s)[:, 0] for s in (segments.output, *segments.references))
+    """Count each output's repeated word pairs, beyond as many as a reference has."""
+    ours, *others = (_bigrams(side)[:, 0] for side in (segments.output, *segments.references))
     excess: Array = np.maximum(ours - np.max([0 * ours, *others], axis=0), 0)
     return excess
 

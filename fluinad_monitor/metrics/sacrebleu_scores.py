@@ -40,7 +40,7 @@ class NgramCounts:
         return NgramCounts(self.bleu[rows], self.chrf[rows])
 
     def plus(self, other: "NgramCounts | None") -> "NgramCounts":
-        """One row, with the totals of these segments and the others."""
+        """Add up these counts and the other's, if any, into a single row."""
         parts = [self, other] if other else [self]
         return NgramCounts(
             np.concatenate([part.bleu for part in parts]).sum(axis=0, keepdims=True),
@@ -48,12 +48,14 @@ class NgramCounts:
         )
 
     def corpus_scores(self) -> dict[str, float]:
+        """BLEU and chrF of all the segments together."""
         return {
             "bleu": corpus_bleu(self.bleu.sum(axis=0)),
             "chrf": float(chrf(self.chrf.sum(axis=0))),
         }
 
     def sentence_scores(self) -> Columns:
+        """Each segment's own BLEU and chrF."""
         return dict(zip(SENTENCE_SCORES, (sentence_bleu(self.bleu), chrf(self.chrf)), strict=True))
 
 
@@ -66,6 +68,7 @@ class ReferenceNgrams:
         self._characters = [[_characters(lines)] for lines in references]
 
     def count(self, translations: Sequence[str]) -> NgramCounts:
+        """Count the n-grams that each translation shares with its references."""
         return NgramCounts(
             bleu_statistics(_tokens(translations, self._tokenizer), self._tokens),
             chrf_statistics([_characters(translations)], self._characters),
@@ -73,12 +76,13 @@ class ReferenceNgrams:
 
 
 def tokenizer_for(models: Models) -> str:
-    """The one that sacreBLEU picks for the target language, or a stand-in if MeCab is missing."""
+    """The tokeniser that sacreBLEU picks for the target language, or a stand-in without MeCab."""
     wanted = _wanted_tokenizer(models)
     return wanted if _metric(wanted) else _WITHOUT_MECAB[wanted]
 
 
 def tokenizer_warnings(models: Models) -> list[str]:
+    """Warn if BLEU has to do without sacreBLEU's usual tokeniser for the language."""
     wanted, used = _wanted_tokenizer(models), tokenizer_for(models)
     if wanted == used:
         return []
@@ -91,7 +95,7 @@ def tokenizer_warnings(models: Models) -> list[str]:
 
 @cache
 def signatures(tokenizer: str, references: int) -> dict[str, str]:
-    """sacreBLEU's account of its settings, under the keys that a result has for them."""
+    """sacreBLEU's signatures for BLEU and chrF, under the keys that a result has for them."""
     blanks = [[""]] * references
     bleu_signature = BLEU(tokenize=tokenizer, references=blanks).get_signature()
     chrf_signature = CHRF(references=blanks).get_signature()
@@ -119,7 +123,7 @@ def _wanted_tokenizer(models: Models) -> str:
 
 @cache
 def _metric(tokenizer: str) -> BLEU | None:
-    """None if the tokeniser needs a MeCab that is not installed."""
+    """sacreBLEU's BLEU with this tokeniser, or None if that needs a MeCab that is not installed."""
     try:
         return BLEU(tokenize=tokenizer)
     except RuntimeError:
@@ -138,7 +142,7 @@ def _split_word(word: str) -> Sequence[str]:
 
 
 class _CasedWords:
-    """The words of the texts so far. 13a never looks across a space, so each is split only once."""
+    """Holds the vocabulary of the texts so far, so that 13a splits each word only once."""
 
     vocabulary = Vocabulary()
 

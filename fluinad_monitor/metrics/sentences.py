@@ -24,19 +24,20 @@ class Sentences:
     role: Role
     text: Array  # As a person would read it.
     plain: Array  # Normalised and in lower case.
-    spaced: Interned  # What stands between its spaces.
-    interned: Interned  # Its tokens.
-    words: Array  # The same, as a list for each sentence.
-    tokens: Ragged  # The same, as keys.
-    truncated: Array
-    is_cut_off: Array  # By the decoder, as far as it said.
-    part_of: "tuple[Sentences, Array] | None" = None
+    spaced: Interned  # `plain`, split at its spaces.
+    interned: Interned  # `plain`, split into tokens.
+    words: Array  # The tokens, as a list for each sentence.
+    tokens: Ragged  # The tokens, as keys.
+    truncated: Array  # Whether each is so long that only its beginning is scored.
+    is_cut_off: Array  # Whether the decoder said that it cut each one off.
+    part_of: "tuple[Sentences, Array] | None" = None  # The batch and rows that these are from.
     features: dict[object, Any] = field(default_factory=dict)
 
     @classmethod
     def read(
         cls, models: Models, role: Role, lines: Sequence[str], cut_off: Collection[int] = ()
     ) -> "Sentences":
+        """Normalise and tokenise lines. `cut_off` has the indices that the decoder cut off."""
         pipeline = models.source_pipeline if role == "source" else models.pipeline
         texts = [tidy(line[:MAX_CHARACTERS]) for line in lines]
         plain = list(map(normalize, texts))
@@ -68,10 +69,11 @@ class Sentences:
         return replace(self, **parts, part_of=(self, rows), features={})
 
     def under(self, models: Models) -> "Sentences":
-        """The same sentences, with nothing yet worked out about them."""
+        """The same sentences for use with other models, with no features cached yet."""
         return replace(self, models=models, part_of=None, features={})
 
     def known(self, compute: "Callable[[Sentences], Rows]") -> Rows:
+        """Compute a feature of these sentences, or take it from the cache or from their batch."""
         if compute not in self.features:
             if self.part_of:
                 whole, rows = self.part_of
@@ -82,7 +84,7 @@ class Sentences:
 
 
 def feature(compute: Callable[[Sentences], Rows]) -> Callable[[Sentences], Rows]:
-    """Work out something about each sentence only when it is first asked for, and only once.
+    """Make a function of sentences a feature: computed when first asked for, and only once.
 
     So references are prepared once for a whole run, and metrics share what they have in common.
     The result must not refer to the sentences: a cycle through an array of objects is never freed.

@@ -1,1 +1,1 @@
-"""From sentences to tokens and arrays."""
+"""Turning sentences into tokens and arrays."""

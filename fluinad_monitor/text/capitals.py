@@ -16,31 +16,33 @@ class Capitalised(NamedTuple):
     """A capitalised word, and how it stands in its sentence."""
 
     text: str
-    opens_sentence: bool  # Then its capital says nothing.
+    opens_sentence: bool  # If so, its capital is no sign of a name.
     continues: bool  # Whether it directly follows the capitalised word before it.
 
 
 def letter_runs(text: str) -> list[str]:
+    """Split a text into its runs of letters, leaving out digits and punctuation."""
     return _LETTERS.findall(text)
 
 
 def capitals_in(text: str) -> list[str]:
-    """The capitalised words alone, which is much quicker than finding where each stands."""
+    """List the capitalised words of a text, without their places, which is much quicker."""
     return (_ASCII_CAPITALISED if text.isascii() else _CAPITALISED).findall(text)
 
 
 def capitalised_words(text: str) -> list[Capitalised]:
-    """
+    """List the capitalised words of a text, each with how it stands in its sentence.
+
     >>> [tuple(word) for word in capitalised_words("Ask Ada King. I did.")]
     [('Ask', True, False), ('Ada', False, True), ('King', False, True)]
     """
-    found, last_end = [], -2
+    words, last_end = [], -2
     for match in _CAPITALISED.finditer(text):
         start = match.start()
-        after_word = text[max(start - 2, 0) : start].rstrip().isalpha()
-        opens = not after_word and bool(
+        follows_a_word = text[max(start - 2, 0) : start].rstrip().isalpha()
+        opens_sentence = not follows_a_word and bool(
             _SENTENCE_BREAK.search(text, max(start - _LOOK_BACK, 0), start)
         )
-        found.append(Capitalised(match[0], opens, start == last_end + 1))
+        words.append(Capitalised(match[0], opens_sentence, start == last_end + 1))
         last_end = match.end()
-    return found
+    return words

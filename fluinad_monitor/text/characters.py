@@ -1,4 +1,4 @@
-"""Single characters: naming them in a message, and finding their opposites."""
+"""Single characters: naming them in a message, and finding their mirror images."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ _SIDES = {"LEFT": "RIGHT", "RIGHT": "LEFT", "LESS": "GREATER", "GREATER": "LESS"
 
 
 def named_characters(characters: Sequence[str]) -> str:
-    r"""The characters as a list for a person to read. An invisible one is spelt out.
+    r"""List characters for a person to read, with each invisible one spelt out.
 
     >>> print(named_characters(["Ä", "<", "\u200b"]))
     Ä < '\u200b'
@@ -21,7 +21,7 @@ def named_characters(characters: Sequence[str]) -> str:
 
 
 def opposite_of(character: str) -> str | None:
-    """The mirror image of a bracket, an arrow or a sign of comparison.
+    """The mirror image of a bracket, an arrow or a sign of comparison, or else None.
 
     >>> [opposite_of(mark) for mark in "<}≤a"]
     ['>', '{', '≥', None]

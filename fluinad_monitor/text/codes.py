@@ -1,4 +1,4 @@
-"""Tokens that are no words, such as `%m`, `--no-sync` and `max_wal_senders`.
+"""Codes: tokens that are not words, such as `%m`, `--no-sync` and `max_wal_senders`.
 
 They are told from words by their shape alone, so no syntax has to be known.
 """
@@ -24,7 +24,7 @@ class CodeShape(IntEnum):
 
 
 class Code(NamedTuple):
-    """A token that is no word."""
+    """A token that is not a word, with how surely its shape says so."""
 
     text: str
     shape: CodeShape
@@ -82,7 +82,7 @@ def _words(text: str) -> list[str]:
 
 
 def codes_in(text: str) -> list[Code]:
-    """Each token of a text that is no word, in its order.
+    """List the tokens of a text that are not words, such as options and identifiers.
 
     >>> [code.text for code in codes_in("Set max_size, or use -c/--clean (see a well-known FAQ).")]
     ['max_size', '-c', '--clean']
@@ -93,7 +93,8 @@ def codes_in(text: str) -> list[Code]:
 
 
 def without_codes(text: str) -> str:
-    """
+    """Replace each token that is not a word, such as a hashtag, with a space.
+
     >>> without_codes("@anna likes #spring").split()
     ['likes']
     """
@@ -112,6 +113,6 @@ def without_options(text: str) -> str:
 
 
 def matches_of(patterns: Iterable[regex.Pattern[str]], text: str) -> list[str]:
-    """What the user's own patterns find in a text."""
+    """List what the user's `--verbatim` patterns match in a text."""
     matches = (match[0].strip() for pattern in patterns for match in pattern.finditer(text))
     return list(filter(None, matches))

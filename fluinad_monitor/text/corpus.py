@@ -27,12 +27,13 @@ class Sample(Generic[T]):
         self.offered = 0
 
     def wants_next(self) -> bool:
-        """Draw the next item's lot, so that an unwanted item costs no work."""
+        """Draw the next item's lot, and say whether to `add` it. An unwanted item costs no work."""
         self.offered += 1
         self._ticket = self._random()
         return self._ticket >= self._cutoff
 
     def add(self, item: T, weight: int = 1) -> None:
+        """Add the item that `wants_next` accepted, and drop others to stay within the budget."""
         heapq.heappush(self._heap, (self._ticket, self.offered, weight, item))
         self.weight += weight
         while self.weight > self._budget:
@@ -40,19 +41,22 @@ class Sample(Generic[T]):
             self.weight -= dropped
 
     def offer(self, items: Iterable[T]) -> None:
-        """Draw for each of a stream's items, which all weigh the same."""
+        """Sample from a stream of items that each weigh 1."""
         for item in items:
             if self.wants_next():
                 self.add(item)
 
     @property
     def complete(self) -> bool:
+        """Whether the sample still holds every item that was offered."""
         return self._cutoff == 0
 
     def in_order(self) -> list[T]:
+        """The sampled items, in the order in which they came."""
         return [entry[3] for entry in sorted(self._heap, key=lambda entry: entry[1])]
 
     def shuffled(self) -> list[T]:
+        """The sampled items, in a random order that the seed fixes."""
         return [entry[3] for entry in sorted(self._heap)]
 
 
@@ -65,6 +69,7 @@ class Corpus:
 
     @classmethod
     def of(cls, sentences: Iterable[list[str]]) -> "Corpus":
+        """Number the words of tokenised sentences, in the order in which they first come."""
         index: defaultdict[str, int] = defaultdict(lambda: len(index))
         ids, lengths = array("i"), array("q")
         for tokens in sentences:

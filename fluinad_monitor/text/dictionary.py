@@ -1,6 +1,6 @@
 """What simplemma's dictionaries, of some 50 languages, know of a word.
 
-A language's takes up to a few seconds to load, so callers ask only when nothing else can tell.
+A dictionary takes up to a few seconds to load, so callers ask only when nothing else can tell.
 """
 
 from functools import cache, lru_cache
@@ -10,6 +10,7 @@ _CODES = {"no": "nb", "bs": "hbs", "hr": "hbs", "sr": "hbs"}
 
 @cache
 def has_dictionary(language: str | None) -> bool:
+    """Whether simplemma has a dictionary of the language."""
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
     return _CODES.get(language or "", language) in SUPPORTED_LANGUAGES
@@ -17,7 +18,7 @@ def has_dictionary(language: str | None) -> bool:
 
 @lru_cache(2**16)
 def lemma(word: str, language: str | None) -> str | None:
-    """The form that a word is listed under, or None if it is not listed.
+    """The dictionary form of a word, or None if the dictionary does not have the word.
 
     >>> lemma("mice", "en"), lemma("paris", "en"), lemma("zorp", "en"), lemma("mice", "ja")
     ('mouse', 'Paris', None, None)
@@ -31,5 +32,5 @@ def lemma(word: str, language: str | None) -> str | None:
 
 
 def is_ordinary(word: str, language: str | None) -> bool:
-    """Whether the language has it as a word in lower case, and so not only as a name."""
+    """Whether the dictionary has a word in lower case, and so not only as a name."""
     return (lemma(word.lower(), language) or "").islower()

@@ -28,5 +28,5 @@ def fingerprint(sentence: str) -> int:
 
 
 def fingerprints(sentences: Iterable[str]) -> Array:
-    """The fingerprint of each sentence, whose subwords must have been joined already."""
+    """Fingerprint each sentence. Its subwords must have been joined already."""
     return np.fromiter(map(fingerprint, sentences), np.int64)

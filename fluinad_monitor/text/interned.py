@@ -1,4 +1,4 @@
-"""Sentences as numbers, so that what is asked of a word is asked only once."""
+"""Sentences as arrays of word numbers, so that a function of a word runs only once for it."""
 
 import threading
 from collections import defaultdict
@@ -18,7 +18,10 @@ _GROWING = threading.RLock()  # Threads may share a profile, and so its vocabula
 
 
 def remembered(ask: Callable[[str], T]) -> Callable[[str], T]:
-    """A bounded cache by word. `lru_cache` spends more on its order than on finding the answer."""
+    """Wrap a function of one word in a bounded cache.
+
+    `lru_cache` would spend more time on keeping its order than on finding the answer.
+    """
 
     class Answers(dict[str, T]):
         """A cache of what a function gave for each word."""
@@ -32,7 +35,7 @@ def remembered(ask: Callable[[str], T]) -> Callable[[str], T]:
 
 
 class Vocabulary:
-    """A numbering of words, with the answers that were given about them. Batches can share one."""
+    """A numbering of words, with cached facts about each. Batches can share a vocabulary."""
 
     def __init__(self) -> None:
         self.words = self._room = objects([])
@@ -42,13 +45,16 @@ class Vocabulary:
 
     @property
     def is_full(self) -> bool:
+        """Whether the vocabulary has grown so large that its owner should start a new one."""
         return len(self.words) >= _WORDS_TO_REMEMBER
 
     def intern(self, sentences: Iterable[Sequence[str]]) -> "Interned":
+        """Turn sentences into word numbers, and give each new word the next number."""
         rows, numbers = list(sentences), self._numbers
         with _GROWING:
             ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(rows)), np.int64)
-            if new := list(islice(reversed(numbers), len(numbers) - len(self.words))):
+            new = list(islice(reversed(numbers), len(numbers) - len(self.words)))
+            if new:
                 self._add(new[::-1])
         return Interned(self, Ragged(ids, np.fromiter(map(len, rows), np.int64)))
 
@@ -60,14 +66,18 @@ class Vocabulary:
         self.words = self._room[:stop]
 
     def answers(self, ask: Callable[[str], object], dtype: DTypeLike) -> Array:
-        """The answer for each word. They are kept under `ask`, so it should be no new function."""
+        """Apply `ask` to every word of the vocabulary, only once for each.
+
+        The answers are cached under `ask` itself, so pass the same function object each time.
+        """
         known = self._answers.get(ask, np.empty(0, dtype))
-        if len(new := self.words[len(known) :]):
+        new = self.words[len(known) :]
+        if len(new):
             known = self._answers[ask] = np.append(known, np.fromiter(map(ask, new), dtype))
         return known
 
     def pieces(self, split: Callable[[str], Sequence[str]]) -> "Interned":
-        """A row for each word, in a vocabulary of their own."""
+        """Apply `split` to every word, and give a row of pieces for each, in a new vocabulary."""
         with _GROWING:
             known = self._pieces.get(split) or Interned.of([])
             more = known.vocabulary.intern(map(split, self.words[len(known.ids) :]))
@@ -88,6 +98,7 @@ class Interned:
 
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]]) -> "Interned":
+        """Number the words of these sentences in a new vocabulary."""
         return Vocabulary().intern(sentences)
 
     @property
@@ -97,34 +108,38 @@ class Interned:
 
     @property
     def distinct(self) -> set[str]:
+        """The different words of these sentences."""
         return set(self.types[np.unique(self.ids.values)])
 
     def __getitem__(self, rows: Array) -> "Interned":
         return Interned(self.vocabulary, self.ids[rows])
 
     def each(self, ask: Callable[[str], object], dtype: DTypeLike) -> Array:
-        """The answer for every word of every sentence, in one flat array."""
+        """Apply `ask` to every word of every sentence, and give the answers in one flat array."""
         return self.vocabulary.answers(ask, dtype).take(self.ids.values)
 
     def rows_with(self, ask: Callable[[str], bool]) -> Array:
-        """The sentences that have a word for which the answer is yes."""
+        """The indices of the sentences that have a word for which `ask` is true."""
         return np.flatnonzero(self.where(self.each(ask, bool)).ids.lengths)
 
     def where(self, keep: Array) -> "Interned":
+        """Keep only the words that the flat mask `keep` selects."""
         return Interned(self.vocabulary, self.ids.where(keep))
 
     def split(self, pieces: Callable[[str], Sequence[str]]) -> "Interned":
-        """Each word gives way to its pieces."""
-        each = self.vocabulary.pieces(pieces)[self.ids.values]
-        lengths = self.ids.sums(each.ids.lengths).astype(int)
-        return Interned(each.vocabulary, Ragged(each.ids.values, lengths))
+        """Replace each word with the pieces that the function `pieces` cuts it into."""
+        of_words = self.vocabulary.pieces(pieces)[self.ids.values]
+        lengths = self.ids.sums(of_words.ids.lengths).astype(int)
+        return Interned(of_words.vocabulary, Ragged(of_words.ids.values, lengths))
 
     def replacing(self, rows: Sequence[int], sentences: Iterable[Sequence[str]]) -> "Interned":
+        """Make a copy of the batch with other sentences in the given rows."""
         order = np.arange(len(self.ids))
         order[list(rows)] = len(self.ids) + np.arange(len(rows))
         whole = joined([self.ids, self.vocabulary.intern(sentences).ids])
         return Interned(self.vocabulary, whole[order])
 
     def lists(self) -> list[list[str]]:
+        """Each sentence as a list of words."""
         words = self.types.take(self.ids.values).tolist()
         return [words[part] for part in self.ids.slices()]

@@ -12,19 +12,23 @@ from fluinad_monitor.text.ragged import Array, Ragged
 
 @remembered
 def word_key(token: str) -> int:
-    """A hash whose lowest bit tells words from punctuation. Stored profiles depend on it."""
+    """Hash a token to 64 bits. Stored profiles depend on these values.
+
+    The lowest bit is 1 for a word, and 0 for punctuation.
+    """
     digest = int.from_bytes(blake2b(token.encode(), digest_size=8).digest(), "little", signed=True)
     return digest & ~1 | any(map(str.isalnum, token))
 
 
 def is_word(keys: Array) -> Array:
+    """Whether each key is that of a word, and not of punctuation."""
     return (keys & 1).astype(bool)
 
 
 def token_keys(
     sentences: Interned, key: Callable[[str], int] = word_key, *, output: bool = False
 ) -> Ragged:
-    """The keys of each sentence. An output's `<unk>` gets its own, which matches nothing."""
+    """Turn each sentence's tokens into keys. An output's `<unk>` matches nothing."""
     keys = sentences.each(key, np.int64)
     if output:
         keys[keys == word_key(UNKNOWN)] = word_key("<unk in output>")
@@ -32,7 +36,10 @@ def token_keys(
 
 
 def code_points(sentences: Collection[Sequence[str]], *, output: bool = False) -> Ragged:
-    """Each sentence's characters without spaces. `<unk>` is one, again unmatched in output."""
+    """Turn each sentence's tokens into one row of Unicode code points, without spaces.
+
+    `<unk>` counts as one character, which in an output matches nothing.
+    """
     texts = ["".join(tokens).replace(UNKNOWN, "\x01" if output else "\x02") for tokens in sentences]
     points = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
     return Ragged(points, np.fromiter(map(len, texts), np.int64))

@@ -6,13 +6,13 @@ from functools import cache
 from babel import Locale
 from babel.core import get_global
 
-# CLDR prefers the values, and language identifiers and the word lists go by the keys.
+# CLDR uses the codes on the left. The language identifier and the word lists use the others.
 _KEPT = {"fil": "tl", "nb": "no"}
 
 
 @cache
 def language_code(name: str) -> str | None:
-    """The shortest ISO 639 code, or None for what is no language's code or English name.
+    """The shortest ISO 639 code for a language's code or English name, or else None.
 
     >>> [language_code(name) for name in ("tha_Thai", "pt-BR", "ger", "cmn", "Japanese", "xx_1")]
     ['th', 'pt', 'de', 'zh', 'ja', None]

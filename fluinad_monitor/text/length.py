@@ -4,7 +4,7 @@ import regex
 
 from fluinad_monitor.text.pipeline import UNKNOWN
 
-# The letters that one such character stands for, in translations of the same news.
+# How many Latin letters one character of a script stands for, in translations of the same news.
 _LETTERS = (
     (regex.compile(r"\p{Han}+"), 2.7),
     (regex.compile(r"\p{Hangul}+"), 2.2),
@@ -19,7 +19,7 @@ _SENTENCE_END = regex.compile(
 
 
 def size(text: str) -> float:
-    """In letters, without spaces.
+    """Measure a text in letters, without spaces. A CJK character counts as several letters.
 
     >>> size("a red barn"), size("红仓")
     (8, 5.4)
@@ -31,7 +31,8 @@ def size(text: str) -> float:
 
 
 def sentence_count(text: str) -> int:
-    """
+    """Count the sentences of a text, whether it is tokenised or not.
+
     >>> [sentence_count(text) for text in ("Mr. Lee left. We stayed.", "he left . we stayed .")]
     [2, 2]
     """

@@ -29,8 +29,9 @@ class Hashed:
         return (keys.view(np.uint64) * _SCATTER >> np.uint64(64 - self._bits)).view(np.int64)
 
     def find(self, wanted: Array) -> Array:
-        """The place of each key, or -1."""
-        if not len(known := self._known):
+        """The index of each wanted key in the sorted array, or -1 where it is missing."""
+        known = self._known
+        if not len(known):
             return np.full(len(wanted), -1)
         held = self._table.take(self._slots(wanted))
         places = np.maximum(held, ~held).astype(np.int64)

@@ -27,6 +27,7 @@ class Phrases:
         )
 
     def find(self, text: str) -> list[str]:
+        """List the stretches of a lower-case text that match an entry."""
         return self.pattern.findall(text) if any(map(self.may_start_in, text.split())) else []
 
 
@@ -34,12 +35,15 @@ phrases = cache(Phrases)
 
 
 def _pattern(entries: Iterable[str]) -> re.Pattern[str]:
+    """One pattern for all entries. Those in a script with spaces match only whole words."""
     spaced, unspaced = [], []
     for entry in entries:
         if has_unspaced(entry):
             unspaced.append(" ?".join(map(re.escape, entry)))
         else:
             pattern = re.escape(entry).replace("_", " ").replace(r"\*", r"\w*")
-            spaced.append(pattern + r"(?!\w)" * entry[-1].isalnum())
+            if entry[-1].isalnum():
+                pattern += r"(?!\w)"
+            spaced.append(pattern)
     whole_words = [rf"(?<!\w)(?:{'|'.join(spaced)})"] if spaced else []
     return re.compile("|".join(whole_words + unspaced) or "(?!)")

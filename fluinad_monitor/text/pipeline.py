@@ -36,7 +36,7 @@ _PLAIN_CHARACTERS = {
     "—": " — ",
 }
 _NOT_PLAIN = re.compile(f"[{''.join(_PLAIN_CHARACTERS)}]")  # Far quicker than `str.translate`.
-# Each starts with a plain character, which lets a search skip ahead.
+# Each of these patterns starts with a plain character, which lets a search skip ahead.
 _SPLIT_NEGATION = re.compile(r" n(?= ?' ?t\b)")
 _SPLIT_CLITIC = re.compile(r"(?: '(?<=\w..) ?|'(?<=\w.) )(?=(?:s|t|re|ve|ll|d|m|clock)(?![\w']))")
 _SPLIT_ELISION = re.compile(r"' (?:(?<=(?<![\w'])[cdjlmnst]..)|(?<=(?<![\w'])qu..))(?=\w)")
@@ -48,14 +48,14 @@ _OTHER_MARK = regex.compile(r"(?V1)[[\p{P}\p{S}]--[\x00-\x7f٫٬]]")
 
 
 def tidy(line: str) -> str:
-    """One spelling of each accent and each space. SentencePiece's, left in plain text, is one."""
+    """Give each accent and each space one spelling. SentencePiece's `▁` counts as a space."""
     if line.isascii() and line.isprintable() and "  " not in line:
         return line.strip()
     return " ".join(unicodedata.normalize("NFC", line).replace("▁", " ").split())
 
 
 def normalize(text: str) -> str:
-    """Lower-case, and remove the differences between raw and pre-tokenised text.
+    """Lower-case a text, and remove the differences between raw and pre-tokenised text.
 
     Clitics are joined rather than split, so that raw text keeps the tokens that sacrebleu gives it.
 
@@ -76,7 +76,7 @@ def normalize(text: str) -> str:
 
 
 def unescape(text: str) -> str:
-    """Undo a tokeniser's escapes, and keep the case."""
+    """Undo a tokeniser's escapes, such as `&apos;` and `-lrb-`, and keep the case."""
     if "&" in text or "@" in text or "b-" in text or "``" in text or "''" in text:
         return _ESCAPED.sub(lambda match: _ESCAPES[match[0]], text)
     return text
@@ -89,14 +89,14 @@ def without_inner_spaces(text: str) -> str:
 
 @dataclass(frozen=True)
 class Rules:
-    """How a profile treats text, beside its tokeniser. A format 1 profile has none of them."""
+    """How a profile treats text, beside its tokeniser. In a format 1 profile, all are off."""
 
     splits_marks: bool = False  # Every script's punctuation and symbols are tokens of their own.
     splits_unspaced: bool = False  # Under 13a, so is each character of a script without spaces.
     folds_case: bool = False
 
     def fold(self, lower: str) -> str:
-        """Merge the letters that have one capital between them.
+        """Merge the lower-case letters that share a capital, if the rules fold case.
 
         >>> Rules(folds_case=True).fold("İYİ IŞIĞI ışığı Straße".lower())
         'iyi işiği işiği strasse'
@@ -107,7 +107,7 @@ class Rules:
 
 
 class Pipeline:
-    """A normaliser with one of sacrebleu's tokenisers."""
+    """Turns sentences into tokens: it normalises them, and applies a sacrebleu tokeniser."""
 
     def __init__(self, tokenizer: str, rules: Rules | None = None) -> None:
         self.tokenizer, self.rules = tokenizer, rules or Rules()
@@ -119,6 +119,7 @@ class Pipeline:
         self._vocabulary = Vocabulary()
 
     def __call__(self, sentence: str) -> list[str]:
+        """Normalise and tokenise one sentence."""
         return self.split(normalize(tidy(sentence)))
 
     def split(self, text: str) -> list[str]:
@@ -130,7 +131,7 @@ class Pipeline:
         return self._split(text).split()
 
     def split_all(self, texts: Sequence[str]) -> tuple[Interned, Interned]:
-        """The same for a batch: what stands between its spaces, and its tokens."""
+        """Split a batch of normalised texts twice: at their spaces, and into tokens."""
         if self._vocabulary.is_full:
             self._vocabulary = Vocabulary()
         spaced = self._vocabulary.intern(map(str.split, texts))
@@ -139,7 +140,7 @@ class Pipeline:
         return spaced, spaced.vocabulary.intern(map(self.split, texts))
 
     def _split_word(self, word: str) -> Sequence[str]:
-        """13a never looks across a space, so each distinct word is tokenised only once."""
+        """Tokenise one word. 13a never looks across a space, so the result can be cached."""
         if word.isascii() and word.isalnum():
             return (word,)
         if self.rules.splits_unspaced and not word.isascii():

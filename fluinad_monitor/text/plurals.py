@@ -22,7 +22,7 @@ class _Argument:
 
 
 def split_plurals(text: str) -> tuple[str, list[str]]:
-    """The prose of all branches, and the syntax that a translation must keep.
+    """Split an ICU message into its prose, and the syntax that a translation must keep.
 
     Languages differ in their number of branches, so what these hold counts once.
 
@@ -47,6 +47,7 @@ class _Message:
         self._open: list[_Argument] = []  # The innermost is last.
 
     def syntax(self) -> list[str]:
+        """The syntax read so far. An argument that was never closed lacks its closing brace."""
         unclosed = [item for argument in self._open for item in sorted(argument.items - {"}"})]
         return self._closed + unclosed
 
@@ -92,6 +93,7 @@ class _Message:
 
 
 def _selector(argument: _Argument, selector: str | None) -> Iterator[str]:
+    """The syntax that a selector adds. Plural categories other than `other` vary by language."""
     if not selector:
         yield "}"
     elif argument.is_select or not (selector in _OPTIONAL or selector.startswith("=")):

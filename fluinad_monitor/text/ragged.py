@@ -23,6 +23,7 @@ class Ragged:
 
     @cached_property
     def starts(self) -> Array:
+        """The index in `values` at which each row starts."""
         starts: Array = np.cumsum(self.lengths) - self.lengths
         return starts
 
@@ -43,6 +44,7 @@ class Ragged:
         return Ragged(self.values[np.arange(len(shift)) + shift], lengths)
 
     def slices(self) -> Iterator[slice]:
+        """The slice of `values` that each row takes."""
         return map(slice, self.starts.tolist(), np.cumsum(self.lengths).tolist())
 
     def sums(self, values: Array) -> Array:
@@ -50,23 +52,24 @@ class Ragged:
         return np.bincount(self.rows, weights=values, minlength=len(self))
 
     def sorted(self) -> "Ragged":
-        """Each row in ascending order. Narrow row numbers make this quicker than `np.lexsort`."""
+        """Sort each row in ascending order. Narrow row numbers make this quicker than lexsort."""
         by_value = np.argsort(self.values)
         rows = self.rows.astype(np.min_scalar_type(len(self)))[by_value]
         return Ragged(self.values[by_value[np.argsort(rows, kind="stable")]], self.lengths)
 
     def where(self, keep: Array) -> "Ragged":
+        """Keep only the values that the flat mask `keep` selects."""
         return Ragged(self.values[keep], np.bincount(self.rows[keep], minlength=len(self)))
 
 
 def joined(parts: Sequence[Ragged]) -> Ragged:
-    """The rows of one part after another."""
+    """Join several ragged arrays into one, with the rows of each after those of the last."""
     values, lengths = zip(*((part.values, part.lengths) for part in parts), strict=True)
     return Ragged(np.concatenate(values), np.concatenate(lengths))
 
 
 def repeats(whole: Ragged) -> Array:
-    """How many of each row's values, which are not negative, have already occurred in it.
+    """Count in each row the values that have already occurred in it. None may be negative.
 
     >>> repeats(Ragged(np.array([7, 0, 7, 7, 7, 0]), np.array([4, 0, 2]))).tolist()
     [2, 0, 0]
@@ -77,12 +80,12 @@ def repeats(whole: Ragged) -> Array:
 
 
 def objects(items: Sequence[object]) -> Array:
-    """An array with one cell for each item, even where the items are lists."""
+    """Make an array with one cell for each item, even where the items are lists."""
     return np.fromiter(items, object, len(items))
 
 
 def ratio(numerator: Array, denominator: Array) -> Array:
-    """The quotient, and 0 where there is nothing to divide by."""
+    """Divide two arrays, and give 0 wherever the denominator is 0."""
     zeros = np.zeros(np.shape(numerator))
     quotient: Array = np.divide(numerator, denominator, out=zeros, where=denominator != 0)
     return quotient

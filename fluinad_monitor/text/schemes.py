@@ -1,4 +1,4 @@
-"""The marks that toolkits leave in text, how each scheme is told, and how it is undone."""
+"""The marks that toolkits leave in text, such as BPE's `@@`: how to detect and undo them."""
 
 import re
 from collections.abc import Callable
@@ -40,7 +40,7 @@ _THREE_BYTES = r"[à-é](?: ?[¡-¿Ģ-Ń]){2}"
 
 @dataclass(frozen=True)
 class Scheme:
-    """A way to mark text, such as BPE, with how it is told and undone."""
+    """A way to mark text, such as BPE, with the pattern that detects it and how to undo it."""
 
     name: str
     mark: re.Pattern[str]
@@ -51,7 +51,7 @@ class Scheme:
 
 
 def _scheme(name: str, mark: str, undo: Callable[[str], str] | str, share: float) -> Scheme:
-    """A string takes the place of each mark."""
+    """Make a scheme. If `undo` is a string, it replaces each mark."""
     pattern = re.compile(mark)
     return Scheme(
         name, pattern, partial(pattern.sub, undo) if isinstance(undo, str) else undo, share
@@ -67,6 +67,8 @@ def _capitalised(token: str) -> str:
 
 
 def _drop_factors(line: str) -> str:
+    """Keep the surface of each `word|factor` token, with the case that its first factor gives."""
+
     def surface(token: str) -> str:
         word, *factors = re.split("(?<=.)[|￨]", token)
         return {"C": _capitalised(word), "U": word.upper()}.get("".join(factors[:1]), word)
@@ -75,11 +77,14 @@ def _drop_factors(line: str) -> str:
 
 
 def _apply_case_marks(line: str) -> str:
+    """Restore the case that OpenNMT's case markup describes, and remove the marks."""
     tokens, capitalise, in_region = [], False, False
     for token in line.split():
-        if mark := re.fullmatch(_CASE_MARK, token.strip("￭▁")):
+        mark = re.fullmatch(_CASE_MARK, token.strip("￭▁"))
+        if mark:
             capitalise = mark[1] == "case_modifier"
-            in_region = in_region if capitalise else mark[1] == "begin_case_region"
+            if not capitalise:
+                in_region = mark[1] == "begin_case_region"
             tokens.append(token.replace(mark[0], ""))
         elif token.startswith("｟") or not any(map(str.isalpha, token)):
             tokens.append(token)
@@ -115,7 +120,7 @@ def _from_byte_pieces(line: str) -> str:
 
 
 def _closing_up(undo: Callable[[str], str]) -> Callable[[str], str]:
-    """These tokenisers keep no record of the spaces around marks, so take the usual ones away."""
+    """Extend `undo` to remove the spaces that these tokenisers put around a mark inside a word."""
     inside_a_word = re.compile(
         r"(?<=\w) (-) (?=\w)|(?<=\d) (\.) (?=\d)|(?<=\d) (,) (?=\d{3}\b)|(?<=\b\w) (') (?=\w)"
     )
@@ -145,5 +150,6 @@ SCHEMES = (
 NOT_SUBWORDS = frozenset(("moses", "special-tokens", "unknown-marks", "bare-unk", "language-tags"))
 # Every mark of an ALWAYS scheme holds one of these, and most lines hold none.
 SIGN = re.compile(r"@|￭|｟|<|⁇|\[|\\|&lt;|UNKNOWNT")
-# A run that the first release began is read as it was to its end, so that its records compare.
+# The schemes that the first release did not know. A run that it began goes on without them, so
+# that all of the run's records are comparable.
 LATER_SCHEMES = frozenset(s.name for s in SCHEMES) - {"bpe", "sentencepiece", "byte-pieces"}

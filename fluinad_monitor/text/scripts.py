@@ -7,7 +7,7 @@ import regex
 
 from fluinad_monitor.text.language_codes import script_of
 
-# By their ISO 15924 codes. In the first a character is about a word, and in the others a sound.
+# Scripts, by their ISO 15924 codes. An ideograph is about a word, and a letter only a sound.
 _IDEOGRAPHIC = ("Hani", "Hira", "Kana", "Bopo", "Yiii", "Tang", "Nshu")
 _ALPHABETIC = (
     *("Thai", "Laoo", "Khmr", "Mymr", "Tibt", "Java", "Bali", "Bugi", "Batk", "Lana", "Tale"),
@@ -35,26 +35,27 @@ _ALPHABETIC_RUN = regex.compile(_any_of(_ALPHABETIC) + "+")
 
 
 def tokenizer_for(language: str) -> str | None:
-    """None for a language that has spaces between its words."""
+    """The sacrebleu tokeniser that a language needs, or None if the default one suits it."""
     return _TOKENIZER_BY_SCRIPT.get(script_of(language) or "")
 
 
 def has_unspaced(text: str) -> bool:
-    """Whether any of it is in a script that is written without spaces."""
+    """Whether any of a text is in a script that is written without spaces."""
     return not text.isascii() and bool(_UNSPACED_RUN.search(text))
 
 
 def has_ideographs(text: str) -> bool:
+    """Whether a text has any Chinese characters."""
     return not text.isascii() and bool(_HAN.search(text))
 
 
 def has_syllables(text: str) -> bool:
-    """Whether any of it is Chinese, Japanese or Korean."""
+    """Whether any of a text is in Chinese, Japanese or Korean script."""
     return not text.isascii() and bool(_SYLLABLE.search(text))
 
 
 def is_spelt_out(tokens: list[str], *, by_character: bool) -> bool:
-    """Whether the tokens are mostly letters, as Thai's are, and not words or ideographs."""
+    """Whether tokens are mostly single letters, as Thai's are, and not words or ideographs."""
     text = "".join(tokens)
     if by_character:
         return 2 * len(_SYLLABLE.findall(text)) < len(text)
@@ -64,7 +65,7 @@ def is_spelt_out(tokens: list[str], *, by_character: bool) -> bool:
 
 
 def in_pieces(word: str) -> list[str]:
-    """Stand-ins for the words of any script, with no dictionary: ideographs, or runs of letters.
+    """Cut a string into stand-ins for words: single ideographs, or runs of three letters.
 
     >>> in_pieces("iphone很好"), in_pieces("ไปตลาด")
     (['iphone', '很', '好'], ['ไปต', 'ปตล', 'ตลา', 'ลาด'])
@@ -78,7 +79,7 @@ def in_pieces(word: str) -> list[str]:
 
 
 def unspaced_runs(lines: Iterable[str]) -> float:
-    """The mean length of the stretches in such scripts; 0 if they are a small part of the text."""
+    """The mean length of the runs in scripts without spaces, or 0 if those are rare."""
     text = " ".join(lines)
     runs = _UNSPACED_RUN.findall(text)
     characters = sum(map(len, runs))

@@ -21,40 +21,47 @@ _ACCENTS = regex.compile("[\u0300-\u036f]")
 _STEM = 3  # An ending changes at most the last letter of a term, and never these first ones.
 _LONGEST_ENDING = 3
 _LONGEST_COMPOUND = 64
-_FEW_PARTS = 50  # Then it pays to look for their beginnings first.
+_FEW_PARTS = 50  # With no more terms than this, it pays to search for their beginnings first.
 
 
 def term_words(text: str) -> list[str]:
+    """Normalise a text, and split it into the words that terms are made of."""
     return words_in(normalize(text))
 
 
 def words_in(plain: str) -> list[str]:
-    """The words of text that is normalised already."""
+    """Split a text that is normalised already into words, leaving out punctuation."""
     return (_ASCII_WORD if plain.isascii() else _WORD).findall(plain)
 
 
 @lru_cache(maxsize=2**16)
 def bare(word: str) -> str:
-    """Without case and accents."""
+    """A word without its case and accents."""
     letters = _ACCENTS.sub("", unicodedata.normalize("NFKD", word.casefold()))
     return unicodedata.normalize("NFC", letters)
 
 
 def as_written(words: Sequence[str], text: str) -> str:
-    """A run of normalised words as `text` spells it, where that can be found.
+    """Find how `text` spells a run of normalised words. If it lacks them, join them as they are.
 
     >>> as_written(["grosse", ",", "strasse"], "Die „Große, Straße“.")
     'Große, Straße'
     """
-    letters = [(at, c) for at, letter in enumerate(text) for c in letter.casefold() if c.isalnum()]
+    letters = [
+        (place, folded)
+        for place, letter in enumerate(text)
+        for folded in letter.casefold()
+        if folded.isalnum()
+    ]
     wanted = "".join(filter(str.isalnum, "".join(words).casefold()))
-    if not wanted or (start := "".join(c for _, c in letters).find(wanted)) < 0:
+    start = "".join(folded for _, folded in letters).find(wanted)
+    if not wanted or start < 0:
         return " ".join(words)
     return text[letters[start][0] : letters[start + len(wanted) - 1][0] + 1]
 
 
 def is_form_of(word: str, term: str) -> bool:
-    """Whether they differ by no more than an ending, which needs no dictionary.
+    """Whether a word differs from a term by no more than an ending. This needs no dictionary.
 
     >>> [is_form_of(word, "therapy") for word in ("therapies", "therapeutic")]
     [True, False]
@@ -74,7 +81,7 @@ class _Fit(NamedTuple):
 
     words: int
     is_exact: bool
-    is_whole: bool = True  # As against part of a compound.
+    is_whole: bool = True  # False where the term is part of a compound.
 
 
 class TermFinder:
@@ -94,7 +101,8 @@ class TermFinder:
             words = term_words(term)
             for form in self._forms(words[0]):
                 self._by_start[form[:_STEM]][term] = words
-            if shortest_part and len(whole := bare("".join(words))) >= shortest_part:
+            whole = bare("".join(words)) if shortest_part else ""
+            if shortest_part and len(whole) >= shortest_part:
                 self._parts[whole].append(term)
                 if whole[-1] in "aeiou" and len(whole) > shortest_part:  # Schule, Schulhof.
                     self._parts[whole[:-1]].append(term)
@@ -104,6 +112,7 @@ class TermFinder:
         self._inside = remembered(self._terms_inside)
 
     def may_start_in(self, text: str) -> bool:
+        """Whether a term may start in this normalised text, as a quick test before `find`."""
         if not self._language and text.isascii() and text.isalpha():  # Most words end here.
             has_part = self._shortest_part and self._part_starts.search(text)
             if not (has_part or text[:_STEM] in self._by_start):
@@ -111,9 +120,13 @@ class TermFinder:
         return any(self._starting_at(word) or self._inside(word) for word in words_in(text))
 
     def find(self, text: str, *, nested: bool) -> dict[str, list[str]]:
-        """Each term in `text`, with its words there. Unless `nested`, a term inside a longer one
-        is passed over."""
-        words, found, covered = term_words(text), dict[str, list[str]](), 0
+        """Find each term in `text`, and give the words that it has there.
+
+        Unless `nested`, a term inside a longer one is passed over.
+        """
+        words = term_words(text)
+        words_of: dict[str, list[str]] = {}
+        covered = 0  # The words before this index belong to a term that is already found.
         for start, word in enumerate(words):
             if not (self._starting_at(word) or self._inside(word)):
                 continue
@@ -124,10 +137,11 @@ class TermFinder:
                 matches = {term: fit for term, fit in matches.items() if is_new and fit == closest}
                 covered = max(covered, start + closest.words)
             for term, fit in matches.items():
-                found.setdefault(term, words[start : start + fit.words])
-        return found
+                words_of.setdefault(term, words[start : start + fit.words])
+        return words_of
 
     def _at(self, words: list[str], start: int) -> Iterator[tuple[str, _Fit]]:
+        """Each term that starts at the word `start`, with how well it fits."""
         for term in self._inside(words[start]):
             yield term, _Fit(1, is_exact=False, is_whole=False)
         for term, parts in self._starting_at(words[start]).items():
@@ -146,18 +160,22 @@ class TermFinder:
             return {}
         near = (self._by_start.get(form[:_STEM], {}) for form in sorted(self._forms(word)))
         return {
-            t: parts for some in near for t, parts in some.items() if self._matches(word, parts[0])
+            term: parts
+            for terms in near
+            for term, parts in terms.items()
+            if self._matches(word, parts[0])
         }
 
     def _terms_inside(self, word: str) -> list[str]:
+        """The terms that stand at the start or the end of a compound."""
         if not self._shortest_part or len(word) > _LONGEST_COMPOUND:
             return []
-        found = []
+        terms = []
         for form in map(bare, sorted(self._forms(word))):
             if self._part_starts.search(form) is None:
                 continue
             ends = range(len(form) - _LONGEST_ENDING, len(form) + 1)
             parts = [form[:end] for end in range(self._shortest_part, len(form) + 1)]
             parts += [form[start:end] for start in range(_STEM, len(form)) for end in ends]
-            found += [term for part in parts for term in self._parts.get(part, ())]
-        return found
+            terms += [term for part in parts for term in self._parts.get(part, ())]
+        return terms

@@ -11,14 +11,14 @@ _JOINER = "@@"
 
 
 class TokenListLimits(Limits):
-    """What two lists of tokens allow. An empty list means that the vocabulary is not known."""
+    """The limits that a model's two vocabularies set. An empty one is taken as not known."""
 
     def __init__(self, source_tokens: Collection[str], target_tokens: Collection[str]) -> None:
         self.source_tokens = frozenset(source_tokens)
         self.target_tokens = frozenset(target_tokens)
 
     def split(self, text: str) -> list[str]:
-        """The tokens that the toolkit sees in a line."""
+        """Split a line into the tokens that the toolkit sees."""
         return text.split()
 
     @cached_property
@@ -30,11 +30,13 @@ class TokenListLimits(Limits):
         return _characters_of(self.target_tokens)
 
     def unknown(self, source: str) -> list[str]:
-        found = []
+        unknown = []
         for token in self._lacking(source, self.source_tokens):
             bare = token.removesuffix(_JOINER)
-            found += [letter for letter in bare if letter not in self._source_characters] or [token]
-        return found
+            unknown += [letter for letter in bare if letter not in self._source_characters] or [
+                token
+            ]
+        return unknown
 
     def unreadable(self, source: str) -> set[str]:
         return set(_characters_of(self._lacking(source, self.source_tokens))).difference(

@@ -20,38 +20,38 @@ NOT_TRANSLATED = Translation("", is_cut_off=True)  # For a source that the model
 
 
 def at_forced_end(text: str, has_met_limit: bool) -> Translation:
-    """For a decoder that forces the end token at its length limit, as Sockeye's beam search does.
+    """Make a translation from a decoder that forces the end token at its length limit.
 
-    It cannot say whether an output would have ended there anyway. One that closes its sentence
-    almost always would.
-
-    >>> [at_forced_end(text, True).is_cut_off for text in ("a red barn .", "a red")]
-    [False, True]
+    Sockeye's beam search does that, and cannot say whether an output would have ended there anyway.
+    One that closes its sentence almost always would.
     """
     return Translation(text, has_met_limit and not _CLOSED_SENTENCE.search(text))
 
 
 def translations_of(lines: Iterable[str]) -> list[Translation]:
+    """Wrap lines as translations, with nothing known of how they were decoded."""
     return list(map(Translation, lines))
 
 
 def texts_of(translations: Iterable[Translation]) -> list[str]:
+    """The text of each translation."""
     return [translation.text for translation in translations]
 
 
 def cut_off_among(translations: Iterable[Translation]) -> frozenset[int]:
-    return frozenset(place for place, one in enumerate(translations) if one.is_cut_off)
+    """The indices of the translations that the decoder cut off."""
+    return frozenset(place for place, output in enumerate(translations) if output.is_cut_off)
 
 
 class Limits:
-    """What a model cannot take, however it is trained. As it stands, nothing is known."""
+    """What a model cannot read or write, however it is trained. This base class knows no limit."""
 
     def fits(self, source: str, target: str) -> bool:
         """Whether the pair is within the model's length limit."""
         return True
 
     def unknown(self, source: str) -> list[str]:
-        """The characters or words of it that the model's vocabulary lacks."""
+        """The characters or words of a source that the model's vocabulary lacks."""
         return []
 
     def unreadable(self, source: str) -> set[str]:

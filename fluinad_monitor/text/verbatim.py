@@ -5,7 +5,7 @@ import re
 from fluinad_monitor.text.pipeline import UNKNOWN
 from fluinad_monitor.text.plurals import OPENING, split_plurals
 
-# Each allows for the spaces that a tokeniser puts around marks.
+# Each pattern allows for the spaces that a tokeniser puts around marks.
 _HOST = r"(?:[\w-]{1,63} ?\. ?){1,6}(?:com|org|net|edu|gov|info|io|[a-z]{2})(?!\w)"
 _LETTERS = "À-ÖØ-öø-ɏͰ-ԯ"  # Latin, Greek and Cyrillic. Other scripts may abut a URL.
 PRINTF = (
@@ -47,13 +47,21 @@ KINDS = tuple(_KINDS)
 
 
 def split_verbatim(text: str) -> tuple[str, list[tuple[str, str]]]:
-    """The text without them, and the kind and spelling of each.
+    """Take the addresses, placeholders and tags out of a text.
+
+    Returns the text that is left, and the kind and spelling of each item.
 
     >>> split_verbatim("Mail <b>{name}</b> at jo@x.org, or see https://x.org/a.")[1][1:]
     [('placeholder', '{name}'), ('tag', '</b>'), ('email', 'jo@x.org'), ('url', 'https://x.org/a')]
     """
     if not _SIGN.search(text):
         return text, []
-    text, syntax = split_plurals(text) if OPENING.search(text) else (text, [])
-    items = [(str(m.lastgroup), m[0]) for m in _ANY.finditer(text) if m[0] not in _MODEL_MARKS]
+    syntax: list[str] = []
+    if OPENING.search(text):
+        text, syntax = split_plurals(text)
+    items = [
+        (str(match.lastgroup), match[0])
+        for match in _ANY.finditer(text)
+        if match[0] not in _MODEL_MARKS
+    ]
     return _ANY.sub(" ", text), items + [("placeholder", item) for item in syntax]

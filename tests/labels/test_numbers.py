@@ -47,6 +47,7 @@ SAME = {
         ("243", "zweihundertdreiundvierzig"),
         ("15 Uhr", "15:00 Uhr", "15.00 Uhr"),
         ("11.5.648", "11.05.648", "11. 5. 648", "11. Mai 648"),
+        ("9. 4. 2015", "9. 4. im Jahr 2015"),
     ],
     "cs": [("dva týdny", "čtrnáct dní", "14 dnech", "dvou týdnech")],
     "fr": [("97", "quatre-vingt-dix-sept"), ("71", "soixante et onze"), ("15 h 30", "15:30")],
