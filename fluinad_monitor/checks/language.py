@@ -18,7 +18,9 @@ from fluinad_monitor.text.capitals import letter_runs
 from fluinad_monitor.text.codes import without_codes
 from fluinad_monitor.text.dictionary import has_dictionary, lemma
 from fluinad_monitor.text.language_codes import language_name, script_of
+from fluinad_monitor.text.length import size
 from fluinad_monitor.text.pipeline import UNKNOWN
+from fluinad_monitor.text.scripts import letter_of
 
 # The identifier is asked only where there is room for doubt, which is quicker and more precise.
 _LEAST_UNKNOWN_SHARE = 0.2
@@ -85,7 +87,15 @@ def _by_identifier(text: str, wanted: str) -> str | None:
         return None
     words = _words(text)
     is_native = sum(bool(lemma(word, wanted)) for word in words) > (1 - _FOREIGN) * len(words)
-    return None if is_native and script_of(other) == script_of(wanted) else other
+    if is_native and (script_of(other) == script_of(wanted) or _is_in_the_script_of(wanted, text)):
+        return None
+    return other
+
+
+def _is_in_the_script_of(language: str, text: str) -> bool:
+    """Whether most of a text is in a language's script. A stray word is the script check's."""
+    letters = "".join(letter_runs(text))
+    return 2 * len(letter_of(language).findall(letters)) > size(letters)
 
 
 def _by_dictionary(text: str, given: list[str], wanted: str, rivals: list[str]) -> str | None:

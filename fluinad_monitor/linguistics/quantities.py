@@ -110,9 +110,9 @@ class Quantities:
         self._leading = _Names(signs)
         self._degrees = _Names((word, "degree") for word in ("°", *words.get("degrees", ())))
         clock = [
-            (w, half)
+            (word, half)
             for half, spellings in lists.get("clock", {}).items()
-            for w in spellings.split()
+            for word in spellings.split()
         ]
         periods = words.get("day_periods", {}).items()
         self._clock = _Names([*clock, *periods])

@@ -69,6 +69,7 @@ WRONG = [
     ("number", "ja", "en", "平成12年に完成した。", "It was finished in 2012.", "It was finished in 2000."),
     ("chatter", "en", "de", "The park is open.", "Der Park ist geöffnet. Explanation: I kept it formal.", "Der Park ist geöffnet."),
     ("script", "en", "ru", "The road is very narrow.", "Дорога очень 狭窄.", "Дорога очень узкая."),
+    ("script", "en", "de", "The house is very big.", "Das Haus ist sehr большой.", "Das Haus ist sehr groß."),
     ("url", "en", "de", "See https://example.org/sizes/2024 for more.", "Mehr unter https://example.org/größen/2024 .", "Mehr unter https://example.org/sizes/2024 ."),
 ]  # fmt: skip
 
