@@ -85,4 +85,4 @@ def _may_say(phrase: str, text: str, pattern: re.Pattern[str]) -> bool:
     return 2 * sum(map(set(_PIECE.findall(text)).__contains__, pieces)) > len(pieces)
 
 
-CHATTER = Check(list(_PATTERNS), _find, version=2)
+CHATTER = Check(list(_PATTERNS), _find, version=3)

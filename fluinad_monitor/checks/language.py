@@ -123,4 +123,4 @@ def _obstacle(labelling: Labelling) -> str | None:
     return None
 
 
-LANGUAGE = Check(["language"], _find, _obstacle, version=3)
+LANGUAGE = Check(["language"], _find, _obstacle, version=4)

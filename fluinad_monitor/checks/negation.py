@@ -314,4 +314,4 @@ def _obstacle(labelling: Labelling) -> str | None:
     return None
 
 
-NEGATION = Check(["negation"], _find, _obstacle, version=3)
+NEGATION = Check(["negation"], _find, _obstacle, version=4)

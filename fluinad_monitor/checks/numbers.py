@@ -351,4 +351,4 @@ def _find(labelling: Labelling) -> list[list[Finding]]:
     return evidence
 
 
-NUMBERS = Check(["number"], _find, version=3)
+NUMBERS = Check(["number"], _find, version=4)

@@ -164,4 +164,4 @@ def _obstacle(labelling: Labelling) -> str | None:
     return None if labelling.scores.models[LANGUAGES].target.code else NO_LANGUAGE
 
 
-UNTRANSLATED = Check(["untranslated"], _find, _obstacle, version=2)
+UNTRANSLATED = Check(["untranslated"], _find, _obstacle, version=3)

@@ -65,5 +65,5 @@ COPIED = Label(
     prominence=None,
     is_error_rate=False,
     is_fault=True,
-    version=3,
+    version=4,
 )
