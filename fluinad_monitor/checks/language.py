@@ -86,14 +86,16 @@ def _by_identifier(text: str, wanted: str) -> str | None:
     if not other:
         return None
     words = _words(text)
-    is_native = sum(bool(lemma(word, wanted)) for word in words) > (1 - _FOREIGN) * len(words)
-    if is_native and (script_of(other) == script_of(wanted) or _is_in_the_script_of(wanted, text)):
-        return None
-    return other
+    native_words = sum(bool(lemma(word, wanted)) for word in words)
+    if script_of(other) == script_of(wanted):
+        is_overruled = native_words > (1 - _FOREIGN) * len(words)
+    else:  # One stray word in another script can decide for the identifier.
+        is_overruled = 2 * native_words > len(words) and _is_in_the_script_of(wanted, text)
+    return None if is_overruled else other
 
 
 def _is_in_the_script_of(language: str, text: str) -> bool:
-    """Whether most of a text is in a language's script. A stray word is the script check's."""
+    """Whether most of a text is in the script that a language is written in."""
     letters = "".join(letter_runs(text))
     return 2 * len(letter_of(language).findall(letters)) > size(letters)
 

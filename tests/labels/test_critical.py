@@ -36,7 +36,7 @@ def test_stopping_and_selection_follow_the_rate_that_they_are_given(profile, tas
     stop = fluinad.StopPolicy(rules="risen", patience=2, warmup=0, rate="critical")
     with fluinad.Monitor(tmp_path, profile, task.references, stop=stop) as monitor:
         updates = [monitor.update(step, lines) for step, lines in enumerate([[""] * 120, *outputs])]
-    assert updates[3].stop.startswith("risen: critical, now 25.8%")
+    assert updates[3].stop.startswith("risen: the critical rate, now 25.8%")
     assert curve(tmp_path, "critical_percent")[::2] == [(0, 100), (2, 25)]
     assert history(tmp_path)[2]["critical_against_parent"]["fixed"] == 90
     for rate, checkpoint in (("fi", 2), ("critical", 1)):

@@ -99,7 +99,7 @@ def test_the_verdict_and_the_tables_have_the_terms(learned, tmp_path, cli):
     right, wrong = write(tmp_path / "right", REFERENCES), write(tmp_path / "wrong", DEPARTING)
     texts = ["--ref", right, "--src", write(tmp_path / "src", SOURCES)]
     out = cli("compare", wrong, right, "--profile", learned, *texts)[1]
-    assert "terms kept" in out.partition("Better: ")[2].splitlines()[0]
+    assert "share of terms kept rose" in out
     assert (
         "subscription → Subskription"
         in cli("score", "--hyp", wrong, "--profile", learned, *texts)[1]

@@ -2,6 +2,8 @@
 
 # ruff: noqa: E501
 
+import json
+
 import pytest
 
 import fluinad_monitor as fluinad
@@ -144,7 +146,7 @@ def test_the_users_own_patterns_must_be_kept(tmp_path, cli, refusal):
     assert (found["kind"], found["expected"]) == ("verbatim", ["AB 12/X"])
     src, hyp = write(tmp_path / "src", texts[2:3]), write(tmp_path / "hyp", texts[3:])
     score = ["score", "--hyp", hyp, "--src", src, "--verbatim"]
-    assert "1 verbatim" in cli(*score, "/X")[1]
+    assert json.loads(cli(*score, "/X", "--format", "json")[1])["findings"]["verbatim"] == 1
     assert "no regular expression" in refusal(*score, "[A-")
 
 
