@@ -172,8 +172,7 @@ def _swapped(
     """
     if not (copied or _any_is_sure(languages, written, expected, output, reference)):
         return None
-    in_place = len(written) == len(expected)
-    in_place = in_place and not _places(output, written).isdisjoint(_places(reference, expected))
+    in_place = _is_in_place(written, expected, output, reference)
     if languages.target.words("nouns_are_capitalised") and not in_place:
         return None
     trusting = languages.is_well_read or (in_place and len(written) == 1)
@@ -189,6 +188,15 @@ def _swapped(
         rest = _without(output.text, written), _without(reference.text, expected)
         is_certain = rest[0] == rest[1]
     return finding_if(is_certain, finding("name", ours, theirs))
+
+
+def _is_in_place(
+    written: list[str], expected: list[str], output: _Capitals, reference: _Capitals
+) -> bool:
+    """Whether as many names stand in the output, one between the very words of an expected one."""
+    if len(written) != len(expected):
+        return False
+    return not _places(output, written).isdisjoint(_places(reference, expected))
 
 
 def _has_acronym(names: list[str], side: _Capitals) -> bool:

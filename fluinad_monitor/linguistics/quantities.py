@@ -221,10 +221,7 @@ class Quantities:
         match = matches[start]
         before = match.string[max(match.start() - 2, 0) : match.start()]
         if match.lastgroup == "time":
-            hour, minute = map(int, re.findall(r"\d+", match[0]))
-            halves, end = self._half_of_day(pieces, start, start + 1)
-            loose: set[Hashable] = {hour, minute, hour % 12 or 12, _round(hour + minute / 100)}
-            return Quantity("", _times(hour, minute, halves), True, loose), start, end
+            return self._clock_time(pieces, start)
         values, firm, end = self._number(match, pieces, start, before)
         quantity, first = Quantity("", set(values), firm), start
         if isinstance(values[0], str):
@@ -251,6 +248,13 @@ class Quantities:
         if after_time:
             return quantity, first, after_time
         return quantity, first, self._qualify(quantity, numbers[0], currencies, pieces, end)
+
+    def _clock_time(self, pieces: list[str], start: int) -> tuple[Quantity, int, int]:
+        """Read a time such as `15:30`, and give its first piece and its end."""
+        hour, minute = map(int, re.findall(r"\d+", pieces[start]))
+        halves, end = self._half_of_day(pieces, start, start + 1)
+        loose: set[Hashable] = {hour, minute, hour % 12 or 12, _round(hour + minute / 100)}
+        return Quantity("", _times(hour, minute, halves), True, loose), start, end
 
     def _as_year_of_era(
         self, quantity: Quantity, number: float, pieces: list[str], start: int, end: int
