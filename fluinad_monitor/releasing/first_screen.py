@@ -24,19 +24,19 @@ def overview_of(
     `model` is the evaluation behind it, and `baseline` names what the model was compared with.
     `limits` are further sentences on what the model cannot do.
     """
-    opening = judgement.lines[0]
+    opening, main = judgement.lines[0], set_in_words(MAIN)
     why = words.further_gains(judgement.verdict, opening)
     headline = "Use the release"
     if judgement.open_losses:
         headline = f"Do not ship this model. Keep {baseline}"
     elif judgement.losses:
         why.append("The engineer who released it chose to accept what got worse.")
-    worse = [*words.losses_in(judgement.verdict), *judgement.further_losses]
+    worse = [*words.losses_in(judgement.verdict, main), *judgement.further_losses]
     worse = worse or [words.nothing_worse(baseline)]
     worse += _possible_forgetting(judgement)
     if is_adapted and not judgement.forgetting:
         worse.append(words.FORGETTING_UNKNOWN)
-    errors = words.remaining_errors(model.results[MAIN], model.segments[MAIN], set_in_words(MAIN))
+    errors = words.remaining_errors(model.results[MAIN], model.segments[MAIN], main)
     lost_sets = dict.fromkeys(loss.dev_set for loss in judgement.losses)
     return Overview(
         headline=headline,

@@ -68,7 +68,7 @@ def judge_release(
         lines += since_then.lines("this model", earlier.name, define_terms=False)
         forgotten = [loss for loss in since_then.losses if loss.dev_set not in (MAIN, PROBES)]
         losses += forgotten
-        for line in losses_in_words(forgotten):
+        for line in losses_in_words(forgotten, set_in_words(MAIN)):
             further_losses.append(f"Compared with {earlier.name}: {line}")
 
     word = verdict.word

@@ -24,6 +24,8 @@ def release_text(done: Release) -> str:
     overview = done.overview
     lead = f"The model is in {done.model}" if done.model else "No model is written."
     blocks = [[f"{done.verdict.upper()}. {lead}", *_why(overview)]]
+    if not done.model:
+        blocks[0].append(f"{overview.headline}.")
     for title, lines in _sections(overview):
         blocks.append([f"{title}:", *(f"  - {line}" for line in lines)])
     blocks.append([f"{title}: {fact}" for title, fact in overview.about.items()])

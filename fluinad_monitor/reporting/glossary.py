@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 MEANINGS = {
-    "fi": "fluently inadequate: a translation that reads well and has little to do with what it "
-    "should say",
+    "fi": "fluently inadequate: a translation that reads well and seems to have little to do with "
+    "what it should say",
     "critical": "an error that would mislead a reader, such as a wrong number or a lost “not”",
     "hinted": "a possible error that is too uncertain to count as critical",
     "inadequate": "a translation that is no closer to what it should say than a random sentence is",

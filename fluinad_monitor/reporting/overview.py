@@ -55,21 +55,21 @@ def further_gains(verdict: Verdict, opening: str) -> list[str]:
     return [f"Also, {clause(gains[:_GAINS_TO_NAME], is_gain=True)}."]
 
 
-def losses_in(verdict: Verdict) -> list[str]:
-    """Return a sentence with the figures for each text on which the candidate is worse."""
+def losses_in(verdict: Verdict, main: str) -> list[str]:
+    """Return a sentence for each text with a loss. `main` is what to call the main text."""
     if verdict.word == UNDECIDED:
         return ["This is not known, since the two models could not be judged."]
-    return losses_in_words(verdict.losses)
+    return losses_in_words(verdict.losses, main)
 
 
-def losses_in_words(losses: Sequence[Difference]) -> list[str]:
-    """Return a sentence for each text with a loss. Past the first few, a loss is only named."""
+def losses_in_words(losses: Sequence[Difference], main: str) -> list[str]:
+    """Put losses into a sentence for each text. Past the first few, a loss is only named."""
     sentences = []
     for dev_set, group in groupby(most_telling_first(losses), lambda loss: loss.dev_set):
         in_set = list(group)
         moves = (difference_in_words(loss, is_gain=False) for loss in in_set[:_LOSSES_TO_NAME])
         others = [measure_in_words(loss.measure, dev_set) for loss in in_set[_LOSSES_TO_NAME:]]
-        sentence = f"On {set_in_words(dev_set)}, {'; '.join(moves)}."
+        sentence = f"On {set_in_words(dev_set) if dev_set else main}, {'; '.join(moves)}."
         sentences.append(f"{sentence} Worse too: {'; '.join(others)}." if others else sentence)
     return sentences
 
@@ -94,7 +94,7 @@ def remaining_errors(result: Result, segments: Sequence[Segment], text: str) -> 
     if fi_count and has_references(result):  # Without references, FI is too often wrong.
         yield (
             f"By a looser test, {fi_count:,} of its {len(segments):,} translations "
-            f"({fi_count / len(segments):.1%}) read well but miss the meaning (FI)."
+            f"({fi_count / len(segments):.1%}) read well but seem to miss the meaning (FI)."
         )
 
 

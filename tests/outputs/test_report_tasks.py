@@ -9,6 +9,7 @@ from openpyxl.utils.escape import unescape
 from playwright.sync_api import expect
 
 import fluinad_monitor as fluinad
+from fluinad_monitor.decisions.wording import measure_in_words
 from tests import scripted
 from tests.pages import chart_titles, charts, lines, listed, show
 from tests.toy_task import read, write
@@ -51,7 +52,7 @@ def test_a_comparison_opens_with_its_systems_its_text_and_what_got_worse(page, c
     expect(article.locator(".worse")).to_contain_text("BLEU fell from 100.0 to")
     page.get_by_role("link", name="Read the sentences that got worse").click()
     expect(page.locator("#count")).to_be_in_viewport()
-    assert listed(page) == sum(segment["critical"] for segment in systems[1].segments)
+    assert listed(page) == 14 + 12 + 13
 
 
 def test_each_kind_in_the_verdict_lists_as_many_rows_as_it_counts(page, comparison):
@@ -61,7 +62,7 @@ def test_each_kind_in_the_verdict_lists_as_many_rows_as_it_counts(page, comparis
     assert (kinds["blank"], kinds["negation"], kinds["omission"] > 10) == (14, 12, True)
     offered = show(page, file).locator("#kind option").all_text_contents()
     for kind, count in kinds.items():
-        assert f"{kind} ({count})" in offered
+        assert f"{kind} ({count}): {measure_in_words(kind)}" in offered
         page.select_option("#kind", kind)
         assert listed(page) == count
 
@@ -195,7 +196,7 @@ def test_a_run_with_probes_has_a_curve_for_each_kind_and_its_failures(page, cli,
     texts = {"src": src, "references": ref, "source": source, "target": target}
     fluinad.watch(run, outputs=run / "{step}.out", once=True, **texts)
     section = show(page, fluinad.report(run, tmp_path / "page.html")).locator("#probes")
-    kinds = section.locator("tbody th").all_inner_texts()
+    kinds = [row.partition(":")[0] for row in section.locator("tbody th").all_inner_texts()]
     assert (len(kinds), chart_titles(page, "#probes")) == (8, kinds)
     expect(page.locator(".limits")).to_contain_text("two sentences on a line in 20 of 20 cases")
     section.locator("summary").click()

@@ -93,6 +93,7 @@ def test_a_refused_model_is_not_recommended_until_training_goes_on(shop, page):
     expect(summary.locator(".headline")).to_have_text("Do not ship this model. Keep the parent")
     expect(summary.locator(".worse")).to_contain_text(done.overview.worse[0])
     expect(summary.locator(".next-step")).to_contain_text("--accept")
+    assert done.overview.headline in release_text(done)
     drawings = "".join(charts(page).values())
     assert (STAR in drawings, CROSS in drawings) == (False, True)
 

@@ -150,7 +150,7 @@ def _against_parent(overview: Overview, model: RunModel) -> Overview:
     if model.checkpoint == PARENT:
         return replace(overview, worse=["Nothing, if you keep the parent."])
     verdict = model.run.verdict(model.record, parent)
-    worse = words.losses_in(verdict) or [words.nothing_worse("the parent")]
+    worse = words.losses_in(verdict, "the main dev set") or [words.nothing_worse("the parent")]
     if not model.record.dev_sets:
         worse.append(words.FORGETTING_UNKNOWN)
     why = words.further_gains(verdict, overview.verdicts[-1][1])
@@ -242,7 +242,7 @@ def for_systems(systems: Sequence[System], verdicts: Sequence[Verdict]) -> tuple
     worse = [
         f"{systems[place].name}: {line}"
         for place, verdict in judged.items()
-        for line in words.losses_in(verdict)
+        for line in words.losses_in(verdict, "this test")
     ]
     limits = [
         *words.remaining_errors(systems[best].result, main_segments(systems[best]), "this test"),

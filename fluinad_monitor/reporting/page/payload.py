@@ -12,6 +12,7 @@ from typing import NamedTuple
 import orjson
 
 from fluinad_monitor.checks.check import hint_in_words, in_words
+from fluinad_monitor.decisions.wording import measure_in_words
 from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.evaluation.figures import shared_bleu
 from fluinad_monitor.evaluation.record import PARENT
@@ -19,6 +20,8 @@ from fluinad_monitor.evaluation.result import Result, figure_of, has_references
 from fluinad_monitor.evaluation.segment import Segment
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.labels import error_rates, faults
+from fluinad_monitor.labels.kinds import KINDS as WHOLE_KINDS
+from fluinad_monitor.reporting import glossary
 from fluinad_monitor.reporting.error_kinds import tested_kinds
 from fluinad_monitor.reporting.page import terms
 from fluinad_monitor.reporting.page.series import Point, Series
@@ -166,6 +169,7 @@ def _packed(text: _Stories, stride: int) -> Stored:
     bleu_key, bleu_title = text.bleu
     bleus = [figure_of(result, bleu_key) for result in results]
     facts = [[facts for _, facts in story.versions.values()] for story in stories]
+    kinds = {kind for versions in facts for version in versions for kind in version.kinds}
     # Without references, FI is too often wrong to open on.
     is_fi_doubtful = results[-1].findings and not has_references(results[-1])
     return {
@@ -183,12 +187,20 @@ def _packed(text: _Stories, stride: int) -> Stored:
         "worst": text.worst,
         "scores": terms.columns(results[-1].thresholds),
         "bleu": None if None in bleus else {"title": bleu_title, "scores": bleus},
-        "kinds": sorted({kind for versions in facts for f in versions for kind in f.kinds}),
+        "kinds": {kind: _kind_in_words(kind) for kind in sorted(kinds)},
         "segments": [[s.line, s.source, s.reference, _texts(s, notable, stride)] for s in stories],
         # Apart from the text, since numbers beside numbers compress better.
         "facts": [list(map(tuple, versions)) for versions in facts],
         "picks": [story.picks for story in stories],
     }
+
+
+def _kind_in_words(kind: str) -> str:
+    """A kind that a verdict can name gets the verdict's own words."""
+    if kind == _MISSED_TERM:
+        return "translations that miss a term"
+    is_tested = kind not in WHOLE_KINDS or any(kind == fault.title for fault in faults())
+    return measure_in_words(kind) if is_tested else glossary.KINDS[kind]
 
 
 def _short_names(points: Sequence[Point], *, is_run: bool) -> list[str]:

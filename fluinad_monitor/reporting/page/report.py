@@ -13,7 +13,7 @@ from markupsafe import Markup
 from fluinad_monitor.destinations import check_destination, check_replaceable, writing
 from fluinad_monitor.errors import printable
 from fluinad_monitor.evaluation.figures import figures
-from fluinad_monitor.evaluation.result import has_references, rate_of
+from fluinad_monitor.evaluation.result import rate_of
 from fluinad_monitor.labels import error_rates
 from fluinad_monitor.metrics.metric import Prominence
 from fluinad_monitor.outputs import probes, tables
@@ -67,9 +67,10 @@ def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable
 
 
 def _link_to_losses(series: Series, dev_set: str) -> str:
-    """The address of the sentences that got worse on a dev set, and by default on the lead run."""
-    has_bleu = has_references(series.points[series.focus].result)
-    return f"#{urlencode({'set': dev_set, 'status': 'fell' if dev_set and has_bleu else 'new'})}"
+    """The address of the sentences behind a fall in BLEU on a dev set, or else of new errors."""
+    results = (series.points[place].results.get(dev_set) for place in (0, series.focus))
+    before, after = ((result.bleu_folded or 0) if result else 0 for result in results)
+    return f"#{urlencode({'set': dev_set, 'status': 'fell' if after < before else 'new'})}"
 
 
 def _prose(text: str) -> Markup:

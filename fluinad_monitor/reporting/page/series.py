@@ -255,9 +255,10 @@ def cautions(all_series: Sequence[Series]) -> list[str]:
             )
     for series in all_series:
         point = series.points[series.focus]
-        warnings += [f"{series.name}: {warning}." for warning in _warnings(point.result)]
-        for name, result in point.dev_sets.items():
-            warnings += [f"{series.name}, on the dev set '{name}': {w}." for w in result.warnings]
+        name = series.name if series.is_run else point.label
+        warnings += [f"{name}: {warning}." for warning in _warnings(point.result)]
+        for dev_set, result in point.dev_sets.items():
+            warnings += [f"{name}, on the dev set '{dev_set}': {w}." for w in result.warnings]
     return warnings
 
 

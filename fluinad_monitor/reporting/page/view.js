@@ -29,7 +29,7 @@ function currentView() {
   const baseline = against === NOTHING || against === point ? null : against;
   const search = chosen.get("search") ?? "";
   const terms = searchTerms(search);
-  const kind = valid("kind", set.kinds) ?? "";
+  const kind = valid("kind", Object.keys(set.kinds)) ?? "";
   const status = valid("status", options("status")) ?? usualStatus({ set, baseline, kind, terms });
   const columns = ["line", "output", ...set.scores.keys()];
   return {
@@ -55,9 +55,9 @@ function choose(changes, { replace = false, state = null } = {}) {
 /** Each kind of error with the number of rows that choosing it would list. */
 function kindOptions(view, rows) {
   const status = choices().get("status") === view.status ? view.status : "all";
-  const counts = new Map(view.set.kinds.map((kind) => [kind, 0]));
+  const counts = new Map(Object.keys(view.set.kinds).map((kind) => [kind, 0]));
   for (const kind of matching(rows, { ...view, status, kind: "" }).flatMap((row) => kindsOf(row, status))) counts.set(kind, counts.get(kind) + 1);
-  const option = ([kind, count]) => Object.assign(new Option(`${kind} (${count})`, kind), { title: KIND_MEANINGS[kind] ?? "" });
+  const option = ([kind, count]) => new Option(`${kind} (${count}): ${view.set.kinds[kind]}`, kind);
   return [new Option("any", ""), ...[...counts].sort((a, b) => b[1] - a[1]).map(option)];
 }
 
