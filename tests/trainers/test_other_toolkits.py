@@ -136,7 +136,7 @@ def test_marian_decoder_serves_a_plain_folder_and_blend(adapted, task, tmp_path,
         parent, tmp_path / "plain", ignore=shutil.ignore_patterns("*fluinad", "*_best")
     )
     text = ["--src", task.dev_src, "--ref", task.dev_trg]
-    assert " is worse, on " in cli("compare", plain, child, *text, "--probes", 0)[1]
+    assert " is worse: " in cli("compare", plain, child, *text, "--probes", 0)[1]
     assert "verbatim" in cli("probe", plain, *text, "--count", 5)[1]
     done = fluinad.release(child, tmp_path / "out", against=plain, probes=0)
     assert (done.verdict, done.against) == ("better", str(plain))

@@ -200,7 +200,13 @@ trainer.add_callback(fluinad.HuggingFaceCallback())
 trainer.train()
 """
     log = finish([sys.executable, "-c", script])
-    assert re.findall(r"fluinad: checkpoint (\d+)", log) == ["0", "20", "40", "60"]
+    logged = re.findall(r"fluinad: checkpoint (\d+)(?: \(parent\))?: ", log)
+    assert logged == [
+        "0",
+        "20",
+        "40",
+        "60",
+    ]
     assert log.count("is no percentage") == 1
     sources, references = zip(*pairs(task.folder, "dev")[40:80], strict=True)
     unseen = {"src": write(tmp_path / "src", sources), "ref": write(tmp_path / "ref", references)}

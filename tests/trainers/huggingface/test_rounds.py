@@ -108,7 +108,7 @@ def test_a_second_round_in_the_same_folder_loses_nothing(first, task, profile, t
     assert list(snapshot(weights).values()) == list(parent.values())
 
     release = fluinad.release(run, probes=0, checkpoint=1, **texts)
-    assert any("Against the original parent" in line for line in release.reasons)
+    assert any("Compared with the original parent" in line for line in release.reasons)
     assert list(snapshot(run / "_release-1").values()) == list(released.values())
     backend = trainer.backend(ModelOptions())
     backend.export([(run / "checkpoint-1", 1)], tmp_path / "again")  # On the base that has moved.

@@ -43,7 +43,7 @@ def test_a_run_that_forgets_leads_to_prepare_and_that_to_a_run_that_does_not(
 
     schedule = ["--max-updates", 200, "--checkpoint-interval", 200, "--decode-and-evaluate", -1]
     program = [sys.executable, "-m", "fluinad_monitor", *prepared["next_command"][1:]]
-    assert "fluinad prepare" not in finish([*program, *schedule])
+    assert "`fluinad prepare " not in finish([*program, *schedule])  # No such command is advised.
     before, after = (
         line["dev_sets"]["old"]["bleu"] for line in history(Path("plain-prepared/model"))
     )

@@ -113,7 +113,7 @@ def test_the_report_says_when_its_blend_is_gone_or_out_of_date(task, lenient, tm
     later = summary()
     expect(later).to_contain_text(f"Use checkpoint {fluinad.select(run.folder).checkpoint}")
     expect(later).to_contain_text("The blend dates from checkpoint 2")
-    expect(later.locator("h3")).not_to_contain_text("blend")
+    expect(later.locator(".headline")).not_to_contain_text("blend")
 
 
 def test_a_refused_blend_leaves_nothing(child, task, tmp_path, refusal):

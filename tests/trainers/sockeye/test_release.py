@@ -56,7 +56,7 @@ def test_a_run_with_no_parent_gives_a_model_that_plain_sockeye_loads(parent, tas
     done = json.loads(out)
     assert (status, done["model"]) == (0, str(run / "release"))
     assert done["verdict"] in ("same", "better")
-    assert done["reasons"][0].startswith("Against Sockeye's best, this model is")
+    assert done["reasons"][0].startswith("Compared with Sockeye's best, this model is")
     assert "held back from the dev set" in done["reasons"][-1]
     assert done["results"][""]["segments"] == 120 - 32
     assert "of 10 probes" in out or {
@@ -87,8 +87,7 @@ def test_a_loss_writes_no_model_until_it_is_accepted_by_name(
     assert (status, out.splitlines()[0]) == (1, "WORSE. No model is written.")
     assert not (run / "release").exists()
     summary = show(page, fluinad.report(run, tmp_path / "page.html")).locator("#summary")
-    expect(summary.locator(".headline")).to_have_text(fluinad.select(run).advice)
-    expect(summary).to_contain_text("The last attempt to release was refused.")
+    expect(summary.locator(".headline")).to_contain_text("Do not ship this model")
     expect(summary).to_contain_text(out.splitlines()[1])
 
     decoded = lines_decoded(run)

@@ -1,6 +1,7 @@
 """`fluinad train` on the real Sockeye 3."""
 
 import json
+import re
 import shlex
 import shutil
 import socket
@@ -53,7 +54,8 @@ def test_each_checkpoint_is_in_the_log_metrics_history_and_tensorboard(monitored
     assert any(rates)
     assert monitored.metrics("fi-val") == rates
     assert curve(monitored.folder) == list(enumerate(rates, 1))
-    assert (monitored.folder / "log").read_text().count(": FI ") == 4
+    logged = re.findall(r"checkpoint (\d+): FI ", (monitored.folder / "log").read_text())
+    assert logged == ["1", "2", "3", "4"]
     assert monitored.log.count("decode more with Sockeye's --decode-and-evaluate") == 1
     assert not monitored.scorers()
 
@@ -201,7 +203,10 @@ def test_probes_are_scored_at_each_checkpoint_and_change_no_weight(task, profile
         3,
         pytest.approx(again.kinds["joined"].percent),
     )
-    assert ("probes failed: joined" in log, "capitals" in last["off"]) == (True, True)
+    assert "capitals" in last["off"]
+    listed = log.rpartition("probes failed: ")[2].partition("\n")[0]
+    for kind, rate in last["kinds"].items():  # The log lists the kinds that have any failure.
+        assert (f"{kind} {rate['failed']} of {rate['probes']}" in listed) == bool(rate["failed"])
     assert again.kinds["verbatim"].vocabulary == again.kinds["verbatim"].failed > 0
 
 
@@ -290,6 +295,6 @@ def test_an_interpreter_without_sockeye_gets_the_install_command(tmp_path, refus
 def test_two_target_languages_get_a_curve_each(task, tmp_path):
     two = TwoLanguages(task, tmp_path, tags=True, spaced=True)
     run = Run(two, tmp_path / "model", "--max-seq-len", 30)
-    assert "; zh: FI" in run.monitored(2)
+    assert "; in the language 'zh': FI" in run.monitored(2)
     for code in ("en", "zh"):
         assert [step for step, _ in curve(run.folder, f"languages/{code}/fi_percent")] == [1, 2]
