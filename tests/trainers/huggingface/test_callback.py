@@ -201,12 +201,7 @@ trainer.train()
 """
     log = finish([sys.executable, "-c", script])
     logged = re.findall(r"fluinad: checkpoint (\d+)(?: \(parent\))?: ", log)
-    assert logged == [
-        "0",
-        "20",
-        "40",
-        "60",
-    ]
+    assert logged == ["0", "20", "40", "60"]
     assert log.count("is no percentage") == 1
     sources, references = zip(*pairs(task.folder, "dev")[40:80], strict=True)
     unseen = {"src": write(tmp_path / "src", sources), "ref": write(tmp_path / "ref", references)}
