@@ -159,7 +159,7 @@ def test_forgetting_is_a_warning_and_the_old_domain_can_be_reviewed(
             )
     said = [r.getMessage() for r in caplog.records if r.levelno == logging.WARNING]
     assert sum("has forgotten" in line for line in said) == 1
-    assert any(line.startswith("on old, ") for line in said)
+    assert any(line.startswith("on the dev set 'old'") for line in said)
     sheet = openpyxl.load_workbook(fluinad.review(forgetful, tmp_path / "s.xlsx", dev_set="old"))
     assert "zz qq" in {cell for row in sheet.active.values for cell in row}
     assert "it has old" in refusal(
