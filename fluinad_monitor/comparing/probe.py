@@ -189,10 +189,12 @@ def as_compared(probed: Probed, model: GivenModel, first: Probed | None) -> Prob
     )
 
 
-def make_suite(rows: Sequence[Row], count: int, seed: int, segment: str | Command | None) -> Suite:
-    """Make `count` probes of each kind from the rows of a dev set."""
+def make_suite(
+    rows: Sequence[Row], count: int, seed: int, segment: str | Command | None, verbatim: Sequence[str] = ()
+) -> Suite:
+    """Make `count` probes of each kind from a dev set, leaving matches of `verbatim` as they are."""
     check_range("count", count, 1, MOST_PROBES)
-    return SuiteMaker(rows, seed, segmenter_of(segment)).suite(count)
+    return SuiteMaker(rows, seed, segmenter_of(segment), verbatim).suite(count)
 
 
 def in_subwords(rows: Sequence[Row], segment: str | Command | None) -> list[Row]:

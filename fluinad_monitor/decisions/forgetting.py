@@ -30,7 +30,12 @@ class Forgetting:
 
 
 def forgetting_between(parent: Result, model: Result) -> Forgetting:
-    """Find the measure in which a model has lost the most points against its parent.
+    """Find the measure in which a model has lost the most points against its parent."""
+    return max(losses_between(parent, model), key=lambda loss: loss.points)
+
+
+def losses_between(parent: Result, model: Result) -> list[Forgetting]:
+    """List what a model has lost against its parent in each measure. A gain is a negative loss.
 
     A loss is a fall in BLEU or chrF, or a rise in an error rate. Percent inadequate counts too,
     since forgotten output often stops being fluent, and FI then no longer counts it.
@@ -47,4 +52,4 @@ def forgetting_between(parent: Result, model: Result) -> Forgetting:
         if before is not None and after is not None:
             points = after - before if title in rates else before - after
             losses.append(Forgetting(title, before, after, points))
-    return max(losses, key=lambda loss: loss.points)
+    return losses

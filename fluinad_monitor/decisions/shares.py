@@ -4,11 +4,12 @@ One decode of 500 segments gives BLEU to about half a point, which is as much as
 parent costs. So the share is read from the trend through all that were tried, and not from any one.
 """
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
 
-from fluinad_monitor.decisions.forgetting import forgetting_between
+from fluinad_monitor.decisions.forgetting import Forgetting, losses_between
 from fluinad_monitor.decisions.forgetting_in_runs import forgotten_points
 from fluinad_monitor.decisions.ranking import candidates, quality, rank
 from fluinad_monitor.evaluation.record import Record
@@ -21,6 +22,7 @@ _MOST_BY_TREND = 0.5
 _NEAR = 0.025  # A share that has been tried stands in for any that is so near.
 _STEP = 0.05
 _WORTH_BLENDING = 1  # In points of forgetting.
+_STANDARD_ERRORS = 1.645  # A one-sided test at 5%.
 
 Tried = Mapping[float, Record]  # By the parent's share, from 0.
 
@@ -28,10 +30,22 @@ Tried = Mapping[float, Record]  # By the parent's share, from 0.
 def has_forgotten(record: Record, parent: Record) -> bool:
     """Whether a model has forgotten enough of any dev set for blending to win something back."""
     return any(
-        forgetting_between(before, record.dev_sets[name]).points > _WORTH_BLENDING
+        loss.points > max(_WORTH_BLENDING, _noise(loss, before.segments))
         for name, before in parent.dev_sets.items()
         if name in record.dev_sets
+        for loss in losses_between(before, record.dev_sets[name])
     )
+
+
+def _noise(loss: Forgetting, segments: int) -> float:
+    """The rise in an error rate that chance can give: a few segments are a point of a small set.
+
+    Blending costs BLEU on the new domain, which such a rise does not justify.
+    """
+    if not loss.is_rate:
+        return 0
+    errors = (loss.before + loss.after) / 100 * segments
+    return _STANDARD_ERRORS * 100 * math.sqrt(errors) / max(segments, 1)
 
 
 def trend(tried: Tried) -> tuple[float, float]:

@@ -26,7 +26,7 @@ _ERRORS = {
     "critical": "a critical error",
     CAPITALS: "only capitals or no capitals",
     "chatter": "a chat model's own remarks",
-    "country": "a wrong country or weekday",
+    "country": "a wrong country",
     "email": "a damaged e-mail address",
     "language": "the wrong language",
     "meaning": "a meaning that the judge rejects",

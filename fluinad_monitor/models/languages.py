@@ -33,7 +33,7 @@ from fluinad_monitor.text.verbatim import split_verbatim
 log = logging.getLogger(__name__)
 
 _FILE = "languages.json"
-_EDITION = 3  # Of the word lists. Raise it with the version of the check that they change.
+_EDITION = 4  # Of the word lists. Raise it with the version of the check that they change.
 _LEARNED = ("vocabulary", "names", "share")  # From the training text.
 _MANY_WORDS = 8_000
 _PAIRS_FOR_RATIO = 2_000

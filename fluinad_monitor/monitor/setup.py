@@ -205,7 +205,7 @@ class Setup:
         if not request.probes:
             return None
         rows = validation_rows(self._trainer)
-        maker = SuiteMaker(rows, request.fit.seed, request.segmenter)
+        maker = SuiteMaker(rows, request.fit.seed, request.segmenter, request.fit.verbatim)
         share = min(request.sample / len(rows), 1) if request.sample > 0 else 1
         suite = maker.suite(request.probe_count or maker.count_within(TIME_FOR_PROBES * share))
         if not suite.probes:

@@ -62,12 +62,15 @@ def tidied(row: Sequence[str]) -> Row:
 class SuiteMaker:
     """A maker of suites of any size. A larger one begins with the probes of a smaller."""
 
-    def __init__(self, dev: Sequence[Row], seed: int, segment: Segmenter | None) -> None:
+    def __init__(
+        self, dev: Sequence[Row], seed: int, segment: Segmenter | None, verbatim: Sequence[str] = ()
+    ) -> None:
+        """No probe changes a match of the user's `verbatim` patterns."""
         distinct = {tidied(row) for row in dev if row[0].strip() and row[-1].strip()}
         rows = sorted(distinct, key=lambda row: (digest([seed, row[0]]), row))[:_MOST_ROWS]
         if not rows:
             raise FluinadError("there is no pair of sentences to make probes of")
-        self._editor = editor = Editor(rows, segment, for_training=False)
+        self._editor = editor = Editor(rows, segment, for_training=False, verbatim=verbatim)
         sizes = {
             row: (
                 size(bare(editor.source.sentence(row[0]))),
