@@ -96,4 +96,3 @@ trainer = encoder_decoder() if is_seq2seq else decoder_only()
 trainer.add_callback(fluinad.HuggingFaceCallback())  # This is the only line that is ours.
 
 trainer.train()
-print(f"Next step: fluinad release {args.output}")

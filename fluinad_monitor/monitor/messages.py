@@ -88,9 +88,8 @@ class Messages:
             if loss and loss.points >= NOTICEABLE_POINTS:
                 self.once(
                     f"at checkpoint {record.checkpoint} the model has forgotten {loss.points:.1f} "
-                    f"points on {set_in_words(name)}: {loss}; to keep the old domain, train on "
-                    "text from `fluinad prepare`, or let `fluinad release` blend some of the "
-                    "parent back in",
+                    f"points on {set_in_words(name)}: {loss}; if the loss lasts, "
+                    "`fluinad release` will try to win it back, and say how to train without it",
                     topic=f"forgetting {name}",
                 )
 

@@ -40,8 +40,8 @@ class Additions:
         `references` and `sources` are the beginning of the test set, or all of it.
         """
         if self.verbatim:
-            stored = profile.metadata.models.get(PATTERNS.name, {}).get("patterns", ())
-            profile = profile.with_model(PATTERNS, *with_settings([*stored, *self.verbatim]))
+            patterns = [*profile.verbatim_patterns, *self.verbatim]
+            profile = profile.with_model(PATTERNS, *with_settings(patterns))
         if self.glossary:
             languages = profile.loaded_models[LANGUAGES]
             codes = languages.source.code, languages.target.code

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from fluinad_monitor.models.patterns import PATTERNS
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.judges.judge import JUDGE
@@ -150,6 +151,11 @@ class Profile:
     def thresholds(self) -> dict[str, float]:
         """Each score's threshold, by name. One that the user set replaces the calibrated one."""
         return self.metadata.calibration.thresholds | self.metadata.own_thresholds
+
+    @property
+    def verbatim_patterns(self) -> list[str]:
+        """The user's regular expressions for text that a translation must keep."""
+        return list(self.metadata.models.get(PATTERNS.name, {}).get("patterns", ()))
 
     @cached_property
     def signature(self) -> str:

@@ -1,8 +1,9 @@
 import random
+from dataclasses import replace
 
 from benchmarks.stopping import made_up_result
 from fluinad_monitor import SelectPolicy
-from fluinad_monitor.decisions.shares import FIRST_SHARES, choose, wanted_share
+from fluinad_monitor.decisions.shares import FIRST_SHARES, choose, has_forgotten, wanted_share
 from fluinad_monitor.evaluation.record import Record
 
 
@@ -47,3 +48,14 @@ def test_a_limit_on_forgetting_costs_as_little_bleu_as_it_can():
         least = 1 - (limit / 30) ** 0.5
         assert least <= searched(old=limit)[0] <= least + 0.15
     assert searched(old=-1)[0] is None
+
+
+def test_a_few_more_errors_on_a_small_set_are_no_reason_to_blend():
+    def on_old_set(bleu, inadequate):
+        old = replace(result(bleu, inadequate, 5), segments=250)
+        return Record(1, result(18, 20, 20), {"old": old})
+
+    parent = on_old_set(35, 4.8)
+    assert not has_forgotten(on_old_set(34.5, 7.2), parent)
+    assert has_forgotten(on_old_set(34.5, 12), parent)
+    assert has_forgotten(on_old_set(33.5, 4.8), parent)
