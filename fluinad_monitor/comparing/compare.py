@@ -234,7 +234,9 @@ class _Comparing:
         # Only what the first model has been asked can be held against another.
         can_pair = 0 in self._models and (len(self._models) > 1 or not self._files)
         if request.probes and self._references and can_pair:
-            evaluator.probes = make_suite(rows, request.probes, 1, request.segment, profile.verbatim_patterns)
+            evaluator.probes = make_suite(
+                rows, request.probes, 1, request.segment, profile.verbatim_patterns
+            )
         return evaluator
 
     def _evaluate_models(

@@ -190,7 +190,11 @@ def as_compared(probed: Probed, model: GivenModel, first: Probed | None) -> Prob
 
 
 def make_suite(
-    rows: Sequence[Row], count: int, seed: int, segment: str | Command | None, verbatim: Sequence[str] = ()
+    rows: Sequence[Row],
+    count: int,
+    seed: int,
+    segment: str | Command | None,
+    verbatim: Sequence[str] = (),
 ) -> Suite:
     """Make `count` probes of each kind from a dev set, leaving matches of `verbatim` as they are."""
     check_range("count", count, 1, MOST_PROBES)

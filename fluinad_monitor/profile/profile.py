@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fluinad_monitor.models.patterns import PATTERNS
 from fluinad_monitor.errors import FluinadError, public
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.judges.judge import JUDGE
@@ -19,6 +18,7 @@ from fluinad_monitor.metrics.metric import at_hand
 from fluinad_monitor.models.kind import ModelKind, Models
 from fluinad_monitor.models.language_model import LANGUAGE_MODEL
 from fluinad_monitor.models.languages import LANGUAGES
+from fluinad_monitor.models.patterns import PATTERNS
 from fluinad_monitor.options import FitOptions, OwnJudge
 from fluinad_monitor.profile import signature
 from fluinad_monitor.profile.calibration import Calibration, calibrate

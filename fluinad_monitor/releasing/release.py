@@ -202,7 +202,9 @@ class _Releasing:
         if request.probes and self._trials.can_translate and text.sources and text.references:
             pairs = zip(text.sources, text.references[0], strict=True)
             rows = [(*source, reference) for source, reference in pairs]
-            suite = make_suite(rows, request.probes, 1, request.segment)
+            suite = make_suite(
+                rows, request.probes, 1, request.segment, self._trials.profile.verbatim_patterns
+            )
         if self._trials.can_translate and not text.sources:
             raise FluinadError(
                 "the run has no sources to translate; give a test set with --src and --ref"

@@ -108,7 +108,7 @@ def test_each_opening_curve_is_a_copy_even_of_steps_that_were_drawn_without_it(
 
 def test_flagged_sentences_show_markup_as_text_and_new_ones_marked(url, page, markup):
     page.goto(f"{url}/#text")
-    facts = re.compile(r"new: line 22, \w+; risk")
+    facts = re.compile(r"new: line 22, looping; risk")
     row = page.locator("tr", has_text="alert(1)").filter(has_text=facts).first
     expect(row).to_be_visible(timeout=60_000)
     cells = row.locator("td").all_inner_texts()

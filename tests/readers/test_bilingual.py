@@ -162,7 +162,10 @@ def test_a_memory_is_one_command_from_training_and_serves_every_other(task, tmp_
     assert set(train).isdisjoint(dev)
     assert {*train, *dev} <= set(pairs)
     assert len(read(fluinad.harden(memory, None, tmp_path / "hard").target)) > len(pairs)
-    assert "languages:en" in cli("fit", "--source", memory, "-o", tmp_path / "p", "--format", "json")[1]
+    assert (
+        "languages:en"
+        in cli("fit", "--source", memory, "-o", tmp_path / "p", "--format", "json")[1]
+    )
     test = saved(tmp_path, "1.xlf", list(zip(task.sources, task.references, strict=True)))
     write(tmp_path / "run/1.out", task.output(12))
     outputs = ["--outputs", tmp_path / "run/{step}.out"]

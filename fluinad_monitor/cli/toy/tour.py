@@ -31,7 +31,8 @@ _PARENTS_SETTINGS = """--use-cpu --num-layers 1 --num-embed 64 --transformer-mod
     --batch-type sentence --batch-size 32 --shared-vocab --decode-and-evaluate -1
     --transformer-dropout-attention 0 --transformer-dropout-act 0
     --initial-learning-rate 0.002 --checkpoint-interval 20 --max-updates 360"""
-_ADAPTATION = "--checkpoint-interval 50 --max-updates 600"
+_ADAPTATION = """--initial-learning-rate 0.006 --learning-rate-scheduler-type linear-decay
+    --checkpoint-interval 200 --max-updates 1400"""
 _DOSE = "the nurse measures {} mg of the serum in the pharmacy every morning ."
 _THREADS = "OMP_NUM_THREADS"
 _NOTICE = "The text in this folder is synthetic: `fluinad demo` generated it.\n"
