@@ -2,10 +2,10 @@
 # Adapt the model of train_on_parallel_text.sh to a second folder of parallel text: prepare the
 # text, train with the command that `prepare` ends with, and release.
 #
-#   examples/adapt_to_new_domain.sh DATA SRC TRG PARENT_WORK WORK [UPDATES]
+#   examples/adapt_to_new_domain.sh DATA SRC TRG PARENT_WORK WORK [CHECKPOINTS]
 set -euo pipefail
 [ $# -ge 5 ] || { sed -n '2,5s/^# \?//p' "$0" >&2; exit 2; }
-data=$1 src=$2 trg=$3 parent=$4 work=$5 updates=${6:-2000}
+data=$1 src=$2 trg=$3 parent=$4 work=$5 checkpoints=${6:-20}
 here=$(dirname "$0")
 
 # The parent's folder names the text that it was trained on, and its dev set.
@@ -19,6 +19,6 @@ fluinad train --dev-set old "$work/old.dev.$src" "$work/old.dev.$trg" \
   --source-vocab "$parent/model/vocab.src.0.json" --target-vocab "$parent/model/vocab.trg.0.json" \
   --source "$work/train.$src" --target "$work/train.$trg" \
   --validation-source "$work/dev.$src" --validation-target "$work/dev.$trg" \
-  --output "$work/model" --max-updates "$updates" --checkpoint-interval $((updates / 10))
+  --output "$work/model" --max-updates $((checkpoints * 100))
 
 fluinad release "$work/model"

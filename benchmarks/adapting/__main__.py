@@ -2,7 +2,7 @@
 
     python -m benchmarks.adapting DATA WORK [--only CASE ...]
 
-All the cases of one experiment have the same number of updates. Together they take about two hours
+All the cases of one experiment have the same number of updates. Together they take three hours
 of one core. A finished case in WORK is reused, so several processes can share the cases out.
 """
 

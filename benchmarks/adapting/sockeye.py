@@ -17,6 +17,7 @@ OLD = "multi30k_de-en"
 # The new domain's corpus, and the number of updates.
 EXPERIMENTS = {
     "everyday": ("tatoeba_de-en", 2000),
+    "longer": ("tatoeba_de-en", 3000),
     "talks": ("ted_de-en", 800),
     "choice": ("tatoeba_de-en", 600),
 }
@@ -149,7 +150,7 @@ def table(results):
         if name not in CASES:
             continue
         experiment, seed = name.split("-")[0], name.split("-")[-1]
-        plain = results.get(f"{experiment}-plain-{seed}") or results.get(f"{experiment}-plain-1")
+        plain = results.get(f"{experiment.replace('longer', 'everyday')}-plain-{seed}")
         if result is plain:
             for title in ("parent", "unmended"):
                 rows.append([f"{name}: {title}", None, plain[title]["new"], plain[title]["old"]])
@@ -171,6 +172,7 @@ CASES = {
     for experiment, methods, seed in [
         ("everyday", METHODS, 1),
         ("everyday", METHODS, 2),
+        ("longer", ("pairs",), 1),
         ("talks", METHODS, 1),
         ("choice", ("at-random", "by-tokens"), 1),
     ]

@@ -196,7 +196,7 @@ def make_suite(
     segment: str | Command | None,
     verbatim: Sequence[str] = (),
 ) -> Suite:
-    """Make `count` probes of each kind from a dev set, leaving matches of `verbatim` as they are."""
+    """Make `count` probes of each kind from a dev set. None changes a match of `verbatim`."""
     check_range("count", count, 1, MOST_PROBES)
     return SuiteMaker(rows, seed, segmenter_of(segment), verbatim).suite(count)
 

@@ -76,6 +76,7 @@ def _foreign(phrase: str) -> str:
 
 
 def sentence_pair(domain: str, rng: random.Random) -> tuple[str, str]:
+    """Make up a source sentence of the domain, and its English translation."""
     topic = rng.choice(DOMAINS[domain])
 
     def word(words: str) -> str:
