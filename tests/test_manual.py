@@ -20,7 +20,6 @@ from fluinad_monitor.cli.main import fluinad
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-WALK_THROUGH = ROOT / "docs/walkthrough.md"
 
 
 def blocks(page, *languages):
@@ -28,9 +27,9 @@ def blocks(page, *languages):
     return [text for language, text in found if language in languages]
 
 
-def run(command, folder, **variables):
+def run(command, folder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | variables | {"PATH": path}
+    environment = os.environ | {"PATH": path}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout
@@ -41,12 +40,19 @@ def checkout(tmp_path_factory):
     folder = tmp_path_factory.mktemp("checkout")
     for name in ("configs", "examples"):
         shutil.copytree(ROOT / name, folder / name)
-    assert "20 mg" in run(["fluinad", "demo"], folder)
+    (folder / "demo.txt").write_text(run(["fluinad", "demo"], folder))
     return folder
 
 
+def test_the_demo_goes_from_prepare_to_a_better_model(checkout):
+    printed = (checkout / "demo.txt").read_text()
+    assert re.search("fluinad prepare .*fluinad train .*fluinad release .*BETTER", printed, re.S)
+    failed, tests = re.search(r"released model loses one in (\d+) of (\d+)", printed).groups()
+    assert int(failed) < int(tests) / 4
+
+
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if blocks(p, "sh") and p != WALK_THROUGH], ids=lambda p: p.stem
+    "page", [page for page in PAGES if blocks(page, "sh")], ids=lambda p: p.stem
 )
 def test_a_pages_commands_run_in_the_demos_folder(checkout, page):
     printed = run(["bash", "-ec", "".join(blocks(page, "sh"))], checkout / "fluinad-demo")
@@ -64,19 +70,19 @@ def test_the_example_of_any_training_loop_stops_and_keeps_weights(checkout):
     assert "fluinad/weights" in printed
 
 
-def test_the_walk_through_runs_with_the_demos_text_and_model_in_place_of_the_real(checkout):
+def test_the_sockeye_examples_run_with_the_demos_text_and_model_in_place_of_the_real(checkout):
     demo = checkout / "fluinad-demo"
-    for corpus in ("multi30k", "tatoeba"):
-        (folder := checkout / f"data/corpora/{corpus}_de-en").mkdir(parents=True)
-        for part, own in (("train", "train"), ("dev", "dev"), ("test", "dev")):
-            for language, side in (("de", "src"), ("en", "trg")):
-                shutil.copy(demo / f"data/general.{own}.{side}", folder / f"{part}.{language}")
+    (checkout / "data").mkdir()
+    for part, own in (("train", "train"), ("dev", "dev"), ("test", "dev")):
+        for language, side in (("de", "src"), ("en", "trg")):
+            shutil.copy(demo / f"data/general.{own}.{side}", checkout / f"data/{part}.{language}")
     small = yaml.safe_load((demo / "general/args.yaml").read_text())
     (checkout / "configs/sockeye-small.yaml").write_text(
         yaml.safe_dump(small | {"checkpoint_interval": 100, "decode_and_evaluate": 50})
     )
-    script = "".join(blocks(WALK_THROUGH, "sh")).replace("CHECKPOINTS=20", "CHECKPOINTS=2")
-    run(["bash", "-ec", script], checkout, DATA="data")
+    run(["examples/train_on_parallel_text.sh", "data", "de", "en", "runs/general", "2"], checkout)
+    folders = ["runs/general", "runs/adapted"]
+    run(["examples/adapt_to_new_domain.sh", "data", "de", "en", *folders, "2"], checkout)
     assert (checkout / "runs/adapted/model/release/params.best").is_file()
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fluinad_monitor.checks.check import in_words
 from fluinad_monitor.cli.toy.language import write_glossary, write_task
+from fluinad_monitor.comparing.probe import probe
 from fluinad_monitor.data.prepare import prepare
 from fluinad_monitor.data.prepared import prepared_text
 from fluinad_monitor.errors import FluinadError, public
@@ -80,8 +81,10 @@ def demo(folder: StrPath = "fluinad-demo", *, python: StrPath | None = None) -> 
     _show_critical(scored_run(medical))
 
     _say("Step 3 of 3. Choose the weights to ship, and test them.")
-    _show(fluinad_command("release", medical))
-    print(release_text(release(medical, python=python)))
+    print("It would also test tags, addresses and numbers, but the toy language has none.")
+    _show(fluinad_command("release", medical, "--probes", 0))
+    print(release_text(release(medical, probes=0, python=python)))
+    _show_cure(medical, python)
 
     page = report([general, medical], root / "report.html")
     _say("To look closer:")
@@ -133,7 +136,7 @@ def _prepare(data: Path, parent: Path, output: Path, python: StrPath | None) -> 
 
 
 def _train(command: Sequence[str], model_dir: Path) -> None:
-    """Run a `fluinad train` command, showing the monitor's lines and not Sockeye's."""
+    """Run a `fluinad train` command, and show the monitor's account of it without Sockeye's."""
     program = [sys.executable, "-m", "fluinad_monitor", *command[1:]]
     program += ["--overwrite-output", "--output", str(model_dir)]
     line = ""
@@ -143,7 +146,7 @@ def _train(command: Sequence[str], model_dir: Path) -> None:
         assert process.stderr
         try:
             for line in process.stderr:
-                if line.startswith("[INFO:fluinad]"):
+                if line.startswith("[INFO:fluinad]") and "Next step:" not in line:
                     print("  ", line.partition("] ")[2], end="", flush=True)
         except BaseException:
             process.terminate()
@@ -161,6 +164,13 @@ def _show_flagged(run: Run) -> None:
     flagged = (s for s in run.segments.read(worst) if s.has("fi") and not s.has("looping"))
     for segment in riskiest_first(flagged)[:2]:
         print(f"  reference: {segment.reference}\n  output:    {segment.output}\n")
+
+
+def _show_cure(model_dir: Path, python: StrPath | None) -> None:
+    """Test the released model for the fault that `prepare` found in its parent."""
+    joined = probe(model_dir, count=30, python=python)[0].kinds["joined"]
+    _say("In step 1, the parent lost one of two sentences on a line, so `prepare` hardened it.")
+    print(f"The released model loses one in {joined.failed} of {joined.probes} tests.")
 
 
 def _show_critical(run: Run) -> None:
