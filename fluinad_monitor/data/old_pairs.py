@@ -105,7 +105,8 @@ class OldPairs:
 
     def _is_fit(self, row: Row) -> bool:
         limits = self._subwords.limits
-        return limits.fits(row[0], row[-1]) and not limits.unwritable(row[-1])
+        is_damaged = limits.unreadable(row[0]) or limits.unwritable(row[-1])
+        return limits.fits(row[0], row[-1]) and not is_damaged
 
     def _cleaned(self, pairs: StagedBitext, dev_size: int) -> tuple[StagedBitext, list[Row]]:
         """Remove the misaligned pairs, and set a dev set apart.

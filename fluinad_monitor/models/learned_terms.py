@@ -27,7 +27,7 @@ _FORMAT = Format(remedy="fit the profile again")
 _LEAST_PAIRS = 4
 _MOST_PAIRS = 300  # Of each word, which is enough to measure a share.
 _CONSISTENT = 0.9  # The share of a word's pairs that must have its translation.
-_CONSISTENT_IN_FREE_TEXT = 0.98
+_CONSISTENT_IN_FREE_TEXT = 0.93
 _SHARE_OF_TERMS = (0.35, 0.42)  # Of the longer words: in free text, and in text with a terminology.
 _LEAST_PROBABILITY = 0.2  # By the lexicon, in each direction.
 _SHORTEST_SOURCE = 3
@@ -148,7 +148,9 @@ def _freedom(words: Sequence[str], consistent: Container[str]) -> float:
     """From 0, for a text that keeps to a terminology, to 1, for one that is freely translated.
 
     Any text has words with one obvious translation, such as `beach`. Where those are a small part
-    of its longer words, nobody was keeping to terms, and it takes far more evidence to make one.
+    of its longer words, nobody was keeping to terms, and it takes more evidence to make one:
+    14 pairs with no exception. The bar is no higher, since an old domain that is mixed in makes any
+    text look free.
     """
     longer = [word for word in words if size(word) >= STEM_LETTERS]
     share = sum(word in consistent for word in longer) / max(len(longer), 1)

@@ -53,6 +53,16 @@ def scored(profile, outputs, references=REFERENCES, **options):
     return fluinad.Scorer(profile, references, sources=SOURCES, **options).score(outputs)
 
 
+def test_terms_are_learned_beside_a_freely_translated_old_domain(tmp_path):
+    rng = random.Random(1)
+    words = ["".join(rng.choices("bdfgklmnprstaeiou", k=7)) for _ in range(200)]
+    free = [[" ".join(rng.sample(words, 6)) for _ in "st"] for _ in range(400)]
+    sides = zip(*pairs(120, 1), *free, strict=True)
+    source, target = map(write, (tmp_path / "en", tmp_path / "de"), sides)
+    profile = fluinad.fit(target, tmp_path / "profile", source=source)
+    assert scored(profile, DEPARTING).result.hints["term"] == DUE
+
+
 def test_a_departure_is_a_hint_and_lowers_the_terms_kept(learned):
     done = scored(learned, DEPARTING)
     hints = [(one["kind"], *one["expected"]) for s in done.segments for one in s["hints"]]

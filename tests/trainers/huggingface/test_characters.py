@@ -154,6 +154,18 @@ def test_the_copy_has_the_characters_and_treats_other_text_as_the_parent_does(
         assert [source.count(mark) for mark in "<>{}"] == [target.count(mark) for mark in "<>{}"]
 
 
+def test_old_pairs_bring_no_character_that_the_copy_lacks(task, text, tmp_path):
+    pairs = hugging_face_runs.pairs(task.folder, "train", "general")[:200]
+    pairs[0] = f"ž {pairs[0][0]}", pairs[0][1]
+    sides = zip(("os", "ot"), zip(*pairs, strict=True), strict=True)
+    source, target = (write(tmp_path / name, lines) for name, lines in sides)
+    parent = saved_parent("unigram", task, tmp_path / "parent")
+    old = {"old_source": source, "old_target": target, "old_share": 0.5}
+    done = fluinad.prepare(*text, tmp_path / "out", parent=parent, **old)
+    assert done.old_pairs > 100
+    assert "ž" not in "".join(read(done.source))
+
+
 def test_a_byte_level_tokenizer_needs_no_copy(task, text, tmp_path):
     parent = saved_parent("bytes", task, tmp_path / "parent")
     done = fluinad.prepare(*text, tmp_path / "out", parent=parent)
