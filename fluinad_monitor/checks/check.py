@@ -6,6 +6,7 @@ hint is worth a look: it is shown and raises the risk, but is in no critical rat
 The texts that an output is set against, its references and its source, are called its witnesses.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
@@ -19,7 +20,7 @@ from fluinad_monitor.models.kind import ModelKind
 from fluinad_monitor.models.languages import LANGUAGES, Language
 from fluinad_monitor.text.interned import Interned
 from fluinad_monitor.text.language_codes import language_name
-from fluinad_monitor.text.pipeline import normalize, unescape
+from fluinad_monitor.text.pipeline import normalize, unescape, without_inner_spaces
 from fluinad_monitor.text.ragged import Array, objects
 from fluinad_monitor.text.verbatim import split_verbatim
 
@@ -38,6 +39,7 @@ _OF_WRITTEN_WORDS = {
 # What is said of expected words where the output has nothing in their place.
 _OF_EXPECTED_WORDS = {"term": "expected, but not used"}
 _NEARLY_THE_SAME = 0.85
+_TOKENISERS_SPACE = re.compile(r" (?=\W)|(?<=\W) ")  # Beside a mark, a space says nothing.
 
 
 class _Remark(TypedDict, total=False):
@@ -79,7 +81,8 @@ def sure(found: Iterable[Finding]) -> list[Finding]:
 
 def is_minimal_edit(output: str, reference: str) -> bool:
     """Whether two sentences are so alike that what differs cannot have been said another way."""
-    return Indel.normalized_similarity(output, reference) >= _NEARLY_THE_SAME
+    sides = (_TOKENISERS_SPACE.sub("", without_inner_spaces(text)) for text in (output, reference))
+    return Indel.normalized_similarity(*sides) >= _NEARLY_THE_SAME
 
 
 def in_words(found: Finding) -> str:

@@ -98,9 +98,16 @@ def _escaped(scores: Segments, row: int) -> Iterator[Finding]:
     output, *witnesses = (side.text[row] for side in scores.sides)
     if _TOKENISED.search(output) or any(map(_ENTITY.search, witnesses)):
         return
+    if scores.once(_is_mostly_tokenised):  # A single line need not show it.
+        return
     entities = [entity for entity in _ENTITY.findall(output) if html.unescape(entity) != entity]
     if entities:
         yield finding(_KIND, entities, map(html.unescape, entities))
+
+
+def _is_mostly_tokenised(scores: Segments) -> bool:
+    outputs = scores.output.text
+    return 2 * sum(bool(_TOKENISED.search(output)) for output in outputs) > len(outputs)
 
 
 def _find(labelling: Labelling) -> Iterator[list[Finding]]:

@@ -24,7 +24,7 @@ def forewarn(trainer: Trainer, training: Texts | None, dev_sources: Sequence[str
     try:
         warnings = _warnings(trainer, training, dev_sources)
     except Exception as error:  # Advice is never a reason for a run to fail.
-        log.info(f"the training text could not be inspected: {describe(error)}")
+        log.debug(f"the training text could not be inspected: {describe(error)}")
         return
     for warning in warnings:
         log.warning(warning)

@@ -189,8 +189,8 @@ class Profile:
             )
         # All else that the critical rate depends on.
         slow = "+".join(str(parts[name]) for name in self.loaded_models.slow) or None
-        unfit = sorted(manifest.calibration.unfit_checks)
-        used = [files("languages", "terms"), parts.get("glossary"), slow, levels, unfit]
+        used = [files("languages", "glossary", "terms"), slow, levels]
+        used += sorted(manifest.calibration.unfit_checks)
         parts[signature.CHECKS] = digest(used)
         return signature.join(parts)
 

@@ -36,7 +36,7 @@ from fluinad_monitor.releasing.search import Chosen, Search
 from fluinad_monitor.releasing.split import refuse_too_little, split
 from fluinad_monitor.releasing.summary import SUMMARY, summary_page
 from fluinad_monitor.releasing.trials import Exam, Trials
-from fluinad_monitor.releasing.usage import Usage, usage_of
+from fluinad_monitor.releasing.usage import RunInstructions, usage_of
 from fluinad_monitor.reporting.subject import about_run
 from fluinad_monitor.run.choice import RELEASE, Decision, store_decision
 from fluinad_monitor.run.lock import Lock
@@ -289,7 +289,7 @@ class _Releasing:
             next_command=step.command,
         )
 
-    def _usage(self, draft: Path) -> Usage:
+    def _usage(self, draft: Path) -> RunInstructions:
         sources = self._trials.sets[MAIN].sources
         factors = len(sources[0]) - 1 if sources else 0
         schemes = self._run.history.records[-1].result.schemes

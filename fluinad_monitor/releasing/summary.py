@@ -9,7 +9,7 @@ from fluinad_monitor.evaluation.evaluation_set import MAIN
 from fluinad_monitor.outputs.tables import Table, labelled, sacrebleu_signatures
 from fluinad_monitor.releasing.details import changes_text, figures_table, kinds_table
 from fluinad_monitor.releasing.result import Release
-from fluinad_monitor.releasing.usage import Usage
+from fluinad_monitor.releasing.usage import RunInstructions
 from fluinad_monitor.reporting.glossary import terms_in
 from fluinad_monitor.reporting.overview import LIMITS_TITLE, WORSE_TITLE, overview_lines
 from fluinad_monitor.run.choice import Overview
@@ -43,7 +43,7 @@ def release_text(done: Release) -> str:
     return "\n\n".join(filter(None, [*parts, printable(f"Next step: {done.next_step}")]))
 
 
-def summary_page(done: Release, usage: Usage) -> str:
+def summary_page(done: Release, usage: RunInstructions) -> str:
     """Write RELEASE.md. It is passed on with the model, so it quotes no sentence of the user's."""
     overview, details = done.overview, _details(done)
     parts = [
@@ -109,7 +109,7 @@ def _markdown_table(table: Table) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
 
 
-def _code_block(usage: Usage) -> str:
+def _code_block(usage: RunInstructions) -> str:
     """The fence is longer than any run of backticks in the code, so nothing can close it early."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", usage.code))])
     return f"{fence}{usage.language}\n{usage.code}\n{fence}" if usage.code else ""

@@ -44,7 +44,7 @@ with open("source.txt", encoding="utf-8") as sources:
 
 
 @dataclass(frozen=True)
-class Usage:
+class RunInstructions:
     """How to translate with a model folder, without this package."""
 
     advice: str  # Whole sentences, with any code in backticks.
@@ -54,7 +54,7 @@ class Usage:
 
 def usage_of(
     backend: Backend, folder: Path, options: ModelOptions, schemes: Sequence[str], factors: int
-) -> Usage:
+) -> RunInstructions:
     """Return the code that translates with `folder` as its test did.
 
     `schemes` names the subwords of the run's text, and `factors` counts its source factors.
@@ -65,7 +65,9 @@ def usage_of(
     elif type(backend) in _TOOLKITS:
         usage = _TOOLKITS[type(backend)](folder, factors)
     else:
-        usage = Usage(f"Load the weights in `{weights}` with the toolkit that trained them.")
+        usage = RunInstructions(
+            f"Load the weights in `{weights}` with the toolkit that trained them."
+        )
     subwords = [scheme for scheme in schemes if scheme not in NOT_SUBWORDS]
     if not subwords:
         return usage
@@ -73,18 +75,18 @@ def usage_of(
         f"{usage.advice} The model reads and writes subwords ({', '.join(subwords)}): tokenise and "
         "cut the source exactly as the training text was, and join the subwords of the output."
     )
-    return Usage(advice, usage.code, usage.language)
+    return RunInstructions(advice, usage.code, usage.language)
 
 
-def _by_command(line: str, weights: Path) -> Usage:
+def _by_command(line: str, weights: Path) -> RunInstructions:
     for quoted in (f'"{WEIGHTS}"', f"'{WEIGHTS}'"):
         line = line.replace(quoted, WEIGHTS)
     line = line.replace(WEIGHTS, f'"$PWD"/{shlex.quote(str(weights))}')
     advice = f"{_IN_THIS_FOLDER} It is the command that the model was tested with."
-    return Usage(advice, f"(\n{line}\n) {_FILES}")
+    return RunInstructions(advice, f"(\n{line}\n) {_FILES}")
 
 
-def _sockeye(folder: Path, factors: int) -> Usage:
+def _sockeye(folder: Path, factors: int) -> RunInstructions:
     command = "python -m sockeye.translate --models . --use-cpu --input source.txt"
     advice = (
         f"{_IN_THIS_FOLDER} It needs Sockeye {SockeyeFolder(folder).version}. Leave out "
@@ -94,18 +96,20 @@ def _sockeye(folder: Path, factors: int) -> Usage:
         files = " ".join(f"factor{number}.txt" for number in range(1, factors + 1))
         command += f" --input-factors {files}"
         advice += f" The source factors go in `{files}`."
-    return Usage(advice, f"{command} --output translation.txt")
+    return RunInstructions(advice, f"{command} --output translation.txt")
 
 
-def _marian(folder: Path, factors: int) -> Usage:
+def _marian(folder: Path, factors: int) -> RunInstructions:
     advice = (
         f"{_IN_THIS_FOLDER} Leave out `--cpu-threads 1` to translate on a GPU. With pymarian, "
         "write `pymarian decode` in place of `marian-decoder`."
     )
-    return Usage(advice, f"marian-decoder --config {DECODER_CONFIG} --cpu-threads 1 {_FILES}")
+    return RunInstructions(
+        advice, f"marian-decoder --config {DECODER_CONFIG} --cpu-threads 1 {_FILES}"
+    )
 
 
-def _transformers(folder: Path, factors: int) -> Usage:
+def _transformers(folder: Path, factors: int) -> RunInstructions:
     how, config = Prompting.read(folder), StoredModel(folder).config
     is_seq2seq = config.is_encoder_decoder
     loader = "AutoModelForSeq2SeqLM" if is_seq2seq else "AutoModelForCausalLM"
@@ -131,10 +135,10 @@ def _transformers(folder: Path, factors: int) -> Usage:
         f"{_IN_THIS_FOLDER} It needs transformers and PyTorch. Keep the prompt as it is, since the "
         "model was trained and tested with it."
     )
-    return Usage(advice, code, "python")
+    return RunInstructions(advice, code, "python")
 
 
-_TOOLKITS: dict[type[Backend], Callable[[Path, int], Usage]] = {
+_TOOLKITS: dict[type[Backend], Callable[[Path, int], RunInstructions]] = {
     HuggingFaceBackend: _transformers,
     MarianBackend: _marian,
     SockeyeBackend: _sockeye,

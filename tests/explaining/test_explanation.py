@@ -154,7 +154,11 @@ def test_a_collapse_is_a_warning_each_time_it_begins(
     bad, good = [*map(fault, task.sources[:30]), *task.references[30:]], task.references
     with caplog.at_level(logging.INFO):
         run = monitored(tmp_path / "run", profile, task, ["a"] * 120, good, bad, bad, good, bad)
-    said = [(r.levelname, r.message.split()[2]) for r in caplog.records if "at check" in r.message]
+    said = [
+        (r.levelname, r.message.split()[2])
+        for r in caplog.records
+        if r.message.startswith("at check")
+    ]
     assert said == [("INFO", "1"), ("WARNING", "3"), ("WARNING", "6")]
     stored = [any(warning in text for text in line["warnings"]) for line in history(run)]
     assert stored == [False, False, True, True, False, True]

@@ -127,7 +127,7 @@ def test_a_slow_judge_holds_up_no_update_and_loses_no_weights(judged, task, tmp_
 def test_under_sockeye_it_works_beside_training_and_catches_up(judged, task, tmp_path):
     run = Run(task, tmp_path / "model", "--decode-and-evaluate", 60)
     log = run.monitored(3, "--profile", judged.path, "--rate", "critical")
-    assert "critical awaits the judge" in log
+    assert "the critical rate awaits the judge" in log
     assert None not in run.metrics("fi-val")
     assert [line["pending"] for line in history(run.folder)] == [False] * 3
     assert fluinad.select(run.folder).params.samefile(run.folder / "params.fi_best")

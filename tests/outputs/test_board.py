@@ -114,7 +114,7 @@ def test_flagged_sentences_show_markup_as_text_and_new_ones_marked(url, page, ma
     cells = row.locator("td").all_inner_texts()
     assert facts.match(cells[0])
     assert cells[1] == f"- {markup}"
-    assert cells[3].endswith(markup)
+    assert markup[:30] in cells[3]  # The output is long, so its end is cut off.
 
 
 def test_findings_are_shown_with_their_words_as_text(url, page):

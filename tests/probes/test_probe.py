@@ -262,7 +262,9 @@ def test_the_gate_fails_a_model_that_is_worse_only_on_probes(dev, command, profi
     ]
     sound, faulty = (["--command", command(fault)] for fault in ("none", "joined"))
     status, out, _ = cli(*gate, *sound, *faulty)
-    assert (status, re.findall("is worse on (.*?):", out)) == (1, ["joined probes"])
+    assert status == 1
+    (failure,) = re.findall("FAIL: .*", out)
+    assert "a second sentence on the same line" in failure
     assert [
         cli(*gate, *more)[0] for more in ([*faulty, *sound], [*sound, *faulty, "--probes", 0])
     ] == [0, 0]

@@ -124,7 +124,7 @@ def test_text_without_spaces_needs_its_language(tmp_path, cli, refusal, language
     lines = ["".join(rng.choices(words, k=6)) + "。" for _ in range(300)]
     command = ["fit", "--target", write(tmp_path / "text", lines), "-o", tmp_path / "p"]
     assert "--language" in refusal(*command)
-    assert f"tok:{language}" in cli(*command, "--language", language)[1]
+    assert f"tok:{language}" in cli(*command, "--language", language, "--format", "json")[1]
     assert 40 < fluinad.Scorer(tmp_path / "p", lines[:1]).score([lines[0][2:]]).result.bleu < 100
 
 

@@ -98,7 +98,7 @@ def test_wrapped_output_scores_as_the_translations_in_it(wrapping, profile, task
     status, table, _ = cli(
         "compare", "--profile", profile.path, "--ref", task.dev_trg, plain, wrapped
     )
-    assert status == 0 and f"wrapped as {result.schemes[0]}" in table
+    assert status == 0 and f"read as {result.schemes[0]}" in table
 
 
 @pytest.mark.parametrize(
