@@ -78,7 +78,7 @@ def test_the_sockeye_examples_run_with_the_demos_text_and_model_in_place_of_the_
             shutil.copy(demo / f"data/general.{own}.{side}", checkout / f"data/{part}.{language}")
     small = yaml.safe_load((demo / "general/args.yaml").read_text())
     (checkout / "configs/sockeye-small.yaml").write_text(
-        yaml.safe_dump(small | {"checkpoint_interval": 100, "decode_and_evaluate": 50})
+        yaml.safe_dump(small | {"checkpoint_interval": 100, "decode_and_evaluate": 100})
     )
     run(["examples/train_on_parallel_text.sh", "data", "de", "en", "runs/general", "2"], checkout)
     folders = ["runs/general", "runs/adapted"]
