@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 # Calibration lets 90% of references pass as fluent, and up to 2% of unrelated pairs as adequate.
 _SUITED_FLUENT_SHARE = 0.85
 _SUITED_ADEQUATE_SHARE = 0.05
+_TOO_STRICT = 2  # So many times the level that these references would set.
 _USABLE_FLUENT_PERCENT = 75  # With fewer fluent references than this, FI says too little.
 _LEVEL = 0.01  # The chance at which too few fluent references are no accident.
 _UNRELATED_PAIRS = 1_000
@@ -88,7 +89,7 @@ def _suits(profile: Profile, held_out: HeldOut) -> bool:
         return False
     parts = _by_language(profile, held_out)
     return not any(
-        _passes_unrelated_pairs(of_language, references) for of_language, references in parts
+        _misjudges_adequacy(of_language, references) for of_language, references in parts
     )
 
 
@@ -101,8 +102,12 @@ def _are_too_few_fluent(counts: Counter[str]) -> bool:
     return bool(bdtr(fluent, total, _SUITED_FLUENT_SHARE) < _LEVEL)
 
 
-def _passes_unrelated_pairs(profile: Profile, references: Sentences) -> bool:
-    """Whether these sentences are so alike that unrelated ones would pass as adequate."""
+def _misjudges_adequacy(profile: Profile, references: Sentences) -> bool:
+    """Whether the thresholds of adequacy are far from what chance gives on these sentences.
+
+    If the sentences are more alike than the profile's were, unrelated ones pass as adequate. If
+    they are far less alike, as news is beside software messages, right translations fail.
+    """
     if len(set(references.plain)) < _LEAST_FOR_PAIRS:
         return False
     rows, others = mismatched_pairs(references, _UNRELATED_PAIRS, profile.metadata.seed)
@@ -110,7 +115,10 @@ def _passes_unrelated_pairs(profile: Profile, references: Sentences) -> bool:
     standard, declared = profile.standard(references=True), declared_scores()
     tests = [name for name in standard.adequacy if name not in profile.metadata.own_thresholds]
     fails = [declared[name].fails(scores[name], standard.thresholds[name]) for name in tests]
-    return bool(fails) and 1 - np.all(fails, axis=0).mean() > _SUITED_ADEQUATE_SHARE
+    if fails and 1 - np.all(fails, axis=0).mean() > _SUITED_ADEQUATE_SHARE:
+        return True
+    chance = {name: np.percentile(scores[name], 99) for name in tests}
+    return any(0 < _TOO_STRICT * chance[name] < standard.thresholds[name] for name in tests)
 
 
 def _no_stricter_on_fluency(recalibrated: Profile, original: Profile) -> Profile:

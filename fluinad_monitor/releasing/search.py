@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import NoReturn
 
-from fluinad_monitor.decisions.choosing import choose_checkpoint, first_better
+from fluinad_monitor.decisions.choosing import choose_checkpoint, first_better, no_worse
 from fluinad_monitor.decisions.forgetting_in_runs import forgotten_points
 from fluinad_monitor.decisions.ranking import candidates, quality
 from fluinad_monitor.decisions.reasons import recipe, with_inadequate
@@ -125,10 +125,28 @@ class Search:
             )
         baseline = self.record(checkpoint.candidate)
         winner = first_better(allowed, baseline, self.verdict)
+        if winner:
+            verdict = self.verdict(winner, baseline, len(allowed))
+            return chosen(winner, _for_being_better(verdict, checkpoint.candidate.name))
+        winner = self._first_that_remembers(allowed, baseline)
         if not winner:
             return checkpoint
-        verdict = self.verdict(winner, baseline, len(allowed))
-        return chosen(winner, _for_being_better(verdict, checkpoint.candidate.name))
+        return chosen(
+            winner,
+            f"We chose it because {checkpoint.candidate.name} has forgotten some of the old "
+            "domain, while these weights have kept it and are not significantly worse in anything.",
+        )
+
+    def _first_that_remembers(self, mixtures: list[Record], checkpoint: Record) -> Record | None:
+        """If the checkpoint has forgotten, find a mixture that has not, and is no worse.
+
+        An old domain's dev set is seldom large enough to show that such a gain is significant.
+        """
+        parent = self.record(self.parent) if self.parent else None
+        if not (parent and has_forgotten(checkpoint, parent)):
+            return None
+        remembering = [record for record in mixtures if not has_forgotten(record, parent)]
+        return next(no_worse(remembering, checkpoint, self.verdict), None)
 
     def mix(self, top: int, *, always_blend: bool) -> Mixtures:
         """Average the `top` checkpoints, and try shares of the parent in that.

@@ -41,6 +41,20 @@ def test_the_profiles_own_domain_keeps_its_thresholds(profile, task):
         assert result.thresholds["word_lp_mid"] == profile.thresholds["fluency"]
 
 
+def test_a_profile_of_formulaic_text_does_not_call_other_text_inadequate(task, tmp_path):
+    known = read(task.train_trg)
+    held_out = write(tmp_path / "dev", [f"{known[0][:-1]}{line}" for line in task.references])
+    options = fluinad.FitOptions(thresholds={"fluency": -9})
+    formulaic = fluinad.fit(task.train_trg, tmp_path / "p", held_out=held_out, options=options)
+    output = [" ".join(line.split()[:-4][::-1]) for line in task.references]
+
+    def inadequate(**flags):
+        scorer = fluinad.Scorer(formulaic, task.references, **flags)
+        return scorer.score(output).result.inadequate_percent
+
+    assert inadequate() == inadequate(recalibrate=True) < inadequate(recalibrate=False) / 2
+
+
 def test_formulaic_text_gets_a_stricter_test_of_adequacy_and_no_stricter_of_fluency(profile, task):
     known = read(task.train_trg)
     references = [f"{known[0][:-1]}{line}" for line in known[1:81]]

@@ -61,6 +61,13 @@ def test_the_printed_command_ships_the_same_weights_and_no_larger_loss(shop, rel
     assert release(later, *shop.old_set, "--checkpoint", 1, "--accept", "old")[0] == 0
 
 
+def test_an_average_that_has_kept_the_old_domain_beats_a_checkpoint_that_has_not(shop, release):
+    run = shop.adapt((0.9, 1.2), (0.9, 0.92))  # The gain is too small to be significant.
+    status, done = release(run, *shop.old_set)
+    assert (status, done["weights"]) == (0, "the average of checkpoints 1, 2")
+    assert "checkpoint 2 has forgotten" in " ".join(done["reasons"])
+
+
 def test_the_advice_to_forget_less_does_so_and_is_not_given_twice(shop, release, cli):
     run = shop.adapt((0.9, 0.2), (0.95, 0.2))
     refused = release(run, *shop.old_set)[1]
