@@ -73,10 +73,10 @@ from fluinad_monitor.storage import pretty_json
 def command(
     models: list[str | fluinad.Command], form: str, output: str | None, **values: Any
 ) -> None:
-    """Test a model on sentences that are edited to provoke errors, such as two on one line.
+    """Test a model on hard input, such as two sentences on one line.
 
-    Such a sentence is a probe. The edit shows what its translation must contain, so a failure is
-    almost surely an error.
+    Each test is a probe: an edited dev sentence. The edit shows what its translation must contain,
+    so a failure is almost surely an error.
 
     Each MODEL is a model folder, or a name on the Hugging Face hub. The folder of a monitored run
     stands for its release, or else for its best checkpoint, as `fluinad select` names it. Several

@@ -14,7 +14,7 @@ _MEASURES = {
     JUDGE: "the judge's mean score",
     TERMS_KEPT: "the share of terms kept",
     "FI": "translations that read well but seem to miss the meaning (FI)",
-    "inadequate": "translations that seem to miss the meaning",
+    "inadequate": "translations that seem to miss the meaning (fluent or not)",
     "unrelated": "unrelated translations",
     "blank": "blank translations",
     "looping": "translations that repeat themselves",

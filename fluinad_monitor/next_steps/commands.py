@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from fluinad_monitor.decisions.limits import LEAST_SEGMENTS
-from fluinad_monitor.decisions.wording import listed
+from fluinad_monitor.decisions.wording import edit_in_words, listed
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.probing import Probed
 from fluinad_monitor.evaluation.record import PARENT
@@ -71,7 +71,7 @@ def harden_step(
     kinds = _kinds_to_harden(files, curable_kinds(probed), has_segmenter=bool(segment))
     if not kinds:
         return None
-    failures = f"the failures of the {listed(kinds)} probes"
+    failures = f"its failures on input with {listed(map(edit_in_words, kinds))}"
     written = written_since_training("harden", run, "-hardened")
     if written:
         return NextStep(f"Train on {listed(written)}, which should cure {failures}.")

@@ -73,8 +73,8 @@ class Confirmation:
         noun = "character" if len(self.unwritable) == 1 else "characters"
         sentence = (
             f"This model cannot write the {noun} {named_characters(self.unwritable)}, which "
-            f"{affected:,} of the {len(self._unwritable):,} reference translations "
-            f"{'has' if affected == 1 else 'have'}."
+            f"{affected:,} of the {len(self._unwritable):,} reference translations in its dev and "
+            f"test sets {'has' if affected == 1 else 'have'}."
         )
         if GAP in self.unwritable:
             sentence += f" {GAP} stands for characters that its tokenizer had already lost."

@@ -263,7 +263,7 @@ def _for_being_better(verdict: Verdict, other: str) -> str:
     """The reason for a choice, with the leading gain on the text that it was chosen on."""
     gains = most_telling_first(verdict.gains)[:1]
     figures = f": {clause(gains, is_gain=True)}" if gains else ""
-    return f"We chose it because it beat {other} on the sentences that we chose by{figures}."
+    return f"We chose it because it beat {other} on the dev sentences used for choosing{figures}."
 
 
 def _checkpoints_with_weights(run: Run) -> dict[int, Candidate]:

@@ -107,7 +107,9 @@ def _critical_errors(result: Result, segments: Sequence[Segment], text: str) -> 
         yield f"The checks found no critical error in its {len(segments):,} translations of {text}."
         return
     counts = Counter(kind for kinds in critical for kind in kinds).most_common(_KINDS_TO_NAME)
-    commonest = listed(f"{measure_in_words(kind)} ({count})" for kind, count in counts)
+    # An inadequate translation is critical only if it is unrelated to its source as well.
+    kinds = (("unrelated" if kind == "inadequate" else kind, count) for kind, count in counts)
+    commonest = listed(f"{measure_in_words(kind)} ({count})" for kind, count in kinds)
     sentence = (
         f"It made a critical error in {len(critical):,} of the {len(segments):,} sentences of "
         f"{text} ({len(critical) / len(segments):.1%})."
