@@ -20,7 +20,7 @@ _ELSEWHERE = "write the result to another file"
 
 
 def check_destination(output: StrPath, inputs: Iterable[StrPath | None] = ()) -> None:
-    """Refuse to write a result over an input, into a profile, or into a run's history."""
+    """Refuse an output path that is an input file, or is in a profile or run history folder."""
     path = Path(os.path.realpath(output))
     if is_among(path, inputs):
         cause = "is also an input"
@@ -50,7 +50,10 @@ def is_among(path: Path, files: Iterable[StrPath | None]) -> bool:
 
 @contextmanager
 def writing(output: StrPath) -> Iterator[IO[bytes]]:
-    """Open a user's output. A link is written through, and a plain file is replaced when whole."""
+    """Open an output path that the user named, replacing a plain file only once it is complete.
+
+    A link is written through.
+    """
     stream = _standard_stream(output)
     if stream:
         with open(stream, "wb", closefd=False) as file:
@@ -76,6 +79,6 @@ def _is_profile(folder: Path) -> bool:
 
 
 def is_run_folder(folder: Path) -> bool:
-    """Whether this is the folder in which the monitor keeps a run's history."""
+    """Whether `folder` is one in which the monitor keeps the history of a training run."""
     marks = (os.path.exists(folder / name) for name in (RUN_HISTORY, RUN_LOCK))
     return folder.name in RUN_FOLDERS and any(marks)

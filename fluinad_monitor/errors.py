@@ -23,7 +23,10 @@ class FluinadError(Exception):
 
 
 def public(call: Callable[Arguments, T]) -> Callable[Arguments, T]:
-    """Decorate a public call, so that an error that the user can mend is a `FluinadError`."""
+    """Decorate an API function to raise `FluinadError` for faults such as a missing file.
+
+    These are the faults that the user can mend.
+    """
 
     @wraps(call)
     def naming_errors(*arguments: Arguments.args, **named: Arguments.kwargs) -> T:
@@ -55,7 +58,7 @@ def _is_no_path(value: object, annotation: object) -> bool:
 
 
 def printable(text: str) -> str:
-    r"""A name or message with its escape codes spelt out.
+    r"""Replace control characters in a text with visible escapes, so that it is safe to print.
 
     >>> print(printable("run\x1b[31m"))
     run\x1b[31m
@@ -75,7 +78,7 @@ def describe(error: BaseException) -> str:
 
 
 def missing_extra(feature: str, extra: str) -> FluinadError:
-    """The error for an optional dependency, with the command that installs it."""
+    """Build the error for a missing optional dependency, with the command that installs it."""
     import shlex
     import sys
     from importlib.metadata import requires

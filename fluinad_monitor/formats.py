@@ -32,7 +32,7 @@ class _NewerFormatError(FluinadError):
 
 
 class Format:
-    """The versions of one kind of file.
+    """Reads and writes one kind of versioned JSON file, upgrading older versions as it reads.
 
     The first migration leads from version 1 to 2, and adding one makes a new version. `remedy` is
     what to do about a damaged file. `unnumbered` says that version 1 has no number in it.
@@ -88,7 +88,7 @@ class Format:
 
 @contextmanager
 def naming_damage(path: Path, remedy: str = "") -> Iterator[None]:
-    """Turn an error in making sense of a file's content into the one error that names the file."""
+    """Turn errors in parsing a stored file, within the block, into a `DamagedFileError`."""
     try:
         yield
     except _NewerFormatError:
@@ -113,7 +113,9 @@ _SHAPES: dict[object, _Shape] = {}
 
 
 def store_as(kind: type[T], *, write: Callable[[T], Stored], read: Callable[[Stored], Any]) -> None:
-    """Declare that a dataclass is not stored as one key for each field, in any file that holds it.
+    """Register custom functions that lay a dataclass out as JSON keys, and read it back.
+
+    They replace the usual one key for each field, in any file that holds the dataclass.
 
     `write` gives the keys to store, and `read` turns those into the fields, or into an instance.
     Both only rearrange: the values are converted and checked like those of any other dataclass.

@@ -28,7 +28,10 @@ class _BesideBars(logging.Handler):
 
 
 def show_log() -> None:
-    """Show the monitor's log lines inside another program, unless it has set their level."""
+    """Show this package's log messages inside another program, such as a trainer.
+
+    The level is INFO, unless that program has set one.
+    """
     logger = logging.getLogger(__package__)
     if logger.level == logging.NOTSET:
         logger.setLevel(logging.INFO)
@@ -43,7 +46,7 @@ def counting(lines: Iterable[T], label: str, total: int | None = None) -> Iterab
 def with_time_left(
     lines: Iterable[tuple[int, T]], label: str, costs: Sequence[int]
 ) -> Iterator[tuple[int, T]]:
-    """Pass (index, line) pairs through, and show how long the slow work on them will take.
+    """Yield (index, line) pairs unchanged, while showing the time left to process them all.
 
     `costs` has each line's share of the work, by its index. A terminal gets a bar, and a log gets a
     line every half minute.

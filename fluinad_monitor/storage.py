@@ -27,18 +27,18 @@ class DamagedFileError(FluinadError):
 
 
 def path_from(folder: StrPath, path: Path) -> str:
-    """A path to store: relative if it is inside `folder`, so that the folder can be moved."""
+    """Write `path` relative to `folder` if it is inside it, so that the folder can be moved."""
     return str(path.relative_to(folder) if path.is_relative_to(folder) else path)
 
 
 def draft_of(path: Path) -> Path:
-    """The hidden name under which this process writes a file until it is whole."""
+    """Give the hidden temporary path at which this process writes `path` until it is complete."""
     return path.with_name(f".{path.name[:60]}.{os.getpid()}.tmp")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a name to write to, which takes the place of `path` if the block succeeds."""
+    """Yield a temporary path to write to, which is renamed to `path` if the block succeeds."""
     draft = draft_of(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -76,7 +76,7 @@ def move(source: Path, target: Path) -> None:
 
 
 def carry_out(moves: Iterable[Move]) -> None:
-    """Move each file to its target, or delete it if it has none."""
+    """Apply (source, target) file moves, deleting each source whose target is None."""
     for source, target in moves:
         if target:
             move(source, target)
@@ -114,7 +114,7 @@ def checksum(path: Path, length: int | None = None) -> str:
 
 
 def digest(content: object) -> str:
-    """Eight hexadecimal digits that identify anything that can be written as JSON."""
+    """Hash any value that can be written as JSON to eight hexadecimal digits."""
     return hashlib.sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()[:8]
 
 

@@ -36,7 +36,7 @@ _REASONS = {
 
 
 def counted_reasons(reasons: Counter[str]) -> str:
-    """List how many pairs were removed for each reason, the commonest first.
+    """List how many training pairs cleaning removed for each reason, the commonest first.
 
     >>> counted_reasons(Counter(language=6, misaligned=40))
     '40 misaligned, 6 in the wrong language'
@@ -46,7 +46,7 @@ def counted_reasons(reasons: Counter[str]) -> str:
 
 
 def of_parent(parent: Parent | None, forecast: Forecast) -> Iterator[str]:
-    """Say which model the parent is, and whether it seems safe from forgetting."""
+    """Say which model is being adapted, and whether it seems unlikely to forget its old domain."""
     if not parent:
         yield "No --parent was given, so nothing is known of the model's vocabulary or its faults."
         return
@@ -60,7 +60,7 @@ def of_parent(parent: Parent | None, forecast: Forecast) -> Iterator[str]:
 
 
 def of_cleaning(kept: int, removals: Removals, file: Path, cleaner: Cleaner) -> Iterator[str]:
-    """Say how many pairs of the new text were kept, and why the others were removed."""
+    """Say how many new-domain pairs cleaning kept, and why it removed the others."""
     sentence = f"Kept {kept:,} of the new text's {cleaner.size:,} pairs."
     if removals.reasons:
         sentence += f" Those that were removed are in {file}: {counted_reasons(removals.reasons)}."
@@ -72,7 +72,7 @@ def of_cleaning(kept: int, removals: Removals, file: Path, cleaner: Cleaner) -> 
 
 
 def of_reading(set_apart: int, line_breaks: int, pairs_with_line_breaks: int) -> Iterator[str]:
-    """Say that line breaks became spaces, and that a dev set was set apart, where that is so."""
+    """Say how many pairs had line breaks made into spaces, and how many became the dev set."""
     if line_breaks:
         yield (
             f"Line breaks became spaces in {pairs_with_line_breaks:,} of the pairs, since a "
@@ -83,7 +83,7 @@ def of_reading(set_apart: int, line_breaks: int, pairs_with_line_breaks: int) ->
 
 
 def of_characters(gained: Sequence[str], lost: Collection[str], folder: Path) -> Iterator[str]:
-    """Say which characters the parent's copy has gained, and which it still lacks."""
+    """Say which characters were added to a copy of the parent model, and which it still lacks."""
     yield f"Gave a copy of the parent the characters {named_characters(gained)}. It is in {folder}."
     left = sorted(set(lost).difference(gained))
     if left:
@@ -91,12 +91,15 @@ def of_characters(gained: Sequence[str], lost: Collection[str], folder: Path) ->
 
 
 def kinds_to_harden(failed: Iterable[str], editor: Editor) -> list[str]:
-    """The kinds of probe that the parent failed, and whose edits this text allows."""
+    """List the kinds of probe that the parent model failed and training pairs can be made for."""
     return [kind.name for kind in KINDS if kind.name in failed and not editor.why_off(kind)]
 
 
 def of_probes(probed: Probed, editor: Editor) -> Iterator[str]:
-    """Say how the parent did on each kind of probe, and why any kind is not hardened against."""
+    """Say how the parent model did on each kind of probe (edited test sentence).
+
+    Where no training pairs can be made to cure a failure, say why.
+    """
     failed = curable_kinds(probed)
     for kind in (kind for kind in KINDS if kind.name in failed):
         rate, obstacle = probed.kinds[kind.name], editor.why_off(kind)
@@ -121,7 +124,7 @@ def of_probes(probed: Probed, editor: Editor) -> Iterator[str]:
 
 
 def of_additions(hardening: Mapping[str, int], character_pairs: int) -> Iterator[str]:
-    """Say how many pairs were made, for hardening and for new characters."""
+    """Say how many training pairs were added to cure failed probes and teach new characters."""
     added = [f"{count:,} pairs {_CURES[kind]}" for kind, count in hardening.items() if count]
     if character_pairs:
         added.append(f"{character_pairs:,} pairs with the new characters")
@@ -130,7 +133,7 @@ def of_additions(hardening: Mapping[str, int], character_pairs: int) -> Iterator
 
 
 def of_missing_old_text(parent: Parent | None) -> Iterator[str]:
-    """Say why no old-domain text was mixed in, and how to bring some."""
+    """Say why no old-domain text was mixed into the training text, and how to supply some."""
     sentence = "No old-domain text was mixed in"
     if parent and not parent.is_hugging_face:
         sentence += ", since the files that the parent was trained on cannot be found"

@@ -19,7 +19,10 @@ _NO_DEV_SET = (
 def recipe_for(
     done: Prepared, parent: Parent | None, folder: Path, python: StrPath | None
 ) -> tuple[TrainingRecipe | None, Path]:
-    """The parent's toolkit's recipe for training on this text, if any, and the model's folder."""
+    """Return the command and settings that train on the prepared text, and the model's folder.
+
+    The recipe is for the parent model's toolkit, and is None where there is none.
+    """
     model_dir = folder / "model"
     if model_dir.exists() and not (model_dir.is_dir() and not any(model_dir.iterdir())):
         model_dir = Path(free_path(model_dir))
@@ -46,7 +49,7 @@ def after_preparing(
     folder: Path,
     parent: Parent | None,
 ) -> NextStep:
-    """The next step: the command that trains, or else what to give one's own trainer."""
+    """Advise what to do after `prepare`: run a training command, or use one's own trainer."""
     if recipe:
         release = shown(fluinad_command("release", model_dir, *recipe.release_flags))
         step = NextStep.running(

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Bitext:
-    """Files whose lines are in step: a source, any source factors, and a target.
+    """A parallel corpus as line-aligned files: a source, any source factors, and a target.
 
     It is read as a stream of rows, any number of times, so its size costs no memory.
     """
@@ -53,7 +53,7 @@ class Bitext:
 
 @dataclass(frozen=True)
 class StagedBitext(Bitext):
-    """Parallel text that a step has written for the next, with the number of its rows."""
+    """A parallel corpus in temporary files between two processing steps, with its row count."""
 
     size: int
 
@@ -78,12 +78,12 @@ class StagedBitext(Bitext):
 
 
 def staged_paths(stem: Path, width: int) -> list[Path]:
-    """The paths of a staged text's `width` files, which start with `stem`."""
+    """Name the temporary files of a parallel corpus: `stem.0`, `stem.1`, up to `width` files."""
     return [stem.with_name(f"{stem.name}.{side}") for side in range(width)]
 
 
 def write_row(files: Sequence[IO[bytes]], row: Row) -> None:
-    """Write each line of a row to its own file."""
+    """Write one row of a parallel corpus: its source, factors and target, each to its own file."""
     for file, line in zip(files, row, strict=True):
         file.write(f"{line}\n".encode())
 
@@ -109,7 +109,7 @@ def drawn(rows: Iterable[T], size: int, wanted: int, seed: int) -> Iterator[T]:
 
 
 def interleaved(texts: Sequence[StagedBitext]) -> Iterator[Row]:
-    """The rows of several texts, with each text spread evenly over the whole."""
+    """Merge the rows of several parallel corpora, spreading each evenly over the result."""
 
     def with_positions(text: StagedBitext) -> Iterator[tuple[float, Row]]:
         return (((index + 0.5) / text.size, row) for index, row in enumerate(text))

@@ -31,7 +31,7 @@ _VALUE = regex.compile(r"\d[\d.,]*\d|\d|%\w")
 
 
 class CharacterTeacher:
-    """A maker of further pairs for the `characters` that a model has just been given."""
+    """Makes extra training pairs that contain the characters just added to a model's vocabulary."""
 
     def __init__(
         self, characters: Sequence[str], rows: Iterable[Row], editor: Editor, limits: Limits

@@ -34,7 +34,7 @@ _GAP_IN_A_STRETCH = 4  # Lines that go for some other reason.
 
 @dataclass(frozen=True, kw_only=True)
 class CleaningOptions:
-    """How a corpus is read and judged."""
+    """The settings for cleaning a corpus, such as the seed, sentence encoder and process count."""
 
     reader: Reader = field(default_factory=Reader)
     seed: int = 1
@@ -45,7 +45,10 @@ class CleaningOptions:
 
 @dataclass
 class Removals:
-    """Why pairs were removed, and where one side had slipped against the other."""
+    """Counts of the pairs that cleaning removed, by reason, and the line ranges that slipped.
+
+    In a range that has slipped, the sources and targets are out of step by a line.
+    """
 
     reasons: Counter[str] = field(default_factory=Counter)
     stretches: list[list[int]] = field(default_factory=list)  # Each slip's first and last line.
@@ -62,7 +65,7 @@ class Removals:
 
 
 class Cleaner:
-    """A filter that has been fitted on a sample of one corpus."""
+    """Decides which pairs of a training corpus to remove, by a filter fitted on a sample of it."""
 
     def __init__(self, text: Bitext, options: CleaningOptions) -> None:
         self._text, self._options = text, options

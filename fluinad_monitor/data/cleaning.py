@@ -25,7 +25,7 @@ _REMOVED = "removed.jsonl"
 
 @dataclass(frozen=True, kw_only=True)
 class Cleaned:
-    """What `clean` wrote, and how many pairs it removed for each reason."""
+    """The result of `clean`: the files written, and how many pairs were removed for each reason."""
 
     source: Path  # The kept pairs.
     target: Path
@@ -59,7 +59,9 @@ def clean(
     device: str = "cpu",
     dev: int = 0,
 ) -> Cleaned:
-    """Write the sound pairs to the folder `output`, under their files' names, and list the rest.
+    """Copy a parallel corpus to the folder `output`, without its misaligned or faulty pairs.
+
+    The files keep their names, and the removed pairs are listed in another.
 
     `jobs` goes to joblib, so -1 is every core, or every worker of the back end that is in use.
     `dev` is a number of sound pairs to set apart as a dev set. Their sources leave the rest, as

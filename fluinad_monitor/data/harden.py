@@ -36,7 +36,7 @@ SHARE = 0.3
 
 @dataclass(frozen=True, kw_only=True)
 class Hardened:
-    """What `harden` wrote."""
+    """The result of `harden`: the corpus files written, and how many edited pairs were added."""
 
     source: Path
     target: Path
@@ -79,7 +79,9 @@ def harden(
     languages: Sequence[str] = (),
     checkpoint: int | None = None,
 ) -> Hardened:
-    """Write the corpus to the folder `output`, with up to `share` new pairs for each of its own.
+    """Copy a corpus to the folder `output`, adding edited pairs that make a model more robust.
+
+    Up to `share` new pairs are added for each pair of the corpus.
 
     With a `model`, or what `probe` found of one, the new pairs go to the kinds that it fails. No
     pair is made from its dev set, or from `src`. A dev set that an earlier call wrote to `output`

@@ -18,7 +18,10 @@ _PAIRS_A_TASK = 10_000
 
 
 def editor_for(sample: Sequence[Row], segmenter: Segmenter | None) -> Editor:
-    """An editor of training text. A segmenter that suits only the source writes no new words."""
+    """Build the `Editor` that makes edited training pairs, from a sample of the corpus.
+
+    If the segmenter suits only the source, no edit writes new words.
+    """
     try:
         return Editor(sample, segmenter, for_training=True)
     except FluinadError as error:
@@ -31,7 +34,7 @@ def editor_for(sample: Sequence[Row], segmenter: Segmenter | None) -> Editor:
 def with_hardening(
     rows: Iterable[Row], hardener: Hardener, added: Counter[str], seed: int, jobs: int
 ) -> Iterator[Row]:
-    """Pass rows through, with hardening pairs among them. Each kind is counted in `added`."""
+    """Yield the training rows with edited pairs mixed in, counting those by kind in `added`."""
     tasks = enumerate(in_batches(rows, _PAIRS_A_TASK))
     for _, (mixed, kinds) in on_joblib(partial(_hardened, hardener, seed), tasks, jobs):
         added.update(kinds)

@@ -21,7 +21,7 @@ _USUAL_FRAME = 0.9  # The share of lines that a frame must be on, to be that of 
 
 @dataclass(frozen=True)
 class Subwords:
-    """The parent's way of cutting text, and the user's command for it, if there is one."""
+    """Cuts text into the parent model's subwords, with the user's segmenter if there is one."""
 
     limits: Limits
     segmenter: Segmenter | None
@@ -76,7 +76,7 @@ class Subwords:
 
 @dataclass(frozen=True)
 class Frame:
-    """The language tag or prompt that stands around the sentence in every line of one side."""
+    """The fixed text, such as a language tag or prompt, around each sentence of a corpus side."""
 
     front: str = ""
     back: str = ""
@@ -100,7 +100,10 @@ class Frame:
 
 
 def framed_like(rows: Sequence[Row], others: Sequence[Row], name: object) -> list[Frame]:
-    """The source's and the target's frame that `others` need in order to look like `rows`."""
+    """Find the language tags or prompts to add to `others` so that they look like `rows`.
+
+    There is one `Frame` for the source, and one for the target.
+    """
     frames = []
     for end in (0, -1):
         wanted = Frame.of([row[end] for row in rows])

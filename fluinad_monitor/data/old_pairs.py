@@ -27,7 +27,7 @@ _LEAST_TO_SPARE_A_DEV_SET, _MOST_IN_A_DEV_SET = 1_000, 500
 
 @dataclass(frozen=True)
 class DrawnPairs:
-    """The old pairs that are fit to train on."""
+    """The old-domain pairs drawn for training and for a dev set, and the number rejected."""
 
     pairs: StagedBitext
     unfit: int  # Those that were drawn, and then left out.
@@ -35,7 +35,10 @@ class DrawnPairs:
 
 
 class OldPairs:
-    """Draws pairs from the old text at random. Only a sample of that text is ever in memory."""
+    """Draws random pairs from the old domain's corpus, to mix into the new training text.
+
+    Only a sample of that corpus is ever in memory.
+    """
 
     def __init__(
         self, old: OldText, subwords: Subwords, options: CleaningOptions, scratch: Path

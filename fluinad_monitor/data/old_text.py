@@ -28,7 +28,7 @@ OLD = "old"  # The name of the dev set that shows forgetting.
 
 @dataclass(frozen=True)
 class OldText:
-    """Text of the domain that the parent knows."""
+    """A corpus of the old domain, which the parent model already knows. It may lack targets."""
 
     text: Bitext
     has_targets: bool  # Otherwise its rows are a source and its factors.
@@ -48,7 +48,7 @@ class OldText:
 def given_old_text(
     source: StrPath | None, target: StrPath | None, factors: Paths
 ) -> OldText | None:
-    """What `--old-source` and `--old-target` name, if anything."""
+    """Open the old-domain corpus named by `--old-source` and `--old-target`, or return None."""
     source, target = sides(source, target)
     if not source:
         if target or factors:
@@ -63,7 +63,7 @@ def given_old_text(
 
 
 def parents_old_text(run: Run) -> OldText | None:
-    """The text that the run was trained on, if its folder names files that are still there."""
+    """Open the corpus that the parent model was trained on, or return None if it is not found."""
     files = users_training_text(run)
     factors = run.trainer.training_factors() if files else None
     if not files or factors is None or not all(map(os.path.isfile, factors)):
@@ -73,7 +73,7 @@ def parents_old_text(run: Run) -> OldText | None:
 
 
 def given_dev_sets(dev_sets: Sequence[DevSet]) -> dict[str, list[Row]]:
-    """The rows of the old domain's dev sets that the user has named, with their first reference."""
+    """Read the old-domain dev sets given as `--dev-set`, by name, with their first reference."""
     rows_by_name = {}
     for dev_set in dev_sets:
         sources, references = with_factors(dev_set.source, dev_set.references)
@@ -84,7 +84,7 @@ def given_dev_sets(dev_sets: Sequence[DevSet]) -> dict[str, list[Row]]:
 
 
 def parents_dev_sets(run: Run) -> dict[str, list[Row]]:
-    """The run's own dev set, and any that it followed for an earlier domain."""
+    """Read the dev sets that the parent model was tested on in its own training, by name."""
     rows_by_name = {}
     for name, text in further_sets(run.layout).items():
         if text.sources and text.references:

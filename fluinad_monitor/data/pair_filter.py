@@ -122,7 +122,7 @@ def fit_filter(
     seed: int,
     encoder: tuple[str, str] | None = None,
 ) -> PairFilter:
-    """Fit a filter on a sample of a corpus's pairs, which must be in random order."""
+    """Train the classifier of bad training pairs on a corpus sample that is in random order."""
     from sklearn.linear_model import LogisticRegression
 
     source, target = StemmedSide.of(sources), StemmedSide.of(targets)

@@ -75,7 +75,7 @@ def is_decoded_twice(line: str) -> bool:
 def plain_faults(
     source: StemmedSide, target: StemmedSide, is_translated: Callable[[str], bool]
 ) -> Array:
-    """The reason to remove each pair, or an empty string.
+    """Give each training pair's fault that simple rules find, such as being a copy, or "".
 
     `is_translated` says whether the corpus usually translates a word of its sources.
     """

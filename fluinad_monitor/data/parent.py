@@ -30,7 +30,10 @@ _FOLDERS_ABOVE_WEIGHTS = 3  # As far as from a kept copy to its run's folder.
 
 
 class Parent:
-    """A model folder, a monitored run's recommended model, a file of weights, or a name on the hub.
+    """The trained model that is to be adapted to a new domain, in any supported toolkit.
+
+    It is given as a model folder, a monitored run (for its recommended model), a file of weights,
+    or a name on the Hugging Face hub.
 
     `folder` is what the plain toolkit loads as this model. Where there is no such folder yet, one
     is written in `scratch`, and `is_copy` is true.

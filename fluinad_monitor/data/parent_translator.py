@@ -25,7 +25,7 @@ _PROBES_OF_EACH_KIND = 30
 
 
 class ParentTranslator:
-    """Has the parent translate lines, given as those of the new text's `sample` are.
+    """Translates with the parent model, using the languages and prompt of the new domain's text.
 
     Its translations are cached in the user's data directory, so a second call decodes nothing.
     """

@@ -41,7 +41,10 @@ _ROWS_TO_PROBE = 500
 
 
 class Preparation:
-    """One call of `prepare`. Making it refuses all that can be refused before any long work."""
+    """Runs the steps of `prepare`, which builds the training text for adapting a model.
+
+    The constructor refuses all that can be refused before any long work.
+    """
 
     def __init__(
         self, request: PrepareRequest, text: Bitext, folder: PreparedFolder, scratch: Path

@@ -23,7 +23,10 @@ from fluinad_monitor.trainers.command import segmenter_of
 
 
 class PrepareInputs:
-    """The parent, the old text and the dev sets. The dev sets are in the parent's subwords."""
+    """The opened and checked inputs of `prepare`: parent model, old-domain text and dev sets.
+
+    The dev sets are in the parent's subwords.
+    """
 
     def __init__(self, request: PrepareRequest, text: Bitext, scratch: Path) -> None:
         self._request, self._factors = request, len(text.files) - 2

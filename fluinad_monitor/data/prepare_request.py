@@ -17,7 +17,7 @@ from fluinad_monitor.storage import StrPath
 
 @dataclass(frozen=True, kw_only=True)
 class PrepareRequest:
-    """The arguments of `prepare`, which describes them."""
+    """The checked arguments of one call of `prepare`, which builds text to adapt a model on."""
 
     source: StrPath
     target: StrPath | None

@@ -10,7 +10,7 @@ from fluinad_monitor.run.forecast import Forecast
 
 @dataclass(frozen=True, kw_only=True)
 class Prepared:
-    """The training text that `prepare` wrote, the model to start from, and what it did and why."""
+    """The result of `prepare`: the training files, the model to start from, and what was done."""
 
     source: Path  # The files to train on.
     target: Path
@@ -41,7 +41,7 @@ class Prepared:
 
 
 def prepared_text(done: Prepared) -> str:
-    """What `fluinad prepare` prints."""
+    """Format the report of `fluinad prepare`: its warnings, what it did, and the next step."""
     lines = []
     sections = ("What would have gone wrong:", done.warnings), ("What was done:", done.account)
     for title, sentences in sections:

@@ -24,7 +24,7 @@ _UNREAD_BY_TRAINERS = re.compile(r"\.(bz2|xz|zst)$")
 
 @dataclass(frozen=True, kw_only=True)
 class Contents:
-    """All that goes into the folder."""
+    """The training text, dev sets and other files that `prepare` writes to its output folder."""
 
     training: Iterable[Row]
     removed: Path  # A staged file.
@@ -37,7 +37,10 @@ class Contents:
 
 
 class PreparedFolder:
-    """The folder `output`, for a training text whose files had these `names`."""
+    """The output folder of `prepare`: names its files, checks that they are safe, writes them.
+
+    `names` are the file names of the user's training text.
+    """
 
     def __init__(self, output: StrPath, names: Sequence[str], inputs: Sequence[StrPath]) -> None:
         self._results, self._inputs = ResultFolder(output), inputs

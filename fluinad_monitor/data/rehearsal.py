@@ -20,7 +20,7 @@ _MOST_COPIES_OF_AN_OLD_PAIR = 3
 
 @dataclass(frozen=True)
 class OldShare:
-    """The share of the training pairs that should be of the old domain."""
+    """The share of the training pairs that should be of the old domain, with the reason for it."""
 
     share: float
     why: str  # It goes on from "because".
@@ -28,7 +28,10 @@ class OldShare:
 
 
 def choose_share(given: float | None, forecast: Forecast, *, is_pretrained: bool) -> OldShare:
-    """Choose the share of old pairs: the user's, or else by how unlike the domains are."""
+    """Choose the old domain's share of the training pairs, by how unlike the two domains are.
+
+    A share that the user has `given` is used as it is.
+    """
     if given is not None:
         return OldShare(given, "--old-share asks for that", is_given=True)
     if forecast.unused_vocabulary is None:
@@ -43,7 +46,7 @@ def choose_share(given: float | None, forecast: Forecast, *, is_pretrained: bool
 
 
 def old_pairs_beside(new_pairs: int, share: float) -> int:
-    """How many old pairs make up that share of the whole.
+    """Count the old-domain pairs to add to `new_pairs` so that they are `share` of the total.
 
     >>> old_pairs_beside(300, 0.25)
     100
@@ -52,21 +55,21 @@ def old_pairs_beside(new_pairs: int, share: float) -> int:
 
 
 def different_pairs_wanted(new_pairs: int, share: float, *, are_translated: bool) -> int:
-    """How many different old pairs are worth drawing, if the old text has so many."""
+    """Count the distinct old-domain pairs worth drawing to mix with `new_pairs` new ones."""
     most = _MOST_REPEATS_BESIDE_TRANSLATIONS if are_translated else _MOST_REPEATS
     wanted = old_pairs_beside(new_pairs * _repeats_allowed(new_pairs, most), share)
     return min(wanted, _MOST_TRANSLATIONS) if are_translated else wanted
 
 
 def repeats_beside(new_pairs: int, different_old_pairs: int, share: float) -> int:
-    """How often to repeat the new text, so that the old pairs make up their share."""
+    """Work out how often to repeat the new-domain text so that old-domain pairs are `share`."""
     for_one_pass = max(old_pairs_beside(new_pairs, share), 1)
     needed = math.floor(different_old_pairs / for_one_pass + 0.5)
     return max(min(needed, _repeats_allowed(new_pairs, _MOST_REPEATS)), 1)
 
 
 def old_pairs_to_write(new_pairs: int, different_old_pairs: int, share: OldShare) -> int:
-    """How many old pairs to write, counting copies.
+    """Count the old-domain pairs to put in the training text, repeated ones included.
 
     Too few different ones make a smaller share than was chosen, unless the user has named it.
     """

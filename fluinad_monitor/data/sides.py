@@ -25,7 +25,10 @@ _TRANSLATED_RATIO = 1.5
 
 @dataclass(frozen=True)
 class Usage:
-    """How often each side of a corpus has each stem. It needs no knowledge of the languages."""
+    """Counts of each word stem in a corpus's sources and targets, to spot swapped or odd pairs.
+
+    It needs no knowledge of the languages.
+    """
 
     keys: Array
     counts: Array  # By side, and then by key. The last column is for any other stem.
@@ -72,7 +75,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class SideLanguage:
-    """The language of one side of a corpus, and the others that have got into it."""
+    """The main language of a corpus's sources or targets, and other languages found among them."""
 
     code: str
     intruders: frozenset[str]
@@ -94,7 +97,7 @@ class SideLanguage:
 
 
 def language_of_side(lines: Sequence[str], sources: Sequence[str]) -> SideLanguage | None:
-    """Identify one side's language. None for a mixture, or for an unknown language."""
+    """Identify the language of a corpus's sources or targets. None if it is mixed or unknown."""
     sample = lines[:_LINES_TO_LEARN_FROM]
     if not sample or any(isinstance(line, Tagged) for line in (*sample, *sources[:100])):
         return None

@@ -14,7 +14,7 @@ _COST_OF_AN_END = 7
 
 
 def slipped(scores: Array, is_doubtful: Array, score: Callable[[Array, Array], Array]) -> Array:
-    """Whether each pair is in a stretch that has slipped by a line.
+    """Flag the pairs in stretches of a corpus where sources and targets are off by one line.
 
     `score` tells how well some sources go with some targets. In running text a neighbour often fits
     as well as the right line, but not line after line.

@@ -31,7 +31,7 @@ _MATCHED = 0.15  # The share of lines with a clear match of their own, in a reor
 
 
 class Alignment:
-    """A running test of whether outputs match their neighbours' references better."""
+    """Detects, batch by batch, output lines that are shifted against their reference lines."""
 
     def __init__(self) -> None:
         self._window: list[tuple[Ragged, Ragged, Array, Array]] = []
@@ -75,12 +75,12 @@ class Alignment:
 
 
 def misalignment_in(result: Result) -> str | None:
-    """The warning that says where a result's lines are out of step, if they are."""
+    """Return a result's warning that output and reference lines are out of step, or None."""
     return next((warning for warning in result.warnings if warning.startswith(OUT_OF_STEP)), None)
 
 
 def refuse_misaligned(result: Result, name: object) -> None:
-    """Raise if so many lines are out of step that a comparison would measure little else."""
+    """Raise if too many output lines are out of step with the references to compare the system."""
     if result.out_of_step >= _SHARE_TO_REFUSE * result.segments:
         raise FluinadError(
             f"{name} cannot be compared, since {misalignment_in(result)}; put the lines "
@@ -89,7 +89,7 @@ def refuse_misaligned(result: Result, name: object) -> None:
 
 
 def misplaced(output: Ragged, reference: Ragged, inadequate: Array) -> tuple[int, int, int] | None:
-    """Look for outputs that stand beside the wrong references.
+    """Find a stretch of output lines that match other lines' references better than their own.
 
     Returns the first row that is out of place, and as an example a row and where it belongs.
     """

@@ -30,7 +30,7 @@ BATCH_SIZE = 1_000
 
 @dataclass(frozen=True)
 class Measured:
-    """The segments of a batch that are in one language."""
+    """The scores and counts of those segments of a batch that are in one target language."""
 
     language: str | None  # Named only in a mixture.
     columns: Columns
@@ -44,7 +44,7 @@ class Measured:
 
 @dataclass(frozen=True)
 class ScoredBatch:
-    """A batch's scores as plain data, which can pass between processes."""
+    """The scores of a batch of translations, as plain data that can pass between processes."""
 
     lines: Array
     empty: int  # How many segments were left out.
@@ -65,12 +65,12 @@ class ScoredBatch:
 
 
 def stacked(parts: Sequence[Columns]) -> Columns:
-    """Join the columns of several batches, end to end."""
+    """Concatenate the per-segment score arrays of several batches, name by name."""
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 class Batch:
-    """Some references and sources, prepared for scoring.
+    """A chunk of a test set's references and sources, prepared for scoring translations of it.
 
     `references` holds one list of sentences for each set of references, as in sacrebleu.
     """

@@ -14,7 +14,10 @@ _WITNESSES = 4  # More add nothing.
 
 
 def with_disagreement(profile: Profile, systems: Sequence[Evaluation]) -> list[Evaluation]:
-    """Raise each segment's risk in each system where the first few other systems disagree."""
+    """Increase the risk score of each translation that differs from the other systems' ones.
+
+    Only the first few other systems are consulted.
+    """
     if len(systems) < 2:
         return list(systems)
     texts = ([segment.output for segment in system.segments[MAIN]] for system in systems)

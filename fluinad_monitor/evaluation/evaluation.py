@@ -25,7 +25,7 @@ Outputs = Mapping[str, Sequence[Translation] | Read]
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A model's results and segments, by the name of the evaluation set."""
+    """One model's results and scored segments on each dev or test set, by the set's name."""
 
     results: Mapping[str, Result]
     segments: Mapping[str, Sequence[Segment]]  # A set whose segments are lost has none.
@@ -49,7 +49,7 @@ class Evaluation:
 
 
 class Evaluator:
-    """Evaluation sets that are prepared once, to evaluate any number of models on.
+    """Scores the translations of any number of models on dev or test sets prepared only once.
 
     With a `lane`, a judge's answers go through its cache. `schemes` are those that the outputs
     are expected to have, besides those of the references.

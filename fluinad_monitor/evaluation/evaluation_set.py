@@ -17,7 +17,7 @@ Source = Sequence[str]  # A sentence, and then a line for each of its factors.
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluationSet:
-    """A name, sources, references, and how translations of them are judged."""
+    """A named dev or test set: its sources, its references, and any thresholds and probes."""
 
     name: str = MAIN
     sources: Sequence[Source] | None

@@ -11,7 +11,7 @@ from fluinad_monitor.metrics.metric import Prominence
 
 @dataclass(frozen=True)
 class Figure:
-    """One number of a result, with its title and its format."""
+    """A metric shown to users, such as BLEU or an error rate: its key, title and number format."""
 
     key: str
     title: str
@@ -31,7 +31,7 @@ class Figure:
 
 
 def figures(least: Prominence) -> list[Figure]:
-    """The rates, then the scores, that are at least this prominent."""
+    """List the metrics to show whose `Prominence` is `least` or more: rates first, then scores."""
     every = [
         Figure(
             f"{label.name}_percent",
@@ -57,7 +57,10 @@ def figures(least: Prominence) -> list[Figure]:
 
 
 def shared_bleu(results: Sequence[Result]) -> tuple[str, str]:
-    """The key and title of a BLEU that all the results have: sacreBLEU's, or else the folded."""
+    """Give the key and title of the BLEU variant that all the results have.
+
+    That is sacreBLEU's score if they all have it, and otherwise folded BLEU.
+    """
     if any(has_references(result) and result.bleu is None for result in results):
         return "bleu_folded", "folded BLEU"
     return "bleu", "BLEU"

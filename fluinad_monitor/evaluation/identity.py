@@ -13,7 +13,7 @@ from fluinad_monitor.text.ragged import Ragged
 
 @dataclass(frozen=True)
 class Identity:
-    """The settings and the text that a result was measured with."""
+    """Fingerprints of the settings and test set behind a result, to tell if two are comparable."""
 
     signature: str
     test_set: str  # A digest of the first references, or without them of the sources.
@@ -39,7 +39,10 @@ class Identity:
 
 
 class Identifier:
-    """Works out an identity batch by batch. It goes by tokens, so subwords do not change it."""
+    """Hashes a test set batch by batch, for the fingerprint (`Identity`) of a result.
+
+    It goes by tokens, so subwords do not change it.
+    """
 
     def __init__(self, profile: Profile, references: int, *, sources: bool) -> None:
         self._signature = profile.signature_for(references, sources=sources)

@@ -12,7 +12,7 @@ _Z = NormalDist().inv_cdf(0.975)
 
 @dataclass
 class JudgeScores:
-    """The running totals of a judge's scores."""
+    """The running count and sums of the segment scores from a neural judge, such as COMET."""
 
     count: int = 0
     total: float = 0

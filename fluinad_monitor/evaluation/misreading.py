@@ -22,7 +22,7 @@ _MOSTLY_UNKNOWN = 0.5
 def signs_of_misreading(
     output: Sentences, sides: Sequence[Sentences], written: Sequence[str], lines: Array
 ) -> list[str]:
-    """Warn of signs, in a file's first batch, that it was misread.
+    """Warn of stray marks in a file's first outputs, or of references in an unexpected language.
 
     `written` is its output before it was tidied.
     """

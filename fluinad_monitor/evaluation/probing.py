@@ -28,7 +28,7 @@ _LEAST_SHARE = 0.2
 
 @dataclass(frozen=True, kw_only=True)
 class ProbeRate:
-    """How often one kind of probe fails, with the 95% interval."""
+    """How often a model fails one kind of probe (edited test sentence), with the 95% interval."""
 
     probes: int  # Those that count.
     failed: int
@@ -43,7 +43,7 @@ class ProbeRate:
 
 @dataclass(frozen=True, kw_only=True)
 class ProbeFailure:
-    """A probe that failed."""
+    """An edited test sentence that a model got wrong: the edit, the outputs and the fault."""
 
     kind: str
     edit: str
@@ -58,7 +58,7 @@ class ProbeFailure:
 
 @dataclass(frozen=True, kw_only=True)
 class Probed:
-    """What the probes showed of one model."""
+    """One model's results on the probes (edited test sentences): failure rates and failures."""
 
     name: str = ""
     weights: str | None = None  # For a monitored run, which of its weights, as in "checkpoint 8".
@@ -77,13 +77,13 @@ class Probed:
 
 
 def summary_of(probed: Probed) -> Stored:
-    """The part of the probes' result that a run's history keeps."""
+    """Reduce a model's probe results to the JSON kept in a run's history: rates, no sentences."""
     kinds = {name: asdict(rate) for name, rate in probed.kinds.items()}
     return {"kinds": kinds, "off": probed.off, "signature": probed.signature}
 
 
 def probed_from(stored: Stored) -> Probed:
-    """Read back the probes' result from what `summary_of` gave."""
+    """Rebuild a model's probe results from the JSON summary that `summary_of` made."""
     kinds = {name: ProbeRate(**rate) for name, rate in stored["kinds"].items()}
     return Probed(kinds=kinds, off=stored["off"], signature=stored["signature"])
 
@@ -91,7 +91,7 @@ def probed_from(stored: Stored) -> Probed:
 def score_probes(
     suite: Suite, translations: Sequence[Translation], limits: Limits, profile: Profile | None
 ) -> Probed:
-    """Work out each kind's failure rate from a model's translations of a suite.
+    """Work out a model's failure rate on each kind of probe, from its translations of them.
 
     A kind gets no rate if too few of its probes count. A `profile` tells which failures are fluent.
     """
@@ -135,7 +135,7 @@ def score_probes(
 
 
 def probe_changes(before: Probed, after: Probed) -> dict[str, Change]:
-    """How each kind's failure rate changed, on the probes that count for both models."""
+    """Compare two models' failure rates on each kind of probe, on the probes valid for both."""
     if before.signature != after.signature:
         return {}
     changes = {}
@@ -149,7 +149,7 @@ def probe_changes(before: Probed, after: Probed) -> dict[str, Change]:
 
 
 def paired_outcomes(before: Probed, after: Probed, kind: str) -> tuple[Array, Array]:
-    """Whether each probe of a kind failed before, and after, among those that count for both."""
+    """Give two models' failure flags on the probes of one kind that are valid for both models."""
     old, new = (np.array(list(probed.kinds[kind].outcomes)) for probed in (before, after))
     counts = (old != VOID) & (new != VOID)
     return old[counts] == FAILED, new[counts] == FAILED

@@ -49,7 +49,7 @@ FORMAT = Format(
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """What was measured at one checkpoint, and decided there."""
+    """One checkpoint's entry in a run's history: its dev-set results, and any decision to stop."""
 
     checkpoint: int
     result: Result
@@ -146,7 +146,7 @@ store_as(Record, write=_as_line, read=_as_fields)
 
 
 def with_same_rates(records: Sequence[Record]) -> list[Record]:
-    """The records, in a form in which their figures may be compared with each other.
+    """Make checkpoints' records comparable, where they were scored with other checks or BLEUs.
 
     A record keeps its critical rate only if it comes from the newest list of checks among them.
     They are ranked by sacreBLEU's score if all have it, and otherwise all by folded BLEU.

@@ -11,7 +11,7 @@ REPEATED = "repeated"  # Among a record's flags, the segments that are copies of
 
 
 def segment_key(source: str | None, reference: str | None, language: str | None) -> int:
-    """A number that copies of a segment share: those with its source, or else its reference.
+    """Hash a segment's source, or else its reference, so that duplicate segments can be found.
 
     In a mixture of target languages, one source is a different segment in each.
     """
@@ -20,7 +20,7 @@ def segment_key(source: str | None, reference: str | None, language: str | None)
 
 
 def segment_keys(columns: Columns) -> Array:
-    """The `segment_key` of each segment of a batch."""
+    """Hash each segment of a batch with `segment_key`, so that duplicates have equal numbers."""
     absent = [None] * len(columns["line"])
     texts = (columns.get(name, absent) for name in ("source", "reference", "language"))
     return np.fromiter(map(segment_key, *texts), np.int64)
@@ -38,7 +38,7 @@ def is_repeat(keys: Array) -> Array:
 
 
 def mean_of_copies(keys: Array, values: Array) -> Array:
-    """For each different segment, the mean of its copies' values.
+    """Average `values` over the duplicates of each distinct segment, which have equal `keys`.
 
     >>> mean_of_copies(np.array([7, 3, 7]), np.array([1, 1, 0])).tolist()
     [1.0, 0.5]

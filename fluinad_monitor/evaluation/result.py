@@ -13,7 +13,7 @@ _NEED_A_PROFILE = ("fi_percent", "fi_low", "fi_high", "fluent_percent", "inadequ
 
 
 class Rate(NamedTuple):
-    """A label's share of the segments, and its 95% interval."""
+    """The percentage of segments with some label, such as critical, and its 95% interval."""
 
     percent: float
     low: float
@@ -22,7 +22,7 @@ class Rate(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """The figures of one file of translations.
+    """The error rates and scores, such as BLEU and chrF, of one file of translations.
 
     Rates are in percent, BLEU and chrF from 0 to 100, and other means from 0 to 1. What needs
     references is None without them. Without a profile, the rates of FI, fluent and inadequate
@@ -114,13 +114,13 @@ store_as(Result, write=Result.to_dict, read=_as_fields)
 
 
 def result_from(figures: Stored) -> Result:
-    """The result with these figures, which have the keys of `Result.to_dict`."""
+    """Build a `Result` from a dict of rates and scores with the keys of `Result.to_dict`."""
     languages = {code: result_from(part) for code, part in figures.get("languages", {}).items()}
     return Result(**_as_fields(figures | {"languages": languages}))
 
 
 def with_scores_named_folded(stored: Stored) -> Stored:
-    """Migrate a result from the time when `bleu` and `chrf` were those of the folded text."""
+    """Upgrade an old stored result: its `bleu` and `chrf` become `bleu_folded`, `chrf_folded`."""
     renamed = {f"{key}_folded": stored.get(key) for key in ("bleu", "chrf")}
     languages = stored.get("languages", {})
     languages = {code: with_scores_named_folded(part) for code, part in languages.items()}
@@ -128,12 +128,12 @@ def with_scores_named_folded(stored: Stored) -> Stored:
 
 
 def is_fluent(result: Result) -> bool:
-    """Whether enough of the output is fluent for its FI to mean something."""
+    """Whether enough output is fluent for the rate of fluently inadequate output to be useful."""
     return result.fluent_percent >= MIN_FLUENT_PERCENT
 
 
 def is_disfluent(result: Result) -> bool:
-    """Whether too little of the output is fluent. Where that is not known, it is neither."""
+    """Whether a result's share of fluent output is below the minimum. False if it is unknown."""
     return result.fluent_percent < MIN_FLUENT_PERCENT
 
 
@@ -143,18 +143,18 @@ def has_references(result: Result) -> bool:
 
 
 def figure_of(result: Result, key: str) -> float | None:
-    """A rate or a score by its key, or None if this result has none."""
+    """Look up a rate or score in a result by its key, such as `bleu`. None if it is missing."""
     value: float | None = vars(result).get(key, result._further.get(key, result.means.get(key)))
     return None if value is None or isnan(value) else value
 
 
 def rate_of(result: Result, label: str) -> Rate | None:
-    """A label's rate with its interval, or None if the result does not have it."""
+    """Look up the percentage of a result's segments with `label`, and its interval, or None."""
     parts = (figure_of(result, f"{label}_{part}") for part in Rate._fields)
     known = [part for part in parts if part is not None]
     return Rate(*known) if len(known) == len(Rate._fields) else None
 
 
 def identity_of(result: Result) -> Identity:
-    """The settings and the text that a result was measured with."""
+    """Return the fingerprints of the settings and test set that a result was measured with."""
     return Identity(result.signature, result.test_set, result.texts)

@@ -31,7 +31,10 @@ from fluinad_monitor.text.translation import Translation, cut_off_among, texts_o
 
 @dataclass(frozen=True)
 class Scored:
-    """A `result`, and the `segments` behind it. Its other members may change."""
+    """What `Scorer.score` returns: the overall `result`, and the scores of the `segments`.
+
+    Its other members may change.
+    """
 
     result: Result
     columns: Columns = field(repr=False)

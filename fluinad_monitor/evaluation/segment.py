@@ -16,7 +16,7 @@ _ALWAYS = ("bleu", "bvss", "bvss_reference", "bvss_system", "mam", "amfm", "sour
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """A translation with its source, its first reference, and what scoring made of it."""
+    """One translated line with its source, first reference, scores and the errors found in it."""
 
     line: int  # From 1, among those that were translated.
     dev_line: int | None  # In the user's own file, of which those may be a sample.
@@ -83,7 +83,7 @@ store_as(Segment, write=lambda segment: segment.row, read=Segment.of)
 
 
 def segment_rows(columns: Columns) -> list[Stored]:
-    """Turn a batch's columns into one dict for each segment, as it is stored."""
+    """Turn per-segment arrays of texts and scores into one dict for each segment, for storing."""
     missing = dict.fromkeys(name for name in _ALWAYS if name not in columns)
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True), **missing) for row in rows]
@@ -95,6 +95,9 @@ def riskiest_first(segments: Iterable[Segment]) -> list[Segment]:
 
 
 def worst(segments: Iterable[Segment], count: int = 3) -> list[Segment]:
-    """The riskiest of the segments that would mislead, by their risk as shown."""
+    """Pick the `count` segments with the highest risk score among those flagged as errors.
+
+    Risks are compared as they are shown, to two decimal places.
+    """
     flagged = (segment for segment in segments if segment.has(segment.broadest_rate))
     return heapq.nlargest(count, flagged, key=lambda segment: round(segment.risk, 2))

@@ -43,7 +43,7 @@ def interval_of_rate(flags: Array, keys: Array) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Change:
-    """How a rate moved between two translations of the same segments.
+    """The change in an error rate between two translations of one test set, with its p-value.
 
     An error that gives way to another kind of error is neither fixed nor broken, and a segment
     that comes several times counts once.
@@ -70,7 +70,7 @@ def paired_change(before: Array, after: Array) -> Change:
 
 
 def paired_changes(before: Mapping[str, Array], after: Mapping[str, Array]) -> dict[str, Change]:
-    """The change in each error rate that both have flags for."""
+    """Test the change in each error rate between two translations of the same segments."""
     shared = [name for name in after if name in before and name != REPEATED]
     was_sound, is_sound = (~np.any([side[n] for n in shared], axis=0) for side in (before, after))
     counted = ~np.any([side[REPEATED] for side in (before, after) if REPEATED in side], axis=0)
@@ -83,7 +83,7 @@ def paired_changes(before: Mapping[str, Array], after: Mapping[str, Array]) -> d
 
 
 def significant_rises(changes: Mapping[Key, Change], level: float) -> list[Key]:
-    """The rates that have risen, with at most that chance of naming any one wrongly.
+    """Name the error rates that rose significantly at `level`, corrected for multiple tests.
 
     The level is shared as by Bonferroni, but only among the tests that have enough changed segments
     to reach their share at all (Tarone, 1990).
@@ -102,7 +102,11 @@ def significant_rises(changes: Mapping[Key, Change], level: float) -> list[Key]:
 
 
 def changes_as_keys(key: str, changes: Mapping[str, Change]) -> Stored:
-    """Lay changes out for JSON: FI's under `key`, and any other label's under `LABEL_key`."""
+    """Turn the change in each error rate into an entry of a dict, for JSON output.
+
+    The change in the fluently inadequate rate goes under `key`. That in any other rate goes under
+    the rate's name and `key`, as in `critical_KEY`.
+    """
     keys = {r.name: key if r.name == "fi" else f"{r.name}_{key}" for r in error_rates()}
     return {keys[name]: asdict(changes[name]) if name in changes else None for name in keys}
 

@@ -17,7 +17,7 @@ from fluinad_monitor.storage import StrPath
 
 @dataclass(frozen=True)
 class Comparison:
-    """How a system stands in the call to `compare` that it came from."""
+    """What `compare` knows of a system besides its scores, such as its changes from the first."""
 
     changes: dict[str, Change] = field(default_factory=dict)  # From the first, in each error rate.
     files: Sequence[StrPath] = ()  # All that were read.
@@ -31,7 +31,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class System:
-    """One of the systems that `compare` scored."""
+    """One model or output file that `compare` scored, with its result and its scored segments."""
 
     name: str
     against_first: Change | None  # In the rate that was asked for.
@@ -80,12 +80,12 @@ class System:
 
 
 def main_segments(system: System) -> Sequence[Segment]:
-    """A system's scored segments on the main evaluation set."""
+    """Return a compared system's scored segments on the main test set, not on any further one."""
     if isinstance(system._scored, Scored):
         return system._scored.typed_segments
     return system._scored.segments[MAIN]
 
 
 def comparison_of(system: System) -> Comparison:
-    """How a system stands in the comparison that it came from."""
+    """Return a system's details from `compare`, such as its changes from the first system."""
     return system._comparison

@@ -38,7 +38,7 @@ _NEED_FLUENCY = ("fi_percent", "fi_low", "fi_high", "fluent_percent")
 
 
 class Tally:
-    """A file's totals, those of each language in it, and what looks wrong with the file itself."""
+    """Sums the scored batches of an output file into totals, per-language totals and warnings."""
 
     def __init__(self, profile: Profile, *, references: int) -> None:
         self._profile, self._references = profile, references

@@ -12,7 +12,7 @@ _TERMS_TO_LIST = 10
 
 
 class MissedTerm(TypedDict):
-    """A term, with the number of segments that should have it and of those that do not."""
+    """A term and its translation, with how many segments should have it and how many miss it."""
 
     source: str
     target: str
@@ -22,7 +22,7 @@ class MissedTerm(TypedDict):
 
 @dataclass
 class TermCounts:
-    """The running totals of each pair of a source term and its translation."""
+    """Running counts of how often each term's translation was expected, and was missing."""
 
     due: Counter[tuple[str, str]] = field(default_factory=Counter)
     missed: Counter[tuple[str, str]] = field(default_factory=Counter)

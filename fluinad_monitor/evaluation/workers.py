@@ -48,7 +48,9 @@ def in_order(work: Callable[[Task], Answer], tasks: Iterable[Task], jobs: int) -
 def on_joblib(
     work: Callable[[Task], Answer], tasks: Iterator[Task], jobs: int
 ) -> Iterator[tuple[Task, Answer]]:
-    """Yield each task with its answer, from joblib's present back end, such as a cluster's.
+    """Run `work` on each task in parallel with joblib, and yield each task with its answer.
+
+    It uses joblib's present back end, which may be a cluster's.
 
     There are a few tasks for each worker at a time, so that memory does not grow with the stream.
     """

@@ -33,7 +33,9 @@ _Key = tuple[int, float]  # A record's step, and when it was scored.
 
 
 class Board:
-    """A run's TensorBoard event file, which grows with the history and otherwise starts again.
+    """Keeps a run's TensorBoard event file in step with the run's history of checkpoints.
+
+    The file is appended to while the history only grows, and is otherwise written anew.
 
     So each step has one point, through resumed runs and gaps that are filled late. A new file
     takes over the old one's events, so that no segments are read a second time.

@@ -14,14 +14,14 @@ _FOOTER_BYTES = 4
 
 
 def frame(event: Event) -> bytes:
-    """Encode an event as the bytes that an event file holds for it."""
+    """Encode a TensorBoard event as the bytes that an event file holds for it."""
     buffer = io.BytesIO()
     RecordWriter(buffer).write(event.SerializeToString())
     return buffer.getvalue()
 
 
 def read_frames(path: Path) -> Iterator[tuple[Event, bytes]]:
-    """Yield each whole event of a file, with its bytes.
+    """Yield each complete event of a TensorBoard event file, with its raw bytes.
 
     TensorBoard's own reader is slower, since it would checksum each event in Python.
     """

@@ -33,7 +33,7 @@ _MARKUP = re.compile(r"[\\`*_{}\[\]()<>&#|!~]|^[-+=]|(?<=\d)\.(?= )")
 
 
 def subsets(record: Record) -> dict[str, Result]:
-    """Give each target language's result and each further dev set's, by the group of its tags."""
+    """Give a checkpoint's results per target language and extra dev set, by TensorBoard prefix."""
     languages = {
         f"languages/{code}": in_language for code, in_language in record.result.languages.items()
     }
@@ -41,7 +41,7 @@ def subsets(record: Record) -> dict[str, Result]:
 
 
 def scalars(record: Record) -> Iterator[Summary.Value]:
-    """Yield a checkpoint's point on each curve under `fluinad/`, except for forgetting."""
+    """Yield a checkpoint's value on each TensorBoard curve under `fluinad/` except forgetting."""
     values = {}
     for figure in figures(Prominence.DETAIL):
         group = "" if figure.prominence is Prominence.HEADLINE else "more/"
@@ -63,7 +63,7 @@ def scalars(record: Record) -> Iterator[Summary.Value]:
 
 
 def forgetting_curves(records: Sequence[Record]) -> list[dict[str, float]]:
-    """Give the points that each record has forgotten of each further dev set, by their tag."""
+    """Give the points that each checkpoint has lost on each extra dev set, by TensorBoard tag."""
     names = sorted({name for record in records for name in record.dev_sets})
     curves = {f"fluinad/sets/{name}/forgetting": forgotten_points(records, name) for name in names}
     return [
@@ -73,7 +73,7 @@ def forgetting_curves(records: Sequence[Record]) -> list[dict[str, float]]:
 
 
 def histograms(result: Result, segments: Sequence[Segment]) -> Iterator[Summary.Value]:
-    """Yield the spread over the segments of each score that has a threshold."""
+    """Yield TensorBoard histograms of the segments' fluency and adequacy scores."""
     for place, name in enumerate(result.thresholds):
         values = np.array([segment.score(name) for segment in segments])
         counts, edges = np.histogram(values, _BINS)
@@ -93,7 +93,7 @@ def histograms(result: Result, segments: Sequence[Segment]) -> Iterator[Summary.
 def examples(
     label: str, result: Result, segments: Sequence[Segment], before: Array | None
 ) -> Summary.Value:
-    """Tabulate the riskiest segments that have a label, such as `fi`.
+    """Make a TensorBoard table of the riskiest segments with an error label, such as `critical`.
 
     `before` says which segments had the label at the last step, so that new ones are marked.
     """
@@ -144,7 +144,7 @@ def _findings(label: str, segment: Segment) -> list[str]:
 
 
 def text(name: str, message: str) -> Summary.Value:
-    """Make an entry for the Text tab, with a paragraph for each line of the message."""
+    """Make an entry for TensorBoard's Text tab, with a paragraph for each line of the message."""
     return _text_value(name, ["\n\n".join(map(literal, message.split("\n")))])
 
 
@@ -170,7 +170,7 @@ def _shortened(sentence: str) -> str:
 
 
 def interval_charts(groups: Sequence[str]) -> Summary.Value:
-    """Make the layout that draws each error rate with its interval, on the Custom Scalars tab."""
+    """Make the layout of TensorBoard's Custom Scalars tab: each error rate with its interval."""
 
     def chart(title: str, label: str, value: str, bounds: str) -> layout_pb2.Chart:
         series = layout_pb2.MarginChartContent.Series(

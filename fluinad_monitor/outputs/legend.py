@@ -40,11 +40,11 @@ _MEANINGS = {
 
 
 def meaning_of(figure: Figure) -> str:
-    """Say what a figure measures. The text is empty for a figure that has no words here."""
+    """Say in a few words what a metric measures, or return "" if it has no explanation."""
     return _MEANINGS.get(figure.key, "")
 
 
 def legend(shown: Iterable[Figure]) -> str:
-    """Explain these figures, one to a line, to stand under a table."""
+    """Write the key that goes under a table: one line on what each metric in it means."""
     rows = [(f"{figure.title}:", meaning_of(figure)) for figure in shown if meaning_of(figure)]
     return tabulate(rows, tablefmt="plain", disable_numparse=True)

@@ -15,7 +15,10 @@ from fluinad_monitor.outputs.tables import figures_in
 
 
 def log_line(record: Record, rate: str) -> str:
-    """Write a checkpoint's figures on one line. `rate` is the error rate that the run goes by."""
+    """Format a checkpoint's scores and error rates as one line for the training log.
+
+    `rate` names the error rate that the run goes by.
+    """
     parts = [", ".join(_main_figures(record.result))]
     if record.pending:
         parts.append("the critical rate awaits the judge")

@@ -26,7 +26,7 @@ _TAGS = {
 
 
 def overview_curves(records: Sequence[Record]) -> list[dict[str, float]]:
-    """Give each record's values of the opening curves, by their tag."""
+    """Give each checkpoint's values on the few curves that TensorBoard shows first, by tag."""
     names = sorted({name for record in records for name in record.dev_sets})
     forgotten = {name: forgotten_points(records, name) for name in names}
     curves = []

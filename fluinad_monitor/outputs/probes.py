@@ -61,7 +61,7 @@ def _interval(rate: ProbeRate) -> str:
 
 
 def probes_off_text(probed: Probed) -> str:
-    """List the kinds of probe that have no rate, grouped by the reason, which is in brackets."""
+    """List the kinds of probe that could not be measured, with the reasons in brackets."""
     kinds_by_reason: dict[str, list[str]] = {}
     for kind, why in probed.off.items():
         kinds_by_reason.setdefault(why, []).append(kind)
@@ -89,14 +89,14 @@ def vocabulary_text(probed: Probed) -> str:
 
 
 def failure_lines(failure: Stored) -> list[str]:
-    """Write one failed probe: its edit and its fault, and then its sentences."""
+    """Format a failed probe as lines: the edit, what went wrong, the source and the outputs."""
     title = printable(f"  {failure['kind']} probe ({failure['edit']}): {failure['fault']}")
     sides = ("source", "before", "output") if failure["before"] else ("source", "output")
     return [title, *(labelled(side, failure[side]) for side in sides)]
 
 
 def comparison_text(models: Sequence[Probed]) -> list[str]:
-    """Write the paragraphs on the models' probes: the rates, and any tests against the first."""
+    """Format the models' probe failure rates, and significance tests against the first model."""
     last = models[-1]
     if len(models) == 1:
         rates = rate_table(last)
@@ -120,7 +120,7 @@ def comparison_text(models: Sequence[Probed]) -> list[str]:
 
 
 def weights_lines(models: Sequence[Probed | System]) -> list[str]:
-    """Say, for each monitored run among the models, which of its weights were used."""
+    """Say, for each model given as a training run, which of the run's weights were used."""
     return [
         printable(f"The run {model.name} stands for {model.weights}.")
         for model in models
@@ -129,7 +129,10 @@ def weights_lines(models: Sequence[Probed | System]) -> list[str]:
 
 
 def probes_text(models: Sequence[Probed]) -> str:
-    """Write all that `probe` prints. The failures and the next step are the last model's."""
+    """Format the report of `fluinad probe`: each model's failure rates, and example failures.
+
+    The examples and the next step are those of the last model.
+    """
     last = models[-1]
     failed = sum(rate.failed for rate in last.kinds.values())
     total = sum(rate.probes for rate in last.kinds.values())

@@ -43,12 +43,12 @@ def labelled(label: str, text: str) -> str:
 
 
 def figures_in(results: Sequence[Result], least: Prominence) -> list[Figure]:
-    """List the figures that any of the results has, of those that are at least so prominent."""
+    """List the metrics that any of the results has, whose `Prominence` is `least` or more."""
     return [figure for figure in figures(least) if any(map(figure.text, results))]
 
 
 def grid(results: Sequence[Result], least: Prominence) -> tuple[list[str], list[list[str]]]:
-    """Give the headers of the figures that any of the results has, and a row for each result."""
+    """Build the headers and cells of a table with a row for each result and a column a metric."""
     columns: list[tuple[str, list[str]]] = []
     for figure in figures(least):
         columns.append((figure.title, list(map(figure.text, results))))
@@ -67,7 +67,7 @@ def named_rows(
 
 
 def result_table(result: Result) -> str:
-    """Write all that `score` prints: each figure with its meaning, and then what was found."""
+    """Format the report of `fluinad score`: each metric with its meaning, then the errors found."""
     rows = [["segments", str(result.segments), ""]]
     for figure in figures_in([result], Prominence.DETAIL):
         note = meaning_of(figure)
@@ -112,7 +112,7 @@ def _how_it_was_read(result: Result) -> Iterator[str]:
 
 
 def scoring_notes(result: Result) -> Iterator[str]:
-    """Yield a sentence for each way in which the checks or thresholds differ from the usual."""
+    """Yield notes on error checks that were off or only gave hints, and on reset thresholds."""
     if checks_off_text(result):
         yield checks_off_note(result)
     if result.unfit_checks:
@@ -139,7 +139,7 @@ def _terms_text(result: Result, system: str = "") -> list[str]:
 
 
 def unfit_checks_text(result: Result) -> str:
-    """List the checks that object to too many of the references to be trusted on this text."""
+    """List the error checks that flag too many human references to be trusted on a test set."""
     return "; ".join(
         f"{kind} (it objects to {percent:.0f}% of your references, so it is unfit for this text)"
         for kind, percent in result.unfit_checks.items()
@@ -185,7 +185,7 @@ def checkpoint_table(results: Mapping[int, Result]) -> str:
 
 
 def comparison_table(systems: Sequence[System]) -> str:
-    """Write the systems' figures side by side, with each one's paired tests against the first."""
+    """Format the systems' scores side by side, with significance tests against the first system."""
     results = [system.result for system in systems]
     headers, rows = grid(results, Prominence.SUMMARY)
     notes = [
@@ -232,7 +232,7 @@ def sacrebleu_signatures(result: Result) -> list[str]:
 
 
 def selection_text(selection: Selection) -> str:
-    """Write all that `select` prints: the answer, its reasons, the weights and the next step."""
+    """Format the report of `fluinad select`: which checkpoint to use, why, and its weights."""
     reasons = "\n".join([f"{selection.advice}.", *selection.explanation])
     named = [
         figure

@@ -41,7 +41,7 @@ class Tracker(Protocol):
 
 
 class MLflow:
-    """A run in MLflow: the one with this id if the store has it, or else a new one."""
+    """Logs checkpoints' scores to MLflow, in the run `run_id` if it exists or else a new one."""
 
     def __init__(self, layout: Layout, run_id: str | None) -> None:
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")  # The defaults take minutes.
@@ -77,7 +77,7 @@ class MLflow:
 
 
 class WeightsAndBiases:
-    """A run in Weights & Biases, apart from the trainer's own."""
+    """Logs checkpoints' scores to a Weights & Biases run that is separate from the trainer's."""
 
     def __init__(self, layout: Layout, run_id: str | None) -> None:
         for name in _OF_THE_TRAINERS_RUN:
@@ -112,7 +112,7 @@ _KINDS: dict[str, Callable[[Layout, str | None], Tracker]] = {
 
 
 class Mirror:
-    """A tracker's copy of a run's history.
+    """Sends the checkpoints of a run's history to MLflow or Weights & Biases, each only once.
 
     What has been sent is stored, so that nothing is sent twice and gaps are filled.
     """
@@ -163,7 +163,10 @@ class Mirror:
 
 
 def main() -> None:
-    """Sync the tracker whenever standard input has a line, and report faults on standard output."""
+    """Run the child process that copies a run's history to MLflow or Weights & Biases.
+
+    It syncs whenever standard input has a line, and reports faults on standard output.
+    """
     faults = os.dup(1)
     os.dup2(2, 1)  # The libraries print.
     mirror, is_open = Mirror(sys.argv[1], Layout(sys.argv[2])), True

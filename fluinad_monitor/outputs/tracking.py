@@ -30,7 +30,7 @@ def tracker_names(given: str | Sequence[str]) -> list[str]:
 
 
 class Tracking:
-    """The child process that sends a run's curves to one tracker.
+    """Starts and signals the process that sends a run's scores to MLflow or Weights & Biases.
 
     The child reads the history itself, whenever it is sent a line, and once more at the end.
     """

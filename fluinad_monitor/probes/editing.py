@@ -27,7 +27,7 @@ _LINES_TO_TRY = 200
 
 
 class Edited(NamedTuple):
-    """An edit, and the rows that it was made from."""
+    """An edited sentence pair, with the kind of probe and the corpus rows it was made from."""
 
     kind: str
     edit: Edit
@@ -35,7 +35,7 @@ class Edited(NamedTuple):
 
 
 class EditableSide:
-    """The source or the target of a text: its subwords, what frames each line, and its style."""
+    """Describes a corpus's sources or targets for editing: subwords, tags or prompts, and style."""
 
     def __init__(self, lines: Sequence[str]) -> None:
         text = SUBWORDS.text(lines)
@@ -85,7 +85,9 @@ class EditableSide:
 
 
 class Editor:
-    """An editor of one text, which it knows from a sample of its rows.
+    """Edits a corpus's sentence pairs into probes or training pairs, in the corpus's own style.
+
+    It knows the corpus from a sample of its rows.
 
     Where there are subwords, new words need the user's own segmenter. No edit changes a token that
     is no word, or a match of one of the user's `verbatim` patterns.

@@ -18,7 +18,7 @@ _ATTEMPTS = 25  # For each pair that is wanted.
 
 
 class Hardener:
-    """A maker of further pairs for one corpus.
+    """Makes extra training pairs by applying the probes' edits to the pairs of a corpus.
 
     `shares` has how many of each kind to add for each pair. No pair is made from the sentences in
     `dev`, nor with any of the `unknown` characters, nor beyond the model's `limits`.

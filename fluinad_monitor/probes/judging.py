@@ -18,7 +18,10 @@ TOO_LONG = "the sentences are past the model's length limit, or were not transla
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of one probe, with its texts as a person would read them."""
+    """Whether a model passed or failed one probe, or why the probe does not count.
+
+    Its texts are as a person would read them.
+    """
 
     probe: Probe
     source: str
@@ -30,7 +33,7 @@ class Outcome:
 
 
 def outcomes(suite: Suite, translations: Sequence[Translation], limits: Limits) -> list[Outcome]:
-    """Judge each probe of a suite by a model's translations of the suite's rows.
+    """Decide whether a model passed or failed each probe, from its translations of the probes.
 
     A probe counts only where the model's translation of the unedited sentence is sound.
     """

@@ -16,7 +16,7 @@ class SentencePair(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """An edited pair, which is still a true translation."""
+    """A sentence pair edited on purpose so that the target is still a true translation."""
 
     source: str
     target: str
@@ -27,7 +27,10 @@ class Edit(NamedTuple):
 
 @dataclass(frozen=True)
 class Context:
-    """What an edit may know of the text that it is made in."""
+    """The source and target writing styles that a probe's edit must match, and the edit's use.
+
+    An edit is made either for a test or for training.
+    """
 
     source: Style
     target: Style
@@ -37,7 +40,7 @@ class Context:
 
 @dataclass(frozen=True)
 class Trial:
-    """A probe and what a model made of it, as plain text."""
+    """A model's translations of a sentence before and after a probe's edit, and the references."""
 
     inserted: str
     replaced: str
@@ -49,7 +52,10 @@ class Trial:
 
 @dataclass(frozen=True, kw_only=True)
 class Kind:
-    """One kind of probe. Its edit makes probes of dev pairs, and hardening data of others."""
+    """One kind of probe, such as a typo: how to edit a sentence pair, and how to spot a failure.
+
+    The edit makes probes of dev pairs, and hardening data of training pairs.
+    """
 
     name: str
     # It gives None if the pairs do not suit it.

@@ -30,7 +30,7 @@ _SCALES = {"百백": 100, "千천": 1000, "万萬만": 10_000}  # As in 473万12
 
 
 def is_for_probes(figure: str) -> bool:
-    """Whether a number is kept for probes. Hardening uses only the others."""
+    """Whether a number is reserved for test sentences, so that added training pairs avoid it."""
     return sum(map(int, digits(figure))) % 3 == 0
 
 
@@ -103,7 +103,7 @@ def _reader(language: str | None) -> Quantities:
 
 
 def has_value(text: str, number: str, language: str | None) -> bool:
-    """Whether a text has a number: in any digits, with any separators, or in words.
+    """Whether `text` contains `number`, written in any digits, with any separators, or in words.
 
     >>> [has_value(text, "47.31", "de") for text in ("47,31 m", "47 . 31", "4731", "147,31")]
     [True, True, False, False]

@@ -22,7 +22,7 @@ _SHORT, _LONG = 0.55, 2.0  # Times the length that it should have.
 
 
 def bare(text: str) -> str:
-    """A text without case, punctuation, or the spaces that a segmenter puts between ideographs."""
+    """Strip a text of case, punctuation and spaces between ideographs, for comparing it."""
     text = (
         normalize(text).replace(UNKNOWN, " ").casefold().replace("i\u0307", "i").replace("ı", "i")
     )
@@ -30,7 +30,7 @@ def bare(text: str) -> str:
 
 
 def size(text: str) -> int:
-    """A text's length in letters, of which a syllabic character stands for several."""
+    """Measure a text's length in letters, counting a syllabic character as several letters."""
     return len(text) + (
         0 if text.isascii() else (_LETTERS_A_SYLLABLE - 1) * len(_SYLLABLES.findall(text))
     )
@@ -43,7 +43,7 @@ def ngrams(text: str, like: str) -> set[str]:
 
 
 def kept(sentence: str, output: str, beside: str = "") -> float:
-    """The share of a sentence's n-grams that the output has, not counting those in `beside`.
+    """The share of a sentence's character n-grams found in `output`, ignoring those in `beside`.
 
     >>> kept("The red barn.", "THE RED BARN"), kept("The red barn.", "The red cow.", "The red cow.")
     (1.0, 0.0)
@@ -53,7 +53,7 @@ def kept(sentence: str, output: str, beside: str = "") -> float:
 
 
 def is_sound(source: str, reference: str, output: str) -> bool:
-    """Whether an output is close enough to its reference for a probe to be built on it."""
+    """Whether a model translates an unedited sentence well enough to be tested on an edited one."""
     low, high = (limit * size(bare(reference)) for limit in _SOUND_LENGTHS)
     is_copy = bare(output) == bare(source) != bare(reference)
     return low <= size(bare(output)) <= high and kept(reference, output) >= _SOUND and not is_copy
@@ -66,7 +66,7 @@ def runs_on(trial: Trial) -> bool:
 
 
 def changed_meaning(trial: Trial) -> str | None:
-    """What is wrong with an output that should say what it said before the edit, if anything."""
+    """Say how a translation went wrong after a harmless edit of its source, or return None."""
     expected, output = (trial.before[0], trial.references[0]), bare(trial.output)
     if not output:
         return "the output has no words"

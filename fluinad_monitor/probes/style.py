@@ -23,7 +23,7 @@ _LINES_FOR_LANGUAGE = 500
 
 @dataclass(frozen=True)
 class Style:
-    """The language and the conventions of a text."""
+    """How a corpus's sources or targets are written: language, script, case, tokenising, words."""
 
     language: str | None
     has_capitals: bool

@@ -24,7 +24,7 @@ _MOST_ROWS = 20_000
 
 @dataclass(frozen=True)
 class Probe:
-    """One edit, by the places of its lines in the suite."""
+    """One edited test sentence: its kind, its edit, and its edited and original rows in a suite."""
 
     kind: str
     line: int
@@ -36,7 +36,10 @@ class Probe:
 
 @dataclass(frozen=True)
 class Suite:
-    """The probes of one dev set and one seed. They depend on no model."""
+    """The probes (edited test sentences) made from a dev set, with all the rows to translate.
+
+    They depend on the dev set and the seed, and on no model.
+    """
 
     rows: Sequence[Sequence[str]]  # The unedited ones come first.
     probes: Sequence[Probe]
@@ -55,12 +58,15 @@ class Suite:
 
 
 def tidied(row: Sequence[str]) -> Row:
-    """A row with one spelling of each accent and each space, however its file was saved."""
+    """Normalise the Unicode (NFC) and white space of a row's lines, and drop byte-order marks."""
     return tuple(" ".join(normalize("NFC", line.lstrip("\ufeff")).split()) for line in row)
 
 
 class SuiteMaker:
-    """A maker of suites of any size. A larger one begins with the probes of a smaller."""
+    """Makes sets of probes (edited test sentences) of any size from a dev set.
+
+    A larger suite begins with the probes of a smaller one.
+    """
 
     def __init__(
         self, dev: Sequence[Row], seed: int, segment: Segmenter | None, verbatim: Sequence[str] = ()

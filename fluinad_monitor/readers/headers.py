@@ -37,7 +37,7 @@ _LONGEST_TITLE = 80
 
 
 class Heading(NamedTuple):
-    """What a column's title says."""
+    """What a table column's title says of the column: its role, such as source, and language."""
 
     role: str = ""  # A word such as `source` or `output`.
     tag: str | None = None
@@ -46,7 +46,7 @@ class Heading(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """The columns of text, with the source's first."""
+    """The positions and languages of a table's source and translation columns, source first."""
 
     indexes: tuple[int, ...]
     tags: tuple[str | None, ...]
@@ -108,7 +108,9 @@ def _tag_of(words: Sequence[str]) -> str | None:
 
 @lru_cache(1024)
 def heading(title: str) -> Heading:
-    """The side and the language that a column's title names. A column of notes names neither.
+    """Parse a table column's title into a role, such as source, and a language tag.
+
+    A column of notes has neither.
 
     >>> [heading(title)[:2] for title in ("Source (de-DE)", "Note [en]", "Chinese (Traditional)")]
     [('source', 'de-DE'), ('', None), ('', 'zh-Hant')]
@@ -133,7 +135,7 @@ def heading(title: str) -> Heading:
 
 @lru_cache(256)
 def columns_of(header: tuple[str, ...], *, is_output: bool = False) -> Columns | None:
-    """The columns of text, or None if the row is no header or leaves them unclear.
+    """Find a table's source and translation columns from its header row, or None if unclear.
 
     In a system's output, a column such as `prediction` goes before one such as `target`.
     """

@@ -30,7 +30,7 @@ def sentence_list(sentences: Iterable[str], what: str) -> list[str]:
 
 
 def reference_streams(references: References | None) -> list[list[str]]:
-    """One list of lines for each set of references, as in sacrebleu."""
+    """Turn one or several sets of references into a list of lines for each set, as in sacrebleu."""
     items = [] if references is None else _items(references, "references")
     if items and all(map(_is_container, items)):
         return [sentence_list(stream, "references") for stream in items]

@@ -29,7 +29,7 @@ Paths = StrPath | Sequence[StrPath] | None
 
 @dataclass
 class TrainerFile:
-    """A file that a trainer reads with U+FFFD for each invalid byte, so that we must as well."""
+    """A path marked to be read as a trainer reads it, with U+FFFD for each invalid byte."""
 
     path: StrPath
     warned: bool = False
@@ -79,7 +79,10 @@ def ending_of(path: StrPath) -> str:
 
 
 def head_of(path: StrPath) -> bytes:
-    """A file's first bytes, decompressed. An error gives none, and `read_lines` reports it."""
+    """Read a file's first bytes, decompressed, or return no bytes if it cannot be read.
+
+    The error is left for `read_lines` to report.
+    """
     with suppress(Exception), xopen(os.fspath(path), "rb", threads=0) as file:
         return file.read(_HEAD_BYTES)
     return b""
@@ -160,7 +163,7 @@ def read_parallel(paths: Sequence[StrPath]) -> Iterator[tuple[str, ...]]:
 def in_step(
     paths: Sequence[StrPath], texts: Sequence[Iterable[str]], returns: Sequence[list[int]]
 ) -> Iterator[tuple[str, ...]]:
-    """Join aligned lines into rows. Files of different lengths are an error.
+    """Zip the lines of parallel files into rows, and raise if the files differ in length.
 
     Only blank lines, such as an editor leaves, may follow the end of the shortest.
     """
@@ -199,7 +202,7 @@ def _check_returns(paths: Sequence[StrPath], returns: Sequence[list[int]]) -> No
 
 
 def row_key(row: Sequence[str]) -> tuple[str, ...]:
-    """A row in a form that is the same in the user's file and in a trainer's sample of it.
+    """Strip a corpus row of outer spaces and byte-order marks, to match it in a trainer's copy.
 
     A trainer strips line ends, and can shuffle a byte-order mark into its sample.
     """

@@ -25,7 +25,7 @@ _IF_EXPECTED = 0.05  # Of the usual share. Not 0, since plain text can hold a st
 
 
 class Read(NamedTuple):
-    """A text's sentences, and the schemes that were undone in them."""
+    """A text's plain sentences, and the names of the subword or markup schemes removed from it."""
 
     sentences: list[str]
     schemes: list[str]
@@ -34,7 +34,10 @@ class Read(NamedTuple):
 
 @dataclass(frozen=True)
 class Reader:
-    """A reader of text, with the schemes that it expects or ignores."""
+    """Turns lines into plain sentences by undoing subword and markup schemes, such as BPE.
+
+    It can be told which schemes to expect, and which to ignore.
+    """
 
     expected: frozenset[str] = frozenset()  # A few marks are enough for a file to have these.
     ignored: frozenset[str] = frozenset()
@@ -85,7 +88,7 @@ class Reader:
 
 
 class SentenceStream:
-    """A file's sentences, which can be gone through once.
+    """A one-pass stream of a file's sentences, with subwords joined and toolkit markup removed.
 
     `found` names the schemes that were undone, and is complete at the end.
     """
@@ -145,7 +148,7 @@ class SentenceStream:
 
 @dataclass(frozen=True)
 class Files:
-    """A stream of the parallel rows of several files."""
+    """A stream of rows of plain sentences, one sentence from each of several line-aligned files."""
 
     paths: Sequence[StrPath]
     texts: list[SentenceStream]

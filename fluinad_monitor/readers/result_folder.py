@@ -27,7 +27,7 @@ _ELSEWHERE = "give -o another folder"
 
 @dataclass(frozen=True)
 class AlignedFiles:
-    """Files that one call wrote, and whose lines are in step."""
+    """The names of the line-aligned files of one corpus or dev set in an output folder."""
 
     role: Role
     names: list[str]
@@ -64,7 +64,7 @@ def sentence_key(line: str) -> str:
 
 
 class ResultFolder:
-    """A folder of plain text files that we write, and that the user may edit or add to.
+    """The output folder of `prepare`, `clean`, `harden` or `probe`, which the user may edit too.
 
     A hidden file there has the checksums of what we wrote, and says which files belong together.
     """
@@ -193,7 +193,7 @@ class ResultFolder:
 
 
 def text_of(role: Role, paths: Sequence[Path], notes: Sequence[Path] = ()) -> AlignedFiles:
-    """Describe the files of one aligned text, for `ResultFolder.writing`."""
+    """Describe the files of one corpus or dev set as `AlignedFiles`, for `ResultFolder.writing`."""
     return AlignedFiles(role, [path.name for path in paths], [path.name for path in notes])
 
 

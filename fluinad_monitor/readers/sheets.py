@@ -24,7 +24,7 @@ _QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 
 class Row(NamedTuple):
-    """A row that is not empty."""
+    """A non-empty row of a CSV file, TSV file or workbook: its cells, sheet and line number."""
 
     sheet: str  # Empty outside a workbook.
     line: int
@@ -39,14 +39,14 @@ class Row(NamedTuple):
 
 
 class Dialect(NamedTuple):
-    """How a text file separates its cells."""
+    """The delimiter of a CSV or TSV file, and whether its cells are quoted."""
 
     delimiter: str
     is_quoted: bool = True  # Or else a quotation mark is a letter like any other.
 
 
 def dialect_of(path: StrPath) -> Dialect | None:
-    """The dialect of a text file, or None for a workbook."""
+    """Detect the delimiter and quoting of a CSV or TSV file. Return None for a workbook."""
     if ending_of(path) in WORKBOOK_ENDINGS:
         return None
     delimiter = delimiter_of(list(islice(text_lines(path), _LINES_TO_LOOK_AT)))
@@ -54,7 +54,7 @@ def dialect_of(path: StrPath) -> Dialect | None:
 
 
 def delimiter_of(lines: list[str]) -> str:
-    """The delimiter that gives a header, or else that parts the most lines evenly."""
+    """Guess a table's delimiter: the one that yields a header, or else the most even rows."""
 
     def fit(delimiter: str) -> tuple[bool, int]:
         rows = first_rows(lines, delimiter)
@@ -65,7 +65,10 @@ def delimiter_of(lines: list[str]) -> str:
 
 
 def first_rows(lines: Iterable[str], delimiter: str) -> list[list[str]]:
-    """A file's first lines as cells, to recognise it by. No fault spreads beyond its line."""
+    """Split a table file's first lines into cells, each line alone, to detect the file's format.
+
+    So a fault in one line does not spread to the next.
+    """
     filled = islice(filter(str.strip, lines), _LINES_TO_LOOK_AT)
     readers = (csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter) for line in filled)
     rows = []
@@ -76,7 +79,7 @@ def first_rows(lines: Iterable[str], delimiter: str) -> list[list[str]]:
 
 
 def has_header(rows: list[list[str]]) -> bool:
-    """Whether one of the first rows is a header that names the columns of text."""
+    """Whether one of a table's first rows is a header naming its source and translation columns."""
     return any(columns_of(tuple(cells)) for cells in rows[:ROWS_OF_A_TITLE])
 
 
@@ -122,7 +125,7 @@ def _spans_lines(path: StrPath) -> bool:
 
 
 def rows_of(path: StrPath, dialect: Dialect | None) -> Iterator[Row]:
-    """The rows that are not empty, of a text file or of each sheet of a workbook."""
+    """Yield the non-empty rows of a CSV or TSV file, or of each sheet of a workbook."""
     for sheet, line, row in _text_rows(path, dialect) if dialect else _workbook_rows(path):
         cells = [cell.strip() for cell in row]
         while cells and not cells[-1]:

@@ -22,7 +22,7 @@ def refuse_misfit(model: str, vocabulary: Collection[str], lines: Iterable[str])
 
 
 def misfit_share(vocabulary: Collection[str], sentences: Collection[list[str]]) -> float:
-    """The share of tokens that the vocabulary lacks, or would have joined to the next.
+    """The share of subword tokens that a model's vocabulary lacks, or would join to the next.
 
     A character that it lacks is no sign of other subwords. Nor is a word, if both are of words.
 

@@ -14,14 +14,17 @@ log = logging.getLogger(__name__)
 
 
 class SheetTable(NamedTuple):
-    """What one sheet holds, as its first rows show."""
+    """The first row of a spreadsheet's table, and its source and translation columns if known."""
 
     first: Row  # The header, or without one the first row of text.
     columns: Columns | None  # None without a header.
 
 
 class SheetTables:
-    """The rows of text in a CSV or TSV file or a workbook. What is left out is said once."""
+    """Reads the rows of sentences from a CSV or TSV file, or from the sheets of a workbook.
+
+    What is left out is reported once.
+    """
 
     def __init__(self, path: StrPath, dialect: Dialect | None, *, is_output: bool = False) -> None:
         self._path, self._dialect = path, dialect

@@ -30,7 +30,10 @@ Pair = tuple[str, str]
 
 
 def read_terms(path: StrPath, languages: Tags = (None, None)) -> list[list[str]]:
-    """Each source term with each of its translations. `languages` are those of the text."""
+    """Read a glossary (TBX, CSV or a workbook) as sorted [source term, translation] pairs.
+
+    `languages` are the source and target language of the text being checked.
+    """
     check_rereadable([path])
     is_tbx = root_of(head_of(path)) in ("martif", "tbx") or ending_of(path) == "tbx"
     read = _from_tbx if is_tbx else _from_tables

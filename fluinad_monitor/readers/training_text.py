@@ -32,12 +32,15 @@ _UNSEEN_SHARE = 1e-4
 
 
 class TooLittleTextError(FluinadError):
-    """The error for text that no profile can be made from, whatever the options."""
+    """The error for training text that is too small to learn from, whatever the options."""
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """What to calibrate on: target sentences, and (source, target) pairs if there are any."""
+    """Sentences kept out of fitting, on which the fluency and adequacy thresholds are set.
+
+    There are target sentences, and (source, target) pairs if the sources are known.
+    """
 
     targets: Sequence[str]
     pairs: Sequence[tuple[str, str]] = ()
@@ -58,7 +61,7 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class TrainingText:
-    """The text that a profile's models are fitted on, and that which is held out."""
+    """The sampled corpus that the fluency and adequacy models learn from, and its held-out part."""
 
     target: StrPath
     reader: Reader
@@ -105,7 +108,7 @@ class TrainingText:
 def read_training_text(
     target: StrPath, source: StrPath | None, held_out: HeldOut | None, options: FitOptions
 ) -> TrainingText:
-    """Read and sample the training text, and set apart the sentences to calibrate on."""
+    """Read and sample a training corpus, holding out sentences to set score thresholds on."""
     reader = Reader().expecting(options.scheme)
     files = reader.files([source, target] if source else [target])
     rows = iter(files)
@@ -217,7 +220,7 @@ def _set_apart(
 def read_held_out(
     references: Sequence[StrPath], source: StrPath | None, seed: int, reader: Reader
 ) -> HeldOut:
-    """Read a sample of held-out references, with their sources, to calibrate on.
+    """Read a sample of held-out references, with their sources, to set score thresholds on.
 
     Several sets of references take turns, so that no two lines are paraphrases.
     """
@@ -234,7 +237,7 @@ def read_held_out(
 
 
 def held_out_of(references: Sequence[Sequence[str]], sources: Sequence[str] | None) -> HeldOut:
-    """Take the first segments of a test set to calibrate on.
+    """Take the first segments of a test set, to set the fluency and adequacy thresholds on.
 
     Several sets of references take turns, as in `read_held_out`.
     """
@@ -248,7 +251,7 @@ def held_out_of(references: Sequence[Sequence[str]], sources: Sequence[str] | No
 
 
 def pipeline_for(tokenizer: str, lines: list[str], *, folds_case: bool = True) -> Pipeline:
-    """The tokenising pipeline that suits these lines.
+    """Choose how to tokenise text like `lines`, given the tokenizer's name and case folding.
 
     Text in a script without spaces, which someone has split into words, stays as it is.
     """

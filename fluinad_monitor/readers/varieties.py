@@ -15,7 +15,7 @@ _HOME_REGIONS = {"pt": "PT"}
 
 
 class Variety(NamedTuple):
-    """The parts of a language tag. A part that is not known is empty."""
+    """A language tag split into language, script and region. An unknown part is empty."""
 
     language: str
     script: str
@@ -39,7 +39,7 @@ def _stated(tag: str) -> Variety:
 
 @lru_cache(1024)
 def variety_of(tag: str) -> Variety:
-    """The variety that a tag most likely means.
+    """Expand a language tag, such as `zh_TW`, to its most likely language, script and region.
 
     >>> variety_of("zh_TW"), variety_of("de") == variety_of("DE-de")
     (Variety(language='zh', script='Hant', region='TW'), True)
@@ -54,7 +54,7 @@ def variety_of(tag: str) -> Variety:
 
 
 def matching_tags(wanted: str, tags: Sequence[str]) -> list[str]:
-    """The language tags of a file that `wanted` can mean. No other variety is among them.
+    """Pick the language tags that can mean the language `wanted`, in its script and region.
 
     >>> matching_tags("zh-TW", ["zh-CN", "zh-Hant", "zh"]), matching_tags("en-GB", ["en-US"])
     (['zh-Hant'], [])

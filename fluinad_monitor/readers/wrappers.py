@@ -16,12 +16,15 @@ JSON_KEYS = ("translation", "translation_text", "translations", "hypothesis", "p
 
 
 class UnwrappingError(Exception):
-    """A fault in wrapped output. Its text follows the file's name and format in a message."""
+    """A fault met while taking translations out of a toolkit's format, such as an n-best list.
+
+    Its text follows the file's name and format in a message.
+    """
 
 
 @dataclass(frozen=True)
 class Wrapper:
-    """A format that a toolkit puts around its translations."""
+    """A toolkit's output format that holds more than the translations, such as JSON or n-best."""
 
     name: str
     line: re.Pattern[str]  # How its lines begin.
@@ -122,7 +125,7 @@ WRAPPERS = (
 
 
 def wrapper_of(head: Sequence[str]) -> Wrapper | None:
-    """The format that a toolkit has put around a file's translations, if any.
+    """Detect whether an output file is in a toolkit's format, such as JSON or n-best, and which.
 
     `head` is the file's first lines that are not blank. A wrapper whose share is 0 is tested on the
     very first alone.
@@ -137,7 +140,10 @@ def wrapper_of(head: Sequence[str]) -> Wrapper | None:
 
 
 def unwrapped(wrapper: Wrapper, lines: Iterable[str], name: object) -> Iterator[str]:
-    """The translations alone, from lines in a wrapper's format. An error names the file `name`."""
+    """Extract the translations from lines in a toolkit's output format, such as JSON or n-best.
+
+    An error calls the file `name`.
+    """
     try:
         if not wrapper.unwrap:
             raise UnwrappingError(f"so {wrapper.advice}")

@@ -27,7 +27,9 @@ FORMATS: list[BilingualFormat] = [
 
 
 def side_of(path: StrPath, place: int, *, alone: bool = False) -> StrPath:
-    """The sources (`place` 0) or targets (1) of a bilingual file. Any other file is returned.
+    """Open the sources (`place` 0) or targets (1) of a bilingual file, such as TMX, as lines.
+
+    The path of a file that is not bilingual is returned unchanged.
 
     A file that was given `alone` is a table, whatever its name, if it has a header.
     """
@@ -49,7 +51,7 @@ def _side(path: StrPath, place: int, **given_as: bool) -> StrPath:
 def sides(
     source: StrPath | None, target: StrPath | None, *, needs_both: bool = False
 ) -> tuple[StrPath | None, StrPath | None]:
-    """The source and the target, of which a bilingual file supplies the one that is not given.
+    """Resolve a source and a target file, where one bilingual file, such as TMX, may give both.
 
     Where a command `needs_both`, a file with a tab in its lines is a table whatever its name.
     """
@@ -75,7 +77,7 @@ def _is_same_file(first: StrPath, second: StrPath) -> bool:
 def with_references(
     source: StrPath | None, references: Paths
 ) -> tuple[StrPath | None, list[StrPath]]:
-    """Resolve a source and its references into files of one side each.
+    """Resolve source and reference paths, which may be bilingual, into one-language files.
 
     A bilingual file that is given for either supplies the other too.
     """
@@ -87,7 +89,7 @@ def with_references(
 def scored_files(
     outputs: Sequence[StrPath], source: StrPath | None, references: Paths
 ) -> tuple[list[StrPath], StrPath | None, list[StrPath]]:
-    """The systems' outputs, the source and the references, each as a file of one side.
+    """Resolve output, source and reference paths, which may be bilingual, to one-language files.
 
     A bilingual output is never a reference. It supplies the source if there is nothing else.
     """
@@ -135,14 +137,17 @@ def _source_of(given: StrPath, translation: StrPath) -> BilingualSide | None:
 
 
 def with_factors(sources: Paths, references: Paths) -> tuple[list[StrPath], list[StrPath]]:
-    """As `with_references`, for a source that is followed by the files of its factors."""
+    """Resolve a source, its factor files and its references into one-language files.
+
+    `sources` is the source followed by the files of its factors. See `with_references`.
+    """
     first, *factors = path_list(sources)
     source, reference_files = with_references(first, references)
     return [*path_list(source), *factors], reference_files
 
 
 def parallel_text(source: StrPath | None, target: StrPath | None) -> tuple[StrPath, StrPath] | None:
-    """The two sides that `--source` and `--target` name, or None if neither is given."""
+    """Resolve `--source` and `--target` into a corpus's two files, or None if neither is given."""
     source, target = sides(source, target, needs_both=True)
     if source and target:
         return source, target
@@ -161,7 +166,7 @@ def parallel_text(source: StrPath | None, target: StrPath | None) -> tuple[StrPa
 
 
 def corpus(source: StrPath | None, target: StrPath | None) -> tuple[StrPath, StrPath]:
-    """The two sides that `--source` and `--target` name. It is an error to give neither."""
+    """Resolve `--source` and `--target` into a corpus's two files, or raise if neither is given."""
     both = parallel_text(source, target)
     if not both:
         raise FluinadError("name the corpus with --source and --target")
@@ -169,12 +174,12 @@ def corpus(source: StrPath | None, target: StrPath | None) -> tuple[StrPath, Str
 
 
 def for_rewriting(files: Iterable[StrPath]) -> list[StrPath]:
-    """The same files, to be written out as training text: their special spaces are kept."""
+    """Set bilingual files to keep special spaces when read, for copying them to training text."""
     return [replace(f, keeps_typography=True) if isinstance(f, BilingualSide) else f for f in files]
 
 
 def line_breaks_in(files: Iterable[StrPath]) -> tuple[int, int]:
-    """How many line breaks inside segments were read as spaces, and in how many pairs."""
+    """Count the line breaks in bilingual files' segments read as spaces, and the pairs with any."""
     opened = {file.parallel for file in files if isinstance(file, BilingualSide)}
     return (
         sum(parallel.line_breaks for parallel in opened),
@@ -183,10 +188,10 @@ def line_breaks_in(files: Iterable[StrPath]) -> tuple[int, int]:
 
 
 def language_among(files: Sequence[StrPath]) -> str | None:
-    """The first language that one of the files names."""
+    """Return the first language code that a bilingual file among `files` declares, or None."""
     return next((f.language for f in files if isinstance(f, BilingualSide) and f.language), None)
 
 
 def plain_name(file: StrPath, part: str = "train") -> str:
-    """The name of the plain file that this side of a corpus is written to."""
+    """Name the plain text file to write a corpus's sources or targets to, such as `train.de`."""
     return f"{part}.{file.ending}" if isinstance(file, BilingualSide) else os.path.basename(file)

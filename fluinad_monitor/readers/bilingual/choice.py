@@ -14,7 +14,7 @@ _TAGS_TO_NAME = 12
 
 
 class LanguageChoice(NamedTuple):
-    """The source and target language, and where each record has them."""
+    """The source and target language chosen from a multilingual file, and where each is found."""
 
     tags: Tags
     indexes: dict[RecordTags, tuple[int, int]]  # A record that lacks either language has none.
@@ -23,7 +23,10 @@ class LanguageChoice(NamedTuple):
 def choose_languages(
     path: StrPath, seen: Collection[RecordTags], wanted: Sequence[str] | None
 ) -> LanguageChoice:
-    """Take the `wanted` languages, or else the file's only two. `seen` has its records' tags."""
+    """Choose a multilingual file's source and target language: `wanted`, or else its only two.
+
+    `seen` has the language tags of the file's records.
+    """
     # A record of one language does not show which language is the source.
     ordered = sorted(seen, key=lambda tags: len(tags) < 2)
     known = list(dict.fromkeys(tag for tags in ordered for tag in tags if tag))

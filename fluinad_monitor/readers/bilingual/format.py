@@ -19,7 +19,7 @@ class BilingualRecord(NamedTuple):
 
 @dataclass(frozen=True)
 class File:
-    """A file that the user named, and what it was given as."""
+    """A file that may be bilingual: its path, its first bytes, and its role in the command."""
 
     path: StrPath
     head: bytes  # Its first bytes, decompressed.
@@ -33,7 +33,7 @@ BilingualRecords = Callable[[], Iterator[BilingualRecord]]
 
 @dataclass(frozen=True)
 class BilingualFormat:
-    """A kind of file with sources and their translations."""
+    """A format of bilingual file, such as TMX or XLIFF: how to recognise it and how to read it."""
 
     endings: tuple[str, ...]  # A file that is named so has this format, or else is broken.
     recognises: Callable[[File], bool]

@@ -66,7 +66,7 @@ class _Limited:
 
 
 def units(path: StrPath, names: Container[str]) -> Iterator[tuple[Element, list[Element]]]:
-    """Stream each element that has one of these names, with the elements that enclose it.
+    """Stream the elements of an XML file that have one of `names`, each with its ancestors.
 
     A file that declares entities is refused.
     """
@@ -122,14 +122,14 @@ def _is_deleted(element: Element) -> bool:
 
 
 def is_bare_tags(segment: Element) -> bool:
-    """Whether a segment has no text but for the codes in its inline tags."""
+    """Whether an XML segment holds only inline formatting tags, and no text to translate."""
     if (segment.text or "").strip() or any((child.tail or "").strip() for child in segment):
         return False
     return all(name_of(c) in _CODES or _is_deleted(c) or is_bare_tags(c) for c in segment)
 
 
 class Inline:
-    """One unit's inline tags, which get the same numbers in each of its languages."""
+    """Turns a TMX or XLIFF unit's segments into text, numbering inline tags alike in each one."""
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}

@@ -19,7 +19,7 @@ _SPACES = re.compile("[^\\S\u00a0\u2007\u2009\u202f\u3000]+")  # All but those o
 
 
 class Parallel:
-    """A bilingual file whose two languages have been chosen."""
+    """Reads (source, target) pairs from a bilingual file, such as TMX, in two chosen languages."""
 
     def __init__(self, file: File, kind: BilingualFormat, wanted: Sequence[str] | None) -> None:
         self._file, self._records = file, kind.open(file)

@@ -119,7 +119,7 @@ def _two_cells(file: File, table: SheetTable, row: Row) -> list[str]:
 
 @dataclass(frozen=True)
 class Column(Derived):
-    """A CSV file of one column, which is a plain file but for its quoting and its header."""
+    """Reads a one-column CSV file as plain lines, without its quoting and its header."""
 
     path: StrPath
 
@@ -131,7 +131,7 @@ class Column(Derived):
 
 
 def is_one_column(file: File) -> bool:
-    """Whether a file is CSV with one cell in each row, and not just lines that are named so."""
+    """Whether a file named `.csv` really parses as CSV with a single column."""
     if ending_of(file.path) != "csv" or wrapper_of(_first_lines(file)):
         return False
     with suppress(csv.Error):
