@@ -10,7 +10,7 @@ from fluinad_monitor.storage import StrPath
 
 @dataclass(frozen=True)
 class NextStep:
-    """Advice, and the command that follows it, if one can be run as it stands."""
+    """Advice to the user on what to do next, with a ready-to-run command if there is one."""
 
     advice: str  # Whole sentences, in which any command stands in backticks.
     command: list[str] | None = None
@@ -27,7 +27,7 @@ def fluinad_command(*words: object) -> list[str]:
 
 
 def shown(command: list[str]) -> str:
-    """Write a command as it stands in a sentence: quoted for a shell, and in backticks.
+    """Format a command line for use in a message: quoted for a shell, and in backticks.
 
     >>> shown(fluinad_command("release", "my run"))
     "`fluinad release 'my run'`"
@@ -36,7 +36,7 @@ def shown(command: list[str]) -> str:
 
 
 def free_path(wanted: StrPath) -> str:
-    """Return the wanted path if nothing is there, or else the first free one with a number."""
+    """Return `wanted` if no such path exists, or else the first unused one with -2, -3... added."""
     stem, ending = os.path.splitext(wanted)
     numbered = (f"{stem}-{number}{ending}" for number in count(2))
     if not os.path.lexists(wanted):

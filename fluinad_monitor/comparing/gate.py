@@ -18,7 +18,7 @@ _EXAMPLES = 3
 
 @dataclass(frozen=True, kw_only=True)
 class Failure:
-    """A test in which a candidate is significantly worse."""
+    """A score or error rate in which a compared system is significantly worse than the first."""
 
     system: str
     test: str  # An error rate, a score, the terms kept, or one kind of error or of probe.
@@ -31,7 +31,10 @@ class Failure:
 
 @dataclass(frozen=True)
 class Gate:
-    """The outcome of the gate: each candidate's verdict, and every test that one failed."""
+    """The pass or fail result of testing that no compared system is worse than the first.
+
+    It has each candidate's verdict, and every test that one failed.
+    """
 
     failures: list[Failure]
     # Better, same, mixed, worse or undecided.
@@ -54,7 +57,7 @@ class Gate:
 
 
 def gate(systems: Sequence[System]) -> Gate:
-    """Judge each of the systems that `compare` returned against the first."""
+    """Test that no system returned by `compare` is significantly worse than the first system."""
     if len(systems) < 2:
         raise FluinadError("a gate needs the present system first, and then a candidate or more")
     first, *candidates = systems
@@ -83,7 +86,7 @@ def gate(systems: Sequence[System]) -> Gate:
 
 
 def verdicts_on(systems: Sequence[System]) -> list[Verdict]:
-    """Give the verdict on each system but the first, against the first."""
+    """Find each compared system's significant gains and losses against the first system."""
     ours = identity_of(systems[0].result)
     for system in systems[1:]:
         theirs = identity_of(system.result)

@@ -59,7 +59,9 @@ def probe(
     languages: Sequence[str] = (),
     checkpoint: int | None = None,
 ) -> list[Probed]:
-    """Give each model the same `count` probes of each kind, and test each against the first.
+    """Test models on sentences edited to provoke errors, and compare each with the first model.
+
+    Each model gets the same `count` probes of each kind.
 
     A model is anything that `compare` translates with, and `checkpoint` is as it is there. The
     probes are made from `src` and `ref`, or else from the first run's dev set. `segment` is a shell
@@ -151,9 +153,11 @@ def write_probes(
     seed: int = 1,
     src_factors: Paths = None,
 ) -> list[Path]:
-    """Write the dev set with probes appended, under its files' names, for a trainer to validate on.
+    """Copy a dev set to `output` with probe sentences appended, for a trainer to validate on.
 
-    `watch` and `marian` know them by a further file there, and score the two parts apart.
+    The files keep their names.
+
+    `watch` and `marian` know the probes by a further file there, and score the two parts apart.
     """
     src, ref = corpus(src, ref)
     files = [src, *path_list(src_factors), ref]
@@ -196,7 +200,10 @@ def make_suite(
     segment: str | Command | None,
     verbatim: Sequence[str] = (),
 ) -> Suite:
-    """Make `count` probes of each kind from a dev set. None changes a match of `verbatim`."""
+    """Make `count` edited test sentences (probes) of each kind from the rows of a dev set.
+
+    No edit changes text that matches a pattern of `verbatim`.
+    """
     check_range("count", count, 1, MOST_PROBES)
     return SuiteMaker(rows, seed, segmenter_of(segment), verbatim).suite(count)
 

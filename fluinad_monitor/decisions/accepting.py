@@ -16,7 +16,7 @@ _ALL_PROBES = "probes"
 
 @dataclass(frozen=True)
 class Accepted:
-    """The losses that the user accepts, by name."""
+    """The regressions that the user allows in a release with `--accept`, by name and size."""
 
     of_any_size: frozenset[str]
     up_to_points: Mapping[str, float]
@@ -66,7 +66,10 @@ def _size(word: str, size: str) -> float:
 def over_the_limits(
     forgetting: Mapping[str, Forgetting], limits: Mapping[str, float]
 ) -> list[Difference]:
-    """List a loss for each dev set that is over its limit on forgetting, significant or not."""
+    """List a regression for each dev set on which a model forgot more than `limits` allows.
+
+    It need not be significant.
+    """
     return [
         Difference(OVER_THE_LIMIT, name, 0, forgetting[name].points, p_value=0)
         for name, limit in limits.items()
@@ -75,7 +78,7 @@ def over_the_limits(
 
 
 def words_to_accept(losses: Sequence[Difference]) -> list[str]:
-    """Give the values of `--accept` that cover these losses, and no larger ones."""
+    """Give the smallest `--accept NAME=POINTS` values that allow the given regressions."""
     largest: dict[str, float] = {}
     for loss in losses:
         largest[loss.group] = max(loss.points, largest.get(loss.group, 0))

@@ -17,7 +17,7 @@ Judge = Callable[[Record, Record, int], Verdict]
 
 @dataclass(frozen=True)
 class CheckpointChoice:
-    """The checkpoint to use, and the others that the choice rests on."""
+    """The checkpoint recommended for a run, with the rival checkpoints that were considered."""
 
     recommended: Record  # It is the parent if the best of the run is worse than that.
     best_trained: Record  # The best of the run's own checkpoints.
@@ -32,7 +32,7 @@ def choose_checkpoint(
     with_weights: Container[int],
     judge: Judge,
 ) -> CheckpointChoice | None:
-    """Choose the checkpoint to use: the trainer's best, unless a verdict favours another.
+    """Choose the checkpoint to use: the trainer's best, unless tests show another to be better.
 
     Returns None if no checkpoint can be ranked, or none is within the policy's limits.
     """
@@ -58,7 +58,10 @@ def choose_checkpoint(
 
 
 def first_better(contenders: Sequence[Record], default: Record, judge: Judge) -> Record | None:
-    """Find the first contender that has a significant gain over the default, and no loss."""
+    """Find the first checkpoint with a significant gain over the checkpoint `default`, and no loss.
+
+    A gain or a loss can be in any score or error rate.
+    """
     others = [record for record in contenders if record is not default]
     for record in others:
         verdict = judge(record, default, len(others))
@@ -68,7 +71,10 @@ def first_better(contenders: Sequence[Record], default: Record, judge: Judge) ->
 
 
 def no_worse(contenders: Sequence[Record], default: Record, judge: Judge) -> Iterator[Record]:
-    """Yield the contenders that have no significant loss against the default, in their order."""
+    """Yield the checkpoints that are in no score or error rate significantly worse than `default`.
+
+    They keep their order.
+    """
     return (
         record for record in contenders if record is default or not judge(record, default, 1).losses
     )

@@ -16,7 +16,7 @@ _EXAMPLES = 3
 
 @dataclass(frozen=True)
 class Levels:
-    """The one-sided p-values at which the tests of one evaluation set find a difference."""
+    """The one-sided p-value thresholds for comparing two models' scores and errors on one set."""
 
     score: float  # For BLEU, for chrF and for a judge's score. They mostly err together.
     rate: float  # For each error rate.
@@ -57,14 +57,17 @@ class Difference:
 
 
 def figure_text(measure: str, value: float) -> str:
-    """Write a measure's value with its digits and its unit."""
+    """Format a score or an error rate for display, as in "32.1" for BLEU or "4.2%" for a rate."""
     if measure == JUDGE:
         return f"{value:.3f}"
     return f"{value:.1f}" if measure in SCORES else f"{value:.1f}%"
 
 
 def losses_of(paired: Paired, side: int, levels: Levels) -> list[Difference]:
-    """List the measures in which the model on `side` is worse. Side 0 is the earlier model."""
+    """List the scores and error rates in which one of two models is significantly worse.
+
+    `side` picks that model: 0 is the earlier one, and 1 the later.
+    """
     if not paired.size:
         return []
     losses: list[Difference] = []
@@ -78,7 +81,9 @@ def losses_of(paired: Paired, side: int, levels: Levels) -> list[Difference]:
 
 
 def rises_in_hints(paired: Paired, known: Sequence[Difference], level: float) -> list[Difference]:
-    """List the kinds of error in which the later model is worse only once hints are counted.
+    """List the error kinds in which the later model is worse only if uncertain errors count too.
+
+    Those are the checks' hints.
 
     A fall in hints is no gain, since a model may only have become more literal.
     """
@@ -88,7 +93,10 @@ def rises_in_hints(paired: Paired, known: Sequence[Difference], level: float) ->
 
 
 def overruled(paired: Paired, differences: Sequence[Difference], side: int) -> list[Difference]:
-    """List the falls in BLEU and chrF of the model on `side`, if the judge prefers that model."""
+    """List one model's BLEU and chrF losses to ignore because a neural judge rates it higher.
+
+    `side` picks that model: 0 is the earlier one, and 1 the later.
+    """
     scores = paired.judge_scores()
     if not scores or paired.mean(scores[side]) <= paired.mean(scores[1 - side]):
         return []

@@ -13,7 +13,7 @@ NOTICEABLE_POINTS = 5  # Forgetting of this size is worth a warning during train
 
 @dataclass(frozen=True)
 class Forgetting:
-    """The measure in which a model has lost the most on a further dev set."""
+    """A model's loss against its parent in one score or error rate, on an old-domain dev set."""
 
     measure: str  # BLEU, chrF, or the title of an error rate.
     before: float
@@ -30,7 +30,7 @@ class Forgetting:
 
 
 def forgetting_between(parent: Result, model: Result) -> Forgetting:
-    """Find the measure in which a model has lost the most points against its parent."""
+    """Find the score or error rate in which a model has lost the most points against its parent."""
     return max(losses_between(parent, model), key=lambda loss: loss.points)
 
 

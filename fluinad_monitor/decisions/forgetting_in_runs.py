@@ -9,7 +9,7 @@ from fluinad_monitor.evaluation.result import Result
 
 
 def forgetting_by_checkpoint(records: Sequence[Record], name: str) -> dict[int, Forgetting]:
-    """Measure each checkpoint's forgetting of the dev set `name`.
+    """Find each checkpoint's largest loss in any score or error rate on the dev set `name`.
 
     The result is empty if no checkpoint has usable translations of that dev set.
     """
@@ -21,7 +21,7 @@ def forgetting_by_checkpoint(records: Sequence[Record], name: str) -> dict[int, 
 
 
 def forgotten_points(records: Sequence[Record], name: str) -> dict[int, float]:
-    """Give the size in points of each checkpoint's forgetting of the dev set `name`."""
+    """Give, for each checkpoint, how many points of quality it has lost on the dev set `name`."""
     return {n: loss.points for n, loss in forgetting_by_checkpoint(records, name).items()}
 
 

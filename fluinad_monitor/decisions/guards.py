@@ -20,7 +20,7 @@ def is_junk(result: Result) -> bool:
 
 
 def after_warmup(records: Sequence[Record], warmup: int) -> list[Record]:
-    """Give the records from the first one at which the model is both fluent and translates.
+    """Drop a run's early checkpoints, until the first whose output is fluent and mostly adequate.
 
     Before a model attends to its source it is fluent and wrong throughout, and FI is flat for that.
     """

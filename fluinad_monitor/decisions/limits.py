@@ -21,7 +21,7 @@ _LOSS_TO_SHOW = 1.0  # In points of an error rate, or of BLEU.
 
 @dataclass(frozen=True)
 class Obstacle:
-    """A reason why two models cannot be judged on an evaluation set."""
+    """A reason why two models cannot be compared on a dev or test set, such as too little text."""
 
     dev_set: str
     cause: str
@@ -31,7 +31,7 @@ class Obstacle:
 
 @dataclass(frozen=True)
 class UnseenLoss:
-    """The smallest losses that one evaluation set's tests detect with 80% power."""
+    """The smallest regressions that comparing two models on one set detects with 80% power."""
 
     segments: int  # The different segments that were tested.
     points: dict[str, float]  # By the title of the measure.
@@ -40,7 +40,7 @@ class UnseenLoss:
 
 
 def obstacles_in(paired: Paired) -> Iterator[Obstacle]:
-    """Yield each reason why the two models cannot be judged on this evaluation set."""
+    """Yield each reason why two models cannot be compared on a set, such as misaligned output."""
     for whose, result in zip(("earlier", "new"), paired.results, strict=True):
         misalignment = misalignment_in(result)
         if misalignment:
@@ -53,7 +53,10 @@ def obstacles_in(paired: Paired) -> Iterator[Obstacle]:
 
 
 def unjudged_segments(paired: Paired) -> int:
-    """Count the segments with no usable reply from the judge, for the model that has more."""
+    """Count the translations that the neural judge failed to rate, for one of two compared models.
+
+    It is the model that has more of them.
+    """
     return int(max(figure_of(result, "judge_gaps") or 0 for result in paired.results))
 
 
@@ -78,7 +81,7 @@ def _why_too_little(paired: Paired) -> str:
 
 
 def unseen_loss(paired: Paired, levels: Levels) -> UnseenLoss | None:
-    """Estimate the smallest losses that the tests of one evaluation set detect with 80% power.
+    """Estimate the smallest regressions that comparing two models on a set detects with 80% power.
 
     The estimate is the normal approximation, from how much the two models' segments differ. It is
     None if the set has no segments or no error rate to test.

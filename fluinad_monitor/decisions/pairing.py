@@ -27,7 +27,7 @@ Pair = tuple[Array, Array]  # For each segment, before and after.
 
 
 class Paired:
-    """Two models' translations of one evaluation set.
+    """Two models' scored translations of the same set, lined up for paired significance tests.
 
     A segment that comes several times counts once, and one that either model was trained on does
     not count at all.

@@ -16,7 +16,7 @@ _BEST_OF_JUNK = 98
 
 
 def quality(record: Record) -> float:
-    """Give the score that checkpoints are ranked by besides their error rate, which is BLEU.
+    """Give a checkpoint's BLEU, or a substitute for it, to rank by besides its error rate.
 
     Without references it is percent adequate, which blank or broken lines also lower.
     """
@@ -31,19 +31,22 @@ def _folded_quality(record: Record) -> float:
 
 
 def can_be_ranked(record: Record, rate: str) -> bool:
-    """Whether a checkpoint has the error rate that the ranking goes by."""
+    """Whether a checkpoint has a value for the error rate named `rate`, or that rate is FI."""
     return rate == FI.name or rate_of(record.result, rate) is not None
 
 
 def percent(record: Record, rate: str) -> float:
-    """Give a checkpoint's rate to rank by. Where FI is withheld, that is percent inadequate."""
+    """Give a checkpoint's error rate in percent, using percent inadequate if FI is not reported."""
     assert can_be_ranked(record, rate), "records without this rate are left out first"
     measured = rate_of(record.result, rate)
     return measured.percent if measured else record.result.inadequate_percent
 
 
 def candidates(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
-    """List the trained checkpoints that have the policy's rate, and are within its limits."""
+    """List the trained checkpoints that have the error rate to rank by, and forgot little enough.
+
+    The policy names the rate, and the limits on forgetting.
+    """
     allowed = [r for r in records if r.checkpoint != PARENT and can_be_ranked(r, policy.rate)]
     for name, limit in policy.max_forgetting.items():
         rises = forgotten_points(records, name)
@@ -66,14 +69,14 @@ def rank(allowed: Sequence[Record], policy: SelectPolicy) -> list[Record]:
 
 
 def standings(records: Sequence[Record], policy: SelectPolicy) -> list[Record]:
-    """Rank a run's checkpoints by the policy, whether or not their weights still exist."""
+    """Rank a run's eligible checkpoints near the best BLEU by error rate, even deleted ones."""
     return rank(candidates(records, policy), policy)
 
 
 def standings_among(
     records: Sequence[Record], policy: SelectPolicy, with_weights: Container[int]
 ) -> list[Record]:
-    """Rank the checkpoints that still have weights, by the policy.
+    """Rank the eligible checkpoints that still have weights by error rate, and then by BLEU.
 
     If none of those is near the best BLEU, they are ranked among themselves.
     """

@@ -23,7 +23,7 @@ _RATE_NAMES = {"critical": "critical errors"}  # Any other rate goes by its titl
 
 @dataclass(frozen=True)
 class Baseline:
-    """A checkpoint that the chosen one is compared with."""
+    """A checkpoint that the selected model is compared with, and the result of that comparison."""
 
     title: str
     record: Record
@@ -49,7 +49,7 @@ def rate_text(result: Result, rate: str) -> str:
 
 
 def in_brief(result: Result, rate: str) -> str:
-    """Write a result's two main figures: an error rate with its interval, and BLEU."""
+    """Format a model's error rate, with its 95% interval, and its BLEU as one short phrase."""
     if result.bleu is not None:
         return f"{rate_text(result, rate)}, BLEU {result.bleu:.1f}"
     if result.bleu_folded is not None:
@@ -58,7 +58,7 @@ def in_brief(result: Result, rate: str) -> str:
 
 
 def with_inadequate(result: Result, rate: str) -> str:
-    """Write a result's two main figures, and also its percent inadequate.
+    """Format a model's error rate, BLEU and percentage of inadequate output as one phrase.
 
     This suits a further dev set: forgotten output stops being fluent, so FI no longer counts it.
     """

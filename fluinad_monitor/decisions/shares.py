@@ -28,7 +28,7 @@ Tried = Mapping[float, Record]  # By the parent's share, from 0.
 
 
 def has_forgotten(record: Record, parent: Record) -> bool:
-    """Whether a model has forgotten enough of any dev set for blending to win something back."""
+    """Whether a model has lost enough on an old dev set to make mixing in its parent worthwhile."""
     return any(
         loss.points > max(_WORTH_BLENDING, _noise(loss, before.segments))
         for name, before in parent.dev_sets.items()
@@ -49,7 +49,9 @@ def _noise(loss: Forgetting, segments: int) -> float:
 
 
 def trend(tried: Tried) -> tuple[float, float]:
-    """Fit BLEU against the square of the parent's share, as it falls around any optimum.
+    """Fit a line to the BLEU of tried blends, against the squared share of parent weights in each.
+
+    BLEU falls in that way around any optimum.
 
     Returns the BLEU with no parent, and its fall for each unit of the squared share.
     """
@@ -61,7 +63,9 @@ def trend(tried: Tried) -> tuple[float, float]:
 
 
 def wanted_share(tried: Tried, parent: Record, rival: Record, policy: SelectPolicy) -> float:
-    """Estimate the best share of the parent, which may be one that has not been tried.
+    """Estimate the best fraction of the parent's weights to mix into a fine-tuned model.
+
+    It may be a share that has not been tried.
 
     It is the largest that costs no more BLEU than `BUDGET`, or else the least that keeps forgetting
     within the policy's limits.
@@ -93,7 +97,11 @@ def wanted_share(tried: Tried, parent: Record, rival: Record, policy: SelectPoli
 def choose(
     tried: Tried, parent: Record | None, rival: Record, policy: SelectPolicy
 ) -> float | None:
-    """Choose the tried share that is within the limits and nearest to `wanted_share`, if any."""
+    """Pick the best tried fraction of parent weights to mix in, or None if all forget too much.
+
+    If the model has forgotten, that is the allowed share nearest to `wanted_share`. Otherwise the
+    main dev set decides.
+    """
     allowed = candidates([*filter(None, [parent]), *tried.values()], policy)
     shares = {record: share for share, record in tried.items() if record in allowed}
     if not (allowed and parent and has_forgotten(tried[0], parent)):  # The main set decides.

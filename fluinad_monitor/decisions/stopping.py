@@ -28,7 +28,7 @@ RISE_LEVEL = 0.005
 
 
 def stop_reason(records: Sequence[Record], policy: StopPolicy) -> str | None:
-    """Say why training should end at the last record, or return None if it should go on.
+    """Say why training should stop at the newest checkpoint, or return None if it should go on.
 
     The reason starts with the name of the rule that fired, and a colon.
     """

@@ -21,7 +21,7 @@ _BROAD_MEASURES = (JUDGE, "BLEU", "folded BLEU", "critical", TERMS_KEPT, "FI")
 
 
 def most_telling_first(differences: Sequence[Difference]) -> list[Difference]:
-    """Order differences by evaluation set, and in each set from the broad to the narrow.
+    """Sort two models' differences by dev set, with broad measures before single kinds of error.
 
     The set whose leading measure moved the most comes first, and the probes come last.
     """
@@ -41,19 +41,19 @@ def _narrowness(difference: Difference) -> tuple[int, float]:
 
 
 def leading(differences: Sequence[Difference], count: int) -> list[Difference]:
-    """Take up to `count` of the first differences, all from one evaluation set."""
+    """Take the first `count` differences between two models, keeping only the first dev set's."""
     return [other for other in differences[:count] if other.dev_set == differences[0].dev_set]
 
 
 def clause(differences: Sequence[Difference], *, is_gain: bool) -> str:
-    """Say how one or two measures of one evaluation set moved, and name a further dev set."""
+    """Write a clause on how scores or error rates changed on one set, naming any extra dev set."""
     moves = ", and ".join(difference_in_words(each, is_gain=is_gain) for each in differences)
     dev_set = differences[0].dev_set
     return moves if dev_set in (MAIN, PROBES) else f"on {set_in_words(dev_set)}, {moves}"
 
 
 def further_lines(differences: Sequence[Difference], *, is_gain: bool) -> Iterator[str]:
-    """Yield a line for each evaluation set, on the gains or losses that the opening left out.
+    """Yield an "Also better" or "Also worse" line per dev set, for a verdict's remaining changes.
 
     Past the first few, a loss is still named and a gain is only counted.
     """
@@ -72,7 +72,10 @@ def further_lines(differences: Sequence[Difference], *, is_gain: bool) -> Iterat
 
 
 def definitions(lines: Sequence[str]) -> str:
-    """Explain the terms that these lines use. The text is empty if they use none."""
+    """Define the technical terms, such as BLEU, that occur in the given lines of a verdict.
+
+    The text is empty if they use none.
+    """
     text = " ".join(lines)
     sentences = []
     scores = [name for name in ("BLEU", "chrF") if name in text]

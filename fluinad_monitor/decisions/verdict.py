@@ -44,7 +44,10 @@ _FURTHER_WEIGHT = 0.3
 
 @dataclass(frozen=True)
 class Verdict:
-    """How a candidate stands against a baseline. The mappings are by evaluation set."""
+    """The significant gains and losses of a candidate model against a baseline model.
+
+    The mappings are by evaluation set.
+    """
 
     gains: list[Difference]
     losses: list[Difference]
@@ -170,7 +173,7 @@ class Verdict:
 
 
 def in_training_text(count: int, text: str) -> str:
-    """Say that so many segments of a test text are also in the training text.
+    """Write a clause saying that `count` segments of a test text are in the training text too.
 
     >>> in_training_text(1, "the main text")
     '1 segment of the main text is in the training text'
@@ -192,7 +195,7 @@ def _size(measure: str, size: float) -> str:
 
 
 def verdict_on(candidate: Evaluation, baseline: Evaluation, *, among: int = 1) -> Verdict:
-    """Test a candidate against a baseline on every evaluation set that both have.
+    """Test where a model is significantly better or worse than a baseline, on all shared sets.
 
     `among` is how many candidates compete. The more there are, the more evidence a gain needs. A
     loss does not depend on that.

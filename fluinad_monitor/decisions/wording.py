@@ -63,7 +63,7 @@ WHAT_CRITICAL_IS = (
 
 
 def listed(names: Iterable[str]) -> str:
-    """Join names as a sentence lists them, each name once.
+    """Join names with commas and a final "and", dropping duplicates.
 
     >>> listed("abac")
     'a, b and c'
@@ -82,7 +82,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def set_in_words(name: str) -> str:
-    """Name an evaluation set inside a sentence.
+    """Give the phrase by which messages name a dev set, the main test text or the probes.
 
     >>> set_in_words("general")
     "the dev set 'general'"
@@ -91,7 +91,7 @@ def set_in_words(name: str) -> str:
 
 
 def error_in_words(kind: str) -> str:
-    """Say what a translation has when it has this kind of error.
+    """Describe a kind of translation error as a noun phrase, such as "an added or lost negation".
 
     >>> error_in_words("negation")
     'an added or lost negation'
@@ -100,7 +100,7 @@ def error_in_words(kind: str) -> str:
 
 
 def edit_in_words(kind: str) -> str:
-    """Say what a test sentence has when it is this kind of probe.
+    """Describe the edit that one kind of probe makes to a test sentence, such as "a typo".
 
     >>> edit_in_words("typo")
     'a typo'
@@ -109,7 +109,7 @@ def edit_in_words(kind: str) -> str:
 
 
 def measure_in_words(measure: str, dev_set: str = MAIN) -> str:
-    """Say what a measure counts, as the subject of "rose" or "fell".
+    """Name a score or an error rate in plain words, as the subject of "rose" or "fell".
 
     >>> measure_in_words("number")
     'translations with a wrong or missing number'
@@ -126,7 +126,7 @@ def measure_in_words(measure: str, dev_set: str = MAIN) -> str:
 
 
 def movement(measure: str, before: float, after: float, dev_set: str = MAIN) -> str:
-    """Say how a measure moved, with its direction and both figures.
+    """Say how a score or an error rate changed, as in "BLEU fell from 32.1 to 28.4".
 
     >>> movement("BLEU", 32.1, 28.4)
     'BLEU fell from 32.1 to 28.4'
@@ -139,7 +139,7 @@ def movement(measure: str, before: float, after: float, dev_set: str = MAIN) -> 
 
 
 def difference_in_words(difference: Difference, *, is_gain: bool) -> str:
-    """Say how the measure of a gain or a loss moved from the baseline to the candidate."""
+    """Say how a score or an error rate rose or fell from the baseline model to the candidate."""
     before, after = difference.better, difference.worse
     if is_gain:
         before, after = after, before

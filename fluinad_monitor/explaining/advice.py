@@ -50,7 +50,7 @@ Step = tuple[float, NextStep]  # With about how many points of error it bears on
 
 @dataclass(frozen=True, kw_only=True)
 class Subject:
-    """The model that is explained, and what a command needs to name it and its training text."""
+    """The model that `fluinad explain` analyses, with the arguments for suggested commands."""
 
     model: RunModel
     model_dir: StrPath  # As the user gave it.
@@ -77,7 +77,10 @@ def next_steps(
     evidence: Evidence | None,
     flagged: Sequence[Segment],
 ) -> list[NextStep]:
-    """List what to do about a model's errors, the weightiest step first. There is always one."""
+    """List what to do about a model's translation errors, the most important step first.
+
+    There is always at least one.
+    """
     steps = list(_bad_pairs(subject, evidence))
     offers_cleaning = bool(steps)
     if not translates(subject.model.record.result):
@@ -164,7 +167,7 @@ def _probing_step(subject: Subject, *, can_harden: bool) -> NextStep | None:
 
 
 def noticeable_forgetting(model: RunModel) -> dict[str, Forgetting]:
-    """Give the model's largest loss on each further dev set where that is worth a warning."""
+    """Give a model's largest loss on each old-domain dev set, if large enough for a warning."""
     records = list(model.run.history.records)
     if model.checkpoint is None:
         records.append(model.record)

@@ -42,7 +42,7 @@ def word_groups(words: Sequence[list[str]], counts: Mapping[str, int]) -> dict[s
 
 
 def rates(groups: Mapping[str, Array], segments: Sequence[Segment]) -> list[Stored]:
-    """Give each group's size and its error rates, with their 95% intervals."""
+    """Give the size and error rates, with 95% intervals, of each group of dev set segments."""
     keys, rows = np.array([segment.key for segment in segments]), []
     for name, members in groups.items():
         size = int(members.sum())

@@ -130,7 +130,7 @@ def _is_inherited(now: Segment, then: Segment) -> bool:
 
 
 def store_explanation(explanation: Explanation, model: RunModel) -> None:
-    """Store an explanation with the model's run, for the report to show."""
+    """Save the result of `fluinad explain` in the run's folder, for the HTML report to show."""
     stored = {"output": _output_checksum(model), **explanation.to_dict()}
     write_explanation(model.run.layout.explanation, stored)
 
@@ -142,7 +142,10 @@ def _output_checksum(model: RunModel) -> str | None:
 
 
 def stored_explanation(run: Run) -> Explanation | None:
-    """Read a run's last explanation, if the run still has the translations that it explains."""
+    """Read a run's last result of `fluinad explain`, or return None if it is missing or outdated.
+
+    It is outdated once the run no longer has the translations that it explains.
+    """
     path = run.layout.explanation
     if not path.exists():
         return None

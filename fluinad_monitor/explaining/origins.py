@@ -25,7 +25,7 @@ Origin = Stored  # A pair's fields, with `why`.
 
 @dataclass(frozen=True)
 class Evidence:
-    """What the training text shows about a checkpoint's errors."""
+    """The training pairs that may have caused a model's errors, and training text statistics."""
 
     pairs: int
     counts: Counter[str]  # How often the training sources have each of the dev sources' words.
@@ -39,7 +39,10 @@ def gather(
     segments: Sequence[Segment],
     flagged: Sequence[Segment],
 ) -> Evidence:
-    """Search the training text for the pairs behind the flagged segments, and rate its quality."""
+    """Find training pairs that may have caused flagged errors, and rate the training text.
+
+    The rating is the percentage of the run's own pairs that look faulty.
+    """
     dev_sources = [row.source or "" for row in segments]
     dev_targets = [row.reference or row.output for row in segments]
     sources = Nearest([row.source or "" for row in flagged], dev_sources)

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class WrittenSheet:
-    """A sheet that waits for a translator's verdicts."""
+    """The path of a spreadsheet written for human review, and which model's translations it has."""
 
     file: Path
     weights: str  # Whose translations it has, as in "checkpoint 8".
@@ -48,7 +48,9 @@ def review(
     seed: int = 1,
     dev_set: str | None = None,
 ) -> Path:
-    """Write a sheet of a model's `riskiest` segments and a random `sample` of the rest.
+    """Write a spreadsheet of a model's translations for a human translator to mark right or wrong.
+
+    It has the `riskiest` segments, and a random `sample` of the rest.
 
     The model is the run's release, or else what `select` recommends, unless `checkpoint` names
     another; the sheet says which. `dev_set` names one of the run's further dev sets, to take the
@@ -66,7 +68,10 @@ def write_sheet(
     seed: int,
     dev_set: str | None,
 ) -> WrittenSheet:
-    """Write a translator's sheet as `review` does, and return all that the command prints."""
+    """Write a translator's review spreadsheet, and return its path, its model and the next step.
+
+    The arguments are those of `review`.
+    """
     check_range("riskiest", riskiest, 0, MAX_ROWS // 2)
     check_range("sample", sample, 3, MAX_ROWS // 2)
     if os.path.isfile(output):
@@ -93,7 +98,9 @@ def write_sheet(
 
 @public
 def read_review(sheet: StrPath, model_dir: StrPath | None = None) -> Review:
-    """Read a filled-in sheet, and estimate the true error rate and how right the flags are.
+    """Read a translator's filled-in spreadsheet, and estimate the model's true error rate.
+
+    It also estimates how many of the automatically flagged translations are really wrong.
 
     The rate is stored with the run, whose views then give it beside the critical rate. `model_dir`
     is that run, if it is no longer where it was when the sheet was written.

@@ -18,7 +18,7 @@ _DRAWS = 20_000
 
 
 class Stratum(NamedTuple):
-    """A group of segments that had the same chance to be read."""
+    """A group of translations that had the same chance of being sampled for human review."""
 
     part: str
     flag: str
@@ -26,7 +26,10 @@ class Stratum(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Review:
-    """A translator's verdicts as estimates for the whole dev set, in percent with 95% intervals."""
+    """A dev set's error rate and the automatic flags' precision, estimated from a human review.
+
+    The estimates are in percent, with 95% intervals.
+    """
 
     segments: int
     reviewed: int
@@ -58,7 +61,7 @@ def _flag(segment: Segment) -> str:
 def draw(
     segments: Sequence[Segment], riskiest: int, sample: int, seed: int
 ) -> tuple[list[tuple[Stratum, Segment]], Counter[Stratum]]:
-    """Choose the segments for a translator to read, and count the segments in each stratum.
+    """Draw a stratified sample of translations for human review, and give each stratum's size.
 
     The sample is proportional, except that a small stratum gets enough to say something about it.
     """
@@ -79,7 +82,7 @@ def draw(
 
 
 def estimate(verdicts: Sequence[tuple[Stratum, bool]], sizes: Mapping[Stratum, int]) -> Review:
-    """Estimate the whole dev set's error rate, and the flags' precision, from the verdicts.
+    """Estimate a dev set's error rate and the automatic flags' precision from a reviewed sample.
 
     Each stratum's unread segments are taken to be like its read ones. The interval is from
     simulating their errors, with Jeffreys' prior on each stratum's rate.

@@ -41,7 +41,10 @@ Verdicts = list[tuple[Stratum, bool]]
 
 @dataclass(frozen=True)
 class SheetFacts:
-    """What a sheet's `about` page says of its translations. What it does not say is blank."""
+    """The run, weights and dev set that a review spreadsheet's `about` page names.
+
+    What the page does not say is blank.
+    """
 
     run: str
     weights: str | None
@@ -98,7 +101,7 @@ def _append(sheet: Any, values: Sequence[str | int | None]) -> None:
 
 
 def read_workbook(path: Path) -> tuple[Verdicts, Counter[Stratum], SheetFacts]:
-    """Read a sheet's verdicts, the size of each stratum, and whose translations it has."""
+    """Read a review spreadsheet's right or wrong marks, sampling group sizes and `about` page."""
     sheets = _sheets(path)
     about = [row for rows in sheets for row in rows if len(row) > 1]
     version = next((row[1] for row in about if row[0] == "format" and row[1].isdigit()), None)

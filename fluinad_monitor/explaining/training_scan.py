@@ -27,7 +27,7 @@ _SAMPLE_PAIRS = 30_000
 
 
 class TrainingPair(NamedTuple):
-    """A training pair, and where it stands."""
+    """A source and target sentence of the training text, with their file and line number."""
 
     file: str  # The source side's.
     line: int
@@ -36,7 +36,9 @@ class TrainingPair(NamedTuple):
 
 
 class Nearest:
-    """The training sentences most like each query, by Dice's coefficient over their words.
+    """Finds the training sentences most like each query sentence, by weighted word overlap.
+
+    The measure is Dice's coefficient.
 
     A word weighs more the fewer `background` sentences have it, and most if none has.
     """
@@ -80,7 +82,7 @@ def _holds(sentences: Interned) -> sparse.csr_matrix:
 
 @dataclass(frozen=True)
 class Scan:
-    """What one pass over the training text counted and sampled."""
+    """The training text's number of pairs, its counts of dev set words, and a sample of pairs."""
 
     pairs: int
     counts: Counter[str]  # Of the dev sources' words.
@@ -90,7 +92,9 @@ class Scan:
 def scan(
     corpora: Sequence[Texts], reader: Reader, words: set[str], sources: Nearest, targets: Nearest
 ) -> Scan:
-    """Read the training text once, to count `words` and to fill `sources` and `targets`.
+    """Read the training text once, to count `words`, sample pairs and find similar sentences.
+
+    The searches `sources` and `targets` collect those sentences.
 
     The memory that this takes depends on the dev set alone.
     """

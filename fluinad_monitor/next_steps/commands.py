@@ -38,7 +38,7 @@ _PAIRS_TO_SHOW_SUBWORDS = 2_000
 
 
 def curable_kinds(probed: Probed) -> list[str]:
-    """List the kinds of probe that the model often fails, and that hardening is known to cure."""
+    """List the kinds of probe that a model often fails, and that `fluinad harden` can cure."""
     return [
         kind
         for kind, rate in probed.kinds.items()
@@ -55,7 +55,9 @@ def harden_step(
     options: ModelOptions,
     probe_flags: Sequence[str] = (),
 ) -> NextStep | None:
-    """Suggest the call of `harden` for a model's failed probes. None if it cannot run or help.
+    """Suggest a `fluinad harden` command, to add training pairs like the probes a model failed.
+
+    The result is None if that cannot run or help.
 
     `probe_flags` name the weights and the text that were probed, where those are not the run's.
     """
@@ -100,7 +102,10 @@ def _is_plain(file: StrPath) -> bool:
 
 
 def clean_step(run: Run, files: Texts | None, pair_flags: Sequence[str] = ()) -> NextStep | None:
-    """Suggest the call of `clean` on a training text. None if it is cleaned, or cannot be."""
+    """Suggest a `fluinad clean` command, to remove faulty pairs from a run's training text.
+
+    The result is None if the text is cleaned already, or cannot be.
+    """
     if not files or is_written_by("clean", files[0]) or is_written_by("prepare", files[0]):
         return None
     if files == users_training_text(run) and run.trainer.training_factors() != []:
@@ -119,7 +124,7 @@ def clean_step(run: Run, files: Texts | None, pair_flags: Sequence[str] = ()) ->
 
 
 def review_step(run: Run, model_words: Sequence[str]) -> NextStep:
-    """Suggest a translator's review: the command that writes a sheet, or the sheet that waits.
+    """Suggest a human review: the `fluinad review` command, or filling in an existing sheet.
 
     `model_words` are the run's folder, and any flag that names its weights.
     """
@@ -134,7 +139,10 @@ def review_step(run: Run, model_words: Sequence[str]) -> NextStep:
 
 
 def blending_step(run: Run, model_dir: StrPath) -> NextStep | None:
-    """Suggest the call of `release` against forgetting. None if it was made, or cannot blend."""
+    """Suggest `fluinad release`, to reduce forgetting by mixing the parent's weights back in.
+
+    The result is None if that call was made already, or cannot blend.
+    """
     decisions, last = Decisions.read(run.layout), run.history.records[-1]
     made = [decisions.latest, decisions.release if released_model(run) else None]
     if any(
@@ -191,7 +199,7 @@ def _text_flags(files: Texts) -> list[str]:
 
 
 def written_since_training(writer: Writer, run: Run, ending: str) -> list[str]:
-    """List the training files that a command has written beside the run since it last trained."""
+    """List training files that the command `writer` put next to a run since it last trained."""
     for folder in earlier_results(run.layout, ending):
         files = files_written_by(writer, folder)
         if files and is_since(files[0], run.layout.history):

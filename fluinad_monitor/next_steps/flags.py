@@ -38,7 +38,7 @@ def model_flags(options: ModelOptions) -> list[str]:
 
 
 def judge_flags(judge: AnyJudge | None) -> list[str] | None:
-    """Give the flags that name a judge.
+    """Turn a judge, a model that rates translations, into `--judge` and its related flags.
 
     Returns None for a judge that is a Python object, or whose URL may hold a password or a key.
     """
@@ -54,7 +54,10 @@ def judge_flags(judge: AnyJudge | None) -> list[str] | None:
 
 
 def addition_flags(additions: Additions) -> list[str] | None:
-    """Give the flags for the glossary, `--verbatim` and the judge. None if no flag can name it."""
+    """Give the command-line flags for the user's glossary, verbatim patterns and judge.
+
+    The result is None if no flag can name the judge.
+    """
     judge = judge_flags(additions.judge)
     if judge is None:
         return None
@@ -62,7 +65,7 @@ def addition_flags(additions: Additions) -> list[str] | None:
 
 
 def flags_inside(values: Iterable[object]) -> list[str]:
-    """Give the flags for what Python holds inside a value: a file's languages, or a timeout."""
+    """Give the `--pair` and `--command-timeout` flags for `Bilingual` and `Command` arguments."""
     pair: list[str] = []
     timeouts = []
     for value in values:

@@ -11,7 +11,7 @@ from fluinad_monitor.storage import StrPath
 
 
 def beside_run(layout: Layout, ending: str) -> str:
-    """Give a path for a result beside the run's folder: the run's name with this ending."""
+    """Give an output path next to a run's folder, named as that folder plus `ending`."""
     folder = Path(os.path.abspath(layout.model_dir))
     name = f"{folder.name}{ending}"
     above = next(place for place in folder.parents if place.exists())
@@ -19,7 +19,7 @@ def beside_run(layout: Layout, ending: str) -> str:
 
 
 def earlier_results(layout: Layout, ending: str) -> Iterator[str]:
-    """Yield the results that exist beside a run with this ending, the numbered ones included."""
+    """Yield existing paths named as a run's folder plus `ending`, including numbered variants."""
     first = beside_run(layout, ending)
     stem, suffix = os.path.splitext(first)
     if os.path.exists(first):
@@ -28,5 +28,5 @@ def earlier_results(layout: Layout, ending: str) -> Iterator[str]:
 
 
 def is_since(result: StrPath, event: Path) -> bool:
-    """Whether a result was written after the file `event` was last changed."""
+    """Whether the file `result` is at least as new as the file `event`, or `event` is missing."""
     return not event.exists() or os.path.getmtime(result) >= event.stat().st_mtime

@@ -16,7 +16,7 @@ _NOTE_FORMAT = Format()
 
 @dataclass(frozen=True)
 class PrepareNote:
-    """What `prepare` stores beside the text that it wrote."""
+    """The record of how `fluinad prepare` was called, saved beside the training text it wrote."""
 
     command: list[str]  # The same call, without its folder and its share.
     old_share: float
@@ -56,7 +56,7 @@ def _writer_of(text: AlignedFiles) -> Writer:
 
 
 def is_written_by(writer: Writer, file: StrPath) -> bool:
-    """Whether this command wrote a training file, and nobody has edited it since."""
+    """Whether the `fluinad` command named by `writer` wrote a training file, unedited since."""
     path = Path(file).resolve()
     try:
         return _TrainingFolder(path.parent).holds_unedited(path, writer)
@@ -65,7 +65,7 @@ def is_written_by(writer: Writer, file: StrPath) -> bool:
 
 
 def files_written_by(writer: Writer, folder: StrPath) -> list[Path]:
-    """List the training files that this command wrote to a folder."""
+    """List the training files in a folder that the `fluinad` command named by `writer` wrote."""
     try:
         return _TrainingFolder(folder).files_of(writer)
     except FluinadError:  # It is a file, or its record is damaged.

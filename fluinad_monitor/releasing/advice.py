@@ -26,7 +26,7 @@ from fluinad_monitor.trainers import backend_of
 
 
 def release_step(run: Run, request: ReleaseRequest) -> NextStep:
-    """Return the step after `select` or `blend`: a call of `release`, unless that has been made."""
+    """Suggest `fluinad release` after `select` or `blend`, or say how it ended if it has run."""
     decisions, last = Decisions.read(run.layout), run.history.records[-1].checkpoint
     released = released_model(run)
     if released and decisions.release and decisions.release.last_checkpoint == last:
@@ -70,7 +70,7 @@ def _why_release_would_refuse(run: Run, request: ReleaseRequest) -> str | None:
 def after_refusal(
     judgement: Judgement, run: Run, request: ReleaseRequest, checkpoint: int, can_forget_less: bool
 ) -> NextStep:
-    """Return the step after a refusal: what would cure the losses, or how to ship anyway.
+    """Suggest how to fix a model that `release` refused as worse, or how to ship it anyway.
 
     `checkpoint` is the one that was refused, or the best in the mixture that was.
     """
@@ -105,7 +105,7 @@ def after_refusal(
 def after_shipping(
     judgement: Judgement, probed: Probed | None, run: Run, request: ReleaseRequest
 ) -> NextStep:
-    """Return the step after a release: hardening, a larger test, or a translator's review."""
+    """Suggest what to do after a release: `fluinad harden`, a larger test, or a human review."""
     hardening = None
     if probed:
         hardening = harden_step(run, request.model_dir, probed, request.segment, request.options)

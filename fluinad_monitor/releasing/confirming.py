@@ -24,7 +24,10 @@ from fluinad_monitor.trainers.lineage import first_round
 
 
 class Confirmation:
-    """Evaluates the written model and its baselines on text that played no part in the choice."""
+    """Evaluates a release's model folder and its baselines on held-out text.
+
+    That text played no part in the choice of weights.
+    """
 
     def __init__(self, trials: Trials, search: Search, exam: Exam, chosen_on: Part) -> None:
         self._trials, self._search, self._exam, self._chosen_on = trials, search, exam, chosen_on
@@ -135,7 +138,7 @@ class Confirmation:
 
 
 def other_model(trials: Trials, model: StrPath, options: ModelOptions, exam: Exam) -> Translator:
-    """Return the translator for `--against`, or raise if that cannot take the run's text."""
+    """Return a translator for the `--against` baseline; raise if it uses other subwords."""
     like_run = trials.run.layout.model_dir
     translator = translator_of(model, replace(options, command=None, like_run=like_run))
     with translator:

@@ -27,7 +27,7 @@ _FIGURES = {
 
 
 def left_out(text: Split, knows_training_text: bool, result: Result) -> Iterator[str]:
-    """Yield a sentence on each text or kind of error that the verdict leaves out."""
+    """Yield a sentence on each text or kind of error that a release's final test did not cover."""
     if not knows_training_text:
         yield (
             "The training text could not be found, so it is not known whether the model was "
@@ -45,7 +45,10 @@ def left_out(text: Split, knows_training_text: bool, result: Result) -> Iterator
 
 
 def tested_on(text: Split, src: StrPath | None) -> str:
-    """Name the sentences that confirm a release. `src` is the user's own test set, if any."""
+    """Say how many sentences of each test or dev set a released model was tested on.
+
+    `src` is the user's own test set, if any.
+    """
     size = counted(len(text.to_confirm_on[MAIN].text), "sentence")
     main = f"{size} of {Path(src).name}" if src else f"{size} held back from the dev set"
     further = [
@@ -57,7 +60,7 @@ def tested_on(text: Split, src: StrPath | None) -> str:
 
 
 def what_confirms(text: Split, src: StrPath | None, offered: int, trainer: str) -> str:
-    """Say which text the verdict rests on, and how far that text can be trusted.
+    """Say which held-out text a release was tested on, and how independent of training it is.
 
     `src` is the user's own test set, if any, and `offered` counts its segments.
     """
@@ -80,7 +83,7 @@ def what_confirms(text: Split, src: StrPath | None, offered: int, trainer: str) 
 
 
 def figures_table(done: Release) -> Table:
-    """Set the model's figures under the baseline's, for each text that was tested."""
+    """Tabulate the scores of a release's model and of its baseline, on each text tested."""
     rows = [
         (f"{'main' if name == MAIN else repr(name)}: {model}", results[name])
         for name in done.results
@@ -99,7 +102,7 @@ def _figure(result: Result, key: str) -> str:
 
 
 def kinds_table(changes: Changes) -> Table:
-    """Count the errors of each kind that are fixed and that are new, with a few line numbers."""
+    """Tabulate the errors that a model fixed and newly made, by kind, with a few line numbers."""
 
     def cell(lines: list[int]) -> str:
         if not lines:
@@ -113,7 +116,10 @@ def kinds_table(changes: Changes) -> Table:
 
 
 def changes_text(done: Release) -> Iterator[str]:
-    """Yield sentences on the wording and the terms that changed. They quote only single words."""
+    """Yield sentences on how a release's wording and terminology differ from its baseline's.
+
+    They quote only single words.
+    """
     swaps = [
         f"“{swap['now']}” in place of “{swap['before']}” ({swap['times']} times, and the reference "
         f"agrees in {swap['reference']})"

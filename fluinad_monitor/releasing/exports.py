@@ -33,7 +33,7 @@ _CONVERTERS: dict[type[Backend], type[ServedTranslator]] = {
 
 @dataclass(frozen=True)
 class Export:
-    """The outcome of one conversion."""
+    """The result of converting a released model to a serving format: its folder and a report."""
 
     form: str  # As `--export` names it.
     folder: Path | None  # Inside the model's folder, and relative to it. None if it was refused.
@@ -55,7 +55,7 @@ class _TestedConversion:
 
 
 def check_exports(forms: Sequence[str], backend: Backend) -> None:
-    """Raise if a format is unknown, or if this run's models cannot be converted to it."""
+    """Raise if an `--export` format is unknown, or the run's models cannot be converted to it."""
     for form in forms:
         if form not in _QUANTISATIONS:
             known = " and ".join(_QUANTISATIONS)
@@ -74,7 +74,9 @@ def make_exports(
     evaluate: Callable[[Translator], Evaluation],
     device: str | None = None,
 ) -> list[Export]:
-    """Convert the folder `model`, and keep each conversion that is no worse than `released`.
+    """Convert a model to CTranslate2 formats, keeping those that translate no worse than it.
+
+    `model` is its folder, and `released` is its evaluation.
 
     CTranslate2 decodes on `device`, by default the CPU.
     """

@@ -19,7 +19,7 @@ def overview_of(
     *,
     is_adapted: bool,
 ) -> Overview:
-    """Put a judgement into the words of a first screen.
+    """Summarise in plain words whether to ship a model, why, and what got worse.
 
     `model` is the evaluation behind it, and `baseline` names what the model was compared with.
     `limits` are further sentences on what the model cannot do.

@@ -16,7 +16,7 @@ from fluinad_monitor.reporting.overview import losses_in_words
 
 @dataclass(frozen=True)
 class Contestant:
-    """A model's evaluation on the text that confirms a release."""
+    """A named baseline model, with its scores on the held-out text that a release is tested on."""
 
     name: str
     evaluation: Evaluation
@@ -24,7 +24,7 @@ class Contestant:
 
 @dataclass(frozen=True)
 class Judgement:
-    """The verdict on a model, and the losses that keep it from shipping."""
+    """Whether a model beats its baseline, and which regressions block its release."""
 
     word: str
     lines: list[str]
@@ -43,7 +43,9 @@ def judge_release(
     limits: Mapping[str, float],
     accepted: Accepted,
 ) -> Judgement:
-    """Give the verdict on a model and list its losses, or raise if it cannot be judged.
+    """Compare a model with its baseline and parents, and list regressions that block a release.
+
+    It raises if the model cannot be judged.
 
     A loss is one against the baseline, forgetting beyond its limit since the `parent`, or a loss
     on a further dev set against the parent of an earlier round of training.

@@ -22,7 +22,7 @@ _CURE = "mixes the old domain into the training text, so that a new run does not
 
 
 def prepare_step(run: Run, request: ReleaseRequest) -> NextStep | None:
-    """Return the call of `prepare` that would keep a new run from forgetting.
+    """Suggest a `fluinad prepare` command that mixes old-domain text in, to reduce forgetting.
 
     The step has a command only if that runs as it stands. It is None if the run was trained on as
     much old text as is sensible.

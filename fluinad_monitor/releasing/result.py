@@ -13,7 +13,7 @@ from fluinad_monitor.run.choice import Overview
 
 @dataclass(frozen=True, kw_only=True)
 class Release:
-    """The weights that `release` chose, and how they stand against the baseline."""
+    """The result of `fluinad release`: the chosen weights, and how they compare with a baseline."""
 
     verdict: str  # Better, same, mixed or worse.
     model: Path | None  # The folder that was written, or None if the release was refused.

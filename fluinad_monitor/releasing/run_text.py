@@ -22,7 +22,10 @@ from fluinad_monitor.run.run import Run
 
 
 def sets_of(run: Run, more: Sequence[DevSet]) -> dict[str, EvaluationSet]:
-    """Return a run's dev sets by name, with samples of `more` as large as its main dev set."""
+    """Return a run's dev sets by name, plus a sample of each extra dev set in `more`.
+
+    Each sample is as large as the main dev set.
+    """
     if run.trainer.outputs():
         sets = {MAIN: main_set(run.trainer, read_decoded(run.trainer))} | further_sets(run.layout)
     else:
@@ -39,7 +42,7 @@ def sets_of(run: Run, more: Sequence[DevSet]) -> dict[str, EvaluationSet]:
 
 
 def offered_text(run: Run, request: ReleaseRequest, backend: Backend) -> EvaluationSet | None:
-    """Return the text that may confirm a release: the user's test set, or the whole dev set.
+    """Return the text for a release's final test: the user's test set, or the whole dev set.
 
     It is None where there is nothing to confirm on but the sample that the run scored.
     """
@@ -79,7 +82,9 @@ def _from_segments(run: Run, name: str) -> EvaluationSet:
 
 
 def profile_of(run: Run, main: EvaluationSet, additions: Additions, device: str | None) -> Profile:
-    """Return a run's profile with the additions. A run without a profile gets no FI.
+    """Load a run's scoring profile, and add the user's judge, glossary and verbatim patterns.
+
+    A run without a profile gets no FI.
 
     A judge of the user's own is asked only if it is among the additions.
     """

@@ -34,7 +34,7 @@ _MOST_DECODES_FOR_A_LIMIT = 10
 
 @dataclass(frozen=True)
 class Mixtures:
-    """An average of checkpoints, and the blends of it with the parent that were tried."""
+    """An average of checkpoints, and its blends with different shares of the parent's weights."""
 
     checkpoints: list[int]
     by_share: dict[float, Candidate]  # By the parent's share, from 0.
@@ -43,7 +43,7 @@ class Mixtures:
 
 @dataclass(frozen=True)
 class Chosen:
-    """The weights that a search has settled on."""
+    """The checkpoint or mixture of weights picked for release, with the reason for picking it."""
 
     candidate: Candidate
     made_of: str
@@ -52,7 +52,9 @@ class Chosen:
 
 
 class Search:
-    """Tries checkpoints and mixtures on the same text, and gives each a `Record`.
+    """Finds a run's best weights by scoring checkpoints, averages and blends on the same text.
+
+    Each gets a `Record`.
 
     `parent` names the parent's weights, in place of the run's own.
     """

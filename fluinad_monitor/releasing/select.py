@@ -83,7 +83,10 @@ def _apply(run: Run, policy: SelectPolicy, top: int) -> Selection:
 
 @public
 def undo_selection(model_dir: StrPath) -> bool:
-    """Take back what `select(apply=True)` did, and return whether there was anything to undo."""
+    """Undo the changes that `select(apply=True)` made to a Sockeye run's folder.
+
+    The result says whether there was anything to undo.
+    """
     run = scored_run(model_dir)
     with Lock(run.layout):
         return isinstance(run.trainer, Sockeye) and run.trainer.undo(run.weights.is_scored)

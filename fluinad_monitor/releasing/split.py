@@ -12,7 +12,7 @@ from fluinad_monitor.storage import digest
 
 @dataclass(frozen=True)
 class Part:
-    """Some segments of an evaluation set."""
+    """A subset of a dev or test set's segments, with their positions in the run's whole set."""
 
     text: EvaluationSet
     rows: Sequence[int] | None  # The segments' places in the run's own set. None for other text.
@@ -28,7 +28,10 @@ Parts = Mapping[str, Part]  # By the name of the evaluation set.
 
 @dataclass(frozen=True)
 class Split:
-    """The two parts of a run's text. No source is in both."""
+    """Evaluation text divided into a part to choose weights on, and a held-out part to test on.
+
+    No source is in both.
+    """
 
     to_choose_on: Parts
     to_confirm_on: Parts  # A set with nothing left is missing.
@@ -71,7 +74,10 @@ def split(
 
 
 def refuse_too_little(text: Split, accepted: Container[str]) -> None:
-    """Raise if a set has too few segments left for a verdict, unless its loss is `accepted`."""
+    """Raise if a dev or test set has too few held-out segments to test a release on.
+
+    An extra dev set whose name is in `accepted` is let through.
+    """
     for name in text.to_choose_on:
         part = text.to_confirm_on.get(name)
         size = len(set(_keys(part.text))) if part else 0
@@ -93,7 +99,7 @@ def refuse_too_little(text: Split, accepted: Container[str]) -> None:
 
 
 def title_of(name: str) -> str:
-    """Name a set that confirms the choice, as it stands in a sentence."""
+    """Name a release's held-out set for a message: "the test text" or "the dev set 'NAME'"."""
     return f"the dev set '{name}'" if name else "the test text"
 
 

@@ -44,7 +44,10 @@ def release_text(done: Release) -> str:
 
 
 def summary_page(done: Release, usage: RunInstructions) -> str:
-    """Write RELEASE.md. It is passed on with the model, so it quotes no sentence of the user's."""
+    """Return the text of RELEASE.md, which tells how a released model tested and how to run it.
+
+    The file is passed on with the model, so it quotes no sentence of the user's.
+    """
     overview, details = done.overview, _details(done)
     parts = [
         f"# {overview.headline} (verdict: {done.verdict})",

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """Weights that can be tried: a checkpoint, the parent, or a mixture of those."""
+    """Weights considered for release: a checkpoint, the parent model, or a mixture of those."""
 
     name: str
     shares: Shares  # Empty if the weights are gone, and only their translations remain.
@@ -37,14 +37,14 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Exam:
-    """Parts of the evaluation sets, prepared for evaluating any candidate."""
+    """Subsets of the dev and test sets, with the evaluator that scores any model on them."""
 
     parts: Parts
     evaluator: Evaluator
 
 
 class Trials:
-    """A run that has ended, with the means to translate and to score.
+    """Translates and scores a finished run's checkpoints and weight mixtures on dev or test text.
 
     `more` are dev sets besides the run's own. `additions` go to the run's profile.
     """

@@ -45,7 +45,7 @@ with open("source.txt", encoding="utf-8") as sources:
 
 @dataclass(frozen=True)
 class RunInstructions:
-    """How to translate with a model folder, without this package."""
+    """Advice and sample code for translating with a model folder, without fluinad-monitor."""
 
     advice: str  # Whole sentences, with any code in backticks.
     code: str = ""  # It runs in the folder, and translates `source.txt`. Empty if it is not known.
@@ -55,7 +55,7 @@ class RunInstructions:
 def usage_of(
     backend: Backend, folder: Path, options: ModelOptions, schemes: Sequence[str], factors: int
 ) -> RunInstructions:
-    """Return the code that translates with `folder` as its test did.
+    """Return advice and sample code for translating with a released model folder, as tested.
 
     `schemes` names the subwords of the run's text, and `factors` counts its source factors.
     """

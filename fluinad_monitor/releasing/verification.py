@@ -25,7 +25,7 @@ _CLEAR_LEAD = 5  # In segments that are word for word another checkpoint's.
 def verify(
     trials: Trials, translator: CachedTranslator, candidate: Candidate, chosen_on: Part
 ) -> bool:
-    """Raise unless a translator writes what the candidate wrote when it was scored.
+    """Raise unless a loaded model reproduces the translations its weights gave when scored.
 
     The result is False if there are no stored translations to tell that by.
     """

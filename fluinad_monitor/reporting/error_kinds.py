@@ -12,7 +12,7 @@ from fluinad_monitor.evaluation.segment import Segment
 
 
 def tested_kinds(result: Result, segments: Sequence[Segment], *, hints: bool) -> list[list[str]]:
-    """Return each segment's kinds of error, by the names that a verdict has for them.
+    """List the kinds of error in each translation, named as in the comparison of two models.
 
     With `hints`, a kind such as "number hints" has the hints and the findings together.
     """

@@ -74,7 +74,9 @@ _TERMS = [
 
 
 def terms_in(lines: Iterable[str]) -> dict[str, str]:
-    """Return the meaning of each term of the field that these lines use, outside any command.
+    """Return a definition of each technical term, such as BLEU, that occurs in the given lines.
+
+    Commands in backticks are skipped.
 
     >>> list(terms_in(["BLEU rose. `fluinad probe` looks closer."]))
     ['BLEU']
@@ -84,7 +86,7 @@ def terms_in(lines: Iterable[str]) -> dict[str, str]:
 
 
 def probe_failure(kind: str) -> str:
-    """Say what a model did when it failed this kind of probe, in words that follow "it"."""
+    """Describe how a model fails one kind of probe sentence, as a phrase to follow "it"."""
     return _PROBE_FAILURES.get(kind, f"failed the test '{kind}'")
 
 

@@ -35,14 +35,17 @@ _NOTABLE_SHARE = 0.1  # Of the probes of one kind.
 
 
 def overview_lines(overview: Overview) -> list[str]:
-    """Return all the text of an overview, in which to look for terms that need explaining."""
+    """List the headline and all other lines of an `Overview`, to search for terms to define."""
     openings = [sentence for _, sentence in overview.verdicts]
     parts = (overview.about.values(), openings, overview.why, overview.worse, overview.limits)
     return [overview.headline, *(line for part in parts for line in part)]
 
 
 def further_gains(verdict: Verdict, opening: str) -> list[str]:
-    """Return a sentence on the chief gains on the main text that the verdict's `opening` lacks."""
+    """Write an "Also, ..." sentence on main-set improvements that `opening` does not mention.
+
+    `opening` is the verdict's first sentence. The list is empty if there is nothing to add.
+    """
     gains = [
         gain
         for gain in most_telling_first(verdict.gains)
@@ -56,14 +59,20 @@ def further_gains(verdict: Verdict, opening: str) -> list[str]:
 
 
 def losses_in(verdict: Verdict, main: str) -> list[str]:
-    """Return a sentence for each text with a loss. `main` is what to call the main text."""
+    """Describe where a verdict found the new model worse, in one sentence per dev or test set.
+
+    `main` is what to call the main text.
+    """
     if verdict.word == UNDECIDED:
         return ["This is not known, since the two models could not be judged."]
     return losses_in_words(verdict.losses, main)
 
 
 def losses_in_words(losses: Sequence[Difference], main: str) -> list[str]:
-    """Put losses into a sentence for each text. Past the first few, a loss is only named."""
+    """Describe a list of significant regressions, in one sentence per dev or test set.
+
+    Past the first few, a loss is only named.
+    """
     sentences = []
     for dev_set, group in groupby(most_telling_first(losses), lambda loss: loss.dev_set):
         in_set = list(group)
@@ -75,7 +84,7 @@ def losses_in_words(losses: Sequence[Difference], main: str) -> list[str]:
 
 
 def nothing_worse(baseline: str) -> str:
-    """Say that a verdict found no loss, without claiming that there is none."""
+    """Write the sentence that nothing is significantly worse, though small losses may go unseen."""
     return f"Nothing is significantly worse than with {baseline}. A small loss could go unseen."
 
 
@@ -116,7 +125,10 @@ def _critical_errors(result: Result, segments: Sequence[Segment], text: str) -> 
 
 
 def probe_limits(probed: Probed | None) -> Iterator[str]:
-    """Say which probes a model fails, with a sentence apart for what its vocabulary lacks."""
+    """Yield sentences on which kinds of probe, or edited test sentence, a model gets wrong.
+
+    Failures that its vocabulary causes get a sentence of their own.
+    """
     if not probed:
         return
     total = sum(rate.probes for rate in probed.kinds.values())

@@ -23,7 +23,10 @@ from fluinad_monitor.trainers.huggingface.trainer import HuggingFace
 
 
 def about_run(run: Run, made_of: str, tested_on: str) -> dict[str, str]:
-    """Describe one model of a run, as facts by their titles. It gives no absolute path."""
+    """Describe a run's model for a report's header: its weights, languages, training and test.
+
+    The facts are keyed by their titles, and give no absolute path.
+    """
     toolkit = "Hugging Face" if isinstance(run.trainer, HuggingFace) else run.trainer.name
     kind = "training run" if toolkit == Trainer.name else f"{toolkit} training run"
     source = _source_language(run) or ""
@@ -37,7 +40,10 @@ def about_run(run: Run, made_of: str, tested_on: str) -> dict[str, str]:
 
 
 def about_systems(systems: Sequence[System]) -> dict[str, str]:
-    """Describe the systems of a comparison, as facts by their titles."""
+    """Describe a comparison for a report's header: its systems, languages and test text.
+
+    The facts are keyed by their titles.
+    """
     first, *others = names = [system.name for system in systems]
     files = [os.fspath(file) for file in comparison_of(systems[0]).files]
     texts = listed(Path(file).name for file in files if file not in names and os.path.isfile(file))
@@ -52,7 +58,7 @@ def about_systems(systems: Sequence[System]) -> dict[str, str]:
 
 
 def text_name(dev_set: str, result: Result, *, is_run: bool = True) -> str:
-    """Name the whole of a dev set with its size, as every chart and table of the report does."""
+    """Label a dev set for charts and tables, as in "the main dev set (500 sentences)"."""
     if not is_run:
         return f"all {result.segments:,} test sentences"
     name = f"the dev set '{dev_set}'" if dev_set else "the main dev set"

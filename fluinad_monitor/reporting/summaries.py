@@ -67,7 +67,7 @@ def blend_table(blend: Blend) -> Table:
 
 
 def blend_text(blend: Blend) -> str:
-    """Write all that `blend` prints."""
+    """Format the output of `fluinad blend`: the folder, reasons, score table and next step."""
     answer = [f"The blend is in {printable(str(blend.folder))}", *blend.explanation]
     return "\n\n".join(
         ["\n".join(answer), str(blend_table(blend)), printable(f"Next step: {blend.next_step}")]
@@ -75,12 +75,15 @@ def blend_text(blend: Blend) -> str:
 
 
 def verdicts_text(gate: Gate) -> str:
-    """Write the verdict on each candidate, a paragraph for each."""
+    """Write a paragraph on how each compared system stands against the first system."""
     return "\n\n".join("\n".join(map(printable, lines)) for lines in gate.reasons.values())
 
 
 def after_comparing(systems: Sequence[System], page: str | None) -> NextStep:
-    """Give the next step after `compare`. `page` is the report that it has written, if any."""
+    """Suggest what to do after `fluinad compare`, such as opening the report that it wrote.
+
+    `page` is that report, if any.
+    """
     if page:
         return NextStep(f"Open {page} in a browser to read the sentences side by side.")
     step = comparison_of(systems[0]).next_step
@@ -91,7 +94,10 @@ def after_comparing(systems: Sequence[System], page: str | None) -> NextStep:
 def comparison_summary(
     systems: Sequence[System], gate: Gate | None, step: NextStep, *, is_gate: bool
 ) -> str:
-    """Write all that `compare` prints. With `is_gate`, it ends with what passed or failed."""
+    """Format the output of `fluinad compare`: the verdicts, score table and probe results.
+
+    With `is_gate`, it ends with what passed or failed.
+    """
     parts = ["\n".join(weights_lines(systems))]
     if gate:
         parts.append(verdicts_text(gate))
@@ -107,7 +113,7 @@ def comparison_summary(
 
 
 def gate_text(gate: Gate) -> str:
-    """Write whether the gate passed, and otherwise each failed test with a few examples."""
+    """Write PASS if no system is worse than the first, or else each failed test with examples."""
     if gate.passed:
         return (
             "PASS: no candidate is significantly worse than the first system. Each verdict above "
@@ -154,7 +160,7 @@ def _segment(row: Stored, sides: Sequence[str]) -> list[str]:
 
 
 def explanation_summary(explanation: Explanation) -> list[str]:
-    """Write the opening sentences of an explanation: how many errors there are, and whose."""
+    """Write the opening of `fluinad explain`: a model's errors counted, and the parent's share."""
     flagged_as = _FLAGGED_AS.get(explanation.rate, f"are {error_rate(explanation.rate).title}")
     lines = [
         f"With {explanation.weights}, {explanation.flagged} of {explanation.segments} translations "
@@ -206,7 +212,7 @@ def _rate(row: Stored, name: str) -> str:
 
 
 def explanation_text(explanation: Explanation) -> str:
-    """Write all that `explain` prints."""
+    """Format the output of `fluinad explain`: error counts, tables, causes and next steps."""
     parts = ["\n".join(explanation_summary(explanation))]
     parts += map(str, explanation_tables(explanation))
     if any("fi_percent" in group for group in explanation.by_length):
@@ -230,7 +236,7 @@ def explanation_text(explanation: Explanation) -> str:
 
 
 def review_text(review: Review) -> str:
-    """Write what a translator's verdicts say about the whole dev set, and about our flags."""
+    """Format the error rates estimated from a human review, for all and for flagged output."""
     figures = review.to_dict()
     rows = [
         [title, _rate(figures, name)]

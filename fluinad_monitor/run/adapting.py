@@ -10,7 +10,7 @@ from fluinad_monitor.text.translation import Limits
 
 @dataclass(frozen=True)
 class StartingPoint:
-    """The model that a run is about to train."""
+    """The parent of a model that is about to be trained, and its length and vocabulary limits."""
 
     limits: Limits
     parent: str | None  # As `prepare --parent` takes it. None for a model that starts from nothing.
@@ -20,7 +20,10 @@ class StartingPoint:
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingPlan:
-    """The files of a run that has yet to start. Each text lists source, factors and target."""
+    """The parent model, text files and output folders of a training that has yet to start.
+
+    Each text lists its source, factor and target files.
+    """
 
     parent: Path  # The model folder to start from, which may not have been moved there yet.
     parent_today: Path  # Where that folder can be read now.
@@ -44,7 +47,10 @@ class TrainingRecipe:
 
 
 def dev_set_flags(dev_sets: Mapping[str, Sequence[StrPath]]) -> list[str]:
-    """Give a `--dev-set` flag for each set, whose files are a source, factors and a reference."""
+    """Build a `--dev-set NAME SOURCES REFERENCE` flag for each named dev set.
+
+    A set's files are its source, any factors, and its reference.
+    """
     words = []
     for name, (*sources, reference) in dev_sets.items():
         words += ["--dev-set", name, ",".join(map(str, sources)), str(reference)]

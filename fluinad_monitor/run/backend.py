@@ -18,7 +18,10 @@ Shares = Sequence[tuple[Path, float]]  # Weights, each with its share of a weigh
 
 
 class Backend(ABC):
-    """What `release`, `blend`, `compare` and `probe` need of a toolkit."""
+    """The interface for writing weights as a toolkit's model folder, and loading that folder.
+
+    `release`, `blend`, `compare` and `probe` use it.
+    """
 
     can_average = False  # Otherwise `export` only ever gets one set of weights.
     why_no_translator: str | None = None  # Set where `load` cannot work here, with the remedy.
@@ -47,7 +50,7 @@ class Backend(ABC):
 
 
 class CopyingBackend(Backend):
-    """The back end of a toolkit that is not known. It can only copy one checkpoint's weights."""
+    """A back end for unknown toolkits, which copies a checkpoint but cannot translate with it."""
 
     why_no_translator = (
         "no known toolkit can translate with these weights; give `release` a command that does, "
@@ -78,7 +81,7 @@ def weights_identity(settings: object, shares: Shares) -> object:
 
 
 class ExportingTranslator(Translator):
-    """A translator for weights that it exports as a model folder when it first needs them.
+    """A translator that writes its weights as a temporary model folder on first use.
 
     The export goes to a temporary folder inside `scratch`, or else the system's, until `close`.
     """

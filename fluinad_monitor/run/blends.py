@@ -32,7 +32,7 @@ FORMAT = Format(_from_version_1, dict, _name_scores_folded, dict, remedy="delete
 
 @dataclass(frozen=True, kw_only=True)
 class Mixture:
-    """A mixture of weights that was tried, and how it translates."""
+    """One set of weights that `fluinad blend` tried, with its scores on each dev set."""
 
     name: str
     parent_share: float | None  # From 0 to 1. None for weights that are only there to compare.
@@ -46,7 +46,7 @@ class Mixture:
 
 @dataclass(frozen=True, kw_only=True)
 class Blend:
-    """What `blend` wrote, and the mixtures that it chose among."""
+    """The result of `fluinad blend`: the model folder written, and every weight mixture tried."""
 
     folder: Path  # A model folder that the trainer translates with.
     params: Path  # The weights in it.
@@ -72,7 +72,10 @@ class Blend:
 
 @dataclass(frozen=True)
 class StoredBlend:
-    """A run's last blend, with what only the report shows. Format 1 has only the blend."""
+    """The saved result of a run's last `fluinad blend`, with its riskiest translations.
+
+    Only the report shows those translations. A file of format 1 has only the blend.
+    """
 
     blend: Blend
     worst: list[Segment] | None  # The riskiest translations of the chosen mixture.
@@ -89,12 +92,12 @@ store_as(StoredBlend, write=_flattened, read=lambda stored: stored | {"blend": s
 
 
 def store_blend(done: StoredBlend, layout: Layout) -> None:
-    """Store a blend with its run, in place of any earlier one."""
+    """Save the result of `fluinad blend` in the run's folder, replacing any earlier result."""
     FORMAT.write(layout.blend, done, base=layout.model_dir)
 
 
 def stored_blend(layout: Layout) -> StoredBlend | None:
-    """Read a run's last blend, or return None if it has had none."""
+    """Read the saved result of a run's last `fluinad blend`, or return None if there is none."""
     if not layout.blend.exists():
         return None
     return FORMAT.read(layout.blend, StoredBlend, base=layout.model_dir)

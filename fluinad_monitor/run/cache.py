@@ -13,7 +13,7 @@ from fluinad_monitor.text.translation import Limits, Translation
 
 
 class CachedTranslator(Translator):
-    """A translator that is asked only for the sources that it has not translated before.
+    """A wrapper that caches a translator's output, so that no source is translated twice.
 
     The cache is a file in `folder`, named for the content of the model's weights and settings.
     Where those are not known, it lasts only as long as this object.

@@ -33,7 +33,9 @@ FORMAT = Format(_name_scores_folded, _set_the_release_apart, remedy="delete it")
 
 @dataclass(frozen=True, kw_only=True)
 class Overview:
-    """A decision in plain words: the first screen of the terminal, RELEASE.md and the report.
+    """A plain-language summary of which model to use, why, what got worse and what still fails.
+
+    The terminal's output, RELEASE.md and the report open with it.
 
     It may name words and terms, and never quotes a sentence of the user's.
     """
@@ -49,7 +51,7 @@ class Overview:
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
-    """The weights that `release` or `blend` chose, and the verdicts on those weights."""
+    """The weights that `release` or `blend` chose, and whether they beat their baselines."""
 
     name: str  # RELEASE or BLEND.
     made_of: str  # As in "the average of checkpoints 7, 9, with 15% of the parent".
@@ -71,7 +73,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Decisions:
-    """All that `release` and `blend` have decided about a run, and that still stands."""
+    """A run's last written release, and the latest blend or refused release since then."""
 
     release: Decision | None = None  # The last release that was written.
     latest: Decision | None = None  # A blend, or a release that was refused, since then.
@@ -90,7 +92,10 @@ class Decisions:
 
 
 def store_decision(decision: Decision, layout: Layout) -> None:
-    """Store a decision with its run. Only a written release replaces the earlier release."""
+    """Save what `release` or `blend` chose in the run's folder.
+
+    Only a release that was written replaces the earlier release.
+    """
     if decision.name == RELEASE and decision.folder:
         decisions = Decisions(release=decision)
     else:

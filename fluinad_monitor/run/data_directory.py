@@ -29,7 +29,10 @@ def private_folder(name: str) -> Path:
 
 
 def keep(content: bytes, suffix: str) -> str:
-    """Store the content, and return the name to `find` it by."""
+    """Save bytes to a private file in the user's data directory, and return the file's name.
+
+    `find` takes that name.
+    """
     path = folder() / (hashlib.sha256(content).hexdigest()[:32] + suffix)
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
     with replacing(path) as draft, open(draft, "wb", opener=_open_for_owner) as file:
@@ -40,7 +43,10 @@ def keep(content: bytes, suffix: str) -> str:
 
 
 def find(name: str | None) -> Path | None:
-    """Find a file that `keep` stored. None if it was deleted, or another user or machine has it."""
+    """Return the path of a file saved in the user's data directory, or None if it is missing.
+
+    `name` is what `keep` returned. The file may be deleted, or with another user or machine.
+    """
     if name and _NAME.fullmatch(name) and os.path.isfile(folder() / name):
         return folder() / name
     return None

@@ -49,12 +49,12 @@ def _folder(layout: Layout, name: str) -> Path:
 
 
 def set_file(layout: Layout, name: str) -> Path:
-    """Give the file in which a run stores a further dev set, or its probes."""
+    """Give the path at which a run stores the text of an extra dev set, or its probe sentences."""
     return _folder(layout, name) / _FILE
 
 
 def output_file(layout: Layout, name: str, checkpoint: int) -> Path:
-    """Give the file of a checkpoint's translations of a further dev set, or of the probes.
+    """Give the path of a checkpoint's translations of an extra dev set or of probe sentences.
 
     The main set's translations are where the trainer puts them.
     """
@@ -77,12 +77,12 @@ def sample_of(dev_set: DevSet, size: int) -> EvaluationSet:
 
 
 def store_set(text: EvaluationSet, layout: Layout) -> None:
-    """Store a further dev set with a run."""
+    """Save the text of an extra dev set in a run's folder."""
     _SET_FORMAT.write(set_file(layout, text.name), text)
 
 
 def further_sets(layout: Layout) -> dict[str, EvaluationSet]:
-    """Read the further dev sets that are stored with a run, by their names."""
+    """Read the dev sets that a run stores besides its main one, by name."""
     files = {file.parent.name: file for file in sorted(layout.dev_sets.glob(f"*/{_FILE}"))}
     return {
         name: replace(_SET_FORMAT.read(file, EvaluationSet), name=name)
@@ -111,16 +111,18 @@ def stored_probes(layout: Layout) -> Suite | None:
 
 
 def without_probes(rows: Rows, suite: Suite | None) -> list[int]:
-    """List the indexes of the rows of a dev set that were not appended to it as probes."""
+    """List the indexes of a dev set's original rows, leaving out appended probe sentences."""
     added = [suite.rows[place] for place in suite.appended] if suite else []
     keys = {tidied((row[0], row[-1])) for row in added}
     return [place for place, row in enumerate(rows) if not keys or tidied(row[:2]) not in keys]
 
 
 def main_set(trainer: Trainer, decoded: Rows) -> EvaluationSet:
-    """Build the main evaluation set from the rows that `read_decoded` gives.
+    """Build a run's main dev set from the rows that its trainer translates, less any probes.
 
-    It may be a shuffled sample of the user's dev set.
+    `decoded` is what `read_decoded` gives.
+
+    The set may be a shuffled sample of the user's dev set.
     """
     places, path = without_probes(decoded, stored_probes(trainer.layout)), trainer.layout.references
     rows: Rows = [decoded[place] for place in places]
@@ -149,7 +151,10 @@ def validation_rows(trainer: Trainer) -> list[Row]:
 
 
 def read_dev(texts: DevTexts, more: Sequence[StrPath] = ()) -> list[list[str]]:
-    """Read each segment's source and references. The source is blank if there is no such file."""
+    """Read a dev set's files into rows, each with a source and its references.
+
+    The source is blank if there is no source file.
+    """
     source, reference = texts
     rows = read_parallel([*path_list(source), reference, *more])
     return [[*([] if source else [""]), *row] for row in rows]
@@ -162,14 +167,17 @@ def read_decoded(trainer: Trainer) -> list[list[str]]:
 
 
 def read_further_references(path: Path) -> Rows:
-    """Read the rows that a run stored for the references given with `--ref`."""
+    """Read a run's saved dev set rows that include the extra references given with `--ref`."""
     stored = read_json(path)
     with naming_damage(path):
         return from_stored(stored, list[list[str]])
 
 
 def with_further_references(rows: Rows, stored: Rows) -> Rows:
-    """Replace each row of a dev set with the stored row that has all its references."""
+    """Add the extra references that a run has saved to each dev set row, or raise if it has none.
+
+    Each row is replaced with the `stored` row of the same source and first reference.
+    """
     by_text = {row_key(row[:2]): row for row in stored}
     if not all(row_key(row[:2]) in by_text for row in rows):
         raise FluinadError(

@@ -18,17 +18,20 @@ _SIDES = ("source", "target")
 
 
 def pairs_in(explanation: Stored) -> list[Stored]:
-    """List each training pair that a stored explanation names."""
+    """List the training pairs that a saved result of `explain` links to translation errors."""
     return [pair for origin in explanation["origins"] for pair in origin["pairs"]]
 
 
 def quotes_text(explanation: Stored) -> bool:
-    """Whether the text of a training pair stands in the explanation itself."""
+    """Whether a saved result of `explain` contains the text of any training pair."""
     return any("source" in pair for pair in pairs_in(explanation))
 
 
 def write_explanation(path: Path, explanation: Stored) -> None:
-    """Write an explanation to `path`, and the text of its training pairs to the data directory."""
+    """Save a result of `explain`, with its quoted training text in the user's data directory.
+
+    The rest goes to `path`.
+    """
     name = None
     quotes = [[pair[side] for side in _SIDES] for pair in pairs_in(explanation)]
     if quotes:
@@ -42,7 +45,10 @@ def write_explanation(path: Path, explanation: Stored) -> None:
 
 
 def read_explanation(path: Path) -> Stored:
-    """Read an explanation, with the text of its pairs if this user has that on this machine."""
+    """Read a saved result of `explain`, restoring its quoted training text where available.
+
+    That text is in the data directory of the user who saved it.
+    """
     explanation = FORMAT.upgrade(read_json(path), path)
     file = data_directory.find(explanation.pop("quotes"))
     if file:

@@ -17,7 +17,7 @@ _UNUSED_IN_A_NEW_DOMAIN = 0.03
 
 @dataclass(frozen=True, kw_only=True)
 class Forecast:
-    """What will go wrong when one model is trained on a text, such as lost characters."""
+    """Problems to expect from training a model on a text, such as characters it cannot write."""
 
     pairs: int  # Those that were inspected.
     # The share of the model's target vocabulary that the text never uses, if that is known.
@@ -61,7 +61,10 @@ class Forecast:
 def forecast_for(
     rows: Iterable[Sequence[str]], limits: Limits, dev_sources: Collection[str]
 ) -> Forecast:
-    """Inspect training rows for what will go wrong. A row has its source first and target last."""
+    """Predict training problems, such as unknown characters, long pairs and dev set overlap.
+
+    A row has its source first and its target last.
+    """
     dev_keys = [fingerprint(source) for source in dev_sources if source.strip()]
     unseen = set(dev_keys)
     sample = Sample[Sequence[str]](PAIRS_TO_INSPECT, seed=1)

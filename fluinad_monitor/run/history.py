@@ -18,7 +18,10 @@ Entries = dict[int, tuple[Record, bytes]]  # Each record, with its line.
 
 
 class History:
-    """The file of a run's records, which it gives out in a form in which they compare."""
+    """A run's history file, which holds one record of scores for each checkpoint.
+
+    The records are given out in a form in which they can be compared with each other.
+    """
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout

@@ -11,7 +11,7 @@ from fluinad_monitor.storage import StrPath
 
 
 class Layout:
-    """The paths of a run's files.
+    """The paths of the files that the monitor keeps in a run's model folder.
 
     With `root`, the same files in another folder: one that is being prepared, or set aside. In a
     `hidden` layout, each name at the top of the model folder starts with an underscore.
@@ -84,7 +84,9 @@ class Layout:
 
 
 def link_plain_name(folder: Path) -> None:
-    """Link a hidden folder under its plain name, so that `output/fluinad/profile` still works.
+    """Make a symbolic link to a folder such as `_fluinad`, named without the underscore.
+
+    So `output/fluinad/profile` still works.
 
     Nothing happens on a file system that has no links.
     """

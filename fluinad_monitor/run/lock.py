@@ -18,7 +18,9 @@ _held: set["Lock"] = set()
 
 
 class Lock:
-    """A lock on a run. The kernel frees it when its holder ends, however that is.
+    """A file lock that keeps a second process from writing the monitor's files of a run.
+
+    The kernel frees it when its holder ends, however that is.
 
     Taking it clears the folder of drafts that a kill has left, and of training text.
     """
@@ -75,7 +77,9 @@ class Lock:
 
 
 def clear_of_training_text(layout: Layout) -> None:
-    """Move any training text out of a run's folder, for a command that takes no lock.
+    """Move training text that the monitor left in a run's folder to the user's data directory.
+
+    This is for a command that does not hold the run's lock.
 
     If the text must stay, this only warns.
     """

@@ -29,7 +29,9 @@ class _MixedText:
 
 
 def remember_mixture(new_targets: Iterable[str], old_targets: Iterable[str]) -> None:
-    """Store the fingerprints by which `is_known_mixture` recognises a prepared training text.
+    """Save hashes of the new-domain and old-domain targets that `prepare` mixed for training.
+
+    `is_known_mixture` recognises the text by them.
 
     If the data directory cannot be written, the only cost is a needless warning later.
     """
@@ -41,7 +43,7 @@ def remember_mixture(new_targets: Iterable[str], old_targets: Iterable[str]) -> 
 
 
 def is_known_mixture(targets: Iterable[str]) -> bool:
-    """Whether these training targets hold both domains of a text that `prepare` wrote."""
+    """Whether training targets include both new and old domain text that `prepare` once mixed."""
     present = set(map(fingerprint, targets))
     for file in data_directory.folder(_FOLDER).glob("*.json"):
         with suppress(OSError, FluinadError):

@@ -22,7 +22,9 @@ _WORKING_NAMES = (*RUN_FOLDERS, SELECTED_MODEL, "checkpoint-[0-9]*", "params.*",
 
 
 class NewFolder:
-    """A model folder that does not exist yet: `output`, or else `name` in the run's folder.
+    """The destination for a model that is about to be written, which overwrites no folder.
+
+    It is `output`, or else `name` in the run's folder.
 
     If that name is taken, the new folder gets a number. With `takes_over`, an earlier folder that
     holds that file gets the number instead, so the plain name is always the newest.

@@ -21,7 +21,7 @@ class _ParentChecksum:
 
 
 def note_parent(trainer: Trainer) -> None:
-    """Store where the parent's weights are, with their checksum, unless that has been done."""
+    """Record the path and checksum of the weights that a run started from, if not yet recorded."""
     file = trainer.layout.parent_checksum
     with suppress(FluinadError):  # The trainer's own files may not say yet.
         weights = None if file.exists() else trainer.parent_weights()
@@ -30,7 +30,10 @@ def note_parent(trainer: Trainer) -> None:
 
 
 def unchanged_parent(trainer: Trainer) -> Path | None:
-    """Give the parent's weights, or None if the run had none. Raise if they are gone or changed."""
+    """Give the path of the weights that a run started from; raise if they are gone or changed.
+
+    The result is None if the run had no parent.
+    """
     file = trainer.layout.parent_checksum
     stored = _FORMAT.read(file, _ParentChecksum) if file.exists() else None
     places = [path for path in (stored and stored.path, trainer.parent_weights()) if path]

@@ -16,7 +16,7 @@ REFUSED_MODEL = "the refused model"
 
 @dataclass(frozen=True)
 class RunModel:
-    """One model of a run, with its results on the run's evaluation sets."""
+    """A run's checkpoint or mixture of weights, with its scores on the run's dev sets."""
 
     run: Run
     title: str  # Which weights these are, as it stands in a sentence.
@@ -39,7 +39,7 @@ class RunModel:
 
 
 def model_of(run: Run, checkpoint: int | None = None) -> RunModel:
-    """Return a checkpoint of a run, or by default its release or else `select`'s choice.
+    """Return a run's given checkpoint, or else its released model, or else the recommended one.
 
     If no checkpoint can be recommended, the default is the last.
     """

@@ -37,7 +37,10 @@ def _file(layout: Layout, judge_name: str) -> Path:
 
 
 def remember_judge(layout: Layout, judge: BroughtJudge) -> None:
-    """Store a run's judge for `release`, if it runs on this machine and can be imported by name."""
+    """Save how to load the user's translation-rating model, so that `release` can use it again.
+
+    That is done only for a judge that runs on this machine and can be imported by name.
+    """
     given = judge.given
     if given.is_server or not isinstance(given.judge, str) or given.judge.startswith("__main__:"):
         return
@@ -49,7 +52,10 @@ def remember_judge(layout: Layout, judge: BroughtJudge) -> None:
 
 
 def remembered_judge(run: Run) -> OwnJudge | None:
-    """Give the judge of a run's history, if this user named it for this folder on this machine."""
+    """Give the user's translation-rating model that scored a run, or None if it was not saved.
+
+    It is found only if this user named it for this folder on this machine.
+    """
     name = run.own_judge()
     if not (name and _file(run.layout, name).is_file()):
         return None

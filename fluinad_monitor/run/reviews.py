@@ -30,7 +30,7 @@ class _Reviews:
 
 
 def translations_key(segments: Sequence[Segment]) -> str:
-    """Give a digest that identifies these very translations, whatever happens to the run."""
+    """Hash the text of a list of translations, to tie a human review to exactly that output."""
     return digest([segment.output for segment in segments])
 
 
@@ -39,12 +39,12 @@ def _rates(layout: Layout) -> dict[str, MeasuredRate]:
 
 
 def store_rate(layout: Layout, key: str, rate: MeasuredRate) -> None:
-    """Store a measured error rate with a run, under the key of the translations that were read."""
+    """Save the error rate from a human review with a run, under the reviewed output's hash."""
     FORMAT.write(layout.reviews, _Reviews(_rates(layout) | {key: rate}))
 
 
 def what_is_missed(layout: Layout, segments: Sequence[Segment]) -> str:
-    """Write the sentence that goes beside the critical rate of these translations.
+    """Write a caveat on the automatic critical error rate, citing a human review if one exists.
 
     It gives the rate that a translator measured, or else says that the checks miss errors.
     """

@@ -34,7 +34,7 @@ _CHECKPOINTS_IN_MEMORY = 6  # The parent, the trainer's best, the newest and a f
 
 
 class Run:
-    """A model folder's history, segments and kept weights.
+    """One training run's stored state: checkpoint scores, scored translations and kept weights.
 
     Changes are made in such an order that a kill between any two writes loses nothing.
     """

@@ -74,7 +74,11 @@ class SegmentFiles:
 
 
 class FlagsInSegments(Mapping[str, Array]):
-    """The flags of a format 1 record, which are read from its segments if a decision needs them."""
+    """Which translations of an old-format checkpoint record are fluently inadequate, read lazily.
+
+    For a record of format 1, the flags are read from its file of segments when a decision needs
+    them.
+    """
 
     def __init__(self, files: SegmentFiles, record: Record) -> None:
         self._files, self._record = files, record

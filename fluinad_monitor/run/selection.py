@@ -21,7 +21,9 @@ from fluinad_monitor.run.run import Run
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """The checkpoint that `select` recommends. It is 0 if the parent is better than all of them.
+    """The checkpoint that `fluinad select` recommends, with its weights, scores and reasons.
+
+    It is checkpoint 0 if the parent is better than all of the run's own.
 
     Each `against_` is the change in `rate`, the error rate that was selected by.
     """
@@ -49,7 +51,7 @@ class Selection:
 
 
 def select_from(run: Run, policy: SelectPolicy, top: int = 1) -> Selection:
-    """Choose a run's checkpoint by the policy, and gather the reasons and the `top` best."""
+    """Choose the checkpoint of a run to recommend, with the reasons and the `top` best ones."""
     error_rate(policy.rate)
     choice, records = run.choice(policy), run.history.records
     if not choice:

@@ -23,7 +23,7 @@ FORMAT = Format(_name_the_rate)
 
 @dataclass(frozen=True)
 class Settings:
-    """A run's policies for stopping and selection."""
+    """A run's rules for when to stop training, and for how to choose a checkpoint."""
 
     stop: StopPolicy = field(default_factory=StopPolicy)
     select: SelectPolicy = field(default_factory=SelectPolicy)
@@ -66,7 +66,10 @@ class Settings:
 
 @dataclass(frozen=True)
 class GivenPolicies:
-    """The policies that one call or command line gives. They may name only some fields."""
+    """The stopping and checkpoint selection options of one call, which override a run's own.
+
+    They may name only some fields.
+    """
 
     stop: StopPolicy | None = None
     select: SelectPolicy | None = None
@@ -92,14 +95,17 @@ class GivenPolicies:
 
 
 def selection_policy(layout: Layout, given: SelectPolicy | None) -> SelectPolicy:
-    """Give the run's own policy for selection, with the fields that `given` names changed."""
+    """Give a run's stored rules for choosing a checkpoint, overridden by the fields in `given`."""
     return _changed_select(Settings.read(layout).select, given)
 
 
 def starts_over(records: Sequence[Record], step: int) -> bool:
-    """Whether this step begins a new run, under a trainer that does not say when it resumes.
+    """Whether a training step's number shows that training restarted, rather than resumed.
 
-    It does if it sets every trained step aside. A run's only step may simply be validated again.
+    This is for a trainer that does not say when it resumes.
+
+    A step restarts the run if it sets every trained step aside. A run's only step may simply be
+    validated again.
     """
     trained = [record.checkpoint for record in records if record.checkpoint != PARENT]
     return bool(trained) and PARENT < step <= trained[0] and step < trained[-1]

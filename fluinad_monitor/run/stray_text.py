@@ -36,12 +36,12 @@ _warned: set[Path] = set()
 
 
 def has_stray_text(layout: Layout) -> bool:
-    """Whether the model folder holds training text of ours."""
+    """Whether a model folder holds training text that an earlier version of this tool put there."""
     return any(map(_holds_text, _attempts(layout)))
 
 
 def move_stray_text(layout: Layout) -> None:
-    """Move a run's training text to the data directory, or warn that it stays.
+    """Move training text from a run's folder to the user's data directory, or warn on failure.
 
     The run's lock must be held.
     """

@@ -22,7 +22,7 @@ _LANGUAGE_TAGS = re.compile(r"\s*>>\w+<< ?(?:(?:__\w+__|[a-z]{2,3}_[A-Z]\w+) )?"
 
 
 def source_fingerprints(sources: Iterable[str]) -> Array:
-    """Give the fingerprint of each source, whichever language it is to be translated into."""
+    """Hash each source sentence, ignoring any tag that names the target language."""
     return fingerprints(map(_without_language_tags, sources))
 
 
@@ -33,7 +33,10 @@ def _without_language_tags(source: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class TrainedSources:
-    """The fingerprints of a run's training sources, sorted so that their order tells nothing."""
+    """Hashes of a run's training sources, for telling whether a sentence was trained on.
+
+    They are sorted, so that their order tells nothing.
+    """
 
     fingerprints: Array = field(default_factory=lambda: np.empty(0, np.int64))
     is_whole: bool = False  # Whether all of the training set has been read.

@@ -22,7 +22,10 @@ DevTexts = tuple[StrPath | None, StrPath]  # A dev set may do without its source
 
 @dataclass(frozen=True)
 class Saved:
-    """The fully written weights of a step, as far as anyone knows those behind its translations."""
+    """The path of a training step's fully saved weights, and any doubt that they are that step's.
+
+    As far as anyone knows, they are the weights behind the step's translations.
+    """
 
     path: Path
     doubt: str | None = None  # What is not known about that, as a sentence.
@@ -30,14 +33,14 @@ class Saved:
 
 @dataclass(frozen=True)
 class Mismatch:
-    """A sign that a step's translations are of other text than today's dev set."""
+    """Evidence that a training step translated other text than the current dev set."""
 
     evidence: str
     is_certain: bool
 
 
 class Trainer(ABC):
-    """A run's folder, as one toolkit lays it out.
+    """The interface for finding dev translations, weights and text in a toolkit's run folder.
 
     A toolkit answers the abstract methods. The others follow from those, and it overrides
     one only where it knows better.
@@ -153,7 +156,10 @@ class Trainer(ABC):
 
 
 class OwnLoop(Trainer):
-    """The folder of a program's own training loop. It holds only what `Monitor` was given."""
+    """The `Trainer` for a user's own training loop, whose folder has no toolkit's files.
+
+    It holds only what `Monitor` was given.
+    """
 
     def recognises_folder(self) -> bool:
         return True
@@ -181,7 +187,7 @@ class OwnLoop(Trainer):
 
 
 class PolledTrainer(Trainer):
-    """A toolkit that trains on its own, while the monitor polls the files that it writes."""
+    """A `Trainer` for a toolkit that runs on its own, while the monitor polls its output files."""
 
     @abstractmethod
     def has_ended(self) -> bool:
@@ -201,7 +207,7 @@ class PolledTrainer(Trainer):
 
 
 class StagingTrainer(Trainer):
-    """A toolkit whose dev set is named at each start, and which the monitor stores with the run."""
+    """A `Trainer` whose dev set is passed in at each start, and copied into the run's folder."""
 
     @abstractmethod
     def has_other_dev_set(self) -> bool:
@@ -213,7 +219,7 @@ class StagingTrainer(Trainer):
 
 
 def finished_lines(file: Path) -> list[str]:
-    """Read a file's lines, or none if the last of them may be unfinished."""
+    """Read a file's lines, or return an empty list if the file does not end with a newline."""
     lines = list(text_lines(file, "utf-8-sig", "replace"))
     if not (lines and lines[-1].endswith("\n")):
         return []

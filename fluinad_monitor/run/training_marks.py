@@ -24,7 +24,7 @@ class _SearchOutcome:
 
 
 class TrainingMarks:
-    """A search of the training text, which is made once for each dev set.
+    """A cached lookup of which dev set sources also occur in a run's training text.
 
     A trainer such as Marian starts a new process at each validation, so the answer is stored.
     """

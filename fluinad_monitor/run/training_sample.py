@@ -18,7 +18,10 @@ _SUFFIXES = (".source", ".target")
 
 
 def keep_sample(files: Iterable[Path], layout: Layout) -> None:
-    """Copy `training.source`, `training.target` or both to the data directory, as this run's."""
+    """Copy a sample of a run's training text to the user's data directory, and note its names.
+
+    The files are `training.source`, `training.target` or both.
+    """
     names = _names(layout)
     for file in files:
         names[file.suffix] = data_directory.keep(file.read_bytes(), file.suffix)
@@ -26,7 +29,10 @@ def keep_sample(files: Iterable[Path], layout: Layout) -> None:
 
 
 def sample_files(layout: Layout) -> tuple[Path, Path] | None:
-    """Give the source and target file of a run's sample, if this user has them on this machine."""
+    """Give the source and target files of a run's saved training sample, or None if missing.
+
+    They are in the data directory of the user who trained the run.
+    """
     source, target = (data_directory.find(_names(layout).get(suffix)) for suffix in _SUFFIXES)
     if source and target:
         return source, target

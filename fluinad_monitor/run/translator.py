@@ -18,7 +18,10 @@ _SomeTranslator = TypeVar("_SomeTranslator", bound="Translator")
 
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions:
-    """What the user has said about running a model. Each toolkit takes what it can use."""
+    """The user's options for translating with a model, such as its device, prompt and languages.
+
+    Each toolkit takes what it can use.
+    """
 
     python: StrPath | None = None  # The interpreter that has the toolkit.
     device: str | None = None  # By default, where it was trained, or a GPU if there is one.
@@ -29,7 +32,7 @@ class ModelOptions:
 
 
 class Translator(ABC):
-    """The base of every translator.
+    """The base class for anything that translates source sentences, such as a model or command.
 
     Making one refuses at once what cannot work. The model is loaded at the first translation,
     and stays loaded until `close`.

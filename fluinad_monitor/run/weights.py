@@ -31,7 +31,7 @@ _NO_CHECKSUM = (
 
 @dataclass(frozen=True)
 class WeightsChecksum:
-    """The checksum that a checkpoint's weights are held to, and where they are."""
+    """The recorded SHA-256, size and path of a checkpoint's weights, to detect later changes."""
 
     sha256: str
     bytes: int
@@ -55,7 +55,7 @@ class _ChecksumFile:
 
 
 class Weights:
-    """The weights of a run's checkpoints."""
+    """Finds and verifies the weight files of a run's checkpoints, and keeps copies of the best."""
 
     def __init__(self, trainer: Trainer) -> None:
         self._trainer, self._layout = trainer, trainer.layout

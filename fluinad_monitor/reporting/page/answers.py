@@ -35,7 +35,7 @@ SELECTED, RELEASED, REFUSED = "selected", "released", "refused"
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
-    """The first screen of the report on a run or a comparison."""
+    """The opening summary of the HTML report: which model to use, why, and what to do next."""
 
     overview: Overview
     role: str | None = None  # What was decided about a run's model: selected, released or refused.
@@ -55,7 +55,7 @@ class Answer:
 
 
 def model_to_show(run: Run, decisions: Decisions) -> RunModel:
-    """Return the model that a run's page is about: that of its last decision, or else `select`'s.
+    """Pick the model for a run's report: the released or refused one, else the recommended one.
 
     A release counts even if its folder has been moved, and a refusal until training goes on.
     """
@@ -67,7 +67,10 @@ def model_to_show(run: Run, decisions: Decisions) -> RunModel:
 
 
 def for_run(model: RunModel, decisions: Decisions, blend: StoredBlend | None) -> Answer:
-    """Return the first screen for a run, about the model that `model_to_show` gave."""
+    """Build the opening summary of the HTML report on a training run.
+
+    `model` is what `model_to_show` gave.
+    """
     answer = _stored_answer(model, model.release) if model.release else _selects_answer(model)
     missed = what_is_missed(model.run.layout, model.segments())
     # A translator's review may have measured the true rate since the decision was stored.
@@ -227,7 +230,7 @@ def _short_path(run: Run, path: Path | None) -> str:
 
 
 def for_systems(systems: Sequence[System], verdicts: Sequence[Verdict]) -> tuple[Answer, int]:
-    """Return the first screen for a comparison, and the place of the system to open on.
+    """Build a comparison report's opening summary, with the index of the system to show first.
 
     `verdicts` has the verdict on each system but the first.
     """

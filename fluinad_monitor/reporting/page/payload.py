@@ -85,7 +85,7 @@ class _Stories:
 
 
 def pack(all_series: Sequence[Series]) -> tuple[str, bool]:
-    """Return the page's data, and whether some translations' text had to be left out.
+    """Compress all scored translations for the HTML report, and say if text was dropped to fit.
 
     Labels and scores are always kept. Text is thinned to every n-th checkpoint, unflagged first.
     """

@@ -127,7 +127,7 @@ def _by_segment(series: Series, point: Point, segments: Sequence[Segment]) -> Pi
 
 
 def trade_offs(blend: Blend) -> Iterator[Picture]:
-    """Draw each mixture's BLEU on the main dev set against its errors on each further dev set."""
+    """Plot each tried weight mixture's main-set BLEU against its errors on each extra dev set."""
     for name in blend.chosen.dev_sets:
         title = f"Adapting against forgetting {name}"
         yield picture(title, "Up and left is better.", partial(_draw_trade_off, blend, name))

@@ -38,7 +38,10 @@ class Picture:
 def picture(
     title: str, note: str, draw: Callable[[Axes], None], size: tuple[float, float] = (4.6, 3.3)
 ) -> Picture:
-    """Make a chart of `size` inches. `draw` fills its axes, and what has a label gets a legend."""
+    """Render a chart as an SVG picture for the HTML report, with `draw` filling its axes.
+
+    `size` is in inches, and what has a label gets a legend.
+    """
     svg = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")
@@ -61,5 +64,5 @@ def wrapped(name: str) -> str:
 
 
 def extra_lines(labels: Iterable[str]) -> int:
-    """Count the line breaks in these labels."""
+    """Count the line breaks in a chart's labels, to know how much taller the chart must be."""
     return sum(label.count("\n") for label in labels)

@@ -33,7 +33,10 @@ def check_report_file(output: StrPath, inputs: Iterable[StrPath] = ()) -> None:
 
 
 def write_report(all_series: Sequence[Series], output: StrPath, inputs: Iterable[StrPath]) -> Path:
-    """Write one HTML file that needs no other. Its first screen is about the last series."""
+    """Write the report on runs or compared systems as one self-contained HTML file.
+
+    Its opening summary is about the last series.
+    """
     check_report_file(output, inputs)
     payload, thinned = pack(all_series)
     results = [point.result for series in all_series for point in series.points]

@@ -35,7 +35,7 @@ STOPPED = "stopped"
 
 @dataclass(frozen=True)
 class Point:
-    """One checkpoint of a run, a mixture of its weights, or one system of a comparison."""
+    """One model's scores in the report: a checkpoint's, a weight mixture's or a system's."""
 
     label: str
     result: Result
@@ -68,7 +68,10 @@ class Point:
 
 @dataclass(frozen=True)
 class ProbeSet:
-    """What one set of probes showed of several models, by name. The model in focus comes last."""
+    """Several models' results on the same probe sentences, by model name.
+
+    The model that the report is about comes last.
+    """
 
     title: str  # It says which text the probes were made from.
     models: Sequence[tuple[str, Probed]]
@@ -76,7 +79,7 @@ class ProbeSet:
 
 @dataclass(frozen=True)
 class Series:
-    """A run or a comparison, as the report shows it."""
+    """The data that the HTML report shows for one training run, or one comparison of systems."""
 
     name: str
     is_run: bool
@@ -118,7 +121,7 @@ class Series:
 
 
 def of_run(name: str, run: Run) -> Series:
-    """Gather all that the report shows of a run."""
+    """Collect a run's checkpoint scores, recommended model and explanations for the HTML report."""
     decisions, blend = Decisions.read(run.layout), stored_blend(run.layout)
     model = model_to_show(run, decisions)
     answer = for_run(model, decisions, blend)
@@ -213,7 +216,10 @@ def _explanations(model: RunModel) -> list[Explanation]:
 
 
 def of_systems(systems: Sequence[System], rate: str) -> Series:
-    """Gather all that the report shows of a comparison. Each language is summed up by `rate`."""
+    """Collect the scores and verdicts of compared systems for the HTML report.
+
+    Each language is summed up by `rate`.
+    """
     points = [Point(printable(s.name), s.result, probes=s.probes) for s in systems]
     verdicts = verdicts_on(systems)
     answer, focus = for_systems(systems, verdicts)
@@ -241,7 +247,7 @@ def of_systems(systems: Sequence[System], rate: str) -> Series:
 
 
 def cautions(all_series: Sequence[Series]) -> list[str]:
-    """Return a warning for each thing that would mislead a reader who compares the figures."""
+    """List warnings on scores that may mislead in the report, such as runs scored differently."""
     results = {series.name: series.points[series.focus].result for series in all_series}
     (first_name, first), *others = results.items()
     warnings = []

@@ -34,7 +34,10 @@ _MEANINGS = {
 
 
 def meaning(key: str) -> str:
-    """Explain a label, a rate or a score by its key. A score's meaning includes its scale."""
+    """Give the report's plain-language definition of an error label, a rate or a score.
+
+    A score's definition includes its scale.
+    """
     parts = [_MEANINGS.get(key.removesuffix("_percent"), "")]
     score = declared_scores().get(key)
     if score:
@@ -45,13 +48,16 @@ def meaning(key: str) -> str:
 
 
 def meaning_sentence(label: Label) -> str:
-    """Explain an error rate at the start of a caption. An unknown rate gets an empty string."""
+    """Write a sentence that defines an error rate, for the start of a chart's caption.
+
+    An unknown rate gets an empty string.
+    """
     words = meaning(label.name)
     return f"{glossary.capitalised(label.title)} means {words}. " if words else ""
 
 
 def columns(thresholds: Mapping[str, float]) -> list[dict[str, object]]:
-    """Describe the scores beside each sentence: its risk, its fluency and its adequacy."""
+    """Give the title, definition and digits of the report's risk, fluency and adequacy columns."""
     described: list[dict[str, object]] = [
         {"title": "risk", "meaning": meaning("risk"), "digits": 2}
     ]
