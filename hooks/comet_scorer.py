@@ -19,7 +19,7 @@ BATCH_SIZE = 16
 
 
 class CometScorer:
-    """One of COMET's models, from the hub, a folder like the hub's, or a checkpoint in one."""
+    """Scores translations with a COMET model from the hub, a local folder or a checkpoint file."""
 
     def __init__(self, name: str, device: str) -> None:
         warnings.simplefilter("ignore")
@@ -80,7 +80,7 @@ def _end_with_parent() -> None:
 
 
 def main() -> None:
-    """Answer each batch that the monitor sends, until it closes the connection."""
+    """Score each batch of translations from the monitor with COMET, until the connection closes."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
     connection, scorer = Connection(int(sys.argv.pop(1))), None
     (name, device), _ = connection.recv()

@@ -19,7 +19,7 @@ ADAPTERS = {"1": "sockeye1", "2": "sockeye2", "3": "sockeye3"}
 
 
 def main() -> None:
-    """Run `sockeye.train` under the hook, or in a preflight only check its arguments."""
+    """Run `sockeye.train`, patched to have its checkpoints scored, or only check its arguments."""
     spec = json.loads(os.environ.pop("FLUINAD_HOOK"))
     if spec.get("lock") is not None:
         os.set_inheritable(spec["lock"], False)

@@ -20,7 +20,7 @@ def remove(path: str) -> None:
 
 
 def carry_out(moves: Iterable[tuple[str, str | None]]) -> None:
-    """Make the moves that the monitor planned. A target of None deletes."""
+    """Move each source path to its target path, or delete the source if the target is None."""
     for source, target in moves:
         with warn_on_error(f"move {source}"):
             if target is None:
@@ -59,7 +59,7 @@ def read_json(path: str) -> Any:
 
 
 def spare_on_overwrite(train_module: Any, ours: str | None) -> None:
-    """Have Sockeye's `--overwrite-output` leave the monitor's folder `ours` alone.
+    """Patch Sockeye so that `--overwrite-output` does not delete the monitor's folder, `ours`.
 
     Sockeye would delete that folder before it has checked all its arguments.
     """

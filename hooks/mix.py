@@ -27,7 +27,7 @@ def first_names(tensors: Tensors) -> dict[str, str]:
 
 
 def mean(files: Iterable[tuple[Tensors, float]], cast: Callable[[Any, Any], Any]) -> Tensors:
-    """The weighted mean of several files' tensors, with one file in memory at a time.
+    """The weighted average of several Sockeye weights files, with one file in memory at a time.
 
     `cast(tensor, None)` gives a tensor in single precision.
     """
@@ -51,7 +51,10 @@ def mean(files: Iterable[tuple[Tensors, float]], cast: Callable[[Any, Any], Any]
 
 
 def main() -> None:
-    """Write the mean of the files that the command line names, with MXNet or with PyTorch."""
+    """Write the weighted average of the Sockeye weights files named on the command line.
+
+    It uses MXNet or PyTorch, whichever wrote the first file.
+    """
     # The collector would take a third of the time of the imports and the exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

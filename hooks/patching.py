@@ -24,7 +24,7 @@ log.addHandler(_PastTheLogLevel(logging.WARNING))
 
 
 def require(owner: Any, name: str) -> Any:
-    """Sockeye's attribute `owner.name`. If this Sockeye lacks it, exit with a message."""
+    """Get an attribute of a Sockeye module or class, or exit saying which Sockeye to install."""
     if not hasattr(owner, name):
         sys.exit(
             f"in this Sockeye, {owner.__name__} has no {name}, which the monitor needs; install "
@@ -35,7 +35,7 @@ def require(owner: Any, name: str) -> Any:
 
 
 def around(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
-    """Replace `owner.name` by the decorated function, whose first argument is the original."""
+    """A decorator that replaces `owner.name` with a wrapper, which is passed the original first."""
     original = require(owner, name)
 
     def install(wrapper: Callable[..., Any]) -> None:

@@ -14,11 +14,11 @@ from .patching import log
 
 
 class ScorerError(Exception):
-    """The scorer's failure to answer."""
+    """The error raised when the child process that scores checkpoints fails to answer."""
 
 
 class ScorerProcess:
-    """The child process that scores."""
+    """Starts, queries and stops the child process that scores checkpoints for Sockeye."""
 
     def __init__(self, command: list[str], environment: dict[str, str], timeout: float) -> None:
         self._command = command

@@ -13,7 +13,7 @@ _UNSCORED = 300.0  # Worse than any guarded FI.
 
 
 class Session:
-    """The hook's state during one run of Sockeye."""
+    """Passes the events of one Sockeye training to the scoring process, and notes when to stop."""
 
     def __init__(self, spec: dict[str, Any], args: Any) -> None:
         self.spec = spec

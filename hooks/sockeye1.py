@@ -15,7 +15,7 @@ from .session import Session
 
 
 def install(session: Session) -> None:
-    """Patch Sockeye 1, so that each checkpoint is scored when its decode is collected."""
+    """Patch Sockeye 1, so that each checkpoint is scored once its dev translations are ready."""
     trainer_class = require(training, "EarlyStoppingTrainer")
     manager_class = require(training, "DecoderProcessManager")
     ending = False

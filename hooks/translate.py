@@ -16,7 +16,7 @@ from typing import Any
 
 
 def main() -> None:
-    """Load the model, and answer each line of standard input until that closes."""
+    """Load a Sockeye model, and translate each JSON list of sources read from standard input."""
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # A library that prints must not break the protocol.
     # The collector would take a third of the time of the imports and the exit.

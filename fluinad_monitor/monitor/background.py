@@ -24,7 +24,10 @@ def _command(layout: Layout) -> list[str]:
 
 
 def start(layout: Layout, request: Request) -> None:
-    """Start the process that finishes the judge's work on a run while the trainer goes on."""
+    """Start a background process that gets a run's outstanding scores from the neural judge.
+
+    The trainer goes on meanwhile.
+    """
     trackers = (f"--log-to={name}" for name in request.log_to)
     quiet = subprocess.DEVNULL  # The trainer reads our output until all who hold it have ended.
     command = [*_command(layout), f"--device={request.device}", *trackers]
@@ -34,7 +37,7 @@ def start(layout: Layout, request: Request) -> None:
 
 
 def stop(layout: Layout) -> None:
-    """End the background process that an earlier validation started, since it holds the lock."""
+    """Kill a run's background `fluinad watch --once` process, to free the run folder's lock."""
     ours = _command(layout)[1:]
     for process in psutil.process_iter(["cmdline"]):
         if (process.info["cmdline"] or [])[1 : 1 + len(ours)] == ours:

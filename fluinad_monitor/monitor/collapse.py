@@ -12,7 +12,7 @@ _CHARACTERS_TO_SHOW = 100
 
 
 def collapses(segments: Sequence[Segment]) -> dict[str, str]:
-    """Give a warning for each way in which these translations show that a model has collapsed."""
+    """Warnings, by kind, that many of a model's outputs are blank, copied or all the same."""
     warnings, total = {}, len(segments)
     counts = {
         "is blank": sum(not segment.score("length") for segment in segments),

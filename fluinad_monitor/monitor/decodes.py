@@ -39,7 +39,7 @@ class _DecodeFile:
 
 
 class Decodes:
-    """The files of translations that a trainer has written, and the dev set that they are of."""
+    """Reads a trainer's files of dev-set translations, and tracks which still need scoring."""
 
     def __init__(self, scorer: StepScorer, messages: Messages) -> None:
         self._scorer, self._messages = scorer, messages

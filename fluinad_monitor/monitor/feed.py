@@ -18,7 +18,9 @@ from fluinad_monitor.run.trainer import Trainer
 
 
 class FolderFeed:
-    """A loop that gets each of a trainer's files of translations, also those that it has missed.
+    """Scores and records the dev-set translations that a trainer writes to its run's folder.
+
+    It passes each file to a `Loop`, including any files that were missed earlier.
 
     Opening locks the folder and sets the run up as `request` asks, unless a `profile` shows that
     it is ready. `wait` is as for `Loop`. `is_locked` says that a parent process holds the lock.

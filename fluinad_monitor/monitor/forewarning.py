@@ -17,7 +17,9 @@ log = logging.getLogger(__name__)
 
 
 def forewarn(trainer: Trainer, training: Texts | None, dev_sources: Sequence[str]) -> None:
-    """Log what `prepare` would say of a new run, and the command that mends it. It never raises.
+    """Log warnings about a new run's training text, with a `prepare` command to fix the text.
+
+    It never raises.
 
     `training` is a copy of the text, for a trainer that has no files of it.
     """

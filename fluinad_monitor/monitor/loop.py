@@ -35,7 +35,7 @@ Recover = Callable[[Record], Outputs | None]  # From a record, to the translatio
 
 @dataclass(frozen=True)
 class StepReport:
-    """What a trainer is told of a step: the records up to it, the guarded rate and the stop."""
+    """What the monitor tells a trainer after a checkpoint: scores so far, and whether to stop."""
 
     records: Sequence[Record]
     policy: SelectPolicy
@@ -71,7 +71,11 @@ class StepReport:
 
 @contextmanager
 def lock_for_loop(layout: Layout) -> Iterator[Lock]:
-    """Lock a run while its loop is set up. The loop keeps the lock, and a refusal withdraws it."""
+    """Lock a run's folder while monitoring is set up, and unlock it if the block raises.
+
+    In that case, any folders that were made for the lock are removed too. Otherwise the lock stays
+    held after the block, for the `Loop` to release.
+    """
     lock = Lock(layout)
     try:
         yield lock
@@ -81,7 +85,9 @@ def lock_for_loop(layout: Layout) -> Iterator[Lock]:
 
 
 class Loop:
-    """The monitor of one run: open it, give it each `step`, and `close` it.
+    """Scores and records each checkpoint of one run, and decides whether training should stop.
+
+    Open it, give it each `step`, and `close` it.
 
     It reads no trainer's translations. It releases the `lock` at its end, and has none if a parent
     process holds that. A step may `wait` so many seconds for a judge. `recover` is asked for the

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 class Messages:
-    """What the monitor says in a run's log.
+    """Writes the monitor's notices and warnings to a run's log, most of them only once.
 
     `larger_sample` is the advice for a dev set that is too small, if there is any.
     """

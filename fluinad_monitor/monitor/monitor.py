@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, kw_only=True)
 class Update:
-    """What a `Monitor` found at one step."""
+    """The result of `Monitor.update`: a step's scores, any reason to stop, and the best step."""
 
     result: Result
     dev_sets: dict[str, Result]

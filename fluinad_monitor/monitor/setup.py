@@ -61,7 +61,7 @@ TIME_FOR_PROBES = 0.35  # Of the dev set's. Probes that fail are often slow, and
 
 @dataclass(frozen=True, kw_only=True)
 class Request(TrainOptions):
-    """How a run is to be monitored: the user's options, and what its trainer or command adds.
+    """The options for monitoring one run: the user's, plus those that the calling code adds.
 
     The policies that the run follows are `settings`, since it may have stored ones of its own.
     """
@@ -93,7 +93,11 @@ class Request(TrainOptions):
 
 
 def set_up(trainer: Trainer, request: Request) -> Profile:
-    """Stage a run's files and move them in at once, for a start that no trainer can refuse."""
+    """Put a run's profile, references and dev sets into its folder, and return the profile.
+
+    The files are staged and then moved in at once, so this is for a start that no trainer can
+    refuse.
+    """
     setup = Setup(trainer, request)
     carry_out(setup.moves())
     return setup.profile
@@ -108,7 +112,10 @@ def stored_manifest(layout: Layout) -> Manifest | None:
 
 
 class Setup:
-    """The files of a run's start, staged and checked against its history. The lock must be held."""
+    """Stages a run's profile, references and dev sets, and plans their moves into its folder.
+
+    They are checked against the run's history. The caller must hold the lock on the run's folder.
+    """
 
     def __init__(self, trainer: Trainer, request: Request) -> None:
         self._trainer, self._layout, self._request = trainer, trainer.layout, request

@@ -25,7 +25,7 @@ Translations = Mapping[str, Sequence[Translation]]  # By the name of the evaluat
 
 @dataclass(frozen=True)
 class ScoredStep:
-    """A step's translations, scored and not yet recorded."""
+    """One checkpoint's scores and collapse warnings, before they are added to the run's history."""
 
     record: Record
     evaluation: Evaluation
@@ -33,7 +33,7 @@ class ScoredStep:
 
 
 class StepScorer:
-    """The scorer of a run's steps, whose results compare with those in its history.
+    """Scores each checkpoint's dev translations so that they compare with the run's earlier ones.
 
     Close it to end the judge's work.
     """

@@ -33,7 +33,10 @@ TRAINERS: list[type[Trainer]] = [
 
 
 def trainer_of(model_dir: StrPath) -> Trainer:
-    """Open a model folder with the first toolkit that recognises it."""
+    """Open a model folder as a `Trainer` of the toolkit that wrote it, such as Sockeye.
+
+    The first toolkit that recognises the folder is taken. With none, it is an `OwnLoop`.
+    """
     if not Path(model_dir).is_dir():
         raise FluinadError(f"{model_dir}: there is no such model folder")
     layout = Layout(model_dir)
@@ -43,7 +46,10 @@ def trainer_of(model_dir: StrPath) -> Trainer:
 
 
 def backend_of(trainer: Trainer, options: ModelOptions) -> Backend:
-    """The toolkit's back end, which translates through the user's command if there is one."""
+    """The object that writes and loads a run's model folders, using `--command` if given.
+
+    With that option, translations come from the user's shell command, and not from the toolkit.
+    """
     backend = trainer.backend(options)
     return CommandBackend(options.command, backend) if options.command else backend
 
@@ -81,7 +87,7 @@ def translator_of(
 
 
 def is_model(system: StrPath | Command) -> bool:
-    """Whether a system is a model or a command to translate with, and not a file of translations.
+    """Whether an argument names a model or shell command, rather than a file of translations.
 
     A name such as `outputs/b.txt` is taken for a mistyped file if there is an `outputs` folder.
     """
@@ -92,7 +98,10 @@ def is_model(system: StrPath | Command) -> bool:
 
 
 def runs_among(systems: Sequence[StrPath | Command]) -> list[Trainer]:
-    """The systems that are folders, and then the folders above them, as a blend is in its run's."""
+    """Open each model folder in `systems`, then each one's parent folder, as a `Trainer`.
+
+    The parent folders are included because a blend's folder lies inside its run's.
+    """
     folders = [
         Path(system).absolute()
         for system in systems
@@ -102,7 +111,7 @@ def runs_among(systems: Sequence[StrPath | Command]) -> list[Trainer]:
 
 
 def profile_among(systems: Sequence[StrPath | Command]) -> Path | None:
-    """The profile of the first monitored run among the systems, if there is one."""
+    """The first profile folder found in the given model folders or their parent folders, if any."""
     return next(
         (run.layout.profile for run in runs_among(systems) if run.layout.profile.is_dir()), None
     )

@@ -9,7 +9,7 @@ _PURPOSE = "chooses the best weights, tests them, and writes the model to ship."
 
 
 def after_training(layout: Layout, options: TrainOptions) -> NextStep:
-    """The call of `release` for a run that was trained with these options."""
+    """The advice that ends a training log: the `fluinad release` command for the run."""
     command = fluinad_command("release", short_path(layout.model_dir))
     command += flags(python=options.python, segment=options.segment)
     command += flags_inside([options.segment])

@@ -19,7 +19,7 @@ from fluinad_monitor.trainers import trainer_of, translator_of
 
 @dataclass(frozen=True)
 class GivenModel:
-    """A model or a command that the user named, with the translator that it stands for."""
+    """A model or shell command that the user named, with its translator and chosen checkpoint."""
 
     system: StrPath | Command
     translator: Translator
@@ -30,7 +30,7 @@ class GivenModel:
 def given_models(
     systems: Sequence[StrPath | Command], options: ModelOptions, checkpoint: int | None
 ) -> list[GivenModel]:
-    """A translator for each system that the user named.
+    """Make a translator for each model or shell command that the user named.
 
     A monitored run stands for its recommended model. `checkpoint` names other weights of the last
     such run.
@@ -62,7 +62,7 @@ def _monitored_run(system: StrPath | Command) -> Run | None:
 
 
 def segments_of(model: RunModel, dev_set: str = MAIN) -> list[Segment]:
-    """A model's scored segments of one dev set. Raises if they were not stored."""
+    """Read a model's stored, scored translations of one dev set, and raise if there are none."""
     run, record = model.run, model.record
     if dev_set not in record.results:
         known = ", ".join(record.dev_sets) or "none"

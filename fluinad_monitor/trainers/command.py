@@ -22,7 +22,10 @@ _CAUSE_BYTES = 4_096
 
 
 class CommandTranslator(Translator):
-    """A shell command, which gets every sentence on its standard input, without factors."""
+    """A translator that pipes source sentences through the user's shell command.
+
+    The command gets every sentence on its standard input, without factors.
+    """
 
     def __init__(self, command: str | Command) -> None:
         super().__init__(command)
@@ -103,7 +106,10 @@ def _through(command: str | Command, lines: Sequence[str]) -> list[str]:
 
 
 def last_words(errors: IO[bytes]) -> str:
-    """The last line that a process wrote to the file `errors`, as the end of an error message."""
+    """The last line of a process's error output, as `: line` to append to an error message.
+
+    It is empty if the process wrote nothing to the file `errors`.
+    """
     errors.seek(max(errors.seek(0, io.SEEK_END) - _CAUSE_BYTES, 0))
     lines = errors.read().decode(errors="replace").strip().splitlines()
     return f": {lines[-1][:300]}" if lines else ""

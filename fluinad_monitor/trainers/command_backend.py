@@ -14,7 +14,10 @@ WEIGHTS = "{weights}"
 
 
 class CommandBackend(Backend):
-    """A back end that translates with a shell command, and has `writer` write the folders."""
+    """A toolkit's back end, wrapped so that the user's `--command` does the translating.
+
+    The wrapped back end, `writer`, still writes the model folders.
+    """
 
     def __init__(self, command: Command, writer: Backend) -> None:
         if WEIGHTS not in command.line:

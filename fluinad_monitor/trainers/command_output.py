@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.2
 
 
 class StalledError(Exception):
-    """The error for a command that has written no output for `seconds`."""
+    """The error raised when a translation command has written no output for too long."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__(seconds)
@@ -24,9 +24,11 @@ class StalledError(Exception):
 
 
 class CommandOutput(io.RawIOBase):
-    """The standard output of a command that is to write `size` lines.
+    """A stream that reads a translation command's output, and raises if the command stalls.
 
-    It ends with the command, even if a child that the command left still holds the pipe. Reading
+    The command is expected to write `size` lines to its standard output.
+
+    The stream ends with the command, even if a child process still holds the pipe. Reading
     raises `StalledError` once the command has shown no sign of work for `timeout` seconds. Using
     the processor and writing to `errors` are such signs, since many translators answer only at the
     end. So that an endless loop fails too, they count for at most `BUSY_TIMEOUTS` timeouts.

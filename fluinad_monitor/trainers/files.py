@@ -30,7 +30,10 @@ _IN_VALIDATIONS = 3
 
 
 class OutputFiles(GenericTrainer, PolledTrainer):
-    """A run of any toolkit, known by the files of translations that `watch --outputs` names."""
+    """A training run of any toolkit, followed through the dev-set translations that it writes.
+
+    `watch --outputs` names those files.
+    """
 
     kind = "files"
     without_training_text = "name it with --source and --target, or give a --profile"

@@ -26,7 +26,7 @@ STEP = "{step}"
 
 @dataclass(frozen=True)
 class Description:
-    """The places of a run's files.
+    """Where a run's dev-set translations, weights and training text are on disk.
 
     Paths inside the model folder are relative to it, so that it can be moved.
     """
@@ -39,17 +39,19 @@ class Description:
 
 
 def inside(path: StrPath, layout: Layout) -> str:
-    """A path as it is stored: relative to the model folder if it lies in there."""
+    """A path relative to the run's model folder if it lies in that folder, or else absolute."""
     return path_from(os.path.abspath(layout.model_dir), Path(os.path.abspath(path)))
 
 
 def languages_of(*files: StrPath | None) -> list[str] | None:
-    """The pair of languages that the user has named for these files, if any."""
+    """The source and target languages named for the first bilingual file given, if any."""
     return next((list(file.languages) for file in files if isinstance(file, Bilingual)), None)
 
 
 class GenericTrainer(StagingTrainer):
-    """A trainer for which the monitor keeps a description of the run, and a copy of its dev set.
+    """The base class for training runs whose toolkit does not record where their files are.
+
+    The monitor stores those paths itself, as a `Description`, with a copy of the dev set.
 
     `description` and `dev` are those of a start that has yet to store them.
     """

@@ -16,13 +16,19 @@ _FOLDERS_ABOVE_WEIGHTS = 3  # As far as from a kept copy to its run's folder.
 
 
 def note_origin(draft: Path, destination: Path, run: Run) -> None:
-    """Record in a new model folder which run made it, unless it lies in that run's folder."""
+    """Write into a new model folder the path of the run that the model came from.
+
+    Nothing is written if the folder's `destination` is directly in that run's folder.
+    """
     if destination.resolve().parent != run.layout.model_dir.resolve():
         write_json(draft / ORIGIN_FILE, _FORMAT.stamp({"run": str(run.layout.model_dir)}))
 
 
 def first_round(run: Run) -> Run | None:
-    """The earliest monitored run that `run` descends from and that had a parent itself, if any."""
+    """The earliest monitored fine-tuning run that a later run's model descends from, or None.
+
+    Only a run that itself started from a parent model counts.
+    """
     rounds = [run]
     while True:
         origin = rounds[-1].trainer.parent_origin()

@@ -4,7 +4,9 @@ from pathlib import Path
 
 
 def locate(saved: str, folder: Path, model: str) -> Path:
-    """The file that a path in a toolkit's saved options means today, whether or not it exists.
+    """Resolve a path saved in Marian's or Sockeye's options, even if the run's folder has moved.
+
+    The file that is returned may not exist.
 
     Marian and Sockeye save paths as they were typed, and not the directory that they were typed in.
     `model` is the path that was saved for a file in `folder`, which may have been moved since.

@@ -22,7 +22,10 @@ _BATCH_SIZE = 16
 
 @dataclass(frozen=True, kw_only=True)
 class Serving:
-    """The settings, missing from CTranslate2's own files, with which an export was tested."""
+    """The decoding settings with which to serve a model that was exported for CTranslate2.
+
+    The export was tested with them, and CTranslate2's own files do not hold them.
+    """
 
     loader: str = "Translator"  # The class in `ctranslate2`. A decoder-only model's is `Generator`.
     search: Stored  # Keyword arguments for `translate_batch` or `generate_batch`.
@@ -54,7 +57,7 @@ class Serving:
 
 @dataclass(frozen=True)
 class TokenizedSource:
-    """A source as CTranslate2 is given it."""
+    """A source sentence's tokens, target prefix and output length limit, for CTranslate2."""
 
     tokens: list[str]
     target_prefix: list[str]
@@ -62,7 +65,9 @@ class TokenizedSource:
 
 
 class ServedTranslator(Translator, ABC):
-    """A converted folder, decoded by CTranslate2 with nothing from outside that folder.
+    """The base class for translators that run a model folder converted for CTranslate2.
+
+    They use nothing from outside that folder.
 
     Each toolkit has a subclass, which converts its models and knows their tokens.
     """

@@ -43,7 +43,9 @@ def watch(
     target: StrPath | None = None,
     log_to: Sequence[str] = (),
 ) -> dict[int, Result]:
-    """Score a run's checkpoints until its training ends, or with `once` those that are there now.
+    """Follow a training run's folder, and score each checkpoint until the training ends.
+
+    With `once`, it scores only the checkpoints that are there now.
 
     `rate` becomes the error rate that the run's weights are kept and selected by. For a toolkit
     other than Sockeye, `outputs` and `weights` name its files, with `{step}` for the number;

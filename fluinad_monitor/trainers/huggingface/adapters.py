@@ -51,7 +51,9 @@ def _vocabulary_size(base: PreTrainedModel, adapter: str, tokens: int) -> int | 
 
 
 def merge(adapted: PreTrainedModel) -> tuple[PreTrainedModel, bool]:
-    """Merge an adapter into its base. Returns that model, and whether tied tables came apart.
+    """Merge a PEFT adapter's weights into its base model.
+
+    Returns the merged model, and whether its tied embedding tables came apart.
 
     An adapter on one of two tied tables changes only that one, so each is merged into a copy.
     """

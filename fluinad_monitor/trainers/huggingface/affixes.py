@@ -31,7 +31,10 @@ Units = list[str]  # Tags, words, spaces and marks. To find a suffix they are re
 
 
 class Affixes(NamedTuple):
-    """The text before and after each source, with special tokens spelt out."""
+    """The fixed text that a prompt has before and after each source sentence.
+
+    Special tokens are spelt out.
+    """
 
     prefix: str
     suffix: str
@@ -43,7 +46,7 @@ class _Pair(NamedTuple):
 
 
 def affixes_of(dev: Sequence[tuple[str, str]], training: Sequence[tuple[str, str]]) -> Affixes:
-    """Learn the prompt's prefix and suffix from the prompts and targets of dev and training text.
+    """Infer the fixed text before and after the source in a model's dev and training prompts.
 
     >>> affixes_of([("German: The cat</s>", "Die Katze"), ("German: The dog</s>", "Der Hund")], [])
     Affixes(prefix='German: ', suffix='</s>')

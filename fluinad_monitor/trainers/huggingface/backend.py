@@ -38,7 +38,10 @@ _NEAR_THE_LIMIT = 0.75  # The limit is half as long again as the longest referen
 
 
 class HuggingFaceBackend(Backend):
-    """Writes and loads model folders with the tokenizer and prompting of a Hugging Face run."""
+    """Exports a Hugging Face run's weights as model folders, and loads those as translators.
+
+    The folders get the run's tokenizer and prompt format.
+    """
 
     can_average = True
 
@@ -168,7 +171,7 @@ def _copy_processor(model: StoredModel, folder: Path) -> None:
 def save_model(
     model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, how: Prompting, folder: Path
 ) -> None:
-    """Save a model that is in training, and leave it as it was."""
+    """Save a model, its tokenizer and its prompt format to a folder, without affecting training."""
     with _fit_for_saving(model):
         model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)

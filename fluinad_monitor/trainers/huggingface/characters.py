@@ -16,7 +16,9 @@ from fluinad_monitor.trainers.huggingface.new_rows import add_rows
 def write_with_characters(
     stored: StoredModel, characters: Sequence[str], sentences: Sequence[str], folder: Path
 ) -> list[str]:
-    """Copy a model to a new folder with these characters added, and return those that it gained.
+    """Copy a model to a new folder, adding characters to its tokenizer and embeddings.
+
+    Returns the characters that the copy gained.
 
     The copy's tokenizer is loaded again and tried on the `sentences`. `FixedVocabularyError` means
     that this kind of model cannot be given characters, and that the folder is of no use.

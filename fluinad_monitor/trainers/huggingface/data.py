@@ -28,7 +28,7 @@ _ROWS_TO_LEARN_THE_PROMPT = 1_000
 
 @dataclass(frozen=True)
 class Reading:
-    """The callback's arguments that say how data sets are read."""
+    """The `HuggingFaceCallback` options for the main dev set, sample size and prompt separator."""
 
     main: str | None
     segments: int | None
@@ -36,7 +36,7 @@ class Reading:
 
 
 class Data:
-    """A trainer's dev `sets` and training set, read back into examples and text.
+    """A Hugging Face trainer's tokenised dev and training sets, decoded back into text.
 
     `dev` has the examples of each dev set under the monitor's name for it, and `keys` has the
     trainer's name.

@@ -20,7 +20,7 @@ _LANGUAGE_TAG = re.compile(r">>\w+<<")
 
 
 def stored_dev_pairs(layout: Layout) -> list[tuple[str, str]]:
-    """The sources and references of all of a run's dev sets."""
+    """Read the (source, reference) pairs of every dev set stored in a run's folder."""
     pairs: list[tuple[str, str]] = []
     if all(file.exists() for file in layout.dev_text):
         sides = (read_lines(TrainerFile(file, warned=True)) for file in layout.dev_text)
@@ -31,7 +31,10 @@ def stored_dev_pairs(layout: Layout) -> list[tuple[str, str]]:
 
 
 class EarlierPrompting:
-    """A run's stored prompting, which an earlier release may have made too long, and its repair."""
+    """Repairs a run's stored prompt format, if an older fluinad took source words into it.
+
+    Formats 1 and 2 took any words that all dev sources shared for a part of the prompt.
+    """
 
     def __init__(self, layout: Layout) -> None:
         self._layout, self.stored = layout, Prompting.read(layout.root)

@@ -18,7 +18,7 @@ Row = Mapping[str, Any]
 
 
 class Prompt(NamedTuple):
-    """The tokens that a model is given. Those of its two languages, if any, are not in `ids`."""
+    """The token ids of a model's input, with any language tokens kept apart in `languages`."""
 
     ids: list[int]
     languages: tuple[str, ...] = ()
@@ -45,7 +45,7 @@ def is_indexed(dataset: Any) -> bool:
 
 
 def rows_at(dataset: Any, places: Sequence[int]) -> Iterator[Row]:
-    """The rows at these indexes, read in batches where the data set allows, which is quicker."""
+    """Yield a data set's rows at the given indexes, reading in batches where that is possible."""
     if not hasattr(dataset, "__getitems__"):
         yield from (dataset[place] for place in places)
         return
@@ -68,7 +68,10 @@ def sampled(dataset: Any, most: int | None) -> tuple[list[int], Iterator[Row]]:
 
 @dataclass(frozen=True)
 class ExampleReader:
-    """A reader of one trainer's rows. `separator` is the text that ends a decoder's prompt."""
+    """Splits the rows of a Hugging Face data set into prompt tokens and target tokens.
+
+    `separator` is the text that ends a decoder-only model's prompt.
+    """
 
     tokenizer: PreTrainedTokenizerBase
     collate: Callable[[list[Row]], Row]

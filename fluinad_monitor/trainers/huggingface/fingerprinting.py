@@ -34,7 +34,9 @@ _SHARE_OF_THE_TIME = 0.05
 
 
 class Fingerprinter:
-    """Records a hash of each source in a training set, in `known`, a part of the set at a time.
+    """Hashes each source sentence in a training set, to record which text the model has seen.
+
+    The hashes are added to `known`, a part of the set at a time.
 
     The hashes from a resumed run's `earlier` training stay, since the model has seen that text too.
     """

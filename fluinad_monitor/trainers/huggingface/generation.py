@@ -25,7 +25,7 @@ _DEFAULT_LENGTH = 20  # That of `generate`, for a config that names none.
 
 @contextmanager
 def undisturbed(model: PreTrainedModel) -> Iterator[None]:
-    """After the block, restore every random state, and which of the model's parts are training."""
+    """Restore the random number generators and a model's train/eval modes after the block."""
     import torch
 
     modes = [(module, module.training) for module in model.modules()]
@@ -44,7 +44,7 @@ def undisturbed(model: PreTrainedModel) -> Iterator[None]:
 
 
 class Generator:
-    """A model in memory, with its tokenizer and its prompting.
+    """Generates translations of tokenised prompts with a Hugging Face model that is in memory.
 
     `own_target` is the language that the generation config of an exported model is for.
     """

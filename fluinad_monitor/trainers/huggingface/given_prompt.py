@@ -23,7 +23,7 @@ def is_multilingual(tokenizer: PreTrainedTokenizerBase) -> bool:
 def given_prompting(
     config: PretrainedConfig, tokenizer: PreTrainedTokenizerBase, options: ModelOptions
 ) -> Prompting:
-    """How to prompt a model that no monitored run made, from `--prompt` and `--languages`."""
+    """Build a prompt format from `--prompt` and `--languages`, for an unmonitored model."""
     if options.prompt is None:
         _check_that_none_is_needed(config)
     text = options.prompt or ""
@@ -56,7 +56,10 @@ def given_prompting(
 
 
 def languages_of(tokenizer: PreTrainedTokenizerBase, codes: Sequence[str]) -> list[str]:
-    """The tokens for two language codes, or else for those that the tokenizer was saved with."""
+    """A multilingual tokenizer's tokens for the source and target language codes.
+
+    Without `codes`, the languages are those that the tokenizer was saved with.
+    """
     known = {token.strip("_"): token for token in language_tokens(tokenizer).values()}
     advice = f"give --languages SOURCE TARGET, in codes such as {min(known, default='')}"
     codes = codes or (tokenizer.src_lang, tokenizer.tgt_lang)
@@ -69,7 +72,7 @@ def languages_of(tokenizer: PreTrainedTokenizerBase, codes: Sequence[str]) -> li
 
 
 def own_prompt(config: PretrainedConfig, languages: Sequence[str | None]) -> str | None:
-    """The prompt that a model's config has for these two languages, as T5's does."""
+    """The task prefix that a model's config gives for a language pair, as T5's does, or None."""
     tasks = getattr(config, "task_specific_params", None) or {}
     prefix: str | None = tasks.get("translation_{}_to_{}".format(*languages), {}).get("prefix")
     return prefix

@@ -14,7 +14,7 @@ _LINES_A_BATCH = 1_000
 
 
 class TokenizerLimits(Limits):
-    """The limits of a model that takes plain text, and cuts it with this tokenizer."""
+    """Tells which text is too long for a Hugging Face tokenizer, or has unknown characters."""
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
         self._tokenizer = tokenizer

@@ -22,7 +22,7 @@ def _prefixes(keys: Mapping[str, str]) -> dict[str, str]:
 
 
 def metrics_of(report: StepReport | None, keys: Mapping[str, str]) -> Metrics:
-    """A step's figures, under the trainer's metric names.
+    """The monitor's scores for one training step, as a Hugging Face `eval_...` metrics dict.
 
     `keys` has the trainer's name for each dev set. For a step that could not be scored, each
     guarded rate is at its worst.
@@ -49,7 +49,7 @@ def _plain_figures(prefix: str, result: Result) -> Metrics:
 def comparable_best_metric(
     state: TrainerState, metric: str | None, keys: Mapping[str, str], records: Sequence[Record]
 ) -> float | None:
-    """The best value of `metric` that a resumed trainer has stored, as it is measured today.
+    """A resumed trainer's best metric so far, corrected if it is an older fluinad's BLEU.
 
     An earlier release logged a folded BLEU, which is often above sacreBLEU's, so that no later
     checkpoint could beat it. It is None if that step has no BLEU that compares.
@@ -68,7 +68,7 @@ def comparable_best_metric(
 
 
 def is_ours(key: str) -> bool:
-    """Whether the callback added the metric of this name."""
+    """Whether a key in a trainer's metrics is one that `HuggingFaceCallback` adds."""
     rates = [f"{label.name}_{end}" for label in error_rates() for end in ("percent", "guarded")]
     return key.startswith(_PROBES) or key.endswith(
         tuple(f"_{name}" for name in (*rates, *_PLAIN, BLEU_KEY))
@@ -76,14 +76,14 @@ def is_ours(key: str) -> bool:
 
 
 def objective_without_ours(metrics: Metrics) -> float:
-    """What `hyperparameter_search` optimises by default, without the callback's metrics."""
+    """The default objective of `hyperparameter_search`, leaving out the monitor's own metrics."""
     from transformers.trainer_utils import default_compute_objective
 
     return float(default_compute_objective({k: v for k, v in metrics.items() if not is_ours(k)}))
 
 
 def guarded_name(metric: str | None, keys: Sequence[str]) -> str | None:
-    """The safe form of `metric_for_best_model`, if that names one of our error rates.
+    """The `_guarded` metric to use if `metric_for_best_model` is one of the monitor's error rates.
 
     A model that writes nothing has 0% FI, so the plain rate must never choose the best.
     """

@@ -39,12 +39,17 @@ def is_model(folder: Path) -> bool:
 
 
 def saved_by_the_callback(run: Layout) -> list[Path]:
-    """The folders in which the callback saved a run's weights. Each has the tokenizer."""
+    """The parent and checkpoint model folders that `HuggingFaceCallback` has saved for a run.
+
+    Each has the tokenizer.
+    """
     return list(filter(is_model, [run.parent, *sorted(run.weights.glob("checkpoint-*"))]))
 
 
 class StoredModel:
-    """A whole model or an adapter, by its folder or its name on the hub. Its code is never run.
+    """A Hugging Face model or PEFT adapter, in a folder or on the hub, that can be loaded.
+
+    Code that comes with the model is never run.
 
     What a checkpoint lacks is taken from the `run` that it belongs to.
     """

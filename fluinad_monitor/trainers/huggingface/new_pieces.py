@@ -23,7 +23,7 @@ class FixedVocabularyError(FluinadError):
 
 @dataclass(frozen=True)
 class NewPieces:
-    """The pieces that were added to one vocabulary."""
+    """The characters added to a tokenizer's vocabulary, and the token ids moved to make room."""
 
     vocabulary: dict[str, int]  # As it was before.
     characters: dict[int, str]  # The character of each new id.
@@ -38,7 +38,10 @@ class NewPieces:
 def save_with_pieces(
     tokenizer: PreTrainedTokenizerBase, characters: Sequence[str], folder: Path
 ) -> tuple[NewPieces, NewPieces]:
-    """Save a tokenizer with pieces for these characters. Returns the source's and the target's."""
+    """Save a copy of a tokenizer to a folder, with new tokens for the given characters.
+
+    Returns what was added to the source vocabulary, and what to the target vocabulary.
+    """
     if "spm_target" in vars(tokenizer):
         tokenizer.save_pretrained(folder)
         return _extend_marian(tokenizer, characters, folder)

@@ -28,7 +28,7 @@ _TOKEN_SETTINGS = ("pad_token_id", "decoder_start_token_id", "bad_words_ids", "s
 def add_rows(
     model: PreTrainedModel, source: NewPieces, target: NewPieces, unknown: str | None
 ) -> None:
-    """Give every embedding table and bias of a model a row for each new piece."""
+    """Extend a model's embedding tables and output biases for the tokens added to its tokenizer."""
     import torch
 
     with torch.no_grad(), torch.random.fork_rng(devices=[]):

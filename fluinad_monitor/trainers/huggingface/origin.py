@@ -21,7 +21,10 @@ _CONFIG = "config.json"
 
 @dataclass(frozen=True)
 class LoadedFrom:
-    """Where `from_pretrained` loaded a training run's model from. Under PEFT, that is its base."""
+    """The folder or hub name from which a run's starting model and tokenizer were loaded.
+
+    Under PEFT, the model is the adapter's base.
+    """
 
     model: str  # An absolute path, or a name on the hub. Empty for a new model.
     saved_at: float | None = None  # When that folder was written. None if it is no folder.
@@ -77,7 +80,7 @@ def _saved_at(folder: Path) -> float | None:
 
 
 def parent_origin(run: Layout) -> Path | None:
-    """The folder that a run's parent was loaded from.
+    """The folder from which a run's starting model was loaded, or None if none is known.
 
     If more training in the same output folder has since set aside the round that made it, this is
     the folder in `discarded` that holds that round.

@@ -26,7 +26,7 @@ _TAGS = re.compile(rf">>(\w+)<< ?(?:({LANGUAGE}) )?")
 
 @dataclass(frozen=True)
 class Prompting:
-    """The text around a source, the languages, and the settings of the search.
+    """How a Hugging Face model is asked to translate: prompt text, languages, decoding settings.
 
     A source in other languages than these starts with the target's, as `>>deu_Latn<<`, and then
     with the token of its own, if that differs too.

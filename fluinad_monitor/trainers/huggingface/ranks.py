@@ -18,7 +18,10 @@ def whole_model(trainer: Trainer) -> PreTrainedModel:
 
 
 def check_not_sharded(trainer: Trainer) -> None:
-    """Raise if each rank holds only a part of the model, since translating would then hang."""
+    """Raise if training splits the model or its input across processes, as FSDP does.
+
+    Translating would then hang.
+    """
     state = trainer.accelerator.state
     parallel = getattr(state, "parallelism_config", None)
     sharded = {
@@ -36,7 +39,7 @@ def check_not_sharded(trainer: Trainer) -> None:
 
 
 def on_every_rank(trainer: Trainer, work: Callable[[], T]) -> list[T]:
-    """Run `work` on every rank, and return each rank's result.
+    """Call `work` in every process of a distributed training, and gather all the results.
 
     A fault in one rank is raised in all, so that none is left waiting.
     """

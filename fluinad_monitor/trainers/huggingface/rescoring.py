@@ -48,7 +48,7 @@ Sets = Mapping[str, EvaluationSet]
 
 
 def resume_on_true_text(layout: Layout, data: Data, files: DevFiles, request: Request) -> Request:
-    """Score a resumed run's history again if its dev text now reads differently.
+    """Rescore a resumed run's checkpoints if the same dev examples now yield different text.
 
     Returns the request to go on with.
 

@@ -30,7 +30,7 @@ _MORE_OUTPUT = ("output_attentions", "output_hidden_states", "output_scores", "o
 
 
 def token_ids(ids: int | Sequence[int] | None) -> list[int]:
-    """A setting that holds no token id, one or several, as a list."""
+    """Turn None, one token id or several token ids into a list of ids."""
     return [int(token) for token in np.ravel([] if ids is None else ids)]
 
 
@@ -61,7 +61,10 @@ def language_setting(model: PretrainedConfig, how: Prompting) -> str:
 def run_search(
     models_config: GenerationConfig, tokenizer: PreTrainedTokenizerBase, how: Prompting
 ) -> GenerationConfig:
-    """A model's generation config with a run's beams and end tokens, no sampling and no length."""
+    """Copy a generation config, setting the beam size and end tokens that a run is scored with.
+
+    Sampling is turned off, and the length limits are cleared.
+    """
     config = copy.deepcopy(models_config)
     config.eos_token_id = sorted({*how.end_tokens, *token_ids(models_config.eos_token_id)}) or None
     config.do_sample, config.use_cache, config.num_return_sequences = False, True, 1
@@ -86,7 +89,10 @@ def without_idle_settings(config: GenerationConfig) -> GenerationConfig:
 
 
 def ample_limit(models_config: GenerationConfig, model: PretrainedConfig, how: Prompting) -> int:
-    """A limit on new tokens that is enough for any segment, or else the trainer's own limit."""
+    """A `max_new_tokens` generous enough for any segment, within the model's context length.
+
+    It is the trainer's own limit if `how` has no `longest_prompt`, and is never below that limit.
+    """
     if how.longest_prompt is None:
         return how.max_new_tokens
     room = positions_of(model) - (1 if model.is_encoder_decoder else how.longest_prompt)

@@ -47,7 +47,7 @@ _TRAINING_STATE = ("optimizer.*", "scheduler.*", "scaler.pt", "rng_state*", "glo
 
 
 class LiveRun(HuggingFace):
-    """A run that is being trained in this process, with its open loop.
+    """A Hugging Face run in training, which passes its translations and weights to the monitor.
 
     In a folder other than the trainer's own, it scores one evaluation and keeps nothing.
     """

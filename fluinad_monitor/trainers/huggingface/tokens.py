@@ -41,7 +41,7 @@ def _source_pieces(tokenizer: PreTrainedTokenizerBase) -> dict[int, str]:
 
 
 def after_tokenizing(tokenizer: PreTrainedTokenizerBase, text: str, *, is_target: bool) -> str:
-    """What is left of a source or a target once it has been tokenised and decoded."""
+    """Tokenise and decode a source or target sentence, to show what the tokenizer keeps of it."""
     # Only Marian's tokenizer splits the sides differently. Others would switch their language.
     side = "text_target" if is_target and "spm_target" in vars(tokenizer) else "text"
     ids = tokenizer(**{side: text}, add_special_tokens=False, verbose=False)["input_ids"]
@@ -49,7 +49,7 @@ def after_tokenizing(tokenizer: PreTrainedTokenizerBase, text: str, *, is_target
 
 
 def answer(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> str:
-    """The text of a model's answer, without any reasoning before it and without special tokens."""
+    """Decode a model's output tokens to text, dropping special tokens and any opening reasoning."""
     ids = ids[_length_of(_REASONING, tokenizer, ids) :]
     return str(tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False))
 
@@ -57,7 +57,10 @@ def answer(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> str:
 def answer_with_gaps(
     tokenizer: PreTrainedTokenizerBase, ids: Sequence[int], left_out: set[int]
 ) -> str:
-    """The text of an answer without the tokens `left_out`, and with `GAP` for each unknown one."""
+    """Decode a model's output tokens to text, marking each unknown token with `GAP`.
+
+    Any opening reasoning is dropped, and so are the tokens `left_out`.
+    """
     ids = [
         token for token in ids[_length_of(_REASONING, tokenizer, ids) :] if token not in left_out
     ]
@@ -65,13 +68,13 @@ def answer_with_gaps(
 
 
 def without_reasoning(text: str) -> str:
-    """A model's answer as plain text, without any reasoning before it."""
+    """Remove the reasoning block, if there is one, from the start of a model's output text."""
     reasoning = _REASONING.match(text) if "<" in text else None
     return text[reasoning.end() :] if reasoning else text
 
 
 def empty_reasoning(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> int:
-    """How many tokens at the start of an answer only say that there is no reasoning."""
+    """The number of tokens that an empty reasoning block takes up at the start of an output."""
     return _length_of(_NO_REASONING, tokenizer, ids)
 
 

@@ -36,7 +36,7 @@ BLEU_KEY = "fluinad_bleu"
 
 
 class HuggingFace(GenericTrainer):
-    """The output folder of a `Trainer`, or a folder with one model."""
+    """Finds the checkpoints and translations in a Hugging Face output folder or model folder."""
 
     kind = "huggingface"
     larger_sample = "use a larger dev set, and raise the callback's `segments`"

@@ -30,7 +30,9 @@ _LEAST_MARKED_SHARE = 0.05  # Plain text can hold a stray mark.
 
 
 class HuggingFaceTranslator(Translator):
-    """A stored model, prompted as in the run that made it, or else as the user says.
+    """A translator that runs a Hugging Face model from a folder or the hub.
+
+    The model is prompted as in the run that made it, or else as the user says.
 
     A folder that the monitor exported searches as its generation config says, and in no other way.
     """
@@ -97,7 +99,10 @@ class HuggingFaceTranslator(Translator):
 
 
 def environment(options: ModelOptions) -> list[str | None]:
-    """The device and the libraries' versions, each of which can change a few translated words."""
+    """The chosen device and the versions of fluinad, transformers, torch and peft, as a list.
+
+    Each of them can change a few translated words.
+    """
     versions = []
     for package in ("fluinad-monitor", "transformers", "torch", "peft"):
         with suppress(PackageNotFoundError):

@@ -32,7 +32,10 @@ _COLUMNS_TO_TRY = 3
 
 @dataclass(frozen=True)
 class Sentence:
-    """A source or a target: as its tokens decode, and as a column has it, if one does."""
+    """One side of a tokenised example: its decoded text, and its original text if that is known.
+
+    The original comes from a text column of the data set.
+    """
 
     decoded: str
     true: str | None
@@ -58,7 +61,10 @@ class TextPair:
 
 
 def truncation_length(lengths: Iterable[int]) -> int:
-    """The length that examples may have been cut to: the greatest, if several have it, or 0."""
+    """Guess the token length at which examples were truncated, or 0 if there is no sign of one.
+
+    It is the greatest of the `lengths`, if several examples have it.
+    """
     counts = Counter(lengths)
     longest = max(counts, default=0)
     return longest if counts[longest] > 1 else 0
@@ -70,7 +76,7 @@ def without_spaces(text: str) -> str:
 
 
 class PairReader:
-    """A reader of the examples that one tokenizer and one prompting have made."""
+    """Recovers the source and target text of tokenised training or dev examples."""
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase, how: Prompting) -> None:
         self._tokenizer, self._how = tokenizer, how
@@ -163,7 +169,7 @@ def _parts(affix: str, *, is_prefix: bool) -> list[str]:
 def loss_warning(
     tokenizer: PreTrainedTokenizerBase, dev: Sequence[TextPair], training: Sequence[TextPair]
 ) -> str | None:
-    """The warning for text that the tokenizer loses, or None if it loses none.
+    """A warning that tokenising drops characters from the dev or training text, or else None.
 
     It says what is lost, in how many pairs, and what the run is scored against.
     """

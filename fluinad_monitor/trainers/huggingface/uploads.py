@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def hidden_layout(model_dir: StrPath) -> Layout:
-    """A run's layout under names that are never uploaded.
+    """The paths of the monitor's files in a run's folder, named so that `push_to_hub` skips them.
 
     Files that an earlier release of the monitor left under plain names are moved into it.
     """

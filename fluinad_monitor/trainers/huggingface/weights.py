@@ -26,7 +26,9 @@ _SHARD = "2GB"
 
 
 def write_weights(shares: Sequence[tuple[StoredModel, float]], folder: Path) -> None:
-    """Write the weighted mean of models, with its config, in the first model's class and precision.
+    """Save the weighted average of Hugging Face models to a folder, with a model config.
+
+    The result has the first model's class and precision.
 
     Adapters are merged first, since the mean of two products is no product of means. Only one
     model is in memory at a time: the sums are on disk, beside `folder`.

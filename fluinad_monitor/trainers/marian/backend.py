@@ -40,7 +40,10 @@ _BATCHING = {"max-length-crop": True, "maxi-batch": 100, "maxi-batch-sort": "src
 
 
 class MarianBackend(Backend):
-    """Writes and loads model folders with the vocabularies and the search of a Marian run."""
+    """Exports a Marian run's weights as model folders, and loads those as translators.
+
+    The folders get the run's vocabularies and decoding settings.
+    """
 
     can_average = True
 

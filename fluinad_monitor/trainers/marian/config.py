@@ -26,7 +26,7 @@ def read_options(path: Path) -> Stored:
 
 
 def training_options(folder: Path) -> Stored:
-    """The options that Marian saved beside the model in this folder."""
+    """Read the training options that Marian saved beside the model in a folder."""
     return next(map(read_options, sorted(folder.glob(f"*{CONFIG_END}"))), {})
 
 
@@ -36,14 +36,17 @@ def is_on(value: object) -> bool:
 
 
 def best_weights(folder: Path) -> Path | None:
-    """The weights that `--keep-best` kept for the first validation metric, if there are any."""
+    """The weights file that Marian's `--keep-best` kept for the first validation metric, if any."""
     metrics = [*(training_options(folder).get("valid-metrics") or ()), "*"]
     files = (file for name in metrics for file in sorted(folder.glob(f"*.npz.best-{name}.npz")))
     return next(files, None)
 
 
 def decoder_file(folder: Path) -> Path | None:
-    """A folder's `decoder.yml`, or else the one that Marian wrote for its best or last weights."""
+    """Find Marian's decoder configuration file in a model folder, or return None.
+
+    It is `decoder.yml`, or else the file that Marian wrote for its best or last weights.
+    """
     best = best_weights(folder)
     files = [folder / DECODER_CONFIG]
     if best:
@@ -55,7 +58,7 @@ def decoder_file(folder: Path) -> Path | None:
 
 @dataclass(frozen=True)
 class DecoderConfig:
-    """A decoder's configuration file, with the files that it names."""
+    """A Marian decoder's configuration: its options, and the paths of weights and vocabularies."""
 
     file: Path
     options: Stored

@@ -34,7 +34,7 @@ _PROGRESS_END = ".progress.yml"
 
 
 class Marian(GenericTrainer):
-    """The folder of a Marian model."""
+    """Finds the weights, training text and dev set of a Marian run or model folder."""
 
     kind, name = "marian", "Marian"
     without_training_text = "name it with --source and --target, or give a --profile"

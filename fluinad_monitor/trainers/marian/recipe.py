@@ -27,7 +27,7 @@ _MONITORING = {
 
 
 def marian_recipe(plan: TrainingPlan, run: Path) -> TrainingRecipe:
-    """The Marian command and the settings that adapt the parent to the prepared text.
+    """Build the Marian command and settings that fine-tune a parent model on prepared text.
 
     `run` is the folder in which the parent was trained, or else the parent's own.
     """

@@ -42,9 +42,9 @@ def marian(
     device: str = "cpu",
     log_to: Sequence[str] = (),
 ) -> float:
-    """Record one validation output of Marian's, and return the score that Marian should maximise.
+    """Score and record a Marian validation output, and return a number for Marian to maximise.
 
-    That is 201 minus the error rate for a usable checkpoint, and for any other at most 100.
+    The number is 201 minus the error rate for a usable checkpoint, and for any other at most 100.
     The run keeps each field of its policy that `policy` leaves out, unless it starts over.
     """
     if TEMPORARY_NAME.fullmatch(Path(output).name) and not model_dir:

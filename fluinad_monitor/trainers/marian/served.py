@@ -33,7 +33,10 @@ _MOST_POSITIONS = 4096  # Enough for a translation at the default limits.
 
 
 class ServedMarian(ServedTranslator):
-    """A Marian model converted for CTranslate2, which adds the source's end token itself."""
+    """A translator that runs a Marian model converted for CTranslate2.
+
+    The converted model adds the source's end token itself.
+    """
 
     @classmethod
     def convert(cls, model: Path, folder: Path, quantization: str | None) -> None:

@@ -37,7 +37,7 @@ _ERROR = re.compile(r"Error: (.+)")  # Marian follows it with its call stack.
 
 
 def find_decoder(python: StrPath | None) -> list[str] | None:
-    """The words that start Marian's decoder, or None if there is none.
+    """The command line that starts Marian's decoder, or None if no decoder is installed.
 
     `python` may be meant for another toolkit, so it is refused only if nothing else will do.
     """
@@ -62,13 +62,16 @@ def _why_no_pymarian(python: str) -> str | None:
 
 
 def decoder_settings(options: Stored, vocabularies: Sequence[Path]) -> object:
-    """The search and the vocabularies' checksums, which affect translations, as data for JSON."""
+    """Marian's decoding options and vocabulary checksums, as JSON data that identifies a setup.
+
+    A change in any of them may change the translations.
+    """
     search = {name: str(value).lower() for name, value in options.items() if name not in _PATHS}
     return ["marian", sorted(search.items()), list(map(checksum_of, vocabularies))]
 
 
 class MarianTranslator(Translator):
-    """A Marian model folder, with the search that its decoder's configuration gives."""
+    """A translator that runs Marian's decoder on a model folder, with the folder's own settings."""
 
     def __init__(self, folder: Path, decoder: Sequence[str], device: str | None) -> None:
         super().__init__(folder)

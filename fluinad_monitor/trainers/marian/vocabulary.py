@@ -45,7 +45,7 @@ def tokens_of(sentence: str) -> list[str]:
 
 
 class MarianLimits(TokenListLimits):
-    """What a decoder's length limits and its vocabularies allow.
+    """Tells which text is too long for a Marian model, or has tokens outside its vocabularies.
 
     Marian applies a SentencePiece or factored vocabulary itself, so it has no list of tokens here.
     """
@@ -67,7 +67,10 @@ class MarianLimits(TokenListLimits):
 
 
 class SentencePieceLimits(MarianLimits):
-    """The limits of a model that cuts plain text itself. They need the `sentencepiece` package."""
+    """Tells which text is too long for a Marian SentencePiece model, or has unknown characters.
+
+    It needs the `sentencepiece` package.
+    """
 
     def __init__(
         self, vocabularies: Sequence[Path], max_length: float, max_length_factor: float
@@ -105,7 +108,10 @@ class SentencePieceLimits(MarianLimits):
 def marian_limits(
     vocabularies: Sequence[Path], max_length: float, max_length_factor: float
 ) -> MarianLimits:
-    """A Marian model's limits, as far as the installed packages can work them out."""
+    """Build the checker of sentence lengths and unknown tokens that suits a Marian vocabulary.
+
+    SentencePiece vocabularies are read only if the `sentencepiece` package is installed.
+    """
     is_sentencepiece = all(file.suffix == SENTENCEPIECE for file in vocabularies)
     kind = SentencePieceLimits if is_sentencepiece and find_spec("sentencepiece") else MarianLimits
     return kind(vocabularies, max_length, max_length_factor)

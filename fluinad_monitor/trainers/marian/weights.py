@@ -28,7 +28,10 @@ def open_weights(path: Path) -> np.lib.npyio.NpzFile:
 
 
 def write_weights(path: Path, tensors: Iterable[tuple[str, Tensor]]) -> None:
-    """Write an `.npz` file with one tensor in memory at a time. It holds no date."""
+    """Write named tensors to an `.npz` file, holding only one in memory at a time.
+
+    The file holds no date, so the same tensors give the same bytes.
+    """
     with zipfile.ZipFile(path, "w") as archive:
         for name, tensor in tensors:
             content = io.BytesIO()
@@ -37,7 +40,9 @@ def write_weights(path: Path, tensors: Iterable[tuple[str, Tensor]]) -> None:
 
 
 def write_mean(path: Path, shares: Shares) -> None:
-    """Write the weighted mean of several files of weights, with the first file's options.
+    """Write the weighted average of several Marian weights files to a new `.npz` file.
+
+    The model options that it holds are the first file's.
 
     A tensor that a later file lacks, or has in another shape, is mixed from the other files alone.
     """

@@ -29,7 +29,7 @@ _TRAIN_COMMAND = re.compile(r"sockeye[./-]train(\.py)?$")
 
 
 class Activity:
-    """The signs of life of a Sockeye run."""
+    """Tells whether Sockeye is still training in a folder, from processes and file changes."""
 
     def __init__(self, folder: SockeyeFolder) -> None:
         self._folder = folder

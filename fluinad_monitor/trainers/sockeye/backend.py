@@ -16,7 +16,10 @@ _TRACE = 1e-12  # A share so small that it counts only for a tensor that no othe
 
 
 class SockeyeBackend(Backend):
-    """Writes and loads model folders with the configuration and vocabularies of a Sockeye run."""
+    """Exports a Sockeye run's weights as model folders, and loads those as translators.
+
+    The folders get the run's configuration and vocabularies.
+    """
 
     can_average = True
 

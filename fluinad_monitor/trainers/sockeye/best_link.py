@@ -12,7 +12,10 @@ from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder, checkpoint_of
 
 
 class BestLink:
-    """The link `params.best`, and what is set aside while it points at our choice."""
+    """Points Sockeye's `params.best` link at the weights that the monitor selected, and back.
+
+    Sockeye's own choice is set aside meanwhile.
+    """
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout

@@ -20,7 +20,7 @@ _TRUTH = {"True": "1", "False": "0"}
 
 
 def checkpoint_of(params: Path) -> int | None:
-    """The number in a name such as `params.00012`, or None for any other name."""
+    """The checkpoint number in a Sockeye file name such as `params.00012`, or else None."""
     match = re.fullmatch(r"params\.(\d{5,})", params.name)
     return int(match[1]) if match else None
 

@@ -13,7 +13,7 @@ _VERSION = "import sockeye; print(sockeye.__version__)"
 
 
 def python_for(folder: SockeyeFolder, given: StrPath | None) -> str:
-    """The interpreter to run a model with. Raises unless it has that generation of Sockeye."""
+    """The Python to run a Sockeye model with; raises unless it has the model's major version."""
     python = os.fspath(given or sys.executable)
     if not folder.version:
         raise FluinadError(f"{folder.path} holds no Sockeye model: it has no `version` file")

@@ -51,7 +51,7 @@ _HALF_SAVED_STATES = ("tmp.training_state", "delete.training_state")
 
 @dataclass(frozen=True)
 class Launch:
-    """The command, the environment and the lock with which to start Sockeye."""
+    """The command line, environment variables and run-folder lock for starting Sockeye."""
 
     command: list[str]
     environment: dict[str, str] = field(default_factory=os.environ.copy)
@@ -79,7 +79,9 @@ def train(sockeye_args: Sequence[StrPath], options: TrainOptions | None = None) 
 
 
 def prepare(sockeye_args: list[str], options: TrainOptions) -> Launch | None:
-    """Check Sockeye's arguments, lock its folder, fit the profile, and say how to start it.
+    """Set a run up for monitoring, and return the command that starts Sockeye's training.
+
+    It checks Sockeye's arguments, locks the run's folder and fits the profile.
 
     Returns None if a stopping rule has already ended this run.
     """

@@ -20,9 +20,9 @@ _BEYOND_EDITING = 10  # Undoing subwords, as people do to these files, costs les
 
 
 def mismatch(folder: SockeyeFolder, checkpoint: int, lines: Sequence[str]) -> Mismatch | None:
-    """The sign, if any, that a checkpoint's translations are not of today's references.
+    """Detect that a checkpoint's dev translations do not belong to the current references.
 
-    That is a BLEU against those references that differs from the one that Sockeye logged.
+    The sign is a BLEU against those references that differs from the one that Sockeye logged.
     """
     logged = folder.metrics().get(checkpoint, {}).get("bleu-val")
     if logged is None:

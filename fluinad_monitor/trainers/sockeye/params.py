@@ -25,7 +25,10 @@ _UNKNOWN = (
 
 
 def saved_params(layout: Layout, checkpoints: Collection[int]) -> dict[int, Saved]:
-    """The whole file of the weights that each checkpoint was decoded with, where there is one."""
+    """Map each checkpoint to an intact file of the weights that made its dev translations.
+
+    A checkpoint that has no such file is left out.
+    """
     reloads, saved = _Reloads(layout), {}
     for checkpoint in checkpoints:
         kept, sockeyes = (f / params_name(checkpoint) for f in (layout.weights, layout.model_dir))

@@ -23,19 +23,19 @@ _DECODER_METRICS = ("bleu", "chrf", "rouge1", "ter", "fi-guarded")
 
 @dataclass(frozen=True)
 class Start:
-    """A start of Sockeye that is about to happen: its generation, and its parsed arguments."""
+    """Sockeye's major version and parsed arguments, for a training that is about to start."""
 
     generation: int
     arguments: Stored
 
 
 def hook_command(python: str, sockeye_args: Sequence[str]) -> list[str]:
-    """The command that runs `sockeye.train` with the hook in place."""
+    """The command line that runs `sockeye.train`, patched so that its checkpoints are scored."""
     return [python, hook_file("__main__.py"), *sockeye_args]
 
 
 def hook_environment(spec: Stored) -> dict[str, str]:
-    """The environment that hands the hook its instructions, `spec`."""
+    """The environment variables that pass `spec` to the monitor's code inside Sockeye's process."""
     return os.environ | {"FLUINAD_HOOK": json.dumps(spec, default=str)}
 
 
@@ -61,7 +61,7 @@ def preflight(python: str, sockeye_args: Sequence[str]) -> Start | None:
 
 
 def refuse_unmonitorable(start: Start, dev_sets: Sequence[DevSet]) -> None:
-    """Raise if Sockeye's arguments or the further dev sets would leave nothing to monitor."""
+    """Raise if Sockeye's arguments or the further dev sets ask for what cannot be monitored."""
     given = start.arguments
     refusals = {
         "under DeepSpeed (--local_rank), Sockeye turns off the checkpoint decoder, which leaves no "

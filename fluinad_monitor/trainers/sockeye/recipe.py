@@ -21,9 +21,9 @@ _NOT_INHERITED = """
 
 
 def sockeye_recipe(plan: TrainingPlan) -> TrainingRecipe | None:
-    """The `fluinad train` command and the settings that adapt the parent to the prepared text.
+    """Build the `fluinad train` command and settings that fine-tune a Sockeye parent model.
 
-    It is None if the parent's folder does not have the arguments that it was trained with.
+    Returns None if the parent's folder does not have the arguments that it was trained with.
     """
     parent = SockeyeFolder(plan.parent_today)
     settings = {k: v for k, v in parent.arguments().items() if k not in _NOT_INHERITED}

@@ -12,7 +12,7 @@ from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder
 
 
 class SelectedModel:
-    """The folder that `select --apply` writes in a run."""
+    """The Sockeye model folder, inside a run's, that `select --apply` fills with chosen weights."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout, self._run = layout, SockeyeFolder(layout.model_dir)

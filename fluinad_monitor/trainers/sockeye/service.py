@@ -110,7 +110,10 @@ def _cut_off_lines(masks: dict[str, str]) -> dict[str, set[int]]:
 
 
 def main() -> None:
-    """Answer the hook's requests on standard input, until the trainer ends."""
+    """Run the process that scores Sockeye's checkpoints, answering JSON lines on standard input.
+
+    The requests come from the hook inside the trainer, and the process ends when the trainer does.
+    """
     if sys.platform == "linux":  # End with the trainer even when stuck, and even if it is killed.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     answers = os.fdopen(os.dup(1), "wb", buffering=0)

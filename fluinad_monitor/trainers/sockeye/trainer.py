@@ -37,7 +37,10 @@ log = logging.getLogger(__name__)
 
 
 class Sockeye(PolledTrainer):
-    """A Sockeye run. `arguments` are those of a start that has yet to write them to the folder."""
+    """Finds the translations, weights, dev set and training text of a Sockeye training run.
+
+    `arguments` are Sockeye's, for a training that has yet to write them to the run's folder.
+    """
 
     name = "Sockeye"
     without_training_text = (

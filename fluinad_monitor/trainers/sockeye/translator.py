@@ -23,7 +23,7 @@ _BATCH_SIZE = 16  # The checkpoint decoder's, so that translations are those of 
 
 
 class SockeyeTranslator(Translator):
-    """A Sockeye model folder. A child process holds the model, and gets a batch at a time."""
+    """A translator that keeps a Sockeye model loaded in a child process, and sends it batches."""
 
     def __init__(self, folder: SockeyeFolder, options: ModelOptions) -> None:
         super().__init__(folder.path)
@@ -87,7 +87,10 @@ def settings_of(folder: SockeyeFolder) -> list[str]:
 
 
 def device_arguments(folder: SockeyeFolder, device: str | None) -> list[str]:
-    """Sockeye's flags for `cpu`, `cuda` or `cuda:N`, or with None for the device it trained on."""
+    """Sockeye's command-line flags for translating on `cpu`, `cuda` or `cuda:N`.
+
+    With None, the device is the one that the model was trained on.
+    """
     trained = folder.arguments()
     if device == "cpu" or (device is None and trained.get("use_cpu")):
         return ["--use-cpu"]
