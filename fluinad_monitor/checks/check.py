@@ -50,7 +50,10 @@ class _Remark(TypedDict, total=False):
 
 
 class Finding(_Remark):
-    """An error of a named kind in one segment, or a hint of one."""
+    """An error that a check reports in one translation, with the wrong and expected words.
+
+    One that is marked with `is_hint` is only a hint: worth a look, but not certain.
+    """
 
     kind: str
     words: list[str]  # `written`, and then `expected`.
@@ -59,34 +62,37 @@ class Finding(_Remark):
 
 
 def finding(kind: str, written: Iterable[str], expected: Iterable[str]) -> Finding:
-    """Make a finding of a kind, from the output's wrong words and the words that were expected."""
+    """Record a nearly certain translation error: its kind, the wrong and the expected words."""
     ours, theirs = list(dict.fromkeys(written)), list(dict.fromkeys(expected))
     return {"kind": kind, "words": ours + theirs, "written": ours, "expected": theirs}
 
 
 def hint(kind: str, written: Iterable[str], expected: Iterable[str]) -> Finding:
-    """Make a hint: evidence of an error that is worth a look, but is not certain."""
+    """Record a possible translation error, which is worth a look but is not certain."""
     return finding_if(False, finding(kind, written, expected))
 
 
 def finding_if(is_certain: object, found: Finding) -> Finding:
-    """Keep a finding as it is if it is certain, and otherwise turn it into a hint."""
+    """Return a reported error unchanged if `is_certain`, or else marked as an uncertain hint."""
     return found if is_certain else {**found, "is_hint": True}
 
 
 def sure(found: Iterable[Finding]) -> list[Finding]:
-    """Pick the findings out of a segment's evidence, and leave the hints."""
+    """Keep the nearly certain errors in a list of check results, and drop the uncertain hints."""
     return [item for item in found if not item.get("is_hint")]
 
 
 def is_minimal_edit(output: str, reference: str) -> bool:
-    """Whether two sentences are so alike that what differs cannot have been said another way."""
+    """Whether an output and its reference are nearly identical, character by character.
+
+    What differs between two such sentences cannot be just another way to say the same.
+    """
     sides = (_TOKENISERS_SPACE.sub("", without_inner_spaces(text)) for text in (output, reference))
     return Indel.normalized_similarity(*sides) >= _NEARLY_THE_SAME
 
 
 def in_words(found: Finding) -> str:
-    """Describe a finding for a translator.
+    """Describe an error that a check found, in one line of English for a translator.
 
     >>> in_words(finding("number", ["20 mg"], ["2 mg"]))
     'number: “20 mg” for “2 mg”'
@@ -97,7 +103,7 @@ def in_words(found: Finding) -> str:
 
 
 def hint_in_words(found: Finding) -> str:
-    """Describe a hint for a translator, and say that it is not certain.
+    """Describe a possible error in one line of English, which says that it is not certain.
 
     >>> hint_in_words(hint("name", [], ["Lindqvist"]))
     'name (a hint, not certain): “Lindqvist” missing'
@@ -136,7 +142,7 @@ def _difference(evidence: Finding) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """A test for some kinds of error."""
+    """A rule that looks for certain kinds of translation error, such as a changed number."""
 
     kinds: Sequence[str]  # The kinds of finding and hint that it gives.
     find: Callable[[Labelling], Iterable[list[Finding]]]  # A list for each segment.
@@ -159,7 +165,7 @@ def against_each(
     *,
     is_alike: Callable[[Any, Any], bool] | None = None,
 ) -> Iterator[list[Finding]]:
-    """Compare each output with each of its references and its source, and yield its evidence.
+    """Run a comparison on each output, its references and source, and yield the errors found.
 
     This calls `compare(output, reference, source)` on what `read` gives, with None for a missing
     text. A segment is clear if any one of its references clears it. With `is_alike`, an output that
@@ -191,26 +197,29 @@ def against_each(
 
 
 def language_of(sentences: Sentences) -> Language:
-    """The language of one side of a test set: the source language, or else the target language."""
+    """The word lists of the language of some sentences, whether source or target."""
     languages = sentences.models[LANGUAGES]
     return languages.source if sentences.role == "source" else languages.target
 
 
 @feature
 def parted(sentences: Sentences) -> Array:
-    """Split each sentence into its prose, and its addresses, placeholders and tags."""
+    """Split each sentence into its prose and its URLs, e-mails, placeholders and tags."""
     return objects([split_verbatim(unescape(text)) for text in sentences.text])
 
 
 @feature
 def plain_prose(sentences: Sentences) -> Array:
-    """Each sentence normalised, and without its addresses, placeholders and tags."""
+    """Each sentence normalised, without its URLs, e-mail addresses, placeholders and tags."""
     rows = zip(parted(sentences), sentences.plain, strict=True)
     return objects([normalize(prose) if items else plain for (prose, items), plain in rows])
 
 
 @feature
 def prose_words(sentences: Sentences) -> Interned:
-    """Each sentence's `plain_prose`, split at its spaces."""
+    """Split each normalised sentence at its spaces, leaving out URLs, placeholders and tags.
+
+    E-mail addresses are left out too, as in `plain_prose`.
+    """
     rows = [row for row, (_, items) in enumerate(parted(sentences)) if items]
     return sentences.spaced.replacing(rows, map(str.split, plain_prose(sentences)[rows]))

@@ -20,7 +20,7 @@ _SHORTEST_CONTENT = 4
 
 
 class Counterparts(NamedTuple):
-    """The links between an output's words and those of another text."""
+    """A rough word alignment between an output and its reference or its source."""
 
     links: Array  # A matrix, with a row for each word of the output and a column for the other's.
     # For each side, the words whose lack of a link is evidence: a translation would give them one.
@@ -37,7 +37,7 @@ def is_content(word: str) -> bool:
 def counterparts(
     models: Models, output: Sequence[str], other: Sequence[str], *, is_source: bool
 ) -> Counterparts:
-    """Link the words of an output with those of its reference or its source.
+    """Roughly align the words of an output with those of its reference or its source.
 
     Words are linked by their first letters, and across languages by the lexicon too.
     """

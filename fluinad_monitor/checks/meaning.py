@@ -21,7 +21,10 @@ _WORDS_TO_SHOW = 8
 
 
 def witnesses(labelling: Labelling) -> list[str]:
-    """The names of the entailment judge's scores that can be computed and are calibrated."""
+    """Name the entailment model's usable scores: against the reference, the source, or both.
+
+    A score is usable if it can be computed and is calibrated.
+    """
     return list(filter(labelling.has_scale_for, ("judge_reference", "judge_source")))
 
 
@@ -55,7 +58,7 @@ def _by_own_judge(labelling: Labelling) -> Iterator[list[Finding]]:
 
 
 def judge_scores(labelling: Labelling) -> Array:
-    """Each segment's score from the user's own judge, or None where it gave no score."""
+    """Each segment's score from the user's judge model, such as COMET, or None if it has none."""
     judge = labelling.scores.models[OWN_JUDGE]
     return objects(list(map(judge.score_in, labelling.once(_replies))))
 
@@ -91,7 +94,7 @@ def _point_at_words(scores: Segments, row: int) -> list[Finding]:
 
 
 def has_own_judge(labelling: Labelling) -> bool:
-    """Whether the user brought a judge, such as COMET or a server, and it may be asked now."""
+    """Whether the user supplied a judge model, such as COMET, and slow models may run now."""
     return labelling.with_slow and OWN_JUDGE in labelling.scores.models
 
 

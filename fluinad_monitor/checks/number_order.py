@@ -16,7 +16,7 @@ _WORDS_AFTER = 3
 
 
 class Placed(NamedTuple):
-    """A quantity, with the words of its clause that stand around it."""
+    """A number, date or amount, with the words just before and after it in its clause."""
 
     quantity: Quantity
     before: list[str]
@@ -24,7 +24,10 @@ class Placed(NamedTuple):
 
 
 def placed(text: str, quantities: Sequence[Quantity]) -> list[Placed]:
-    """Give each quantity the words around it. `quantities` are those of `text`, in its order."""
+    """Pair each number, date or amount in a text with the words just before and after it.
+
+    `quantities` are those of `text`, in its order.
+    """
     gaps, place = [], 0
     for quantity in quantities:
         start = text.find(quantity.text, place)
@@ -58,8 +61,9 @@ def _pairs(ours: Sequence[Placed], theirs: Sequence[Placed]) -> Iterator[tuple[i
 def changed_places(
     models: Models, ours: Sequence[Placed], theirs: Sequence[Placed], *, is_source: bool
 ) -> tuple[list[Quantity], list[Quantity]] | None:
-    """Find two numbers of the output that each have the other's neighbouring words.
+    """Find two numbers that an output has swapped, compared with its reference or source.
 
+    Each of the two has the other's neighbouring words.
     A translation may well reorder its clauses, but then each number takes its words along.
     """
     if max(len(ours), len(theirs)) > _MOST_NUMBERS:

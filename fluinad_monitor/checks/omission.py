@@ -76,7 +76,7 @@ _word_size = remembered(size)
 
 @feature
 def sizes(sentences: Sentences) -> Array:
-    """The length of each sentence's prose, in letters."""
+    """The length of each sentence in letters, not counting URLs, placeholders and tags."""
     return np.fromiter(map(size, plain_prose(sentences)), float, len(sentences))
 
 
@@ -86,7 +86,7 @@ def _in_syllables(sentences: Sentences) -> Array:
 
 
 def size_due(scores: Segments) -> Array:
-    """The length that each translation should have: the least that any witness suggests.
+    """Each translation's expected length in letters: the least its references or source imply.
 
     The witnesses are the references, and the source scaled by the languages' ratio of lengths.
     """
@@ -102,7 +102,7 @@ def size_due(scores: Segments) -> Array:
 
 
 def shortfall(scores: Segments) -> Array:
-    """How much of its due length each output lacks, in units of the square root of that length.
+    """How much shorter than expected each output is, over the expected length's square root.
 
     The lengths of translations vary by that much, as Gale and Church (1993) found.
     """

@@ -19,7 +19,7 @@ from fluinad_monitor.text.terms import bare
 
 
 class TermUse(NamedTuple):
-    """A term that is due in one segment, and whether the output keeps to it."""
+    """A glossary or learned term that a segment calls for, and whether the output uses it."""
 
     source: str  # Blank where there is no source.
     targets: tuple[str, ...]  # Those that the reference has, or else all that are allowed.
@@ -107,7 +107,7 @@ def _learned_uses(scores: Segments, reference: Sentences | None) -> list[list[Te
 
 
 def term_uses(scores: Segments) -> Array:
-    """List the terms that are due in each segment, and whether the output keeps to each.
+    """List the glossary or learned terms each segment calls for, and if the output uses each.
 
     With several references, the one under which the output misses the fewest counts.
     """
@@ -119,7 +119,7 @@ def term_uses(scores: Segments) -> Array:
 
 
 def missed_count(uses: list[TermUse]) -> int:
-    """Count the terms that one output does not keep to."""
+    """Count the required terms that one output fails to translate as prescribed."""
     return sum(not use.is_kept for use in uses)
 
 

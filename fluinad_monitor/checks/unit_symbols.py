@@ -32,7 +32,7 @@ def _amounts(text: str) -> dict[tuple[str, str], str]:
 
 
 def changed_symbol(output: str, witnesses: Iterable[str]) -> tuple[str, str] | None:
-    """Find an amount of the output whose figure has another SI symbol in the other texts.
+    """Find a number whose SI unit symbol in the output differs from the source or reference.
 
     >>> changed_symbol("Bis 20 A.", ["Up to 20 mA."]), changed_symbol("Bis 2 A.", ["Up to 20 mA."])
     (('20 A', '20 mA'), None)

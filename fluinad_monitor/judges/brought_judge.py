@@ -13,8 +13,9 @@ Batches = Iterator[dict[Question, Answer]]
 
 
 class BroughtJudge(SlowModel):
-    """A judge that is asked about a source, an output and a reference. A missing one is blank.
+    """The base class of user-supplied translation raters: COMET, a chat server or a function.
 
+    Each is asked about a source, an output and a reference. A missing one is blank.
     An answer is a score from 0, for wrong, to 1. A judge that lists errors in place of a score
     gives 0 or 1, and then the words that it objects to.
     """
@@ -45,5 +46,5 @@ class BroughtJudge(SlowModel):
 
 
 def in_batches(questions: Sequence[Question]) -> Iterator[Sequence[Question]]:
-    """Split questions into batches of the size that a user's judge is given."""
+    """Split the segments to be rated into fixed-size batches for the user's judge model."""
     return (questions[start : start + _BATCH] for start in range(0, len(questions), _BATCH))

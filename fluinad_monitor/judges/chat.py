@@ -20,7 +20,7 @@ _Outcomes = dict[Question, Errors | RequestFailure]
 
 
 class ChatServer:
-    """A chat server that is asked for the errors in translations.
+    """Asks an OpenAI-compatible chat server to list the errors in many translations.
 
     It may go `timeout` seconds without replying to any request, so the time that a request spends
     in the server's queue does not count against it.

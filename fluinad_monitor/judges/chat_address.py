@@ -15,7 +15,10 @@ _SHORTEST_SECRET = 4
 
 @dataclass(frozen=True)
 class Address:
-    """A server's endpoint for chat completions. Only `host` may be shown or stored."""
+    """The URL and API key of a chat server that judges translations.
+
+    Only `host` may be shown or stored.
+    """
 
     host: str
     url: str = field(repr=False)
@@ -34,7 +37,9 @@ class Address:
 
 
 def address_of(url: str, environment: Mapping[str, str]) -> Address:
-    """The endpoint at a base URL, with its key. OpenAI's key goes only to OpenAI, over https.
+    """Work out a chat server's endpoint from its base URL, and its key from the environment.
+
+    OpenAI's key goes only to OpenAI, over https.
 
     >>> keys = {"OPENAI_API_KEY": "sk-1"}
     >>> [address_of(url, keys).key for url in ("https://api.openai.com", "http://localhost:8000")]

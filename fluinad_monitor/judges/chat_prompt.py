@@ -39,7 +39,10 @@ Errors = list[str] | None  # The words of each major error; None for a reply wit
 
 @dataclass(frozen=True)
 class RequestForm:
-    """The form of request that a server takes. It is learnt from the server's refusals."""
+    """The request options that a chat server accepts: token limit, system role, temperature.
+
+    They are learnt from the server's refusals.
+    """
 
     max_tokens: int | None = _TOKENS_FOR_A_VERDICT
     has_system_role: bool = True
@@ -80,7 +83,7 @@ class RequestForm:
 
 @dataclass(frozen=True)
 class Completion:
-    """The text of a model's reply, and whether the limit on its length cut it off."""
+    """The text of a chat model's reply, and whether the token limit cut the reply off."""
 
     text: str
     is_cut_off: bool = False

@@ -32,7 +32,10 @@ _LONGEST_WAIT = 120.0  # Enough for a limit per minute to pass.
 
 @dataclass(frozen=True)
 class RequestFailure:
-    """Why a request brought no reply. A timeout or a status 500 is no outage, and no refusal."""
+    """Why a request to a chat server failed, and whether that was an outage or a refusal.
+
+    A timeout or a status 500 is neither.
+    """
 
     cause: str
     is_outage: bool = False  # The server is busy or down, whatever the segment.
@@ -58,8 +61,9 @@ class _Response:
 
 
 class Client:
-    """A client of the user's chat server. No redirect or proxy takes the text elsewhere.
+    """An HTTP client that asks the user's chat server about one translation, with retries.
 
+    No redirect or proxy takes the text elsewhere.
     Several threads may ask at once.
     """
 

@@ -20,7 +20,10 @@ from fluinad_monitor.options import COMET, COMET_MODEL, OwnJudge
 
 
 class Comet(BroughtJudge):
-    """One of COMET's models. Its scores are passed on as they are, whatever their scale."""
+    """A judge that rates translations with a COMET model, which runs in a separate process.
+
+    Its scores are passed on as they are, whatever their scale.
+    """
 
     has_fixed_scale = False
 

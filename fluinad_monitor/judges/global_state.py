@@ -40,7 +40,7 @@ class _Setting:
 
 
 class SeparateState:
-    """The changes that some code has made to this process's global state, kept for it alone."""
+    """Keeps a judge's changes to random generators and global settings from the trainer."""
 
     def __init__(self) -> None:
         self._changes: _Values = {}

@@ -35,7 +35,7 @@ _ROUNDING_TEST = [
 
 
 class Judge(SlowModel):
-    """An entailment model. It is asked whether one text entails another.
+    """A natural language inference model, which scores whether one text entails another.
 
     An answer is the log-odds of that, and whether the texts were too long and so were cut.
     """
@@ -138,7 +138,7 @@ class Judge(SlowModel):
 
 
 def both_ways(one: str, other: str) -> list[Question]:
-    """The two questions of whether each of two texts entails the other."""
+    """Pair two texts in both orders, to ask an entailment model if each implies the other."""
     return [(one, other), (other, one)]
 
 
@@ -153,7 +153,10 @@ def _revision(name: str, pinned: str | None) -> str:
 
 
 def load_judge(name: str, device: str) -> tuple[Judge, Stored]:
-    """Load an entailment model's newest revision, with the settings that a profile stores."""
+    """Load an entailment model's newest revision, and return it with its name and revision.
+
+    A scoring profile stores those two settings.
+    """
     judge = Judge(name, None, device)
     return judge, {"name": judge.name, "revision": judge.revision}
 

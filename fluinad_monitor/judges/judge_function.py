@@ -17,7 +17,10 @@ _LONGEST_WORDS = 200
 
 
 def imported(name: str) -> JudgeFunction:
-    """Import the function `module:function`, looking in the working directory too."""
+    """Import the user's function for rating translations, named as `module:function`.
+
+    The working directory is searched too.
+    """
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     try:
@@ -30,7 +33,10 @@ def imported(name: str) -> JudgeFunction:
 
 
 def call_judge(function: JudgeFunction, name: str, batch: Sequence[Question]) -> list[Answer]:
-    """Call a user's judge function on a batch, and check and convert its verdicts."""
+    """Call the user's rating function on a batch of translations, and validate its results.
+
+    They are converted to the answers that every judge gives.
+    """
     sources = [source or None for source, _, _ in batch]
     outputs = [output for _, output, _ in batch]
     references = [reference or None for _, _, reference in batch]
@@ -46,7 +52,10 @@ def call_judge(function: JudgeFunction, name: str, batch: Sequence[Question]) ->
 
 
 def answer_from_words(errors: Iterable[str] | None) -> Answer:
-    """The answer for a list of wrong words: a score of 0 or 1, and then the words."""
+    """Turn a judge's list of wrong words into a score (1 if none, else 0) and those words.
+
+    If the list is None, the answer marks a gap: the judge gave no verdict.
+    """
     if errors is None:
         return (GAP,)
     words = [printable(error[:_LONGEST_WORDS]) for error in errors][:_MOST_WORDS]

@@ -26,12 +26,13 @@ _STANDARD_ERROR = 2
 
 
 class JudgeError(FluinadError):
-    """The function could not be loaded in its process, or it failed there."""
+    """The error raised when a translation judge fails to load or run in its subprocess."""
 
 
 class JudgeProcess:
-    """The process of one judge. It starts at the first batch, and again after a crash.
+    """A subprocess that runs one translation judge, apart from the trainer's process.
 
+    It starts at the first batch, and again after a crash.
     `command` is a program that speaks as `serve` does, and by default is that.
     """
 
@@ -93,7 +94,10 @@ class JudgeProcess:
 
 
 def serve() -> None:
-    """Be the judge's process: reply to each batch with the answers, or with an error's text."""
+    """Run a judge subprocess's main loop: receive batches of translations, and send ratings.
+
+    If the judge function fails, the reply is the error's text.
+    """
     threading.Thread(target=_end_with_parent, daemon=True).start()
     connection, function = Connection(int(sys.argv[1])), None
     del sys.argv[1:]

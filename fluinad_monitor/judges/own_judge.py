@@ -144,7 +144,7 @@ def name_of(function: JudgeFunction) -> str:
 
 
 def own_judge(given: OwnJudge, device: str) -> BroughtJudge:
-    """Make the judge that the user named: COMET, a chat server or a function."""
+    """Make the translation rater that the user named: COMET, a chat server or a function."""
     if given.judge == COMET:
         return Comet(given, device)
     return _Server(given) if given.is_server else _Function(given)

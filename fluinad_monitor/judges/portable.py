@@ -26,7 +26,10 @@ _CACHED_FUNCTION = type(functools.cache(len))
 
 
 def packed(function: Callable[..., Any]) -> bytes | None:
-    """A pickle of the function with the constants that it uses, or None if it uses any state."""
+    """Pickle a function and its constants for another process, or give None if it has state.
+
+    The result is None too if the function cannot be pickled.
+    """
     module = sys.modules.get(getattr(function, "__module__", ""))
     if not (module and _is_stateless(function, module.__name__, set())):
         return None

@@ -31,7 +31,10 @@ class _Job:
 
 
 class SlowLane:
-    """A thread that works through questions in the order that they came."""
+    """A background thread that runs slow judge models beside training, and saves answers.
+
+    It works through the questions in the order that they came.
+    """
 
     def __init__(self, models: Models, journal: Path) -> None:
         self._models = models

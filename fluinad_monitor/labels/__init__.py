@@ -33,8 +33,9 @@ JUDGE_RATE = Label("judge", "judge's score", meaning.judge_scores)
 
 
 def label_segments(labelling: Labelling) -> Columns:
-    """Give each segment its labels, findings, hints, likely kind of error and risk.
+    """Give each segment its labels such as `fluent`, the errors found in it, and a risk score.
 
+    The errors are its findings and hints, with the likely kind of error.
     Until a profile's slow models have answered, what is critical is not known, and is left out.
     """
     names = [
@@ -53,30 +54,42 @@ def label_segments(labelling: Labelling) -> Columns:
 
 
 def error_rates() -> list[Label]:
-    """The labels whose rates can stop a run and choose a checkpoint, such as FI."""
+    """List the segment labels whose rates can stop training and choose a checkpoint.
+
+    FI, for fluently inadequate, is one.
+    """
     return [label for label in LABELS if label.is_error_rate]
 
 
 def faults() -> list[Label]:
-    """The labels that make a segment critical, such as `looping`."""
+    """List the segment labels, such as `looping`, that count as critical translation errors."""
     return [label for label in LABELS if label.is_fault]
 
 
 def critical_checks() -> str:
-    """Name all the checks that make a segment critical, with their versions, for the signature."""
+    """Join the names and versions of all checks for critical errors into one string.
+
+    It goes into a result's signature, which names what decides the numbers.
+    """
     parts = [(label.name, label.version) for label in faults()]
     parts += [(kind, check.version) for check in CHECKS for kind in check.kinds]
     return "+".join(f"{name}{version}" if version > 1 else name for name, version in parts)
 
 
 def model_kinds() -> list[ModelKind[Any]]:
-    """Every kind of model that a profile can hold: `MODELS`, the judges, and the checks' own."""
+    """List every kind of model that a scoring profile can hold, such as a language model.
+
+    They are `MODELS`, the judges, and the models that the checks need.
+    """
     of_checks = [check.model for check in CHECKS if check.model]
     return list(dict.fromkeys([*MODELS, JUDGE, OWN_JUDGE, *of_checks]))
 
 
 def error_rate(name: str) -> Label:
-    """Look up an error rate, or the judge's rate, by the name that `--rate` has for it."""
+    """Look up the segment label whose rate the option `--rate` names, such as `fi`.
+
+    It is one of the error rates, or the judge's rate.
+    """
     by_name = {label.name: label for label in (*error_rates(), JUDGE_RATE)}
     check_choice("rate", name, by_name)
     return by_name[name]

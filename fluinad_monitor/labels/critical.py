@@ -20,7 +20,7 @@ _NO_REFERENCES = f"without references or a profile, {ONLY_BY_LENGTH}; give --ref
 
 
 def checks_off(labelling: Labelling) -> dict[str, str]:
-    """Map each kind of error that is not looked for to the reason why not."""
+    """Map each kind of translation error that cannot be checked in a batch to the reason."""
     obstacles = [(check.kinds, check.why_off(labelling)) for check in CHECKS]
     if labelling.standard.adequacy:
         obstacles.append((["unrelated"], why_no_test(labelling)))

@@ -37,7 +37,7 @@ def _copied(labelling: Labelling) -> Array:
 
 
 def repeats_source(labelling: Labelling) -> Array:
-    """Whether nearly all of each output's words are its source's, and no reference's are."""
+    """Whether each output is nearly a copy of its source, while none of its references is."""
     scores = labelling.scores
     if not scores.has_source:
         return np.zeros(len(scores.output), bool)

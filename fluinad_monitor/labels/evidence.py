@@ -38,12 +38,18 @@ def _sorted_out(evidence: list[Finding], unfit: Container[str]) -> list[Finding]
 
 
 def findings(labelling: Labelling) -> Array:
-    """List each segment's findings: the evidence that is certain enough to make it critical."""
+    """List, for each segment, the nearly certain errors that the checks found.
+
+    Any one of these findings makes the segment critical.
+    """
     return objects([sure(evidence) for evidence in labelling.once(_evidence)])
 
 
 def hints(labelling: Labelling) -> Array:
-    """List each segment's hints, which have the same form as findings."""
+    """List, for each segment, the possible errors that the checks suspect but are not sure of.
+
+    These hints have the same form as findings.
+    """
     by_segment = labelling.once(_evidence)
     return objects(
         [[_unmarked(item) for item in evidence if "is_hint" in item] for evidence in by_segment]
@@ -57,12 +63,12 @@ def _unmarked(hint: Finding) -> Finding:
 
 
 def has_evidence(labelling: Labelling, *kinds: str) -> Array:
-    """Whether each segment has a finding or a hint of any of these kinds."""
+    """Whether the checks found or suspect an error of any of the given kinds in each segment."""
     return _has_any(labelling.once(_evidence), kinds)
 
 
 def has_finding(labelling: Labelling, *kinds: str) -> Array:
-    """Whether each segment has a finding of any of these kinds."""
+    """Whether the checks found a nearly certain error of any given kind in each segment."""
     return _has_any(labelling.once(findings), kinds)
 
 

@@ -16,8 +16,9 @@ STRICT_SCORE = "word_lp_min_2"
 
 
 def reads_well(sentences: Sentences, standard: Standard) -> Array:
-    """Whether each sentence passes the fluency test: the paper's threshold τ_f, with guards.
+    """Whether each sentence is fluent: its language-model score is above the threshold.
 
+    The threshold is τ_f of Martindale et al. (2019).
     A sentence with no words, or with mostly unknown ones, never passes.
     """
     scores = fluency_of(sentences)

@@ -12,8 +12,9 @@ KINDS = ("source copied", "looping", "content dropped", "content added", "unrela
 
 
 def kinds(labelling: Labelling) -> Array:
-    """Give each segment the first of `KINDS` that fits it, or None where nothing is wrong.
+    """Name each segment's likely kind of translation error, or give None if nothing is wrong.
 
+    A segment gets the first of `KINDS` that fits it.
     The last two are inadequate and not critical: the source bears the output out, or the test is
     too weak to accuse it.
     """

@@ -43,16 +43,18 @@ _MODELS = (("encoder_source", "encoder_reference"), ("judge_source", "judge_refe
 
 
 def risk(labelling: Labelling) -> Array:
-    """Score each segment's risk of a serious error, as the weighted sum of its signals.
+    """Score how likely each output is to be seriously wrong, to rank outputs for review.
 
+    The score is the weighted sum of what `signals` gives.
     The signals are added in one order, so that a batch of any size rounds alike.
     """
     return np.asarray(sum(WEIGHTS[name] * signal for name, signal in signals(labelling).items()))
 
 
 def signals(labelling: Labelling) -> Columns:
-    """Compute the signals that risk is made of, under the names that `WEIGHTS` has for them.
+    """Compute the per-segment inputs of the error-risk score, such as chrF loss and length.
 
+    They have the names that `WEIGHTS` has for them.
     Those from scores are shortfalls: 0 for a right translation and 1 for an unrelated one, in any
     file.
     """

@@ -20,7 +20,10 @@ ONLY_BY_LENGTH = "a translation counts as unrelated only if it is far longer tha
 
 
 def is_unsupported(labelling: Labelling) -> Array:
-    """Whether each output is blank, invented, or inadequate and not cleared by its source."""
+    """Whether each output is blank, far too long, or unlike both its reference and source.
+
+    That is: blank, invented, or inadequate and not cleared by its source.
+    """
     scores = labelling.scores
     unsupported: Array = labelling["inadequate"].copy()
     if why_no_test(labelling):
@@ -52,7 +55,7 @@ def _is_unlike_its_source(scores: Segments, row: int) -> bool:
 
 
 def why_no_test(labelling: Labelling) -> str | None:
-    """Say why the test against the source is too weak to call output unrelated, or give None."""
+    """Say why unrelated outputs cannot be detected reliably without references, or give None."""
     rate = max(labelling.standard.false_alarms.get(test, 0) for test in labelling.standard.adequacy)
     if labelling.scores.references or rate <= MAX_FALSE_ALARMS:
         return None

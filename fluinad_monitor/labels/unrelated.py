@@ -60,7 +60,7 @@ def _has_other_cause(labelling: Labelling) -> Array:
 
 
 def shares_only_by_chance(scores: Segments, row: int) -> bool:
-    """Whether an output has no more of any reference than an unrelated sentence would.
+    """Whether an output shares no more wording with its references than a random sentence.
 
     One that is closer to its source than a reference is has a bad reference, and is cleared.
     """

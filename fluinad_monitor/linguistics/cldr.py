@@ -26,7 +26,7 @@ _SCALES = (100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e12)
 
 @cache
 def locale_of(language: str | None) -> Locale | None:
-    """CLDR's data for a language, or None if it has none."""
+    """The Unicode CLDR locale data for a language code, or None if CLDR has none."""
     try:
         return Locale.parse(language) if language else None
     except (ValueError, UnknownLocaleError):
@@ -34,8 +34,9 @@ def locale_of(language: str | None) -> Locale | None:
 
 
 def number_vocabulary(code: str | None, own: Stored) -> Stored:
-    """Collect a language's words for numbers, dates and units, in the form for `Quantities`.
+    """Collect a language's words for numbers, dates and units, mostly from Unicode's CLDR.
 
+    The result is in the form that `Quantities` reads.
     `own` holds our own word lists, with the words that CLDR lacks.
     """
     units: defaultdict[str, set[str]] = defaultdict(set)

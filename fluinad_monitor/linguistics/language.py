@@ -41,7 +41,10 @@ def _kin_of(code: str) -> list[str]:
 
 
 def likelihood(sentence: str, code: str) -> float:
-    """The log-likelihood of a sentence under a language or its closest kin, whichever is higher."""
+    """The log-likelihood that a sentence is in a given language or a closely related one.
+
+    The highest of those languages' values counts.
+    """
     return max(likelihoods(sentence).get(kin, -math.inf) for kin in _kin_of(code))
 
 
@@ -51,13 +54,16 @@ def can_identify(code: str) -> bool:
 
 
 def surely_not_in(sentence: str, code: str) -> str | None:
-    """The language that a sentence is in, if that is surely not `code`, and otherwise None."""
+    """Identify a sentence's language if it is surely not the expected one, or else give None."""
     best, value = next(iter(likelihoods(sentence).items()))
     return best if value - likelihood(sentence, code) >= SURE else None
 
 
 def likelier_than(sentence: str, code: str) -> list[str]:
-    """The languages that suit a sentence better than `code` does, the likeliest first."""
+    """List the languages that a sentence is more likely to be in than the language `code`.
+
+    The likeliest comes first.
+    """
     return list(takewhile(code.__ne__, likelihoods(sentence)))
 
 
@@ -69,7 +75,7 @@ def _surely_in(sentence: str) -> str | None:
 
 
 def language_of(lines: Sequence[str]) -> str | None:
-    """Identify the language of a text, or give None if its portions do not agree on one."""
+    """Identify the language of some lines, or give None if samples of the lines disagree."""
     count = max(min(_PORTIONS, sum(map(len, lines)) // _LEAST_PORTION), 1)
     portions = [lines[start::count][:_LINES_A_PORTION] for start in range(count)]
     from py3langid import classify
@@ -80,7 +86,10 @@ def language_of(lines: Sequence[str]) -> str | None:
 
 
 def languages_in(lines: Sequence[str]) -> dict[str, float]:
-    """Find each language of a text and its share, by the lines' tags or else by the identifier."""
+    """Map each language found in some lines to its share of those lines.
+
+    The lines' language tags decide if most lines have one, and else the language identifier does.
+    """
     counts = Counter(line.language for line in lines if isinstance(line, Tagged))
     if 2 * counts.total() > len(lines):
         return {code: count / counts.total() for code, count in counts.most_common()}
@@ -96,7 +105,10 @@ def languages_in(lines: Sequence[str]) -> dict[str, float]:
 
 
 def identify(sentence: str, shares: Mapping[str, float]) -> str:
-    """Choose which language of a mixture a sentence is in, given each language's share."""
+    """Pick a sentence's likeliest language among those of a multilingual text.
+
+    `shares` has each language's share of that text. A language tag on the sentence comes first.
+    """
     if isinstance(sentence, Tagged) and sentence.language in shares:
         return sentence.language
     known = likelihoods(sentence)
@@ -104,14 +116,20 @@ def identify(sentence: str, shares: Mapping[str, float]) -> str:
 
 
 def own_lists(code: str | None) -> Stored:
-    """Read our own word lists for a language. Without any, there is only the language's code."""
+    """Read the word lists that this package ships for a language, such as its negations.
+
+    If there are none, the result holds only the language's code.
+    """
     file = files(__package__).joinpath("word_lists").joinpath(f"{code}.yaml")
     lists = yaml.load(file.read_bytes(), yaml.BaseLoader) if file.is_file() else {}
     return {"code": code, **lists}
 
 
 def word_lists(code: str | None) -> Stored:
-    """A language's word lists: our own, and CLDR's words for numbers and units."""
+    """A language's word lists for the error checks: this package's, plus CLDR's number words.
+
+    CLDR gives the words for dates and units too.
+    """
     from fluinad_monitor.linguistics.cldr import number_vocabulary
 
     lists = own_lists(code)

@@ -13,7 +13,7 @@ Value = float | str
 
 
 def in_ascii(figure: str) -> str:
-    """Rewrite a figure in any script with ASCII digits and separators."""
+    """Rewrite a number written in any script's digits with ASCII digits and separators."""
     if figure.isascii():
         return figure
     return "".join(
@@ -22,7 +22,9 @@ def in_ascii(figure: str) -> str:
 
 
 def readings(figure: str, decimal: str | None) -> list[Value]:
-    """List what a figure can mean, the likeliest first. `decimal` is the language's mark.
+    """List the values that digits such as `1.500` can stand for, the likeliest first.
+
+    `decimal` is the language's decimal mark.
 
     >>> readings("1,000.5", "."), readings("1.000,5", "."), readings("1 000,5", ".")
     ([1000.5], [1000.5], [1000.5])

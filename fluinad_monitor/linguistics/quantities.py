@@ -81,8 +81,9 @@ class _Names:
 
 
 class Quantities:
-    """Reads the quantities in normalised text, with a language's word lists or with none.
+    """A parser that finds the numbers, dates, times and amounts in normalised text.
 
+    It works with a language's word lists, or with none.
     `read(text)` lists them. Text is first cut into pieces: figures, words and marks.
     """
 

@@ -39,7 +39,7 @@ def measure(
     *,
     with_slow: bool = True,
 ) -> Segments:
-    """Set outputs beside their references and source, so that their scores can be asked for.
+    """Bundle outputs, references and sources into a batch that computes scores on demand.
 
     Unless `with_slow`, the scores that need a slow model are left out.
     """
@@ -53,5 +53,5 @@ def measure(
 
 
 def declared_scores() -> dict[str, Score]:
-    """Every score that a metric declares, by its name."""
+    """Map the name of every per-segment score, such as `chrf`, to its scale and display rules."""
     return {score.name: score for metric in METRICS for score in metric.scores}

@@ -18,8 +18,9 @@ ALPHAS = {"mam": (0.10, 0.60, 0.86), "xam": (0.30, 0.60, 0.80)}
 
 
 def am(output: Array, other: Array) -> Array:
-    """The talk's adequacy metric AM: the cosine of two LSI projections, clipped at 0.
+    """AM-FM's adequacy score: the cosine of two sentences' latent semantic vectors.
 
+    The vectors are LSI projections, and a negative cosine is clipped to 0.
     It is mAM against the reference, and xAM against the source.
     """
     adequacy: Array = np.maximum(cosine(output, other), 0)
@@ -27,17 +28,22 @@ def am(output: Array, other: Array) -> Array:
 
 
 def absolute_fm(sentences: Sentences) -> Array:
-    """The talk's fluency metric FM: the geometric mean of the words' n-gram probabilities."""
+    """AM-FM's fluency score: the geometric mean of a sentence's n-gram word probabilities."""
     return np.where(sentences.tokens.lengths == 0, 0, 10.0 ** fluency_of(sentences)["mean_lp"])
 
 
 def relative_fm(output_fm: Array, reference_fm: Array) -> Array:
-    """FM in the form of WAT's scorer: the lower of two absolute scores over the higher."""
+    """Compare an output's fluency score with its reference's: the lower over the higher.
+
+    This is the form of AM-FM's fluency score FM that the WAT workshop's scorer uses.
+    """
     return ratio(np.minimum(output_fm, reference_fm), np.maximum(output_fm, reference_fm))
 
 
 def combinations(name: str, adequacy: Array, fm: Array) -> Columns:
-    """Combine mAM or xAM with FM: the weighted harmonic mean, weighted mean and L2 norm.
+    """Combine AM-FM's adequacy and fluency as a weighted harmonic mean, mean and L2 norm.
+
+    `name` says whether the adequacy is mAM, against the reference, or xAM, against the source.
 
     >>> round(float(combinations("mam", np.array([1.0]), np.array([0.5]))["mam_fm_mean"][0]), 2)
     0.7

@@ -13,8 +13,9 @@ _CELLS_PER_STEP = 2**19
 
 
 def information(vectors: WordTable, system: Ragged, reference: Ragged) -> Array:
-    """The paper's information measure I(X) for each output S, its reference R, and S ∪ R.
+    """Measure how varied in meaning the words of each output, its reference, and both are.
 
+    This is I(X) of Martindale et al. (2019), for the output S, the reference R, and S ∪ R.
     I(X) is 1 plus the weight of the minimum spanning tree over the distinct words, at distance
     1 - cosine with the cosine clipped to [0, 1]. A word without a vector is at distance 1 from all.
     """
@@ -77,7 +78,10 @@ def _heaviest_trees(similarity: Array, members: Array) -> Array:
 
 
 def bvss(system: Array, reference: Array, union: Array) -> dict[str, Array]:
-    """BVSS and its two directed forms (equations 9 to 11), from I(S), I(R) and I(S ∪ R).
+    """Compute Bag-of-Vectors Sentence Similarity (BVSS) between outputs and references.
+
+    It and its two directed forms come from I(S), I(R) and I(S ∪ R), which `information` gives.
+    They are equations 9 to 11 of Martindale et al. (2019).
 
     >>> scores = bvss(np.array([2.0]), np.array([4.0]), np.array([4.0]))
     >>> [float(score[0]) for score in scores.values()]

@@ -21,7 +21,10 @@ _BETA = 2
 
 
 def chrf_statistics(output: CharactersAndWords, references: Sequence[CharactersAndWords]) -> Array:
-    """Count the output's, the best reference's and the matching n-grams, by segment and order."""
+    """Count the n-grams that chrF needs: the output's, its best reference's, and the matches.
+
+    The counts are by segment and n-gram order.
+    """
     candidates = np.stack([_against(output, reference) for reference in references])
     best: Array = candidates[chrf(candidates).argmax(axis=0), np.arange(len(output[0]))]
     return best

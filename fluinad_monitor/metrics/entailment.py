@@ -27,7 +27,7 @@ def _entailment(segments: Segments, other: Sentences) -> Array:
 
 
 def is_cut(segments: Segments) -> Array:
-    """Whether each segment is too long for the judge to read whole."""
+    """Whether each segment is too long for the entailment model to read whole."""
     cut: Array = np.any(
         [_answers(segments, side)[..., 1] for side in segments.sides[1:]], axis=(0, 2)
     )

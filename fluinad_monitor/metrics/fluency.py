@@ -60,7 +60,7 @@ def fluency_scores(ngram: Ragged, unigram: Array) -> dict[str, Array]:
 
 @feature
 def fluency_of(sentences: Sentences) -> Array:
-    """Give each sentence a record of its fluency scores, and of how many words are unknown."""
+    """Score each sentence's fluency with the n-gram language model, and count unknown words."""
     scored = sentences.models[LANGUAGE_MODEL].score(sentences.interned, sentences.words)
     tokens, words = sentences.tokens, is_word(sentences.tokens.values)
     columns = fluency_scores(scored.ngram, scored.unigram)

@@ -10,7 +10,10 @@ from fluinad_monitor.text.ragged import Array
 
 @dataclass(frozen=True)
 class Standard:
-    """The tests and thresholds that a profile labels segments by. Without one, it has no tests."""
+    """The scores and thresholds that decide whether a segment is fluent or inadequate.
+
+    They come from a scoring profile. Without a profile, there are no such tests.
+    """
 
     fluency: str  # The score that the fluency threshold applies to.
     adequacy: tuple[str, ...]  # A segment is inadequate when it fails on all of these scores.
@@ -31,7 +34,7 @@ class Standard:
 
 @dataclass(frozen=True, eq=False)
 class Label:
-    """A property that each segment has or lacks, and whose share is reported."""
+    """A yes-or-no property of a translated segment, such as `fluent`, and how to decide it."""
 
     name: str
     title: str  # Its name for a reader, as it stands inside a sentence.
@@ -48,7 +51,7 @@ class Label:
 
 
 class Labelling:
-    """The labels of some segments, each decided when it is asked for.
+    """A batch of scored segments, with labels such as `fluent` that are decided on demand.
 
     Unless `with_slow`, no slow model is asked.
     """

@@ -13,7 +13,7 @@ _LINKS_PER_STEP = 2_000_000
 
 
 def coverage(words: Ragged, given: Ragged, ours: StemTable, theirs: StemTable) -> Array:
-    """Measure how many of each sentence's words the sentence `given` accounts for.
+    """Estimate how many of each sentence's words translate words of its paired sentence.
 
     Each row has two columns: the summed chances that its words are there because of `given`, and
     not by their own frequency; and the number of words that count. A word that the lexicon does not
@@ -43,7 +43,10 @@ def _stems(sentences: Sentences) -> Ragged:
 
 @feature
 def known_share(source: Sentences) -> Array:
-    """The share of each source's words that the lexicon has. It is low for another language."""
+    """The share of each source sentence's words that the learned bilingual lexicon knows.
+
+    It is low for a source in another language.
+    """
     words = _stems(source)
     return ratio(
         words.sums(source.models[LEXICON]["source"].places(words.values) >= 0), words.lengths

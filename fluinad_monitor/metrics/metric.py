@@ -16,7 +16,10 @@ REFERENCE, SOURCE = "reference", "source"
 
 
 class Prominence(IntEnum):
-    """A level of detail at which a figure is shown. Each includes those before it."""
+    """How prominently a score or rate is shown, from only in JSON up to a headline figure.
+
+    What is shown at one level is shown at the lower levels too.
+    """
 
     STORED = 0  # In JSON.
     DETAIL = 1  # In the table of one result, the report and TensorBoard.
@@ -26,7 +29,7 @@ class Prominence(IntEnum):
 
 @dataclass(frozen=True)
 class Score:
-    """A number that each segment gets: its name, its scale and how it is shown."""
+    """The definition of a per-segment score: its name, its range and how it is shown."""
 
     name: str
     title: str = ""  # A score without a title is stored, and not shown.
@@ -49,7 +52,7 @@ class Score:
 
 @dataclass(frozen=True)
 class CorpusScore:
-    """A figure for the whole test set that is not the mean of its segments' scores."""
+    """How to compute a test-set score, such as corpus BLEU, from summed segment statistics."""
 
     key: str  # Its name in a result.
     statistics: Callable[["Segments"], Array]  # A row for each segment. They are added up.
@@ -58,7 +61,7 @@ class CorpusScore:
 
 @dataclass(frozen=True)
 class ReadingLimit:
-    """A limit on how much of a segment a model reads, with the warning for those over it."""
+    """A test for segments too long for a scoring model to read, and the warning to give."""
 
     exceeded: Callable[["Segments"], Array]
     warning: str  # The rest of a sentence that begins with a count, such as "12 segments".
@@ -66,7 +69,7 @@ class ReadingLimit:
 
 @dataclass(frozen=True, eq=False)
 class Metric:
-    """A computation that gives one or more scores, and what it needs."""
+    """A function that computes per-segment scores, with the texts and models that it needs."""
 
     scores: Sequence[Score]
     compute: Callable[["Segments"], Columns]
@@ -83,7 +86,7 @@ class Metric:
 def at_hand(
     metrics: Sequence[Metric], models: Models, *, references: bool, source: bool
 ) -> dict[str, Metric]:
-    """Map each score that can be computed with these models and texts to its metric.
+    """Map each score that the available models and texts allow to the metric that computes it.
 
     Where several metrics give a score, the first one counts.
     """

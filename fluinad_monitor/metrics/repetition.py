@@ -85,12 +85,12 @@ def _with_single_marks(tokens: list[str]) -> list[str]:
 
 
 def repeated_share(sentences: Sentences) -> Array:
-    """The share of each sentence's word pairs that have already occurred in it."""
+    """The share of each sentence's word bigrams that repeat an earlier one in the sentence."""
     return ratio(*_bigrams(sentences).T)
 
 
 def excess_repeats(segments: Segments) -> Array:
-    """Count each output's repeated word pairs, beyond as many as a reference has."""
+    """Count how many more repeated word bigrams each output has than any of its references."""
     ours, *others = (_bigrams(side)[:, 0] for side in (segments.output, *segments.references))
     excess: Array = np.maximum(ours - np.max([0 * ours, *others], axis=0), 0)
     return excess

@@ -60,7 +60,7 @@ class NgramCounts:
 
 
 class ReferenceNgrams:
-    """References, prepared once for counting what any translations share with them."""
+    """Reference translations, tokenised once for counting BLEU's and chrF's n-gram matches."""
 
     def __init__(self, references: Sequence[Sequence[str]], tokenizer: str) -> None:
         self._tokenizer = tokenizer
@@ -76,7 +76,10 @@ class ReferenceNgrams:
 
 
 def tokenizer_for(models: Models) -> str:
-    """The tokeniser that sacreBLEU picks for the target language, or a stand-in without MeCab."""
+    """Name the BLEU tokeniser for the target language: sacreBLEU's choice, where it loads.
+
+    If that one needs MeCab, which is not installed, another stands in for it.
+    """
     wanted = _wanted_tokenizer(models)
     return wanted if _metric(wanted) else _WITHOUT_MECAB[wanted]
 
@@ -95,7 +98,7 @@ def tokenizer_warnings(models: Models) -> list[str]:
 
 @cache
 def signatures(tokenizer: str, references: int) -> dict[str, str]:
-    """sacreBLEU's signatures for BLEU and chrF, under the keys that a result has for them."""
+    """sacreBLEU's strings of settings, as `bleu_signature` and `chrf_signature` in a dict."""
     blanks = [[""]] * references
     bleu_signature = BLEU(tokenize=tokenizer, references=blanks).get_signature()
     chrf_signature = CHRF(references=blanks).get_signature()

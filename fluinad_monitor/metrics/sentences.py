@@ -18,7 +18,7 @@ Rows = TypeVar("Rows", Array, Ragged, Interned)
 
 @dataclass(frozen=True, eq=False)
 class Sentences:
-    """The outputs, sources or references of a batch, with their features cached."""
+    """One side of a batch (outputs, sources or references) as text, tokens and cached values."""
 
     models: Models
     role: Role
@@ -84,7 +84,7 @@ class Sentences:
 
 
 def feature(compute: Callable[[Sentences], Rows]) -> Callable[[Sentences], Rows]:
-    """Make a function of sentences a feature: computed when first asked for, and only once.
+    """Decorate a function of a batch of sentences so that it is computed once for each batch.
 
     So references are prepared once for a whole run, and metrics share what they have in common.
     The result must not refer to the sentences: a cycle through an array of objects is never freed.

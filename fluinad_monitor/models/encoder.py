@@ -16,7 +16,7 @@ from fluinad_monitor.text.ragged import Array
 
 
 class Encoder:
-    """A sentence-transformers model."""
+    """A sentence-transformers model, loaded to turn texts into embedding vectors."""
 
     def __init__(self, name: str, device: str = "cpu") -> None:
         try:

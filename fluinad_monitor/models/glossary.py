@@ -50,7 +50,10 @@ class Glossary:
 def read_glossary(
     path: StrPath, languages: Tags, lines: Sequence[str], *, are_sources: bool
 ) -> Glossary:
-    """Read a glossary, and warn if none of its terms is in `lines`, which are of one side."""
+    """Read a glossary file, and warn if none of its terms occurs in the given lines of text.
+
+    `are_sources` says whether `lines` are in the source or the target language.
+    """
     glossary = Glossary(read_terms(path, languages))
     language = languages[0 if are_sources else 1]
     finder = glossary.finder(language and language_code(language), of_sources=are_sources)

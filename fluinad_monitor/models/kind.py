@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Fitting:
-    """What a model is fitted from. It writes its files to `folder`."""
+    """The training text, options, output folder and device for fitting a scoring model."""
 
     text: TrainingText
     options: FitOptions
@@ -27,7 +27,7 @@ class Fitting:
 
 @dataclass(frozen=True, eq=False)
 class ModelKind(Generic[T]):
-    """A kind of model that a profile may hold: how it is fitted, loaded and signed."""
+    """How to fit, load and identify one kind of scoring model, such as the language model."""
 
     name: str  # Its files' names start with this.
     stage: str  # What the progress bar calls fitting it.
@@ -45,7 +45,7 @@ class ModelKind(Generic[T]):
 
 @dataclass(frozen=True)
 class Models:
-    """The loaded models of one profile, with its tokenisers."""
+    """A scoring profile's loaded models, such as its language model, and its tokenisers."""
 
     pipeline: Pipeline
     source_pipeline: Pipeline

@@ -38,7 +38,10 @@ class _Ngrams:
 
 
 def estimate(corpus: Corpus, path: Path, *, order: int, prune: bool) -> None:
-    """Write an ARPA model. `prune` drops n-grams of order 3 and up that occur once."""
+    """Estimate a Kneser-Ney n-gram language model from a corpus, and write it as an ARPA file.
+
+    `prune` drops n-grams of order 3 and up that occur once.
+    """
     words = _MARKERS + corpus.words
     orders = list(_count(corpus, order))
     fallbacks = []
@@ -66,7 +69,7 @@ def estimate(corpus: Corpus, path: Path, *, order: int, prune: bool) -> None:
 
 
 def warn_of_fallback(orders: str) -> None:
-    """Warn that the discounts of these n-gram orders could not be estimated."""
+    """Warn that the language model uses default Kneser-Ney discounts for some n-gram orders."""
     log.warning(
         "the training text is too small or too regular to estimate Kneser-Ney discounts for "
         f"order {orders}; using fallback discounts, so the fluency scores are less reliable"

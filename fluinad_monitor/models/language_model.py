@@ -34,7 +34,7 @@ _CPP_CONTEXT = re.compile(r"^.* threw \w+(?: because `.*?'\.|\.)? ?")
 
 @dataclass(frozen=True)
 class WordScores:
-    """The log10 probabilities of each sentence's tokens, its end included."""
+    """The language model's log10 probability for each token and end of each sentence."""
 
     ngram: Ragged  # log p5 in Martindale et al. (2019), whatever the model's order.
     unigram: Array  # log p1.

@@ -46,7 +46,7 @@ _ORDINARY_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """One language's word lists."""
+    """One language's word lists for the error checks, such as its negations and number words."""
 
     lists: Stored
 
@@ -75,7 +75,7 @@ def _unprofiled(code: str | None) -> Language:
 
 @dataclass(frozen=True)
 class Languages:
-    """A profile's source and target language, and the names in its training text."""
+    """What the error checks know of a language pair: word lists, names and length ratio."""
 
     target: Language
     source: Language
@@ -158,7 +158,7 @@ def _learned(
 
 
 def length_ratio_of(pairs: Sequence[Sequence[str]]) -> float | None:
-    """The size of a typical target over that of its source, or None if the pairs are too few."""
+    """The median ratio of target length to source length, or None if the pairs are too few."""
     sizes = ([size(split_verbatim(tidy(x))[0]) for x in pair] for pair in pairs[:_PAIRS_FOR_RATIO])
     ratios = [target / max(source, 1) for source, target in sizes if target]
     return round(median(ratios), 3) if len(ratios) >= MIN_LINES else None
@@ -187,8 +187,9 @@ def _load(folder: Path, settings: Stored, device: str) -> Languages:
 def languages_of(
     rows: Sequence[Sequence[str]], target: str | None, source: str | None
 ) -> Languages:
-    """What the checks know of two languages when there is no profile, from some rows of text.
+    """Gather a language pair's word lists and length ratio from a few rows of text.
 
+    The error checks use these when there is no scoring profile.
     So little text cannot say what is a name, so the dictionary is asked.
     """
     learned = _learned(rows, target, source, {})

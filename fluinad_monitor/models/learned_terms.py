@@ -47,7 +47,10 @@ class Term:
 
 @dataclass(frozen=True, eq=False)
 class LearnedTerms:
-    """A profile's terms, the commonest first."""
+    """The source words that the training text translates in one way, with their translations.
+
+    The commonest comes first.
+    """
 
     terms: list[Term]
 
@@ -61,7 +64,7 @@ class LearnedTerms:
 
 
 def searchable(tokens: Iterable[str]) -> str:
-    """A sentence in the form in which a term's stem is looked for."""
+    """Join a sentence's tokens into one string, in which to search for a term's stem."""
     return without_inner_spaces(" ".join(tokens))
 
 
@@ -120,7 +123,10 @@ def _term(word: str, stem: str, targets: Sequence[str]) -> Term | None:
 def learn_terms(
     pairs: Iterable[tuple[list[str], list[str]]], lexicon: Mapping[str, StemTable]
 ) -> Iterator[Term]:
-    """Find the terms in tokenised pairs, the commonest first. A repeated source counts once."""
+    """Find the source words that tokenised training pairs consistently translate in one way.
+
+    The commonest comes first. A repeated source counts once.
+    """
     targets_of: defaultdict[str, list[str]] = defaultdict(list)
     target_words: set[str] = set()
     for source, target in {tuple(source): target for source, target in pairs}.items():

@@ -35,13 +35,16 @@ def stem_keys(words: Iterable[str]) -> Array:
 
 
 def stems(sentences: Interned, *, output: bool = False) -> Ragged:
-    """The hashes of each sentence's stems, without punctuation."""
+    """Hash the first five letters of each word of each sentence, leaving out punctuation."""
     keys = token_keys(sentences, _stem_key, output=output)
     return keys.where(is_word(keys.values))
 
 
 def links(words: Ragged, given: Ragged) -> tuple[Array, Array]:
-    """Pair each word with each `given` word of its row, as indexes into their `values`."""
+    """List every pairing of a word in a sentence with a word in the parallel sentence.
+
+    The pairs are indexes into the `values` of `words` and of `given`.
+    """
     fans = given.lengths[words.rows]
     ours = np.repeat(np.arange(len(words.values)), fans)
     theirs = np.arange(len(ours)) + np.repeat(

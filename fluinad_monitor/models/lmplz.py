@@ -13,12 +13,15 @@ from fluinad_monitor.models.kneser_ney import warn_of_fallback
 
 
 def available() -> bool:
-    """Whether `lmplz` is on the PATH."""
+    """Whether `lmplz`, KenLM's program for building language models, is on the PATH."""
     return shutil.which("lmplz") is not None
 
 
 def estimate(sentences: Iterable[list[str]], path: Path, *, order: int, prune: bool) -> None:
-    """Have `lmplz` write an ARPA model. `prune` drops n-grams of order 3 and up that occur once."""
+    """Run KenLM's `lmplz` on tokenised sentences, to write an n-gram model as an ARPA file.
+
+    `prune` drops n-grams of order 3 and up that occur once.
+    """
     command = ["lmplz", "--order", str(order), "--memory", "1G", "--discount_fallback"]
     command += ["--temp_prefix", f"{path.parent}/", "--arpa", str(path)]
     if prune and order >= 3:
@@ -43,7 +46,10 @@ def estimate(sentences: Iterable[list[str]], path: Path, *, order: int, prune: b
 
 
 def compile_in_place(path: Path) -> Path:
-    """Swap an ARPA file for a KenLM binary, which is memory-mapped, if the tool is installed."""
+    """Replace an ARPA language model with a KenLM binary, if `build_binary` is installed.
+
+    The binary is memory-mapped. Returns the path of whichever file is left.
+    """
     if not shutil.which("build_binary"):
         return path
     binary = path.with_suffix(".bin")

@@ -26,7 +26,10 @@ DIMENSIONS = 300
 
 
 def fit_lsi(languages: Sequence[Sequence[list[str]]], seed: int) -> list[WordTable]:
-    """Fit one LSI space to aligned sentences in one or two languages, as a table for each."""
+    """Learn word vectors by latent semantic indexing (LSI), as a table for each language.
+
+    The sentences are aligned, in one or two languages, and the tables share one space.
+    """
     corpora = [
         Corpus.of([t for t in tokens if any(map(str.isalnum, t))] for tokens in side)
         for side in languages
@@ -59,7 +62,10 @@ def truncated_svd(matrix: sparse.csr_matrix, dimensions: int, seed: int) -> tupl
 
 
 class Halves(NamedTuple):
-    """The source's and the target's word vectors in one cross-language space, for xAM."""
+    """The source and target word vectors of one cross-language latent semantic space.
+
+    They serve xAM, which is AM-FM's adequacy score against the source.
+    """
 
     source: WordTable
     target: WordTable

@@ -32,7 +32,7 @@ _WORD = regex.compile(rf"(?V1){UNSPACED}(?: ?{UNSPACED})*|[[\p{{L}}\p{{M}}\p{{N}
 
 
 class Shared(NamedTuple):
-    """The weight of the pieces that two sentences share, from 0 to 1."""
+    """Two measures, from 0 to 1, of the weighted character n-grams that two sentences share."""
 
     cosine: float  # Over the geometric mean of the two sentences' weights.
     of_shorter: float  # Over the lesser of them.
@@ -50,7 +50,7 @@ def _pieces_of_word(word: str) -> Sequence[str]:
 
 
 def pieces_of(plain: str) -> set[str]:
-    """The runs of four letters in a normalised sentence's words, or of one and two syllables.
+    """The character 4-grams of a normalised sentence's words, or 1- and 2-grams in CJK text.
 
     >>> sorted(pieces_of("a barn!")), sorted(pieces_of("红 仓"))
     ([' a ', ' bar', 'arn ', 'barn'], ['仓', '红', '红仓'])
@@ -60,7 +60,10 @@ def pieces_of(plain: str) -> set[str]:
 
 @dataclass(frozen=True)
 class Overlap:
-    """A measure of shared wording in which rare pieces count most, and its level by chance."""
+    """Scores the character n-grams that two sentences share, counting rare ones most.
+
+    It also holds the score that unrelated sentences reach by chance.
+    """
 
     weights: Mapping[str, float] = field(default_factory=dict)  # Of pieces in several references.
     rare_weight: float = 1  # Of any other piece.
@@ -82,7 +85,10 @@ class Overlap:
 
 
 def learn_overlap(references: Iterable[str], seed: int) -> Overlap:
-    """Weigh each piece by its inverse document frequency, and score random pairs of references."""
+    """Learn from references how rare each character n-gram is, and how much overlap is chance.
+
+    The weights are inverse document frequencies. Random pairs of references give the chance level.
+    """
     distinct = dict.fromkeys(normalize(tidy(r[:_CHARACTERS_TO_LEARN_FROM])) for r in references)
     sentences = list(filter(None, map(pieces_of, distinct)))
     total = len(sentences)
@@ -103,6 +109,9 @@ def learn_overlap(references: Iterable[str], seed: int) -> Overlap:
 
 
 def overlap_in(models: Models) -> Overlap:
-    """The measure that was learnt from the references, or else one that weighs all pieces alike."""
+    """Get the scorer of shared character n-grams from the loaded models, or a default one.
+
+    The loaded one was learnt from the references. The default weighs all n-grams alike.
+    """
     learnt = models.loaded.get(OVERLAP)
     return learnt if isinstance(learnt, Overlap) else Overlap()

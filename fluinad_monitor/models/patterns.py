@@ -14,7 +14,10 @@ Patterns = list[regex.Pattern[str]]
 
 
 def compiled(patterns: Sequence[str]) -> Patterns:
-    """Compile the patterns of `--verbatim`. An error names the one that is invalid."""
+    """Compile the `--verbatim` regular expressions, for text that must be kept untranslated.
+
+    An error names the one that is invalid.
+    """
     return list(map(_compile, patterns))
 
 
@@ -27,7 +30,10 @@ def _compile(pattern: str) -> regex.Pattern[str]:
 
 
 def with_settings(patterns: Sequence[str]) -> tuple[Patterns, Stored]:
-    """The compiled patterns, and what a profile stores of them."""
+    """Compile the `--verbatim` patterns, and return them with a dict for saving their text.
+
+    A scoring profile stores that dict.
+    """
     distinct = sorted(set(patterns))
     return compiled(distinct), {"patterns": distinct}
 

@@ -13,8 +13,9 @@ POLL = 0.2  # Seconds between the empty batches that a model yields while it wai
 
 
 class SlowModel(ABC):
-    """The base of every slow model. It remembers each answer, so that nothing is asked twice.
+    """The base class of scoring models, such as COMET, that are too slow to hold up training.
 
+    It remembers each answer, so that nothing is asked twice.
     `revision` names the weights. An answer holds for that revision alone.
     """
 
@@ -82,5 +83,5 @@ class SlowModel(ABC):
 
 
 def answer_key(revision: str, question: Question) -> str:
-    """The digest that an answer is kept under."""
+    """Hash a judge model's revision and input texts into the key that caches its answer."""
     return blake2b("\n".join((revision, *question)).encode(), digest_size=12).hexdigest()

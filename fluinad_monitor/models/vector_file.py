@@ -42,7 +42,10 @@ Chunks = Iterator[tuple[list[str], Array]]
 
 
 def read_vectors(path: StrPath, rules: Rules) -> WordTable:
-    """Read a file of word vectors, with each word normalised as the profile's text is."""
+    """Read a fastText, GloVe or word2vec file into a table of vectors by normalised word.
+
+    Each word is normalised as the scoring profile's text is.
+    """
     rows: dict[str, int] = {}
     stored = bytearray()  # Grows in place, where joining chunks would double the peak memory.
     count = 0

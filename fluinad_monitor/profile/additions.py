@@ -19,7 +19,7 @@ from fluinad_monitor.storage import StrPath
 
 @dataclass(frozen=True)
 class Additions:
-    """The arguments `judge`, `glossary` and `verbatim` of a call.
+    """A judge, glossary and `--verbatim` patterns to add to a scoring profile for one call.
 
     A judge or a glossary takes the place of the profile's own. Patterns are added to its own.
     """

@@ -30,7 +30,10 @@ _PAIRS_PER_STEP = 1_000
 
 @dataclass(frozen=True)
 class Calibration:
-    """The thresholds of a profile or a dev set, and the anchors of its risk scale."""
+    """Thresholds for fluency and adequacy, and mean scores of right and mismatched pairs.
+
+    They are those of a scoring profile or a dev set. The means anchor the scale of the risk score.
+    """
 
     thresholds: dict[str, float] = field(default_factory=dict)
     # Each score's mean on right pairs and on mismatched ones.
@@ -64,7 +67,7 @@ class Calibration:
 def calibrate(
     models: Models, held_out: HeldOut, fluency: Mapping[str, str], seed: int
 ) -> Calibration:
-    """Set the thresholds and the risk scale from held-out references.
+    """Set the fluency and adequacy thresholds and the risk scale from held-out references.
 
     Each fluency threshold is a low percentile of the references' scores, and each adequacy
     threshold a high percentile of the scores of mismatched pairs. `fluency` names each fluency
@@ -126,7 +129,10 @@ def _on_sources(sources: Sentences, targets: Sentences, seed: int, pairs: int) -
 
 
 def anchor_costly_scores(models: Models, held_out: HeldOut, seed: int) -> Calibration:
-    """Set the scales of the scores that are too slow for thousands of pairs."""
+    """Measure each slow score's mean on a small sample of right and of mismatched pairs.
+
+    The means set the scales of the scores that are too slow for thousands of pairs.
+    """
     calibration = Calibration()
     sources, targets = (
         zip(*held_out.pairs, strict=True) if held_out.pairs else ((), held_out.targets)
@@ -174,7 +180,7 @@ def _mismatched(
 
 
 def mismatched_pairs(sentences: Sentences, count: int, seed: int) -> tuple[Array, Array]:
-    """Random pairs of rows that hold different sentences."""
+    """Draw random pairs of different sentences from a batch, as two arrays of row numbers."""
     rows = np.split(sentences.tokens.values, sentences.tokens.starts[1:])
     different = np.array(sorted({row.tobytes(): i for i, row in enumerate(rows)}.values()))
     if len(different) < 2:

@@ -44,8 +44,9 @@ def fit(
     options: FitOptions | None = None,
     device: str = "cpu",
 ) -> Profile:
-    """Build a profile in the folder `output` from the target side of the training text.
+    """Learn the models and thresholds that score translations, and save them as a profile.
 
+    The profile is built in the folder `output`, from the target side of the training text.
     `source` adds the lexicon and xAM. `held_out` names references of the domain to be scored,
     which set the thresholds; without them, some training lines are kept out of the models for that.
     """
@@ -76,7 +77,10 @@ def fit(
 
 
 def check_options(options: FitOptions) -> None:
-    """Check the options that need the list of metrics, which `FitOptions` does not import."""
+    """Validate the fluency score, text scheme, patterns and thresholds named for `fit`.
+
+    `FitOptions` cannot check these itself, since it does not import the list of metrics.
+    """
     check_choice("fluency", options.fluency, [*FLUENCY_SCORES, "strict"])
     Reader().expecting(options.scheme)
     compiled(options.verbatim)

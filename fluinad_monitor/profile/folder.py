@@ -44,7 +44,7 @@ FORMAT = Format(_list_the_models, _add_recalibrate_and_rename_schemes, remedy=_R
 
 
 class FileChecksum(TypedDict):
-    """The size and checksum of one file of a profile."""
+    """The size and SHA-256 of one file in a saved folder of scoring models (a profile)."""
 
     bytes: int
     sha256: str
@@ -52,7 +52,7 @@ class FileChecksum(TypedDict):
 
 @dataclass(frozen=True)
 class Manifest:
-    """The content of `profile.json`: how a profile was made, and what files it has."""
+    """The content of `profile.json`: a scoring profile's settings, thresholds and file list."""
 
     tokenizer: str
     source_tokenizer: str

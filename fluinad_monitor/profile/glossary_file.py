@@ -17,7 +17,7 @@ def check_glossary_file(output: StrPath) -> None:
 
 
 def write_glossary(models: Models, output: StrPath) -> int:
-    """Write the learned terms as a table with tabs, and return their number.
+    """Write the terms learned from training text as a TSV glossary, and return their number.
 
     Its cells hold only letters, so a spreadsheet takes none for a formula.
     """

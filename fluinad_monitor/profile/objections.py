@@ -22,7 +22,7 @@ _MOST_OBJECTIONS = 0.04  # The share of the references that a fit check may obje
 
 
 def objections(models: Models, pairs: Sequence[tuple[str, str]]) -> dict[str, float]:
-    """For each kind of finding, the percentage of these translations that have one.
+    """The percentage of human translations that the checks flag, for each kind of error.
 
     It is 0 where that is not significantly many. Too few pairs give no figures at all.
     """

@@ -46,8 +46,9 @@ _FIRST_THRESHOLDS |= {
 
 @dataclass(frozen=True)
 class Profile:
-    """The models and thresholds that scoring needs. Get one from `fit` or `Profile.load`.
+    """A scoring profile: the models and thresholds that tell fluent and adequate output.
 
+    Get one from `fit` or `Profile.load`.
     Its public members are `load`, `path`, `signature`, `thresholds` and `write_glossary`.
     The others may change.
     """
@@ -268,7 +269,7 @@ class Profile:
 
 
 def as_profile(profile: Profile | StrPath, device: str = "cpu") -> Profile:
-    """Load the profile in a folder. A profile that is loaded already is returned as it is."""
+    """Load a scoring profile from its folder, or return one that is loaded already."""
     if isinstance(profile, Profile):
         return profile
     folder = Path(profile)

@@ -12,12 +12,15 @@ _ADDED_BY_THE_USER = ("glossary", "verbatim", "judge", "own_judge")
 
 
 def join(parts: Mapping[str, object]) -> str:
-    """Write a signature from its parts, leaving out those that are None."""
+    """Join scoring settings into a signature string of the form `name:value|name:value`.
+
+    Settings that are None are left out.
+    """
     return "|".join(f"{name}:{value}" for name, value in parts.items() if value is not None)
 
 
 def split(signature: str) -> dict[str, str]:
-    """The parts of a signature, by name."""
+    """Parse a signature of scoring settings, `name:value|name:value`, into a dict."""
     return dict(_parts(signature))
 
 
@@ -28,8 +31,9 @@ def _parts(signature: str) -> dict[str, str]:
 
 
 def differences(one: str, other: str) -> list[str]:
-    """The parts on which two signatures disagree, other than `CRITICAL` and `CHECKS`.
+    """Name the scoring settings that differ between the signature strings of two results.
 
+    The parts `CRITICAL` and `CHECKS` are not compared.
     A part that only one has belongs to a figure that only that one reports, so the figures that
     both have still compare. That is how a run outlives a release that adds a metric. A glossary,
     a pattern or a judge is the user's choice, and both must have the same.

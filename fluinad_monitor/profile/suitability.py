@@ -40,7 +40,7 @@ MAX_FALSE_ALARMS = 5
 def suited_to(
     profile: Profile, references: Sequence[Sequence[str]], sources: Sequence[str] | None
 ) -> Profile:
-    """The profile, with thresholds set on these references if its own do not suit them.
+    """Adapt a scoring profile to a test set's references, resetting unsuitable thresholds.
 
     With sources, the references also show how long a translation is, and which checks are unfit.
 
@@ -56,7 +56,7 @@ def suited_to(
 
 
 def with_checks_tried_on(profile: Profile, pairs: Sequence[tuple[str, str]]) -> Profile:
-    """Try the checks on people's translations. One that objects to many gives only hints."""
+    """Copy a scoring profile, demoting to hints the checks that flag many human translations."""
     if profile.loaded_models[LANGUAGES].mixture:
         return profile
     tried = Calibration(objections=objections(profile.loaded_models, pairs))
@@ -131,7 +131,10 @@ def _no_stricter_on_fluency(recalibrated: Profile, original: Profile) -> Profile
 
 
 def why_no_fluency(profile: Profile, counts: Counter[str]) -> str | None:
-    """Why no rate of FI or of fluent output is given for these references, or None if one is."""
+    """Say why a scoring profile cannot judge a test set's fluency, or give None if it can.
+
+    If it cannot, no rate of FI or of fluent output is given.
+    """
     if profile.has_fixed_fluency or not _hides_errors(counts):
         return None
     fluent, unknown, _ = reference_rates(counts).values()
@@ -148,7 +151,7 @@ def _hides_errors(counts: Counter[str]) -> bool:
 
 
 def count_references(profile: Profile, references: Sentences) -> Counter[str]:
-    """Count the references that are fluent, and their words that the models know."""
+    """Count the references that pass as fluent, and their words that the scoring models know."""
     columns, keys = fluency_of(references), references.tokens.values
     return Counter(
         references=len(references),
@@ -162,7 +165,10 @@ def count_references(profile: Profile, references: Sentences) -> Counter[str]:
 
 
 def reference_rates(counts: Counter[str]) -> dict[str, float]:
-    """Turn the counts of `count_references` into the percentages of a result."""
+    """Percentages of references that are fluent, and of their words unknown or with vectors.
+
+    `counts` comes from `count_references`.
+    """
     words = max(counts["words"], 1)
     return {
         "reference_fluent_percent": 100 * counts["fluent_references"] / counts["references"],
@@ -172,7 +178,7 @@ def reference_rates(counts: Counter[str]) -> dict[str, float]:
 
 
 def reference_warnings(profile: Profile, counts: Counter[str]) -> list[str]:
-    """Warn of each way in which the profile's models fit the references badly."""
+    """List a warning for each way in which the scoring models fit the references badly."""
     fluent, unknown, coverage = reference_rates(counts).values()
     warnings = []
     cause = why_no_fluency(profile, counts)
@@ -198,7 +204,10 @@ def reference_warnings(profile: Profile, counts: Counter[str]) -> list[str]:
 
 
 def source_warnings(profile: Profile, test: str) -> list[str]:
-    """Warn if `test`, which judges adequacy without references, rejects many good outputs."""
+    """Warn if the adequacy score used without references rejects many right translations.
+
+    `test` names that score.
+    """
     false_alarms = profile.metadata.calibration.false_alarms[test]
     if false_alarms <= MAX_FALSE_ALARMS:
         return []
@@ -230,7 +239,7 @@ def _counts_by_language(profile: Profile, held_out: HeldOut) -> Counter[str]:
 
 
 def check_references(profile: Profile, held_out: HeldOut) -> None:
-    """Log how well a profile that has just been fitted suits its own held-out references."""
+    """Log how well a newly fitted scoring profile suits its own held-out references."""
     counts = _counts_by_language(profile, held_out)
     fluent, unknown, coverage = reference_rates(counts).values()
     log.info(

@@ -28,7 +28,7 @@ _LINES_FOR_MIXTURE = 100
 def given_profile(
     profile: Profile | StrPath | None, language: str | None, device: str = "cpu"
 ) -> Profile | None:
-    """Load the profile that the user gave, if any. It is an error to give a language too."""
+    """Load the user's scoring profile, if any, and refuse `--language` together with it."""
     if profile and language:
         raise FluinadError("a profile has its own language, so --language goes without --profile")
     return as_profile(profile, device) if profile else None
@@ -41,8 +41,9 @@ def unfitted(
     language: str | None,
     device: str = "cpu",
 ) -> Profile:
-    """Make the stand-in for a profile from the beginning of a test set.
+    """Make a minimal scoring profile of tokenisers and word lists from a test set's start.
 
+    It stands in when the user gives no fitted profile.
     Without references, `output` shows the target language.
     """
     targets = references[0] if references else output or sources or ()

@@ -13,7 +13,7 @@ _LOOK_BACK = 8
 
 
 class Capitalised(NamedTuple):
-    """A capitalised word, and how it stands in its sentence."""
+    """A capitalised word, and whether it opens a sentence or follows a capitalised word."""
 
     text: str
     opens_sentence: bool  # If so, its capital is no sign of a name.
@@ -26,12 +26,15 @@ def letter_runs(text: str) -> list[str]:
 
 
 def capitals_in(text: str) -> list[str]:
-    """List the capitalised words of a text, without their places, which is much quicker."""
+    """List the capitalised words of a text as plain strings.
+
+    This is much quicker than `capitalised_words`, which also notes their places.
+    """
     return (_ASCII_CAPITALISED if text.isascii() else _CAPITALISED).findall(text)
 
 
 def capitalised_words(text: str) -> list[Capitalised]:
-    """List the capitalised words of a text, each with how it stands in its sentence.
+    """List a text's capitalised words, noting if each opens a sentence or follows another.
 
     >>> [tuple(word) for word in capitalised_words("Ask Ada King. I did.")]
     [('Ask', True, False), ('Ada', False, True), ('King', False, True)]

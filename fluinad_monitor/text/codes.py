@@ -16,7 +16,7 @@ from fluinad_monitor.text.scripts import UNSPACED
 
 
 class CodeShape(IntEnum):
-    """How surely a token's shape says that it is not to be translated."""
+    """How surely a token such as `iPhone` or `--no-sync` must be left untranslated."""
 
     NAME = 0  # `H264`, `#spring`, `iPhone` or an emoji. Translators sometimes do adapt these.
     LIKELY_CODE = 1  # `$1` may be a price, `-I` may follow a dash, and `FILE_NAME` is translated.
@@ -24,7 +24,7 @@ class CodeShape(IntEnum):
 
 
 class Code(NamedTuple):
-    """A token that is not a word, with how surely its shape says so."""
+    """A non-word token such as `--no-sync`, and how surely it must be left untranslated."""
 
     text: str
     shape: CodeShape

@@ -16,7 +16,10 @@ T = TypeVar("T")
 
 
 class Sample(Generic[T]):
-    """A uniform sample of a stream that keeps the items' total weight within a budget."""
+    """A random sample of a stream of items, such as lines, kept within a total size.
+
+    The sample is uniform. Each item has a weight, and the weights add up to at most `budget`.
+    """
 
     def __init__(self, budget: int, seed: int) -> None:
         self._budget = budget
@@ -62,7 +65,7 @@ class Sample(Generic[T]):
 
 @dataclass(frozen=True)
 class Corpus:
-    """A text whose sentences are indices into `words`."""
+    """Tokenised text, stored as a list of distinct words and each sentence's word numbers."""
 
     words: list[str]
     sentences: Ragged

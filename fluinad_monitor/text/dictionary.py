@@ -10,7 +10,7 @@ _CODES = {"no": "nb", "bs": "hbs", "hr": "hbs", "sr": "hbs"}
 
 @cache
 def has_dictionary(language: str | None) -> bool:
-    """Whether simplemma has a dictionary of the language."""
+    """Whether the lemmatiser library simplemma has a dictionary of a language."""
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
     return _CODES.get(language or "", language) in SUPPORTED_LANGUAGES
@@ -32,5 +32,5 @@ def lemma(word: str, language: str | None) -> str | None:
 
 
 def is_ordinary(word: str, language: str | None) -> bool:
-    """Whether the dictionary has a word in lower case, and so not only as a name."""
+    """Whether a language's dictionary lists a word in lower case, and not only as a name."""
     return (lemma(word.lower(), language) or "").islower()

@@ -14,8 +14,9 @@ _NO_PART_OF_A_WORD = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 
 
 def fingerprint(sentence: str) -> int:
-    """A 64-bit hash of a sentence's letters and digits. Stored runs depend on it.
+    """Hash a sentence's letters and digits to 64 bits, to recognise the sentence later.
 
+    The hashes are stored with training runs, so they must not change.
     Case, spaces and punctuation do not count, so a tokenised copy has the same one.
 
     >>> fingerprint("Don't stop!") == fingerprint("don &apos;t stop")
@@ -28,5 +29,8 @@ def fingerprint(sentence: str) -> int:
 
 
 def fingerprints(sentences: Iterable[str]) -> Array:
-    """Fingerprint each sentence. Its subwords must have been joined already."""
+    """Hash each sentence's letters and digits to 64 bits, and return the hashes as an array.
+
+    Subwords must have been joined already.
+    """
     return np.fromiter(map(fingerprint, sentences), np.int64)

@@ -35,7 +35,10 @@ def remembered(ask: Callable[[str], T]) -> Callable[[str], T]:
 
 
 class Vocabulary:
-    """A numbering of words, with cached facts about each. Batches can share a vocabulary."""
+    """A table that numbers each distinct word, and caches what is computed about the word.
+
+    Batches of sentences can share a vocabulary.
+    """
 
     def __init__(self) -> None:
         self.words = self._room = objects([])
@@ -87,7 +90,7 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Interned:
-    """A batch of sentences, as the numbers of their words.
+    """A batch of sentences in which each word is replaced by its number in a vocabulary.
 
     >>> Interned.of([["a-b", "c"], [], ["a-b"]]).split(lambda word: word.split("-")).lists()
     [['a', 'b', 'c'], [], ['a', 'b']]

@@ -12,8 +12,9 @@ from fluinad_monitor.text.ragged import Array, Ragged
 
 @remembered
 def word_key(token: str) -> int:
-    """Hash a token to 64 bits. Stored profiles depend on these values.
+    """Hash a token to a 64-bit integer, which stands for the token in arrays and files.
 
+    Saved scoring profiles hold these values, so they must not change.
     The lowest bit is 1 for a word, and 0 for punctuation.
     """
     digest = int.from_bytes(blake2b(token.encode(), digest_size=8).digest(), "little", signed=True)
@@ -21,14 +22,17 @@ def word_key(token: str) -> int:
 
 
 def is_word(keys: Array) -> Array:
-    """Whether each key is that of a word, and not of punctuation."""
+    """Whether each token hash in an array stands for a word, and not for punctuation."""
     return (keys & 1).astype(bool)
 
 
 def token_keys(
     sentences: Interned, key: Callable[[str], int] = word_key, *, output: bool = False
 ) -> Ragged:
-    """Turn each sentence's tokens into keys. An output's `<unk>` matches nothing."""
+    """Replace each token of each sentence with its 64-bit hash.
+
+    With `output`, `<unk>` gets a hash of its own, so that it matches nothing in a reference.
+    """
     keys = sentences.each(key, np.int64)
     if output:
         keys[keys == word_key(UNKNOWN)] = word_key("<unk in output>")

@@ -29,7 +29,7 @@ def language_code(name: str) -> str | None:
 
 @cache
 def script_of(name: str) -> str | None:
-    """The ISO 15924 script that a code names, or else that its language is usually written in.
+    """The ISO 15924 script for a language code: the one it names, or else the usual one.
 
     >>> script_of("yue"), script_of("zh-Latn-pinyin"), script_of("jav_Java")
     ('Hant', 'Latn', 'Java')

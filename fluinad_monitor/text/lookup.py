@@ -8,8 +8,9 @@ _SCATTER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, for Fib
 
 
 class Hashed:
-    """A hash table over a sorted array, several times quicker than a binary search of it.
+    """A hash table that finds the positions of many 64-bit keys in a sorted array at once.
 
+    It is several times quicker than a binary search.
     A slot holds the place of one key. Its bits are inverted if other keys fall there too, and only
     those are searched for.
 

@@ -9,7 +9,7 @@ from fluinad_monitor.text.scripts import has_unspaced
 
 
 class Phrases:
-    """A word list that can be searched for.
+    """A list of words and phrases, with wildcards, to search for in lower-case text.
 
     Entries are separated by spaces; `_` joins a phrase, and `*` stands for any letters.
 

@@ -48,7 +48,10 @@ _OTHER_MARK = regex.compile(r"(?V1)[[\p{P}\p{S}]--[\x00-\x7f٫٬]]")
 
 
 def tidy(line: str) -> str:
-    """Give each accent and each space one spelling. SentencePiece's `▁` counts as a space."""
+    """Normalise a line to Unicode NFC, and collapse each run of white space to one space.
+
+    SentencePiece's `▁` counts as a space.
+    """
     if line.isascii() and line.isprintable() and "  " not in line:
         return line.strip()
     return " ".join(unicodedata.normalize("NFC", line).replace("▁", " ").split())
@@ -89,7 +92,10 @@ def without_inner_spaces(text: str) -> str:
 
 @dataclass(frozen=True)
 class Rules:
-    """How a profile treats text, beside its tokeniser. In a format 1 profile, all are off."""
+    """Switches for tokenising: split off punctuation, split unspaced scripts, and fold case.
+
+    A scoring profile stores them beside its tokeniser. In a format 1 profile, all are off.
+    """
 
     splits_marks: bool = False  # Every script's punctuation and symbols are tokens of their own.
     splits_unspaced: bool = False  # Under 13a, so is each character of a script without spaces.

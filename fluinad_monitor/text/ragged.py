@@ -63,13 +63,15 @@ class Ragged:
 
 
 def joined(parts: Sequence[Ragged]) -> Ragged:
-    """Join several ragged arrays into one, with the rows of each after those of the last."""
+    """Concatenate several arrays of variable-length rows into one, keeping the rows' order."""
     values, lengths = zip(*((part.values, part.lengths) for part in parts), strict=True)
     return Ragged(np.concatenate(values), np.concatenate(lengths))
 
 
 def repeats(whole: Ragged) -> Array:
-    """Count in each row the values that have already occurred in it. None may be negative.
+    """Count, for each row of integers, the values that repeat an earlier one in that row.
+
+    No value may be negative.
 
     >>> repeats(Ragged(np.array([7, 0, 7, 7, 7, 0]), np.array([4, 0, 2]))).tolist()
     [2, 0, 0]

@@ -40,7 +40,7 @@ _THREE_BYTES = r"[à-é](?: ?[¡-¿Ģ-Ń]){2}"
 
 @dataclass(frozen=True)
 class Scheme:
-    """A way to mark text, such as BPE, with the pattern that detects it and how to undo it."""
+    """A kind of markup in preprocessed text, such as BPE's `@@`, and how to find and undo it."""
 
     name: str
     mark: re.Pattern[str]

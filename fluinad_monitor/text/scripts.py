@@ -65,7 +65,7 @@ def is_spelt_out(tokens: list[str], *, by_character: bool) -> bool:
 
 
 def in_pieces(word: str) -> list[str]:
-    """Cut a string into stand-ins for words: single ideographs, or runs of three letters.
+    """Cut text without spaces into pseudo-words: single ideographs, or three-letter runs.
 
     >>> in_pieces("iphone很好"), in_pieces("ไปตลาด")
     (['iphone', '很', '好'], ['ไปต', 'ปตล', 'ตลา', 'ลาด'])
@@ -79,7 +79,10 @@ def in_pieces(word: str) -> list[str]:
 
 
 def unspaced_runs(lines: Iterable[str]) -> float:
-    """The mean length of the runs in scripts without spaces, or 0 if those are rare."""
+    """The mean length of unbroken runs of a script such as Chinese or Thai in some lines.
+
+    It is 0 if scripts without spaces make up little of the text.
+    """
     text = " ".join(lines)
     runs = _UNSPACED_RUN.findall(text)
     characters = sum(map(len, runs))

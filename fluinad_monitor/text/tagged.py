@@ -2,7 +2,7 @@
 
 
 class Tagged(str):
-    """A sentence that came with a language tag."""
+    """A sentence, as a string that remembers the language named by its language tag."""
 
     language: str
     names_the_target: bool  # If not, a tag on a source may well name the source's language.
@@ -16,7 +16,7 @@ class Tagged(str):
 
 
 def with_tag_from(source: str, target: str) -> str:
-    """Give a target sentence the language that its source asked for, unless it has a tag."""
+    """Tag an untagged target sentence with the target language that its source's tag names."""
     if isinstance(source, Tagged) and source.names_the_target and not isinstance(target, Tagged):
         return Tagged.of(target, source.language, names_the_target=True)
     return target

@@ -25,7 +25,7 @@ _FEW_PARTS = 50  # With no more terms than this, it pays to search for their beg
 
 
 def term_words(text: str) -> list[str]:
-    """Normalise a text, and split it into the words that terms are made of."""
+    """Normalise a text and split it into words without punctuation, for matching terms."""
     return words_in(normalize(text))
 
 
@@ -42,7 +42,9 @@ def bare(word: str) -> str:
 
 
 def as_written(words: Sequence[str], text: str) -> str:
-    """Find how `text` spells a run of normalised words. If it lacks them, join them as they are.
+    """Recover the original case and punctuation of some normalised words from their text.
+
+    If `text` lacks the words, they are joined as they are.
 
     >>> as_written(["grosse", ",", "strasse"], "Die „Große, Straße“.")
     'Große, Straße'
@@ -85,7 +87,7 @@ class _Fit(NamedTuple):
 
 
 class TermFinder:
-    """An index of terms, to search sentences with.
+    """Finds which terms of a list, such as a glossary, occur in a sentence, even inflected.
 
     With a `language`, words are also compared by their dictionary forms. A term of at least
     `shortest_part` letters is found at either end of a compound too.

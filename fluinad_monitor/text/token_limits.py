@@ -11,7 +11,10 @@ _JOINER = "@@"
 
 
 class TokenListLimits(Limits):
-    """The limits that a model's two vocabularies set. An empty one is taken as not known."""
+    """What a translation model cannot read or write, given its source and target tokens.
+
+    An empty vocabulary is taken as not known.
+    """
 
     def __init__(self, source_tokens: Collection[str], target_tokens: Collection[str]) -> None:
         self.source_tokens = frozenset(source_tokens)

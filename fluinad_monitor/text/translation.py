@@ -10,7 +10,7 @@ _CLOSED_SENTENCE = regex.compile(r"\p{Sentence_Terminal}[\s\p{Pe}\p{Quotation_Ma
 
 @dataclass(frozen=True)
 class Translation:
-    """A model's output for one source."""
+    """A model's translation of one segment, and whether the decoder's length limit cut it."""
 
     text: str
     is_cut_off: bool | None = None  # By the decoder's length limit. None if that is not known.
@@ -20,8 +20,9 @@ NOT_TRANSLATED = Translation("", is_cut_off=True)  # For a source that the model
 
 
 def at_forced_end(text: str, has_met_limit: bool) -> Translation:
-    """Make a translation from a decoder that forces the end token at its length limit.
+    """Make a `Translation`, marked as cut off if it met the length limit in mid-sentence.
 
+    This is for a decoder that forces the end token at its length limit.
     Sockeye's beam search does that, and cannot say whether an output would have ended there anyway.
     One that closes its sentence almost always would.
     """
@@ -29,7 +30,7 @@ def at_forced_end(text: str, has_met_limit: bool) -> Translation:
 
 
 def translations_of(lines: Iterable[str]) -> list[Translation]:
-    """Wrap lines as translations, with nothing known of how they were decoded."""
+    """Wrap lines of text as `Translation` objects, not knowing whether any was cut off."""
     return list(map(Translation, lines))
 
 
@@ -44,7 +45,10 @@ def cut_off_among(translations: Iterable[Translation]) -> frozenset[int]:
 
 
 class Limits:
-    """What a model cannot read or write, however it is trained. This base class knows no limit."""
+    """The length and vocabulary limits on what a translation model can read and write.
+
+    No training changes them. This base class knows no limit.
+    """
 
     def fits(self, source: str, target: str) -> bool:
         """Whether the pair is within the model's length limit."""

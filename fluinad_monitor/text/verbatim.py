@@ -47,7 +47,7 @@ KINDS = tuple(_KINDS)
 
 
 def split_verbatim(text: str) -> tuple[str, list[tuple[str, str]]]:
-    """Take the addresses, placeholders and tags out of a text.
+    """Separate a text's prose from its URLs, e-mail addresses, placeholders and markup tags.
 
     Returns the text that is left, and the kind and spelling of each item.
 
