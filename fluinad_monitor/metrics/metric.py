@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from fluinad_monitor.models.kind import ModelKind, Models
 from fluinad_monitor.text.ragged import Array
 
 Columns = dict[str, Array]
+_Shared = TypeVar("_Shared")
 REFERENCE, SOURCE = "reference", "source"
 
 
@@ -141,11 +142,11 @@ class Segments(Mapping[str, Array]):
         """The output, the references, and the source if there is one."""
         return [self.output, *self.references, *([self.source] if self.has_source else [])]
 
-    def once(self, compute: Callable[["Segments"], Array]) -> Array:
+    def once(self, compute: Callable[["Segments"], _Shared]) -> _Shared:
         """Call `compute` on these segments, or give its result from an earlier call."""
         if compute not in self._shared:
             self._shared[compute] = compute(self)
-        shared: Array = self._shared[compute]
+        shared: _Shared = self._shared[compute]
         return shared
 
     def __getitem__(self, name: str) -> Array:
