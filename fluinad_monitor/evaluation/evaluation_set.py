@@ -17,7 +17,7 @@ Source = Sequence[str]  # A sentence, and then a line for each of its factors.
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluationSet:
-    """A named dev or test set: its sources, its references, and any thresholds and probes."""
+    """A named dev or test set: its sources, its references, and how outputs of it are judged."""
 
     name: str = MAIN
     sources: Sequence[Source] | None

@@ -185,7 +185,7 @@ def users_training_text(run: Run) -> Texts | None:
 
 
 def is_hardened(run: Run) -> bool:
-    """Whether the run was trained on text that `harden` wrote, or that `prepare` hardened."""
+    """Whether `harden` or `prepare` added pairs to the run's training text to cure a weakness."""
     files = users_training_text(run)
     if files and is_written_by("prepare", files[0]):
         note = PrepareNote.in_folder(Path(files[0]).resolve().parent)

@@ -25,7 +25,7 @@ def flags(**arguments: object) -> list[str]:
 
 
 def word_for(value: object) -> str:
-    """Turn a path or another value into one word of a command line."""
+    """Turn a path or another value into one command-line argument, with no shell quoting."""
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
 
 

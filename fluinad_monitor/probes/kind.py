@@ -40,7 +40,7 @@ class Context:
 
 @dataclass(frozen=True)
 class Trial:
-    """A model's translations of a sentence before and after a probe's edit, and the references."""
+    """A model's translations of a sentence before and after a test edit, and the references."""
 
     inserted: str
     replaced: str

@@ -40,7 +40,7 @@ MAX_FALSE_ALARMS = 5
 def suited_to(
     profile: Profile, references: Sequence[Sequence[str]], sources: Sequence[str] | None
 ) -> Profile:
-    """Adapt a scoring profile to a test set's references, resetting unsuitable thresholds.
+    """Reset a profile's fluency and adequacy thresholds if they misjudge these references.
 
     With sources, the references also show how long a translation is, and which checks are unfit.
 

@@ -28,9 +28,9 @@ def quotes_text(explanation: Stored) -> bool:
 
 
 def write_explanation(path: Path, explanation: Stored) -> None:
-    """Save a result of `explain`, with its quoted training text in the user's data directory.
+    """Save a result of `explain` to `path`, but without the training text that it quotes.
 
-    The rest goes to `path`.
+    Those quotes go to the user's data directory.
     """
     name = None
     quotes = [[pair[side] for side in _SIDES] for pair in pairs_in(explanation)]

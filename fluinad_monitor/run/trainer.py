@@ -207,7 +207,7 @@ class PolledTrainer(Trainer):
 
 
 class StagingTrainer(Trainer):
-    """A `Trainer` whose dev set is passed in at each start, and copied into the run's folder."""
+    """A toolkit that hands us its dev set whenever training starts, to be stored with the run."""
 
     @abstractmethod
     def has_other_dev_set(self) -> bool:
