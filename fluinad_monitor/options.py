@@ -431,7 +431,7 @@ class SelectPolicy(_Policy):
         metadata=flag(
             "POINTS",
             "How many points of BLEU below the best checkpoint's you will accept, for weights "
-            "that make fewer errors.",
+            "that make fewer errors or have forgotten less.",
         ),
     )
     max_forgetting: Mapping[str, float] = field(

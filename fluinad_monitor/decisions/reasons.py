@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fluinad_monitor.decisions.choosing import CheckpointChoice
 from fluinad_monitor.decisions.forgetting_in_runs import forgotten_points
 from fluinad_monitor.decisions.ranking import candidates
+from fluinad_monitor.decisions.telling import clause, most_telling_first
 from fluinad_monitor.decisions.verdict import Verdict
 from fluinad_monitor.decisions.wording import counted, listed, movement, set_in_words
 from fluinad_monitor.evaluation.record import PARENT, Record
@@ -239,6 +240,25 @@ def recipe(checkpoints: Sequence[int], parent_share: float | None) -> str:
     if len(checkpoints) > 1:
         base = f"the average of checkpoints {numbers}"
     return f"{base}, with {parent_share:.0%} of the parent" if parent_share else base
+
+
+def for_being_better(verdict: Verdict, other: str) -> str:
+    """Say that weights were chosen for beating `other`, and give their leading gain."""
+    gains = most_telling_first(verdict.gains)[:1]
+    figures = f": {clause(gains, is_gain=True)}" if gains else ""
+    return f"We chose it because it beat {other} on the dev sentences used for choosing{figures}."
+
+
+def for_remembering(verdict: Verdict, other: str) -> str:
+    """Say that weights were chosen for forgetting less than `other`, and what that cost."""
+    reason = (
+        f"We chose it because {other} has forgotten some of the old domain, while these weights "
+        "have kept it"
+    )
+    losses = most_telling_first(verdict.losses)[:1]
+    if not losses:
+        return f"{reason} and are not significantly worse in anything."
+    return f"{reason}. That has a price: compared with {other}, {clause(losses, is_gain=False)}."
 
 
 def blend_reasons(made_of: str, chosen: Record, rivals: Sequence[Baseline], rate: str) -> list[str]:

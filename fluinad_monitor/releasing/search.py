@@ -10,10 +10,14 @@ from typing import NoReturn
 from fluinad_monitor.decisions.choosing import choose_checkpoint, first_better, no_worse
 from fluinad_monitor.decisions.forgetting_in_runs import forgotten_points
 from fluinad_monitor.decisions.ranking import candidates, quality
-from fluinad_monitor.decisions.reasons import recipe, with_inadequate
+from fluinad_monitor.decisions.reasons import (
+    for_being_better,
+    for_remembering,
+    recipe,
+    with_inadequate,
+)
 from fluinad_monitor.decisions.shares import FIRST_SHARES, choose, has_forgotten, wanted_share
-from fluinad_monitor.decisions.telling import clause, most_telling_first
-from fluinad_monitor.decisions.verdict import Verdict, verdict_on
+from fluinad_monitor.decisions.verdict import BETTER, WORSE, Verdict, verdict_on
 from fluinad_monitor.decisions.wording import set_in_words
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.evaluation.evaluation import Evaluation
@@ -129,26 +133,42 @@ class Search:
         winner = first_better(allowed, baseline, self.verdict)
         if winner:
             verdict = self.verdict(winner, baseline, len(allowed))
-            return chosen(winner, _for_being_better(verdict, checkpoint.candidate.name))
+            return chosen(winner, for_being_better(verdict, checkpoint.candidate.name))
         winner = self._first_that_remembers(allowed, baseline)
         if not winner:
             return checkpoint
-        return chosen(
-            winner,
-            f"We chose it because {checkpoint.candidate.name} has forgotten some of the old "
-            "domain, while these weights have kept it and are not significantly worse in anything.",
-        )
+        verdict = self.verdict(winner, baseline)
+        return chosen(winner, for_remembering(verdict, checkpoint.candidate.name))
 
     def _first_that_remembers(self, mixtures: list[Record], checkpoint: Record) -> Record | None:
-        """If the checkpoint has forgotten, find a mixture that has not, and is no worse.
+        """If the checkpoint has forgotten, find a mixture that has not, at little or no cost.
 
-        An old domain's dev set is seldom large enough to show that such a gain is significant.
+        One that costs nothing need not be significantly better, since an old domain's dev set is
+        seldom large enough to show that.
         """
         parent = self.record(self.parent) if self.parent else None
         if not (parent and has_forgotten(checkpoint, parent)):
             return None
         remembering = [record for record in mixtures if not has_forgotten(record, parent)]
-        return next(no_worse(remembering, checkpoint, self.verdict), None)
+        free = next(no_worse(remembering, checkpoint, self.verdict), None)
+        return free or self._first_that_can_ship(remembering, checkpoint, parent)
+
+    def _first_that_can_ship(
+        self, mixtures: list[Record], checkpoint: Record, parent: Record
+    ) -> Record | None:
+        """If forgetting would get the checkpoint refused, find a mixture that would not be.
+
+        It may give up as much of the new domain's BLEU as the policy's margin.
+        """
+        losses = self.verdict(checkpoint, parent).losses
+        if not any(loss.dev_set in parent.dev_sets for loss in losses):
+            return None
+        floor = quality(checkpoint) - self._policy.margin
+        for record in mixtures:
+            is_near = quality(record) >= floor and self.verdict(record, checkpoint).word != WORSE
+            if is_near and self.verdict(record, parent).word == BETTER:
+                return record
+        return None
 
     def mix(self, top: int, *, always_blend: bool) -> Mixtures:
         """Average the `top` checkpoints, and try shares of the parent in that.
@@ -204,7 +224,7 @@ class Search:
         if self._policy.rate == JUDGE_RATE.name:
             why = "It has the judge's highest mean score among the checkpoints with no loss."
         if default and default in candidates(records, self._policy):
-            why = _for_being_better(self.verdict(choice.best_trained, default), title)
+            why = for_being_better(self.verdict(choice.best_trained, default), title)
         elif default:
             why = f"We chose it because {title} forgets more than --max-forgetting allows."
         return Chosen(best, best.name, why, best)
@@ -259,13 +279,6 @@ class Search:
         for name, result in record.dev_sets.items():
             figures.append(f"on {set_in_words(name)}: {with_inadequate(result, self._policy.rate)}")
         log.info(f"{candidate.name}: {'; '.join(figures)}")
-
-
-def _for_being_better(verdict: Verdict, other: str) -> str:
-    """The reason for a choice, with the leading gain on the text that it was chosen on."""
-    gains = most_telling_first(verdict.gains)[:1]
-    figures = f": {clause(gains, is_gain=True)}" if gains else ""
-    return f"We chose it because it beat {other} on the dev sentences used for choosing{figures}."
 
 
 def _checkpoints_with_weights(run: Run) -> dict[int, Candidate]:

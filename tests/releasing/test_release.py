@@ -68,6 +68,22 @@ def test_an_average_that_has_kept_the_old_domain_beats_a_checkpoint_that_has_not
     assert "checkpoint 2 has forgotten" in " ".join(done["reasons"])
 
 
+def test_an_average_that_can_ship_is_worth_the_margin_and_no_more(shop, release):
+    run = shop.adapt((0.6, 1.6), (0.9, 0.4))
+    status, refused = release(run, *shop.old_set)
+    assert (status, refused["losses"]) == (1, ["old"])
+    status, done = release(run, *shop.old_set, "--margin", 30)
+    assert (status, done["verdict"]) == (0, "better")
+    assert done["weights"] == "the average of checkpoints 1, 2"
+    assert "That has a price: compared with checkpoint 2, BLEU fell" in " ".join(done["reasons"])
+
+
+def test_the_margin_is_not_spent_on_a_checkpoint_that_can_ship(shop, release):
+    run = shop.adapt((0.6, 1.2), (0.9, 0.97))
+    status, done = release(run, *shop.old_set, "--margin", 30)
+    assert (status, done["weights"].split(",")[0]) == (0, "checkpoint 2")
+
+
 def test_the_advice_to_forget_less_does_so_and_is_not_given_twice(shop, release, cli):
     run = shop.adapt((0.9, 0.2), (0.95, 0.2))
     refused = release(run, *shop.old_set)[1]
