@@ -57,27 +57,14 @@ def adapted(experiment, method, seed, corpora, folder):
         segment = shlex.join([sys.executable, str(ROOT / "examples/to_subwords.py"), str(codes)])
         flags = ["--source", source, "--target", target, "--src", src, "--ref", ref, "--seed", seed]
         flags += ["--parent", parent / "model", "--segment", segment]
-        flags += old_text_flags(method, parent / "text", text)
+        flags += old_text_flags(method, parent / "text", text, seed)
         prepared = as_json(folder, "fluinad", "prepare", *flags, "-o", folder)
         command, result["old_share"] = prepared["next_command"], prepared["old_share"]
     model = command[-1]
     if experiment == "choice":  # Only the data differ, so the last weights are compared.
-        schedule = [
-            "--max-updates",
-            updates,
-            "--checkpoint-interval",
-            updates,
-            "--decode-and-evaluate",
-            0,
-        ]
-        run(
-            folder,
-            sys.executable,
-            "-m",
-            "sockeye.train",
-            *command[command.index("--") + 1 :],
-            *schedule,
-        )
+        training = command[command.index("--") + 1 :]
+        training += ["--max-updates", updates, "--checkpoint-interval", updates, "--seed", seed]
+        run(folder, sys.executable, "-m", "sockeye.train", *training, "--decode-and-evaluate", 0)
         return result | on_test_sets(model, text, parent)
     run(folder, *command, "--max-updates", updates, "--checkpoint-interval", 200, "--seed", seed)
     verdict, release = released(folder, model)
@@ -97,13 +84,13 @@ def plain_command(parent, text, model):
     return [*command, "--target-vocab", parent / "model/vocab.trg.0.json", "--output", model]
 
 
-def old_text_flags(method, old, new):
+def old_text_flags(method, old, new, seed):
     if method == "pairs":
         return []
     if method == "sources":
         return ["--old-source", old / "train.de"]
     pairs = list(read_parallel(sides(old, "train")))
-    random.Random(1).shuffle(pairs)
+    random.Random(seed).shuffle(pairs)
     if method == "by-tokens":
         pairs = for_lacking_tokens(pairs, list(read_parallel(sides(new, "train"))))
     files = sides(new, "old")
@@ -175,6 +162,7 @@ CASES = {
         ("longer", ("pairs",), 1),
         ("talks", METHODS, 1),
         ("choice", ("at-random", "by-tokens"), 1),
+        ("choice", ("at-random", "by-tokens"), 2),
     ]
     for method in methods
 }
