@@ -4,6 +4,8 @@ import math
 import re
 import shutil
 from contextlib import suppress
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 
 import yaml
@@ -33,12 +35,18 @@ def params_name(checkpoint: int) -> str:
 def read_yaml(path: Path, loader: type[yaml.SafeLoader | yaml.BaseLoader]) -> Stored:
     """Read one of Sockeye's YAML files, and raise unless it holds a mapping."""
     try:
-        content = yaml.load(path.read_bytes(), loader) or {}
+        content = deepcopy(_parsed(path.read_bytes(), loader))
     except (OSError, yaml.YAMLError, RecursionError) as error:
         raise FluinadError(f"cannot read {path}: {describe(error)}") from error
     if not isinstance(content, dict):
         raise FluinadError(f"{path} is damaged: Sockeye writes it as lines of `name: value`")
     return content
+
+
+@lru_cache(maxsize=4)
+def _parsed(content: bytes, loader: type[yaml.SafeLoader | yaml.BaseLoader]) -> object:
+    """The arguments are read at every checkpoint, and parsing YAML is slow."""
+    return yaml.load(content, loader) or {}
 
 
 class SockeyeFolder:
