@@ -15,7 +15,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import psutil
-import yaml
 
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.trainers.sockeye.folder import SockeyeFolder, read_yaml
@@ -114,5 +113,5 @@ def _output_argument(words: list[str], here: Path) -> str:
     output = given.get("--output") or given.get("-o")
     if output:
         return output
-    config = read_yaml(here / given["--config"], yaml.BaseLoader) if "--config" in given else {}
+    config = read_yaml(here / given["--config"], as_strings=True) if "--config" in given else {}
     return str(config.get("output", os.devnull))

@@ -32,10 +32,13 @@ def params_name(checkpoint: int) -> str:
     return f"params.{checkpoint:05d}"
 
 
-def read_yaml(path: Path, loader: type[yaml.SafeLoader | yaml.BaseLoader]) -> Stored:
-    """Read one of Sockeye's YAML files, and raise unless it holds a mapping."""
+def read_yaml(path: Path, *, as_strings: bool = False) -> Stored:
+    """Read one of Sockeye's YAML files, and raise unless it holds a mapping.
+
+    With `as_strings`, every value stays a string, and Sockeye's own YAML tags are ignored.
+    """
     try:
-        content = deepcopy(_parsed(path.read_bytes(), loader))
+        content = deepcopy(_parsed(path.read_bytes(), as_strings))
     except (OSError, yaml.YAMLError, RecursionError) as error:
         raise FluinadError(f"cannot read {path}: {describe(error)}") from error
     if not isinstance(content, dict):
@@ -44,9 +47,9 @@ def read_yaml(path: Path, loader: type[yaml.SafeLoader | yaml.BaseLoader]) -> St
 
 
 @lru_cache(maxsize=4)
-def _parsed(content: bytes, loader: type[yaml.SafeLoader | yaml.BaseLoader]) -> object:
+def _parsed(content: bytes, as_strings: bool) -> object:
     """The arguments are read at every checkpoint, and parsing YAML is slow."""
-    return yaml.load(content, loader) or {}
+    return yaml.load(content, yaml.BaseLoader if as_strings else yaml.SafeLoader) or {}
 
 
 class SockeyeFolder:
@@ -91,7 +94,7 @@ class SockeyeFolder:
     def arguments(self) -> Stored:
         """The arguments that Sockeye saved at its last start. Empty if it has saved none."""
         is_there = self.arguments_file.is_file()
-        return read_yaml(self.arguments_file, yaml.SafeLoader) if is_there else {}
+        return read_yaml(self.arguments_file) if is_there else {}
 
     def metrics(self) -> Metrics:
         """Each checkpoint's figures in `metrics`, a file that Sockeye may be rewriting just now."""

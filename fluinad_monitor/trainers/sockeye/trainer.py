@@ -10,8 +10,6 @@ from contextlib import suppress
 from itertools import count, takewhile
 from pathlib import Path
 
-import yaml
-
 from fluinad_monitor.errors import FluinadError
 from fluinad_monitor.formats import Stored
 from fluinad_monitor.readers.lines import TrainerFile, read_parallel, row_key
@@ -134,7 +132,7 @@ class Sockeye(PolledTrainer):
         source, target = given.get("source"), given.get("target")
         prepared = given.get("prepared_data")
         if prepared:
-            info = read_yaml(Path(self._located(prepared), "data.info"), yaml.BaseLoader)
+            info = read_yaml(Path(self._located(prepared), "data.info"), as_strings=True)
             source = next(iter(info.get("sources", ())), None)
             target = info.get("target") or next(iter(info.get("targets", ())), None)
         return (self._located(source), self._located(target)) if source and target else None
@@ -144,7 +142,7 @@ class Sockeye(PolledTrainer):
         of_source, of_target = given.get("source_factors"), given.get("target_factors")
         if given.get("prepared_data"):
             info = read_yaml(
-                Path(self._located(given["prepared_data"]), "data.info"), yaml.BaseLoader
+                Path(self._located(given["prepared_data"]), "data.info"), as_strings=True
             )
             of_source, of_target = info.get("sources", [])[1:], info.get("targets", [])[1:]
         return None if of_target else [Path(self._located(file)) for file in of_source or ()]
