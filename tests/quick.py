@@ -34,6 +34,7 @@ _TAKE_SECONDS = """
     test_bilingual.py::test_a_memory_is_one_command_*
     test_bilingual.py::test_a_memory_streams_*
     test_board.py
+    test_chat.py
     test_checks.py::test_a_negation_that_is_added_or_lost_*
     test_cleaning.py::test_a_killed_worker_*
     test_cleaning.py::test_joblib_and_dask_*
@@ -53,13 +54,17 @@ _TAKE_SECONDS = """
     test_numbers.py::test_numbers_spelt_by_another_library_*
     test_overlap.py::test_chrf_splits_marks_*
     test_policies.py::test_a_monitor_*
-    test_probe.py::test_equal_models_seldom_fail_*
+    test_prepare.py
+    test_probe.py
+    test_release.py
     test_stopping.py::test_risen_fires_falsely_*
     test_suitability.py
+    test_tiers.py
     test_toolkits.py
     test_trackers.py
     test_translators.py
     test_weights.py
+    trainers/test_files.py
 """
 SLOW = [*_TRAIN_OR_DOWNLOAD.split(), *_TAKE_SECONDS.split()]
 
