@@ -143,8 +143,8 @@ class Search:
     def _first_that_remembers(self, mixtures: list[Record], checkpoint: Record) -> Record | None:
         """If the checkpoint has forgotten, find a mixture that has not, at little or no cost.
 
-        One that costs nothing need not be significantly better, since an old domain's dev set is
-        seldom large enough to show that.
+        A mixture that is worse in nothing comes first. Its gain on the old domain need not be
+        significant, since that domain's dev set is seldom large enough to show one.
         """
         parent = self.record(self.parent) if self.parent else None
         if not (parent and has_forgotten(checkpoint, parent)):
@@ -158,15 +158,18 @@ class Search:
     ) -> Record | None:
         """If forgetting would get the checkpoint refused, find a mixture that would not be.
 
-        It may give up as much of the new domain's BLEU as the policy's margin.
+        Its BLEU on the new domain may be up to `--margin` points below the checkpoint's.
         """
         losses = self.verdict(checkpoint, parent).losses
         if not any(loss.dev_set in parent.dev_sets for loss in losses):
             return None
         floor = quality(checkpoint) - self._policy.margin
         for record in mixtures:
-            is_near = quality(record) >= floor and self.verdict(record, checkpoint).word != WORSE
-            if is_near and self.verdict(record, parent).word == BETTER:
+            if (
+                quality(record) >= floor
+                and self.verdict(record, checkpoint).word != WORSE
+                and self.verdict(record, parent).word == BETTER
+            ):
                 return record
         return None
 

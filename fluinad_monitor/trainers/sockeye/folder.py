@@ -48,7 +48,10 @@ def read_yaml(path: Path, *, as_strings: bool = False) -> Stored:
 
 @lru_cache(maxsize=4)
 def _parsed(content: bytes, as_strings: bool) -> object:
-    """The arguments are read at every checkpoint, and parsing YAML is slow."""
+    """Parse YAML, and keep the result: it is slow, and `args.yaml` is read at every checkpoint.
+
+    Every caller gets the same object, so it must be copied before it is handed on.
+    """
     return yaml.load(content, yaml.BaseLoader if as_strings else yaml.SafeLoader) or {}
 
 

@@ -132,7 +132,7 @@ class Sockeye(PolledTrainer):
         source, target = given.get("source"), given.get("target")
         prepared = given.get("prepared_data")
         if prepared:
-            info = read_yaml(Path(self._located(prepared), "data.info"), as_strings=True)
+            info = self._prepared_data_info(prepared)
             source = next(iter(info.get("sources", ())), None)
             target = info.get("target") or next(iter(info.get("targets", ())), None)
         return (self._located(source), self._located(target)) if source and target else None
@@ -141,11 +141,13 @@ class Sockeye(PolledTrainer):
         given = self._arguments or self.folder.arguments()
         of_source, of_target = given.get("source_factors"), given.get("target_factors")
         if given.get("prepared_data"):
-            info = read_yaml(
-                Path(self._located(given["prepared_data"]), "data.info"), as_strings=True
-            )
+            info = self._prepared_data_info(given["prepared_data"])
             of_source, of_target = info.get("sources", [])[1:], info.get("targets", [])[1:]
         return None if of_target else [Path(self._located(file)) for file in of_source or ()]
+
+    def _prepared_data_info(self, folder: str) -> Stored:
+        """Read the file in which `sockeye.prepare_data` names the text that it was given."""
+        return read_yaml(Path(self._located(folder), "data.info"), as_strings=True)
 
     def has_ended(self) -> bool:
         given = self.folder.arguments()
